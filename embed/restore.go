@@ -1,0 +1,210 @@
+package embed
+
+import (
+	"context"
+	"math"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/internal/simd"
+)
+
+// selfShare is the weight of a node's own row under RefineMean, beside 1 for all its neighbours'.
+// It tells apart nodes that have the same neighbours but different supernodes.
+const selfShare = 0.05
+
+// Rule says how vectors are restored from a model's rows.
+type Rule struct {
+	Settings Settings // resolved
+	Loop     float64  // the weight of a self loop in A + I: the graph's typical weight
+}
+
+// Source is the part of a graph and its model that a restoration reads.
+type Source interface {
+	// Neighbors returns a node's list, valid until the next call. weights is nil if all are 1.
+	Neighbors(node uint32) (targets []uint32, weights []float64)
+	Degree(node uint32) float64
+	Supernode(node uint32) uint32
+	// Row returns a supernode's row of E_s, or nil if it has none.
+	Row(supernode uint32) []float32
+}
+
+// Outcome says whether a node has a vector.
+type Outcome uint8
+
+// The outcomes of a restoration. A node without a vector gets zeros.
+const (
+	Restored    Outcome = iota
+	NoSignal            // the node has no edge
+	NotEmbedded         // nothing that the node reads from has been trained
+)
+
+// Restore writes one row of E = F R E_s to vector, which holds Dim zeros.
+func (r Rule) Restore(source Source, node uint32, vector []float32) Outcome {
+	targets, weights := source.Neighbors(node)
+	if len(targets) == 0 {
+		return NoSignal
+	}
+	var embedded bool
+	switch r.Settings.Refine {
+	case RefineMean:
+		embedded = restoreMean(source, node, targets, weights, vector)
+	case RefinePaper:
+		embedded = r.restoreFiltered(source, node, vector)
+	default:
+		embedded = copy(vector, source.Row(source.Supernode(node))) > 0
+	}
+	if !embedded {
+		return NotEmbedded
+	}
+	return Restored
+}
+
+func restoreMean(source Source, node uint32, targets []uint32, weights []float64, vector []float32) bool {
+	degree := float64(len(targets))
+	if weights != nil {
+		degree = 0
+		for _, w := range weights {
+			degree += w
+		}
+	}
+	total := 0.0
+	add := func(u uint32, share float64) {
+		if row := source.Row(source.Supernode(u)); row != nil {
+			simd.Axpy(float32(share), row, vector)
+			total += share
+		}
+	}
+	add(node, selfShare)
+	for i, v := range targets {
+		add(v, csr.Weight(weights, i)/degree)
+	}
+	if total < 1e-30 { // too little to scale up in float32
+		clear(vector)
+		return false
+	}
+	simd.Scale(float32(1/total), vector)
+	return true
+}
+
+// restoreFiltered spreads a unit of mass over Hops steps, adds it up per supernode, and touches each row once.
+func (r Rule) restoreFiltered(source Source, node uint32, vector []float32) bool {
+	// (D̃^-1/2 Ã D̃^-1/2)^k = D̃^1/2 (D̃⁻¹Ã)^k D̃^-1/2
+	var reached tally
+	reached.add(node, math.Sqrt(source.Degree(node)+r.Loop))
+	for range r.Settings.Hops {
+		var next tally
+		for at, u := range reached.keys {
+			share := reached.sums[at] / (source.Degree(u) + r.Loop)
+			next.add(u, share*r.Loop)
+			targets, weights := source.Neighbors(u)
+			for i, v := range targets {
+				next.add(v, share*csr.Weight(weights, i))
+			}
+		}
+		reached = next
+	}
+	var supernodes tally
+	for at, u := range reached.keys {
+		supernodes.add(source.Supernode(u), reached.sums[at]/math.Sqrt(source.Degree(u)+r.Loop))
+	}
+	embedded := false
+	sum := make([]float64, len(vector))
+	for at, p := range supernodes.keys {
+		for j, x := range source.Row(p) {
+			sum[j] += supernodes.sums[at] * float64(x)
+			embedded = true
+		}
+	}
+	for j, x := range sum {
+		vector[j] = float32(x)
+	}
+	return embedded
+}
+
+// tally adds up numbers by key, in the order of first appearance so that sums are repeatable.
+type tally struct {
+	position map[uint32]int
+	keys     []uint32
+	sums     []float64
+}
+
+func (t *tally) add(key uint32, x float64) {
+	at, seen := t.position[key]
+	if !seen {
+		if t.position == nil {
+			t.position = map[uint32]int{}
+		}
+		at = len(t.keys)
+		t.position[key] = at
+		t.keys, t.sums = append(t.keys, key), append(t.sums, 0)
+	}
+	t.sums[at] += x
+}
+
+// Memory is a Source held in memory. It is safe for concurrent use.
+type Memory struct {
+	*csr.Graph
+	Partition csr.Partition
+	Rows      dense.Matrix
+	Missing   []bool // by supernode, those without a row; nil if all have one
+}
+
+// Supernode returns the node's supernode.
+func (m *Memory) Supernode(node uint32) uint32 { return m.Partition.Supernode[node] }
+
+// Row returns the supernode's row, or nil if it has none.
+func (m *Memory) Row(supernode uint32) []float32 {
+	if m.Missing != nil && m.Missing[supernode] {
+		return nil
+	}
+	return m.Rows.Row(int(supernode))
+}
+
+// Batch returns a function that does what Restore does on m, made for restoring most of its nodes.
+// The function is safe for concurrent use.
+func (r Rule) Batch(ctx context.Context, m *Memory, threads int) (func(node uint32, vector []float32) Outcome, error) {
+	if r.Settings.Refine != RefinePaper {
+		return func(node uint32, vector []float32) Outcome { return r.Restore(m, node, vector) }, nil
+	}
+	order, dim := m.Order(), r.Settings.Dim
+	vectors, spare := dense.New(order, dim), dense.New(order, dim)
+	embedded, spareEmbedded := make([]bool, order), make([]bool, order)
+	scale := m.Degrees()
+	for u := range uint32(order) {
+		scale[u] = 1 / math.Sqrt(scale[u]+r.Loop)
+		if m.Len(u) > 0 {
+			embedded[u] = copy(vectors.Row(int(u)), m.Row(m.Supernode(u))) > 0
+		}
+	}
+	for range r.Settings.Hops {
+		err := parallel.For(ctx, threads, order, 256, func(_, lo, hi int) {
+			for u := lo; u < hi; u++ {
+				row := spare.Row(u)
+				clear(row)
+				simd.Axpy(float32(scale[u]*r.Loop*scale[u]), vectors.Row(u), row)
+				spareEmbedded[u] = embedded[u]
+				targets, weights := m.Neighbors(uint32(u))
+				for i, v := range targets {
+					simd.Axpy(float32(scale[u]*csr.Weight(weights, i)*scale[v]), vectors.Row(int(v)), row)
+					spareEmbedded[u] = spareEmbedded[u] || embedded[v]
+				}
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+		vectors, spare, embedded, spareEmbedded = spare, vectors, spareEmbedded, embedded
+	}
+	return func(node uint32, vector []float32) Outcome {
+		switch {
+		case m.Len(node) == 0:
+			return NoSignal
+		case !embedded[node]:
+			return NotEmbedded
+		}
+		copy(vector, vectors.Row(int(node)))
+		return Restored
+	}, nil
+}

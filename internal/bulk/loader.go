@@ -1,0 +1,145 @@
+// Package bulk collects the nodes and edges of an import in memory, as compactly as it can.
+package bulk
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/limits"
+)
+
+// Attributes are what an import says of one node. A zero field says nothing.
+type Attributes struct {
+	Kind, Split string
+	Labels      []string
+	Indices     []uint32 // with Values, the sparse features
+	Values      []float32
+}
+
+// Report counts what an import was given and what became of it.
+type Report struct {
+	Nodes       int `json:"nodes"`        // distinct nodes named
+	Edges       int `json:"edges"`        // distinct edges kept
+	Duplicates  int `json:"duplicates"`   // repeats merged into those edges
+	SelfLoops   int `json:"self_loops"`   // dropped; their node is kept
+	ZeroWeights int `json:"zero_weights"` // dropped; their nodes are kept
+}
+
+// Loader numbers nodes in the order in which they are first named. Naming a node adds it.
+// It copies what it keeps, so callers may reuse their buffers. The zero value is ready to use.
+type Loader struct {
+	numbers    map[string]uint32
+	ids        []string
+	attributes map[uint32]*Attributes
+	edges      csr.Edges
+	report     Report
+}
+
+// AddNode adds a node, which need have no edge.
+func (l *Loader) AddNode(id string) error {
+	_, err := l.number(id)
+	return err
+}
+
+// AddEdge adds an edge and its ends. A self loop or a zero weight is counted and adds only the ends.
+func (l *Loader) AddEdge(a, b string, weight float64) error {
+	if err := limits.Weight(weight); err != nil && weight != 0 {
+		return err
+	}
+	u, err := l.number(a)
+	if err != nil {
+		return err
+	}
+	v, err := l.number(b)
+	switch {
+	case err != nil:
+		return err
+	case u == v:
+		l.report.SelfLoops++
+	case weight == 0:
+		l.report.ZeroWeights++
+	default:
+		l.edges.Add(u, v, weight)
+	}
+	return nil
+}
+
+// SetKind sets a node's kind.
+func (l *Loader) SetKind(id, kind string) error {
+	return l.describe(id, limits.Text("kind", kind), func(a *Attributes) { a.Kind = strings.Clone(kind) })
+}
+
+// AddLabel gives a node a label. The labels that one import gives a node replace its stored ones.
+func (l *Loader) AddLabel(id, label string) error {
+	return l.describe(id, limits.Text("label", label), func(a *Attributes) {
+		if !slices.Contains(a.Labels, label) {
+			a.Labels = append(a.Labels, strings.Clone(label))
+		}
+	})
+}
+
+// SetSplit puts a node in the split train, val or test.
+func (l *Loader) SetSplit(id, split string) error {
+	return l.describe(id, limits.Split(split), func(a *Attributes) { a.Split = strings.Clone(split) })
+}
+
+// SetFeatures sets a node's sparse features. Indices ascend.
+func (l *Loader) SetFeatures(id string, indices []uint32, values []float32) error {
+	return l.describe(id, limits.Features(indices, values), func(a *Attributes) {
+		a.Indices, a.Values = append([]uint32{}, indices...), slices.Clone(values)
+	})
+}
+
+func (l *Loader) describe(id string, invalid error, set func(*Attributes)) error {
+	if invalid != nil {
+		return invalid
+	}
+	u, err := l.number(id)
+	if err != nil {
+		return err
+	}
+	if l.attributes[u] == nil {
+		l.attributes[u] = &Attributes{}
+	}
+	set(l.attributes[u])
+	return nil
+}
+
+func (l *Loader) number(id string) (uint32, error) {
+	if u, known := l.numbers[id]; known {
+		return u, nil
+	}
+	if err := limits.Text("node id", id); err != nil {
+		return 0, err
+	}
+	if int64(len(l.ids)) == limits.MaxNodes {
+		return 0, fmt.Errorf("%w: more than %d nodes", limits.ErrInvalid, len(l.ids))
+	}
+	if l.numbers == nil {
+		l.numbers, l.attributes = map[string]uint32{}, map[uint32]*Attributes{}
+	}
+	id = strings.Clone(id)
+	u := uint32(len(l.ids))
+	l.numbers[id], l.ids = u, append(l.ids, id)
+	return u, nil
+}
+
+// Batch is everything that a Loader was given.
+type Batch struct {
+	IDs        []string // by node number
+	Attributes map[uint32]*Attributes
+	Graph      *csr.Graph
+	Report     Report
+}
+
+// Finish empties the loader into a Batch. A repeated edge keeps its greatest weight, or with sum the total.
+func Finish(l *Loader, sum bool) Batch {
+	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Report: l.report}
+	batch.Report.Nodes = len(l.ids)
+	batch.Report.Edges = len(batch.Graph.Targets) / 2
+	batch.Report.Duplicates = l.edges.Len() - batch.Report.Edges
+	*l = Loader{}
+	return batch
+}

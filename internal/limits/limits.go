@@ -1,0 +1,74 @@
+// Package limits states what a graph may hold, and checks values against it.
+package limits
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"unicode/utf8"
+)
+
+// The limits on stored data.
+const (
+	MaxText         = 4096    // bytes in a node id, a kind or a label
+	MaxFeatureIndex = 1 << 24 // a feature index is below this
+	MaxNodes        = 1 << 31
+
+	// Weights lie in this range so that their sums, products and quotients stay finite.
+	MinWeight = 1e-100
+	MaxWeight = 1e100
+)
+
+// ErrInvalid marks a value that a graph cannot hold.
+var ErrInvalid = errors.New("invalid input")
+
+// Text checks a node id, a kind or a label; what names it in the error.
+func Text(what, text string) error {
+	switch {
+	case text == "":
+		return fmt.Errorf("%w: empty %s", ErrInvalid, what)
+	case len(text) > MaxText:
+		return fmt.Errorf("%w: %s %.40q… has %d bytes; the limit is %d", ErrInvalid, what, text, len(text), MaxText)
+	case !utf8.ValidString(text):
+		return fmt.Errorf("%w: %s %.40q is not UTF-8", ErrInvalid, what, text)
+	}
+	return nil
+}
+
+// Weight checks an edge's weight.
+func Weight(weight float64) error {
+	switch {
+	case weight >= MinWeight && weight <= MaxWeight:
+		return nil
+	case weight > 0 && !math.IsInf(weight, 0):
+		return fmt.Errorf("%w: weight %v is outside %v to %v", ErrInvalid, weight, MinWeight, MaxWeight)
+	}
+	return fmt.Errorf("%w: weight %v is not finite and positive", ErrInvalid, weight)
+}
+
+// Split checks the name of a split; the empty name is no split.
+func Split(split string) error {
+	switch split {
+	case "", "train", "val", "test":
+		return nil
+	}
+	return fmt.Errorf("%w: split %.40q is not train, val or test", ErrInvalid, split)
+}
+
+// Features checks a sparse feature vector: ascending indices, each with a finite value.
+func Features(indices []uint32, values []float32) error {
+	if len(indices) != len(values) {
+		return fmt.Errorf("%w: %d feature indices but %d values", ErrInvalid, len(indices), len(values))
+	}
+	for i, index := range indices {
+		switch value := float64(values[i]); {
+		case index >= MaxFeatureIndex:
+			return fmt.Errorf("%w: feature index %d is over the limit of %d", ErrInvalid, index, MaxFeatureIndex-1)
+		case i > 0 && index <= indices[i-1]:
+			return fmt.Errorf("%w: feature index %d follows %d; indices must ascend", ErrInvalid, index, indices[i-1])
+		case math.IsNaN(value) || math.IsInf(value, 0):
+			return fmt.Errorf("%w: feature %d is %v, which is not finite", ErrInvalid, index, value)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,41 @@
+// Package parallel spreads loops over goroutines.
+package parallel
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Threads returns requested, or the number of usable cores if requested is not positive.
+func Threads(requested int) int {
+	if requested > 0 {
+		return requested
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+// For calls body on consecutive blocks [lo, hi) of at most grain indices that cover [0, n).
+// The blocks do not depend on threads, so a result kept per block is repeatable. worker is below
+// Threads(threads) and names the calling goroutine, for scratch space. Once ctx ends no further
+// block starts, and For returns the context's error.
+func For(ctx context.Context, threads, n, grain int, body func(worker, lo, hi int)) error {
+	var next atomic.Int64
+	work := func(worker int) {
+		for ctx.Err() == nil {
+			lo := int(next.Add(int64(grain))) - grain
+			if lo >= n {
+				return
+			}
+			body(worker, lo, min(lo+grain, n))
+		}
+	}
+	var group sync.WaitGroup
+	for worker := 1; worker < min(Threads(threads), (n+grain-1)/grain); worker++ {
+		group.Go(func() { work(worker) })
+	}
+	work(0)
+	group.Wait()
+	return ctx.Err()
+}

@@ -1,0 +1,13 @@
+// Package progress carries reports of long work to a caller's callback.
+package progress
+
+// Func receives how far a stage of work has come. total is 0 where it is unknown.
+// It may be called from several goroutines at once.
+type Func func(stage string, done, total int)
+
+// Report calls f unless it is nil.
+func (f Func) Report(stage string, done, total int) {
+	if f != nil {
+		f(stage, done, total)
+	}
+}
