@@ -1,25 +1,48 @@
-// Package simd holds the hot float32 loops.
 package simd
+
+import (
+	"math/bits"
+	"slices"
+)
 
 // Dot returns the inner product of x and y, which have one length.
 func Dot(x, y []float32) float32 {
-	var sum float32
-	for i, v := range x {
-		sum += v * y[i]
-	}
-	return sum
+	mustMatch(len(x), len(y))
+	return active.dot(x, y)
 }
 
 // Axpy adds alpha times x to y, which has the same length.
 func Axpy(alpha float32, x, y []float32) {
-	for i, v := range x {
-		y[i] += alpha * v
-	}
+	mustMatch(len(x), len(y))
+	active.axpy(alpha, x, y)
 }
 
 // Scale multiplies x by alpha.
 func Scale(alpha float32, x []float32) {
-	for i := range x {
-		x[i] *= alpha
+	active.scale(alpha, x)
+}
+
+// Gather adds Σ weights[i] · rows[ids[i]*stride:][:len(dst)] to dst, which must not overlap those rows.
+// It is the inner loop of a sparse matrix times a dense one.
+func Gather(dst, rows []float32, stride int, ids []uint32, weights []float32) {
+	mustMatch(len(ids), len(weights))
+	if len(ids) == 0 {
+		return
+	}
+	mustHold(rows, int(slices.Max(ids)), stride, len(dst))
+	active.gather(dst, rows, stride, ids, weights)
+}
+
+func mustMatch(a, b int) {
+	if a != b {
+		panic("simd: lengths differ")
+	}
+}
+
+// mustHold panics unless data reaches width numbers into the given row.
+func mustHold(data []float32, row, stride, width int) {
+	overflow, start := bits.Mul(uint(row), uint(stride))
+	if row|stride|width < 0 || overflow != 0 || width > len(data) || start > uint(len(data)-width) {
+		panic("simd: row out of range")
 	}
 }

@@ -1,0 +1,3 @@
+package simd
+
+func supported() []kernels { return []kernels{portable} }
