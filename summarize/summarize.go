@@ -1,0 +1,73 @@
+// Package summarize partitions a graph's nodes into supernodes whose members have like neighbours.
+//
+// The objective is that of DPGS (Zhou et al., 2021), extended to weights: the KL error of rebuilding
+// the graph from the summary and the degrees. [Summarize] finds a partition, [Score] prices one merge
+// or move, and [Measure] rates the outcome. Nothing here touches storage; applications use package query.
+package summarize
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/progress"
+)
+
+// Options steer Summarize.
+type Options struct {
+	Ratio    float64 // supernodes per node, in (0, 1]; 0 takes the default rule of Target
+	Seed     uint64
+	Threads  int // 0 uses every core
+	Progress progress.Func
+}
+
+// Result is a partition and how it came about.
+type Result struct {
+	Partition    csr.Partition // supernodes are numbered in the order of their first nodes
+	Target       int           // supernodes wanted
+	StoppedShort bool          // more than Target are left
+	Price        float64       // the median rise in Score of the last round's merges; 0 if none was made
+}
+
+// maxIdleRounds is how many rounds in a row may find nothing to merge before the search ends.
+const maxIdleRounds = 3
+
+// Summarize merges g's nodes greedily until Target supernodes are left. It stops short where that
+// would take merging across components, or would leave the large components too few supernodes.
+// The partition depends on the seed but not on the number of threads.
+func Summarize(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
+	if inRange := o.Ratio >= 0 && o.Ratio <= 1; !inRange {
+		return Result{}, fmt.Errorf("ratio is %v; it must be above 0 and at most 1", o.Ratio)
+	}
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	nodes := g.Order()
+	result := Result{Partition: identity(nodes), Target: Target(o.Ratio, nodes, len(g.Targets)/2)}
+	if result.Target == nodes {
+		return result, nil
+	}
+	goal := max(result.Target, fewest(g, o.Ratio, result.Target))
+	s := newSearch(g, result.Partition, o)
+	for idle := 0; s.partition.Count > goal && idle < maxIdleRounds; {
+		o.Progress.Report("summarize", nodes-s.partition.Count, nodes-goal)
+		rises, err := s.mergeRound(ctx, s.partition.Count-goal)
+		if err != nil {
+			return Result{}, err
+		}
+		if idle++; len(rises) > 0 {
+			idle, result.Price = 0, rises[len(rises)/2]
+		}
+	}
+	o.Progress.Report("summarize", nodes-goal, nodes-goal)
+	result.Partition, result.StoppedShort = s.partition, s.partition.Count > result.Target
+	return result, nil
+}
+
+func identity(nodes int) csr.Partition {
+	p := csr.Partition{Supernode: make([]uint32, nodes), Count: nodes}
+	for u := range p.Supernode {
+		p.Supernode[u] = uint32(u)
+	}
+	return p
+}
