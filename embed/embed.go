@@ -37,7 +37,13 @@ type model struct {
 	train        func(context.Context, Job) (Trained, error)
 }
 
-var models = map[string]model{}
+var models = map[string]model{
+	"netmf": {
+		defaults:     Settings{Dim: 128, Refine: RefineMean, Hops: 2, Window: 10, Negatives: 1},
+		takesSamples: true,
+		train:        trainNetMF,
+	},
+}
 
 func lookup(name string) (model, error) {
 	m, known := models[name]

@@ -1,0 +1,223 @@
+package embed
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/internal/sample"
+)
+
+// stripRows is how many rows of the matrix are built, stored and multiplied together.
+const stripRows = 64
+
+// leastRatio is the least argument of the logarithm that gives an entry. It is above 1 by more than rounding error.
+const leastRatio = 1 + 1e-5
+
+// pmi is the matrix that DeepWalk implicitly factorizes, with its negative entries dropped:
+//
+//	log max(1, vol/(bT) Σ_{τ=1..T} (D⁻¹W)^τ D⁻¹)
+type pmi struct {
+	strips  []dense.Sparse
+	order   int
+	threads int
+}
+
+// Order returns the number of supernodes.
+func (m *pmi) Order() int { return m.order }
+
+// Mul sets dst to M·b.
+func (m *pmi) Mul(ctx context.Context, dst, b dense.Matrix) error {
+	return parallel.For(ctx, m.threads, m.order, stripRows, func(_, lo, hi int) {
+		part := dense.Matrix{Rows: hi - lo, Cols: dst.Cols, Data: dst.Data[lo*dst.Cols : hi*dst.Cols]}
+		dense.SparseMul(part, m.strips[lo/stripRows], b, 1)
+	})
+}
+
+// stripBuilder appends rows [lo, hi) of the matrix to an empty strip. One goroutine uses it.
+type stripBuilder func(strip *dense.Sparse, lo, hi int)
+
+// newPMI builds the matrix from as many builders as there are threads.
+func newPMI(ctx context.Context, job Job, newBuilder func() stripBuilder) (*pmi, error) {
+	order := job.Summary.Order()
+	m := &pmi{strips: make([]dense.Sparse, (order+stripRows-1)/stripRows), order: order, threads: job.Threads}
+	builders := make([]stripBuilder, parallel.Threads(job.Threads))
+	drafts := make([]dense.Sparse, len(builders))
+	var done atomic.Int64
+	return m, parallel.For(ctx, job.Threads, order, stripRows, func(worker, lo, hi int) {
+		if builders[worker] == nil {
+			builders[worker] = newBuilder()
+		}
+		draft := dense.Sparse{Offsets: make([]int, 1, stripRows+1), Indices: drafts[worker].Indices[:0], Values: drafts[worker].Values[:0]}
+		builders[worker](&draft, lo, hi)
+		drafts[worker] = draft
+		m.strips[lo/stripRows] = dense.Sparse{
+			Rows: hi - lo, Cols: order,
+			Offsets: draft.Offsets, Indices: slices.Clone(draft.Indices), Values: slices.Clone(draft.Values),
+		}
+		job.Progress.Report("walk", int(done.Add(int64(hi-lo))), order)
+	})
+}
+
+// columnScales returns the diagonal of vol/(b·visits) D⁻¹, with 0 for a supernode without edges.
+func columnScales(job Job, visits int) []float64 {
+	scales, volume := job.Summary.Degrees(), 0.0
+	for _, degree := range scales {
+		volume += degree
+	}
+	for p, degree := range scales {
+		if degree > 0 {
+			scales[p] = volume / degree / float64(job.Settings.Negatives*visits)
+		}
+	}
+	return scales
+}
+
+// transitions returns D⁻¹W. It shares the summary's structure.
+func transitions(summary *csr.Graph) dense.Sparse {
+	step := dense.Sparse{
+		Rows: summary.Order(), Cols: summary.Order(),
+		Offsets: summary.Offsets, Indices: summary.Targets, Values: make([]float32, len(summary.Targets)),
+	}
+	for p := range summary.Order() {
+		_, weights := summary.Neighbors(uint32(p))
+		_, chances := step.Row(p)
+		degree := summary.Degree(uint32(p))
+		for i := range chances {
+			chances[i] = float32(csr.Weight(weights, i) / degree)
+		}
+	}
+	return step
+}
+
+// exactPMI computes every entry, in time T × supernodes × superedges. A strip's columns come from
+// T sparse products, and by symmetry they are its rows.
+func exactPMI(ctx context.Context, job Job, step dense.Sparse) (*pmi, error) {
+	order, scales := job.Summary.Order(), columnScales(job, job.Settings.Window)
+	degrees := job.Summary.Degrees()
+	return newPMI(ctx, job, func() stripBuilder {
+		sum, next := dense.New(order, stripRows), dense.New(order, stripRows)
+		return func(strip *dense.Sparse, lo, hi int) {
+			clear(sum.Data)
+			for q := lo; q < hi; q++ {
+				targets, weights := job.Summary.Neighbors(uint32(q))
+				for i, p := range targets {
+					sum.Row(int(p))[q-lo] = float32(csr.Weight(weights, i) / degrees[p])
+				}
+			}
+			for range job.Settings.Window - 1 { // Horner's rule: S ← D⁻¹W (S + I)
+				for q := lo; q < hi; q++ {
+					sum.Row(q)[q-lo]++
+				}
+				dense.SparseMul(next, step, sum, 1)
+				sum, next = next, sum
+			}
+			transpose(next.Data, sum)
+			for q := lo; q < hi; q++ {
+				appendLogs(strip, next.Data[(q-lo)*order:][:order], scales[q])
+			}
+		}
+	})
+}
+
+// transpose writes mᵀ to dst, a cache line of each column at a time.
+func transpose(dst []float32, m dense.Matrix) {
+	const tile = 16
+	for lo := 0; lo < m.Rows; lo += tile {
+		rows := m.Data[lo*m.Cols:]
+		for j := range m.Cols {
+			column := dst[j*m.Rows:][lo:min(lo+tile, m.Rows)]
+			for i := range column {
+				column[i] = rows[i*m.Cols+j]
+			}
+		}
+	}
+}
+
+// appendLogs appends the positive entries of log(scale · row) to the strip, as its next row.
+func appendLogs(strip *dense.Sparse, row []float32, scale float64) {
+	first := len(strip.Indices)
+	kept := slices.Grow(strip.Indices, len(row))[:first+len(row)]
+	end, least := first, float32(leastRatio/scale)
+	for p, x := range row { // written so that it compiles without a branch
+		kept[end] = uint32(p)
+		if x > least {
+			end++
+		}
+	}
+	strip.Indices = kept[:end]
+	for _, p := range kept[first:end] {
+		strip.Values = append(strip.Values, quickLog(scale*float64(row[p])))
+	}
+	strip.Offsets = append(strip.Offsets, end)
+}
+
+// sampledPMI estimates each row from about that many steps of random walks from its supernode.
+// Every walk has a random stream of its own, so a change to the summary leaves most walks as they were.
+func sampledPMI(ctx context.Context, job Job, samples int) (*pmi, error) {
+	window := job.Settings.Window
+	walks := (samples + window - 1) / window
+	scales, walker := columnScales(job, walks*window), sample.NewWalker(job.Summary)
+	return newPMI(ctx, job, func() stripBuilder {
+		visits := make([]uint32, job.Summary.Order())
+		var reached []uint32
+		return func(strip *dense.Sparse, lo, hi int) {
+			for p := uint32(lo); p < uint32(hi); p++ {
+				reached = visit(walker, job.Settings.Seed, p, walks, window, visits, reached[:0])
+				for _, q := range reached {
+					if ratio := scales[q] * float64(visits[q]); ratio > leastRatio {
+						strip.Indices, strip.Values = append(strip.Indices, q), append(strip.Values, quickLog(ratio))
+					}
+					visits[q] = 0
+				}
+				strip.Offsets = append(strip.Offsets, len(strip.Indices))
+			}
+		}
+	})
+}
+
+// visit counts where walks from p go, and appends to reached each supernode on its first visit.
+// Walks advance side by side so that their cache misses overlap.
+func visit(walker *sample.Walker, seed uint64, p uint32, walks, window int, visits, reached []uint32) []uint32 {
+	const abreast = 32
+	var randoms [abreast]sample.Random
+	var places [abreast]uint32
+	for first := 0; first < walks; first += abreast {
+		at := places[:min(abreast, walks-first)]
+		for i := range at {
+			randoms[i], at[i] = sample.New(seed, uint64(first+i+1)<<32|uint64(p)), p
+		}
+		for range window {
+			for i := range at {
+				at[i] = walker.Step(&randoms[i], at[i])
+			}
+			for _, q := range at {
+				if visits[q]++; visits[q] == 1 {
+					reached = append(reached, q)
+				}
+			}
+		}
+	}
+	return reached
+}
+
+// quickLog returns ln x within 1e-5 for a positive normal x, several times as fast as math.Log.
+func quickLog(x float64) float32 {
+	const lowBits = 52 - 8
+	bits := math.Float64bits(x)
+	knot := &logKnots[bits>>lowBits&255]
+	return float32(int(bits>>52)-1023)*math.Ln2 + knot[0] + knot[1]*float32(int64(bits&(1<<lowBits-1)))
+}
+
+// logKnots holds, for each 256th of [1, 2), the logarithm at its start and the rise per unit in the last place.
+var logKnots = func() (knots [256][2]float32) {
+	for i := range knots {
+		lo, hi := math.Log1p(float64(i)/256), math.Log1p(float64(i+1)/256)
+		knots[i] = [2]float32{float32(lo), float32((hi - lo) / (1 << 44))}
+	}
+	return knots
+}()

@@ -1,0 +1,131 @@
+// Package svd finds the leading singular vectors of a large symmetric matrix by randomized
+// subspace iteration (Halko, Martinsson and Tropp, 2011).
+package svd
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/sample"
+)
+
+// Symmetric is a square matrix M that is symmetric, or a sampled estimate of one that is.
+type Symmetric interface {
+	Order() int
+	// Mul sets dst to M·b.
+	Mul(ctx context.Context, dst, b dense.Matrix) error
+}
+
+// Options steer Leading.
+type Options struct {
+	Rank    int // singular vectors wanted
+	Extra   int // further directions carried along, for accuracy
+	Passes  int // products with M that find the subspace; one more follows
+	Seed    uint64
+	Threads int
+}
+
+var errNotFinite = errors.New("the matrix to factorize is not finite")
+
+// Leading returns UΣ, which has Rank columns, and the singular values Σ in falling order. Past M's
+// rank both are zero or close to it. The result does not depend on the number of threads.
+func Leading(ctx context.Context, m Symmetric, o Options) (scaled dense.Matrix, values []float64, err error) {
+	order := m.Order()
+	width := min(o.Rank+o.Extra, order)
+	basis, image := start(order, width, o.Seed), dense.New(order, width)
+	for range o.Passes {
+		if err := m.Mul(ctx, image, basis); err != nil {
+			return scaled, nil, err
+		}
+		if err := orthonormalize(basis, image, o.Threads); err != nil {
+			return scaled, nil, err
+		}
+	}
+	if err := m.Mul(ctx, image, basis); err != nil {
+		return scaled, nil, err
+	}
+	var eigen mat.EigenSym
+	if !eigen.Factorize(gram(image, o.Threads), true) {
+		return scaled, nil, errNotFinite
+	}
+	squares, vectors := eigen.RawValues(), eigen.RawQ()
+	rotation, values := dense.New(width, o.Rank), make([]float64, o.Rank)
+	for j := range min(o.Rank, width) {
+		rising := width - 1 - j
+		values[j] = math.Sqrt(max(squares[rising], 0))
+		for i := range width {
+			rotation.Row(i)[j] = float32(vectors.At(i, rising))
+		}
+	}
+	scaled = dense.Matrix{Rows: order, Cols: o.Rank}
+	if size := order * o.Rank; size <= len(basis.Data) {
+		scaled.Data = basis.Data[:size]
+	} else {
+		scaled.Data = make([]float32, size)
+	}
+	dense.Mul(scaled, image, rotation, o.Threads)
+	return scaled, values, nil
+}
+
+// start returns the first basis: the identity if it fits, else random. A row depends only on its
+// number and the seed, so a slightly changed matrix gives slightly changed vectors.
+func start(order, width int, seed uint64) dense.Matrix {
+	basis := dense.New(order, width)
+	for i := range order {
+		row := basis.Row(i)
+		if order == width {
+			row[i] = 1
+			continue
+		}
+		random := sample.New(seed, uint64(i))
+		for j := range row {
+			row[j] = random.Float32() - 0.5
+		}
+	}
+	return basis
+}
+
+// orthonormalize sets dst to A·R⁻¹, where RᵀR is AᵀA with its diagonal raised past float32's
+// rounding error. Columns that depend on earlier ones come out short instead of failing.
+func orthonormalize(dst, a dense.Matrix, threads int) error {
+	g := gram(a, threads)
+	var cholesky mat.Cholesky
+	for shift, done := 1e-6, false; !done; shift *= 10 {
+		if shift > 1 {
+			return errNotFinite
+		}
+		mean := g.Trace()/float64(a.Cols) + 1e-30
+		for i := range a.Cols {
+			g.SetSym(i, i, g.At(i, i)+shift*mean)
+		}
+		done = cholesky.Factorize(g)
+	}
+	var inverse mat.TriDense
+	var illConditioned mat.Condition
+	if err := inverse.InverseTri(cholesky.RawU()); err != nil && !errors.As(err, &illConditioned) {
+		return err
+	}
+	factor := dense.New(a.Cols, a.Cols)
+	for i := range a.Cols {
+		for j := i; j < a.Cols; j++ {
+			factor.Row(i)[j] = float32(inverse.At(i, j))
+		}
+	}
+	dense.Mul(dst, a, factor, threads)
+	return nil
+}
+
+// gram returns AᵀA.
+func gram(a dense.Matrix, threads int) *mat.SymDense {
+	product := dense.New(a.Cols, a.Cols)
+	dense.TMul(product, a, a, threads)
+	data := make([]float64, len(product.Data))
+	for i, x := range product.Data {
+		data[i] = float64(x)
+	}
+	return mat.NewSymDense(a.Cols, data)
+}
