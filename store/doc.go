@@ -1,0 +1,25 @@
+// Package store keeps graphs in Badger. It owns the keys, the transactions and the format version.
+// Applications use package query instead.
+//
+// A [Store] is one Badger database and holds any number of named graphs. A [Graph] hands out
+// [View] snapshots and runs [Writer] transactions of any size, one at a time. Beside nodes and
+// edges a graph has tables of lists, cells, rows and blobs, in which the layers above keep summaries and
+// models. Tables live in a [Space]; a [Stage] fills a new space out of sight until a transaction adopts it.
+//
+// Reads and writes do not return storage errors one by one. The first is kept, later reads return
+// zero values, and [View.Err] reports it; a transaction that has met one does not commit.
+package store
+
+import "errors"
+
+// Errors that callers test with errors.Is.
+var (
+	ErrNoDatabase  = errors.New("no database")
+	ErrInUse       = errors.New("database is in use")
+	ErrReadOnly    = errors.New("database is open read-only")
+	ErrClosed      = errors.New("database is closed")
+	ErrNewerFormat = errors.New("database has a newer format")
+	ErrDamaged     = errors.New("database is damaged")
+	ErrDiskFull    = errors.New("disk is too full")
+	ErrTooLarge    = errors.New("too large")
+)

@@ -1,0 +1,69 @@
+package store
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/vmihailenco/msgpack/v5"
+)
+
+// An Edition writes all of a graph's nodes and edges anew, in a stage, to replace the present ones.
+type Edition struct {
+	stage  *Stage
+	head   Head
+	exists []bool
+}
+
+// NewEdition starts an edition with node numbers below order.
+func NewEdition(stage *Stage, order int) *Edition {
+	return &Edition{stage: stage, head: Head{Data: stage.Space, Order: uint32(order)}, exists: make([]bool, order)}
+}
+
+func (e *Edition) put(letter byte, number uint32, value []byte, err error) {
+	s := e.stage
+	s.err = cmp.Or(s.err, err, checkSize(value))
+	s.put(s.keys.numbered(s.Space.Table(letter), number), value)
+}
+
+// PutNode stores a node, once.
+func (e *Edition) PutNode(number uint32, node Node) {
+	value, err := msgpack.Marshal(&node)
+	e.put(nodesTable, number, value, err)
+	e.stage.put(e.stage.keys.text(e.stage.Space.Table(numbersTable), node.ID), encodeNumber(number))
+	e.exists[number] = true
+	e.head.Nodes++
+}
+
+// PutFeatures stores a node's features, once.
+func (e *Edition) PutFeatures(number uint32, features Features) {
+	if value := features.encode(); value != nil {
+		e.put(featuresTable, number, value, nil)
+	}
+}
+
+// PutEdges stores all edges, after the nodes. It returns which numbers have a node.
+func (e *Edition) PutEdges(edges Lists) []bool {
+	edges.Exists = e.exists
+	e.stage.PutLists(edgesTable, edges)
+	e.head.Edges = len(edges.Targets) / 2
+	e.head.LogWeights = float64(e.head.Edges) * math.Log(edges.TypicalWeight())
+	var vacant []uint32
+	for number, exists := range e.exists {
+		if !exists {
+			vacant = append(vacant, uint32(number))
+		}
+	}
+	e.stage.PutCells(vacantTable, vacant)
+	return e.exists
+}
+
+// Replace makes the edition the graph, and adds to its counts of changes. The transaction
+// cannot read the new nodes and edges.
+func (w *Writer) Replace(e *Edition, edgeChanges float64, nodeChanges int) {
+	w.Drop(w.Head().Data)
+	w.Adopt(e.stage)
+	head, next := Edit[Head](w, headSlot), e.head
+	next.Spaces = head.Spaces
+	next.EdgeChanges, next.NodeChanges = head.EdgeChanges+edgeChanges, head.NodeChanges+nodeChanges
+	*head = next
+}

@@ -1,0 +1,105 @@
+package store
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/dgraph-io/badger/v4"
+)
+
+// formatVersion numbers the layout of keys and values, which docs/format.md describes.
+// Any change that an earlier release would misread needs a new number and a migration.
+const formatVersion = 1
+
+// unfinishedRestore stands in place of the version while a backup is being loaded.
+const unfinishedRestore = 0
+
+// These keys may never change: every release must find the version of every other.
+// The empty graph name holds what belongs to the whole store.
+const (
+	reservedPrefix = "\xffgelsumm"
+	formatKey      = reservedPrefix + "\x00format"
+	journalPrefix  = reservedPrefix + "\x00journal"
+)
+
+const (
+	maxGraphName = 255
+	// maxValue keeps values under Badger's default threshold, so that they stay out of the value log.
+	maxValue = 1_000_000
+)
+
+// A Space is a group of tables that appears and disappears as one. Space 0 holds a graph's records.
+type Space uint32
+
+// A Table is a set of values of one shape, told from the others in its space by a letter.
+type Table struct {
+	Space  Space
+	Letter byte
+}
+
+// Table returns the space's table with this letter.
+func (s Space) Table(letter byte) Table { return Table{s, letter} }
+
+// ref names one numbered value.
+type ref struct {
+	table Table
+	id    uint32
+}
+
+// keyspace is the prefix of one graph's keys: the reserved prefix and its length-delimited name.
+type keyspace string
+
+func keyspaceOf(name string) keyspace {
+	return keyspace(reservedPrefix + string([]byte{byte(len(name))}) + name)
+}
+
+func (k keyspace) space(s Space) []byte {
+	const roomForTheRest = 13
+	key := append(make([]byte, 0, len(k)+roomForTheRest), k...)
+	return binary.BigEndian.AppendUint32(key, uint32(s))
+}
+
+func (k keyspace) table(t Table) []byte { return append(k.space(t.Space), t.Letter) }
+
+func (k keyspace) text(t Table, text string) []byte { return append(k.table(t), text...) }
+
+func (k keyspace) numbered(t Table, id uint32) []byte {
+	return binary.BigEndian.AppendUint32(k.table(t), id)
+}
+
+// part is the key of one piece of a numbered value. It sorts straight after the value's own key.
+func (k keyspace) part(t Table, id, part uint32) []byte {
+	return binary.BigEndian.AppendUint32(k.numbered(t, id), part)
+}
+
+func encodeVersion(version uint32) []byte { return binary.BigEndian.AppendUint32(nil, version) }
+
+// checkFormat refuses a store that this release cannot read, and reports whether it has a version yet.
+func checkFormat(db *badger.DB) (versioned bool, err error) {
+	err = db.View(func(txn *badger.Txn) error {
+		item, err := txn.Get([]byte(formatKey))
+		if err != nil {
+			return err
+		}
+		return item.Value(checkVersion)
+	})
+	if errors.Is(err, badger.ErrKeyNotFound) {
+		return false, nil
+	}
+	return true, err
+}
+
+func checkVersion(value []byte) error {
+	if len(value) != 4 {
+		return fmt.Errorf("%w: its format version is unreadable", ErrDamaged)
+	}
+	switch version := binary.BigEndian.Uint32(value); {
+	case version == unfinishedRestore:
+		return fmt.Errorf("%w: a restore into it did not finish; delete it and restore again", ErrDamaged)
+	case version > formatVersion:
+		return fmt.Errorf("%w: version %d, and this release reads up to version %d; upgrade gelsumm",
+			ErrNewerFormat, version, formatVersion)
+	}
+	return nil
+}

@@ -1,0 +1,179 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dgraph-io/badger/v4"
+)
+
+// A Graph is one named graph of a store. It is safe for concurrent use.
+type Graph struct {
+	store *Store
+	name  string
+	keys  keyspace
+
+	turn   chan struct{} // holds a token while someone uses writer
+	writer *Writer
+
+	cached  atomic.Int64 // bytes put in the readers' cache since it was last emptied
+	sweeper sweeper
+
+	mu         sync.Mutex
+	cache      *cache // of the last commit
+	lease      *lease // on the last commit; nil after it has expired
+	committing bool   // Badger is ahead of cache, so lease must not expire
+	closed     bool
+	failed     error // a commit stopped halfway; only reopening finishes it
+	nextSpace  Space // 0 until it is first needed
+	unsettled  map[Space]bool
+}
+
+// lent records the graphs that are open on a lent handle. Two stores on one graph would each
+// miss the other's writes, and Badger offers no lock within a process.
+var lent sync.Map
+
+type loan struct {
+	db    *badger.DB
+	graph string
+}
+
+func openGraph(s *Store, name string) (*Graph, error) {
+	g := &Graph{
+		store: s, name: name, keys: keyspaceOf(name),
+		turn: make(chan struct{}, 1), cache: &cache{}, unsettled: map[Space]bool{},
+	}
+	g.writer = newWriter(g)
+	if s.options.Badger != nil {
+		if _, taken := lent.LoadOrStore(loan{s.db, name}, nil); taken {
+			return nil, fmt.Errorf("%w: graph %q is already open on this Badger handle", ErrInUse, name)
+		}
+		if err := s.finishJournal(name, s.options.ReadOnly); err != nil {
+			lent.Delete(loan{s.db, name})
+			if errors.Is(err, errNeedsRecovery) {
+				err = fmt.Errorf("%w: graph %q has an unfinished commit; open it for writing once", ErrReadOnly, name)
+			}
+			return nil, err
+		}
+	}
+	return g, nil
+}
+
+// A lease shares one Badger snapshot among views, which spares each read a transaction of its own
+// and keeps readers on the last whole commit while the next is written.
+type lease struct {
+	store  *Store
+	txn    *badger.Txn
+	users  atomic.Int64
+	expiry *time.Timer
+}
+
+// leaseTime bounds how long an idle graph keeps Badger from discarding old versions.
+const leaseTime = time.Second
+
+// newLease returns a lease with one user, the graph, which is to make it current.
+func (g *Graph) newLease() *lease {
+	g.store.busy.Add(1)
+	l := &lease{store: g.store, txn: g.store.db.NewTransaction(false)}
+	l.users.Store(1)
+	return l
+}
+
+func (l *lease) release() {
+	if l.users.Add(-1) == 0 {
+		l.txn.Discard()
+		l.store.busy.Done()
+	}
+}
+
+// setLease replaces the current lease. The caller holds g.mu.
+func (g *Graph) setLease(l *lease) {
+	if g.lease != nil {
+		g.lease.expiry.Stop()
+		g.lease.release()
+	}
+	g.lease = l
+	if l != nil {
+		l.expiry = time.AfterFunc(leaseTime, func() {
+			g.mu.Lock()
+			defer g.mu.Unlock()
+			if g.lease == l && !g.committing {
+				g.setLease(nil)
+			}
+		})
+	}
+}
+
+// View returns a snapshot of the last commit, which the caller closes.
+func (g *Graph) View() (*View, error) {
+	v := &View{graph: g}
+	return v, g.attach(v)
+}
+
+func (g *Graph) attach(v *View) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.closed {
+		return ErrClosed
+	}
+	if g.lease == nil {
+		g.setLease(g.newLease())
+	}
+	g.lease.users.Add(1)
+	v.lease, v.cache = g.lease, g.cache
+	return nil
+}
+
+// beginCommit holds readers on the present snapshot until endCommit.
+func (g *Graph) beginCommit() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.lease == nil {
+		g.setLease(g.newLease())
+	}
+	g.committing = true
+}
+
+// endCommit moves readers to what Badger holds now, which next describes.
+func (g *Graph) endCommit(next *cache) {
+	l := g.newLease()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.cache, g.committing = next, false
+	g.setLease(l)
+}
+
+// fail refuses all further writes, and leaves readers on the last whole commit.
+func (g *Graph) fail(err error) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.failed = fmt.Errorf("a commit stopped halfway, and reopening the database will settle it: %w", err)
+	return g.failed
+}
+
+// writable returns why the graph takes no writes, if it does not.
+func (g *Graph) writable() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	switch {
+	case g.closed:
+		return ErrClosed
+	case g.store.options.ReadOnly:
+		return ErrReadOnly
+	}
+	return g.failed
+}
+
+func (g *Graph) close() {
+	g.sweeper.stop()
+	g.turn <- struct{}{}
+	defer func() { <-g.turn }()
+	g.writer.commit()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.closed = true
+	g.setLease(nil)
+}

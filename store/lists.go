@@ -1,0 +1,133 @@
+package store
+
+import (
+	"context"
+	"encoding/binary"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+)
+
+// ReadList replaces the content of into with a list, reusing its memory, and reports whether the list exists.
+func (v *View) ReadList(t Table, id uint32, into *List) bool {
+	*into = List{IDs: into.IDs[:0]}
+	if v.writer != nil {
+		return v.writer.List(t, id).copyTo(into)
+	}
+	var long directory
+	exists := v.readHead(ref{t, id}, into, &long)
+	for _, floor := range long.floors {
+		v.readChunk(ref{t, id}, floor, into)
+	}
+	if v.err != nil {
+		*into = List{}
+	}
+	return exists
+}
+
+// ListTotals returns the length and the total weight of a list, with one read however long it is.
+func (v *View) ListTotals(t Table, id uint32) (length int, sum float64) {
+	if v.writer != nil {
+		l := v.writer.List(t, id)
+		return l.Len(), l.Sum()
+	}
+	var short List
+	var long directory
+	v.readHead(ref{t, id}, &short, &long)
+	return len(short.IDs) + long.length, short.Sum() + long.sum
+}
+
+// readHead reads a list's own key into whichever of short and long it holds.
+func (v *View) readHead(at ref, short *List, long *directory) bool {
+	return v.get(v.graph.keys.numbered(at.table, at.id), func(value []byte) error {
+		if holdsDirectory(value) {
+			return long.decode(value)
+		}
+		return short.decode(value)
+	})
+}
+
+func (v *View) readChunk(at ref, floor uint32, into *List) {
+	if !v.get(v.graph.keys.part(at.table, at.id, floor), into.decode) {
+		v.Damaged("a chunk of list %d in table %c is missing", at.id, at.table.Letter)
+	}
+}
+
+// Lists is a whole table of lists in memory.
+type Lists struct {
+	*csr.Graph
+	Counts []uint32 // parallel to Targets; nil if all are 1 or they were not asked for
+	Exists []bool   // by list
+}
+
+// LoadLists reads a committed table whose lists are numbered below n and hold IDs below idLimit.
+// entries is a guess at their total length.
+func (v *View) LoadLists(ctx context.Context, t Table, n, idLimit uint32, entries int, counts bool) Lists {
+	all := List{IDs: make([]uint32, 0, entries+1)}
+	offsets, exists := make([]int, 0, n+1), make([]bool, n)
+	promised := 0 // entries, going by the directories
+	var chunk List
+	v.scan(ctx, t, func(suffix, value []byte) error {
+		if len(suffix) != 4 && len(suffix) != 8 || binary.BigEndian.Uint32(suffix) >= n {
+			return errMalformed
+		}
+		id, isHead := binary.BigEndian.Uint32(suffix), len(suffix) == 4
+		for len(offsets) <= int(id) {
+			offsets = append(offsets, len(all.IDs))
+		}
+		exists[id] = exists[id] || isHead
+		if isHead && holdsDirectory(value) {
+			var long directory
+			err := long.decode(value)
+			promised += long.length
+			return err
+		}
+		chunk = List{IDs: chunk.IDs[:0]}
+		if err := chunk.decode(value); err != nil || len(chunk.IDs) > 0 && chunk.IDs[len(chunk.IDs)-1] >= idLimit {
+			return errMalformed
+		}
+		if isHead {
+			promised += len(chunk.IDs)
+		}
+		if !counts {
+			chunk.Counts = nil
+		}
+		if all.Weights == nil && chunk.Weights != nil {
+			all.Weights = append(make([]float64, 0, cap(all.IDs)), orOnes[float64](nil, len(all.IDs))...)
+		}
+		all.add(&chunk)
+		return nil
+	})
+	if promised != len(all.IDs) {
+		v.Damaged("the lists of table %c should hold %d entries, not %d", t.Letter, promised, len(all.IDs))
+	}
+	for len(offsets) <= int(n) {
+		offsets = append(offsets, len(all.IDs))
+	}
+	return Lists{&csr.Graph{Offsets: offsets, Targets: all.IDs, Weights: all.Weights}, all.Counts, exists}
+}
+
+// PutLists fills a table with the lists that exist.
+func (s *Stage) PutLists(letter byte, lists Lists) {
+	t := s.Space.Table(letter)
+	all := List{lists.Targets, lists.Weights, lists.Counts}
+	for id := uint32(0); int(id) < lists.Order() && s.err == nil; id++ {
+		if !lists.Exists[id] {
+			continue
+		}
+		l := all.slice(lists.Offsets[id], lists.Offsets[id+1])
+		if len(l.IDs) <= maxChunk {
+			s.put(s.keys.numbered(t, id), l.encode())
+			continue
+		}
+		long := directory{length: len(l.IDs), sum: l.Sum()}
+		for lo := 0; lo < len(l.IDs); lo += fullChunk {
+			chunk, floor := l.slice(lo, min(lo+fullChunk, len(l.IDs))), l.IDs[lo]
+			if lo == 0 {
+				floor = 0
+			}
+			long.floors = append(long.floors, floor)
+			s.put(s.keys.part(t, id, floor), chunk.encode())
+		}
+		s.put(s.keys.numbered(t, id), long.encode())
+	}
+}

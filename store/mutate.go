@@ -1,0 +1,161 @@
+package store
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/limits"
+)
+
+// A Change is one step of a transaction in the structure of the graph. An absent edge weighs 0.
+// If V is csr.None the step adds node U (New is 1), or removes it after its edges (New is 0).
+type Change struct {
+	U, V     uint32
+	Old, New float64
+}
+
+// Changes returns the steps that this transaction has made, in order.
+func (w *Writer) Changes() []Change { return w.changes }
+
+// Create makes the graph exist, even if it is empty.
+func (w *Writer) Create() {
+	if !w.Head().Exists() {
+		space := w.NewSpace()
+		Edit[Head](w, headSlot).Data = space
+	}
+}
+
+// Destroy removes the graph. The layers above must empty their own records.
+func (w *Writer) Destroy() {
+	*Edit[Head](w, headSlot) = Head{}
+	w.current.dropped = true
+}
+
+func (w *Writer) set(key, value []byte) {
+	w.fail(checkSize(value))
+	w.current.values[string(key)] = value
+}
+
+func checkSize(value []byte) error {
+	if len(value) > maxValue {
+		return fmt.Errorf("a node's labels or features are %w: %d bytes, and the limit is %d", ErrTooLarge, len(value), maxValue)
+	}
+	return nil
+}
+
+func (w *Writer) remember(id string, number uint32) {
+	const overhead = 48
+	w.numbers[strings.Clone(id)] = number
+	w.cached += len(id) + overhead
+}
+
+// AddNode returns the number of the node with this id, adding it if it is new. The id must be valid.
+func (w *Writer) AddNode(id string) uint32 {
+	if number := w.Number(id); number != csr.None {
+		return number
+	}
+	w.Create()
+	head := Edit[Head](w, headSlot)
+	number := head.Order
+	if vacant := head.Order - uint32(head.Nodes); vacant > 0 {
+		if number = w.Cells(w.table(vacantTable)).At(vacant - 1); number >= head.Order {
+			w.Damaged("the list of vacant node numbers is short")
+		}
+	} else if head.Order++; head.Order > limits.MaxNodes {
+		w.fail(fmt.Errorf("the graph is %w: it can hold %d nodes", ErrTooLarge, number))
+	}
+	head.Nodes++
+	w.set(w.graph.keys.text(w.table(numbersTable), id), encodeNumber(number))
+	w.remember(id, number)
+	w.putNode(number, Node{ID: id})
+	w.EdgeList(number).Create()
+	w.changes = append(w.changes, Change{U: number, V: csr.None, New: 1})
+	return number
+}
+
+// RemoveNode removes a node that exists, with its edges.
+func (w *Writer) RemoveNode(number uint32) {
+	var edges List
+	w.Edges(number, &edges)
+	for _, neighbor := range slices.Backward(edges.IDs) {
+		w.SetEdge(number, neighbor, 0)
+	}
+	w.EdgeList(number).Delete()
+	id := w.Node(number).ID
+	w.SetNode(number, Node{ID: id})
+	w.SetFeatures(number, Features{})
+	w.set(w.graph.keys.numbered(w.table(nodesTable), number), nil)
+	w.set(w.graph.keys.text(w.table(numbersTable), id), nil)
+	delete(w.numbers, id)
+	head := Edit[Head](w, headSlot)
+	w.SetCell(w.table(vacantTable), head.Order-uint32(head.Nodes), number)
+	head.Nodes--
+	w.changes = append(w.changes, Change{U: number, V: csr.None, Old: 1})
+}
+
+// SetNode replaces a node's kind, labels and split. The ID must be the one it has.
+func (w *Writer) SetNode(number uint32, node Node) {
+	if old := w.Node(number); old.Split != node.Split || !slices.Equal(old.Labels, node.Labels) {
+		Edit[Head](w, headSlot).NodeChanges++
+	}
+	w.putNode(number, node)
+}
+
+func (w *Writer) putNode(number uint32, node Node) {
+	value, err := msgpack.Marshal(&node)
+	w.fail(err)
+	w.set(w.graph.keys.numbered(w.table(nodesTable), number), value)
+}
+
+// SetFeatures replaces a node's features.
+func (w *Writer) SetFeatures(number uint32, features Features) {
+	if old := w.Features(number); slices.Equal(old.Indices, features.Indices) && slices.Equal(old.Values, features.Values) {
+		return
+	}
+	Edit[Head](w, headSlot).NodeChanges++
+	w.set(w.graph.keys.numbered(w.table(featuresTable), number), features.encode())
+}
+
+// EdgeList opens a node's edges for reading. Change them with SetEdge.
+func (w *Writer) EdgeList(number uint32) *OpenList { return w.List(w.table(edgesTable), number) }
+
+// SetEdge sets the weight between two different nodes; 0 removes the edge.
+func (w *Writer) SetEdge(u, v uint32, weight float64) {
+	from := w.EdgeList(u)
+	old, _ := from.Find(v)
+	if old == weight {
+		return
+	}
+	to, count := w.EdgeList(v), uint32(0)
+	if !from.exists || !to.exists {
+		w.Damaged("the edges of node number %d or %d are missing", u, v)
+	}
+	if weight > 0 {
+		count = 1
+	}
+	from.Set(v, weight, count)
+	to.Set(u, weight, count)
+	Edit[Head](w, headSlot).countEdge(old, weight)
+	w.changes = append(w.changes, Change{u, v, old, weight})
+}
+
+// countEdge brings the totals up to date with one edge's change of weight.
+func (h *Head) countEdge(old, weight float64) {
+	h.EdgeChanges += math.Abs(weight-old) / max(weight, old)
+	if old > 0 {
+		h.Edges--
+		h.LogWeights -= math.Log(old)
+	}
+	if weight > 0 {
+		h.Edges++
+		h.LogWeights += math.Log(weight)
+	}
+	if h.Edges == 0 {
+		h.LogWeights = 0
+	}
+}

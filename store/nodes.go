@@ -1,0 +1,207 @@
+package store
+
+import (
+	"context"
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/limits"
+)
+
+// The tables of a graph's own space. Their letters are part of the format.
+const (
+	numbersTable  = 'i' // node id to number
+	nodesTable    = 'n' // number to Node
+	featuresTable = 'f' // number to Features
+	edgesTable    = 'a' // number to the list of its edges; every node has one
+	vacantTable   = 'v' // cells: a stack of the numbers of removed nodes
+)
+
+// Head is a graph's own record. Its msgpack names are part of the format.
+type Head struct {
+	Data   Space   `msgpack:"data"`   // holds the nodes and edges
+	Spaces []Space `msgpack:"spaces"` // every live space
+	Order  uint32  `msgpack:"order"`  // node numbers are below this
+	Nodes  int     `msgpack:"nodes"`
+	Edges  int     `msgpack:"edges"`
+
+	LogWeights float64 `msgpack:"logs"` // the sum of the logarithms of the weights
+
+	// These only grow. Adding or removing an edge counts 1, and reweighing it the relative change.
+	EdgeChanges float64 `msgpack:"edits"`
+	NodeChanges int     `msgpack:"notes"` // changes to a node's labels, split or features
+}
+
+// Clone returns a copy that shares no memory.
+func (h Head) Clone() Head {
+	h.Spaces = slices.Clone(h.Spaces)
+	return h
+}
+
+// Exists reports whether the graph has been written to.
+func (h *Head) Exists() bool { return h.Data != 0 }
+
+// TypicalWeight returns the geometric mean of the weights, or 1 if there are none.
+func (h *Head) TypicalWeight() float64 { return math.Exp(h.LogWeights / float64(max(h.Edges, 1))) }
+
+// Head returns the graph's record, which the caller must not change.
+func (v *View) Head() *Head { return Record[Head](v, headSlot) }
+
+func (v *View) table(letter byte) Table { return v.Head().Data.Table(letter) }
+
+// Node is what is stored of a node beside its edges and features. Its msgpack names are part of the format.
+type Node struct {
+	ID     string   `msgpack:"i"`
+	Kind   string   `msgpack:"k,omitempty"`
+	Labels []string `msgpack:"l,omitempty"`
+	Split  string   `msgpack:"s,omitempty"`
+}
+
+// Features is a sparse vector with ascending indices.
+type Features struct {
+	Indices []uint32
+	Values  []float32
+}
+
+// encode returns nil, which deletes, if there are no features.
+func (f *Features) encode() []byte {
+	if len(f.Indices) == 0 {
+		return nil
+	}
+	return appendFloats(appendAscending(make([]byte, 0, 4+6*len(f.Indices)), f.Indices), f.Values)
+}
+
+func (f *Features) decode(value []byte) error {
+	in := decoder{rest: value}
+	f.Indices = in.ascending(f.Indices[:0])
+	f.Values = slices.Grow(f.Values[:0], len(f.Indices))[:len(f.Indices)]
+	if in.bad {
+		return errMalformed
+	}
+	return decodeFloats(f.Values, in.rest)
+}
+
+func encodeNumber(number uint32) []byte { return binary.AppendUvarint(nil, uint64(number)) }
+
+// Number returns the number of the node with this id, or csr.None.
+func (v *View) Number(id string) uint32 {
+	w := v.writer
+	if w != nil {
+		if number, known := w.numbers[id]; known {
+			return number
+		}
+	}
+	head, number := v.Head(), uint32(csr.None)
+	if !head.Exists() || len(id) > limits.MaxText {
+		return csr.None
+	}
+	found := v.get(v.graph.keys.text(head.Data.Table(numbersTable), id), func(value []byte) error {
+		in := decoder{rest: value}
+		if number = in.number(); number >= head.Order {
+			return errMalformed
+		}
+		return in.finish()
+	})
+	if !found {
+		return csr.None
+	}
+	if w != nil {
+		w.remember(id, number)
+	}
+	return number
+}
+
+// Node returns the node with this number. Its ID is empty if there is none.
+func (v *View) Node(number uint32) Node {
+	var node Node
+	v.get(v.graph.keys.numbered(v.table(nodesTable), number), func(value []byte) error {
+		return msgpack.Unmarshal(value, &node)
+	})
+	return node
+}
+
+// Features returns a node's features.
+func (v *View) Features(number uint32) Features {
+	var features Features
+	v.get(v.graph.keys.numbered(v.table(featuresTable), number), features.decode)
+	return features
+}
+
+// Edges reads the edges of a node that exists, as ReadList does.
+func (v *View) Edges(number uint32, into *List) {
+	if !v.ReadList(v.table(edgesTable), number, into) {
+		v.Damaged("the edges of node number %d are missing", number)
+	}
+}
+
+// Degree returns how many edges a node has, and their total weight.
+func (v *View) Degree(number uint32) (edges int, weight float64) {
+	return v.ListTotals(v.table(edgesTable), number)
+}
+
+// LoadGraph reads all committed edges. A vacant number is a node without edges.
+func (v *View) LoadGraph(ctx context.Context) Lists {
+	head := v.Head()
+	lists := v.LoadLists(ctx, v.table(edgesTable), head.Order, head.Order, 2*head.Edges, false)
+	if len(lists.Targets) != 2*head.Edges {
+		v.Damaged("the graph should have %d edge ends, not %d", 2*head.Edges, len(lists.Targets))
+	}
+	return lists
+}
+
+// LoadIDs reads the id of every committed node, by number. A vacant number has the empty id.
+func (v *View) LoadIDs(ctx context.Context) []string {
+	ids, found := make([]string, v.Head().Order), 0
+	v.scan(ctx, v.table(numbersTable), func(id, value []byte) error {
+		in := decoder{rest: value}
+		number := in.number()
+		if int(number) >= len(ids) || ids[number] != "" {
+			return errMalformed
+		}
+		ids[number] = string(id)
+		found++
+		return in.finish()
+	})
+	if found != v.Head().Nodes {
+		v.Damaged("the graph should have %d nodes, not %d", v.Head().Nodes, found)
+	}
+	return ids
+}
+
+// ScanNodes visits every committed node in the order of their numbers.
+func (v *View) ScanNodes(ctx context.Context, visit func(number uint32, node Node)) {
+	v.scanByNumber(ctx, nodesTable, func(number uint32, value []byte) error {
+		var node Node
+		err := msgpack.Unmarshal(value, &node)
+		if err == nil {
+			visit(number, node)
+		}
+		return err
+	})
+}
+
+// ScanFeatures visits the committed features of every node that has any. Their memory is reused between calls.
+func (v *View) ScanFeatures(ctx context.Context, visit func(number uint32, features Features)) {
+	var features Features
+	v.scanByNumber(ctx, featuresTable, func(number uint32, value []byte) error {
+		err := features.decode(value)
+		if err == nil {
+			visit(number, features)
+		}
+		return err
+	})
+}
+
+func (v *View) scanByNumber(ctx context.Context, letter byte, decode func(number uint32, value []byte) error) {
+	order := v.Head().Order
+	v.scan(ctx, v.table(letter), func(suffix, value []byte) error {
+		if len(suffix) != 4 || binary.BigEndian.Uint32(suffix) >= order {
+			return errMalformed
+		}
+		return decode(binary.BigEndian.Uint32(suffix), value)
+	})
+}

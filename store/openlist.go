@@ -1,0 +1,231 @@
+package store
+
+import (
+	"math"
+	"slices"
+)
+
+// An OpenList is a list as a transaction reads and changes it. It loads chunks as they are needed,
+// so a change to a hub costs about as much as any other. It is valid until the transaction ends.
+type OpenList struct {
+	writer *Writer
+	at     ref
+	directory
+	chunks []*chunk // parallel to floors; nil until loaded
+	exists bool
+
+	dirty   bool
+	chunked bool     // stored with a directory
+	retired []uint32 // floors of chunks to delete
+}
+
+type chunk struct {
+	List
+	dirty bool
+}
+
+// Rough sizes in memory, for the writer's cache.
+const (
+	listOverhead = 320
+	entryBytes   = 16
+)
+
+// List opens a list, which is empty if it does not exist.
+func (w *Writer) List(t Table, id uint32) *OpenList {
+	at := ref{t, id}
+	if l := w.lists[at]; l != nil {
+		return l
+	}
+	l, only := &OpenList{writer: w, at: at}, &chunk{}
+	l.exists = w.readHead(at, &only.List, &l.directory)
+	if l.chunked = l.floors != nil && w.err == nil; l.chunked {
+		l.chunks = make([]*chunk, len(l.floors))
+	} else {
+		l.directory, l.chunks = directory{len(only.IDs), only.Sum(), []uint32{0}}, []*chunk{only}
+	}
+	w.lists[at] = l
+	w.cached += listOverhead + entryBytes*(len(only.IDs)+len(l.floors))
+	return l
+}
+
+// Len returns the number of entries.
+func (l *OpenList) Len() int { return l.length }
+
+// Sum returns the total weight.
+func (l *OpenList) Sum() float64 { return l.sum }
+
+// Chunks returns the number of chunks, which is at least 1.
+func (l *OpenList) Chunks() int { return len(l.chunks) }
+
+// Chunk returns the entries of chunk i, which are valid until the list changes.
+func (l *OpenList) Chunk(i int) *List { return &l.chunk(i).List }
+
+func (l *OpenList) chunk(i int) *chunk {
+	if l.chunks[i] == nil {
+		l.chunks[i] = &chunk{}
+		l.writer.readChunk(l.at, l.floors[i], &l.chunks[i].List)
+		l.writer.cached += entryBytes * len(l.chunks[i].IDs)
+	}
+	return l.chunks[i]
+}
+
+func (l *OpenList) copyTo(into *List) bool {
+	for i := range l.chunks {
+		into.add(l.Chunk(i))
+	}
+	return l.exists
+}
+
+// locate returns the chunk that holds id or would, and its place there.
+func (l *OpenList) locate(id uint32) (chunkIndex, i int, found bool) {
+	if len(l.floors) > 1 {
+		chunkIndex, found = slices.BinarySearch(l.floors, id)
+		if !found {
+			chunkIndex = max(chunkIndex-1, 0)
+		}
+	}
+	i, found = slices.BinarySearch(l.chunk(chunkIndex).IDs, id)
+	return chunkIndex, i, found
+}
+
+// Find returns the entry for id, or zeros.
+func (l *OpenList) Find(id uint32) (weight float64, count uint32) {
+	if chunkIndex, i, found := l.locate(id); found {
+		return l.chunks[chunkIndex].At(i)
+	}
+	return 0, 0
+}
+
+// Set adds or changes the entry for id; a count of 0 removes it.
+func (l *OpenList) Set(id uint32, weight float64, count uint32) {
+	chunkIndex, i, found := l.locate(id)
+	if !found && count == 0 {
+		return
+	}
+	c, before := l.chunks[chunkIndex], l.sum
+	l.Create()
+	c.dirty = true
+	if !found {
+		c.insert(i, id)
+		l.length++
+		l.writer.cached += entryBytes
+	} else {
+		old, _ := c.At(i)
+		l.sum -= old
+	}
+	if count == 0 {
+		c.remove(i)
+		l.length--
+	} else {
+		c.set(i, weight, count)
+		l.sum += weight
+	}
+	l.rebalance(chunkIndex)
+	if Cancels(before, l.sum) {
+		l.sum = 0
+		for i := range l.chunks {
+			l.sum += l.chunk(i).Sum()
+		}
+	}
+}
+
+// Cancels reports whether a running sum has fallen so far that it must be added up afresh.
+// That is so when it crosses one of the powers 2^(16k+8), so no sum is ever less than 2⁻¹⁶ of the
+// largest value that it has had since it was last exact.
+func Cancels(before, after float64) bool {
+	band := func(x float64) uint64 { return (math.Float64bits(x)>>52 + 9) / 16 }
+	return after <= 0 || band(after) < band(before)
+}
+
+func (c *chunk) insert(i int, id uint32) {
+	c.IDs = slices.Insert(c.IDs, i, id)
+	if c.Weights != nil {
+		c.Weights = slices.Insert(c.Weights, i, 1)
+	}
+	if c.Counts != nil {
+		c.Counts = slices.Insert(c.Counts, i, 1)
+	}
+}
+
+func (c *chunk) set(i int, weight float64, count uint32) {
+	if weight != 1 || c.Weights != nil {
+		c.Weights = orOnes(c.Weights, len(c.IDs))
+		c.Weights[i] = weight
+	}
+	if count != 1 || c.Counts != nil {
+		c.Counts = orOnes(c.Counts, len(c.IDs))
+		c.Counts[i] = count
+	}
+}
+
+func (c *chunk) remove(i int) {
+	c.IDs = slices.Delete(c.IDs, i, i+1)
+	if c.Weights != nil {
+		c.Weights = slices.Delete(c.Weights, i, i+1)
+	}
+	if c.Counts != nil {
+		c.Counts = slices.Delete(c.Counts, i, i+1)
+	}
+}
+
+// rebalance halves a chunk that is too long, and retires one that is empty.
+func (l *OpenList) rebalance(i int) {
+	switch c := l.chunks[i]; {
+	case len(c.IDs) > maxChunk:
+		upper, half := &chunk{dirty: true}, c.slice(maxChunk/2, len(c.IDs))
+		upper.add(&half)
+		c.List = c.slice(0, maxChunk/2)
+		l.chunks, l.floors = slices.Insert(l.chunks, i+1, upper), slices.Insert(l.floors, i+1, upper.IDs[0])
+	case len(c.IDs) == 0 && len(l.chunks) > 1:
+		gone := max(i, 1) // the first floor stays 0, and its chunk takes over the second's entries
+		if i == 0 {
+			l.chunks[0] = l.chunk(1)
+			l.chunks[0].dirty = true
+		}
+		l.retired = append(l.retired, l.floors[gone])
+		l.chunks, l.floors = slices.Delete(l.chunks, gone, gone+1), slices.Delete(l.floors, gone, gone+1)
+	}
+}
+
+// Create makes the list exist, even if it is empty.
+func (l *OpenList) Create() {
+	l.exists = true
+	if !l.dirty {
+		l.dirty = true
+		l.writer.dirtyLists = append(l.writer.dirtyLists, l)
+	}
+}
+
+// Delete removes the list and its entries.
+func (l *OpenList) Delete() {
+	l.Create()
+	l.exists = false
+	l.retired = append(l.retired, l.floors[1:]...)
+	l.directory, l.chunks = directory{floors: []uint32{0}}, []*chunk{{}}
+}
+
+// flush encodes the list's changes as values by key; nil deletes.
+func (l *OpenList) flush(values map[string][]byte) {
+	keys := l.writer.graph.keys
+	chunkKey := func(floor uint32) string { return string(keys.part(l.at.table, l.at.id, floor)) }
+	for _, floor := range l.retired {
+		values[chunkKey(floor)] = nil
+	}
+	var head []byte
+	switch {
+	case len(l.chunks) > 1:
+		head = l.encode()
+		for i, c := range l.chunks {
+			if c != nil && (c.dirty || !l.chunked) {
+				values[chunkKey(l.floors[i])], c.dirty = c.encode(), false
+			}
+		}
+	case l.exists:
+		head = l.chunk(0).encode()
+	}
+	if l.chunked && len(l.chunks) == 1 {
+		values[chunkKey(0)] = nil
+	}
+	values[string(keys.numbered(l.at.table, l.at.id))] = head
+	l.dirty, l.chunked, l.retired = false, len(l.chunks) > 1, nil
+}

@@ -1,0 +1,45 @@
+package store
+
+import "github.com/vmihailenco/msgpack/v5"
+
+// A Slot holds one of a graph's msgpack records, which every commit keeps decoded.
+type Slot uint8
+
+// The slots. Their numbers are part of the format.
+const (
+	headSlot Slot = iota
+	SummariesSlot
+	ModelsSlot
+	slots
+)
+
+func (k keyspace) record(slot Slot) []byte { return k.table(Table{0, byte(slot)}) }
+
+// Record returns the slot's record, which the caller must not change. An unset one is zero.
+func Record[T any](v *View, slot Slot) *T {
+	if v.writer != nil {
+		if record := v.writer.changedRecord(slot); record != nil {
+			return record.(*T)
+		}
+	}
+	if record := v.cache.records[slot].Load(); record != nil {
+		return (*record).(*T)
+	}
+	record := new(T)
+	v.get(v.graph.keys.record(slot), func(value []byte) error { return msgpack.Unmarshal(value, record) })
+	if v.err != nil {
+		return new(T)
+	}
+	boxed := any(record)
+	v.cache.records[slot].Store(&boxed)
+	return record
+}
+
+// Edit returns the transaction's own copy of the slot's record, which is stored when it commits.
+func Edit[T interface{ Clone() T }](w *Writer, slot Slot) *T {
+	if w.current.records[slot] == nil {
+		record := (*Record[T](&w.View, slot)).Clone()
+		w.current.records[slot] = &record
+	}
+	return w.current.records[slot].(*T)
+}

@@ -1,0 +1,96 @@
+package store
+
+import (
+	"context"
+	"encoding/binary"
+	"math"
+
+	"github.com/gelsumm/gelsumm/internal/radix"
+)
+
+func appendFloats(value []byte, floats []float32) []byte {
+	for _, x := range floats {
+		value = binary.LittleEndian.AppendUint32(value, math.Float32bits(x))
+	}
+	return value
+}
+
+func decodeFloats(floats []float32, value []byte) error {
+	if len(value) != 4*len(floats) {
+		return errMalformed
+	}
+	for i := range floats {
+		floats[i] = math.Float32frombits(binary.LittleEndian.Uint32(value[4*i:]))
+	}
+	return nil
+}
+
+// encodeRow returns nil, which deletes, for a nil row.
+func encodeRow(row []float32) []byte {
+	if row == nil {
+		return nil
+	}
+	return appendFloats(make([]byte, 0, 4*len(row)), row)
+}
+
+// Rows is a table of float32 vectors of one width, cached a row at a time.
+type Rows struct {
+	view  *View
+	table Table
+	width int
+	tree  *radix.Tree[[]float32]
+}
+
+// Rows returns a table as the view sees it.
+func (v *View) Rows(t Table, width int) Rows {
+	return Rows{v, t, width, treeOf(v.cache, &v.cache.rows, t)}
+}
+
+// At returns a row, which the caller must not change, or nil if there is none.
+func (r Rows) At(id uint32) []float32 {
+	v := r.view
+	if v.writer != nil {
+		if row := changed(v.writer.current.rows, v.writer.batch.rows, ref{r.table, id}); row != nil {
+			return *row
+		}
+	}
+	if row := r.tree.Get(id); row != nil {
+		return *row
+	}
+	return r.load(id)
+}
+
+func (r Rows) load(id uint32) []float32 {
+	var row []float32
+	r.view.get(r.view.graph.keys.numbered(r.table, id), func(value []byte) error {
+		row = make([]float32, r.width)
+		return decodeFloats(row, value)
+	})
+	if r.view.err != nil {
+		return nil
+	}
+	const overhead = 32
+	r.view.charge(4*len(row) + overhead)
+	r.tree.Fill(id, &row)
+	return row
+}
+
+// Scan visits every committed row in order, past the cache. The row is reused between calls.
+func (r Rows) Scan(ctx context.Context, visit func(id uint32, row []float32)) {
+	row := make([]float32, r.width)
+	r.view.scan(ctx, r.table, func(suffix, value []byte) error {
+		if len(suffix) != 4 || decodeFloats(row, value) != nil {
+			return errMalformed
+		}
+		visit(binary.BigEndian.Uint32(suffix), row)
+		return nil
+	})
+}
+
+// SetRow sets a row, which the table keeps, or deletes it if row is nil.
+func (w *Writer) SetRow(t Table, id uint32, row []float32) { w.current.rows[ref{t, id}] = &row }
+
+// PutRow stores a row.
+func (s *Stage) PutRow(letter byte, id uint32, row []float32) {
+	s.put(s.keys.numbered(s.Space.Table(letter), id), encodeRow(row))
+}

@@ -1,0 +1,134 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"slices"
+
+	"github.com/dgraph-io/badger/v4"
+)
+
+// A Stage fills a new space, which no reader sees until a transaction adopts it.
+// It is for one goroutine, which closes it after that transaction.
+type Stage struct {
+	Space Space
+
+	stream
+	ctx   context.Context
+	graph *Graph
+	keys  keyspace
+}
+
+// Stage starts a new space. Once ctx ends, the stage fails.
+func (g *Graph) Stage(ctx context.Context) (*Stage, error) {
+	if err := cmp.Or(g.writable(), ctx.Err()); err != nil {
+		return nil, err
+	}
+	if err := g.store.enter(); err != nil {
+		return nil, err
+	}
+	space, err := g.newSpace()
+	if err != nil {
+		g.store.busy.Done()
+		return nil, err
+	}
+	return &Stage{Space: space, stream: stream{store: g.store}, ctx: ctx, graph: g, keys: g.keys}, nil
+}
+
+func (s *Stage) put(key, value []byte) {
+	if s.err == nil {
+		s.err = s.ctx.Err()
+	}
+	s.stream.put(key, value)
+}
+
+// Flush writes out everything put so far, and returns the stage's first error.
+func (s *Stage) Flush() error { return s.flush() }
+
+// Close ends the stage. A space that was not adopted is deleted in the background.
+func (s *Stage) Close() {
+	s.err = ErrClosed
+	_ = s.flush() // only discards
+	g := s.graph
+	g.settle(s.Space)
+	g.sweeper.wake(g, true)
+	g.store.busy.Done()
+}
+
+// newSpace returns a number above that of any space that is live or has keys.
+// The sweeper leaves that space alone until it is settled.
+func (g *Graph) newSpace() (Space, error) {
+	if err := g.findNextSpace(); err != nil {
+		return 0, err
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	space := g.nextSpace
+	g.nextSpace++
+	g.unsettled[space] = true
+	return space, nil
+}
+
+// settle says that a new space is live by now, or never will be.
+func (g *Graph) settle(space Space) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	delete(g.unsettled, space)
+}
+
+func (g *Graph) findNextSpace() error {
+	g.mu.Lock()
+	known := g.nextSpace != 0
+	g.mu.Unlock()
+	if known {
+		return nil
+	}
+	v, err := g.View()
+	if err != nil {
+		return err
+	}
+	defer v.Close()
+	highest := slices.Max(append([]Space{0}, v.Head().Spaces...))
+	keys := v.lease.txn.NewIterator(badger.IteratorOptions{Prefix: []byte(g.keys), Reverse: true})
+	defer keys.Close()
+	if keys.Seek([]byte(g.keys + "\xff\xff\xff\xff\xff")); keys.Valid() {
+		highest = max(highest, g.keys.spaceOf(keys.Item().Key()))
+	}
+	if v.err != nil {
+		return v.err
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.nextSpace = max(g.nextSpace, highest+1)
+	return nil
+}
+
+func (k keyspace) spaceOf(key []byte) Space { return Space(binary.BigEndian.Uint32(key[len(k):])) }
+
+// NewSpace returns an empty space that is live once the transaction commits.
+func (w *Writer) NewSpace() Space {
+	space, err := w.graph.newSpace()
+	w.fail(err)
+	w.batch.newSpaces = append(w.batch.newSpaces, space)
+	w.keep(space)
+	return space
+}
+
+// Adopt makes a stage's space live. To read it in this transaction, flush the stage before WriteAlone.
+func (w *Writer) Adopt(s *Stage) {
+	w.fail(s.Flush())
+	w.keep(s.Space)
+}
+
+func (w *Writer) keep(space Space) {
+	head := Edit[Head](w, headSlot)
+	head.Spaces = append(head.Spaces, space)
+}
+
+// Drop gives up a space. It is deleted in the background; open views still see it.
+func (w *Writer) Drop(space Space) {
+	head := Edit[Head](w, headSlot)
+	head.Spaces = slices.DeleteFunc(head.Spaces, func(live Space) bool { return live == space })
+	w.current.dropped = true
+}

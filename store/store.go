@@ -1,0 +1,181 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dgraph-io/badger/v4"
+	"github.com/gofrs/flock"
+
+	"github.com/gelsumm/gelsumm/internal/limits"
+)
+
+// Badger is the handle that an application can lend.
+type Badger = badger.DB
+
+// Options say how a store is opened.
+type Options struct {
+	InMemory   bool
+	Badger     *Badger // use this handle, and leave it open
+	ReadOnly   bool
+	MustExist  bool
+	NoSync     bool
+	CacheBytes int // for each graph; 0 means 512 MiB
+	Logger     *slog.Logger
+}
+
+// A Store is an open Badger database. It is safe for concurrent use.
+type Store struct {
+	db      *badger.DB
+	options Options
+	lock    *flock.Flock // held while we own a folder
+	disk    *disk
+
+	versioned atomic.Bool             // the format key is written
+	commit    func(*badger.Txn) error // tests inject failures here
+	busy      sync.WaitGroup          // everything that is using db
+
+	mu     sync.Mutex
+	closed bool
+	graphs map[string]*Graph
+
+	closeMu  sync.Mutex
+	released bool
+}
+
+// Open opens the store in dir, creating it if need be, or as the options say.
+func Open(dir string, options Options) (*Store, error) {
+	options.CacheBytes = cmp.Or(options.CacheBytes, 512<<20)
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	s := &Store{options: options, commit: (*badger.Txn).Commit, graphs: map[string]*Graph{}}
+	var err error
+	switch {
+	case options.Badger != nil:
+		s.db = options.Badger
+		s.options.ReadOnly = options.ReadOnly || s.db.Opts().ReadOnly
+		s.disk = watchDisk(s.db.Opts().Dir)
+	case options.InMemory:
+		s.disk = watchDisk("")
+		s.db, err = badger.Open(s.badgerOptions("").WithInMemory(true))
+	default:
+		err = s.openFolder(dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	versioned, err := checkFormat(s.db)
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	s.versioned.Store(versioned)
+	return s, nil
+}
+
+// ReadOnly reports whether writes are refused.
+func (s *Store) ReadOnly() bool { return s.options.ReadOnly }
+
+// enter keeps the store open until s.busy.Done is called.
+func (s *Store) enter() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return ErrClosed
+	}
+	s.busy.Add(1)
+	return nil
+}
+
+// Graph returns the named graph, which comes into being with its first write.
+func (s *Store) Graph(name string) (*Graph, error) {
+	if err := limits.Text("graph name", name); err != nil {
+		return nil, err
+	}
+	if len(name) > maxGraphName {
+		return nil, fmt.Errorf("%w: a graph name has at most %d bytes", limits.ErrInvalid, maxGraphName)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, ErrClosed
+	}
+	if s.graphs[name] == nil {
+		g, err := openGraph(s, name)
+		if err != nil {
+			return nil, err
+		}
+		s.graphs[name] = g
+	}
+	return s.graphs[name], nil
+}
+
+// Graphs returns the names of the stored graphs, sorted.
+func (s *Store) Graphs() ([]string, error) {
+	if err := s.enter(); err != nil {
+		return nil, err
+	}
+	defer s.busy.Done()
+	var names []string
+	err := s.db.View(func(txn *badger.Txn) error {
+		keys := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(reservedPrefix)})
+		defer keys.Close()
+		for keys.Seek([]byte(reservedPrefix + "\x01")); keys.Valid(); {
+			rest := keys.Item().Key()[len(reservedPrefix):]
+			name := string(rest[1:min(len(rest), 1+int(rest[0]))])
+			if slices.Equal(keys.Item().Key(), keyspaceOf(name).record(headSlot)) {
+				names = append(names, name)
+			}
+			keys.Seek([]byte(keyspaceOf(name) + "\xff\xff\xff\xff\xff"))
+		}
+		return nil
+	})
+	slices.Sort(names)
+	return names, err
+}
+
+// Verify reads every table file of the store and compares it with its checksums.
+func (s *Store) Verify(ctx context.Context) error {
+	if err := cmp.Or(ctx.Err(), s.enter()); err != nil {
+		return err
+	}
+	defer s.busy.Done()
+	return asDamage("a table file", s.db.VerifyChecksum)
+}
+
+// Close waits for open views and transactions, then closes the store. Closing writes to the disk,
+// so on a full one it returns ErrDiskFull and can be called again; no commit is lost either way.
+func (s *Store) Close() error {
+	s.closeMu.Lock()
+	defer s.closeMu.Unlock()
+	s.mu.Lock()
+	graphs := slices.Collect(maps.Values(s.graphs))
+	s.closed, s.graphs = true, nil
+	s.mu.Unlock()
+	for _, g := range graphs {
+		g.close()
+	}
+	s.busy.Wait()
+	for _, g := range graphs {
+		lent.Delete(loan{s.db, g.name})
+	}
+	if s.released || s.options.Badger != nil {
+		return nil
+	}
+	if !s.options.ReadOnly {
+		if err := s.disk.roomToFlush(); err != nil {
+			return fmt.Errorf("closing: %w; committed writes are safe", err)
+		}
+	}
+	s.released = true
+	err := s.db.Close()
+	if s.lock != nil {
+		err = errors.Join(err, s.lock.Close())
+	}
+	return err
+}

@@ -1,0 +1,91 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/dgraph-io/badger/v4"
+)
+
+// A View is a consistent snapshot of a graph, for one goroutine.
+type View struct {
+	graph  *Graph
+	lease  *lease
+	cache  *cache
+	writer *Writer // set in a Writer's own view, which sees its changes too
+	err    error
+}
+
+// Fork returns a view of the same commit for another goroutine. It is closed separately.
+func (v *View) Fork() *View {
+	v.lease.users.Add(1)
+	return &View{graph: v.graph, lease: v.lease, cache: v.cache}
+}
+
+// Close releases the snapshot.
+func (v *View) Close() {
+	if v.lease != nil {
+		v.lease.release()
+		v.lease = nil
+	}
+}
+
+// Err returns the first error that the view met.
+func (v *View) Err() error { return v.err }
+
+func (v *View) fail(err error) {
+	if v.err == nil {
+		v.err = err
+	}
+}
+
+// Damaged records that what was read contradicts itself.
+func (v *View) Damaged(format string, args ...any) {
+	v.fail(fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...)))
+}
+
+// errMalformed is what a decoder returns for bytes that no encoder wrote.
+var errMalformed = errors.New("malformed value")
+
+// get passes the key's value to decode, which must not keep it, and reports whether the key exists.
+func (v *View) get(key []byte, decode func(value []byte) error) bool {
+	if v.err != nil {
+		return false
+	}
+	if v.writer != nil {
+		if value, changed := v.writer.changedValue(key); changed {
+			return value != nil && v.decoded(key, decode(value))
+		}
+	}
+	item, err := v.lease.txn.Get(key)
+	if err != nil {
+		if !errors.Is(err, badger.ErrKeyNotFound) {
+			v.fail(err)
+		}
+		return false
+	}
+	return v.decoded(key, item.Value(decode))
+}
+
+func (v *View) decoded(key []byte, err error) bool {
+	if err != nil {
+		v.Damaged("key %x: %v", key[len(v.graph.keys):], err)
+	}
+	return err == nil
+}
+
+// scan passes each committed key of a table, less its prefix, and its value to decode, in order.
+func (v *View) scan(ctx context.Context, t Table, decode func(suffix, value []byte) error) {
+	prefix := v.graph.keys.table(t)
+	items := v.lease.txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
+	defer items.Close()
+	var suffix []byte
+	decodeValue := func(value []byte) error { return decode(suffix, value) }
+	for items.Rewind(); items.Valid() && v.err == nil; items.Next() {
+		key := items.Item().Key()
+		suffix = key[len(prefix):]
+		v.decoded(key, items.Item().Value(decodeValue))
+		v.fail(ctx.Err())
+	}
+}
