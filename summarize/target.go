@@ -25,12 +25,12 @@ func Target(ratio float64, nodes, edges int) int {
 // where training on the summary stops being cheap.
 func floor(edges int) int { return min(max(edges/12, wholeBelow), 4096) }
 
-// fewest returns the size below which a summary of g stops being sensible. A component too small
-// to earn a supernode takes one all the same; the others keep at least half of their share.
+// fewest returns the size below which a summary of g stops being sensible. A component that earns at
+// most one supernode takes a whole one; the others keep at least half of their share.
 func fewest(g *csr.Graph, ratio float64, target int) int {
 	tiny, large, rest := 0, 0, 0
 	for _, size := range componentSizes(g) {
-		if size == 1 || float64(size)*float64(target) < float64(g.Order()) {
+		if float64(size)*float64(target) <= float64(g.Order()) {
 			tiny++
 		} else {
 			large++
