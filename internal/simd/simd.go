@@ -5,8 +5,10 @@
 // Go loops. One set always gives the same result, but two sets round differently.
 //
 // The exported functions check every length and index, and panic on a bad one as a slice
-// expression would. The kernels under them check nothing.
+// expression would. The kernels under them check nothing, and take no empty list of rows.
 package simd
+
+//go:generate go run -C gen . -pkg simd -out ../kernels_amd64.s -stubs ../kernels_amd64.go
 
 // kernels is one implementation of every loop.
 type kernels struct {
@@ -18,6 +20,12 @@ type kernels struct {
 	scale  func(alpha float32, x []float32)
 	gather func(dst, rows []float32, stride int, ids []uint32, weights []float32)
 	tile   func(c []float32, cStride int, a []float32, aRowStride, aColStride int, panel []float32)
+
+	score    func(scores [][lanes]float32, in, out []float32, stride int, inputs []uint32, outputs *[Outputs]uint32)
+	gradient func(scores [][lanes]float32, rates []float32, labels, weights *[lanes]float32)
+	update   func(steps [][lanes]float32, in, out []float32, stride int, inputs []uint32, outputs *[Outputs]uint32)
+
+	peak func(rounds int) (flops int) // bare multiply-adds, the benchmarks' yardstick; nil if portable
 }
 
 // active is the first, and fastest, of the sets that this CPU runs.
