@@ -96,9 +96,9 @@ func transitions(summary *csr.Graph) dense.Sparse {
 
 // exactPMI computes every entry, in time T × supernodes × superedges. A strip's columns come from
 // T sparse products, and by symmetry they are its rows.
-func exactPMI(ctx context.Context, job Job, step dense.Sparse) (*pmi, error) {
+func exactPMI(ctx context.Context, job Job) (*pmi, error) {
 	order, scales := job.Summary.Order(), columnScales(job, job.Settings.Window)
-	degrees := job.Summary.Degrees()
+	step, degrees := transitions(job.Summary), job.Summary.Degrees()
 	return newPMI(ctx, job, func() stripBuilder {
 		sum, next := dense.New(order, stripRows), dense.New(order, stripRows)
 		return func(strip *dense.Sparse, lo, hi int) {
@@ -118,7 +118,7 @@ func exactPMI(ctx context.Context, job Job, step dense.Sparse) (*pmi, error) {
 			}
 			transpose(next.Data, sum)
 			for q := lo; q < hi; q++ {
-				appendLogs(strip, next.Data[(q-lo)*order:][:order], scales[q])
+				appendRow(strip, next.Data[(q-lo)*order:][:order], scales[q])
 			}
 		}
 	})
@@ -138,8 +138,8 @@ func transpose(dst []float32, m dense.Matrix) {
 	}
 }
 
-// appendLogs appends the positive entries of log(scale · row) to the strip, as its next row.
-func appendLogs(strip *dense.Sparse, row []float32, scale float64) {
+// appendRow appends the positive entries of log(scale · row) to the strip, as its next row.
+func appendRow(strip *dense.Sparse, row []float32, scale float64) {
 	first := len(strip.Indices)
 	kept := slices.Grow(strip.Indices, len(row))[:first+len(row)]
 	end, least := first, float32(leastRatio/scale)
@@ -156,10 +156,39 @@ func appendLogs(strip *dense.Sparse, row []float32, scale float64) {
 	strip.Offsets = append(strip.Offsets, end)
 }
 
-// sampledPMI estimates each row from about that many steps of random walks from its supernode.
+// firstStepPMI computes a walk's first step exactly and takes the later ones at their limit, where
+// each adds 1 to the sum. It has an entry only where the summary has one, and at T = 1 it is exact.
+func firstStepPMI(ctx context.Context, job Job) (*pmi, error) {
+	window, scales := job.Settings.Window, columnScales(job, job.Settings.Window)
+	later := float64(window-1) / float64(window*job.Settings.Negatives)
+	build := func(strip *dense.Sparse, lo, hi int) {
+		for p := uint32(lo); p < uint32(hi); p++ {
+			targets, weights := job.Summary.Neighbors(p)
+			degree := job.Summary.Degree(p)
+			for i, q := range targets {
+				appendLog(strip, q, scales[q]*(csr.Weight(weights, i)/degree)+later)
+			}
+			strip.Offsets = append(strip.Offsets, len(strip.Indices))
+		}
+	}
+	return newPMI(ctx, job, func() stripBuilder { return build })
+}
+
+// appendLog appends an entry to the strip's last row, if it is positive.
+func appendLog(strip *dense.Sparse, column uint32, ratio float64) {
+	if ratio > leastRatio {
+		strip.Indices, strip.Values = append(strip.Indices, column), append(strip.Values, quickLog(ratio))
+	}
+}
+
+// sampledPMI estimates each row from the steps of random walks that start at its supernode.
 // Every walk has a random stream of its own, so a change to the summary leaves most walks as they were.
-func sampledPMI(ctx context.Context, job Job, samples int) (*pmi, error) {
-	window := job.Settings.Window
+func sampledPMI(ctx context.Context, job Job) (*pmi, error) {
+	window, samples := job.Settings.Window, job.Settings.Samples
+	if samples == 0 { // 100 for each of a supernode's superedges, while memory allows
+		order := job.Summary.Order()
+		samples = max(min(100*len(job.Summary.Targets), 64<<20)/order, 200)
+	}
 	walks := (samples + window - 1) / window
 	scales, walker := columnScales(job, walks*window), sample.NewWalker(job.Summary)
 	return newPMI(ctx, job, func() stripBuilder {
@@ -169,9 +198,7 @@ func sampledPMI(ctx context.Context, job Job, samples int) (*pmi, error) {
 			for p := uint32(lo); p < uint32(hi); p++ {
 				reached = visit(walker, job.Settings.Seed, p, walks, window, visits, reached[:0])
 				for _, q := range reached {
-					if ratio := scales[q] * float64(visits[q]); ratio > leastRatio {
-						strip.Indices, strip.Values = append(strip.Indices, q), append(strip.Values, quickLog(ratio))
-					}
+					appendLog(strip, q, scales[q]*float64(visits[q]))
 					visits[q] = 0
 				}
 				strip.Offsets = append(strip.Offsets, len(strip.Indices))

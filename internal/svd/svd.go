@@ -5,11 +5,12 @@ package svd
 import (
 	"context"
 	"errors"
-	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/progress"
 	"github.com/gelsumm/gelsumm/internal/sample"
 )
 
@@ -22,53 +23,63 @@ type Symmetric interface {
 
 // Options steer Leading.
 type Options struct {
-	Rank    int // singular vectors wanted
-	Extra   int // further directions carried along, for accuracy
-	Passes  int // products with M that find the subspace; one more follows
-	Seed    uint64
-	Threads int
+	Rank     int // singular vectors wanted
+	Extra    int // further directions carried along, for accuracy
+	Passes   int // products with M that find the subspace; one more follows
+	Seed     uint64
+	Threads  int
+	Progress progress.Func
 }
 
 var errNotFinite = errors.New("the matrix to factorize is not finite")
 
-// Leading returns UΣ, which has Rank columns, and the singular values Σ in falling order. Past M's
-// rank both are zero or close to it. The result does not depend on the number of threads.
-func Leading(ctx context.Context, m Symmetric, o Options) (scaled dense.Matrix, values []float64, err error) {
+// Leading returns UΣ with Rank columns, the greatest singular value first. Columns past M's rank
+// are zero or close to it. The result does not depend on the number of threads.
+func Leading(ctx context.Context, m Symmetric, o Options) (dense.Matrix, error) {
 	order := m.Order()
 	width := min(o.Rank+o.Extra, order)
 	basis, image := start(order, width, o.Seed), dense.New(order, width)
-	for range o.Passes {
+	if width == order { // the basis spans everything already
+		o.Passes = 0
+	}
+	for pass := 0; ; pass++ {
 		if err := m.Mul(ctx, image, basis); err != nil {
-			return scaled, nil, err
+			return dense.Matrix{}, err
+		}
+		o.Progress.Report("factorize", pass+1, o.Passes+1)
+		if pass == o.Passes {
+			break
 		}
 		if err := orthonormalize(basis, image, o.Threads); err != nil {
-			return scaled, nil, err
+			return dense.Matrix{}, err
 		}
 	}
-	if err := m.Mul(ctx, image, basis); err != nil {
-		return scaled, nil, err
+	_, axes, err := Axes(image, o.Rank, o.Threads)
+	if err != nil {
+		return dense.Matrix{}, err
 	}
+	scaled := dense.Matrix{Rows: order, Cols: o.Rank, Data: slices.Grow(basis.Data[:0], order*o.Rank)[:order*o.Rank]}
+	dense.Mul(scaled, image, axes, o.Threads)
+	return scaled, nil
+}
+
+// Axes returns the count greatest squared singular values of a tall matrix, falling, and as columns
+// their right singular vectors. Both are zero past a's width.
+func Axes(a dense.Matrix, count, threads int) (squares []float64, axes dense.Matrix, err error) {
 	var eigen mat.EigenSym
-	if !eigen.Factorize(gram(image, o.Threads), true) {
-		return scaled, nil, errNotFinite
+	if !eigen.Factorize(gram(a, threads), true) {
+		return nil, axes, errNotFinite
 	}
-	squares, vectors := eigen.RawValues(), eigen.RawQ()
-	rotation, values := dense.New(width, o.Rank), make([]float64, o.Rank)
-	for j := range min(o.Rank, width) {
-		rising := width - 1 - j
-		values[j] = math.Sqrt(max(squares[rising], 0))
-		for i := range width {
-			rotation.Row(i)[j] = float32(vectors.At(i, rising))
+	values, vectors := eigen.RawValues(), eigen.RawQ()
+	squares, axes = make([]float64, count), dense.New(a.Cols, count)
+	for j := range min(count, a.Cols) {
+		rising := a.Cols - 1 - j
+		squares[j] = max(values[rising], 0)
+		for i := range a.Cols {
+			axes.Row(i)[j] = float32(vectors.At(i, rising))
 		}
 	}
-	scaled = dense.Matrix{Rows: order, Cols: o.Rank}
-	if size := order * o.Rank; size <= len(basis.Data) {
-		scaled.Data = basis.Data[:size]
-	} else {
-		scaled.Data = make([]float32, size)
-	}
-	dense.Mul(scaled, image, rotation, o.Threads)
-	return scaled, values, nil
+	return squares, axes, nil
 }
 
 // start returns the first basis: the identity if it fits, else random. A row depends only on its

@@ -1,0 +1,136 @@
+package embed
+
+import (
+	"context"
+	"math"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/internal/sample"
+	"github.com/gelsumm/gelsumm/internal/simd"
+	"github.com/gelsumm/gelsumm/internal/svd"
+)
+
+const (
+	smoothingSteps = 2    // of a lazy random walk on the summary
+	flattestPower  = 0.35 // the bounds of the power to which the spectrum is raised
+	steepestPower  = 2
+	shortestRow    = 0.1 // as a share of the root mean square length
+)
+
+// polish turns a factor UΣ into E_s, and may overwrite it. It smooths the rows over the summary,
+// reshapes their spectrum, and leaves no supernode that has an edge with a vanishing row.
+func polish(ctx context.Context, job Job, rows dense.Matrix) (dense.Matrix, error) {
+	step, spare := transitions(job.Summary), dense.New(rows.Rows, rows.Cols)
+	seedEmptyRows(job.Summary, rows, job.Settings.Seed)
+	// stepThen sets spare to D⁻¹W·rows and passes each of its rows to finish.
+	stepThen := func(finish func(p int, row []float32)) error {
+		return parallel.For(ctx, job.Threads, rows.Rows, stripRows, func(_, lo, hi int) {
+			for p := lo; p < hi; p++ {
+				targets, chances := step.Row(p)
+				clear(spare.Row(p))
+				simd.Gather(spare.Row(p), rows.Data, rows.Cols, targets, chances)
+				finish(p, spare.Row(p))
+			}
+		})
+	}
+	for range smoothingSteps {
+		if err := stepThen(func(p int, row []float32) { simd.Axpy(1, rows.Row(p), row) }); err != nil {
+			return dense.Matrix{}, err
+		}
+		rows, spare = spare, rows
+	}
+	// A supernode's mean over its neighbours stands in for the vectors that its members will read.
+	if err := stepThen(func(_ int, row []float32) { setLength(row, 1) }); err != nil {
+		return dense.Matrix{}, err
+	}
+	reshape, err := spectrumMap(spare, job.Threads)
+	if err != nil {
+		return dense.Matrix{}, err
+	}
+	dense.Mul(spare, rows, reshape, job.Threads)
+	evenLengths(spare)
+	return spare, nil
+}
+
+// seedEmptyRows gives a faint random row to each supernode that has edges but that the factor
+// misses, as in a star, where no pair meets more often than chance.
+func seedEmptyRows(summary *csr.Graph, rows dense.Matrix, seed uint64) {
+	const faint = 1e-10
+	for p := range rows.Rows {
+		if row := rows.Row(p); summary.Len(uint32(p)) > 0 && length(row) < faint {
+			random := sample.New(^seed, uint64(p))
+			for j := range row {
+				row[j] = faint * (random.Float32() - 0.5)
+			}
+		}
+	}
+}
+
+// spectrumMap returns the linear map that raises the singular values of vectors to the power at
+// which about 1.8 √dim directions matter. On a dense graph a few directions would drown the rest,
+// and the map flattens them; on a sparse one the many faint directions are mostly noise, and it
+// damps them.
+func spectrumMap(vectors dense.Matrix, threads int) (dense.Matrix, error) {
+	energies, axes, err := svd.Axes(vectors, vectors.Cols, threads)
+	if err != nil {
+		return dense.Matrix{}, err
+	}
+	const noise = 1e-6 // a share of the greatest energy that float32 cannot resolve
+	greatest := max(energies[0], 1)
+	for j := range energies {
+		energies[j] = max(energies[j]/greatest, noise)
+	}
+	wanted := 1.8 * math.Sqrt(float64(min(vectors.Rows, vectors.Cols)))
+	lo, hi := flattestPower, float64(steepestPower)
+	for range 16 {
+		if power := (lo + hi) / 2; effectiveDimension(energies, power) > wanted {
+			lo = power
+		} else {
+			hi = power
+		}
+	}
+	for j, energy := range energies {
+		gain := float32(math.Pow(energy, (lo-1)/2))
+		for i := range axes.Rows {
+			axes.Row(i)[j] *= gain
+		}
+	}
+	return axes, nil
+}
+
+// effectiveDimension returns (Σx)² / Σx² for x = energy^power: k if k of them are equal and the rest 0.
+func effectiveDimension(energies []float64, power float64) float64 {
+	sum, squares := 0.0, 0.0
+	for _, energy := range energies {
+		x := math.Pow(energy, power)
+		sum, squares = sum+x, squares+x*x
+	}
+	return sum * sum / squares
+}
+
+// evenLengths scales the rows to a root mean square length of 1 and stretches the shortest. Those
+// belong to small components outside the leading singular vectors, and their direction still
+// tells one component from another.
+func evenLengths(rows dense.Matrix) {
+	squares, count := 0.0, 0.0
+	for p := range rows.Rows {
+		if l := length(rows.Row(p)); l > 0 {
+			squares, count = squares+l*l, count+1
+		}
+	}
+	typical := math.Sqrt(squares / count)
+	for p := range rows.Rows {
+		setLength(rows.Row(p), max(length(rows.Row(p))/typical, shortestRow))
+	}
+}
+
+func length(row []float32) float64 { return math.Sqrt(float64(simd.Dot(row, row))) }
+
+// setLength scales a row that is not zero.
+func setLength(row []float32, wanted float64) {
+	if l := length(row); l > 0 {
+		simd.Scale(float32(wanted/l), row)
+	}
+}
