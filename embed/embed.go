@@ -38,6 +38,8 @@ type model struct {
 }
 
 var models = map[string]model{
+	"deepwalk": {defaults: deepWalkDefaults, train: trainDeepWalk},
+	"line":     {defaults: lineDefaults, takesSamples: true, train: trainLine},
 	"netmf": {
 		defaults:     Settings{Dim: 128, Refine: RefineMean, Hops: 2, Window: 10, Negatives: 1},
 		takesSamples: true,

@@ -1,0 +1,74 @@
+package skipgram
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/internal/sample"
+)
+
+// Walks describes DeepWalk's corpus.
+type Walks struct {
+	Count  int // walks that start at each node
+	Length int // steps a walk
+	Window int // the greatest radius of a context
+	Epochs int // passes over the walks
+}
+
+// DeepWalk trains each node of a weighted random walk to predict those near it (Perozzi, Al-Rfou and
+// Skiena, 2014). g has an edge, and a node without one gets zeros. No walk is stored: each is made
+// again from its number.
+func DeepWalk(ctx context.Context, g *csr.Graph, walks Walks, o Options) (dense.Matrix, error) {
+	g = withoutLoops(g)
+	walker, starts := sample.NewWalker(g), shuffledStarts(g, o.Seed)
+	// One trial walk from each start estimates how often the corpus holds each node.
+	visits, path := make([]float64, g.Order()), make([]uint32, walks.Length+1)
+	err := parallel.For(ctx, 1, len(starts), 256, func(_, lo, hi int) {
+		random := sample.New(o.Seed, streamPilot|uint64(lo))
+		for _, start := range starts[lo:hi] {
+			walker.Walk(&random, start, path)
+			for _, u := range path {
+				visits[u]++
+			}
+		}
+	})
+	if err != nil {
+		return dense.Matrix{}, err
+	}
+	// From word2vec's much shorter first rows, a dense graph's weaker directions do not grow in one epoch.
+	m := newModel(o, visits, float32(1/math.Sqrt(2*float64(o.Dim))), false)
+	corpus := walks.Count * len(starts)
+	err = m.train(ctx, "deepwalk", walks.Epochs*corpus, len(path), func(l *learner, item int) {
+		random := sample.New(o.Seed, streamWalks|uint64(item%corpus))
+		l.scratch = slices.Grow(l.scratch[:0], len(path)+2*walks.Window)
+		walk, around := l.scratch[:len(path)], l.scratch[len(path):len(path)]
+		walker.Walk(&random, starts[item%len(starts)], walk)
+		for i, u := range walk {
+			radius := 1 + l.random.IntN(walks.Window)
+			before, after := walk[max(0, i-radius):i], walk[i+1:min(len(walk), i+1+radius)]
+			l.predict(append(append(around, before...), after...), u)
+		}
+	})
+	if err != nil {
+		return dense.Matrix{}, err
+	}
+	return m.finish(), nil
+}
+
+// shuffledStarts returns the nodes that have an edge, in random order.
+func shuffledStarts(g *csr.Graph, seed uint64) []uint32 {
+	var starts []uint32
+	for u := range uint32(g.Order()) {
+		if g.Len(u) > 0 {
+			starts = append(starts, u)
+		}
+	}
+	random := sample.New(seed, streamStarts)
+	rand.New(&random).Shuffle(len(starts), func(i, j int) { starts[i], starts[j] = starts[j], starts[i] })
+	return starts
+}

@@ -1,0 +1,44 @@
+package skipgram
+
+import (
+	"context"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/sample"
+)
+
+// Proximity is what LINE preserves.
+type Proximity string
+
+// The two orders of proximity.
+const (
+	First  Proximity = "first"  // neighbours get like rows
+	Second Proximity = "second" // nodes with like neighbours get like rows
+)
+
+// edgesAStep is how many drawn edges share an end, and its negatives.
+const edgesAStep = 4
+
+// Line trains each end of an edge to predict the other, on the given number of edges drawn by
+// weight (Tang et al., 2015). g has an edge, and a node without one gets zeros.
+func Line(ctx context.Context, g *csr.Graph, order Proximity, edges int, o Options) (dense.Matrix, error) {
+	g = withoutLoops(g)
+	degrees := g.Degrees()
+	walker, ends := sample.NewWalker(g), sample.NewAlias(degrees)
+	m := newModel(o, degrees, 1/float32(o.Dim), order == First)
+	steps := (edges + edgesAStep - 1) / edgesAStep
+	err := m.train(ctx, "line, "+string(order)+" order", steps, 1, func(l *learner, _ int) {
+		// An end drawn by degree and a step from it are an edge drawn by weight.
+		target := ends.Draw(&l.random)
+		var sources [edgesAStep]uint32
+		for i := range sources {
+			sources[i] = walker.Step(&l.random, target)
+		}
+		l.predict(sources[:], target)
+	})
+	if err != nil {
+		return dense.Matrix{}, err
+	}
+	return m.finish(), nil
+}

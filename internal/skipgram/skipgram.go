@@ -1,0 +1,181 @@
+// Package skipgram trains DeepWalk and LINE by skip-gram with negative sampling (Mikolov et al., 2013).
+//
+// The nodes that predict one target share its negatives (Ji et al., 2016), which turns the work into
+// small matrix products. Threads update the rows without locks, as [simd.Step.Apply] describes, so
+// a seed repeats exactly only on one thread.
+package skipgram
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/internal/progress"
+	"github.com/gelsumm/gelsumm/internal/sample"
+	"github.com/gelsumm/gelsumm/internal/simd"
+)
+
+// Options are the settings that both models have.
+type Options struct {
+	Dim       int
+	Negatives int     // negative samples a pair
+	Rate      float64 // the first learning rate, which falls linearly
+	Seed      uint64
+	Threads   int // 0 uses every core
+	Progress  progress.Func
+}
+
+const (
+	lastRateShare = 1e-4 // the rate falls no lower than this share of the first
+	noisePower    = 0.75
+	maxSharing    = 20   // pairs that share negatives; more would add up to too long a step
+	maxRepeatRate = 0.2  // the most that a node's repeats add up to in a step; past it rows can grow without bound
+	blockSteps    = 2048 // steps between reports and checks for cancellation
+)
+
+// A seed has a separate range of streams for each use.
+const (
+	streamRows = iota << 60
+	streamStarts
+	streamPilot
+	streamWalks
+	streamSteps
+)
+
+// model is the rows being trained.
+type model struct {
+	Options
+	in, out dense.Matrix // padded with columns that stay zero
+	nodes   []uint32     // those that have a row
+	noise   sample.Alias
+}
+
+// newModel draws the input rows of the nodes that occur at all from [-spread, spread). With tied
+// they are the output rows too; otherwise those start at zero.
+func newModel(o Options, frequencies []float64, spread float32, tied bool) *model {
+	stride := (o.Dim + simd.RowAlign - 1) / simd.RowAlign * simd.RowAlign
+	m := &model{Options: o, in: dense.New(len(frequencies), stride)}
+	if m.out = m.in; !tied {
+		m.out = dense.New(len(frequencies), stride)
+	}
+	random := sample.New(o.Seed, streamRows)
+	noise := make([]float64, len(frequencies))
+	for u, frequency := range frequencies {
+		if frequency > 0 {
+			m.nodes, noise[u] = append(m.nodes, uint32(u)), math.Pow(frequency, noisePower)
+			for j := range o.Dim {
+				m.in.Row(u)[j] = spread * (2*random.Float32() - 1)
+			}
+		}
+	}
+	m.noise = sample.NewAlias(noise)
+	return m
+}
+
+// train calls learn for each of n items, which take about stepsEach steps.
+func (m *model) train(ctx context.Context, stage string, n, stepsEach int, learn func(l *learner, item int)) error {
+	var done atomic.Int64
+	m.Progress.Report(stage, 0, n)
+	return parallel.For(ctx, m.Threads, n, max(1, blockSteps/stepsEach), func(_, lo, hi int) {
+		l := &learner{model: m, random: sample.New(m.Seed, streamSteps|uint64(lo))}
+		for item := lo; item < hi; item++ {
+			l.rate = float32(m.Rate * max(1-float64(item)/float64(n), lastRateShare))
+			learn(l, item)
+		}
+		m.Progress.Report(stage, int(done.Add(int64(hi-lo))), n)
+	})
+}
+
+// finish returns the input rows without their padding, and less their mean. Negative sampling pushes
+// all rows one way, and on a dense graph that push is as long as what tells them apart.
+func (m *model) finish() dense.Matrix {
+	rows := dense.Matrix{Rows: m.in.Rows, Cols: m.Dim, Data: m.in.Data[:m.in.Rows*m.Dim]}
+	sum := make([]float64, m.Dim)
+	for u := range rows.Rows {
+		copy(rows.Row(u), m.in.Row(u))
+		for j, x := range rows.Row(u) {
+			sum[j] += float64(x)
+		}
+	}
+	if len(m.nodes) > 1 { // a lone row is its own mean
+		for _, u := range m.nodes {
+			for j, x := range sum {
+				rows.Row(int(u))[j] -= float32(x / float64(len(m.nodes)))
+			}
+		}
+	}
+	return rows
+}
+
+// learner takes one thread's steps.
+type learner struct {
+	*model
+	random  sample.Random
+	rate    float32
+	step    simd.Step
+	inputs  [maxSharing]uint32
+	rates   [maxSharing]float32
+	places  [256]uint8 // where in inputs a node with this low byte was last put
+	scratch []uint32
+}
+
+// predict trains each of sources to tell target from noise. A negative that is the target is left out.
+func (l *learner) predict(sources []uint32, target uint32) {
+	for part := range slices.Chunk(sources, maxSharing) {
+		l.setInputs(part)
+		s := &l.step
+		s.Outputs[0], s.Labels[0], s.Weights[0] = target, 1, 1
+		for left, j := l.Negatives, 1; left > 0; j = 0 {
+			for ; j < simd.Outputs; j, left = j+1, left-1 {
+				s.Outputs[j], s.Labels[j], s.Weights[j] = target, 0, 0
+				if left > 0 {
+					s.Outputs[j] = l.noise.Draw(&l.random)
+				}
+				if s.Outputs[j] != target {
+					s.Weights[j] = 1
+				}
+			}
+			s.Apply(l.in.Data, l.out.Data, l.in.Cols)
+		}
+	}
+}
+
+// setInputs lists a repeated node once, at a multiple of the rate: walks often turn back. A repeat
+// that is missed costs only time.
+func (l *learner) setInputs(sources []uint32) {
+	n := uint8(0)
+	for _, u := range sources {
+		place := &l.places[uint8(u)]
+		if *place < n && l.inputs[*place] == u {
+			l.rates[*place] = min(l.rates[*place]+l.rate, max(l.rate, maxRepeatRate))
+			continue
+		}
+		*place, l.inputs[n], l.rates[n] = n, u, l.rate
+		n++
+	}
+	l.step.Inputs, l.step.Rates = l.inputs[:n], l.rates[:n]
+}
+
+// withoutLoops returns g less its diagonal, except in rows that have nothing else. A step that goes
+// nowhere teaches nothing about the neighbours.
+func withoutLoops(g *csr.Graph) *csr.Graph {
+	kept := &csr.Graph{
+		Offsets: make([]int, 1, len(g.Offsets)),
+		Targets: make([]uint32, 0, len(g.Targets)),
+		Weights: make([]float64, 0, len(g.Targets)),
+	}
+	for u := range uint32(g.Order()) {
+		targets, weights := g.Neighbors(u)
+		for i, v := range targets {
+			if v != u || len(targets) == 1 {
+				kept.Targets, kept.Weights = append(kept.Targets, v), append(kept.Weights, csr.Weight(weights, i))
+			}
+		}
+		kept.Offsets = append(kept.Offsets, len(kept.Targets))
+	}
+	return kept
+}
