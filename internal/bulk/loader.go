@@ -30,7 +30,7 @@ type Report struct {
 // Loader numbers nodes in the order in which they are first named. Naming a node adds it.
 // It copies what it keeps, so callers may reuse their buffers. The zero value is ready to use.
 type Loader struct {
-	numbers    map[string]uint32
+	numbers    numbering
 	ids        []string
 	attributes map[uint32]*Attributes
 	edges      csr.Edges
@@ -100,6 +100,9 @@ func (l *Loader) describe(id string, invalid error, set func(*Attributes)) error
 	if err != nil {
 		return err
 	}
+	if l.attributes == nil {
+		l.attributes = map[uint32]*Attributes{}
+	}
 	if l.attributes[u] == nil {
 		l.attributes[u] = &Attributes{}
 	}
@@ -108,7 +111,7 @@ func (l *Loader) describe(id string, invalid error, set func(*Attributes)) error
 }
 
 func (l *Loader) number(id string) (uint32, error) {
-	if u, known := l.numbers[id]; known {
+	if u, known := l.numbers.get(id); known {
 		return u, nil
 	}
 	if err := limits.Text("node id", id); err != nil {
@@ -117,12 +120,10 @@ func (l *Loader) number(id string) (uint32, error) {
 	if int64(len(l.ids)) == limits.MaxNodes {
 		return 0, fmt.Errorf("%w: more than %d nodes", limits.ErrInvalid, len(l.ids))
 	}
-	if l.numbers == nil {
-		l.numbers, l.attributes = map[string]uint32{}, map[uint32]*Attributes{}
-	}
 	id = strings.Clone(id)
 	u := uint32(len(l.ids))
-	l.numbers[id], l.ids = u, append(l.ids, id)
+	l.numbers.set(id, u)
+	l.ids = append(l.ids, id)
 	return u, nil
 }
 

@@ -19,6 +19,14 @@ const (
 	MaxWeight = 1e100
 )
 
+// The limits on input files.
+const (
+	MaxLine       = 16 << 20 // bytes in a line, or in a quoted field that spans lines
+	MaxColumns    = 1 << 17  // columns in a table
+	MaxMatrixSize = 1 << 28  // rows, or columns, that a matrix declares
+	MaxIsolated   = 1 << 22  // rows that a sparse matrix declares beyond those its entries can name
+)
+
 // ErrInvalid marks a value that a graph cannot hold.
 var ErrInvalid = errors.New("invalid input")
 

@@ -1,0 +1,41 @@
+package bulk
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/gelsumm/gelsumm/internal/limits"
+)
+
+func TestEachSpellingIsOneNode(t *testing.T) {
+	ids := []string{"7", "07", "0", "00", "9999999", "10000000", "-7", "7.0", "x", "263"}
+	var l Loader
+	for _, id := range slices.Concat(ids, ids) {
+		if err := l.AddNode(id); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := Finish(&l, false).IDs; !slices.Equal(got, ids) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestRules(t *testing.T) {
+	for sum, weight := range map[bool]float64{false: 3, true: 5} {
+		var l Loader
+		if err := errors.Join(l.AddEdge("a", "b", 2), l.AddEdge("b", "a", 3), l.AddEdge("c", "c", 1), l.AddEdge("a", "d", 0)); err != nil {
+			t.Fatal(err)
+		}
+		for _, bad := range []float64{-1, math.NaN(), math.Inf(1)} {
+			if err := l.AddEdge("e", "f", bad); !errors.Is(err, limits.ErrInvalid) {
+				t.Errorf("weight %v: %v", bad, err)
+			}
+		}
+		batch := Finish(&l, sum)
+		if want := (Report{Nodes: 4, Edges: 1, Duplicates: 1, SelfLoops: 1, ZeroWeights: 1}); batch.Report != want || batch.Graph.Weights[0] != weight {
+			t.Errorf("sum %v: got %+v with weights %v", sum, batch.Report, batch.Graph.Weights)
+		}
+	}
+}

@@ -1,0 +1,130 @@
+package table
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Likelihood is how surely a row is a header, going by its words alone.
+type Likelihood int
+
+// A Likely row is a header unless its words turn up as data.
+const (
+	Unlikely Likelihood = iota
+	Likely
+	Sure
+)
+
+const maxTitles = 20
+
+// findHeader counts the title rows at the top, and says whether a header follows them.
+func findHeader(rows [][]string, layout Layout) (titles int, header bool) {
+	if layout.Header != "no" {
+		for i, row := range rows[:min(len(rows), maxTitles)] {
+			if layout.Recognize(row) == Sure && (i == 0 || !recurs(row, rows[i+1:])) {
+				return i, true
+			}
+			if len(row) > 1 && (All(Trimmed(row), IsNumber) || recurs(row[:1], rows[i+1:])) {
+				break
+			}
+		}
+	}
+	for titles < min(len(rows)-1, maxTitles) && isTitle(rows[titles], rows[titles+1:]) {
+		titles++
+	}
+	if layout.Header != "" {
+		return titles, layout.Header == "yes"
+	}
+	first, below := rows[titles], rows[titles+1:]
+	return titles, isHeader(first, below, layout.Recognize(first))
+}
+
+// isTitle reports whether a row is words that do not fit the table below it.
+func isTitle(row []string, below [][]string) bool {
+	row, width := Trimmed(row), usualWidth(below)
+	if len(row) == width || width < 2 || All(row, IsNumber) || row[0] == "" && len(row) > 1 {
+		return false
+	}
+	words := strings.FieldsFunc(strings.Join(row, " "), func(r rune) bool { return strings.ContainsRune(" \t,;", r) })
+	if All(words, IsNumber) || len(words) == width && recurs(words[:1], below) {
+		return false // a row with another delimiter
+	}
+	if All(values(below[len(below)/2:], 0), IsInteger) && !IsNumber(row[0]) {
+		// Words over numbers: a title, or a header with a few columns more than most rows fill.
+		return !slices.ContainsFunc(below, func(other []string) bool { return len(other) == len(row) && IsNumber(other[0]) })
+	}
+	if len(row) == 1 {
+		return !recurs(row, below)
+	}
+	// A row of ids is no title just because its length is odd: most rows below must agree on theirs.
+	even := !slices.ContainsFunc(below[len(below)/2:], func(other []string) bool { return len(Trimmed(other)) != width })
+	return even && !IsNumber(row[0]) && !recurs(row, below) && (len(row) > width+1 || strings.ContainsAny(row[0], " :"))
+}
+
+func isHeader(row []string, below [][]string, likelihood Likelihood) bool {
+	switch {
+	case likelihood == Sure:
+		return true
+	case len(row) > 1 && row[0] == "" && Counts(values(below, 0)): // pandas and R leave the row numbers unnamed
+		return true
+	case len(row) > 1 && row[0] == "0" && Counts(row): // pandas numbers columns that have no names
+		return len(below) > 0 && !slices.ContainsFunc(append(values(below, 0), values(below, 1)...), IsNumber)
+	case slices.ContainsFunc(row, IsNumber) || recurs(row, below):
+		return false
+	}
+	for i, name := range row {
+		if !IsMissing(name) && All(values(below, i), IsNumber) {
+			return true
+		}
+	}
+	return likelihood == Likely && !inSeries(row[0], below)
+}
+
+// recurs reports whether one of a row's first two cells is among the first two of another row.
+func recurs(row []string, others [][]string) bool {
+	return slices.ContainsFunc(others, func(other []string) bool {
+		return !slices.Equal(row, other) && slices.ContainsFunc(other[:min(len(other), 2)], func(cell string) bool {
+			return cell != "" && slices.Contains(row[:min(len(row), 2)], cell)
+		})
+	})
+}
+
+// inSeries reports whether a cell such as user1 is followed by others like it, such as user7.
+func inSeries(cell string, below [][]string) bool {
+	return slices.ContainsFunc(values(below, 0), func(other string) bool {
+		return len(other) == len(cell) && other[:len(other)-1] == cell[:len(cell)-1] ||
+			strings.TrimRight(other, "0123456789") == strings.TrimRight(cell, "0123456789")
+	})
+}
+
+// Counts reports whether cells count up from 0 or 1, as row numbers do.
+func Counts(cells []string) bool {
+	first := 0
+	if len(cells) > 0 && cells[0] == "1" {
+		first = 1
+	}
+	for i, cell := range cells {
+		if cell != strconv.Itoa(first+i) {
+			return false
+		}
+	}
+	return len(cells) > 0
+}
+
+// hasRowNames recognizes R's tables, whose header leaves out the column of row numbers.
+func hasRowNames(t *Table) bool {
+	return t.Delimiter != ',' && len(t.Sample) > 1 && usualWidth(t.Sample) == len(t.Names)+1 && Counts(t.Values(0))
+}
+
+func usualWidth(rows [][]string) int {
+	widths := make([]int, len(rows))
+	for i, row := range rows {
+		widths[len(rows)-1-i] = len(Trimmed(row))
+	}
+	if len(rows) > 1 && widths[0] == 1 { // a short last row is a fault, and sets no width
+		widths = widths[1:]
+	}
+	width, _ := commonest(widths)
+	return width
+}

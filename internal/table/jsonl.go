@@ -1,0 +1,126 @@
+package table
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gelsumm/gelsumm/internal/limits"
+)
+
+// JSONLines reads a JSON object, or array, a line. The columns are the keys of the first objects,
+// and those in optional. Numbers keep their spelling.
+func JSONLines(lines *Lines, optional ...string) (*Table, error) {
+	t := &Table{Absent: map[int]string{}}
+	var records []any
+	for peek := lines.Peek(); len(records) < sampleRows; {
+		record, err := nextRecord(peek)
+		if err != nil {
+			break
+		}
+		records = append(records, record)
+	}
+	if records == nil {
+		_, err := nextRecord(lines)
+		return nil, err
+	}
+	keys := map[string]bool{}
+	for _, record := range records {
+		if object, ok := record.(map[string]any); ok {
+			for key := range object {
+				keys[key] = true
+			}
+			for _, key := range optional {
+				keys[key] = true
+			}
+		}
+	}
+	if len(keys) > limits.MaxColumns {
+		return nil, fmt.Errorf("the objects have more than the limit of %d keys", limits.MaxColumns)
+	}
+	t.Names = slices.Sorted(maps.Keys(keys))
+	for _, record := range records[:min(len(records), 1+blockSize/(1+len(keys)))] {
+		t.Sample = append(t.Sample, t.cells(nil, record))
+	}
+	t.Width = usualWidth(t.Sample)
+	if t.Names != nil {
+		t.Width = len(t.Names)
+	}
+	var row []string
+	t.Next = func() ([]string, error) {
+		record, err := nextRecord(lines)
+		if _, isObject := record.(map[string]any); err == nil && isObject != (t.Names != nil) {
+			return nil, errors.New("the file mixes JSON objects and arrays")
+		}
+		row = t.cells(row[:0], record)
+		return row, err
+	}
+	return t, nil
+}
+
+func nextRecord(lines *Lines) (record any, err error) {
+	var line string
+	for line == "" || line[0] == '#' || strings.HasPrefix(line, "//") {
+		if line, err = lines.Next(); err != nil {
+			return nil, err
+		}
+		line = trim(strings.TrimSpace(line))
+	}
+	if !utf8.ValidString(line) {
+		return nil, errors.New("the line is not UTF-8; save the file as UTF-8")
+	}
+	decoder := json.NewDecoder(strings.NewReader(line))
+	decoder.UseNumber()
+	if err := decoder.Decode(&record); err != nil {
+		return nil, fmt.Errorf("not JSON Lines, which has one whole object a line: %s", err.Error())
+	}
+	if decoder.InputOffset() != int64(len(line)) || line[0] != '{' && line[0] != '[' {
+		return nil, errors.New("not JSON Lines, which has one object a line and nothing else")
+	}
+	if list, _ := record.([]any); len(list) > 0 && strings.HasPrefix(cellOf(list[0]), ListMark) {
+		return nil, errors.New("a JSON list of records; JSON Lines has one a line (in pandas, lines=True)")
+	}
+	return record, nil
+}
+
+func (t *Table) cells(row []string, record any) []string {
+	switch record := record.(type) {
+	case []any:
+		for _, value := range record {
+			row = append(row, cellOf(value))
+		}
+	case map[string]any:
+		for i, name := range t.Names {
+			if value, ok := record[name]; ok {
+				row = append(row, cellOf(value))
+			} else {
+				row = append(row, t.Absent[i])
+			}
+		}
+	}
+	return row
+}
+
+// cellOf writes a JSON value as a cell. An object is a list of one item, its text.
+func cellOf(value any) string {
+	switch value := value.(type) {
+	case nil:
+		return ""
+	case string:
+		return value
+	case []any:
+		var list strings.Builder
+		for _, item := range value {
+			list.WriteString(ListMark + cellOf(item))
+		}
+		return list.String()
+	case map[string]any:
+		text, _ := json.Marshal(value) // it was just decoded
+		return ListMark + string(text)
+	}
+	return fmt.Sprint(value)
+}

@@ -1,0 +1,156 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/gelsumm/gelsumm/internal/limits"
+)
+
+type parquetReader struct {
+	rows    *parquet.Reader
+	columns []parquetColumn
+	batch   []parquet.Row
+	pending []parquet.Row
+	err     error // what follows pending
+	row     []string
+}
+
+type parquetColumn struct {
+	list bool
+	text func(parquet.Value) string
+}
+
+// Parquet reads a Parquet file. It keeps the number of the last row returned in *number.
+func Parquet(file io.ReaderAt, size int64, number *int) (t *Table, err error) {
+	defer recoverDamage(&err)
+	opened, err := parquet.OpenFile(file, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return nil, damaged(err)
+	}
+	paths := opened.Schema().Columns()
+	if len(paths) > limits.MaxColumns {
+		return nil, fmt.Errorf("the file has more than the limit of %d columns", limits.MaxColumns)
+	}
+	t = &Table{Width: len(paths)}
+	reader := &parquetReader{rows: parquet.NewReader(opened), batch: make([]parquet.Row, 256), row: make([]string, len(paths))}
+	for _, path := range paths {
+		leaf, _ := opened.Schema().Lookup(path...)
+		column := parquetColumn{list: leaf.MaxRepetitionLevel > 0, text: parquetText(leaf.Node.Type())}
+		if column.list {
+			path = path[:1]
+		}
+		t.Names, reader.columns = append(t.Names, strings.Join(path, ".")), append(reader.columns, column)
+	}
+	for len(t.Sample) < len(reader.batch) {
+		row, err := reader.next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		t.Sample = append(t.Sample, slices.Clone(row))
+	}
+	t.Next = func() ([]string, error) {
+		if *number++; *number <= len(t.Sample) {
+			return t.Sample[*number-1], nil
+		}
+		return reader.next()
+	}
+	return t, nil
+}
+
+func (r *parquetReader) next() (row []string, err error) {
+	defer recoverDamage(&err)
+	if len(r.pending) == 0 && r.err == nil {
+		n, err := r.rows.ReadRows(r.batch)
+		if r.pending, r.err = r.batch[:n], err; err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a short page
+			r.err = damaged(err)
+		} else if n == 0 {
+			r.err = io.EOF
+		}
+	}
+	if len(r.pending) == 0 {
+		return nil, r.err
+	}
+	r.pending[0].Range(func(i int, values []parquet.Value) bool {
+		r.row[i] = r.columns[i].cell(values)
+		return true
+	})
+	r.pending = r.pending[1:]
+	return r.row, nil
+}
+
+func (c parquetColumn) cell(values []parquet.Value) string {
+	switch {
+	case len(values) == 1 && values[0].IsNull():
+		return ""
+	case !c.list:
+		return c.text(values[0])
+	}
+	var list strings.Builder
+	for _, value := range values {
+		if list.WriteString(ListMark); !value.IsNull() {
+			list.WriteString(c.text(value))
+		}
+	}
+	return list.String()
+}
+
+// parquetText returns the function that spells a column's values.
+func parquetText(column parquet.Type) func(parquet.Value) string {
+	if logical := column.LogicalType(); logical != nil {
+		switch logical := logical.Value.(type) {
+		case *format.IntType:
+			if !logical.IsSigned && column.Kind() == parquet.Int32 {
+				return func(v parquet.Value) string { return strconv.FormatUint(uint64(v.Uint32()), 10) }
+			} else if !logical.IsSigned {
+				return func(v parquet.Value) string { return strconv.FormatUint(v.Uint64(), 10) }
+			}
+		case *format.DecimalType:
+			return func(v parquet.Value) string { return decimalText(v, int(min(max(logical.Scale, 0), 100))) }
+		case *format.UUIDType:
+			return func(v parquet.Value) string {
+				b := v.ByteArray()
+				return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+			}
+		}
+	}
+	if column.Kind() == parquet.Double {
+		return func(v parquet.Value) string { return strconv.FormatFloat(v.Double(), 'f', -1, 64) }
+	}
+	return parquet.Value.String
+}
+
+func decimalText(v parquet.Value, scale int) string {
+	n := new(big.Int)
+	switch v.Kind() {
+	case parquet.Int32:
+		n.SetInt64(int64(v.Int32()))
+	case parquet.Int64:
+		n.SetInt64(v.Int64())
+	default: // big-endian two's complement
+		b := v.ByteArray()
+		if n.SetBytes(b); len(b) > 0 && b[0] >= 0x80 {
+			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
+		}
+	}
+	return new(big.Rat).SetFrac(n, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)).FloatString(scale)
+}
+
+// recoverDamage turns the panics that the Parquet library raises on a damaged file into an error.
+func recoverDamage(err *error) {
+	if cause := recover(); cause != nil {
+		*err = damaged(cause)
+	}
+}
+
+func damaged(cause any) error { return fmt.Errorf("damaged or unsupported Parquet: %v", cause) }

@@ -1,0 +1,147 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gelsumm/gelsumm/internal/limits"
+)
+
+// Two delimiters stand for more than themselves.
+const (
+	Spaces    = ' '  // any run of spaces and tabs
+	WholeLine = '\n' // a line is one field
+)
+
+// Splitter cuts lines into fields. Quotes work as in CSV, and space around a field is dropped.
+// Unlike encoding/csv it splits on runs of spaces, and allocates nothing for a plain row.
+type Splitter struct {
+	Delimiter byte
+	Lines     *Lines // supplies the rest of a quoted field that spans lines; may be nil
+	Most      int    // fields in a row
+	Hashes    bool   // with Spaces, a lone # is a field and starts no comment
+	fields    []string
+}
+
+// Split returns the fields of line in a slice that the next call reuses. From the third field on,
+// one that opens a brace which the line's end closes is the last: networkx writes attributes so.
+func (s *Splitter) Split(line string) ([]string, error) {
+	s.fields = s.fields[:0]
+	for {
+		if len(s.fields) > s.Most {
+			return nil, fmt.Errorf("the row has more than the limit of %d columns", s.Most)
+		}
+		line = s.skipSpace(line)
+		if s.Delimiter == Spaces && (line == "" || s.startsComment(line)) {
+			return s.fields, nil
+		}
+		var field string
+		switch {
+		case line == "":
+		case line[0] == '"':
+			var err error
+			if field, line, err = s.quoted(line[1:]); err != nil {
+				return nil, err
+			}
+		case line[0] == '{' && len(s.fields) >= 2 && strings.HasSuffix(strings.TrimSpace(line), "}"):
+			field, line = strings.TrimSpace(line), ""
+		default:
+			end := s.fieldEnd(line)
+			field, line = trim(line[:end]), line[end:]
+		}
+		s.fields = append(s.fields, field)
+		if line == "" {
+			return s.fields, nil
+		}
+		line = line[1:]
+	}
+}
+
+func (s *Splitter) startsComment(rest string) bool {
+	return rest[0] == '#' && !s.Hashes && (len(rest) == 1 || isSpace(rest[1]))
+}
+
+func (s *Splitter) skipSpace(line string) string {
+	for line != "" && (line[0] == ' ' || line[0] == '\t' && s.Delimiter != '\t') {
+		line = line[1:]
+	}
+	return line
+}
+
+func (s *Splitter) fieldEnd(line string) int {
+	first, second := s.Delimiter, s.Delimiter
+	if first == Spaces {
+		second = '\t'
+	}
+	for i := range len(line) {
+		if line[i] == first || line[i] == second {
+			return i
+		}
+	}
+	return len(line)
+}
+
+// quoted reads a field from after its opening quote, and returns the rest from its delimiter on.
+func (s *Splitter) quoted(line string) (field, rest string, err error) {
+	var text strings.Builder
+	opened := 0
+	for {
+		piece, after, closed := strings.Cut(line, `"`)
+		switch {
+		case closed && strings.HasPrefix(after, `"`):
+			text.WriteString(line[:len(piece)+1])
+			line = after[1:]
+			continue
+		case closed:
+			end := s.fieldEnd(after)
+			if strings.TrimSpace(after[:end]) != "" {
+				return "", "", s.quoteError(opened, `text follows a closing quote; write a quote inside quotes as ""`)
+			}
+			if text.Len() > 0 {
+				piece = text.String() + piece
+			}
+			return piece, after[end:], nil
+		case s.Lines == nil || text.Len() > limits.MaxLine:
+			return "", "", s.quoteError(opened, "a quote is never closed")
+		}
+		text.WriteString(piece)
+		text.WriteByte('\n')
+		if opened == 0 {
+			opened = s.Lines.Number
+		}
+		if line, err = s.Lines.Next(); errors.Is(err, io.EOF) {
+			return "", "", s.quoteError(opened, "a quote is never closed")
+		} else if err != nil {
+			return "", "", err
+		}
+	}
+}
+
+// quoteError lays the fault on the line where the quote opened.
+func (s *Splitter) quoteError(opened int, cause string) error {
+	if opened > 0 {
+		s.Lines.Number = opened
+	}
+	return errors.New(cause)
+}
+
+func isSpace(c byte) bool { return c == ' ' || c == '\t' }
+
+func trim(field string) string {
+	if field != "" && field[0] < utf8.RuneSelf && field[len(field)-1] > ' ' && field[len(field)-1] < utf8.RuneSelf {
+		return field
+	}
+	// Files joined end to end have byte-order marks inside.
+	return strings.TrimSpace(strings.TrimPrefix(field, "\ufeff"))
+}
+
+// Trimmed returns row without the empty fields at its end.
+func Trimmed(row []string) []string {
+	for len(row) > 0 && row[len(row)-1] == "" {
+		row = row[:len(row)-1]
+	}
+	return row
+}

@@ -1,0 +1,102 @@
+// Package table reads delimited text, JSON Lines and Parquet as rows of text under one type. It
+// works out a text file's delimiter, title and header, and leaves the columns' meaning to its caller.
+package table
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+)
+
+// sampleRows is how many rows a guess rests on.
+const sampleRows = 1000
+
+// ListMark comes before each item of a cell that holds a list.
+const ListMark = "\x1f"
+
+// Table is a file's rows.
+type Table struct {
+	Names     []string   // nil without a header
+	Sample    [][]string // the first rows, which Next returns too
+	Width     int        // columns: the header's, or the usual row's
+	Delimiter byte       // 0 unless the file is delimited text
+	Notes     []string   // what was skipped or assumed
+
+	// Next returns a row in a slice that it reuses, or io.EOF. A row of text may have any length.
+	Next func() ([]string, error)
+	// Absent holds, by column, the cell of a JSON object that lacks the key.
+	Absent map[int]string
+}
+
+// Each calls use on every row.
+func (t *Table) Each(use func(row []string) error) error {
+	for {
+		row, err := t.Next()
+		if err == nil {
+			err = use(row)
+		} else if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// Values returns the sample's cells in a column, empty ones aside.
+func (t *Table) Values(column int) []string { return values(t.Sample, column) }
+
+// Columns lists the columns that have a name or a value in the sample.
+func (t *Table) Columns() []int {
+	var columns []int
+	for i := range t.Width {
+		filled := func(row []string) bool { return Cell(row, i) != "" }
+		if filled(t.Names) || slices.ContainsFunc(t.Sample, filled) {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+// Cell returns a row's cell, which is empty if the row lacks it.
+func Cell(row []string, column int) string {
+	if column < 0 || column >= len(row) {
+		return ""
+	}
+	return row[column]
+}
+
+// Items returns the items of a list cell; any other cell that is not empty is one item.
+func Items(cell string) []string {
+	if list, ok := strings.CutPrefix(cell, ListMark); ok {
+		return strings.Split(list, ListMark)
+	}
+	return Trimmed([]string{cell})
+}
+
+// All reports whether there are cells and each passes test.
+func All(cells []string, test func(string) bool) bool {
+	return len(cells) > 0 && !slices.ContainsFunc(cells, func(cell string) bool { return !test(cell) })
+}
+
+func values(rows [][]string, column int) []string {
+	var cells []string
+	for _, row := range rows {
+		if cell := Cell(row, column); cell != "" {
+			cells = append(cells, cell)
+		}
+	}
+	return cells
+}
+
+// commonest returns the most frequent number and its count; of equals, the one that occurs last.
+func commonest(numbers []int) (number, count int) {
+	counts := map[int]int{}
+	for _, n := range numbers {
+		if counts[n]++; counts[n] >= count {
+			number, count = n, counts[n]
+		}
+	}
+	return number, count
+}

@@ -1,0 +1,185 @@
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/gelsumm/gelsumm/internal/limits"
+)
+
+// DefaultMarks start comment lines.
+const DefaultMarks = "#%"
+
+// Layout is what the caller knows of a text file. Whatever is zero is guessed.
+type Layout struct {
+	Delimiter byte
+	Header    string // "yes" or "no"
+	Comments  string // the marks that start a comment line, or "none"
+
+	// Recognize says how surely a row is made of column names.
+	Recognize func(row []string) Likelihood
+}
+
+// Marks returns the characters that start a comment line.
+func (l Layout) Marks() string {
+	if l.Comments == "none" {
+		return ""
+	}
+	return cmp.Or(l.Comments, DefaultMarks)
+}
+
+type textReader struct {
+	Layout
+	lines    *Lines
+	splitter Splitter
+	marks    string
+	start    int    // the line on which the last row began
+	comment  string // the last comment line
+	// width is set if a row of that many fields may be data although it starts with a comment mark.
+	width int
+}
+
+func newTextReader(lines *Lines, layout Layout) *textReader {
+	splitter := Splitter{Delimiter: layout.Delimiter, Lines: lines, Most: limits.MaxColumns, Hashes: layout.Comments == "none"}
+	return &textReader{Layout: layout, lines: lines, splitter: splitter, marks: layout.Marks()}
+}
+
+// Text reads delimited text.
+func Text(lines *Lines, layout Layout) (*Table, error) {
+	if first, _ := lines.Peek().Next(); len(first) == len("sep=;") && strings.HasPrefix(first, "sep=") { // Excel's hint
+		layout.Delimiter = cmp.Or(layout.Delimiter, first[4])
+		_, _ = lines.Next()
+	}
+	if layout.Delimiter == 0 {
+		layout.Delimiter = GuessDelimiter(lines, layout.Marks())
+	}
+	rows, starts, comment := sample(newTextReader(lines.Peek(), layout))
+	reader := newTextReader(lines, layout)
+	if len(rows) == 0 {
+		return &Table{Delimiter: layout.Delimiter, Next: reader.next}, reader.expectEnd()
+	}
+
+	titles, header := findHeader(rows, layout)
+	t := &Table{Delimiter: layout.Delimiter, Sample: rows[titles:]}
+	for i := range titles {
+		t.Notes = append(t.Notes, fmt.Sprintf("skipped line %d as a title: %.60q", starts[i], strings.Join(Trimmed(rows[i]), " ")))
+	}
+	skip := titles
+	if header {
+		t.Names, t.Sample, skip = Trimmed(t.Sample[0]), t.Sample[1:], skip+1
+		t.Sample = slices.DeleteFunc(t.Sample, func(row []string) bool { return slices.Equal(Trimmed(row), t.Names) })
+		if hasRowNames(t) {
+			t.Names = append([]string{""}, t.Names...)
+		}
+	} else if layout.Header == "" {
+		t.Names = reader.namesIn(comment, usualWidth(t.Sample))
+	}
+	if t.Width = len(t.Names); t.Names == nil {
+		t.Width = usualWidth(t.Sample)
+	}
+	for range skip {
+		if _, err := reader.next(); err != nil {
+			return nil, err
+		}
+	}
+	if layout.Comments == "" && !All(t.Values(0), IsInteger) {
+		reader.width = t.Width
+	}
+	if t.Next = reader.next; header {
+		t.Next = func() ([]string, error) { return reader.nextBut(t.Names) }
+	}
+	return t, nil
+}
+
+// sample returns the first rows, their lines, and the comment above them. A fault ends it early,
+// to be met again in its turn.
+func sample(r *textReader) (rows [][]string, starts []int, comment string) {
+	for len(rows) < sampleRows {
+		row, err := r.next()
+		if err != nil {
+			break
+		}
+		if rows == nil {
+			comment = r.comment
+		}
+		rows, starts = append(rows, slices.Clone(row)), append(starts, r.start)
+	}
+	return rows, starts, comment
+}
+
+// expectEnd explains a file whose start has no row. It returns nil if the file is empty.
+func (r *textReader) expectEnd() error {
+	if r.Comments == "" {
+		r.width = -1
+	}
+	_, err := r.next()
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return cmp.Or(err, fmt.Errorf("the first row comes too late to tell the layout from; use --skip %d", r.start-1))
+}
+
+// next returns the next row that is neither empty nor a comment.
+func (r *textReader) next() ([]string, error) {
+	for {
+		line, err := r.lines.Next()
+		if err != nil {
+			return nil, err
+		}
+		r.start = r.lines.Number
+		if text := r.splitter.skipSpace(line); text != "" && strings.IndexByte(r.marks, text[0]) >= 0 && !r.isCountColumn(text) {
+			if r.comment = text; r.mayBeData(text) {
+				return nil, fmt.Errorf("%.60q may be a comment or a row; say which with --comments %q or --comments none", text, text[:1])
+			}
+			continue
+		}
+		if row, err := r.splitter.Split(line); err != nil || len(Trimmed(row)) > 0 {
+			return row, err
+		}
+	}
+}
+
+// nextBut skips repeats of the header, which files joined end to end have.
+func (r *textReader) nextBut(header []string) ([]string, error) {
+	for {
+		if row, err := r.next(); err != nil || !slices.Equal(Trimmed(row), header) {
+			return row, err
+		}
+	}
+}
+
+// isCountColumn recognizes a header whose first column, the row number, is named #.
+func (r *textReader) isCountColumn(line string) bool {
+	return r.Comments == "" && (r.Delimiter == ',' || r.Delimiter == ';') && strings.HasPrefix(line, "#"+string(r.Delimiter)) &&
+		strings.Trim(line[1:], string(r.Delimiter)) != ""
+}
+
+// mayBeData reports whether a comment could as well be a row whose first id is, say, a hashtag.
+func (r *textReader) mayBeData(comment string) bool {
+	first, _ := utf8.DecodeRuneInString(comment[1:])
+	if r.width == 0 || !unicode.IsLetter(first) && !unicode.IsDigit(first) {
+		return false
+	}
+	row := r.splitComment(comment)
+	return (r.width < 0 || len(row) == r.width) && r.Recognize(row) == Unlikely
+}
+
+// namesIn returns the column names in a comment, if that is what it holds.
+func (r *textReader) namesIn(comment string, width int) []string {
+	if row := r.splitComment(comment); len(row) == width && r.Recognize(row) == Sure {
+		return row
+	}
+	return nil
+}
+
+func (r *textReader) splitComment(comment string) []string {
+	splitter := Splitter{Delimiter: r.Delimiter, Most: limits.MaxColumns}
+	row, _ := splitter.Split(strings.TrimLeft(comment, r.marks+" \t"))
+	return Trimmed(row)
+}

@@ -1,0 +1,79 @@
+package graphio
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/gelsumm/gelsumm/internal/table"
+)
+
+// maxNeighbours is the most that one line of an adjacency list may name.
+const maxNeighbours = 1 << 21
+
+// readAdjacency reads lines of a node and then its neighbours. A colon may follow the node.
+func (in *input) readAdjacency() error {
+	layout := in.layout()
+	if layout.Delimiter == 0 {
+		layout.Delimiter = in.adjacencyDelimiter(layout.Marks())
+	}
+	splitter := table.Splitter{Delimiter: layout.Delimiter, Lines: in.lines, Most: maxNeighbours, Hashes: in.Comments == "none"}
+	header := in.Header == "yes"
+	return in.lines.Each(layout.Marks(), func(line string) error {
+		if header {
+			header = false
+			return nil
+		}
+		if node, rest, ok := strings.Cut(line+" ", ": "); ok && !strings.ContainsAny(node, " \t,;\"") {
+			line = node + string(layout.Delimiter) + rest
+		} else if node, rest, ok := strings.Cut(line, "\t"); ok && !strings.Contains(node, `"`) {
+			line = node + string(layout.Delimiter) + rest
+		}
+		row, err := splitter.Split(line)
+		switch {
+		case err != nil || len(table.Trimmed(row)) == 0:
+			return err
+		case slices.ContainsFunc(row, isAttributes):
+			return errors.New("edge attributes in an adjacency list; save the graph as an edge list")
+		}
+		in.report.Records++
+		if err := in.sink.AddNode(row[0]); err != nil {
+			return err
+		}
+		for _, neighbour := range row[1:] {
+			if neighbour == "" {
+				continue // a spreadsheet pads short rows
+			}
+			if err := in.sink.AddEdge(row[0], neighbour, 1); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// adjacencyDelimiter picks what separates the neighbours. Rows differ in length and many have one
+// field, so it goes by the rows that have several.
+func (in *input) adjacencyDelimiter(marks string) byte {
+	const delimiters = ";,\t"
+	var counts [len(delimiters)]int
+	several, numbers := 0, true
+	_ = in.lines.Peek().Each(marks, func(line string) error {
+		if strings.ContainsAny(line, delimiters+" ") {
+			several++
+		}
+		numbers = numbers && strings.Trim(line, "0123456789 \t:") == ""
+		for i := range delimiters {
+			if strings.IndexByte(line, delimiters[i]) >= 0 {
+				counts[i]++
+			}
+		}
+		return nil
+	})
+	for i, count := range counts {
+		if 2*count > several && !numbers {
+			return delimiters[i]
+		}
+	}
+	return table.Spaces
+}

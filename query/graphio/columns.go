@@ -1,0 +1,141 @@
+package graphio
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/gelsumm/gelsumm/internal/table"
+)
+
+// absent stands for a column that a table does not have.
+const absent = -1
+
+// The usual names of columns, as normal spells them, likeliest first.
+const (
+	sourceNames = "source src from fromnode sourcenode srcnode nodefrom start startnode head origin subject u"
+	targetNames = "target dst dest destination to tonode targetnode dstnode nodeto tgt trg end endnode tail object v"
+	weightNames = "weight weights edgeweight wt w strength combinedscore score value count rating confidence similarity frequency freq"
+	idNames     = "id node vertex name key"
+	kindNames   = "kind type nodetype nodekind"
+	labelNames  = "label labels class classlabel category target y"
+	splitNames  = "split set fold partition"
+	rowNames    = "unnamed0 index indexlevel0 row rowid idx no"
+	// nouns name columns of ids without saying which end of an edge they are.
+	nouns = "id node vertex name user item product customer person people friend follower followee followed following " +
+		"parent child sender receiver recipient author coauthor paper citing cited actor movie character hero comic " +
+		"gene protein drug disease page link word tag employee manager member group account entity neighbor neighbour"
+)
+
+// normal reduces a column's name to its lower-case letters and digits, without a unit in brackets
+// or a last "id".
+func normal(name string) string {
+	name, _, _ = strings.Cut(name, "(")
+	name = strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name)
+	if name == "id" {
+		return name
+	}
+	return strings.TrimSuffix(name, "id")
+}
+
+func normals(names []string) []string {
+	reduced := make([]string, len(names))
+	for i, name := range names {
+		reduced[i] = normal(name)
+	}
+	return reduced
+}
+
+func among(name, usual string) bool {
+	return name != "" && strings.Contains(" "+usual+" ", " "+name+" ")
+}
+
+// findName returns the position of the likeliest usual name among normal names.
+func findName(names []string, usual string, taken ...int) int {
+	for want := range strings.FieldsSeq(usual) {
+		for i, name := range names {
+			if name == want && !slices.Contains(taken, i) {
+				return i
+			}
+		}
+	}
+	return absent
+}
+
+// chosenColumn finds the column that a flag names, or returns absent if the flag is not set.
+func chosenColumn(t *table.Table, flag, choice string) (int, error) {
+	if choice == "" {
+		return absent, nil
+	}
+	if i := slices.Index(t.Names, choice); i >= 0 && !table.IsInteger(choice) {
+		return i, nil
+	}
+	if position, err := strconv.Atoi(choice); err == nil && position >= 1 && position <= t.Width {
+		return position - 1, nil
+	}
+	if i := slices.IndexFunc(t.Names, func(name string) bool { return strings.EqualFold(name, choice) }); i >= 0 {
+		return i, nil
+	}
+	if t.Names == nil {
+		return absent, fmt.Errorf("%s %s: no header was found, and the columns are 1 to %d; give a position, or --header yes", flag, choice, t.Width)
+	}
+	return absent, fmt.Errorf("%s %s: no such column; there are %s", flag, choice, columnNames(t, t.Columns()))
+}
+
+// checkUnique refuses columns whose names another column shares.
+func checkUnique(t *table.Table, flags string, columns ...int) error {
+	for _, column := range columns {
+		for i, name := range t.Names {
+			if i != column && name != "" && strings.EqualFold(name, table.Cell(t.Names, column)) && !slices.Contains(columns, i) {
+				return fmt.Errorf("two columns are named %q; choose by position with %s", name, flags)
+			}
+		}
+	}
+	return nil
+}
+
+// dataColumns lists the columns in use, but for those taken and any that only numbers the rows.
+func dataColumns(t *table.Table, taken ...int) []int {
+	return slices.DeleteFunc(t.Columns(), func(i int) bool {
+		name := normal(table.Cell(t.Names, i))
+		return slices.Contains(taken, i) || t.Names != nil && (i == 0 && name == "" || among(name, rowNames))
+	})
+}
+
+func columnName(t *table.Table, column int) string {
+	if name := table.Cell(t.Names, column); name != "" {
+		return fmt.Sprintf("%.40q", name)
+	}
+	return "column " + strconv.Itoa(column+1)
+}
+
+func columnNames(t *table.Table, columns []int) string {
+	const most = 8
+	var names []string
+	for _, column := range columns[:min(len(columns), most)] {
+		names = append(names, columnName(t, column))
+	}
+	if len(columns) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(columns)-most))
+	}
+	return strings.Join(names, ", ")
+}
+
+// idCell returns the node id in a row.
+func idCell(t *table.Table, row []string, column int) (string, error) {
+	id := table.Cell(row, column)
+	switch {
+	case id == "":
+		return "", fmt.Errorf("no node id in %s", columnName(t, column))
+	case id[0] == table.ListMark[0]:
+		return "", fmt.Errorf("%s holds a list or an object, not a node id", columnName(t, column))
+	}
+	return id, nil
+}

@@ -1,0 +1,189 @@
+package graphio
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gelsumm/gelsumm/internal/table"
+)
+
+// edgeColumns says where a table keeps its edges.
+type edgeColumns struct {
+	source, target, weight int
+}
+
+// recognizeEdgeHeader says how surely a row names the columns of an edge list.
+func (in *input) recognizeEdgeHeader(row []string) table.Likelihood {
+	names := normals(row)
+	source, _ := findEnds(names)
+	chosen := func(name string) bool {
+		return name != "" && !table.IsNumber(name) && (strings.EqualFold(name, in.Source) || strings.EqualFold(name, in.Target))
+	}
+	switch {
+	case len(row) > 1 && slices.ContainsFunc(row, chosen):
+		return table.Sure
+	case slices.ContainsFunc(row, table.IsNumber):
+		return table.Unlikely
+	case source != absent && among(names[source], sourceNames) && names[source] != "u":
+		return table.Sure
+	case source != absent && findName(names, weightNames) != absent:
+		return table.Sure
+	case source != absent, len(row) > 1 && among(names[0], nouns) && among(names[1], nouns):
+		return table.Likely
+	}
+	return table.Unlikely
+}
+
+// findEnds finds the two columns whose normal names mark them as the ends of an edge.
+func findEnds(names []string) (source, target int) {
+	if source, target = findName(names, sourceNames), findName(names, targetNames); source != absent && target != absent {
+		return source, target
+	}
+	for i, name := range names[:min(len(names), 64)] {
+		for _, pair := range [][2]string{{"1", "2"}, {"a", "b"}, {"0", "1"}} {
+			stem, ok := strings.CutSuffix(name, pair[0])
+			if j := slices.Index(names, stem+pair[1]); ok && j >= 0 && among(normal(strings.TrimPrefix(stem, "numeric")), nouns) {
+				return i, j
+			}
+		}
+	}
+	return absent, absent
+}
+
+// findEdgeColumns takes the columns chosen, then those with the usual names, then the first ones.
+func (in *input) findEdgeColumns(t *table.Table) (c edgeColumns, err error) {
+	var sourceErr, targetErr error
+	c.source, sourceErr = chosenColumn(t, "--source", in.Source)
+	c.target, targetErr = chosenColumn(t, "--target", in.Target)
+	if c.weight = absent; in.Weight != "none" {
+		c.weight, err = chosenColumn(t, "--weight", in.Weight)
+	}
+	if err := cmp.Or(sourceErr, targetErr, err); err != nil {
+		return c, err
+	}
+	names := normals(t.Names)
+	if in.Weight == "" {
+		c.weight = findWeight(t, names, c)
+	}
+	if err := in.findEndColumns(t, names, &c); err != nil {
+		return c, err
+	}
+	if in.Source == "" && in.Target == "" && !table.IsInteger(in.Weight) {
+		if err := checkUnique(t, "--source, --target and --weight", c.source, c.target, c.weight); err != nil {
+			return c, err
+		}
+	}
+	if rest := dataColumns(t, c.source, c.target); t.Names == nil && in.Weight == "" && len(rest) > 0 {
+		c.weight, err = in.guessWeight(t, c, rest)
+	}
+	return c, err
+}
+
+// findWeight looks for a weight by name. Under a name other than "weight" it must hold numbers.
+func findWeight(t *table.Table, names []string, c edgeColumns) int {
+	taken := []int{c.source, c.target}
+	if len(dataColumns(t)) < 3 {
+		return absent
+	}
+	for {
+		i := findName(names, weightNames, taken...)
+		cells := t.Values(i)
+		if i == absent || slices.ContainsFunc(cells, table.IsNumber) || len(cells) > 0 && strings.Contains(names[i], "weight") {
+			if i == absent && t.Absent != nil { // later JSON objects may have one
+				return findName(names, "weight", c.source, c.target)
+			}
+			return i
+		}
+		taken = append(taken, i)
+	}
+}
+
+func (in *input) findEndColumns(t *table.Table, names []string, c *edgeColumns) error {
+	source, target := findEnds(names)
+	if c.source == absent && source != c.target {
+		c.source = source
+	}
+	if c.target == absent && target != c.source {
+		c.target = target
+	}
+	free := dataColumns(t, c.source, c.target, c.weight)
+	if len(free) > 2 && t.Names != nil && among(names[free[0]], "id edge key") && table.Counts(t.Values(free[0])) {
+		free = free[1:] // it numbers the edges
+	}
+	if in.Format == JSONLines && t.Names != nil && len(free) > 2 && (c.source == absent || c.target == absent) {
+		return fmt.Errorf("cannot tell an edge's ends among %s; name them with --source and --target", columnNames(t, free))
+	}
+	for _, end := range []*int{&c.source, &c.target} {
+		if *end == absent && len(free) > 0 {
+			*end, free = free[0], free[1:]
+		}
+	}
+	switch {
+	case c.target == absent || c.source == absent:
+		in.skipToFirstRow(t)
+		return errors.New("the rows have one field, and an edge needs two; set --delimiter, or give a list of nodes to --nodes")
+	case c.source == c.target:
+		return errors.New("--source and --target name the same column")
+	}
+	return nil
+}
+
+// guessWeight decides whether the first of the unnamed columns after an edge's ends is its weight.
+func (in *input) guessWeight(t *table.Table, c edgeColumns, rest []int) (int, error) {
+	column, cells := rest[0], t.Values(rest[0])
+	position := strconv.Itoa(column + 1)
+	var doubt string
+	switch numbers := slices.ContainsFunc(cells, table.IsNumber); {
+	case slices.ContainsFunc(t.Sample, func(row []string) bool { return !fits(t, row) }):
+		return absent, nil // the uneven row is the fault to report
+	case table.All(cells, isAttributes):
+		return column, nil
+	case looksLikeTime(cells):
+		doubt = "looks like a time, not a weight; ignore it with --weight none, or take it with --weight " + position
+	case numbers && len(rest) > 1 && allIntegers(t, rest) && !looksLikeTime(t.Values(rest[1])):
+		doubt = "may be a weight or a neighbour; say which with --weight " + position + ", --weight none, or --format adjlist for an adjacency list"
+	case !numbers && mayBeTriples(t, c, column):
+		doubt = "is text, so it may be the edge's other end; take it with --target " + position + " --weight none, or ignore it with --weight none"
+	case numbers:
+		return column, nil
+	default:
+		return absent, nil
+	}
+	in.skipToFirstRow(t)
+	return absent, fmt.Errorf("column %s (%.40s) %s", position, cells[0], doubt)
+}
+
+// skipToFirstRow moves on so that an error about the whole table names the line where it starts.
+func (in *input) skipToFirstRow(t *table.Table) { _, _ = t.Next() }
+
+// looksLikeTime recognizes Unix times of any precision, years, and dates as eight digits.
+func looksLikeTime(cells []string) bool {
+	return table.All(cells, func(cell string) bool {
+		x, err := strconv.ParseFloat(cell, 64)
+		whole := table.IsInteger(cell)
+		return err == nil && (x >= 1e8 && x < 1e19 && !strings.ContainsAny(cell, "eE") || whole && (x >= 1900 && x <= 2100 || x >= 19000101 && x <= 21001231))
+	})
+}
+
+func allIntegers(t *table.Table, columns []int) bool {
+	return !slices.ContainsFunc(columns, func(i int) bool { return !table.All(t.Values(i), table.IsInteger) })
+}
+
+// mayBeTriples reports whether rows could read "subject relation object".
+func mayBeTriples(t *table.Table, c edgeColumns, third int) bool {
+	sources := t.Values(c.source)
+	isSource := func(cell string) bool { return slices.Contains(sources, cell) }
+	isDate := func(cell string) bool { return len(cell) >= 8 && strings.Trim(cell, "0123456789-/.:+TZ ") == "" }
+	switch seconds := t.Values(c.target); {
+	case slices.ContainsFunc(t.Values(third), isSource):
+		return true
+	case table.All(seconds, table.IsNumber), table.All(t.Values(third), isDate):
+		return false
+	default:
+		return !slices.ContainsFunc(seconds, isSource)
+	}
+}

@@ -1,0 +1,191 @@
+package graphio
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/internal/table"
+)
+
+// ReadEdges reads an edge list (delimited text, JSON Lines or Parquet), an adjacency list or a
+// Matrix Market file, any of them gzipped. Repeats, self loops and zero weights are passed on for
+// the sink to count; a negative or non-finite weight is an error.
+func ReadEdges(ctx context.Context, r io.Reader, sink Sink, options Options) (Report, error) {
+	return read(ctx, r, sink, options, func(in *input) error {
+		switch in.Format {
+		case AdjacencyList:
+			return in.readAdjacency()
+		case MatrixMarket:
+			return in.readMatrixMarket()
+		}
+		return in.readEdgeTable()
+	})
+}
+
+func (in *input) readEdgeTable() error {
+	bipartite := in.lines != nil && strings.HasPrefix(in.firstLine(""), "% bip ")
+	layout := in.layout()
+	layout.Recognize = in.recognizeEdgeHeader
+	t, err := in.table(layout, "weight")
+	if err != nil {
+		return err
+	}
+	if len(t.Sample) == 0 {
+		return expectNoRows(t)
+	}
+	c, err := in.findEdgeColumns(t)
+	if err != nil {
+		return err
+	}
+	in.describeEdgeColumns(t, c)
+	if bipartite {
+		in.note("the file is marked bipartite, but an id that is in both columns is one node here")
+	}
+	if t.Absent != nil {
+		t.Absent[c.weight] = "1"
+	}
+	decimal := in.decimal(t, t.Values(c.weight))
+	checked := t.Names != nil || in.Weight == "" // a chosen weight settles what uneven rows mean
+	return t.Each(func(row []string) error {
+		if len(row) != t.Width || row[len(row)-1] == "" {
+			if checked && !fits(t, row) || len(row) <= max(c.source, c.target) {
+				return unevenRow(t, row)
+			}
+		}
+		return in.addEdge(t, row, c, decimal)
+	})
+}
+
+func (in *input) addEdge(t *table.Table, row []string, c edgeColumns, decimal table.Decimal) error {
+	a, err := idCell(t, row, c.source)
+	if err != nil {
+		return err
+	}
+	b, err := idCell(t, row, c.target)
+	if err != nil {
+		return err
+	}
+	weight := 1.0
+	if c.weight != absent {
+		if weight, err = parseWeight(table.Cell(row, c.weight), decimal); err != nil {
+			return fmt.Errorf("%w; --weight none ignores %s", err, columnName(t, c.weight))
+		}
+	}
+	in.report.Records++
+	return in.sink.AddEdge(a, b, weight)
+}
+
+// expectNoRows meets the fault, if there is one, that left a table without a sample.
+func expectNoRows(t *table.Table) error {
+	if t.Next == nil {
+		return nil
+	}
+	return t.Each(func([]string) error {
+		return errors.New("the first row comes too late to tell the layout from; pass over the lines before it with --skip")
+	})
+}
+
+func (in *input) describeEdgeColumns(t *table.Table, c edgeColumns) {
+	in.describe("source %s, target %s", columnName(t, c.source), columnName(t, c.target))
+	if len(t.Values(c.weight)) == 0 {
+		in.describe("no weight")
+	} else {
+		in.describe("weight %s", columnName(t, c.weight))
+	}
+	ignored := slices.DeleteFunc(dataColumns(t, c.source, c.target, c.weight), func(i int) bool { return len(t.Values(i)) == 0 })
+	if len(ignored) > 0 {
+		in.note("ignored %s", columnNames(t, ignored))
+	}
+	if a, b := table.Cell(t.Sample[0], c.source), table.Cell(t.Sample[0], c.target); t.Names == nil && in.Header == "" && !table.IsNumber(a) {
+		in.note("the first edge is %.40q to %.40q; if that is a header, use --header yes", a, b)
+	}
+}
+
+// fits reports whether a row has the table's width, empty fields at its end aside. Under a header
+// it may be shorter.
+func fits(t *table.Table, row []string) bool {
+	return len(table.Trimmed(row)) <= t.Width && (len(row) >= t.Width || t.Names != nil)
+}
+
+func unevenRow(t *table.Table, row []string) error {
+	n := len(table.Trimmed(row))
+	switch {
+	case t.Names != nil:
+		return fmt.Errorf("%s where the header has %d; quote a field that holds the delimiter, or set --delimiter", fields(n), t.Width)
+	case n < 2:
+		return fmt.Errorf("%s, but an edge needs two; if the file is an adjacency list use --format adjlist, and if this is a title, --skip", fields(n))
+	}
+	return fmt.Errorf("%s where other rows have %d; if the file is an adjacency list use --format adjlist, "+
+		"or take just the first two fields with --weight none", fields(n), t.Width)
+}
+
+func fields(n int) string {
+	if n == 1 {
+		return "1 field"
+	}
+	return fmt.Sprintf("%d fields", n)
+}
+
+// parseWeight reads a number, or the weight in networkx's attributes.
+func parseWeight(cell string, decimal table.Decimal) (float64, error) {
+	if isAttributes(cell) {
+		cell, decimal = attributeWeight(cell), '.'
+	}
+	if cell == "" {
+		return 0, errors.New("the weight is missing")
+	}
+	weight, err := decimal.Parse(cell)
+	switch {
+	case err != nil:
+		return 0, fmt.Errorf("weight %w", err)
+	case math.IsNaN(weight) || math.IsInf(weight, 0):
+		return 0, fmt.Errorf("%w: weight %.40s is not finite", limits.ErrInvalid, cell)
+	case weight < 0:
+		return 0, fmt.Errorf("%w: weight %.40s is negative", limits.ErrInvalid, cell)
+	case weight == 0:
+		return 0, nil
+	}
+	return weight, limits.Weight(weight)
+}
+
+func isAttributes(cell string) bool {
+	return len(cell) >= 2 && cell[0] == '{' && cell[len(cell)-1] == '}'
+}
+
+// attributeWeight returns the text of the outermost "weight" in a Python dict, or "1".
+func attributeWeight(dict string) string {
+	depth, start := 0, 1
+	var quote byte
+	for i := 0; i < len(dict); i++ {
+		switch c := dict[i]; {
+		case quote != 0 && c == '\\':
+			i++
+		case quote != 0:
+			if c == quote {
+				quote = 0
+			}
+		case c == '\'' || c == '"':
+			quote = c
+		case c == '{' || c == '[' || c == '(':
+			depth++
+		case depth == 1 && (c == ',' || c == '}'):
+			key, value, _ := strings.Cut(dict[start:i], ":")
+			if strings.EqualFold(strings.Trim(key, ` '"`), "weight") {
+				if _, inner, wrapped := strings.Cut(value, "("); wrapped { // np.float64(2.5)
+					value = inner
+				}
+				return strings.Trim(value, ` '")`)
+			}
+			start = i + 1
+		case c == '}' || c == ']' || c == ')':
+			depth--
+		}
+	}
+	return "1"
+}

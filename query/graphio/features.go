@@ -1,0 +1,151 @@
+package graphio
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+
+	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/internal/table"
+)
+
+// ReadFeatures reads sparse lines of "node index:value ...", a .npy matrix with a row a node, or a
+// table of an id and numbers.
+func ReadFeatures(ctx context.Context, r io.Reader, sink Sink, options Options) (Report, error) {
+	return read(ctx, r, sink, options, func(in *input) error {
+		switch {
+		case in.Format == NPY:
+			return in.readNPY()
+		case in.Format == SVM, in.Format == "" && in.looksSparse():
+			return in.readSparse()
+		}
+		return in.readNodeTable(wantFeatures)
+	})
+}
+
+// featureRow gathers one node's non-zero features.
+type featureRow struct {
+	indices []uint32
+	values  []float32
+	missing int // cells without a value, over all rows
+}
+
+func (f *featureRow) reset() { f.indices, f.values = f.indices[:0], f.values[:0] }
+
+func (f *featureRow) add(index int, value float64) {
+	if float32(value) != 0 {
+		f.indices, f.values = append(f.indices, uint32(index)), append(f.values, float32(value))
+	}
+}
+
+func (f *featureRow) Len() int           { return len(f.indices) }
+func (f *featureRow) Less(i, j int) bool { return f.indices[i] < f.indices[j] }
+func (f *featureRow) Swap(i, j int) {
+	f.indices[i], f.indices[j] = f.indices[j], f.indices[i]
+	f.values[i], f.values[j] = f.values[j], f.values[i]
+}
+
+// parseCells numbers the features in column order; a list takes a number for each item.
+func (f *featureRow) parseCells(t *table.Table, row []string, c nodeColumns) error {
+	f.reset()
+	index := 0
+	for _, column := range c.features {
+		for cell := range strings.SplitSeq(strings.TrimPrefix(row[column], table.ListMark), table.ListMark) {
+			switch {
+			case table.IsMissing(cell):
+				f.missing++
+			case strings.EqualFold(cell, "true"):
+				f.add(index, 1)
+			case !strings.EqualFold(cell, "false"):
+				value, err := c.decimal.Parse(cell)
+				if err != nil {
+					return fmt.Errorf("feature %s: %w", columnName(t, column), err)
+				}
+				f.add(index, value)
+			}
+			index++
+		}
+	}
+	return nil
+}
+
+// findFeatureColumns keeps the candidates that hold numbers.
+func (in *input) findFeatureColumns(t *table.Table, c *nodeColumns, candidates []int, required bool) error {
+	var cells []string
+	for _, column := range candidates {
+		values, numbers := t.Values(column), 0
+		for _, cell := range values {
+			first, _, _ := strings.Cut(strings.TrimPrefix(cell, table.ListMark), table.ListMark)
+			if table.IsNumber(first) || strings.EqualFold(first, "true") || strings.EqualFold(first, "false") || table.IsMissing(first) {
+				numbers++
+			}
+		}
+		if 2*numbers > len(values) { // a stray word among numbers is a fault to report
+			c.features, cells = append(c.features, column), append(cells, values...)
+		}
+	}
+	if required && len(c.features) == 0 {
+		return errors.New(`no column of numbers; features are a table of an id and numbers, lines of "node index:value ...", or a .npy matrix`)
+	}
+	c.decimal = in.decimal(t, cells)
+	return nil
+}
+
+func (in *input) looksSparse() (sparse bool) {
+	_ = in.lines.Peek().Each(in.layout().Marks(), func(line string) error {
+		last := strings.LastIndexAny(line, " \t")
+		if last < 0 {
+			return nil
+		}
+		index, value, _ := strings.Cut(line[last+1:], ":")
+		sparse = table.IsInteger(index) && table.IsNumber(value)
+		return io.EOF
+	})
+	return sparse
+}
+
+func (in *input) readSparse() error {
+	in.report.Format = SVM
+	splitter := table.Splitter{Delimiter: table.Spaces, Most: limits.MaxLine / len(" 0:1"), Hashes: in.Comments == "none"}
+	var features featureRow
+	return in.lines.Each(in.layout().Marks(), func(line string) error {
+		row, err := splitter.Split(line)
+		if err != nil || len(row) == 0 {
+			return err
+		}
+		if index, value, _ := strings.Cut(row[0], ":"); table.IsInteger(index) && table.IsNumber(value) && line[0] != '"' {
+			return fmt.Errorf("the line starts with %.40q, not a node; quote an id of that form", row[0])
+		}
+		features.reset()
+		for _, pair := range row[1:] {
+			if err := features.parsePair(pair); err != nil {
+				return err
+			}
+		}
+		if !slices.IsSorted(features.indices) {
+			sort.Sort(&features)
+		}
+		in.report.Records++
+		return in.sink.SetFeatures(row[0], features.indices, features.values)
+	})
+}
+
+func (f *featureRow) parsePair(pair string) error {
+	indexText, valueText, _ := strings.Cut(pair, ":")
+	index, indexErr := strconv.ParseUint(indexText, 10, 32)
+	value, valueErr := table.Decimal(0).Parse(valueText)
+	switch {
+	case index >= limits.MaxFeatureIndex:
+		return fmt.Errorf("%w: feature index %.40s is over the limit of %d", limits.ErrInvalid, indexText, limits.MaxFeatureIndex-1)
+	case cmp.Or(indexErr, valueErr) != nil:
+		return fmt.Errorf("%.40q is not index:value, with a whole index from 0 and a number", pair)
+	}
+	f.add(int(index), value)
+	return nil
+}

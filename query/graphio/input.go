@@ -1,0 +1,254 @@
+package graphio
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/gelsumm/gelsumm/internal/table"
+)
+
+// input is one file being read.
+type input struct {
+	Options
+	ctx    context.Context
+	sink   Sink
+	report Report
+	bytes  *bufio.Reader     // uncompressed
+	whole  *io.SectionReader // the same bytes, if the source can seek
+	lines  *table.Lines      // nil for a binary format
+	row    int               // the position in a binary format
+}
+
+// read opens r, settles its format, and gives errors from parse their place in the file.
+func read(ctx context.Context, r io.Reader, sink Sink, options Options, parse func(*input) error) (Report, error) {
+	options.Name = cmp.Or(options.Name, "input")
+	in := &input{Options: options, ctx: ctx, sink: sink}
+	if err := options.Validate(); err != nil {
+		return Report{}, err
+	}
+	err := in.open(r)
+	if err == nil {
+		in.report = Report{Name: in.Name, Format: in.Format}
+		err = parse(in)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return in.report, ctx.Err()
+	case err == nil:
+		return in.report, nil
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		err = fmt.Errorf("the file is cut short: %w", err)
+	}
+	if in.lines != nil {
+		return in.report, &Error{Name: in.Name, Line: in.lines.Number, Err: err}
+	}
+	return in.report, &Error{Name: in.Name, Line: in.row, Err: err, binary: true}
+}
+
+func (in *input) open(r io.Reader) error {
+	in.whole = section(r)
+	in.bytes = bufio.NewReaderSize(contextReader{in.ctx, r}, 64<<10)
+	if in.startsWith("\x1f\x8b") {
+		unzipped, err := gzip.NewReader(in.bytes)
+		if err != nil {
+			return err
+		}
+		in.bytes, in.whole = bufio.NewReader(contextReader{in.ctx, unzipped}), nil
+	}
+	if _, err := in.bytes.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	switch {
+	case in.startsWith("PK\x03\x04"):
+		return errors.New("a zip archive, .npz file or spreadsheet; unpack it, or save it as CSV")
+	case in.startsWith("BZh91AY"), in.startsWith("\xfd7zXZ"), in.startsWith("\x28\xb5\x2f\xfd"):
+		return errors.New("compressed with bzip2, xz or zstd, and only gzip is read; decompress it into standard input")
+	case in.Format != "":
+	case in.startsWith("PAR1\x15"), in.startsWith("PAR1") && byExtension(in.Name) == Parquet:
+		in.Format = Parquet
+	case in.startsWith("\x93NUMPY"):
+		in.Format = NPY
+	}
+	if in.Format == Parquet || in.Format == NPY {
+		return nil
+	}
+	in.lines = table.NewLines(in.bytes)
+	for range in.Skip {
+		if _, err := in.lines.Next(); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	if in.Format == "" {
+		return in.guessTextFormat()
+	}
+	return nil
+}
+
+func (in *input) startsWith(magic string) bool {
+	start, _ := in.bytes.Peek(len(magic)) // an error comes again on reading
+	return string(start) == magic
+}
+
+// guessTextFormat goes by the first lines, and by the extension where they cannot tell.
+func (in *input) guessTextFormat() error {
+	banner, first := strings.ToLower(in.firstLine("")), strings.ToLower(in.firstLine(table.DefaultMarks))
+	hinted := byExtension(in.Name)
+	switch {
+	case isMatrixBanner(banner):
+		in.Format = MatrixMarket
+	case strings.HasPrefix(first, "<?xml"), strings.HasPrefix(first, "<graphml"), strings.HasPrefix(first, "<!doctype"),
+		strings.HasPrefix(first, "*vertices"), strings.HasPrefix(first, "graph ["), strings.HasPrefix(first, "nodedef>"),
+		strings.Contains(first, "graph ") && strings.HasSuffix(first, "{"),
+		slices.Contains([]Format{"gml", "graphml", "gexf", "dot", "gv", "metis"}, hinted):
+		return errors.New("XML, HTML, GML, DOT, GDF, METIS and Pajek files are not read; save the graph as an edge list")
+	case strings.HasPrefix(first, "version https://git-lfs"):
+		return errors.New("a Git LFS pointer, not the data; fetch the file with git lfs pull")
+	case strings.HasPrefix(strings.ReplaceAll(first, " ", ""), `{"`), first == "{", first == "[", strings.HasPrefix(first, "[{"),
+		strings.HasPrefix(first, "[") && strings.HasSuffix(first, "]") && strings.Count(first, "[") == 1 && strings.Contains(first, ","):
+		in.Format = JSONLines
+	case hinted == AdjacencyList, hinted == MatrixMarket, hinted == JSONLines, hinted == SVM:
+		in.Format = hinted
+	}
+	return nil
+}
+
+// firstLine peeks at the first line that is neither blank nor starts with one of marks.
+func (in *input) firstLine(marks string) (first string) {
+	_ = in.lines.Peek().Each(marks, func(line string) error {
+		first = line
+		return io.EOF
+	})
+	return first
+}
+
+func (in *input) layout() table.Layout {
+	delimiter, _ := in.delimiter()
+	return table.Layout{Delimiter: delimiter, Header: in.Header, Comments: in.Comments}
+}
+
+// table opens any format that has rows and columns. optional are keys that JSON objects may lack.
+func (in *input) table(layout table.Layout, optional ...string) (t *table.Table, err error) {
+	switch in.Format {
+	case Parquet:
+		if in.whole == nil {
+			all, err := io.ReadAll(in.bytes)
+			if err != nil {
+				return nil, err
+			}
+			in.whole = section(bytes.NewReader(all))
+		}
+		t, err = table.Parquet(contextReaderAt{in.ctx, in.whole}, in.whole.Size(), &in.row)
+	case JSONLines:
+		if t, err = table.JSONLines(in.lines, optional...); errors.Is(err, io.EOF) {
+			return &table.Table{}, nil
+		}
+	case "", EdgeList, TSV, CSV:
+		t, err = table.Text(in.lines, layout)
+	default:
+		err = fmt.Errorf("the format %s cannot hold this kind of data", in.Format)
+	}
+	if err != nil {
+		return nil, err
+	}
+	in.report.Notes = t.Notes
+	if t.Delimiter != 0 {
+		in.describeText(t)
+	}
+	return t, nil
+}
+
+func (in *input) describeText(t *table.Table) {
+	switch t.Delimiter {
+	case '\t':
+		in.report.Format = TSV
+	case ',':
+		in.report.Format = CSV
+	case table.WholeLine:
+		in.report.Format = "list"
+	case table.Spaces:
+		in.report.Format = EdgeList
+		in.describe("split on spaces")
+	default:
+		in.report.Format = CSV
+		in.describe("split on %q", t.Delimiter)
+	}
+	if t.Names == nil {
+		in.describe("no header")
+	}
+}
+
+func (in *input) describe(format string, args ...any) {
+	if in.report.Layout != "" {
+		in.report.Layout += ", "
+	}
+	in.report.Layout += fmt.Sprintf(format, args...)
+}
+
+func (in *input) note(format string, args ...any) {
+	in.report.Notes = append(in.report.Notes, fmt.Sprintf(format, args...))
+}
+
+// decimal returns the decimal mark of columns with these cells.
+func (in *input) decimal(t *table.Table, cells []string) table.Decimal {
+	switch {
+	case in.Decimal == "comma":
+		return ','
+	case in.Decimal == "point":
+		return '.'
+	}
+	return table.GuessDecimal(cells, t.Delimiter)
+}
+
+// section returns the rest of r for random access, or nil if r does not allow that.
+func section(r io.Reader) *io.SectionReader {
+	file, ok := r.(interface {
+		io.ReaderAt
+		io.Seeker
+	})
+	if !ok {
+		return nil
+	}
+	start, err := file.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return nil
+	}
+	end, endErr := file.Seek(0, io.SeekEnd)
+	if _, err := file.Seek(start, io.SeekStart); err != nil || endErr != nil {
+		return nil
+	}
+	return io.NewSectionReader(file, start, end-start)
+}
+
+type contextReader struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (r contextReader) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.r.Read(p)
+}
+
+type contextReaderAt struct {
+	ctx context.Context
+	r   io.ReaderAt
+}
+
+func (r contextReaderAt) ReadAt(p []byte, offset int64) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.r.ReadAt(p, offset)
+}

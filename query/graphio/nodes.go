@@ -1,0 +1,253 @@
+package graphio
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/gelsumm/gelsumm/internal/table"
+)
+
+// ReadNodes reads a list of ids, one a line, or a table whose header names an id column and any
+// of kind, label and split. Its other columns of numbers are features. Sink.AddNode is called once
+// a row, in order.
+func ReadNodes(ctx context.Context, r io.Reader, sink Sink, options Options) (Report, error) {
+	return read(ctx, r, sink, options, func(in *input) error { return in.readNodeTable(wantAll) })
+}
+
+// ReadLabels reads rows of a node and a label. A node with several labels has a row for each, or
+// a list in JSON Lines and Parquet.
+func ReadLabels(ctx context.Context, r io.Reader, sink Sink, options Options) (Report, error) {
+	return read(ctx, r, sink, options, func(in *input) error { return in.readNodeTable(wantLabel) })
+}
+
+// ReadSplit reads rows of a node and its split: train, val or test.
+func ReadSplit(ctx context.Context, r io.Reader, sink Sink, options Options) (Report, error) {
+	return read(ctx, r, sink, options, func(in *input) error { return in.readNodeTable(wantSplit) })
+}
+
+// want is what a table of nodes is read for.
+type want string
+
+const (
+	wantAll      want = ""
+	wantLabel    want = "label"
+	wantSplit    want = "split"
+	wantFeatures want = "features"
+)
+
+// nodeColumns says where a table keeps what it says of nodes.
+type nodeColumns struct {
+	id, kind, label, split int
+	features               []int
+	decimal                table.Decimal
+}
+
+func (in *input) recognizeNodeHeader(row []string) table.Likelihood {
+	names := normals(table.Trimmed(row))
+	hasID := findName(names, idNames) != absent
+	described := findName(names, kindNames+" "+splitNames+" label labels class category") != absent
+	switch {
+	case slices.ContainsFunc(row, func(name string) bool {
+		return name != "" && !table.IsNumber(name) && (strings.EqualFold(name, in.ID) || strings.EqualFold(name, in.Label))
+	}), hasID && described, findName(names, "id") != absent && !table.IsNumber(row[0]) && len(names) > 1:
+		return table.Sure
+	case len(names) > 0 && among(names[0], idNames+" nodes ids"), described && len(names) > 1 && !table.IsNumber(row[0]):
+		return table.Likely
+	}
+	return table.Unlikely
+}
+
+// nodeLayout keeps the ids of a plain list whole, although they may hold spaces.
+func (in *input) nodeLayout(wanted want) table.Layout {
+	layout := in.layout()
+	layout.Recognize = in.recognizeNodeHeader
+	if in.lines == nil || wanted != wantAll || layout.Delimiter != 0 || in.Format == JSONLines {
+		return layout
+	}
+	if table.GuessDelimiter(in.lines, layout.Marks()) == table.Spaces && !strings.HasPrefix(in.firstLine(""), "sep=") {
+		words := strings.Fields(in.firstLine(layout.Marks()))
+		if len(words) < 2 || in.recognizeNodeHeader(words) != table.Sure && !table.IsInteger(words[0]) {
+			layout.Delimiter = table.WholeLine
+		}
+	}
+	return layout
+}
+
+func (in *input) readNodeTable(wanted want) error {
+	t, err := in.table(in.nodeLayout(wanted), "kind", "label", "split")
+	if err != nil {
+		return err
+	}
+	if len(t.Sample) == 0 {
+		return expectNoRows(t)
+	}
+	c, err := in.findNodeColumns(t, wanted)
+	if err != nil {
+		return err
+	}
+	in.describeNodeColumns(t, c)
+	var features featureRow
+	err = t.Each(func(row []string) error {
+		if len(table.Trimmed(row)) > t.Width || len(row) < t.Width && (t.Names == nil || len(c.features) > 0) {
+			return fmt.Errorf("%s where the table has %d; quote a field that holds the delimiter, and give each label a row", fields(len(row)), t.Width)
+		}
+		in.report.Records++
+		return in.addNode(t, row, c, &features)
+	})
+	if features.missing > 0 {
+		in.note("took %d missing feature values as 0", features.missing)
+	}
+	return err
+}
+
+func (in *input) findNodeColumns(t *table.Table, wanted want) (nodeColumns, error) {
+	id, idErr := chosenColumn(t, "--id-column", in.ID)
+	label, labelErr := chosenColumn(t, "--label-column", in.Label)
+	c := nodeColumns{id: id, kind: absent, label: absent, split: absent}
+	if err := cmp.Or(idErr, labelErr); err != nil {
+		return c, err
+	}
+	names := normals(t.Names)
+	if c.id == absent {
+		c.id = findIDColumn(t, names)
+	}
+	if label == absent {
+		label = findFilled(t, names, labelNames, c.id)
+	}
+	kind, split := findFilled(t, names, kindNames, c.id, label), findFilled(t, names, splitNames, c.id, label)
+	if table.Cell(names, label) == "y" && slices.Contains(names, "x") && in.Label == "" {
+		label = absent // a coordinate
+	}
+	rest := slices.DeleteFunc(dataColumns(t, c.id, kind, label, split), func(i int) bool { return len(t.Values(i)) == 0 })
+	var err error
+	switch wanted {
+	case wantLabel:
+		c.label, err = onlyColumn(t, wanted, label, append(rest, kind))
+	case wantSplit:
+		c.split, err = onlyColumn(t, wanted, split, append(rest, label))
+	case wantFeatures:
+		err = in.findFeatureColumns(t, &c, rest, true)
+	default:
+		if t.Names == nil && len(rest) > 0 {
+			in.skipToFirstRow(t)
+			return c, errors.New("a table of nodes with several columns needs a header, such as id, kind, label, split; for ids alone, quote them")
+		}
+		c.kind, c.label, c.split = kind, label, split
+		err = in.findFeatureColumns(t, &c, rest, false)
+	}
+	if err == nil && in.ID == "" && in.Label == "" {
+		err = checkUnique(t, "--id-column and --label-column", c.id, c.kind, c.label, c.split)
+	}
+	return c, err
+}
+
+// findIDColumn prefers a usual name, then an index that pandas saved, then the first column.
+func findIDColumn(t *table.Table, names []string) int {
+	if i := findName(names, idNames); i != absent {
+		return i
+	}
+	if i := findName(names, "indexlevel0"); i != absent {
+		return i
+	}
+	columns := t.Columns()
+	if len(columns) > 1 && t.Names != nil && names[columns[0]] == "" && among(names[columns[1]], nouns) {
+		return columns[1]
+	}
+	return columns[0]
+}
+
+// findFilled finds a column by name, preferring one that has values.
+func findFilled(t *table.Table, names []string, usual string, taken ...int) int {
+	first := findName(names, usual, taken...)
+	for i := first; i != absent; i = findName(names, usual, taken...) {
+		if len(t.Values(i)) > 0 {
+			return i
+		}
+		taken = append(taken, i)
+	}
+	return first
+}
+
+// onlyColumn returns the named column, or else the only other one that has values.
+func onlyColumn(t *table.Table, wanted want, named int, others []int) (int, error) {
+	others = slices.DeleteFunc(others, func(i int) bool { return len(t.Values(i)) == 0 })
+	switch {
+	case named != absent && (len(others) == 0 || len(t.Values(named)) > 0):
+		return named, nil
+	case len(others) == 1:
+		return others[0], nil
+	case len(others) == 0:
+		return absent, fmt.Errorf("the rows have one field, but need a node and its %s", wanted)
+	case wanted == wantLabel:
+		return absent, fmt.Errorf("cannot tell the label among %s; choose with --label-column", columnNames(t, others))
+	}
+	return absent, fmt.Errorf("cannot tell the %s among %s; name its column %[1]q in a header", wanted, columnNames(t, others))
+}
+
+func (in *input) describeNodeColumns(t *table.Table, c nodeColumns) {
+	used := append([]int{c.id, c.kind, c.label, c.split}, c.features...)
+	for i, role := range []string{"id", "kind", "label", "split"} {
+		if len(t.Values(used[i])) > 0 {
+			in.describe("%s %s", role, columnName(t, used[i]))
+		}
+	}
+	if len(c.features) > 0 {
+		in.describe("features %s", columnNames(t, c.features))
+	}
+	ignored := slices.DeleteFunc(dataColumns(t, used[:4]...), func(i int) bool {
+		_, isFeature := slices.BinarySearch(c.features, i)
+		return isFeature || len(t.Values(i)) == 0
+	})
+	if len(ignored) > 0 {
+		in.note("ignored %s", columnNames(t, ignored))
+	}
+}
+
+func (in *input) addNode(t *table.Table, row []string, c nodeColumns, features *featureRow) error {
+	id, err := idCell(t, row, c.id)
+	if err != nil {
+		return err
+	}
+	if err := in.sink.AddNode(id); err != nil {
+		return err
+	}
+	for _, kind := range table.Items(table.Cell(row, c.kind)) {
+		if err := in.sink.SetKind(id, kind); err != nil {
+			return err
+		}
+	}
+	for _, label := range table.Items(table.Cell(row, c.label)) {
+		if err := in.sink.AddLabel(id, label); err != nil {
+			return err
+		}
+	}
+	if split := table.Cell(row, c.split); !table.IsMissing(split) {
+		if err := in.sink.SetSplit(id, splitName(split)); err != nil {
+			return err
+		}
+	}
+	if len(c.features) == 0 {
+		return nil
+	}
+	if err := features.parseCells(t, row, c); err != nil {
+		return err
+	}
+	return in.sink.SetFeatures(id, features.indices, features.values)
+}
+
+func splitName(cell string) string {
+	switch name := strings.ToLower(cell); name {
+	case "train", "training":
+		return "train"
+	case "val", "valid", "validation", "dev":
+		return "val"
+	case "test", "testing":
+		return "test"
+	}
+	return cell
+}

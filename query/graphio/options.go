@@ -1,0 +1,113 @@
+package graphio
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gelsumm/gelsumm/internal/table"
+)
+
+// Sink takes what a reader finds. Naming a node adds it. A Sink must copy the strings and slices
+// that it keeps.
+type Sink interface {
+	AddNode(id string) error
+	AddEdge(a, b string, weight float64) error
+	SetKind(id, kind string) error
+	AddLabel(id, label string) error
+	SetSplit(id, split string) error
+	SetFeatures(id string, indices []uint32, values []float32) error
+}
+
+// Options say how to read a file. Whatever is zero is worked out from the file.
+type Options struct {
+	Name   string // stands in errors and reports; its extension hints at the format
+	Format Format
+
+	Delimiter string // one ASCII character, or tab, comma, semicolon, space (any run), or none
+	Header    string // yes or no
+	Comments  string // the characters that start a comment line (# and % by default), or none
+	Decimal   string // the decimal mark: point or comma
+	Skip      int    // lines to pass over at the start
+
+	// A column is given by its name, in any letter case, or by its position from 1.
+	Source, Target string
+	Weight         string // or none, to give every edge the weight 1
+	ID, Label      string // in tables of nodes
+
+	// RowIDs names the rows of a .npy matrix, which are otherwise the nodes 0, 1, 2 and so on.
+	RowIDs []string
+}
+
+// Validate reports a setting that no file could satisfy. The readers call it too.
+func (o Options) Validate() error {
+	_, known := o.delimiter()
+	switch {
+	case !known:
+		return fmt.Errorf("delimiter is %q; give one character, or tab, comma, semicolon, space or none", o.Delimiter)
+	case !slices.Contains([]string{"", "yes", "no"}, o.Header):
+		return fmt.Errorf("header is %q; choose from yes, no", o.Header)
+	case !slices.Contains([]string{"", "point", "comma"}, o.Decimal):
+		return fmt.Errorf("decimal is %q; choose from point, comma", o.Decimal)
+	case o.Skip < 0:
+		return fmt.Errorf("skip is %d; it cannot be negative", o.Skip)
+	case o.Format != "":
+		return checkFormat("input", o.Format, slices.Concat(edgeFormats, []Format{AdjacencyList, MatrixMarket, SVM, NPY}))
+	}
+	return nil
+}
+
+var delimiterNames = [...]string{'\t': "tab", ',': "comma", ';': "semicolon", table.Spaces: "space", table.WholeLine: "none"}
+
+func (o Options) delimiter() (delimiter byte, known bool) {
+	switch {
+	case o.Delimiter == "" && o.Format == TSV, o.Delimiter == `\t`:
+		return '\t', true
+	case o.Delimiter == "":
+		return 0, true
+	case len(o.Delimiter) == 1:
+		return o.Delimiter[0], o.Delimiter != `"` && o.Delimiter[0] < 0x80
+	}
+	i := slices.Index(delimiterNames[:], o.Delimiter)
+	return byte(i), i >= 0
+}
+
+// Report says how a file was read.
+type Report struct {
+	Name    string   `json:"name"`
+	Format  Format   `json:"format"`
+	Layout  string   `json:"layout,omitempty"` // the delimiter, header and columns, in words
+	Records int      `json:"records"`          // rows or entries read
+	Notes   []string `json:"notes,omitempty"`  // what was skipped or assumed
+}
+
+// String gives the report as a line, and a line for each note.
+func (r Report) String() string {
+	text := fmt.Sprintf("%s: %d records, %s", r.Name, r.Records, r.Format)
+	if r.Layout != "" {
+		text += " (" + r.Layout + ")"
+	}
+	return strings.Join(append([]string{text}, r.Notes...), "\n  ")
+}
+
+// Error is a fault in a file, or a refusal by the Sink, and where it was met.
+type Error struct {
+	Name string
+	Line int // from 1, or 0 for the file as a whole; in a binary format, the row
+	Err  error
+
+	binary bool
+}
+
+func (e *Error) Error() string {
+	switch {
+	case e.Line == 0:
+		return fmt.Sprintf("%s: %v", e.Name, e.Err)
+	case e.binary:
+		return fmt.Sprintf("%s: row %d: %v", e.Name, e.Line, e.Err)
+	}
+	return fmt.Sprintf("%s: line %d: %v", e.Name, e.Line, e.Err)
+}
+
+// Unwrap returns the cause.
+func (e *Error) Unwrap() error { return e.Err }

@@ -1,0 +1,166 @@
+package graphio
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+	"runtime"
+
+	"github.com/gelsumm/gelsumm/internal/floattext"
+)
+
+// Vectors are the vectors to write, in a stable order. All may reuse its slice between steps.
+type Vectors interface {
+	Len() int
+	Dim() int
+	All() iter.Seq2[string, []float32]
+}
+
+// WriteVectors writes vectors as Word2Vec, Word2VecBinary, TSV, CSV, JSONLines, Parquet or NPZ.
+// Every format reads back as the same float32 values.
+func WriteVectors(ctx context.Context, w io.Writer, format Format, vectors Vectors) error {
+	switch format {
+	case Parquet:
+		return writeParquetVectors(ctx, w, vectors)
+	case NPZ:
+		return writeNPZ(ctx, w, vectors)
+	}
+	if err := checkFormat("vectors", format, vectorFormats); err != nil {
+		return err
+	}
+	if _, err := w.Write(vectorHeader(format, vectors)); err != nil {
+		return err
+	}
+	return writeBatches(ctx, w, format, vectors)
+}
+
+func vectorHeader(format Format, vectors Vectors) []byte {
+	switch format {
+	case JSONLines:
+		return nil
+	case TSV, CSV:
+		header := []byte("id")
+		for i := range vectors.Dim() {
+			header = fmt.Appendf(header, "%cd%d", separator(format), i)
+		}
+		return append(header, '\n')
+	}
+	return fmt.Appendf(nil, "%d %d\n", vectors.Len(), vectors.Dim())
+}
+
+func separator(format Format) byte {
+	switch format {
+	case TSV:
+		return '\t'
+	case CSV, JSONLines:
+		return ','
+	}
+	return ' '
+}
+
+// eachVector calls use on every vector, and fails if they are not as many or as long as promised.
+func eachVector(ctx context.Context, vectors Vectors, use func(id string, vector []float32) error) error {
+	count, dim := 0, vectors.Dim()
+	for id, vector := range vectors.All() {
+		if len(vector) != dim {
+			return fmt.Errorf("the vector of %q has %d numbers, not %d", id, len(vector), dim)
+		}
+		if err := cmp.Or(ctx.Err(), use(id, vector)); err != nil {
+			return err
+		}
+		count++
+	}
+	if err := ctx.Err(); err != nil || count == vectors.Len() {
+		return err
+	}
+	return fmt.Errorf("got %d vectors of the %d expected", count, vectors.Len())
+}
+
+// batchNumbers is about how many numbers one goroutine formats at a time.
+const batchNumbers = 16 << 10
+
+type batch struct {
+	ids     []string
+	numbers []float32
+	text    []byte
+	done    chan error // nil unless the batch is being formatted
+}
+
+// writeBatches formats a ring of batches side by side, and writes each as its turn comes round.
+func writeBatches(ctx context.Context, w io.Writer, format Format, vectors Vectors) error {
+	ring, turn := make([]batch, 2*runtime.GOMAXPROCS(0)), 0
+	advance := func() error {
+		full := &ring[turn]
+		full.done = make(chan error, 1)
+		go func() { full.done <- full.format(format) }()
+		turn = (turn + 1) % len(ring)
+		return ring[turn].flush(w)
+	}
+	err := eachVector(ctx, vectors, func(id string, vector []float32) error {
+		b := &ring[turn]
+		b.ids, b.numbers = append(b.ids, id), append(b.numbers, vector...)
+		if len(b.numbers) < batchNumbers {
+			return nil
+		}
+		return advance()
+	})
+	for i := 0; i < len(ring) && err == nil; i++ {
+		err = advance()
+	}
+	return err
+}
+
+func (b *batch) flush(w io.Writer) error {
+	if b.done == nil {
+		return nil
+	}
+	err := <-b.done
+	if err == nil && len(b.text) > 0 {
+		_, err = w.Write(b.text)
+	}
+	*b = batch{ids: b.ids[:0], numbers: b.numbers[:0], text: b.text[:0]}
+	return err
+}
+
+func (b *batch) format(format Format) (err error) {
+	for i, id := range b.ids {
+		dim := len(b.numbers) / len(b.ids)
+		if b.text, err = appendVector(b.text, format, id, b.numbers[i*dim:][:dim]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func appendVector(text []byte, format Format, id string, vector []float32) ([]byte, error) {
+	if format == JSONLines {
+		text = append(text, `{"id":`...)
+	}
+	text, err := appendID(text, format, id)
+	switch format {
+	case Word2VecBinary:
+		text = appendFloats(append(text, ' '), vector)
+	case JSONLines:
+		text = append(text, `,"vector":`...)
+		start := len(text)
+		if text = floattext.Append(text, ',', vector); len(vector) == 0 {
+			text = append(text, ',')
+		}
+		text[start] = '['
+		text = append(text, "]}"...)
+	default:
+		text = floattext.Append(text, separator(format), vector)
+	}
+	return append(text, '\n'), err
+}
+
+func appendFloats(data []byte, vector []float32) []byte {
+	for _, x := range vector {
+		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(x))
+	}
+	return data
+}

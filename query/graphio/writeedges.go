@@ -1,0 +1,63 @@
+package graphio
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"io"
+	"iter"
+	"strconv"
+)
+
+// Edge is an undirected edge to write.
+type Edge struct {
+	Source, Target string
+	Weight         float64
+}
+
+// WriteEdges writes edges as EdgeList, TSV, CSV, JSONLines or Parquet, in the columns source,
+// target and weight. It stops at the first error that edges yields.
+func WriteEdges(ctx context.Context, w io.Writer, format Format, edges iter.Seq2[Edge, error]) error {
+	if err := checkFormat("edges", format, edgeFormats); err != nil {
+		return err
+	}
+	if format == Parquet {
+		return writeParquetEdges(ctx, w, edges)
+	}
+	gap := string(separator(format))
+	header, around := "source"+gap+"target"+gap+"weight\n", [4]string{"", gap, gap, "\n"}
+	switch format {
+	case EdgeList:
+		header = "# " + header // a comment to networkx
+	case JSONLines:
+		header, around = "", [4]string{`{"source":`, `,"target":`, `,"weight":`, "}\n"}
+	}
+	buffered := bufio.NewWriterSize(w, 64<<10)
+	_, _ = buffered.WriteString(header) // a failure stays, and Flush reports it
+	err := eachEdge(ctx, edges, func(edge Edge) error {
+		line, sourceErr := appendID(append(buffered.AvailableBuffer(), around[0]...), format, edge.Source)
+		line, targetErr := appendID(append(line, around[1]...), format, edge.Target)
+		if err := cmp.Or(sourceErr, targetErr); err != nil {
+			return err
+		}
+		line = strconv.AppendFloat(append(line, around[2]...), edge.Weight, 'g', -1, 64)
+		_, err := buffered.Write(append(line, around[3]...))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+func eachEdge(ctx context.Context, edges iter.Seq2[Edge, error], use func(Edge) error) error {
+	for edge, err := range edges {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if err := use(edge); err != nil {
+			return err
+		}
+	}
+	return nil
+}
