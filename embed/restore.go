@@ -69,10 +69,10 @@ func restoreMean(source Source, node uint32, targets []uint32, weights []float64
 			degree += w
 		}
 	}
-	total := 0.0
+	sum, total := rowSum{recent: vector}, 0.0
 	add := func(u uint32, share float64) {
 		if row := source.Row(source.Supernode(u)); row != nil {
-			simd.Axpy(float32(share), row, vector)
+			sum.add(share, row)
 			total += share
 		}
 	}
@@ -80,6 +80,7 @@ func restoreMean(source Source, node uint32, targets []uint32, weights []float64
 	for i, v := range targets {
 		add(v, csr.Weight(weights, i)/degree)
 	}
+	sum.finish()
 	if total < 1e-30 { // too little to scale up in float32
 		clear(vector)
 		return false
@@ -109,18 +110,43 @@ func (r Rule) restoreFiltered(source Source, node uint32, vector []float32) bool
 	for at, u := range reached.keys {
 		supernodes.add(source.Supernode(u), reached.sums[at]/math.Sqrt(source.Degree(u)+r.Loop))
 	}
-	embedded := false
-	sum := make([]float64, len(vector))
+	sum := rowSum{recent: vector}
 	for at, p := range supernodes.keys {
-		for j, x := range source.Row(p) {
-			sum[j] += supernodes.sums[at] * float64(x)
-			embedded = true
+		if row := source.Row(p); row != nil {
+			sum.add(supernodes.sums[at], row)
 		}
 	}
-	for j, x := range sum {
-		vector[j] = float32(x)
+	sum.finish()
+	return sum.terms > 0
+}
+
+// rowSum adds up weighted rows in float32, and carries each run of them over into float64 so that
+// rounding error does not grow with a hub's degree.
+type rowSum struct {
+	recent  []float32 // starts as zeros, and holds the whole sum after finish
+	carried []float64
+	terms   int
+}
+
+func (s *rowSum) add(weight float64, row []float32) {
+	const run = 128
+	simd.Axpy(float32(weight), row, s.recent)
+	if s.terms++; s.terms%run != 0 {
+		return
 	}
-	return embedded
+	if s.carried == nil {
+		s.carried = make([]float64, len(s.recent))
+	}
+	for j, x := range s.recent {
+		s.carried[j] += float64(x)
+	}
+	clear(s.recent)
+}
+
+func (s *rowSum) finish() {
+	for j, x := range s.carried {
+		s.recent[j] = float32(x + float64(s.recent[j]))
+	}
 }
 
 // tally adds up numbers by key, in the order of first appearance so that sums are repeatable.
@@ -181,15 +207,16 @@ func (r Rule) Batch(ctx context.Context, m *Memory, threads int) (func(node uint
 	for range r.Settings.Hops {
 		err := parallel.For(ctx, threads, order, 256, func(_, lo, hi int) {
 			for u := lo; u < hi; u++ {
-				row := spare.Row(u)
-				clear(row)
-				simd.Axpy(float32(scale[u]*r.Loop*scale[u]), vectors.Row(u), row)
+				clear(spare.Row(u))
+				sum := rowSum{recent: spare.Row(u)}
+				sum.add(scale[u]*r.Loop*scale[u], vectors.Row(u))
 				spareEmbedded[u] = embedded[u]
 				targets, weights := m.Neighbors(uint32(u))
 				for i, v := range targets {
-					simd.Axpy(float32(scale[u]*csr.Weight(weights, i)*scale[v]), vectors.Row(int(v)), row)
+					sum.add(scale[u]*csr.Weight(weights, i)*scale[v], vectors.Row(int(v)))
 					spareEmbedded[u] = spareEmbedded[u] || embedded[v]
 				}
+				sum.finish()
 			}
 		})
 		if err != nil {
