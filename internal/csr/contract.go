@@ -34,30 +34,56 @@ func (p Partition) Members() *Graph {
 // Contract returns the summary W = P A Pᵀ and, parallel to its entries, how many entries of A
 // each one adds up.
 func (g *Graph) Contract(p Partition) (summary *Graph, counts []uint32) {
-	summary = &Graph{Offsets: make([]int, 1, p.Count+1), Weights: []float64{}}
 	members := p.Members()
+	summary = &Graph{Offsets: g.contractedOffsets(p, members)}
+	entries := summary.Offsets[p.Count]
+	summary.Targets, summary.Weights = make([]uint32, entries), make([]float64, entries)
+	counts = make([]uint32, entries)
+
+	// Each supernode's sums are written as a column. W is symmetric, so the rows come out sorted.
+	next := slices.Clone(summary.Offsets)
 	weightTo, countTo := make([]float64, p.Count), make([]uint32, p.Count)
+	reached := make([]uint32, p.Count+1)
 	for supernode := range uint32(p.Count) {
-		first := len(summary.Targets)
+		found := 0
 		nodes, _ := members.Neighbors(supernode)
 		for _, u := range nodes {
 			targets, weights := g.Neighbors(u)
 			for i, v := range targets {
 				q := p.Supernode[v]
-				if countTo[q] == 0 {
-					summary.Targets = append(summary.Targets, q)
+				if reached[found] = q; countTo[q] == 0 {
+					found++
 				}
 				countTo[q]++
 				weightTo[q] += Weight(weights, i)
 			}
 		}
-		slices.Sort(summary.Targets[first:])
-		for _, q := range summary.Targets[first:] {
-			summary.Weights = append(summary.Weights, weightTo[q])
-			counts = append(counts, countTo[q])
-			weightTo[q], countTo[q] = 0, 0
+		for _, q := range reached[:found] {
+			at := next[q]
+			summary.Targets[at], summary.Weights[at], counts[at] = supernode, weightTo[q], countTo[q]
+			next[q], weightTo[q], countTo[q] = at+1, 0, 0
 		}
-		summary.Offsets = append(summary.Offsets, len(summary.Targets))
 	}
 	return summary, counts
+}
+
+// contractedOffsets counts the entries of each row of the summary, so that it is allocated once.
+func (g *Graph) contractedOffsets(p Partition, members *Graph) []int {
+	offsets, lastRow := make([]int, p.Count+1), slices.Repeat([]uint32{None}, p.Count)
+	entries := 0
+	for supernode := range uint32(p.Count) {
+		nodes, _ := members.Neighbors(supernode)
+		for _, u := range nodes {
+			targets, _ := g.Neighbors(u)
+			for _, v := range targets {
+				q := p.Supernode[v]
+				if lastRow[q] != supernode {
+					entries++
+				}
+				lastRow[q] = supernode
+			}
+		}
+		offsets[supernode+1] = entries
+	}
+	return offsets
 }
