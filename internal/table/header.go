@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // Likelihood is how surely a row is a header, going by its words alone.
@@ -74,7 +75,13 @@ func isHeader(row []string, below [][]string, likelihood Likelihood) bool {
 		return false
 	}
 	for i, name := range row {
-		if !IsMissing(name) && All(values(below, i), IsNumber) {
+		repeats := func(other []string) bool { return Cell(other, i) == name && !slices.Equal(other, row) }
+		if name != "" && slices.ContainsFunc(below, repeats) {
+			return false
+		}
+	}
+	for i, name := range row {
+		if !IsMissing(name) && strings.ContainsFunc(name, unicode.IsLetter) && All(values(below, i), IsNumber) {
 			return true
 		}
 	}

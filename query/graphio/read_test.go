@@ -115,6 +115,7 @@ var edgeCases = []fileCase{
 	{name: "hashtags settled", text: "ann,#go\n#go,bob\n", want: "#go-ann|#go-bob", options: Options{Comments: "none"}},
 	{name: "columns by name", text: "Weight;Kind;Target;Source\n1,5;k;b;a\n", want: "a-b:1.5"},
 	{name: "unknown names over numbers", text: "caller,callee\n1,2\n2,3\n", want: "1-2|2-3"},
+	{name: "wide digits are no header", text: "１ ２\n2 3\n", want: "2-3|１-２"},
 	{name: "paired names", text: "protein1 protein2 combined_score\nP4 Q7 900\n", want: "P4-Q7:900"},
 	{name: "ids like names", text: "node1 node2\nnode3 node4\n", want: "node1-node2|node3-node4"},
 	{name: "ids like names, recurring", text: "u v\nv w\n", want: "u-v|v-w"},
@@ -195,6 +196,7 @@ func TestNodeFiles(t *testing.T) {
 	checkSaved(t, ReadLabels, []fileCase{
 		{name: "several", text: "1\t3\n1\t4\n2\t3\n", want: "1//3+4//|2//3//"},
 		{name: "header", text: "node,class\nann,red\n", want: "ann//red//"},
+		{name: "a word among numbered nodes", text: "root,x\n1,x\n", want: "1//x//|root//x//"},
 		{name: "in doubt", text: "id,p,q\n1,2,3\n", want: "!--label-column"},
 		{name: "chosen", text: "id,p,q\n1,2,3\n", want: "1//3//", options: Options{Label: "q"}},
 	})
