@@ -10,6 +10,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/internal/sample"
+	"github.com/gelsumm/gelsumm/internal/simd"
 )
 
 // Walks describes DeepWalk's corpus.
@@ -21,8 +22,9 @@ type Walks struct {
 }
 
 // DeepWalk trains each node of a weighted random walk to predict those near it (Perozzi, Al-Rfou and
-// Skiena, 2014). g has an edge, and a node without one gets zeros. No walk is stored: each is made
-// again from its number.
+// Skiena, 2014). A node's row is the sum of its input and output rows, which is less noisy than
+// either. g has an edge, and a node without one gets zeros. No walk is stored: each is made again
+// from its number.
 func DeepWalk(ctx context.Context, g *csr.Graph, walks Walks, o Options) (dense.Matrix, error) {
 	g = withoutLoops(g)
 	walker, starts := sample.NewWalker(g), shuffledStarts(g, o.Seed)
@@ -57,6 +59,7 @@ func DeepWalk(ctx context.Context, g *csr.Graph, walks Walks, o Options) (dense.
 	if err != nil {
 		return dense.Matrix{}, err
 	}
+	simd.Axpy(1, m.out.Data, m.in.Data)
 	return m.finish(), nil
 }
 
