@@ -12,14 +12,10 @@ import (
 // What is wrong goes to Err.
 func (v *View) CheckGraph(ctx context.Context) Lists {
 	head, ids, edges := v.Head(), v.LoadIDs(ctx), v.LoadGraph(ctx)
-	records := 0
-	v.ScanNodes(ctx, func(number uint32, node Node) {
-		if records++; node.ID != ids[number] {
+	for number, node := range v.Nodes(ctx) {
+		if node.ID != ids[number] {
 			v.Damaged("node number %d is both %q and %q", number, node.ID, ids[number])
 		}
-	})
-	if records != head.Nodes {
-		v.Damaged("the graph should have %d node records, not %d", head.Nodes, records)
 	}
 	v.ScanFeatures(ctx, func(number uint32, features Features) {
 		if ids[number] == "" || limits.Features(features.Indices, features.Values) != nil {
@@ -64,14 +60,14 @@ func (v *View) CheckTotals(t Table, lists Lists) {
 		if lists.Len(id) <= maxChunk/2 {
 			continue
 		}
-		if length, sum := v.ListTotals(t, id); length != lists.Len(id) || !Close(sum, lists.Degree(id)) {
+		if length, sum := v.ListTotals(t, id); length != lists.Len(id) || !Near(sum, lists.Degree(id)) {
 			v.Damaged("the totals of list %d in table %c are wrong", id, t.Letter)
 		}
 	}
 }
 
-// Close reports whether a running sum agrees with the exact one, as far as rounding allows.
-func Close(running, exact float64) bool {
+// Near reports whether a running sum agrees with the exact one, as far as rounding allows.
+func Near(running, exact float64) bool {
 	const tolerance = 1e-6
 	return running >= exact*(1-tolerance) && running <= exact*(1+tolerance)
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
 )
 
 // An Edition writes all of a graph's nodes and edges anew, in a stage, to replace the present ones.
@@ -34,6 +36,9 @@ func (e *Edition) PutNode(number uint32, node Node) {
 	e.head.Nodes++
 }
 
+// Has reports whether a node with this number has been put.
+func (e *Edition) Has(number uint32) bool { return e.exists[number] }
+
 // PutFeatures stores a node's features, once.
 func (e *Edition) PutFeatures(number uint32, features Features) {
 	if value := features.encode(); value != nil {
@@ -41,9 +46,9 @@ func (e *Edition) PutFeatures(number uint32, features Features) {
 	}
 }
 
-// PutEdges stores all edges, after the nodes. It returns which numbers have a node.
-func (e *Edition) PutEdges(edges Lists) []bool {
-	edges.Exists = e.exists
+// PutEdges stores all edges, after the nodes. It returns them as LoadGraph will.
+func (e *Edition) PutEdges(g *csr.Graph) Lists {
+	edges := Lists{Graph: g, Exists: e.exists}
 	e.stage.PutLists(edgesTable, edges)
 	e.head.Edges = len(edges.Targets) / 2
 	e.head.LogWeights = float64(e.head.Edges) * math.Log(edges.TypicalWeight())
@@ -54,7 +59,7 @@ func (e *Edition) PutEdges(edges Lists) []bool {
 		}
 	}
 	e.stage.PutCells(vacantTable, vacant)
-	return e.exists
+	return edges
 }
 
 // Replace makes the edition the graph, and adds to its counts of changes. The transaction

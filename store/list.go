@@ -26,6 +26,14 @@ func (l *List) At(i int) (weight float64, count uint32) {
 	return weight, count
 }
 
+// Find returns the weight of the entry for id, or 0.
+func (l *List) Find(id uint32) (weight float64) {
+	if i, found := slices.BinarySearch(l.IDs, id); found {
+		weight, _ = l.At(i)
+	}
+	return weight
+}
+
 // Sum returns the total weight.
 func (l *List) Sum() float64 {
 	if l.Weights == nil {
@@ -150,6 +158,15 @@ type directory struct {
 	length int
 	sum    float64
 	floors []uint32 // the least ID that each chunk may hold; the first is 0
+}
+
+// chunkOf returns the index of the chunk that holds id, or would.
+func (d *directory) chunkOf(id uint32) int {
+	i, found := slices.BinarySearch(d.floors, id)
+	if found {
+		return i
+	}
+	return max(i-1, 0)
 }
 
 func holdsDirectory(value []byte) bool { return len(value) > 0 && value[0] == isDirectory }

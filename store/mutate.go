@@ -100,7 +100,7 @@ func (w *Writer) RemoveNode(number uint32) {
 
 // SetNode replaces a node's kind, labels and split. The ID must be the one it has.
 func (w *Writer) SetNode(number uint32, node Node) {
-	if old := w.Node(number); old.Split != node.Split || !slices.Equal(old.Labels, node.Labels) {
+	if !node.SameTarget(w.Node(number)) {
 		Edit[Head](w, headSlot).NodeChanges++
 	}
 	w.putNode(number, node)
@@ -114,7 +114,7 @@ func (w *Writer) putNode(number uint32, node Node) {
 
 // SetFeatures replaces a node's features.
 func (w *Writer) SetFeatures(number uint32, features Features) {
-	if old := w.Features(number); slices.Equal(old.Indices, features.Indices) && slices.Equal(old.Values, features.Values) {
+	if features.Equal(w.Features(number)) {
 		return
 	}
 	Edit[Head](w, headSlot).NodeChanges++

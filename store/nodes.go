@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/binary"
+	"iter"
 	"math"
 	"slices"
 
@@ -61,10 +62,20 @@ type Node struct {
 	Split  string   `msgpack:"s,omitempty"`
 }
 
+// SameTarget reports whether two nodes have the same labels and split, which is what models learn from.
+func (n Node) SameTarget(other Node) bool {
+	return n.Split == other.Split && slices.Equal(n.Labels, other.Labels)
+}
+
 // Features is a sparse vector with ascending indices.
 type Features struct {
 	Indices []uint32
 	Values  []float32
+}
+
+// Equal reports whether two vectors have the same entries.
+func (f Features) Equal(other Features) bool {
+	return slices.Equal(f.Indices, other.Indices) && slices.Equal(f.Values, other.Values)
 }
 
 // encode returns nil, which deletes, if there are no features.
@@ -138,6 +149,21 @@ func (v *View) Edges(number uint32, into *List) {
 	}
 }
 
+// Weight returns the weight of the edge between two nodes, or 0. It reads one chunk of u's list.
+func (v *View) Weight(u, target uint32) float64 {
+	if v.writer != nil {
+		weight, _ := v.writer.EdgeList(u).Find(target)
+		return weight
+	}
+	var entries List
+	var long directory
+	at := ref{v.table(edgesTable), u}
+	if v.readHead(at, &entries, &long) && long.floors != nil {
+		v.readChunk(at, long.floors[long.chunkOf(target)], &entries)
+	}
+	return entries.Find(target)
+}
+
 // Degree returns how many edges a node has, and their total weight.
 func (v *View) Degree(number uint32) (edges int, weight float64) {
 	return v.ListTotals(v.table(edgesTable), number)
@@ -172,16 +198,24 @@ func (v *View) LoadIDs(ctx context.Context) []string {
 	return ids
 }
 
-// ScanNodes visits every committed node in the order of their numbers.
-func (v *View) ScanNodes(ctx context.Context, visit func(number uint32, node Node)) {
-	v.scanByNumber(ctx, nodesTable, func(number uint32, value []byte) error {
-		var node Node
-		err := msgpack.Unmarshal(value, &node)
-		if err == nil {
-			visit(number, node)
+// Nodes yields every committed node in the order of their numbers.
+func (v *View) Nodes(ctx context.Context) iter.Seq2[uint32, Node] {
+	return func(yield func(uint32, Node) bool) {
+		found, stopped := 0, false
+		v.scanByNumber(ctx, nodesTable, func(number uint32, value []byte) error {
+			var node Node
+			if err := msgpack.Unmarshal(value, &node); err != nil {
+				return err
+			}
+			if found, stopped = found+1, !yield(number, node); stopped {
+				return errStopScan
+			}
+			return nil
+		})
+		if !stopped && found != v.Head().Nodes {
+			v.Damaged("the graph should have %d node records, not %d", v.Head().Nodes, found)
 		}
-		return err
-	})
+	}
 }
 
 // ScanFeatures visits the committed features of every node that has any. Their memory is reused between calls.

@@ -79,10 +79,7 @@ func (l *OpenList) copyTo(into *List) bool {
 // locate returns the chunk that holds id or would, and its place there.
 func (l *OpenList) locate(id uint32) (chunkIndex, i int, found bool) {
 	if len(l.floors) > 1 {
-		chunkIndex, found = slices.BinarySearch(l.floors, id)
-		if !found {
-			chunkIndex = max(chunkIndex-1, 0)
-		}
+		chunkIndex = l.chunkOf(id)
 	}
 	i, found = slices.BinarySearch(l.chunk(chunkIndex).IDs, id)
 	return chunkIndex, i, found

@@ -92,13 +92,18 @@ func (s *Store) enter() error {
 	return nil
 }
 
+// CheckGraphName returns an error if no graph can have this name.
+func CheckGraphName(name string) error {
+	if len(name) > maxGraphName {
+		return fmt.Errorf("%w: a graph name has at most %d bytes", limits.ErrInvalid, maxGraphName)
+	}
+	return limits.Text("graph name", name)
+}
+
 // Graph returns the named graph, which comes into being with its first write.
 func (s *Store) Graph(name string) (*Graph, error) {
-	if err := limits.Text("graph name", name); err != nil {
+	if err := CheckGraphName(name); err != nil {
 		return nil, err
-	}
-	if len(name) > maxGraphName {
-		return nil, fmt.Errorf("%w: a graph name has at most %d bytes", limits.ErrInvalid, maxGraphName)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -34,6 +34,12 @@ func (v *View) Close() {
 // Err returns the first error that the view met.
 func (v *View) Err() error { return v.err }
 
+// Stopped reports whether the view has met an error, counting the end of ctx as one.
+func (v *View) Stopped(ctx context.Context) bool {
+	v.fail(ctx.Err())
+	return v.err != nil
+}
+
 func (v *View) fail(err error) {
 	if v.err == nil {
 		v.err = err
@@ -47,6 +53,9 @@ func (v *View) Damaged(format string, args ...any) {
 
 // errMalformed is what a decoder returns for bytes that no encoder wrote.
 var errMalformed = errors.New("malformed value")
+
+// errStopScan is what a decoder returns to end a scan early.
+var errStopScan = errors.New("stop")
 
 // get passes the key's value to decode, which must not keep it, and reports whether the key exists.
 func (v *View) get(key []byte, decode func(value []byte) error) bool {
@@ -82,10 +91,11 @@ func (v *View) scan(ctx context.Context, t Table, decode func(suffix, value []by
 	defer items.Close()
 	var suffix []byte
 	decodeValue := func(value []byte) error { return decode(suffix, value) }
-	for items.Rewind(); items.Valid() && v.err == nil; items.Next() {
+	for items.Rewind(); items.Valid() && !v.Stopped(ctx); items.Next() {
 		key := items.Item().Key()
 		suffix = key[len(prefix):]
-		v.decoded(key, items.Item().Value(decodeValue))
-		v.fail(ctx.Err())
+		if err := items.Item().Value(decodeValue); errors.Is(err, errStopScan) || !v.decoded(key, err) {
+			return
+		}
 	}
 }

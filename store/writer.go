@@ -94,6 +94,13 @@ func (g *Graph) WriteAlone(ctx context.Context, change func(*Writer) error) erro
 	return b.err
 }
 
+// Between runs f while no transaction is running.
+func (g *Graph) Between(f func()) {
+	g.turn <- struct{}{}
+	defer func() { <-g.turn }()
+	f()
+}
+
 func (g *Graph) transact(ctx context.Context, alone bool, change func(*Writer) error) (*batch, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err

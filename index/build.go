@@ -1,0 +1,94 @@
+package index
+
+import (
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// tables is all that a partition of a graph implies.
+type tables struct {
+	members, superedges store.Lists
+	vacant              []uint32
+	totals              Summary
+}
+
+func derive(g *csr.Graph, p csr.Partition) tables {
+	w, counts := g.Contract(p)
+	exists := make([]bool, p.Count)
+	t := tables{
+		members:    store.Lists{Graph: p.Members(), Exists: exists},
+		superedges: store.Lists{Graph: w, Counts: counts, Exists: exists},
+		totals:     Summary{Order: uint32(p.Count), Superedges: w.CountPairs()},
+	}
+	for supernode := range uint32(p.Count) {
+		size := t.members.Len(supernode)
+		if exists[supernode] = size > 0; size == 0 {
+			t.vacant = append(t.vacant, supernode)
+			continue
+		}
+		t.totals.Supernodes++
+		if targets, _ := w.Neighbors(supernode); len(targets) == 0 || len(targets) == 1 && targets[0] == supernode {
+			t.totals.Islands++
+			t.totals.IslandNodes += size
+		}
+	}
+	return t
+}
+
+// Build stages the summary of g under a partition, and returns its record and W. The record
+// takes its settings, price and history from like.
+func Build(stage *store.Stage, g *csr.Graph, p csr.Partition, like Summary) (Summary, *csr.Graph) {
+	t := derive(g, p)
+	stage.PutLists(membersTable, t.members)
+	stage.PutCells(membershipTable, p.Supernode)
+	stage.PutCells(vacantTable, t.vacant)
+	stage.PutLists(superedgesTable, t.superedges)
+	s := t.totals
+	s.Space, s.Settings, s.Price, s.Steps, s.Built = stage.Space, like.Settings, like.Price, like.Steps, like.Built
+	return s, t.superedges.Graph
+}
+
+// Extend grows a partition to cover every node that exists. A new node joins the supernode that it
+// has the most weight to, or stands alone if it has no path to a placed node or if whole is set.
+func Extend(g store.Lists, p csr.Partition, whole bool) csr.Partition {
+	for len(p.Supernode) < g.Order() {
+		p.Supernode = append(p.Supernode, csr.None)
+	}
+	var queue []uint32
+	for node, supernode := range p.Supernode {
+		if !g.Exists[node] {
+			p.Supernode[node] = csr.None
+		} else if supernode != csr.None && !whole {
+			queue = append(queue, uint32(node))
+		}
+	}
+	for at := 0; at < len(queue); at++ {
+		targets, _ := g.Neighbors(queue[at])
+		for _, node := range targets {
+			if p.Supernode[node] == csr.None {
+				p.Supernode[node] = heaviestSupernode(g.Graph, p, node)
+				queue = append(queue, node)
+			}
+		}
+	}
+	for node, supernode := range p.Supernode {
+		if supernode == csr.None && g.Exists[node] {
+			p.Supernode[node] = uint32(p.Count)
+			p.Count++
+		}
+	}
+	return p
+}
+
+func heaviestSupernode(g *csr.Graph, p csr.Partition, node uint32) uint32 {
+	best, weightTo := uint32(csr.None), map[uint32]float64{}
+	targets, weights := g.Neighbors(node)
+	for i, target := range targets {
+		if supernode := p.Supernode[target]; supernode != csr.None {
+			if weightTo[supernode] += csr.Weight(weights, i); weightTo[supernode] > weightTo[best] {
+				best = supernode
+			}
+		}
+	}
+	return best
+}

@@ -1,0 +1,58 @@
+package index
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// Check verifies a committed summary against the graph: every node is in one supernode, and all
+// else equals what that membership implies. What is wrong goes to the view's Err.
+func Check(ctx context.Context, v *store.View, s *Summary, g store.Lists) {
+	p := s.Partition(v)
+	for node, supernode := range p.Supernode {
+		if g.Exists[node] != (supernode != csr.None) {
+			v.Damaged("node number %d exists or has a supernode, but not both", node)
+		}
+	}
+	if v.Err() != nil {
+		return
+	}
+	want := derive(g.Graph, p)
+	got := Summary{Order: s.Order, Supernodes: s.Supernodes, Superedges: s.Superedges, Islands: s.Islands, IslandNodes: s.IslandNodes}
+	if got != want.totals {
+		v.Damaged("a summary's totals are %+v, not %+v", got, want.totals)
+		return
+	}
+	members := v.LoadLists(ctx, s.Space.Table(membersTable), s.Order, v.Head().Order, v.Head().Nodes, false)
+	if !sameLists(members, want.members) {
+		v.Damaged("a summary's lists of members disagree with its membership")
+	}
+	superedges := s.load(ctx, v, true)
+	if !sameLists(superedges, want.superedges) {
+		v.Damaged("a summary's superedges disagree with the graph")
+	}
+	v.CheckTotals(s.Space.Table(superedgesTable), superedges)
+	vacant := v.Cells(s.Space.Table(vacantTable)).All(uint32(len(want.vacant)))
+	if slices.Sort(vacant); !slices.Equal(vacant, want.vacant) {
+		v.Damaged("a summary's vacant supernode numbers are wrong")
+	}
+}
+
+func sameLists(got, want store.Lists) bool {
+	if !slices.Equal(got.Offsets, want.Offsets) || !slices.Equal(got.Targets, want.Targets) || !slices.Equal(got.Exists, want.Exists) {
+		return false
+	}
+	gotEntries := store.List{Weights: got.Weights, Counts: got.Counts}
+	wantEntries := store.List{Weights: want.Weights, Counts: want.Counts}
+	for i := range got.Targets {
+		gotWeight, gotCount := gotEntries.At(i)
+		wantWeight, wantCount := wantEntries.At(i)
+		if gotCount != wantCount || !store.Near(gotWeight, wantWeight) {
+			return false
+		}
+	}
+	return true
+}

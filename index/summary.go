@@ -1,0 +1,178 @@
+// Package index stores the summaries of a graph and keeps them true under writes.
+// Applications use package query instead.
+//
+// A stored [Summary] is a membership P, its transpose, and the superedges W = P A Pᵀ, whose row
+// sums are the supernode degrees. [Build] stages one from a partition, [Update] carries a
+// transaction's changes into it and repairs the partition around them, and [Check] verifies it.
+package index
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/store"
+	"github.com/gelsumm/gelsumm/summarize"
+)
+
+// The tables of a summary's space. Their letters are part of the format.
+const (
+	membershipTable = 'p' // cells: node to supernode
+	membersTable    = 'm' // lists: supernode to its nodes
+	superedgesTable = 'w' // lists: row p of W, each entry with the number of entries of A in it
+	vacantTable     = 'v' // cells: a stack of the numbers of vanished supernodes
+)
+
+// Settings say how a summary is made. Models with equal settings can share one.
+type Settings struct {
+	Ratio float64 `msgpack:"ratio,omitempty"` // 0 is the summarizer's default rule
+	Seed  uint64  `msgpack:"seed,omitempty"`
+}
+
+// Summary is the record of one stored summary. Its msgpack names are part of the format.
+type Summary struct {
+	Space    store.Space `msgpack:"space"`
+	Settings Settings    `msgpack:"settings"`
+
+	Order      uint32 `msgpack:"order"` // supernode numbers are below this
+	Supernodes int    `msgpack:"supernodes"`
+	Superedges int    `msgpack:"superedges"` // entries of W on or above the diagonal
+
+	// An island is a supernode with no superedge to another, and so nothing to merge with.
+	Islands     int `msgpack:"islands"`
+	IslandNodes int `msgpack:"islanders"`
+
+	Price float64 `msgpack:"price"` // the rise in score that one supernode fewer is worth
+	Steps uint64  `msgpack:"steps"` // changes seen; seeds the next random choices
+
+	Built Built `msgpack:"built"`
+}
+
+// Built describes a summary when the summarizer made it. It is zero for one grown from an empty graph.
+type Built struct {
+	Edges             int     `msgpack:"edges,omitempty"`
+	EdgeChanges       float64 `msgpack:"edits,omitempty"` // the graph's count at the time
+	KL                float64 `msgpack:"kl,omitempty"`
+	DescriptionLength float64 `msgpack:"length,omitempty"`
+	StoppedShort      bool    `msgpack:"short,omitempty"`
+}
+
+// Catalog lists a graph's summaries.
+type Catalog struct {
+	Default   store.Space `msgpack:"default"`
+	Summaries []Summary   `msgpack:"summaries"`
+}
+
+// Clone returns a copy that shares no memory.
+func (c Catalog) Clone() Catalog {
+	c.Summaries = slices.Clone(c.Summaries)
+	return c
+}
+
+// Find returns the summary in this space, or nil.
+func (c *Catalog) Find(space store.Space) *Summary {
+	for i := range c.Summaries {
+		if c.Summaries[i].Space == space {
+			return &c.Summaries[i]
+		}
+	}
+	return nil
+}
+
+// maxDrift is how much of the graph may change before a training summarizes it again. Up to there
+// the repaired partition is as good as a new one, and keeping it keeps the vectors stable.
+const maxDrift = 0.25
+
+// Reusable returns the newest summary with these settings, if a training need not make another.
+func (c *Catalog) Reusable(settings Settings, head *store.Head) *Summary {
+	for i := len(c.Summaries) - 1; i >= 0; i-- {
+		s := &c.Summaries[i]
+		whole := s.Supernodes == head.Nodes && summarize.Target(settings.Ratio, head.Nodes, head.Edges) == head.Nodes
+		if s.Settings == settings && (whole || head.EdgeChanges-s.Built.EdgeChanges <= maxDrift*float64(s.Built.Edges)) {
+			return s
+		}
+	}
+	return nil
+}
+
+// Read returns the graph's catalog, which the caller must not change.
+func Read(v *store.View) *Catalog { return store.Record[Catalog](v, store.SummariesSlot) }
+
+func edit(w *store.Writer) *Catalog { return store.Edit[Catalog](w, store.SummariesSlot) }
+
+// Start gives a graph that has no summary an empty default one. Call it before the graph's first Update.
+func Start(w *store.Writer) {
+	if Read(&w.View).Default == 0 {
+		w.Create()
+		space := w.NewSpace()
+		*edit(w) = Catalog{Default: space, Summaries: []Summary{{Space: space}}}
+	}
+}
+
+// Forget empties the catalog of a graph that is being destroyed.
+func Forget(w *store.Writer) { *edit(w) = Catalog{} }
+
+// Install adds a summary that Build staged.
+func Install(w *store.Writer, stage *store.Stage, s Summary, asDefault bool) {
+	w.Adopt(stage)
+	catalog := edit(w)
+	catalog.Summaries = append(catalog.Summaries, s)
+	if asDefault {
+		catalog.Default = s.Space
+	}
+}
+
+// Prune drops every summary that is neither the default nor pinned.
+func Prune(w *store.Writer, pinned []store.Space) {
+	catalog := edit(w)
+	catalog.Summaries = slices.DeleteFunc(catalog.Summaries, func(s Summary) bool {
+		unused := s.Space != catalog.Default && !slices.Contains(pinned, s.Space)
+		if unused {
+			w.Drop(s.Space)
+		}
+		return unused
+	})
+}
+
+// Membership returns the table from node to supernode, for the summary in this space.
+func Membership(v *store.View, summary store.Space) store.Cells {
+	return v.Cells(summary.Table(membershipTable))
+}
+
+// Members reads a supernode's nodes, as ReadList does.
+func Members(v *store.View, summary store.Space, supernode uint32, into *store.List) {
+	v.ReadList(summary.Table(membersTable), supernode, into)
+}
+
+// Superedges reads a supernode's row of W, as ReadList does.
+func Superedges(v *store.View, summary store.Space, supernode uint32, into *store.List) {
+	v.ReadList(summary.Table(superedgesTable), supernode, into)
+}
+
+// Partition reads the whole membership. Vacant supernode numbers count, and have no members.
+func (s *Summary) Partition(v *store.View) csr.Partition {
+	p := csr.Partition{Supernode: Membership(v, s.Space).All(v.Head().Order), Count: int(s.Order)}
+	for node, supernode := range p.Supernode {
+		if supernode != csr.None && supernode >= s.Order {
+			v.Damaged("node number %d is in supernode %d, which does not exist", node, supernode)
+			p.Supernode[node] = csr.None
+		}
+	}
+	return p
+}
+
+// Load reads W.
+func (s *Summary) Load(ctx context.Context, v *store.View) *csr.Graph {
+	return s.load(ctx, v, false).Graph
+}
+
+func (s *Summary) load(ctx context.Context, v *store.View, counts bool) store.Lists {
+	lists := v.LoadLists(ctx, s.Space.Table(superedgesTable), s.Order, s.Order, 2*s.Superedges, counts)
+	if found := lists.CountPairs(); found != s.Superedges {
+		v.Damaged("a summary should have %d superedges, not %d", s.Superedges, found)
+	}
+	if lists.Weights == nil {
+		lists.Weights = slices.Repeat([]float64{1}, len(lists.Targets))
+	}
+	return lists
+}

@@ -1,0 +1,160 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// DB is one graph of an open database.
+type DB struct {
+	*database
+	name  string
+	graph *store.Graph
+
+	// rebuilding holds a token during an import, a training or a drop: work that replaces whole
+	// summaries and models, and so runs one at a time.
+	rebuilding chan struct{}
+	watch      watch
+
+	refreshMu sync.Mutex
+	refreshes map[string]*training // by model: the one running, or the last if it failed
+}
+
+// database is what the graphs of one Open share.
+type database struct {
+	store   *store.Store
+	options Options
+
+	life context.Context // ends at Close
+	end  context.CancelFunc
+	work sync.WaitGroup // trainings
+
+	mu     sync.Mutex
+	graphs map[string]*DB
+}
+
+// Open opens the database in the folder dir, creating it if it does not exist. options may be nil.
+// dir is empty if, and only if, the options say InMemory or give a Badger handle.
+func Open(dir string, options *Options) (*DB, error) {
+	o, err := options.resolved()
+	if err != nil {
+		return nil, err
+	}
+	places := 0
+	for _, given := range []bool{dir != "", o.InMemory, o.Badger != nil} {
+		if given {
+			places++
+		}
+	}
+	if places != 1 {
+		return nil, fmt.Errorf("%w: give exactly one of a folder, InMemory and Badger", ErrBadSetting)
+	}
+	name := cmp.Or(o.Graph, DefaultGraph)
+	if err := store.CheckGraphName(name); err != nil {
+		return nil, err
+	}
+	s, err := store.Open(dir, store.Options{
+		InMemory: o.InMemory, Badger: o.Badger, ReadOnly: o.ReadOnly, MustExist: o.MustExist,
+		NoSync: o.NoSync, CacheBytes: o.CacheBytes, Logger: o.Logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	shared := &database{store: s, options: o, graphs: map[string]*DB{}}
+	shared.life, shared.end = context.WithCancel(context.Background())
+	db, err := shared.open(name)
+	if err == nil && o.Graph != "" && (o.MustExist || o.ReadOnly) {
+		err = db.view(db.mustExist)
+	}
+	if err != nil {
+		shared.end()
+		return nil, errors.Join(err, s.Close())
+	}
+	return db, nil
+}
+
+func (d *database) open(name string) (*DB, error) {
+	graph, err := d.store.Graph(name)
+	if err != nil {
+		return nil, err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.graphs[name] == nil {
+		d.graphs[name] = &DB{
+			database: d, name: name, graph: graph,
+			rebuilding: make(chan struct{}, 1), refreshes: map[string]*training{},
+		}
+	}
+	return d.graphs[name], nil
+}
+
+// Close stops any training, waits for running reads and writes, and closes the database with all
+// its graphs. If it returns ErrDiskFull, every commit is safe and Close may be called again.
+func (db *DB) Close() error {
+	db.mu.Lock()
+	db.end()
+	db.mu.Unlock()
+	db.work.Wait()
+	return db.store.Close()
+}
+
+// Graph returns another graph of the same database. A graph comes into being with its first write.
+func (db *DB) Graph(name string) (*DB, error) { return db.open(name) }
+
+// Graphs returns the names of the database's graphs, sorted.
+func (db *DB) Graphs() ([]string, error) { return db.store.Graphs() }
+
+// DropGraph deletes a graph with its summaries and models.
+func (db *DB) DropGraph(ctx context.Context, name string) error {
+	db, err := db.open(name)
+	if err != nil {
+		return err
+	}
+	return db.rebuild(ctx, func() error {
+		return db.graph.WriteAlone(ctx, func(w *store.Writer) error {
+			if err := db.mustExist(&w.View); err != nil {
+				return err
+			}
+			*editModels(w) = modelCatalog{}
+			index.Forget(w)
+			w.Destroy()
+			return nil
+		})
+	})
+}
+
+func (db *DB) mustExist(v *store.View) error {
+	if !v.Head().Exists() {
+		return fmt.Errorf("%w: %q", ErrNoGraph, db.name)
+	}
+	return nil
+}
+
+// view runs read on a snapshot. An error in storage comes first, as it may have misled read.
+func (db *DB) view(read func(*store.View) error) error {
+	v, err := db.graph.View()
+	if err != nil {
+		return err
+	}
+	defer v.Close()
+	err = read(v)
+	return cmp.Or(v.Err(), err)
+}
+
+// rebuild runs work once no other import, training or drop is running.
+func (db *DB) rebuild(ctx context.Context, work func() error) error {
+	select {
+	case db.rebuilding <- struct{}{}:
+		defer func() { <-db.rebuilding }()
+		return work()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

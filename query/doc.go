@@ -1,0 +1,17 @@
+// Package query is gelsumm's API: an embedded graph database in which every node has a vector.
+//
+// [Open] returns a [DB], the one handle that an application needs. It is safe for concurrent use,
+// and is meant to stay open for the life of the program.
+//
+// A graph is undirected, and its edges have positive weights. [DB.Update] changes it in a [Tx],
+// [DB.Import] adds to it in bulk through a [Loader], and [DB.View] reads a [Snapshot] of it. A Tx or
+// a Snapshot belongs to one goroutine and ends with the function that received it.
+//
+// Beside the graph the database keeps a summary of it, in which like nodes share a supernode.
+// Models train on that summary, on the first read or in [DB.Train]. [DB.Vector] restores a node's
+// vector from the supernodes around it, so a write shows in the vectors as soon as it commits.
+// Each training is a generation; once enough of the graph has changed, the next is trained as
+// [Options.Refresh] says, and turned to agree with the last.
+//
+// Writers take turns, so the function given to Update must not call the DB: it would wait for itself.
+package query

@@ -1,0 +1,47 @@
+package query
+
+import (
+	"errors"
+
+	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// Errors about what was asked for. Test for any error of this package with errors.Is.
+var (
+	// ErrUnknownNode means that the graph has no node with the id.
+	ErrUnknownNode = errors.New("unknown node")
+	// ErrNoSignal means that the node exists but has no edge to take a vector from.
+	ErrNoSignal = errors.New("node has no signal, as it has no edge")
+	// ErrNotEmbedded means that the node touches nothing that the model was trained on. A refresh embeds it.
+	ErrNotEmbedded = errors.New("node is not embedded yet; train again to embed it")
+	// ErrNotTrained means that the model is not stored, and was not to be trained.
+	ErrNotTrained = errors.New("model is not trained")
+	// ErrNoGraph means that the database has no graph of that name.
+	ErrNoGraph = errors.New("no such graph")
+	// ErrBadSetting means that a setting or an option is unknown or out of range.
+	ErrBadSetting = embed.ErrBadSetting
+	// ErrInvalid means that a graph cannot hold an id, a weight, a label or a feature.
+	ErrInvalid = limits.ErrInvalid
+	// ErrTooLarge means that a transaction, or one node's labels or features, passed its limit.
+	ErrTooLarge = store.ErrTooLarge
+)
+
+// Errors about the database.
+var (
+	// ErrNoDatabase means that the folder holds no database, and none was to be created there.
+	ErrNoDatabase = store.ErrNoDatabase
+	// ErrInUse means that another handle or program has the database open.
+	ErrInUse = store.ErrInUse
+	// ErrReadOnly means that a read-only handle was asked to write, or had to train in order to read.
+	ErrReadOnly = store.ErrReadOnly
+	// ErrClosed means that the database, the transaction or the snapshot has ended.
+	ErrClosed = store.ErrClosed
+	// ErrNewerFormat means that a later release wrote the database.
+	ErrNewerFormat = store.ErrNewerFormat
+	// ErrDamaged means that stored data fails its checksum or contradicts itself.
+	ErrDamaged = store.ErrDamaged
+	// ErrDiskFull means that nothing was written for want of room. Work can resume once there is some.
+	ErrDiskFull = store.ErrDiskFull
+)

@@ -1,0 +1,182 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// order asks for a model to be brought up to date.
+type order struct {
+	settings Settings // resolved
+	threads  int
+	asLast   bool // reads use this model from now on
+	afresh   bool // trust nothing stored of the model or its summary
+}
+
+// A generation is one training on its way from a snapshot to being published.
+type generation struct {
+	model     model
+	staged    *stagedSummary // nil if it trains on a live summary
+	partition csr.Partition
+	rows      dense.Matrix
+}
+
+// row returns a supernode's trained row, or nil if training gave it none.
+func (g *generation) row(supernode uint32) []float32 {
+	if row := g.rows.Row(int(supernode)); !allZero(row) {
+		return row
+	}
+	return nil
+}
+
+func allZero(row []float32) bool {
+	return !slices.ContainsFunc(row, func(x float32) bool { return x != 0 })
+}
+
+// train carries out an order. The caller holds the rebuilding token.
+func (db *DB) train(ctx context.Context, o order) error {
+	upToDate := false
+	err := db.graph.WriteAlone(ctx, func(w *store.Writer) error {
+		index.Start(w)
+		if upToDate = !o.afresh && adoptSettings(w, o); !upToDate {
+			db.watch = watch{nodes: numberSet{}, supernodes: map[store.Space]numberSet{}}
+		}
+		return nil
+	})
+	defer db.graph.Between(func() { db.watch = watch{} })
+	if err != nil || upToDate {
+		return err
+	}
+	began := time.Now()
+	return db.view(func(then *store.View) error {
+		g := &generation{}
+		summary, err := db.chooseSummary(ctx, then, g, o)
+		if g.staged != nil {
+			defer g.staged.stage.Close()
+		}
+		if err = cmp.Or(then.Err(), err); err != nil {
+			return err
+		}
+		head := then.Head()
+		trained, err := embed.Train(ctx, embed.Job{
+			Summary: summary, Nodes: head.Nodes, Settings: o.settings, Threads: o.threads, Progress: db.options.Progress,
+		})
+		if err != nil {
+			return err
+		}
+		g.rows = trained.Rows
+		g.model.Settings, g.model.Loop = o.settings, head.TypicalWeight()
+		g.model.Edges, g.model.EdgeChanges = head.Edges, head.EdgeChanges
+		if old := readModels(then).find(o.settings.Model); old != nil && !o.afresh {
+			g.alignTo(then, old, o.threads)
+		}
+		if err := db.publish(ctx, then, g, o); err != nil {
+			return err
+		}
+		db.options.Logger.Info("trained", "graph", db.name, "model", o.settings.Model,
+			"generation", g.model.Generation, "took", time.Since(began))
+		return nil
+	})
+}
+
+// adoptSettings reports whether the stored model needs no training to meet the order, and if so meets it.
+func adoptSettings(w *store.Writer, o order) bool {
+	stored := readModels(&w.View).find(o.settings.Model)
+	if stored == nil || stored.drift(w.Head()) > 0 {
+		return false
+	}
+	m := *stored
+	m.Settings.Refine, m.Settings.Hops = o.settings.Refine, o.settings.Hops // these only affect reads
+	if m.Settings != o.settings {
+		return false
+	}
+	editModels(w).put(m, o.asLast)
+	return true
+}
+
+// chooseSummary returns the W to train on: a stored summary's if one will do, or else a new one's.
+func (db *DB) chooseSummary(ctx context.Context, then *store.View, g *generation, o order) (*csr.Graph, error) {
+	settings := summarySettings(o.settings)
+	if s := index.Read(then).Reusable(settings, then.Head()); s != nil && !o.afresh {
+		g.model.Summary, g.partition = s.Space, s.Partition(then)
+		return s.Load(ctx, then), nil
+	}
+	edges := then.LoadGraph(ctx)
+	if err := then.Err(); err != nil {
+		return nil, err
+	}
+	staged, err := db.summarize(ctx, edges, settings, then.Head().EdgeChanges, o.threads)
+	if err != nil {
+		return nil, err
+	}
+	g.staged, g.model.Summary, g.partition = staged, staged.record.Space, staged.partition
+	return staged.superedges, nil
+}
+
+// alignTo turns the new rows to agree with the old generation's, going by a sample of the nodes.
+func (g *generation) alignTo(then *store.View, old *model, threads int) {
+	dim := g.model.Settings.Dim
+	if old.Settings.Dim != dim {
+		return
+	}
+	const anchors = 8192
+	membership, rows := index.Membership(then, old.Summary), old.rows(then)
+	var from, to [][]float32
+	for node := 0; node < len(g.partition.Supernode); node += 1 + len(g.partition.Supernode)/anchors {
+		supernode := g.partition.Supernode[node]
+		if supernode == csr.None {
+			continue
+		}
+		if now, before := g.row(supernode), rows.At(membership.At(uint32(node))); now != nil && before != nil {
+			from, to = append(from, now), append(to, before)
+		}
+	}
+	g.rows = dense.Align(g.rows, from, to, threads)
+}
+
+// publish stages the rows, and in one commit makes them and their summary current and brings both
+// up to date with the writes since the snapshot.
+func (db *DB) publish(ctx context.Context, then *store.View, g *generation, o order) error {
+	stage, err := db.graph.Stage(ctx)
+	if err != nil {
+		return err
+	}
+	defer stage.Close()
+	for supernode := range uint32(g.rows.Rows) {
+		if row := g.row(supernode); row != nil {
+			stage.PutRow(rowsTable, supernode, row)
+		}
+	}
+	if err := cmp.Or(then.Err(), stage.Flush()); err != nil {
+		return err
+	}
+	g.model.Space = stage.Space
+	return db.graph.WriteAlone(ctx, func(w *store.Writer) error {
+		watched := db.watch
+		db.watch = watch{}
+		w.Adopt(stage)
+		models := editModels(w)
+		if old := models.find(o.settings.Model); old != nil {
+			w.Drop(old.Space)
+		}
+		models.Generations++
+		g.model.Generation = models.Generations
+		models.put(g.model, o.asLast)
+		if g.staged != nil {
+			index.Install(w, g.staged.stage, g.staged.record, g.staged.record.Settings == index.Settings{})
+			db.updateSummary(w, g.model.Summary, changesSince(then, &w.View, watched.nodes))
+		} else {
+			catchUpRows(then, w, g, watched.nodes, watched.supernodes[g.model.Summary])
+		}
+		pruneSummaries(w)
+		return then.Err()
+	})
+}

@@ -1,0 +1,123 @@
+package query
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/gelsumm/gelsumm/internal/bulk"
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// A Loader collects the nodes, edges and attributes of an import, through its methods AddNode,
+// AddEdge, SetKind, AddLabel, SetSplit and SetFeatures. Package graphio fills one from files.
+type Loader = bulk.Loader
+
+// An ImportReport counts the nodes and edges that an import was given, and what it merged and dropped.
+type ImportReport = bulk.Report
+
+// ImportOptions change how an import treats its input.
+type ImportOptions struct {
+	// SumDuplicates adds up the weights of a repeated edge, a stored one included, instead of
+	// keeping the greatest.
+	SumDuplicates bool
+}
+
+// Import adds to the graph whatever load puts in the Loader, all or nothing, at any size that fits
+// in memory. Self loops and zero weights are dropped and counted. Reads go on meanwhile, and writes
+// wait from when load returns. options may be nil.
+func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *ImportOptions) (ImportReport, error) {
+	if db.store.ReadOnly() {
+		return ImportReport{}, ErrReadOnly
+	}
+	in, err := gather(ctx, load, options)
+	if err != nil {
+		return ImportReport{}, err
+	}
+	err = db.rebuild(ctx, func() error {
+		small := false
+		err := db.view(func(v *store.View) error {
+			// An edge costs some 16 times as much in a transaction as in a new edition of the graph.
+			small = 16*in.Report.Edges+2*in.Report.Nodes < v.Head().Edges+v.Head().Nodes
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if small {
+			return db.write(ctx, in.apply)
+		}
+		return db.rewrite(ctx, in)
+	})
+	if err != nil {
+		return ImportReport{}, err
+	}
+	db.refreshStale()
+	return in.Report, nil
+}
+
+// input is all that an import adds.
+type input struct {
+	bulk.Batch
+	sum bool
+}
+
+func gather(ctx context.Context, load func(*Loader) error, options *ImportOptions) (*input, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	var loader Loader
+	if err := cmp.Or(load(&loader), ctx.Err()); err != nil {
+		return nil, err
+	}
+	sum := options != nil && options.SumDuplicates
+	return &input{bulk.Finish(&loader, sum), sum}, nil
+}
+
+// combine returns the weight of an edge that is stored with one weight and imported with another.
+func (in *input) combine(stored, imported float64) float64 {
+	if in.sum {
+		return stored + imported
+	}
+	return max(stored, imported)
+}
+
+// edges calls visit once for each imported edge, with its nodes renumbered.
+func (in *input) edges(numbers []uint32, visit func(u, v uint32, weight float64)) {
+	for u := range uint32(len(in.IDs)) {
+		targets, weights := in.Graph.Neighbors(u)
+		for i, v := range targets {
+			if u < v {
+				visit(numbers[u], numbers[v], csr.Weight(weights, i))
+			}
+		}
+	}
+}
+
+// described returns a node with the imported attributes in place of its own.
+func described(node store.Node, a *bulk.Attributes) store.Node {
+	if a == nil {
+		return node
+	}
+	node.Kind, node.Split = cmp.Or(a.Kind, node.Kind), cmp.Or(a.Split, node.Split)
+	if a.Labels != nil {
+		node.Labels = labelSet(a.Labels)
+	}
+	return node
+}
+
+// apply makes a small import as an ordinary transaction.
+func (in *input) apply(w *store.Writer) error {
+	numbers := make([]uint32, len(in.IDs))
+	for i, id := range in.IDs {
+		numbers[i] = w.AddNode(id)
+		if a := in.Attributes[uint32(i)]; a != nil {
+			w.SetNode(numbers[i], described(w.Node(numbers[i]), a))
+			if a.Indices != nil {
+				w.SetFeatures(numbers[i], store.Features{Indices: a.Indices, Values: a.Values})
+			}
+		}
+	}
+	in.edges(numbers, func(u, v uint32, weight float64) { w.SetEdge(u, v, in.combine(w.Weight(u, v), weight)) })
+	return nil
+}

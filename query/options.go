@@ -1,0 +1,112 @@
+package query
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// DefaultGraph is the name of the graph that Open returns unless told otherwise.
+const DefaultGraph = "default"
+
+// Settings say how a model is trained and read. A zero field takes the model's default.
+type Settings = embed.Settings
+
+// Options say how a database is opened. The zero value is a durable database on disk.
+type Options struct {
+	// Graph names the graph to use; one database holds any number of them.
+	Graph string
+
+	// InMemory keeps the database in memory instead of in a folder.
+	InMemory bool
+	// Badger keeps the database in the application's own *badger.DB instead, under a reserved
+	// prefix. Close the DB before that handle.
+	Badger *store.Badger
+
+	// MustExist makes Open fail, and create nothing, if the database or the named Graph is absent.
+	MustExist bool
+	// ReadOnly implies MustExist, and lets several programs open the database at once.
+	ReadOnly bool
+	// NoSync makes commits faster. They then survive a crash of the program, but not of the machine.
+	NoSync bool
+
+	// Refresh says what happens once a model's drift passes MaxDrift.
+	Refresh RefreshPolicy
+	// MaxDrift is the share of the graph that may change before a model is stale; 0 means 0.1.
+	MaxDrift float64
+
+	// Threads bounds the goroutines of summarizing, training and export; 0 uses every core.
+	Threads int
+	// CacheBytes bounds a graph's caches; 0 means 512 MiB. They fill only with what is used.
+	CacheBytes int
+
+	// Progress is told how far long work has come, one call at a time. total is 0 if it is unknown.
+	Progress func(stage string, done, total int)
+	// Logger receives what happens in the background; nil discards it.
+	Logger *slog.Logger
+}
+
+// A RefreshPolicy says how a stale model is retrained.
+type RefreshPolicy int
+
+// The refresh policies. Under each of them the first read of a model waits for its first training.
+const (
+	RefreshInBackground RefreshPolicy = iota // reads are served from the old generation meanwhile
+	RefreshBeforeRead                        // the next read waits for a new generation
+	RefreshOnRequest                         // only Train and Refresh retrain
+)
+
+const maxThreads = 4096
+
+// resolved returns a copy with the defaults filled in.
+func (o *Options) resolved() (Options, error) {
+	var r Options
+	if o != nil {
+		r = *o
+	}
+	switch {
+	case r.Threads < 0 || r.Threads > maxThreads:
+		return r, fmt.Errorf("%w: threads is %d; it must be from 0 to %d", ErrBadSetting, r.Threads, maxThreads)
+	case r.CacheBytes < 0:
+		return r, fmt.Errorf("%w: CacheBytes is negative", ErrBadSetting)
+	case !(r.MaxDrift >= 0):
+		return r, fmt.Errorf("%w: MaxDrift is %v; it must not be negative", ErrBadSetting, r.MaxDrift)
+	case r.Refresh < RefreshInBackground || r.Refresh > RefreshOnRequest:
+		return r, fmt.Errorf("%w: there is no refresh policy %d", ErrBadSetting, r.Refresh)
+	}
+	r.MaxDrift = cmp.Or(r.MaxDrift, 0.1)
+	r.Logger = cmp.Or(r.Logger, slog.New(slog.DiscardHandler))
+	if report := r.Progress; report != nil {
+		var mu sync.Mutex
+		r.Progress = func(stage string, done, total int) {
+			mu.Lock()
+			defer mu.Unlock()
+			report(stage, done, total)
+		}
+	}
+	return r, nil
+}
+
+// A ReadOption changes one read.
+type ReadOption func(*readOptions)
+
+type readOptions struct {
+	model      string
+	noTrain    bool
+	generation *uint64
+}
+
+// UseModel reads the named model instead of the one trained last.
+func UseModel(name string) ReadOption { return func(o *readOptions) { o.model = name } }
+
+// NoTrain reads what is stored, however stale, or fails with ErrNotTrained.
+func NoTrain() ReadOption { return func(o *readOptions) { o.noTrain = true } }
+
+// ReportGeneration stores the number of the generation that answered the read. A graph never uses a number twice.
+func ReportGeneration(generation *uint64) ReadOption {
+	return func(o *readOptions) { o.generation = generation }
+}

@@ -1,0 +1,172 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// A reader restores vectors from one snapshot and one generation. It is an embed.Source.
+type reader struct {
+	view       *store.View
+	model      *model
+	membership store.Cells
+	rows       store.Rows
+	edges      store.List
+}
+
+func newReader(v *store.View, m *model) *reader {
+	return &reader{view: v, model: m, membership: index.Membership(v, m.Summary), rows: m.rows(v)}
+}
+
+func (r *reader) Neighbors(node uint32) ([]uint32, []float64) {
+	r.view.Edges(node, &r.edges)
+	return r.edges.IDs, r.edges.Weights
+}
+
+func (r *reader) Degree(node uint32) float64 {
+	_, weight := r.view.Degree(node)
+	return weight
+}
+
+func (r *reader) Supernode(node uint32) uint32 {
+	supernode := r.membership.At(node)
+	if supernode == csr.None {
+		r.view.Damaged("node number %d has no supernode", node)
+	}
+	return supernode
+}
+
+func (r *reader) Row(supernode uint32) []float32 { return r.rows.At(supernode) }
+
+func (r *reader) vector(id string) ([]float32, error) {
+	number := r.view.Number(id)
+	if number == csr.None {
+		return nil, nodeError(ErrUnknownNode, id)
+	}
+	vector := make([]float32, r.model.Settings.Dim)
+	if err := outcomeError(r.model.rule().Restore(r, number, vector), id); err != nil {
+		return nil, err
+	}
+	return vector, nil
+}
+
+func nodeError(cause error, id string) error { return fmt.Errorf("%.200q: %w", id, cause) }
+
+func outcomeError(outcome embed.Outcome, id string) error {
+	switch outcome {
+	case embed.NoSignal:
+		return nodeError(ErrNoSignal, id)
+	case embed.NotEmbedded:
+		return nodeError(ErrNotEmbedded, id)
+	}
+	return nil
+}
+
+// read calls answer with a reader of the model that the options name, first training or refreshing
+// it as the policy says. If ids are given and none is known, nothing is trained. answer may be called twice.
+func (db *DB) read(ctx context.Context, options []ReadOption, ids []string, answer func(*reader) error) error {
+	var o readOptions
+	for _, option := range options {
+		option(&o)
+	}
+	for waited := false; ; waited = true {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		var awaited *training
+		err := db.view(func(v *store.View) (err error) {
+			awaited, err = db.answerOrTrain(v, &o, ids, waited, answer)
+			return err
+		})
+		if err != nil || awaited == nil {
+			return err
+		}
+		if err := awaited.wait(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// answerOrTrain either answers a read, or returns the training that it must wait for first.
+func (db *DB) answerOrTrain(v *store.View, o *readOptions, ids []string, waited bool, answer func(*reader) error) (*training, error) {
+	m, policy := readModels(v).find(o.model), db.options.Refresh
+	stale := m != nil && !o.noTrain && !waited && db.stale(v, m)
+	if m == nil || stale && policy == RefreshBeforeRead {
+		settings, err := readModels(v).settings(o.model)
+		if err != nil {
+			return nil, err
+		}
+		if err := db.worthTraining(v, ids); err != nil {
+			return nil, err
+		}
+		switch {
+		case o.noTrain:
+			return nil, notTrained(o.model)
+		case db.store.ReadOnly():
+			return nil, fmt.Errorf("%w, and %s needs training", ErrReadOnly, settings.Model)
+		}
+		return db.refresh(settings.Model, false), nil
+	}
+	err := answer(newReader(v, m))
+	if stale && policy == RefreshInBackground && !db.store.ReadOnly() {
+		// Where the old generation has nothing to serve, the new one is worth the wait.
+		if t := db.refresh(m.Settings.Model, true); errors.Is(err, ErrNotEmbedded) {
+			return t, nil
+		}
+	}
+	if o.generation != nil {
+		*o.generation = m.Generation
+	}
+	return nil, err
+}
+
+// worthTraining returns an error if no training could answer a read of these nodes.
+func (db *DB) worthTraining(v *store.View, ids []string) error {
+	if len(ids) == 0 {
+		return db.mustExist(v)
+	}
+	var unknown []error
+	for _, id := range ids {
+		if v.Number(id) != csr.None {
+			return nil
+		}
+		unknown = append(unknown, nodeError(ErrUnknownNode, id))
+	}
+	return errors.Join(unknown...)
+}
+
+// Vector returns a node's vector, training the model first if it must. A node that has none gives
+// ErrUnknownNode, ErrNoSignal or ErrNotEmbedded.
+func (db *DB) Vector(ctx context.Context, id string, options ...ReadOption) (vector []float32, err error) {
+	err = db.read(ctx, options, []string{id}, func(r *reader) (err error) {
+		vector, err = r.vector(id)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return vector, nil
+}
+
+// Vectors returns a vector for each id, all from one snapshot and one generation. If some nodes
+// have none, their places are nil and the error joins what Vector would return for each.
+func (db *DB) Vectors(ctx context.Context, ids []string, options ...ReadOption) ([][]float32, error) {
+	vectors := make([][]float32, len(ids))
+	err := db.read(ctx, options, ids, func(r *reader) error {
+		failures := make([]error, len(ids))
+		for i := 0; i < len(ids) && !r.view.Stopped(ctx); i++ {
+			vectors[i], failures[i] = r.vector(ids[i])
+		}
+		return errors.Join(failures...)
+	})
+	if err != nil && !errors.Is(err, ErrUnknownNode) && !errors.Is(err, ErrNoSignal) && !errors.Is(err, ErrNotEmbedded) {
+		clear(vectors)
+	}
+	return vectors, err
+}

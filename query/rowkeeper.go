@@ -1,0 +1,145 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/internal/simd"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// updateSummary carries changes into one summary, and keeps the rows of its models in step.
+func (db *DB) updateSummary(w *store.Writer, summary store.Space, changes []store.Change) {
+	keeper := &rowKeeper{watched: db.watch.supernodesOf(summary)}
+	for _, m := range readModels(&w.View).Models {
+		if m.Summary == summary {
+			keeper.tables = append(keeper.tables, openRows(w, &m))
+		}
+	}
+	index.Update(w, summary, changes, keeper)
+	slices.Sort(keeper.linked)
+	for _, table := range keeper.tables {
+		table.seed(slices.Compact(slices.Clone(keeper.linked)), storedLinks(w, summary))
+	}
+}
+
+// rowKeeper gives each supernode a row between trainings: one that splits off copies its parent's,
+// a merge takes the mean by volume, and one without a row takes the mean of its neighbours'.
+type rowKeeper struct {
+	tables  []rowTable
+	linked  []uint32
+	watched numberSet // where a running training wants the supernodes that change; may be nil
+}
+
+func (k *rowKeeper) Split(parent, child uint32) {
+	k.watched.add(child)
+	for _, t := range k.tables {
+		t.set(child, t.At(parent))
+	}
+}
+
+func (k *rowKeeper) Merge(into, from uint32, share float64) {
+	k.watched.add(into)
+	for _, t := range k.tables {
+		if absorbed := t.At(from); absorbed != nil {
+			var mean rowMean
+			mean.add(absorbed, share)
+			mean.add(t.At(into), 1-share)
+			t.set(into, mean.row())
+		}
+	}
+}
+
+func (k *rowKeeper) Vanish(supernode uint32) {
+	k.watched.add(supernode)
+	for _, t := range k.tables {
+		t.set(supernode, nil)
+	}
+}
+
+func (k *rowKeeper) Linked(supernode uint32) {
+	k.watched.add(supernode)
+	if len(k.tables) > 0 {
+		k.linked = append(k.linked, supernode)
+	}
+}
+
+// rowTable is a model's rows within a transaction.
+type rowTable struct {
+	store.Rows
+	writer *store.Writer
+	table  store.Table
+}
+
+func openRows(w *store.Writer, m *model) rowTable {
+	return rowTable{m.rows(&w.View), w, m.Space.Table(rowsTable)}
+}
+
+func (t rowTable) set(supernode uint32, row []float32) {
+	if row != nil || t.At(supernode) != nil {
+		t.writer.SetRow(t.table, supernode, row)
+	}
+}
+
+// links returns a supernode's superedges, valid until the next call.
+type links func(supernode uint32) (targets []uint32, weights []float64)
+
+func storedLinks(w *store.Writer, summary store.Space) links {
+	var list store.List
+	return func(supernode uint32) ([]uint32, []float64) {
+		index.Superedges(&w.View, summary, supernode, &list)
+		return list.IDs, list.Weights
+	}
+}
+
+// seed gives a row to each of these supernodes that lacks one and has a neighbour with one, and
+// spreads from them to others that lack one, for a bounded number of steps.
+func (t rowTable) seed(queue []uint32, linksOf links) {
+	const spread = 256
+	limit := 4*len(queue) + spread
+	for at := 0; at < len(queue); at++ {
+		if t.At(queue[at]) != nil {
+			continue
+		}
+		var mean rowMean
+		targets, weights := linksOf(queue[at])
+		list, waiting := store.List{IDs: targets, Weights: weights}, len(queue)
+		for i, target := range targets {
+			if row := t.At(target); row != nil {
+				weight, _ := list.At(i)
+				mean.add(row, weight)
+			} else if len(queue) < limit {
+				queue = append(queue, target)
+			}
+		}
+		if row := mean.row(); row != nil {
+			t.set(queue[at], row)
+		} else {
+			queue = queue[:waiting]
+		}
+	}
+}
+
+// rowMean is a running weighted mean of rows, safe for weights of any size.
+type rowMean struct {
+	mean   []float32
+	weight float64
+}
+
+func (m *rowMean) add(row []float32, weight float64) {
+	if row == nil {
+		return
+	}
+	if m.weight += weight; m.mean == nil {
+		m.mean = slices.Clone(row)
+		return
+	}
+	if m.weight > 0 {
+		share := float32(weight / m.weight)
+		simd.Scale(1-share, m.mean)
+		simd.Axpy(share, row, m.mean)
+	}
+}
+
+// row returns the mean, or nil if no row was added.
+func (m *rowMean) row() []float32 { return m.mean }

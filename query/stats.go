@@ -1,0 +1,62 @@
+package query
+
+import (
+	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// Stats describes a graph, and the summary of the model trained last or else its default one.
+type Stats struct {
+	Graph string `json:"graph"`
+	Nodes int    `json:"nodes"`
+	Edges int    `json:"edges"`
+	SummaryStats
+	Models []ModelStats `json:"models"` // the one trained last comes last
+}
+
+// SummaryStats describes a summary.
+type SummaryStats struct {
+	Supernodes int     `json:"supernodes"`
+	Superedges int     `json:"superedges"` // those from a supernode to itself included
+	Ratio      float64 `json:"ratio"`      // supernodes per node
+
+	// These date from when the summarizer made it, and are zero for a summary grown write by write.
+	KL                float64 `json:"kl_error"` // in nats
+	DescriptionLength float64 `json:"description_length"`
+	StoppedShort      bool    `json:"stopped_short"` // the ratio asked for could not be reached sensibly
+}
+
+// ModelStats describes a stored model.
+type ModelStats struct {
+	Settings   Settings     `json:"settings"`
+	Generation uint64       `json:"generation"`
+	Drift      float64      `json:"drift"` // changes since its training, as a share of the graph then
+	Stale      bool         `json:"stale"` // Drift is over Options.MaxDrift
+	Summary    SummaryStats `json:"summary"`
+}
+
+// Stats describes the graph and its models. It reads a few records, and trains nothing.
+func (db *DB) Stats() (stats Stats, err error) {
+	err = db.view(func(v *store.View) error {
+		head := v.Head()
+		stats = Stats{
+			Graph: db.name, Nodes: head.Nodes, Edges: head.Edges,
+			SummaryStats: summaryStats(currentSummary(v, ""), head.Nodes), Models: []ModelStats{},
+		}
+		for _, m := range readModels(v).Models {
+			stats.Models = append(stats.Models, ModelStats{
+				Settings: m.Settings, Generation: m.Generation, Drift: m.drift(head), Stale: db.stale(v, &m),
+				Summary: summaryStats(m.summary(v), head.Nodes),
+			})
+		}
+		return nil
+	})
+	return stats, err
+}
+
+func summaryStats(s *index.Summary, nodes int) SummaryStats {
+	return SummaryStats{
+		Supernodes: s.Supernodes, Superedges: s.Superedges, Ratio: float64(s.Supernodes) / float64(max(nodes, 1)),
+		KL: s.Built.KL, DescriptionLength: s.Built.DescriptionLength, StoppedShort: s.Built.StoppedShort,
+	}
+}

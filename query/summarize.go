@@ -1,0 +1,69 @@
+package query
+
+import (
+	"context"
+
+	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/store"
+	"github.com/gelsumm/gelsumm/summarize"
+)
+
+// stagedSummary is a summary that is written but not yet installed. Its user closes the stage.
+type stagedSummary struct {
+	stage      *store.Stage
+	record     index.Summary
+	partition  csr.Partition
+	superedges *csr.Graph
+}
+
+func summarySettings(s Settings) index.Settings { return index.Settings{Ratio: s.Ratio, Seed: s.Seed} }
+
+func (o *Options) partition(ctx context.Context, g *csr.Graph, settings index.Settings, threads int) (summarize.Result, error) {
+	return summarize.Summarize(ctx, g, summarize.Options{
+		Ratio: settings.Ratio, Seed: settings.Seed, Threads: threads, Progress: o.Progress,
+	})
+}
+
+// summarize stages a new summary of a graph whose count of edge changes is edgeChanges.
+func (db *DB) summarize(ctx context.Context, edges store.Lists, settings index.Settings, edgeChanges float64, threads int) (*stagedSummary, error) {
+	packed, numbers := edges.Packed()
+	result, err := db.options.partition(ctx, packed, settings, threads)
+	if err != nil {
+		return nil, err
+	}
+	partition := result.Partition
+	if numbers != nil {
+		partition.Supernode = make([]uint32, edges.Order())
+		for u := range partition.Supernode {
+			partition.Supernode[u] = csr.None
+		}
+		for i, u := range numbers {
+			partition.Supernode[u] = result.Partition.Supernode[i]
+		}
+	}
+	s, err := db.stageSummary(ctx, edges.Graph, partition, index.Summary{Settings: settings, Price: result.Price})
+	if err != nil {
+		return nil, err
+	}
+	quality := summarize.Measure(packed, s.superedges)
+	s.record.Built = index.Built{
+		Edges: len(edges.Targets) / 2, EdgeChanges: edgeChanges,
+		KL: quality.KL, DescriptionLength: quality.DescriptionLength, StoppedShort: result.StoppedShort,
+	}
+	return s, nil
+}
+
+func (db *DB) stageSummary(ctx context.Context, g *csr.Graph, partition csr.Partition, like index.Summary) (*stagedSummary, error) {
+	stage, err := db.graph.Stage(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &stagedSummary{stage: stage, partition: partition}
+	s.record, s.superedges = index.Build(stage, g, partition, like)
+	if err := stage.Flush(); err != nil {
+		stage.Close()
+		return nil, err
+	}
+	return s, nil
+}
