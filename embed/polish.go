@@ -3,6 +3,7 @@ package embed
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
@@ -14,7 +15,7 @@ import (
 
 const (
 	smoothingSteps = 2    // of a lazy random walk on the summary
-	flattestPower  = 0.35 // the bounds of the power to which the spectrum is raised
+	flattestPower  = 0.25 // the bounds of the power to which the spectrum is raised
 	steepestPower  = 2
 	shortestRow    = 0.1 // as a share of the root mean square length
 )
@@ -23,6 +24,7 @@ const (
 // reshapes their spectrum, and leaves no supernode that has an edge with a vanishing row.
 func polish(ctx context.Context, job Job, rows dense.Matrix) (dense.Matrix, error) {
 	step, spare := transitions(job.Summary), dense.New(rows.Rows, rows.Cols)
+	favourLeading(rows)
 	seedEmptyRows(job.Summary, rows, job.Settings.Seed)
 	// stepThen sets spare to D⁻¹W·rows and passes each of its rows to finish.
 	stepThen := func(finish func(p int, row []float32)) error {
@@ -54,6 +56,29 @@ func polish(ctx context.Context, job Job, rows dense.Matrix) (dense.Matrix, erro
 	return spare, nil
 }
 
+// favourLeading turns UΣ into a multiple of UΣ^1.5. The leading directions are the large
+// communities, which labels tend to follow.
+func favourLeading(rows dense.Matrix) {
+	squares := make([]float64, rows.Cols)
+	for p := range rows.Rows {
+		for j, x := range rows.Row(p) {
+			squares[j] += float64(x) * float64(x)
+		}
+	}
+	gains, greatest := make([]float32, rows.Cols), slices.Max(squares)
+	for j, square := range squares {
+		if square > 0 {
+			gains[j] = float32(math.Pow(square/greatest, 0.25))
+		}
+	}
+	for p := range rows.Rows {
+		row := rows.Row(p)
+		for j, gain := range gains {
+			row[j] *= gain
+		}
+	}
+}
+
 // seedEmptyRows gives a faint random row to each supernode that has edges but that the factor
 // misses, as in a star, where no pair meets more often than chance.
 func seedEmptyRows(summary *csr.Graph, rows dense.Matrix, seed uint64) {
@@ -69,7 +94,7 @@ func seedEmptyRows(summary *csr.Graph, rows dense.Matrix, seed uint64) {
 }
 
 // spectrumMap returns the linear map that raises the singular values of vectors to the power at
-// which about 1.8 √dim directions matter. On a dense graph a few directions would drown the rest,
+// which about 1.3 √dim directions matter. On a dense graph a few directions would drown the rest,
 // and the map flattens them; on a sparse one the many faint directions are mostly noise, and it
 // damps them.
 func spectrumMap(vectors dense.Matrix, threads int) (dense.Matrix, error) {
@@ -82,7 +107,7 @@ func spectrumMap(vectors dense.Matrix, threads int) (dense.Matrix, error) {
 	for j := range energies {
 		energies[j] = max(energies[j]/greatest, noise)
 	}
-	wanted := 1.8 * math.Sqrt(float64(min(vectors.Rows, vectors.Cols)))
+	wanted := 1.3 * math.Sqrt(float64(min(vectors.Rows, vectors.Cols)))
 	lo, hi := flattestPower, float64(steepestPower)
 	for range 16 {
 		if power := (lo + hi) / 2; effectiveDimension(energies, power) > wanted {
