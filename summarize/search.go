@@ -3,7 +3,6 @@ package summarize
 import (
 	"cmp"
 	"context"
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -11,10 +10,8 @@ import (
 	"github.com/gelsumm/gelsumm/internal/parallel"
 )
 
-const (
-	candidates = 12  // partners that a supernode tries in a round
-	grain      = 128 // supernodes in a block of parallel work; each block has its own random stream
-)
+// grain is how many supernodes make a block of parallel work. Each block has its own random stream.
+const grain = 128
 
 // search is the state of the greedy merging.
 type search struct {
@@ -79,60 +76,6 @@ func (s *search) mergeRound(ctx context.Context, most int) ([]float64, error) {
 		return cmp.Compare(a.p, b.p)
 	})
 	return s.merge(proposals[:(len(proposals)+1)/2], most), nil
-}
-
-// propose scores supernodes one or two random steps from p. It passes over those with much longer
-// lists, which keeps a round linear in the edges; they can still propose p.
-func (s *search) propose(p uint32, score Score, random *rand.PCG, weightTo []float32) proposal {
-	best := proposal{rise: math.Inf(1), p: p, q: csr.None}
-	row := s.row(p)
-	if len(row) == 0 {
-		return best
-	}
-	var tried [candidates]uint32
-	found := tried[:0]
-	for attempt := range candidates {
-		bits := random.Uint64()
-		q := pick(row, uint32(bits))
-		if attempt%3 != 0 {
-			if further := pick(s.row(q), uint32(bits>>32)); further != p {
-				q = further
-			}
-		}
-		if len(s.row(q)) <= 4*len(row)+32 && !slices.Contains(found, q) {
-			found = append(found, q)
-		}
-	}
-	for _, e := range row {
-		weightTo[e.target] = e.weight
-	}
-	a := &s.supernodes[p]
-	for _, q := range found {
-		b := &s.supernodes[q]
-		m := merger{
-			volumes: [2]float64{a.volume, b.volume},
-			inners:  [2]float64{a.inner, b.inner},
-			between: float64(weightTo[q]),
-		}
-		for _, e := range s.row(q) {
-			if w := weightTo[e.target]; w != 0 {
-				m.mixed += mix(float64(w), float64(e.weight))
-				m.common++
-			}
-		}
-		if rise := score.rise(&m); rise < best.rise {
-			best.rise, best.q = rise, q
-		}
-	}
-	for _, e := range row {
-		weightTo[e.target] = 0
-	}
-	return best
-}
-
-// pick returns the target of the entry that 32 random bits choose.
-func pick(row []entry, bits uint32) uint32 {
-	return row[uint64(bits)*uint64(len(row))>>32].target
 }
 
 // merge makes up to most of the proposals, in order and each supernode once, and renumbers the partition.
