@@ -1,0 +1,101 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/internal/table"
+	"github.com/gelsumm/gelsumm/query"
+)
+
+// change is one line of an update: + a b [w], - a b, + a, or - a.
+type change struct {
+	line   int
+	remove bool
+	a, b   string // b is empty for a node
+	weight float64
+}
+
+// parseChange reads a line that is not blank. It refuses all that a transaction would, so that
+// one bad line cannot undo the batch before it.
+func parseChange(line string) (change, error) {
+	fields := strings.Fields(line)
+	if line = strings.TrimSpace(line); strings.Contains(line, "\t") {
+		fields = strings.Split(line, "\t")
+		if sign, first, spaced := strings.Cut(fields[0], " "); spaced && first != "" {
+			fields = append([]string{sign, first}, fields[1:]...)
+		}
+		for i := range fields {
+			fields[i] = strings.TrimSpace(fields[i])
+		}
+	}
+	c := change{remove: table.Cell(fields, 0) == "-", a: table.Cell(fields, 1), b: table.Cell(fields, 2), weight: 1}
+	if len(fields) < 2 || len(fields) > 4 || c.remove && len(fields) == 4 || !c.remove && fields[0] != "+" {
+		return c, fmt.Errorf(`%.60q is not "+ a b [weight]", "- a b", "+ a" or "- a"; separate ids that hold spaces with tabs`, line)
+	}
+	for _, id := range fields[1:min(len(fields), 3)] {
+		if err := limits.Text("node id", id); err != nil {
+			return c, err
+		}
+	}
+	if len(fields) == 4 {
+		var err error
+		if c.weight, err = strconv.ParseFloat(fields[3], 64); err != nil {
+			return c, fmt.Errorf("weight %.40q is not a number such as 2.5", fields[3])
+		}
+	}
+	return c, limits.Weight(c.weight)
+}
+
+func (c change) apply(tx *query.Tx) error {
+	switch {
+	case c.remove && c.b == "":
+		return tx.RemoveNode(c.a)
+	case c.remove && c.a == c.b:
+		return nil
+	case c.remove:
+		return tx.RemoveEdge(c.a, c.b)
+	case c.b == "" || c.a == c.b:
+		return tx.AddNode(c.a)
+	}
+	return tx.SetEdge(c.a, c.b, c.weight)
+}
+
+// scanChanges sends each change as soon as its line arrives, and stops at the first bad one.
+func scanChanges(ctx context.Context, r io.Reader, changes chan<- change) error {
+	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(make([]byte, 64<<10), limits.MaxLine)
+	number := 1
+	for ; lines.Scan() && lines.Err() == nil; number++ { // after a failed read the last line is partial
+		line := strings.TrimSpace(lines.Text())
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		c, err := parseChange(line)
+		if strings.ContainsAny(line, "\r\x00") {
+			err = errors.New("a carriage return or zero byte inside the line; save it as UTF-8 with line feeds")
+		}
+		if err != nil {
+			return fmt.Errorf("line %d: %w", number, err)
+		}
+		c.line = number
+		select {
+		case changes <- c:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+		return fmt.Errorf("line %d is longer than the limit of %d bytes", number, limits.MaxLine)
+	}
+	return lines.Err()
+}

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio"
+)
+
+var vectorFormats = []string{"word2vec", "word2vec-binary", "tsv", "csv", "jsonl", "parquet", "npz"}
+
+func newExport(a *app) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "export DB -o FILE",
+		Short: "Write all vectors, or the graph or its summary, to a file",
+		Long: `Write all vectors in the format of the file's extension: .txt (word2vec text), .bin
+(word2vec binary), .tsv, .csv, .jsonl, .parquet or .npz. A further .gz compresses it.
+A node without a vector gets zeros.`,
+		Example: `  gelsumm export db -o vectors.txt
+  gelsumm export db --what graph -o edges.parquet`,
+		Args: arguments(1, 1),
+	}
+	var output, chosen, what string
+	addOutputFlag(command, &output)
+	command.Flags().StringVar(&chosen, "format", "", "word2vec, word2vec-binary, tsv, csv, jsonl, parquet, npz or edgelist (default by extension)")
+	command.Flags().StringVar(&what, "what", "vectors", "vectors, or the edges of the graph or the summary")
+	complete(command, "format", append([]string{"edgelist"}, vectorFormats...)...)
+	complete(command, "what", "vectors", "graph", "summary")
+	read, asJSON := addReadFlags(command), addJSONFlag(command)
+	command.RunE = a.action(func(ctx context.Context, args []string) error {
+		formatOf := graphio.EdgeFormat
+		switch what {
+		case "vectors":
+			formatOf = graphio.VectorFormat
+		case "graph", "summary":
+		default:
+			return wrongCallf("what is %q; choose from vectors, graph, summary", what)
+		}
+		if *asJSON {
+			chosen = cmp.Or(chosen, string(graphio.JSONLines))
+		}
+		format, err := formatOf(output, graphio.Format(chosen))
+		if err := cmp.Or(requireOutput(output), err); err != nil {
+			return wrongCall{err}
+		}
+		if what != "vectors" {
+			return a.readDB(args[0], func(db *query.DB) error {
+				return a.writeOutput(output, func(w io.Writer) error { return exportEdges(ctx, db, w, format, what, read.model) })
+			})
+		}
+		return a.writeVectors(ctx, output, format, func() (embedding *query.Embedding, err error) {
+			err = a.readDB(args[0], func(db *query.DB) error {
+				embedding, err = db.Export(ctx, read.options()...)
+				return err
+			})
+			return embedding, err
+		})
+	})
+	return command
+}
+
+// writeVectors opens the output before it calls compute, so that a bad path costs no work.
+func (a *app) writeVectors(ctx context.Context, path string, format graphio.Format, compute func() (*query.Embedding, error)) error {
+	var embedding *query.Embedding
+	err := a.writeOutput(path, func(w io.Writer) (err error) {
+		if embedding, err = compute(); err != nil {
+			return err
+		}
+		return graphio.WriteVectors(ctx, w, format, embedding)
+	})
+	if err != nil {
+		return err
+	}
+	a.report("wrote %s of %s as %s", count(embedding.Len(), "vector"), count(embedding.Dim(), "number"), format)
+	noSignal, notEmbedded := embedding.Zeros()
+	if noSignal > 0 {
+		a.report("wrote zeros for %s with no edge", count(noSignal, "node"))
+	}
+	if notEmbedded > 0 {
+		a.report("wrote zeros for %s not embedded yet; gelsumm train embeds them", count(notEmbedded, "node"))
+	}
+	return nil
+}
+
+func exportEdges(ctx context.Context, db *query.DB, w io.Writer, format graphio.Format, what, model string) error {
+	return db.View(ctx, func(snapshot *query.Snapshot) error {
+		edges := snapshot.Edges()
+		if what == "summary" {
+			summary, err := snapshot.Summary(model)
+			if err != nil {
+				return err
+			}
+			edges = summary.Superedges
+		}
+		return graphio.WriteEdges(ctx, w, format, func(yield func(graphio.Edge, error) bool) {
+			for edge := range edges {
+				if !yield(graphio.Edge{Source: edge.A, Target: edge.B, Weight: edge.Weight}, nil) {
+					return
+				}
+			}
+		})
+	})
+}

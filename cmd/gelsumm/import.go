@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gelsumm/gelsumm/query"
+)
+
+func newImport(a *app) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "import DB [EDGES...]",
+		Short: "Add files to a graph, all or nothing",
+		Long: `Add edges and nodes to a graph, creating the database if need be. If any file has a
+fault, nothing is stored.
+
+Files may be edge lists, adjacency lists, Matrix Market, JSON Lines or Parquet, gzipped or
+not; - is standard input. The format, header and columns are worked out and reported.`,
+		Example: `  gelsumm import db edges.tsv
+  gelsumm import db calls.csv --source caller --target callee --weight minutes --duplicates sum
+  gelsumm import db --labels labels.tsv --features features.npy`,
+		Args: arguments(1, -1),
+	}
+	files := addGraphFileFlags(command)
+	command.RunE = a.action(func(ctx context.Context, args []string) error {
+		files.edges = args[1:]
+		if err := files.check(); err != nil {
+			return err
+		}
+		return a.createDB(args[0], func(db *query.DB) error {
+			report, err := db.Import(ctx, a.loader(ctx, files), files.importOptions())
+			if err == nil {
+				a.reportImport(report)
+			}
+			return err
+		})
+	})
+	return command
+}
+
+func (a *app) loader(ctx context.Context, files *graphFiles) func(*query.Loader) error {
+	return func(loader *query.Loader) error { return a.readGraphFiles(ctx, files, loader) }
+}
+
+func (g *graphFiles) importOptions() *query.ImportOptions {
+	return &query.ImportOptions{SumDuplicates: g.duplicates == "sum"}
+}
+
+func (a *app) reportImport(r query.ImportReport) {
+	a.report("kept %s and %s; merged %s; dropped %s and %s", count(r.Nodes, "node"), count(r.Edges, "edge"),
+		count(r.Duplicates, "duplicate"), count(r.SelfLoops, "self loop"), count(r.ZeroWeights, "zero weight"))
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"cmp"
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gelsumm/gelsumm/internal/wholefile"
+)
+
+// addOutputFlag adds the required -o.
+func addOutputFlag(command *cobra.Command, path *string) {
+	command.Flags().StringVarP(path, "output", "o", "", "the `file` to write, or - for standard output (required)")
+}
+
+// writeOutput calls fill on a file that appears whole or not at all, gzipped if its name says so,
+// or on standard output for "-".
+func (a *app) writeOutput(path string, fill func(io.Writer) error) error {
+	if path == "-" {
+		return fill(a.stdout)
+	}
+	return wholefile.Write(path, func(w io.Writer) error {
+		if !isGzipName(path) {
+			return fill(w)
+		}
+		zipped := gzip.NewWriter(w)
+		return cmp.Or(fill(zipped), zipped.Close())
+	})
+}
+
+func isGzipName(path string) bool { return strings.HasSuffix(strings.ToLower(path), ".gz") }
+
+func requireOutput(path string) error {
+	if path == "" {
+		return wrongCallf("name the output with -o FILE, or -o - for standard output")
+	}
+	return nil
+}
+
+func addJSONFlag(command *cobra.Command) *bool {
+	return command.Flags().Bool("json", false, "print JSON, an object a line")
+}
+
+// printJSON prints a value on one line.
+func (a *app) printJSON(value any) error {
+	a.stderr.clear()
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// printRow prints cells separated by tabs.
+func (a *app) printRow(cells ...string) error {
+	a.stderr.clear()
+	for _, cell := range cells {
+		if err := checkCell(cell); err != nil {
+			return err
+		}
+	}
+	_, err := a.stdout.WriteString(strings.Join(cells, "\t") + "\n")
+	return err
+}
+
+func checkCell(cell string) error {
+	if strings.ContainsAny(cell, "\t\r\n") {
+		return fmt.Errorf("%.60q has a tab or a line break, which would split its row; use --json", cell)
+	}
+	return nil
+}
+
+// count spells a number of things, such as "1 edge" or "2 edges".
+func count(n int, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}

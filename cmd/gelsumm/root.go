@@ -1,0 +1,83 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+const maxThreads = 1024
+
+func newRoot(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "gelsumm",
+		Short: "A graph database in which every node has a vector",
+		Example: `  gelsumm demo
+  gelsumm embed edges.tsv -o vectors.txt
+  gelsumm import db edges.tsv && gelsumm similar db 42`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.graph, "graph", "", "the `name` of a graph in the database (default \"default\")")
+	flags.IntVar(&a.threads, "threads", 0, "cores to use (default all)")
+	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no reports or progress")
+	for _, newCommand := range []func(*app) *cobra.Command{
+		newDemo,
+		newEmbed,
+		newImport,
+		newUpdate,
+		newTrain,
+		newVector,
+		newSimilar,
+		newExport,
+		newSummary,
+		newStats,
+		newList,
+		newDrop,
+		newCheck,
+		newBackup,
+		newRestore,
+		newVersion,
+	} {
+		root.AddCommand(newCommand(a))
+	}
+	return root
+}
+
+func (a *app) applyCommonFlags(command *cobra.Command) error {
+	if command.Flags().Changed("graph") && a.graph == "" {
+		return errors.New("--graph needs a name")
+	}
+	if command.Flags().Changed("threads") {
+		if a.threads < 1 || a.threads > maxThreads {
+			return fmt.Errorf("--threads is %d; it must be from 1 to %d", a.threads, maxThreads)
+		}
+		runtime.GOMAXPROCS(a.threads)
+	}
+	return nil
+}
+
+// arguments accepts from least to most arguments; a negative most sets no bound.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("too few arguments; the form is: gelsumm %s", command.Use)
+		case most >= 0 && len(args) > most:
+			return fmt.Errorf("unexpected argument %q; the form is: gelsumm %s", args[most], command.Use)
+		case len(args) > 0 && strings.TrimSpace(args[0]) == "":
+			return errors.New("the first argument is empty")
+		}
+		return nil
+	}
+}
+
+// complete offers a flag's values to shell completion.
+func complete(command *cobra.Command, flag string, values ...string) {
+	_ = command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+}

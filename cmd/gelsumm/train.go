@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gelsumm/gelsumm/query"
+)
+
+func newTrain(a *app) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "train DB",
+		Short: "Train a model now, rather than on the first read",
+		Long: `Train a model and make it the one that reads use. It keeps its stored settings except
+those given, and is trained again only if they or the graph have changed.`,
+		Example: `  gelsumm train db
+  gelsumm train db --model deepwalk --ratio 0.4 --dim 64`,
+		Args: arguments(1, 1),
+	}
+	model := addModelFlags(command)
+	command.RunE = a.action(func(ctx context.Context, args []string) error {
+		if err := model.check(); err != nil {
+			return err
+		}
+		return a.writeDB(args[0], func(db *query.DB) error {
+			stored, err := db.Settings(model.model)
+			if err != nil {
+				return err
+			}
+			settings, err := model.over(stored)
+			if err != nil {
+				return err
+			}
+			if err := db.Train(ctx, settings); err != nil {
+				return err
+			}
+			stats, err := db.Stats()
+			if err != nil {
+				return err
+			}
+			a.reportSummary(stats.SummaryStats)
+			a.report("%s is ready: %s", settings.Model, describeSettings(settings))
+			return nil
+		})
+	})
+	return command
+}
+
+func (a *app) reportSummary(s query.SummaryStats) {
+	a.report("summary: %s and %s; ratio %.3g, KL error %.6g nats, description length %.6g",
+		count(s.Supernodes, "supernode"), count(s.Superedges, "superedge"), s.Ratio, s.KL, s.DescriptionLength)
+	if s.StoppedShort {
+		a.report("the summary stopped short of the ratio asked for, since more merges would lose the graph's structure")
+	}
+}
+
+func describeSettings(s query.Settings) string {
+	return fmt.Sprintf("dim %d, refine %s, seed %d", s.Dim, s.Refine, s.Seed)
+}
