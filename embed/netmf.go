@@ -15,12 +15,20 @@ const (
 
 // trainNetMF factorizes the matrix that DeepWalk implies (Qiu et al., 2018) and polishes the factor.
 func trainNetMF(ctx context.Context, job Job) (Trained, error) {
+	dim := job.Settings.Dim
+	job.Settings.Dim = min(dim, job.Summary.Order()) // the matrix has no greater rank
 	rows, err := factorize(ctx, job)
 	if err != nil {
 		return Trained{}, err
 	}
-	rows, err = polish(ctx, job, rows)
-	return Trained{Rows: rows}, err
+	if rows, err = polish(ctx, job, rows); err != nil || rows.Cols == dim {
+		return Trained{Rows: rows}, err
+	}
+	padded := dense.New(rows.Rows, dim)
+	for p := range rows.Rows {
+		copy(padded.Row(p), rows.Row(p))
+	}
+	return Trained{Rows: padded}, nil
 }
 
 // factorize returns UΣ of the job's pmi matrix, in the best form that the summary's size allows.

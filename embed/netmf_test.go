@@ -203,6 +203,20 @@ func TestNetMFTellsSmallComponentsApart(t *testing.T) {
 	}
 }
 
+// Flattening the spectrum of a graph with little structure must not let noise outweigh that structure.
+func TestNetMFKeepsTwoCommunitiesApart(t *testing.T) {
+	for _, c := range []struct{ order, dim int }{{30, 4096}, {400, 128}} {
+		rows := trainedRows(t, jobOn(t, testgraphs.Planted(1, c.order, 2, 8, false), Settings{Dim: c.dim}))
+		margin := 0.0
+		for u := range c.order - 2 {
+			margin += (cosine(rows.Row(u), rows.Row(u+2)) - cosine(rows.Row(u), rows.Row(u+1))) / float64(c.order-2)
+		}
+		if rows.Cols != c.dim || !(margin > 0.5) {
+			t.Errorf("%+v: %d columns; the cosine is %v higher within a community than across", c, rows.Cols, margin)
+		}
+	}
+}
+
 func BenchmarkNetMF(b *testing.B) {
 	for _, size := range [][2]int{{4000, 5}, {40_000, 5}, {40_000, 50}} {
 		b.Run(fmt.Sprintf("supernodes=%d/degree=%d", size[0], 2*size[1]), func(b *testing.B) {

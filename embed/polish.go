@@ -107,17 +107,17 @@ func spectrumMap(vectors dense.Matrix, threads int) (dense.Matrix, error) {
 	for j := range energies {
 		energies[j] = max(energies[j]/greatest, noise)
 	}
-	wanted := 1.3 * math.Sqrt(float64(min(vectors.Rows, vectors.Cols)))
+	wanted := 1.3 * math.Sqrt(float64(vectors.Cols))
 	lo, hi := flattestPower, float64(steepestPower)
 	for range 16 {
-		if power := (lo + hi) / 2; effectiveDimension(energies, power) > wanted {
+		if power := (lo + hi) / 2; effectiveDimension(raised(energies, power)) > wanted {
 			lo = power
 		} else {
 			hi = power
 		}
 	}
-	for j, energy := range energies {
-		gain := float32(math.Pow(energy, (lo-1)/2))
+	for j, energy := range raised(energies, lo) {
+		gain := float32(math.Sqrt(energy / energies[j]))
 		for i := range axes.Rows {
 			axes.Row(i)[j] *= gain
 		}
@@ -125,11 +125,28 @@ func spectrumMap(vectors dense.Matrix, threads int) (dense.Matrix, error) {
 	return axes, nil
 }
 
-// effectiveDimension returns (Σx)² / Σx² for x = energy^power: k if k of them are equal and the rest 0.
-func effectiveDimension(energies []float64, power float64) float64 {
+// raised returns falling energies to a power, as shares of the first. A cliff between two of them
+// parts clear communities from noise, so it is mostly kept. The first drop is no such cliff: it comes
+// from the direction that all vectors share.
+func raised(energies []float64, power float64) []float64 {
+	const mostLift = 5 // of one energy against the one before
+	shares := make([]float64, len(energies))
+	shares[0] = 1
+	for j := 1; j < len(shares); j++ {
+		drop := energies[j] / energies[j-1]
+		newDrop := math.Pow(drop, power)
+		if j > 1 {
+			newDrop = min(newDrop, mostLift*drop)
+		}
+		shares[j] = shares[j-1] * newDrop
+	}
+	return shares
+}
+
+// effectiveDimension returns (Σx)² / Σx², which is k if k energies are equal and the rest 0.
+func effectiveDimension(energies []float64) float64 {
 	sum, squares := 0.0, 0.0
-	for _, energy := range energies {
-		x := math.Pow(energy, power)
+	for _, x := range energies {
 		sum, squares = sum+x, squares+x*x
 	}
 	return sum * sum / squares
