@@ -14,30 +14,33 @@ import (
 // its ends a chance, in inverse proportion to their degree, to go where the score is lowest. Each
 // supernode also carries a price, which rises while there are too many and falls while there are
 // too few, and so steers merges and splits toward the ratio.
-var (
-	visitWork  = 2.0  // a node of degree d is visited with chance visitWork/d
-	candidates = 6    // supernodes tried in a visit or a merge
-	mergeRate  = 0.25 // merges tried for a visit
-	steepness  = 20.0 // the price changes by a factor of e for each 1/steepness of excess
-	nearRate   = 0.0
-	patience   = 1.0
-)
-
+//
+// The effort grows with the summary's drift: one fresh from the summarizer needs little, and one
+// grown from an empty graph gets the most.
 const (
-	maxDegree  = 1024 // a node with more edges, or a supernode with more superedges, stays put
-	maxMembers = 256  // a larger supernode merges into no other
+	leastWork  = 0.5 // a node of degree d is visited with chance work/d,
+	mostWork   = 8.0 // where work goes from least to most
+	fullDrift  = 1.0 // as the drift goes from 0 to this
+	candidates = 10  // supernodes tried in a visit or a merge
+	mergeRate  = 0.25
+
+	maxDegree    = 1024 // a node with more edges stays put
+	maxMembers   = 256  // a larger supernode merges into no other
+	maxFollowers = 32   // members that are asked to follow one that leaves
 
 	firstPrice = 8.0
 	leastPrice = 0.01
 	mostPrice  = 1e6
+	steepness  = 20.0 // the price changes by a factor of e for each 1/steepness of excess
 )
 
 type repairer struct {
 	*updater
 	random sample.Random
 	score  summarize.Score
-	wanted int  // supernodes
-	whole  bool // every node is to stand alone
+	effort float64 // from 0 to 1
+	wanted int     // supernodes
+	whole  bool    // every node is to stand alone
 
 	links    store.List // the visited node's edges, added up by supernode
 	order    []uint64
@@ -51,7 +54,8 @@ func newRepairer(u *updater) *repairer {
 		updater: u,
 		random:  sample.New(u.Settings.Seed, u.Steps),
 		score:   summarize.NewScore(u.Supernodes, head.TypicalWeight()),
-		wanted:  u.Summary.wanted(head),
+		effort:  min(u.drift(head)/fullDrift, 1),
+		wanted:  u.wanted(head),
 	}
 	r.whole = r.wanted >= head.Nodes
 	if r.Price <= 0 {
@@ -79,70 +83,102 @@ func (r *repairer) price() float64 { return r.Price * math.Exp(r.pressure()) }
 
 func (r *repairer) repair(changes []store.Change) {
 	r.Steps += uint64(len(changes))
-	if r.whole && r.Supernodes == r.w.Head().Nodes {
+	head := r.w.Head()
+	if r.whole && r.Supernodes == head.Nodes {
 		return
 	}
+	work := leastWork + r.effort*(mostWork-leastWork)
 	for _, change := range changes {
-		if change.V == csr.None || r.w.Err() != nil {
+		if r.w.Err() != nil {
+			return
+		}
+		if change.V == csr.None {
+			r.consider(change.U, maxDegree) // always, since it starts alone
 			continue
 		}
-		r.consider(change.U, visitWork)
-		r.consider(change.V, visitWork)
-		if r.random.Float64() < nearRate {
-			r.consider(uint32(r.random.IntN(int(r.w.Head().Order))), 1000)
+		r.consider(change.U, work)
+		r.consider(change.V, work)
+		if r.random.Float64() < r.effort { // a node whose own edges never change can be misplaced too
+			r.consider(uint32(r.random.IntN(int(head.Order))), 2*mostWork)
 		}
 	}
 	// The settled price follows the present one, slowly enough for the size to respond.
-	settling := min(float64(len(changes))/float64(r.wanted)/patience, 0.25)
+	settling := min(float64(len(changes))/float64(r.wanted), 0.25)
 	r.Price = min(max(r.Price*math.Exp(settling*r.pressure()), leastPrice), mostPrice)
 }
 
 func (r *repairer) consider(node uint32, work float64) {
-	edges := r.w.EdgeList(node)
-	degree := edges.Len()
+	degree := r.w.EdgeList(node).Len()
 	if degree == 0 || degree > maxDegree || r.random.Float64()*float64(degree) >= work {
 		return
 	}
-	r.visit(node, edges)
+	r.visit(node)
 	if !r.whole && r.random.Float64() < mergeRate {
 		r.tryMerge(r.supernodeOf(node))
 	}
 }
 
+// leastGain keeps rounding error from moving a node back and forth.
+const leastGain = 1e-9
+
 // visit leaves a node where it is, moves it, or splits it off, whichever scores best.
-func (r *repairer) visit(node uint32, edges *store.OpenList) {
-	r.addUp(edges)
-	p := r.supernodeOf(node)
+func (r *repairer) visit(node uint32) {
+	self, p := r.describe(node), r.supernodeOf(node)
 	if r.w.Err() != nil {
 		return
 	}
-	self := summarize.Group{Volume: edges.Sum(), Targets: r.links.IDs, Weights: r.links.Weights}
 	from, alone := r.group(p, self.Targets, 0), r.members(p).Len() == 1
-	best, bestRise, leaving := p, -1e-9, 0.0
+	best, bestRise := p, -leastGain
 	if alone {
 		bestRise = r.price()
-	} else if leaving = r.score.Leave(self, from, p); r.whole || leaving+r.price() < bestRise {
-		best, bestRise = csr.None, leaving+r.price()
+	} else if rise := r.score.Leave(self, from, p) + r.price(); r.whole || rise < bestRise {
+		best, bestRise = csr.None, rise
 	}
-	for _, q := range r.sampleCandidates(p, func() uint32 { return self.Targets[r.random.IntN(len(self.Targets))] }) {
+	// The candidates hold its neighbours, or nodes that share a neighbour with it.
+	first := r.random.IntN(len(self.Targets))
+	for _, q := range r.sample(p, func(i int) uint32 {
+		if i < min(candidates/2, len(self.Targets)) {
+			return self.Targets[(first+i)%len(self.Targets)]
+		}
+		return r.supernodeOf(r.pick(r.w.EdgeList(r.pick(r.w.EdgeList(node), node)), node))
+	}) {
 		if rise := r.score.Move(self, from, r.group(q, self.Targets, 1), p, q); rise < bestRise {
 			best, bestRise = q, rise
 		}
 	}
-	switch {
-	case best == p:
-	case best == csr.None:
-		child := r.newSupernode()
-		r.observer.Split(p, child)
-		r.move(node, p, child, &r.links)
-	case alone:
+	if best == p {
+		return
+	}
+	if alone {
 		r.merge(p, best)
-	default:
-		r.move(node, p, best, &r.links)
+		return
+	}
+	if best == csr.None {
+		best = r.newSupernode()
+		r.observer.Split(p, best)
+	}
+	r.move(node, p, best, &r.links)
+	if !r.whole && r.random.Float64() < r.effort {
+		r.follow(p, best)
 	}
 }
 
-// tryMerge joins a supernode with the best of a few candidates, if that costs less than the price.
+// follow moves to q those members of p that score better there, so that groups can move and split.
+func (r *repairer) follow(p, q uint32) {
+	members := r.members(p).Chunk(0).IDs
+	for _, node := range slices.Clone(members[:min(len(members), maxFollowers)]) {
+		if degree := r.w.EdgeList(node).Len(); degree == 0 || degree > 2*maxFollowers || r.members(p).Len() == 1 {
+			continue
+		}
+		self := r.describe(node)
+		if r.score.Move(self, r.group(p, self.Targets, 0), r.group(q, self.Targets, 1), p, q) < -leastGain {
+			r.move(node, p, q, &r.links)
+		}
+	}
+}
+
+// tryMerge joins a supernode with the best of a few that are one or two steps away, if that costs
+// less than the price.
 func (r *repairer) tryMerge(p uint32) {
 	superedges := r.superedges(p)
 	if superedges.Len() == 0 || superedges.Chunks() > 1 || r.members(p).Len() > maxMembers {
@@ -150,7 +186,13 @@ func (r *repairer) tryMerge(p uint32) {
 	}
 	own := r.group(p, superedges.Chunk(0).IDs, 0)
 	best, bestRise := p, r.price()
-	for _, q := range r.sampleCandidates(p, func() uint32 { return r.step(p) }) {
+	for _, q := range r.sample(p, func(i int) uint32 {
+		q := r.pick(superedges, p)
+		if i%2 > 0 {
+			return r.pick(r.superedges(q), q)
+		}
+		return q
+	}) {
 		if rise := r.score.Join(own, r.group(q, own.Targets, 1), p, q); rise < bestRise {
 			best, bestRise = q, rise
 		}
@@ -160,33 +202,29 @@ func (r *repairer) tryMerge(p uint32) {
 	}
 }
 
-// sampleCandidates returns distinct supernodes other than p, each a first step or one step beyond it.
-func (r *repairer) sampleCandidates(p uint32, firstStep func() uint32) []uint32 {
+// sample returns the distinct supernodes other than p among those that draw gives.
+func (r *repairer) sample(p uint32, draw func(i int) uint32) []uint32 {
 	r.tried = r.tried[:0]
 	for i := 0; i < candidates && !r.whole; i++ {
-		q := firstStep()
-		if i%2 > 0 {
-			q = r.step(q)
-		}
-		if q != p && !slices.Contains(r.tried, q) {
+		if q := draw(i); q != p && !slices.Contains(r.tried, q) {
 			r.tried = append(r.tried, q)
 		}
 	}
 	return r.tried
 }
 
-// step follows a random superedge of p.
-func (r *repairer) step(p uint32) uint32 {
-	superedges := r.superedges(p)
-	targets := superedges.Chunk(r.random.IntN(superedges.Chunks())).IDs
-	if len(targets) == 0 {
-		return p
+// pick returns a random entry of a list, or fallback if it is empty.
+func (r *repairer) pick(l *store.OpenList, fallback uint32) uint32 {
+	ids := l.Chunk(r.random.IntN(l.Chunks())).IDs
+	if len(ids) == 0 {
+		return fallback
 	}
-	return targets[r.random.IntN(len(targets))]
+	return ids[r.random.IntN(len(ids))]
 }
 
-// addUp sets links to a node's edges, added up by supernode.
-func (r *repairer) addUp(edges *store.OpenList) {
+// describe sets links to a node's edges, added up by supernode, and returns the node as the score sees it.
+func (r *repairer) describe(node uint32) summarize.Group {
+	edges := r.w.EdgeList(node)
 	r.order, r.gathered[0] = r.order[:0], r.gathered[0][:0]
 	for c := range edges.Chunks() {
 		chunk := edges.Chunk(c)
@@ -205,6 +243,7 @@ func (r *repairer) addUp(edges *store.OpenList) {
 		l.Counts[len(l.IDs)-1]++
 	}
 	r.links = l
+	return summarize.Group{Volume: edges.Sum(), Targets: l.IDs, Weights: l.Weights}
 }
 
 // group describes supernode p to the score, with at least its entries for targets. It may use one
@@ -225,3 +264,4 @@ func (r *repairer) group(p uint32, targets []uint32, buffer int) summarize.Group
 	g.Targets, g.Weights, r.gathered[buffer] = targets, weights, weights
 	return g
 }
+

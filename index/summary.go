@@ -79,6 +79,11 @@ func (c *Catalog) Find(space store.Space) *Summary {
 	return nil
 }
 
+// drift returns how much has changed since the summarizer made s, as a share of the graph then.
+func (s *Summary) drift(head *store.Head) float64 {
+	return (head.EdgeChanges - s.Built.EdgeChanges) / float64(max(s.Built.Edges, 1))
+}
+
 // maxDrift is how much of the graph may change before a training summarizes it again. Up to there
 // the repaired partition is as good as a new one, and keeping it keeps the vectors stable.
 const maxDrift = 0.25
@@ -88,7 +93,7 @@ func (c *Catalog) Reusable(settings Settings, head *store.Head) *Summary {
 	for i := len(c.Summaries) - 1; i >= 0; i-- {
 		s := &c.Summaries[i]
 		whole := s.Supernodes == head.Nodes && summarize.Target(settings.Ratio, head.Nodes, head.Edges) == head.Nodes
-		if s.Settings == settings && (whole || head.EdgeChanges-s.Built.EdgeChanges <= maxDrift*float64(s.Built.Edges)) {
+		if s.Settings == settings && (whole || s.drift(head) <= maxDrift) {
 			return s
 		}
 	}
