@@ -1,6 +1,9 @@
 package csr
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // Partition assigns nodes to supernodes: the membership matrix P.
 type Partition struct {
@@ -40,43 +43,73 @@ func (g *Graph) Contract(p Partition) (summary *Graph, counts []uint32) {
 	summary.Targets, summary.Weights = make([]uint32, entries), make([]float64, entries)
 	counts = make([]uint32, entries)
 
-	// Each supernode's sums are written as a column. W is symmetric, so the rows come out sorted.
-	next := slices.Clone(summary.Offsets)
-	weightTo, countTo := make([]float64, p.Count), make([]uint32, p.Count)
-	reached := make([]uint32, p.Count+1)
+	type sum struct {
+		weight float64
+		count  uint32
+	}
+	sums, marks := make([]sum, p.Count), make([]uint64, p.Count/64+1)
+	var ends []uint32
 	for supernode := range uint32(p.Count) {
-		found := 0
+		first := summary.Offsets[supernode]
+		row := summary.Targets[first:first]
 		nodes, _ := members.Neighbors(supernode)
 		for _, u := range nodes {
 			targets, weights := g.Neighbors(u)
-			for i, v := range targets {
-				q := p.Supernode[v]
-				if reached[found] = q; countTo[q] == 0 {
-					found++
+			ends = p.lookUp(ends, targets)
+			for i, q := range ends {
+				if sums[q].count == 0 {
+					row = append(row, q)
 				}
-				countTo[q]++
-				weightTo[q] += Weight(weights, i)
+				sums[q].count++
+				sums[q].weight += Weight(weights, i)
 			}
 		}
-		for _, q := range reached[:found] {
-			at := next[q]
-			summary.Targets[at], summary.Weights[at], counts[at] = supernode, weightTo[q], countTo[q]
-			next[q], weightTo[q], countTo[q] = at+1, 0, 0
+		sortDistinct(row, marks)
+		for i, q := range row {
+			summary.Weights[first+i], counts[first+i], sums[q] = sums[q].weight, sums[q].count, sum{}
 		}
 	}
 	return summary, counts
+}
+
+// lookUp returns the nodes' supernodes in buffer. In a loop of their own the cache misses overlap.
+func (p Partition) lookUp(buffer, nodes []uint32) []uint32 {
+	buffer = slices.Grow(buffer[:0], len(nodes))[:len(nodes)]
+	for i, u := range nodes {
+		buffer[i] = p.Supernode[u]
+	}
+	return buffer
+}
+
+// sortDistinct sorts distinct numbers. marks has a zero bit for each possible one, and is left so.
+func sortDistinct(numbers []uint32, marks []uint64) {
+	if len(marks) > 32*len(numbers) { // too few to be worth a scan
+		slices.Sort(numbers)
+		return
+	}
+	for _, x := range numbers {
+		marks[x/64] |= 1 << (x % 64)
+	}
+	numbers = numbers[:0]
+	for i, word := range marks {
+		for ; word != 0; word &= word - 1 {
+			numbers = append(numbers, uint32(64*i+bits.TrailingZeros64(word)))
+			marks[i] = 0
+		}
+	}
 }
 
 // contractedOffsets counts the entries of each row of the summary, so that it is allocated once.
 func (g *Graph) contractedOffsets(p Partition, members *Graph) []int {
 	offsets, lastRow := make([]int, p.Count+1), slices.Repeat([]uint32{None}, p.Count)
 	entries := 0
+	var ends []uint32
 	for supernode := range uint32(p.Count) {
 		nodes, _ := members.Neighbors(supernode)
 		for _, u := range nodes {
 			targets, _ := g.Neighbors(u)
-			for _, v := range targets {
-				q := p.Supernode[v]
+			ends = p.lookUp(ends, targets)
+			for _, q := range ends {
 				if lastRow[q] != supernode {
 					entries++
 				}

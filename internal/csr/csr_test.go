@@ -62,6 +62,9 @@ func TestBuildAndContractAgreeWithMaps(t *testing.T) {
 		for u := range order - 1 {
 			p.Supernode[u] = random.Uint32N(uint32(p.Count))
 		}
+		if seed%5 == 0 { // mostly empty supernodes, so that rows are sorted by comparison
+			p.Count = 50_000
+		}
 		wantWeights, wantCounts := map[[2]uint32]float64{}, map[[2]uint32]float64{}
 		for at, w := range want {
 			at = [2]uint32{p.Supernode[at[0]], p.Supernode[at[1]]}
