@@ -3,7 +3,6 @@ package summarize
 import (
 	"context"
 
-	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/parallel"
 )
 
@@ -47,35 +46,36 @@ func (s *search) contract(ctx context.Context) error {
 	return parallel.For(ctx, s.Threads, s.partition.Count, grain, func(worker, lo, hi int) {
 		for p := uint32(lo); p < uint32(hi); p++ {
 			nodes, _ := members.Neighbors(p)
-			s.contractRow(p, nodes, s.scratch(worker))
+			s.contractRow(p, nodes, s.table(worker))
 		}
 	})
 }
 
-func (s *search) contractRow(p uint32, nodes []uint32, weightTo []float32) {
+// contractRow lists the members' edges by supernode, and then adds up the repeats in place.
+func (s *search) contractRow(p uint32, nodes []uint32, sums *table) {
 	own := &s.supernodes[p]
 	row := s.entries[own.first:own.first]
 	for _, u := range nodes {
 		targets, weights := s.graph.Neighbors(u)
 		for i, v := range targets {
-			w := 1.0
+			w := float32(1)
 			if weights != nil { // kept well inside float32's range
-				w = min(max(csr.Weight(weights, i)/s.unit, 1e-20), 1e20)
+				w = float32(min(max(weights[i]/s.unit, 1e-20), 1e20))
 			}
-			q := s.partition.Supernode[v]
-			if q == p {
-				own.inner += w
-				continue
-			}
-			if weightTo[q] == 0 {
-				row = append(row, entry{target: q})
-			}
-			weightTo[q] += float32(w)
+			row = append(row, entry{s.partition.Supernode[v], w})
 		}
 	}
-	own.end, own.volume = own.first+len(row), own.inner
-	for i, e := range row {
-		row[i].weight, weightTo[e.target] = weightTo[e.target], 0
+	sums.reset(min(len(row), s.partition.Count))
+	for _, e := range row {
+		if e.target == p {
+			own.inner += float64(e.weight)
+		} else {
+			sums.add(e)
+		}
+	}
+	own.end, own.volume = own.first+len(sums.used), own.inner
+	for i, at := range sums.used {
+		row[i] = sums.slots[at]
 		own.volume += float64(row[i].weight)
 	}
 }

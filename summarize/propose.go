@@ -20,14 +20,15 @@ type candidate struct {
 
 // propose returns the best merge of p with a few supernodes drawn near it. On a large graph the time
 // goes to cache misses, so each stage runs over all candidates, with few branches, to let them overlap.
-func (s *search) propose(p uint32, score Score, random *rand.PCG, weightTo []float32) proposal {
+func (s *search) propose(p uint32, score Score, random *rand.PCG, own *table) proposal {
 	best := proposal{rise: math.Inf(1), p: p, q: csr.None}
 	row := s.row(p)
 	if len(row) == 0 {
 		return best
 	}
+	own.reset(len(row))
 	for _, e := range row {
-		weightTo[e.target] = e.weight
+		own.add(e)
 	}
 	var drawn [maxCandidates]candidate
 	candidates := s.draw(p, random, &drawn)
@@ -37,15 +38,12 @@ func (s *search) propose(p uint32, score Score, random *rand.PCG, weightTo []flo
 		m := merger{
 			volumes: [2]float64{a.volume, b.volume},
 			inners:  [2]float64{a.inner, b.inner},
-			between: float64(weightTo[c.q]),
+			between: float64(own.weight(c.q)),
 		}
-		m.mixed, m.common = overlap(c.row, weightTo)
+		m.mixed, m.common = overlap(c.row, own)
 		if rise := score.rise(&m); rise < best.rise {
 			best.rise, best.q = rise, c.q
 		}
-	}
-	for _, e := range row {
-		weightTo[e.target] = 0
 	}
 	return best
 }
@@ -108,19 +106,22 @@ func fetch(candidates []candidate) (sum uint32) {
 	return sum
 }
 
-// overlap returns Σ mix over the targets that row shares with a spread-out row, and their number.
-func overlap(row []entry, weightTo []float32) (mixed float64, common int) {
+// overlap returns Σ mix over the targets that row shares with another, and their number.
+func overlap(row []entry, other *table) (mixed float64, common int) {
 	for len(row) > 0 {
 		part := row[:min(len(row), 64)]
 		row = row[len(part):]
-		var hits uint64 // a bit an entry, the last one lowest; a branch here would often be mispredicted
+		// A bit for each entry whose home slot is taken, the last lowest. A branch would be mispredicted.
+		var hits uint64
 		for _, e := range part {
-			hits = hits<<1 | uint64(-math.Float32bits(weightTo[e.target])>>31)
+			hits = hits<<1 | uint64(-math.Float32bits(other.slots[other.home(e.target)].weight)>>31)
 		}
-		common += bits.OnesCount64(hits)
 		for ; hits != 0; hits &= hits - 1 {
 			e := part[len(part)-1-bits.TrailingZeros64(hits)]
-			mixed += mix(float64(weightTo[e.target]), float64(e.weight))
+			if w := other.weight(e.target); w != 0 {
+				mixed += mix(float64(w), float64(e.weight))
+				common++
+			}
 		}
 	}
 	return mixed, common

@@ -22,7 +22,7 @@ type search struct {
 	partition csr.Partition
 	round     uint64
 	proposals []proposal
-	spreads   [][]float32 // by worker: one row spread out by target, all zero between uses
+	tables    []*table // by worker
 }
 
 // proposal is the best merge that supernode p has found. q is csr.None if it found none.
@@ -39,15 +39,15 @@ func newSearch(g *csr.Graph, start csr.Partition, o Options) *search {
 		unit:      g.TypicalWeight(),
 		partition: start,
 		proposals: make([]proposal, g.Order()),
-		spreads:   make([][]float32, parallel.Threads(o.Threads)),
+		tables:    make([]*table, parallel.Threads(o.Threads)),
 	}
 }
 
-func (s *search) scratch(worker int) []float32 {
-	if s.spreads[worker] == nil {
-		s.spreads[worker] = make([]float32, s.graph.Order())
+func (s *search) table(worker int) *table {
+	if s.tables[worker] == nil {
+		s.tables[worker] = new(table)
 	}
-	return s.spreads[worker]
+	return s.tables[worker]
 }
 
 // mergeRound lets every supernode propose a merge and makes up to most of the better half.
@@ -62,7 +62,7 @@ func (s *search) mergeRound(ctx context.Context, most int) ([]float64, error) {
 	err := parallel.For(ctx, s.Threads, len(proposals), grain, func(worker, lo, hi int) {
 		random := rand.NewPCG(s.Seed, s.round<<32|uint64(lo))
 		for p := lo; p < hi; p++ {
-			proposals[p] = s.propose(uint32(p), score, random, s.scratch(worker))
+			proposals[p] = s.propose(uint32(p), score, random, s.table(worker))
 		}
 	})
 	if err != nil {
