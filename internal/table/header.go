@@ -23,7 +23,7 @@ const maxTitles = 20
 func findHeader(rows [][]string, layout Layout) (titles int, header bool) {
 	if layout.Header != "no" {
 		for i, row := range rows[:min(len(rows), maxTitles)] {
-			if layout.Recognize(row) == Sure && (i == 0 || !recurs(row, rows[i+1:])) {
+			if layout.Recognize(row) == Sure && (i == 0 || i+1 < len(rows) && !recurs(row, rows[i+1:])) {
 				return i, true
 			}
 			if len(row) > 1 && (All(Trimmed(row), IsNumber) || recurs(row[:1], rows[i+1:])) {

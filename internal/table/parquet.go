@@ -16,7 +16,7 @@ import (
 )
 
 type parquetReader struct {
-	rows    *parquet.Reader
+	rows    parquet.RowReader
 	columns []parquetColumn
 	batch   []parquet.Row
 	pending []parquet.Row
@@ -41,7 +41,7 @@ func Parquet(file io.ReaderAt, size int64, number *int) (t *Table, err error) {
 		return nil, fmt.Errorf("the file has more than the limit of %d columns", limits.MaxColumns)
 	}
 	t = &Table{Width: len(paths)}
-	reader := &parquetReader{rows: parquet.NewReader(opened), batch: make([]parquet.Row, 256), row: make([]string, len(paths))}
+	reader := &parquetReader{rows: parquet.NewGenericReader[any](opened), batch: make([]parquet.Row, 256), row: make([]string, len(paths))}
 	for _, path := range paths {
 		leaf, _ := opened.Schema().Lookup(path...)
 		column := parquetColumn{list: leaf.MaxRepetitionLevel > 0, text: parquetText(leaf.Node.Type())}

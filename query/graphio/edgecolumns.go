@@ -77,6 +77,12 @@ func (in *input) findEdgeColumns(t *table.Table) (c edgeColumns, err error) {
 			return c, err
 		}
 	}
+	if opens, closes := t.Values(c.source), t.Values(t.Width-1); in.Source == "" &&
+		table.All(opens, func(cell string) bool { return cell[0] == '(' && !strings.Contains(cell, ")") }) &&
+		table.All(closes, func(cell string) bool { return strings.HasSuffix(cell, ")") }) {
+		in.skipToFirstRow(t)
+		return c, errors.New("the rows are tuples in brackets; remove the brackets, or keep them in the ids with --source 1")
+	}
 	if rest := dataColumns(t, c.source, c.target); t.Names == nil && in.Weight == "" && len(rest) > 0 {
 		c.weight, err = in.guessWeight(t, c, rest)
 	}
@@ -142,9 +148,11 @@ func (in *input) guessWeight(t *table.Table, c edgeColumns, rest []int) (int, er
 		return absent, nil // the uneven row is the fault to report
 	case table.All(cells, isAttributes):
 		return column, nil
+	case table.All(t.Values(c.target), func(cell string) bool { return strings.Trim(cell, "<-=>") == "" }):
+		doubt = "follows an arrow, so it may be the edge's other end; take it with --target " + position + " --weight none"
 	case looksLikeTime(cells):
 		doubt = "looks like a time, not a weight; ignore it with --weight none, or take it with --weight " + position
-	case numbers && len(rest) > 1 && allIntegers(t, rest) && !looksLikeTime(t.Values(rest[1])):
+	case numbers && len(rest) > 1 && (len(rest) > 2 || allIntegers(t, rest)) && !looksLikeTime(t.Values(rest[1])):
 		doubt = "may be a weight or a neighbour; say which with --weight " + position + ", --weight none, or --format adjlist for an adjacency list"
 	case !numbers && mayBeTriples(t, c, column):
 		doubt = "is text, so it may be the edge's other end; take it with --target " + position + " --weight none, or ignore it with --weight none"

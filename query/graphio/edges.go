@@ -44,8 +44,8 @@ func (in *input) readEdgeTable() error {
 		return err
 	}
 	in.describeEdgeColumns(t, c)
-	if bipartite {
-		in.note("the file is marked bipartite, but an id that is in both columns is one node here")
+	if bipartite || namesTwoKinds(t, c) {
+		in.note("the columns seem to hold two kinds of node, but an id that is in both is one node; give one kind a prefix to keep them apart")
 	}
 	if t.Absent != nil {
 		t.Absent[c.weight] = "1"
@@ -79,6 +79,13 @@ func (in *input) addEdge(t *table.Table, row []string, c edgeColumns, decimal ta
 	}
 	in.report.Records++
 	return in.sink.AddEdge(a, b, weight)
+}
+
+// namesTwoKinds recognizes columns such as userId and movieId, each numbered on its own.
+func namesTwoKinds(t *table.Table, c edgeColumns) bool {
+	const actors, things = "user customer author actor person member", "item product movie book paper song artist group"
+	return among(normal(table.Cell(t.Names, c.source)), actors) && among(normal(table.Cell(t.Names, c.target)), things) &&
+		table.All(t.Values(c.source), table.IsInteger) && table.All(t.Values(c.target), table.IsInteger)
 }
 
 // expectNoRows meets the fault, if there is one, that left a table without a sample.

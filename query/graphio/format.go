@@ -27,7 +27,6 @@ const (
 )
 
 var (
-	tableFormats  = []Format{TSV, CSV, JSONLines, Parquet}
 	edgeFormats   = []Format{EdgeList, TSV, CSV, JSONLines, Parquet}
 	vectorFormats = []Format{Word2Vec, Word2VecBinary, TSV, CSV, JSONLines, Parquet, NPZ}
 )

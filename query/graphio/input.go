@@ -200,10 +200,10 @@ func (in *input) note(format string, args ...any) {
 
 // decimal returns the decimal mark of columns with these cells.
 func (in *input) decimal(t *table.Table, cells []string) table.Decimal {
-	switch {
-	case in.Decimal == "comma":
+	switch in.Decimal {
+	case "comma":
 		return ','
-	case in.Decimal == "point":
+	case "point":
 		return '.'
 	}
 	return table.GuessDecimal(cells, t.Delimiter)

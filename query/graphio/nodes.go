@@ -71,7 +71,13 @@ func (in *input) nodeLayout(wanted want) table.Layout {
 	}
 	if table.GuessDelimiter(in.lines, layout.Marks()) == table.Spaces && !strings.HasPrefix(in.firstLine(""), "sep=") {
 		words := strings.Fields(in.firstLine(layout.Marks()))
-		if len(words) < 2 || in.recognizeNodeHeader(words) != table.Sure && !table.IsInteger(words[0]) {
+		numbered := in.lines.Peek().Each(layout.Marks(), func(line string) error {
+			if !table.IsInteger(strings.Fields(line)[0]) {
+				return io.EOF
+			}
+			return nil
+		}) == nil
+		if len(words) < 2 || in.recognizeNodeHeader(words) != table.Sure && !numbered {
 			layout.Delimiter = table.WholeLine
 		}
 	}

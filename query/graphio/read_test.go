@@ -146,6 +146,9 @@ var edgeCases = []fileCase{
 	{name: "weight then time", text: "1 2 5 1700000000\n", want: "1-2:5"},
 	{name: "date", text: "a,b,2021-03-04\n", want: "a-b"},
 	{name: "triples", text: "a knows b\nb knows c\n", want: "!--target 3"},
+	{name: "arrows", text: "1 -> 2\n2 -> 3\n", want: "!--target 3"},
+	{name: "tuples", text: "(1, 2)\n(2, 3)\n", want: "!brackets"},
+	{name: "dense matrix", text: "0 .5 0 0 .2\n.5 0 0 0 0\n", want: "!--weight 3"},
 	{name: "edge types", text: "a b kin\nb c work\n", want: "a-b|b-c"},
 	{name: "uneven", text: "5 6 7\n6 5\n7 5 8 9\n", want: "!--format adjlist"},
 	{name: "regular adjacency", text: "1 2 3 4\n2 1 3 4\n", want: "!--format adjlist"},
@@ -173,6 +176,7 @@ func TestEdgeFiles(t *testing.T) { checkSaved(t, ReadEdges, edgeCases) }
 var nodeCases = []fileCase{
 	{name: "ids", text: "7\n007\n", want: "007|7"},
 	{name: "ids with spaces", text: "id\nSan Jose\nLos Gatos\n", want: "Los Gatos|San Jose"},
+	{name: "an id that starts with a number", text: "12 Monkeys\nAlien\n", want: "12 Monkeys|Alien"},
 	{name: "table", text: "Label,ID,type,split,age,bio,tall\nx,a,user,Validation,3,hi,true\n,b,item,,,,false\n", want: "a/user/x/val/[0 1][3 1]|b/item///"},
 	{name: "lists", text: `{"id":1,"labels":["x","y"],"features":[0,2.5]}` + "\n", want: "1//x+y//[1][2.5]"},
 	{name: "no header", text: "1,x\n2,y\n", want: "!header"},
