@@ -23,7 +23,7 @@ func Target(ratio float64, nodes, edges int) int {
 
 // floor grows with the edges, because a merge loses more the more edges its nodes have. It ends
 // where training on the summary stops being cheap.
-func floor(edges int) int { return min(max(edges/12, wholeBelow), 4096) }
+func floor(edges int) int { return min(max(edges/12, wholeBelow), 5000) }
 
 // fewest returns the size below which a summary of g stops being sensible. A component that earns at
 // most one supernode takes a whole one; the others keep at least half of their share.
