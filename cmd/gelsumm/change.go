@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -74,6 +75,7 @@ func (c change) apply(tx *query.Tx) error {
 func scanChanges(ctx context.Context, r io.Reader, changes chan<- change) error {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(make([]byte, 64<<10), limits.MaxLine)
+	lines.Split(anyLineEnding())
 	number := 1
 	for ; lines.Scan() && lines.Err() == nil; number++ { // after a failed read the last line is partial
 		line := strings.TrimSpace(lines.Text())
@@ -81,8 +83,8 @@ func scanChanges(ctx context.Context, r io.Reader, changes chan<- change) error 
 			continue
 		}
 		c, err := parseChange(line)
-		if strings.ContainsAny(line, "\r\x00") {
-			err = errors.New("a carriage return or zero byte inside the line; save it as UTF-8 with line feeds")
+		if strings.Contains(line, "\x00") {
+			err = errors.New("a zero byte: this is not UTF-8 text; save it as UTF-8")
 		}
 		if err != nil {
 			return fmt.Errorf("line %d: %w", number, err)
@@ -98,4 +100,24 @@ func scanChanges(ctx context.Context, r io.Reader, changes chan<- change) error 
 		return fmt.Errorf("line %d is longer than the limit of %d bytes", number, limits.MaxLine)
 	}
 	return lines.Err()
+}
+
+// anyLineEnding ends a line at LF, CRLF or CR, without waiting to see what follows a CR.
+func anyLineEnding() bufio.SplitFunc {
+	afterCR := false
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		start := 0
+		if afterCR && bytes.HasPrefix(data, []byte("\n")) {
+			start = 1
+		}
+		if length := bytes.IndexAny(data[start:], "\r\n"); length >= 0 {
+			end := start + length
+			afterCR = data[end] == '\r'
+			return end + 1, data[start:end], nil
+		}
+		if atEOF && len(data) > start {
+			return len(data), data[start:], nil
+		}
+		return 0, nil, nil
+	}
 }

@@ -55,3 +55,11 @@ func FuzzChange(f *testing.F) {
 		}
 	})
 }
+
+func TestChangesKeepTheirLineNumbers(t *testing.T) {
+	changes := make(chan change, 3)
+	err := scanChanges(t.Context(), strings.NewReader("\ufeff+ a\r\n\r\n+ b\r+ c\n?"), changes)
+	if len(changes) != 3 || err == nil || !strings.HasPrefix(err.Error(), "line 5:") {
+		t.Errorf("got %d changes, then %v", len(changes), err)
+	}
+}

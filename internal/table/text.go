@@ -74,7 +74,9 @@ func Text(lines *Lines, layout Layout) (*Table, error) {
 	if header {
 		t.Names, t.Sample, skip = Trimmed(t.Sample[0]), t.Sample[1:], skip+1
 		t.Sample = slices.DeleteFunc(t.Sample, func(row []string) bool { return slices.Equal(Trimmed(row), t.Names) })
-		if hasRowNames(t) {
+		if n := len(t.Names); len(rows[titles]) > n && Counts(t.Values(n)) { // unnamed row numbers come last
+			t.Names = rows[titles][:n+1]
+		} else if hasRowNames(t) {
 			t.Names = append([]string{""}, t.Names...)
 		}
 	} else if layout.Header == "" {
@@ -92,7 +94,7 @@ func Text(lines *Lines, layout Layout) (*Table, error) {
 		reader.width = t.Width
 	}
 	if t.Next = reader.next; header {
-		t.Next = func() ([]string, error) { return reader.nextBut(t.Names) }
+		t.Next = func() ([]string, error) { return reader.nextBut(Trimmed(t.Names)) }
 	}
 	return t, nil
 }

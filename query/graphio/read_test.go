@@ -124,6 +124,7 @@ var edgeCases = []fileCase{
 	{name: "header denied", text: "from,to\na,b\n", want: "a-b|from-to", options: Options{Header: "no"}},
 	{name: "joined files", text: "src,dst\na,b\nsrc,dst\nb,c\n", want: "a-b|b-c"},
 	{name: "row numbers", text: ",0,1\n0,5,6\n1,6,7\n", want: "5-6|6-7"},
+	{name: "row numbers last", text: "weight,to,from,\n2,a,b,0\n3,b,c,1\n", want: "a-b:2|b-c:3"},
 	{name: "R's row names", text: "\"from\" \"to\"\n\"1\" \"a\" \"b\"\n\"2\" \"b\" \"c\"\n", want: "a-b|b-c"},
 	{name: "Excel's hint", text: "sep=|\na|b\n", want: "a-b"},
 	{name: "columns chosen", text: "p,q,r,s\n1,2,3,4\n", want: "2-4:3", options: Options{Source: "Q", Target: "4", Weight: "r"}},
