@@ -118,6 +118,9 @@ func (in *input) findNodeColumns(t *table.Table, wanted want) (nodeColumns, erro
 	if err := cmp.Or(idErr, labelErr); err != nil {
 		return c, err
 	}
+	if len(t.Columns()) == 0 {
+		return c, errors.New("the rows hold no values")
+	}
 	names := normals(t.Names)
 	if c.id == absent {
 		c.id = findIDColumn(t, names)

@@ -181,6 +181,7 @@ var nodeCases = []fileCase{
 	{name: "table", text: "Label,ID,type,split,age,bio,tall\nx,a,user,Validation,3,hi,true\n,b,item,,,,false\n", want: "a/user/x/val/[0 1][3 1]|b/item///"},
 	{name: "lists", text: `{"id":1,"labels":["x","y"],"features":[0,2.5]}` + "\n", want: "1//x+y//[1][2.5]"},
 	{name: "no header", text: "1,x\n2,y\n", want: "!header"},
+	{name: "no values", text: "[null, null]\n", want: "!no values"},
 	{name: "bad split", text: "id,split\na,later\n", want: "!line 2…later"},
 	{name: "stray word", text: "id,f\na,1\nb,2\nc,three\n", want: "!line 4…three"},
 }
