@@ -1,0 +1,138 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/dgraph-io/badger/v4"
+)
+
+// Each Badger commit of a transaction too large for one fails in turn, along with all after it, as in a crash.
+func TestALargeTransactionIsAtomic(t *testing.T) {
+	const leaves = 4000
+	outcomes := map[int]int{}
+	for allowed, finished := 0, false; !finished; allowed++ {
+		db := tinyBadger(t)
+		s, g := openTest(t, "", Options{Badger: db})
+		must(t, g.Write(t.Context(), addStar(leaves)))
+		g.sweeper.running.Wait()
+		commits, crash := 0, errors.New("crash")
+		s.commit = func(txn *badger.Txn) error {
+			if edges := checkedEdges(t, g); edges != leaves {
+				t.Errorf("a reader sees %d edges during the commit", edges)
+			}
+			if commits++; commits > allowed {
+				return crash
+			}
+			return txn.Commit()
+		}
+		err := g.Write(t.Context(), func(w *Writer) error { w.RemoveNode(w.Number("hub")); return nil })
+		if finished = err == nil; !finished {
+			wantError(t, err, crash)
+		}
+		must(t, s.Close())
+
+		s, g = openTest(t, "", Options{Badger: db})
+		edges := checkedEdges(t, g)
+		if outcomes[edges]++; edges != 0 && (finished || edges != leaves) {
+			t.Fatalf("after %d commits and error %v, %d edges are left", allowed, err, edges)
+		}
+		if keys := countKeys(t, s, []byte(journalPrefix)); keys > 0 {
+			t.Errorf("%d journal keys are left", keys)
+		}
+	}
+	if outcomes[leaves] < 2 || outcomes[0] < 3 {
+		t.Errorf("the journal was not interrupted on both sides of its seal: %v", outcomes)
+	}
+}
+
+func TestWaitingWritersShareACommit(t *testing.T) {
+	s, g := openTest(t, "", Options{InMemory: true})
+	var commits atomic.Int64
+	s.commit = func(txn *badger.Txn) error { commits.Add(1); return txn.Commit() }
+	const writers, each = 16, 50
+	var group sync.WaitGroup
+	for writer := range writers {
+		group.Go(func() {
+			for i := range each {
+				var refusal error
+				if i%2 == 1 {
+					refusal = errors.New("refused")
+				}
+				err := g.Write(t.Context(), func(w *Writer) error {
+					w.SetEdge(w.AddNode("hub"), w.AddNode(fmt.Sprint(writer, "-", i)), 1)
+					return refusal
+				})
+				if !errors.Is(err, refusal) {
+					t.Errorf("got %v, want %v", err, refusal)
+				}
+			}
+		})
+	}
+	group.Wait()
+	if edges := checkedEdges(t, g); edges != writers*each/2 || commits.Load() >= int64(edges) {
+		t.Errorf("%d edges took %d commits; want %d, in fewer", edges, commits.Load(), writers*each/2)
+	}
+}
+
+func TestAPanicStoresNothingAndFreesTheWriter(t *testing.T) {
+	_, g := openTest(t, "", Options{InMemory: true})
+	func() {
+		defer func() { _ = recover() }()
+		_ = g.Write(t.Context(), func(w *Writer) error { panic(addStar(5)(w)) })
+	}()
+	must(t, g.Write(t.Context(), addStar(2)))
+	if edges := checkedEdges(t, g); edges != 2 {
+		t.Errorf("%d edges, want 2", edges)
+	}
+}
+
+func TestAFullDiskIsAnErrorAndWorkResumes(t *testing.T) {
+	s, g := openTest(t, t.TempDir(), Options{})
+	must(t, g.Write(t.Context(), addStar(1)))
+	g.sweeper.running.Wait()
+	s.disk.free = func(string) (int64, error) { return 1 << 20, nil }
+	wantError(t, g.Write(t.Context(), addStar(9)), ErrDiskFull)
+	if edges := checkedEdges(t, g); edges != 1 {
+		t.Errorf("%d edges after a refused write, want 1", edges)
+	}
+	s.disk.free = freeBytes
+	must(t, g.Write(t.Context(), addStar(3)))
+	if edges := checkedEdges(t, g); edges != 3 {
+		t.Errorf("%d edges, want 3", edges)
+	}
+	s.disk.free = func(string) (int64, error) { return 0, nil }
+	wantError(t, s.Close(), ErrDiskFull)
+	s.disk.free = freeBytes
+}
+
+func TestUnusedSpacesAreDeletedButStayInOpenViews(t *testing.T) {
+	s, g := openTest(t, "", Options{InMemory: true})
+	stages := make([]*Stage, 2)
+	for i := range stages {
+		var err error
+		stages[i], err = g.Stage(t.Context())
+		must(t, err)
+		stages[i].PutRow('r', 0, []float32{7})
+		must(t, stages[i].Flush())
+	}
+	adopted, abandoned := stages[0].Space, stages[1].Space
+	must(t, g.WriteAlone(t.Context(), func(w *Writer) error { w.Create(); w.Adopt(stages[0]); return nil }))
+	stages[0].Close()
+	stages[1].Close()
+	g.sweeper.running.Wait()
+	if kept, left := countKeys(t, s, g.keys.space(adopted)), countKeys(t, s, g.keys.space(abandoned)); kept != 1 || left != 0 {
+		t.Fatalf("%d adopted and %d abandoned keys, want 1 and 0", kept, left)
+	}
+	v, err := g.View()
+	must(t, err)
+	defer v.Close()
+	must(t, g.Write(t.Context(), func(w *Writer) error { w.Drop(adopted); return nil }))
+	g.sweeper.running.Wait()
+	if left, row := countKeys(t, s, g.keys.space(adopted)), v.Rows(adopted.Table('r'), 1).At(0); left != 0 || row == nil {
+		t.Errorf("%d dropped keys are left, and an older view reads %v", left, row)
+	}
+}

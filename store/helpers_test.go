@@ -1,0 +1,70 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/dgraph-io/badger/v4"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t testing.TB, err, want error) {
+	t.Helper()
+	if !errors.Is(err, want) {
+		t.Fatalf("got error %v, want %v", err, want)
+	}
+}
+
+func openTest(t testing.TB, dir string, options Options) (*Store, *Graph) {
+	t.Helper()
+	options.NoSync = true
+	s, err := Open(dir, options)
+	must(t, err)
+	t.Cleanup(func() { must(t, s.Close()) })
+	g, err := s.Graph("g")
+	must(t, err)
+	return s, g
+}
+
+// tinyBadger returns a handle whose transactions hold only some 1,600 entries.
+func tinyBadger(t testing.TB) *badger.DB {
+	t.Helper()
+	db, err := badger.Open(badger.DefaultOptions("").WithInMemory(true).WithLogger(nil).
+		WithMemTableSize(1 << 20).WithValueThreshold(100 << 10).WithBlockCacheSize(1 << 20))
+	must(t, err)
+	t.Cleanup(func() { must(t, db.Close()) })
+	return db
+}
+
+func addStar(leaves int) func(*Writer) error {
+	return func(w *Writer) error {
+		for i := range leaves {
+			w.SetEdge(w.AddNode("hub"), w.AddNode(fmt.Sprint(i)), 1)
+		}
+		return nil
+	}
+}
+
+// checkedEdges verifies the graph and returns how many edges it has.
+func checkedEdges(t testing.TB, g *Graph) int {
+	t.Helper()
+	v, err := g.View()
+	must(t, err)
+	defer v.Close()
+	edges := v.CheckGraph(t.Context())
+	must(t, v.Err())
+	return len(edges.Targets) / 2
+}
+
+func countKeys(t testing.TB, s *Store, prefix []byte) (keys int) {
+	t.Helper()
+	must(t, s.eachItem(prefix, func(*badger.Item) error { keys++; return nil }))
+	return keys
+}
