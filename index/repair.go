@@ -264,4 +264,3 @@ func (r *repairer) group(p uint32, targets []uint32, buffer int) summarize.Group
 	g.Targets, g.Weights, r.gathered[buffer] = targets, weights, weights
 	return g
 }
-

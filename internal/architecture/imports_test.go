@@ -1,0 +1,74 @@
+// Package architecture_test holds the rules of docs/architecture.md.
+package architecture_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/gelsumm/gelsumm/"
+
+// mayImport lists, for each layer, the others that it may import beside internal.
+var mayImport = map[string][]string{
+	"internal":      {},
+	"store":         {},
+	"summarize":     {},
+	"index":         {"store", "summarize"},
+	"embed":         {"summarize"},
+	"embed/gnn":     {"summarize", "embed"},
+	"embed/gpu":     {"summarize", "embed"},
+	"query":         {"store", "summarize", "index", "embed"},
+	"query/graphio": {"query"},
+	"cmd":           {"embed/gnn", "embed/gpu", "query", "query/graphio"},
+	"docs":          {"embed/gnn", "embed/gpu", "query", "query/graphio"},
+}
+
+// layer returns the longest name in mayImport that is the package or a folder above it.
+func layer(pkg string) (longest string) {
+	for name := range mayImport {
+		if strings.HasPrefix(pkg+"/", module+name+"/") && len(name) > len(longest) {
+			longest = name
+		}
+	}
+	return longest
+}
+
+func goList(t *testing.T, args ...string) []string {
+	t.Helper()
+	output, err := exec.Command("go", append([]string{"list"}, args...)...).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Split(strings.TrimSpace(string(output)), "\n")
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...") {
+		fields := strings.Fields(line)
+		pkg, from := fields[0], layer(fields[0])
+		if from == "" {
+			t.Errorf("%s is in no layer", pkg)
+		}
+		for _, imported := range fields[1:] {
+			to := layer(imported)
+			if to != "" && to != from && to != "internal" && !slices.Contains(mayImport[from], to) {
+				t.Errorf("%s imports %s", pkg, imported)
+			}
+			if imported == "C" || strings.Contains(imported, "dgraph-io/badger") && from != "store" {
+				t.Errorf("%s imports %s", pkg, imported)
+			}
+		}
+	}
+}
+
+func TestQueryLinksNothingOptional(t *testing.T) {
+	for _, pkg := range goList(t, "-deps", module+"query") {
+		for _, optional := range []string{"gorgonia", "parquet", "gonum.org/v1/plot", "cobra", "purego"} {
+			if strings.Contains(pkg, optional) {
+				t.Errorf("query links %s", pkg)
+			}
+		}
+	}
+}
