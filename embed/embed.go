@@ -7,6 +7,7 @@ package embed
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"maps"
 	"math"
 	"slices"
@@ -23,12 +24,15 @@ type Job struct {
 	Nodes    int        // nodes of the graph that was summarized
 	Settings Settings   // resolved
 	Threads  int        // 0 uses every core
+	Device   string     // as CheckDevice accepts
 	Progress progress.Func
+	Logger   *slog.Logger // may be nil
 }
 
 // Trained is the outcome of a Job.
 type Trained struct {
-	Rows dense.Matrix // E_s: a row a supernode, Dim wide, zero for a supernode without edges
+	Device string       // where it was trained; empty if there was nothing to train
+	Rows   dense.Matrix // E_s: a row a supernode, Dim wide, zero for a supernode without edges
 }
 
 type model struct {
@@ -65,7 +69,7 @@ func Train(ctx context.Context, job Job) (Trained, error) {
 	if len(job.Summary.Targets) == 0 {
 		return Trained{Rows: dense.New(job.Summary.Order(), job.Settings.Dim)}, nil
 	}
-	trained, err := m.train(ctx, job)
+	trained, err := trainOnDevice(ctx, job, m.train)
 	if err != nil {
 		return Trained{}, err
 	}

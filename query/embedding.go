@@ -95,7 +95,8 @@ func embedGraph(ctx context.Context, ids []string, g *csr.Graph, settings Settin
 	}
 	superedges, _ := g.Contract(result.Partition)
 	trained, err := embed.Train(ctx, embed.Job{
-		Summary: superedges, Nodes: len(ids), Settings: settings, Threads: o.Threads, Progress: o.Progress,
+		Summary: superedges, Nodes: len(ids), Settings: settings, Threads: o.Threads,
+		Device: o.Device, Progress: o.Progress, Logger: o.Logger,
 	})
 	if err != nil {
 		return nil, err

@@ -67,12 +67,13 @@ func (db *DB) train(ctx context.Context, o order) error {
 		}
 		head := then.Head()
 		trained, err := embed.Train(ctx, embed.Job{
-			Summary: summary, Nodes: head.Nodes, Settings: o.settings, Threads: o.threads, Progress: db.options.Progress,
+			Summary: summary, Nodes: head.Nodes, Settings: o.settings, Threads: o.threads,
+			Device: db.options.Device, Progress: db.options.Progress, Logger: db.options.Logger,
 		})
 		if err != nil {
 			return err
 		}
-		g.rows = trained.Rows
+		g.rows, g.model.Device = trained.Rows, trained.Device
 		g.model.Settings, g.model.Loop = o.settings, head.TypicalWeight()
 		g.model.Edges, g.model.EdgeChanges = head.Edges, head.EdgeChanges
 		if old := readModels(then).find(o.settings.Model); old != nil && !o.afresh {

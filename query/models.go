@@ -20,6 +20,7 @@ type model struct {
 	Generation uint64      `msgpack:"generation"`
 	Space      store.Space `msgpack:"space"`   // holds its rows
 	Summary    store.Space `msgpack:"summary"` // the summary that it pins
+	Device     string      `msgpack:"device"`  // where it was trained
 	Loop       float64     `msgpack:"loop"`    // the weight of a self loop in A + I
 
 	// The graph's counts when the training began.

@@ -41,6 +41,9 @@ type Options struct {
 
 	// Threads bounds the goroutines of summarizing, training and export; 0 uses every core.
 	Threads int
+	// Device is where models train: "auto" (the default), "cpu", "gpu", or one that package
+	// embed/gpu lists. A GPU needs that package imported.
+	Device string
 	// CacheBytes bounds a graph's caches; 0 means 512 MiB. They fill only with what is used.
 	CacheBytes int
 
@@ -78,6 +81,9 @@ func (o *Options) resolved() (Options, error) {
 	case r.Refresh < RefreshInBackground || r.Refresh > RefreshOnRequest:
 		return r, fmt.Errorf("%w: there is no refresh policy %d", ErrBadSetting, r.Refresh)
 	}
+	if err := embed.CheckDevice(r.Device); err != nil {
+		return r, err
+	}
 	r.MaxDrift = cmp.Or(r.MaxDrift, 0.1)
 	r.Logger = cmp.Or(r.Logger, slog.New(slog.DiscardHandler))
 	if report := r.Progress; report != nil {
@@ -89,24 +95,4 @@ func (o *Options) resolved() (Options, error) {
 		}
 	}
 	return r, nil
-}
-
-// A ReadOption changes one read.
-type ReadOption func(*readOptions)
-
-type readOptions struct {
-	model      string
-	noTrain    bool
-	generation *uint64
-}
-
-// UseModel reads the named model instead of the one trained last.
-func UseModel(name string) ReadOption { return func(o *readOptions) { o.model = name } }
-
-// NoTrain reads what is stored, however stale, or fails with ErrNotTrained.
-func NoTrain() ReadOption { return func(o *readOptions) { o.noTrain = true } }
-
-// ReportGeneration stores the number of the generation that answered the read. A graph never uses a number twice.
-func ReportGeneration(generation *uint64) ReadOption {
-	return func(o *readOptions) { o.generation = generation }
 }

@@ -30,8 +30,9 @@ type SummaryStats struct {
 type ModelStats struct {
 	Settings   Settings     `json:"settings"`
 	Generation uint64       `json:"generation"`
-	Drift      float64      `json:"drift"` // changes since its training, as a share of the graph then
-	Stale      bool         `json:"stale"` // Drift is over Options.MaxDrift
+	Device     string       `json:"device"` // where it was trained
+	Drift      float64      `json:"drift"`  // changes since its training, as a share of the graph then
+	Stale      bool         `json:"stale"`  // Drift is over Options.MaxDrift
 	Summary    SummaryStats `json:"summary"`
 }
 
@@ -45,7 +46,7 @@ func (db *DB) Stats() (stats Stats, err error) {
 		}
 		for _, m := range readModels(v).Models {
 			stats.Models = append(stats.Models, ModelStats{
-				Settings: m.Settings, Generation: m.Generation, Drift: m.drift(head), Stale: db.stale(v, &m),
+				Settings: m.Settings, Generation: m.Generation, Device: m.Device, Drift: m.drift(head), Stale: db.stale(v, &m),
 				Summary: summaryStats(m.summary(v), head.Nodes),
 			})
 		}
