@@ -10,6 +10,8 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
+func init() { register(newBackup) }
+
 func newBackup(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "backup DB -o FILE",

@@ -10,6 +10,8 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
+func init() { register(newCheck) }
+
 func newCheck(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check DB",

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 
@@ -11,8 +12,23 @@ import (
 )
 
 func (a *app) options() *query.Options {
-	// A command cannot leave a refresh running behind it.
-	return &query.Options{Graph: a.graph, Threads: a.threads, Progress: a.progress, Refresh: query.RefreshBeforeRead}
+	return &query.Options{
+		Graph: a.graph, Threads: a.threads, Device: a.device, Progress: a.progress, Logger: a.warnings(),
+		Refresh: query.RefreshBeforeRead, // a command cannot leave a refresh running behind it
+	}
+}
+
+// warnings returns a logger that prints what went wrong without stopping the command.
+func (a *app) warnings() *slog.Logger {
+	return slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{
+		Level: slog.LevelWarn,
+		ReplaceAttr: func(_ []string, attribute slog.Attr) slog.Attr {
+			if attribute.Key == slog.TimeKey {
+				return slog.Attr{}
+			}
+			return attribute
+		},
+	}))
 }
 
 func withDB(dir string, options *query.Options, use func(*query.DB) error) error {

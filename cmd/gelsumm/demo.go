@@ -24,6 +24,8 @@ Next, on a file of your own with two ids a line:
   gelsumm similar db NODE                   train on the first read, then search
   echo '+ NODE new' | gelsumm update db     the new node has a vector at once`
 
+func init() { register(newDemo) }
+
 func newDemo(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "demo",

@@ -8,6 +8,8 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
+func init() { register(newDrop) }
+
 func newDrop(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "drop DB (--graph NAME | --model NAME)",

@@ -12,6 +12,8 @@ import (
 	"github.com/gelsumm/gelsumm/query/graphio"
 )
 
+func init() { register(newEmbed) }
+
 func newEmbed(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "embed EDGES... -o FILE",

@@ -13,6 +13,8 @@ import (
 
 var vectorFormats = []string{"word2vec", "word2vec-binary", "tsv", "csv", "jsonl", "parquet", "npz"}
 
+func init() { register(newExport) }
+
 func newExport(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "export DB -o FILE",

@@ -8,6 +8,8 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
+func init() { register(newImport) }
+
 func newImport(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "import DB [EDGES...]",

@@ -10,6 +10,8 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
+func init() { register(newList) }
+
 func newList(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "list DB",

@@ -1,6 +1,6 @@
 // Gelsumm stores graphs and gives every node a vector. Run "gelsumm help" for its commands.
 //
-// Each command is a file with a constructor that newRoot lists.
+// Each command is a file that registers its constructor.
 package main
 
 import (
@@ -30,6 +30,7 @@ type app struct {
 	stdout  *bufio.Writer // data
 	stderr  *display      // reports and progress
 	graph   string
+	device  string
 	threads int
 	quiet   bool
 	running bool // the call was parsed, so an error is a failure unless it is a wrongCall

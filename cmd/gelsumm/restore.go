@@ -12,6 +12,8 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
+func init() { register(newRestore) }
+
 func newRestore(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "restore DB FILE",

@@ -11,6 +11,11 @@ import (
 
 const maxThreads = 1024
 
+// commands holds the constructor of each command. A command's file registers its own.
+var commands []func(*app) *cobra.Command
+
+func register(newCommand func(*app) *cobra.Command) { commands = append(commands, newCommand) }
+
 func newRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gelsumm",
@@ -25,25 +30,9 @@ func newRoot(a *app) *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.graph, "graph", "", "the `name` of a graph in the database (default \"default\")")
 	flags.IntVar(&a.threads, "threads", 0, "cores to use (default all)")
+	flags.StringVar(&a.device, "device", "auto", "where to train: auto, cpu, gpu, or a `name` from 'gelsumm devices'")
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no reports or progress")
-	for _, newCommand := range []func(*app) *cobra.Command{
-		newDemo,
-		newEmbed,
-		newImport,
-		newUpdate,
-		newTrain,
-		newVector,
-		newSimilar,
-		newExport,
-		newSummary,
-		newStats,
-		newList,
-		newDrop,
-		newCheck,
-		newBackup,
-		newRestore,
-		newVersion,
-	} {
+	for _, newCommand := range commands {
 		root.AddCommand(newCommand(a))
 	}
 	return root

@@ -10,6 +10,8 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
+func init() { register(newSimilar) }
+
 func newSimilar(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "similar DB NODE...",

@@ -9,6 +9,8 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
+func init() { register(newStats) }
+
 func newStats(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "stats DB",

@@ -9,6 +9,8 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
+func init() { register(newSummary) }
+
 func newSummary(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "summary DB",

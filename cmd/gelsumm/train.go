@@ -9,6 +9,8 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
+func init() { register(newTrain) }
+
 func newTrain(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "train DB",

@@ -16,6 +16,8 @@ const (
 	batchWait    = 20 * time.Millisecond // the longest that a change waits for others to join it
 )
 
+func init() { register(newUpdate) }
+
 func newUpdate(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "update DB [FILE]",

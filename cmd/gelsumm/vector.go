@@ -11,6 +11,8 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
+func init() { register(newVector) }
+
 func newVector(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "vector DB NODE...",
