@@ -16,15 +16,17 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/progress"
+	"github.com/gelsumm/gelsumm/internal/tensor"
 )
 
 // Job is one training.
 type Job struct {
-	Summary  *csr.Graph // W = P A Pᵀ with its diagonal; a supernode without edges has an empty row
-	Nodes    int        // nodes of the graph that was summarized
-	Settings Settings   // resolved
-	Threads  int        // 0 uses every core
-	Device   string     // as CheckDevice accepts
+	Summary  *csr.Graph    // W = P A Pᵀ with its diagonal; a supernode without edges has an empty row
+	Nodes    int           // nodes of the graph that was summarized
+	Settings Settings      // resolved
+	Threads  int           // 0 uses every core
+	Device   string        // as CheckDevice accepts
+	Engine   tensor.Engine // where a neural model computes; nil is the CPU
 	Progress progress.Func
 	Logger   *slog.Logger // may be nil
 }
