@@ -51,6 +51,12 @@ func DeepWalk(ctx context.Context, g *csr.Graph, walks Walks, o Options) (dense.
 		walk, around := l.scratch[:len(path)], l.scratch[len(path):len(path)]
 		walker.Walk(&random, starts[item%len(starts)], walk)
 		for i, u := range walk {
+			if ahead := i + walks.Window + 1; ahead < len(walk) {
+				simd.Prefetch(m.in.Row(int(walk[ahead])))
+			}
+			if ahead := i + 2; ahead < len(walk) {
+				simd.Prefetch(m.out.Row(int(walk[ahead])))
+			}
 			radius := 1 + l.random.IntN(walks.Window)
 			before, after := walk[max(0, i-radius):i], walk[i+1:min(len(walk), i+1+radius)]
 			l.predict(append(append(around, before...), after...), u)

@@ -34,8 +34,6 @@ const (
 	noisePower    = 0.75
 	maxSharing    = 20   // pairs that share negatives; more would add up to too long a step
 	maxRepeatRate = 0.2  // the most that a node's repeats add up to in a step; past it rows can grow without bound
-	leastShare    = 512  // nodes in a share of the noise
-	shareTurns    = 64   // times that a thread moves on to the next share, so that a slow one skews none
 	blockSteps    = 2048 // steps between reports and checks for cancellation
 )
 
@@ -53,28 +51,7 @@ type model struct {
 	Options
 	in, out dense.Matrix // padded with columns that stay zero
 	nodes   []uint32     // those that have a row
-	noise   []noise
-}
-
-// noise is an equal share of the distribution of negatives. Each thread draws from one share at a
-// time, since rows that all threads write must keep moving between their caches.
-type noise struct {
-	nodes []uint32
-	alias sample.Alias
-}
-
-func newNoise(nodes []uint32, frequencies []float64, threads int) []noise {
-	shares := make([]noise, max(1, min(threads, len(nodes)/leastShare)))
-	weights, totals := make([][]float64, len(shares)), make([]float64, len(shares))
-	for _, u := range nodes {
-		lightest, weight := slices.Index(totals, slices.Min(totals)), math.Pow(frequencies[u], noisePower)
-		shares[lightest].nodes, weights[lightest] = append(shares[lightest].nodes, u), append(weights[lightest], weight)
-		totals[lightest] += weight
-	}
-	for i := range shares {
-		shares[i].alias = sample.NewAlias(weights[i])
-	}
-	return shares
+	noise   sample.Alias
 }
 
 // newModel draws the input rows of the nodes that occur at all from [-spread, spread). With tied
@@ -86,15 +63,16 @@ func newModel(o Options, frequencies []float64, spread float32, tied bool) *mode
 		m.out = dense.New(len(frequencies), stride)
 	}
 	random := sample.New(o.Seed, streamRows)
+	noise := make([]float64, len(frequencies))
 	for u, frequency := range frequencies {
 		if frequency > 0 {
-			m.nodes = append(m.nodes, uint32(u))
+			m.nodes, noise[u] = append(m.nodes, uint32(u)), math.Pow(frequency, noisePower)
 			for j := range o.Dim {
 				m.in.Row(u)[j] = spread * (2*random.Float32() - 1)
 			}
 		}
 	}
-	m.noise = newNoise(m.nodes, frequencies, parallel.Threads(o.Threads))
+	m.noise = sample.NewAlias(noise)
 	return m
 }
 
@@ -102,9 +80,11 @@ func newModel(o Options, frequencies []float64, spread float32, tied bool) *mode
 func (m *model) train(ctx context.Context, stage string, n, stepsEach int, learn func(l *learner, item int)) error {
 	var done atomic.Int64
 	m.Progress.Report(stage, 0, n)
-	return parallel.For(ctx, m.Threads, n, max(1, blockSteps/stepsEach), func(worker, lo, hi int) {
+	return parallel.For(ctx, m.Threads, n, max(1, blockSteps/stepsEach), func(_, lo, hi int) {
 		l := &learner{model: m, random: sample.New(m.Seed, streamSteps|uint64(lo))}
-		l.share = m.noise[(worker+shareTurns*lo/n)%len(m.noise)]
+		for range l.upcoming {
+			l.negative()
+		}
 		for item := lo; item < hi; item++ {
 			l.rate = float32(m.Rate * max(1-float64(item)/float64(n), lastRateShare))
 			learn(l, item)
@@ -138,13 +118,25 @@ func (m *model) finish() dense.Matrix {
 type learner struct {
 	*model
 	random  sample.Random
-	share   noise
 	rate    float32
 	step    simd.Step
 	inputs  [maxSharing]uint32
 	rates   [maxSharing]float32
 	places  [256]uint8 // where in inputs a node with this low byte was last put
 	scratch []uint32
+
+	upcoming [8]uint32 // negatives that are drawn but not yet used, in a ring
+	drawn    uint
+}
+
+// negative returns a node drawn some calls ago, and starts fetching the row of one for later. The
+// row is likely in another core's cache, or in none.
+func (l *learner) negative() uint32 {
+	slot := &l.upcoming[l.drawn%uint(len(l.upcoming))]
+	ready := *slot
+	*slot, l.drawn = l.noise.Draw(&l.random), l.drawn+1
+	simd.Prefetch(l.out.Row(int(*slot)))
+	return ready
 }
 
 // predict trains each of sources to tell target from noise. A negative that is the target is left out.
@@ -157,7 +149,7 @@ func (l *learner) predict(sources []uint32, target uint32) {
 			for ; j < simd.Outputs; j, left = j+1, left-1 {
 				s.Outputs[j], s.Labels[j], s.Weights[j] = target, 0, 0
 				if left > 0 {
-					s.Outputs[j] = l.share.nodes[l.share.alias.Draw(&l.random)]
+					s.Outputs[j] = l.negative()
 				}
 				if s.Outputs[j] != target {
 					s.Weights[j] = 1
