@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/internal/wire"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -30,6 +31,9 @@ type DB struct {
 type database struct {
 	store   *store.Store
 	options Options
+
+	connectedTo string // the folder whose socket this handle goes through, if it does
+	stopServing func()
 
 	life context.Context // ends at Close
 	end  context.CancelFunc
@@ -55,26 +59,41 @@ func Open(dir string, options *Options) (*DB, error) {
 	if places != 1 {
 		return nil, fmt.Errorf("%w: give exactly one of a folder, InMemory and Badger", ErrBadSetting)
 	}
+	if o.Serve && (o.InMemory || o.Badger != nil && o.Badger.Opts().InMemory) {
+		return nil, fmt.Errorf("%w: Serve needs a folder for its socket", ErrBadSetting)
+	}
 	name := cmp.Or(o.Graph, DefaultGraph)
 	if err := store.CheckGraphName(name); err != nil {
 		return nil, err
 	}
-	s, err := store.Open(dir, store.Options{
+	shared := &database{options: o, graphs: map[string]*DB{}, stopServing: func() {}}
+	var dial func() (*wire.Conn, error)
+	if o.Connect && dir != "" {
+		if dial = dialStore(dir); dial != nil {
+			shared.connectedTo = dir
+		}
+	}
+	shared.store, err = store.Open(dir, store.Options{
 		InMemory: o.InMemory, Badger: o.Badger, ReadOnly: o.ReadOnly, MustExist: o.MustExist,
-		NoSync: o.NoSync, CacheBytes: o.CacheBytes, Logger: o.Logger,
+		NoSync: o.NoSync, CacheBytes: o.CacheBytes, Logger: o.Logger, Dial: dial,
 	})
 	if err != nil {
 		return nil, err
 	}
-	shared := &database{store: s, options: o, graphs: map[string]*DB{}}
 	shared.life, shared.end = context.WithCancel(context.Background())
 	db, err := shared.open(name)
 	if err == nil && o.Graph != "" && (o.MustExist || o.ReadOnly) {
 		err = db.view(db.mustExist)
 	}
+	if err == nil && o.Serve && dial == nil {
+		if o.Badger != nil {
+			dir = o.Badger.Opts().Dir
+		}
+		shared.stopServing, err = wire.Serve(dir, causes, shared.serve)
+	}
 	if err != nil {
 		shared.end()
-		return nil, errors.Join(err, s.Close())
+		return nil, errors.Join(err, shared.store.Close())
 	}
 	return db, nil
 }
@@ -98,6 +117,7 @@ func (d *database) open(name string) (*DB, error) {
 // Close stops any training, waits for running reads and writes, and closes the database with all
 // its graphs. If it returns ErrDiskFull, every commit is safe and Close may be called again.
 func (db *DB) Close() error {
+	db.stopServing()
 	db.mu.Lock()
 	db.end()
 	db.mu.Unlock()
@@ -116,6 +136,9 @@ func (db *DB) DropGraph(ctx context.Context, name string) error {
 	db, err := db.open(name)
 	if err != nil {
 		return err
+	}
+	if db.connectedTo != "" {
+		return db.forwardOnly(ctx, request{Verb: "drop graph"})
 	}
 	return db.rebuild(ctx, func() error {
 		return db.graph.WriteAlone(ctx, func(w *store.Writer) error {

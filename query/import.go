@@ -34,6 +34,13 @@ func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *Imp
 	if err != nil {
 		return ImportReport{}, err
 	}
+	if db.connectedTo != "" {
+		edits, err := in.asEdits()
+		if err != nil {
+			return ImportReport{}, err
+		}
+		return in.Report, db.forwardOnly(ctx, request{Verb: "import", Edits: edits, Sum: in.sum})
+	}
 	err = db.rebuild(ctx, func() error {
 		small := false
 		err := db.view(func(v *store.View) error {

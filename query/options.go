@@ -34,6 +34,12 @@ type Options struct {
 	// NoSync makes commits faster. They then survive a crash of the program, but not of the machine.
 	NoSync bool
 
+	// Serve lets the gelsumm command, and other programs of the same user, use the database while it
+	// is open here, through a Unix socket in its folder.
+	Serve bool
+	// Connect goes through that socket if some program is serving. An Update then cannot read.
+	Connect bool
+
 	// Refresh says what happens once a model's drift passes MaxDrift.
 	Refresh RefreshPolicy
 	// MaxDrift is the share of the graph that may change before a model is stale; 0 means 0.1.

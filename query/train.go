@@ -60,6 +60,9 @@ func (db *DB) Train(ctx context.Context, settings Settings) error {
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
+	if db.connectedTo != "" {
+		return db.forwardOnly(ctx, request{Verb: "train", Settings: settings})
+	}
 	return db.start(func(ctx context.Context) error {
 		return db.train(ctx, order{settings: settings, threads: db.options.Threads, asLast: true})
 	}).wait(ctx)
@@ -70,6 +73,9 @@ func (db *DB) Train(ctx context.Context, settings Settings) error {
 func (db *DB) Refresh(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if db.connectedTo != "" {
+		return db.forwardOnly(ctx, request{Verb: "refresh"})
 	}
 	return db.start(func(ctx context.Context) error {
 		var models []model
@@ -104,6 +110,9 @@ func (db *DB) refresh(name string, background bool) *training {
 		threads = max(parallel.Threads(threads)-1, 1)
 	}
 	t := db.start(func(ctx context.Context) error {
+		if db.connectedTo != "" {
+			return db.forwardOnly(ctx, request{Verb: "prepare", Settings: Settings{Model: name}})
+		}
 		var settings Settings
 		needed := false
 		err := db.view(func(v *store.View) (err error) {

@@ -5,11 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/gelsumm/gelsumm/index"
-	"github.com/gelsumm/gelsumm/internal/csr"
-	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -21,8 +20,11 @@ var errTxTooLarge = fmt.Errorf("transaction is %w: it may make %d changes; use I
 // A Tx changes the graph, and reads it with the changes made so far. Naming a node in a Set method adds it.
 type Tx struct {
 	lookups
-	writer *store.Writer
+	writer *store.Writer // nil on a connected handle,
+	edits  edits         // which gathers these instead
 	calls  int
+	ended  bool
+	missed bool // it was asked to read, and could not
 }
 
 // Update runs change as one atomic transaction, and returns once it is committed, together with
@@ -30,17 +32,28 @@ type Tx struct {
 // first, nothing is stored. Transactions run one at a time, so they never conflict.
 // One may make a million changes; removing a node is one, however many edges it has.
 func (db *DB) Update(ctx context.Context, change func(*Tx) error) error {
-	return db.write(ctx, func(w *store.Writer) error {
-		tx := &Tx{lookups: lookups{&w.View}, writer: w}
-		defer func() { tx.view, tx.writer = nil, nil }()
-		if err := change(tx); err != nil {
-			return err
-		}
-		if tx.calls > maxTxCalls {
-			return errTxTooLarge
-		}
-		return nil
-	})
+	if db.connectedTo == "" {
+		return db.write(ctx, func(w *store.Writer) error { return (&Tx{lookups: lookups{&w.View}, writer: w}).run(change) })
+	}
+	tx := &Tx{}
+	if err := cmp.Or(tx.run(change), ctx.Err()); err != nil {
+		return err
+	}
+	if tx.missed {
+		return fmt.Errorf("a transaction through the socket cannot read: %w", errors.ErrUnsupported)
+	}
+	return db.forwardOnly(ctx, request{Verb: "update", Edits: tx.edits})
+}
+
+func (tx *Tx) run(change func(*Tx) error) error {
+	defer func() { tx.view, tx.ended = nil, true }()
+	if err := change(tx); err != nil {
+		return err
+	}
+	if tx.calls > maxTxCalls {
+		return errTxTooLarge
+	}
+	return nil
 }
 
 // write runs a transaction on the graph, and carries its changes into the summaries and models.
@@ -62,104 +75,75 @@ func (db *DB) write(ctx context.Context, change func(*store.Writer) error) error
 	return err
 }
 
-// begin counts a change, and returns why it cannot be made, if it cannot.
-func (tx *Tx) begin(invalid ...error) error {
-	if tx.writer == nil {
+// make counts an edit, checks it, and applies it or keeps it for forwarding.
+func (tx *Tx) make(e edit) error {
+	if tx.ended {
 		return fmt.Errorf("%w: the transaction has ended", ErrClosed)
 	}
 	if tx.calls++; tx.calls > maxTxCalls {
 		return errTxTooLarge
 	}
-	return cmp.Or(tx.writer.Err(), errors.Join(invalid...))
+	if err := e.check(); err != nil {
+		return err
+	}
+	if tx.writer == nil {
+		e.Labels, e.Indices, e.Values = slices.Clone(e.Labels), slices.Clone(e.Indices), slices.Clone(e.Values)
+		tx.edits = append(tx.edits, e)
+		return nil
+	}
+	if tx.writer.Err() == nil {
+		e.apply(tx.writer)
+	}
+	return tx.writer.Err()
 }
-
-func checkID(id string) error { return limits.Text("node id", id) }
 
 // AddNode adds a node if it is not there.
-func (tx *Tx) AddNode(id string) error {
-	if err := tx.begin(checkID(id)); err != nil {
-		return err
-	}
-	tx.writer.AddNode(id)
-	return tx.writer.Err()
-}
+func (tx *Tx) AddNode(id string) error { return tx.make(edit{Kind: addNode, ID: id}) }
 
 // RemoveNode removes a node, if it is there, with all its edges.
-func (tx *Tx) RemoveNode(id string) error {
-	if err := tx.begin(); err != nil {
-		return err
-	}
-	if number := tx.number(id); number != csr.None {
-		tx.writer.RemoveNode(number)
-	}
-	return tx.writer.Err()
-}
+func (tx *Tx) RemoveNode(id string) error { return tx.make(edit{Kind: removeNode, ID: id}) }
 
 // SetEdge adds the edge between two different nodes, or changes its weight, which is positive.
 func (tx *Tx) SetEdge(a, b string, weight float64) error {
-	if err := tx.begin(checkID(a), checkID(b), limits.Weight(weight)); err != nil {
-		return err
-	}
-	if a == b {
-		return fmt.Errorf("%w: a self loop on node %.40q", ErrInvalid, a)
-	}
-	tx.writer.SetEdge(tx.writer.AddNode(a), tx.writer.AddNode(b), weight)
-	return tx.writer.Err()
+	return tx.make(edit{Kind: setEdge, ID: a, Text: b, Weight: weight})
 }
 
 // RemoveEdge removes an edge if it is there. Its nodes stay.
-func (tx *Tx) RemoveEdge(a, b string) error {
-	if err := tx.begin(); err != nil {
-		return err
-	}
-	if u, v := tx.number(a), tx.number(b); u != csr.None && v != csr.None {
-		tx.writer.SetEdge(u, v, 0)
-	}
-	return tx.writer.Err()
-}
+func (tx *Tx) RemoveEdge(a, b string) error { return tx.make(edit{Kind: removeEdge, ID: a, Text: b}) }
 
 // SetKind sets a node's kind, such as "user" or "item". The empty kind is none.
-func (tx *Tx) SetKind(id, kind string) error {
-	var invalid error
-	if kind != "" {
-		invalid = limits.Text("kind", kind)
-	}
-	return tx.describe(id, invalid, func(node *store.Node) { node.Kind = kind })
-}
+func (tx *Tx) SetKind(id, kind string) error { return tx.make(edit{Kind: setKind, ID: id, Text: kind}) }
 
 // SetLabels replaces a node's labels.
 func (tx *Tx) SetLabels(id string, labels ...string) error {
-	var invalid error
-	for _, label := range labels {
-		invalid = cmp.Or(invalid, limits.Text("label", label))
-	}
-	return tx.describe(id, invalid, func(node *store.Node) { node.Labels = labelSet(labels) })
+	return tx.make(edit{Kind: setLabels, ID: id, Labels: labels})
 }
-
-// labelSet returns labels as they are stored: sorted, each once.
-func labelSet(labels []string) []string { return slices.Compact(slices.Sorted(slices.Values(labels))) }
 
 // SetSplit puts a node in the split "train", "val" or "test", or with the empty name in none.
 func (tx *Tx) SetSplit(id, split string) error {
-	return tx.describe(id, limits.Split(split), func(node *store.Node) { node.Split = split })
-}
-
-func (tx *Tx) describe(id string, invalid error, set func(*store.Node)) error {
-	if err := tx.begin(checkID(id), invalid); err != nil {
-		return err
-	}
-	number := tx.writer.AddNode(id)
-	node := tx.writer.Node(number)
-	set(&node)
-	tx.writer.SetNode(number, node)
-	return tx.writer.Err()
+	return tx.make(edit{Kind: setSplit, ID: id, Text: split})
 }
 
 // SetFeatures replaces a node's sparse features. Indices ascend, and values are finite.
 func (tx *Tx) SetFeatures(id string, indices []uint32, values []float32) error {
-	if err := tx.begin(checkID(id), limits.Features(indices, values)); err != nil {
-		return err
-	}
-	tx.writer.SetFeatures(tx.writer.AddNode(id), store.Features{Indices: indices, Values: values})
-	return tx.writer.Err()
+	return tx.make(edit{Kind: setFeatures, ID: id, Indices: indices, Values: values})
+}
+
+// Node returns the node with this id, and whether there is one.
+func (tx *Tx) Node(id string) (Node, bool) { return tx.reads().Node(id) }
+
+// Features returns a node's sparse features, by ascending index.
+func (tx *Tx) Features(id string) (indices []uint32, values []float32) {
+	return tx.reads().Features(id)
+}
+
+// Weight returns the weight of the edge between two nodes, or 0 if there is none.
+func (tx *Tx) Weight(a, b string) float64 { return tx.reads().Weight(a, b) }
+
+// Neighbors yields a node's neighbours and the weights of the edges to them, as they are when the loop starts.
+func (tx *Tx) Neighbors(id string) iter.Seq2[string, float64] { return tx.reads().Neighbors(id) }
+
+func (tx *Tx) reads() *lookups {
+	tx.missed = tx.writer == nil
+	return &tx.lookups
 }

@@ -22,6 +22,9 @@ const backupMagic = "gelsumm backup\n"
 
 // Backup writes every graph as it is at one moment. It leaves out an application's own keys.
 func (s *Store) Backup(ctx context.Context, w io.Writer) error {
+	if s.options.Dial != nil {
+		return s.backupRemotely(ctx, w)
+	}
 	if err := s.Verify(ctx); err != nil { // Badger's iterators pass over a damaged block in silence
 		return err
 	}

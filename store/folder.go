@@ -110,6 +110,9 @@ func (s *Store) openLocked(dir string, readOnly bool) (err error) {
 		}
 	}()
 
+	if heldByBadger(dir) {
+		return inUse(dir)
+	}
 	crashed, err := inspectFolder(dir)
 	if err != nil {
 		return err
@@ -132,8 +135,17 @@ func (s *Store) openLocked(dir string, readOnly bool) (err error) {
 	return nil
 }
 
+// heldByBadger reports whether an application has the folder open for writing with a Badger handle
+// of its own. Outside Windows, Badger locks the folder itself.
+func heldByBadger(dir string) bool {
+	probe := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	defer probe.Close()
+	free, err := probe.TryRLock()
+	return err == nil && !free
+}
+
 func inUse(dir string) error {
-	return fmt.Errorf("%w: another program has %s open; close that one first", ErrInUse, dir)
+	return fmt.Errorf("%w: another program has %s open; close that one first, or have it share the database with query.Options.Serve", ErrInUse, dir)
 }
 
 // explainOpen names the cause of Badger's failure to open, which its errors give only as text.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/dgraph-io/badger/v4"
 )
@@ -62,54 +61,12 @@ func openGraph(s *Store, name string) (*Graph, error) {
 	return g, nil
 }
 
-// A lease shares one Badger snapshot among views, which spares each read a transaction of its own
-// and keeps readers on the last whole commit while the next is written.
-type lease struct {
-	store  *Store
-	txn    *badger.Txn
-	users  atomic.Int64
-	expiry *time.Timer
-}
-
-// leaseTime bounds how long an idle graph keeps Badger from discarding old versions.
-const leaseTime = time.Second
-
-// newLease returns a lease with one user, the graph, which is to make it current.
-func (g *Graph) newLease() *lease {
-	g.store.busy.Add(1)
-	l := &lease{store: g.store, txn: g.store.db.NewTransaction(false)}
-	l.users.Store(1)
-	return l
-}
-
-func (l *lease) release() {
-	if l.users.Add(-1) == 0 {
-		l.txn.Discard()
-		l.store.busy.Done()
-	}
-}
-
-// setLease replaces the current lease. The caller holds g.mu.
-func (g *Graph) setLease(l *lease) {
-	if g.lease != nil {
-		g.lease.expiry.Stop()
-		g.lease.release()
-	}
-	g.lease = l
-	if l != nil {
-		l.expiry = time.AfterFunc(leaseTime, func() {
-			g.mu.Lock()
-			defer g.mu.Unlock()
-			if g.lease == l && !g.committing {
-				g.setLease(nil)
-			}
-		})
-	}
-}
-
 // View returns a snapshot of the last commit, which the caller closes.
 func (g *Graph) View() (*View, error) {
 	v := &View{graph: g}
+	if g.store.options.Dial != nil {
+		return v, g.attachRemotely(v)
+	}
 	return v, g.attach(v)
 }
 
@@ -161,7 +118,7 @@ func (g *Graph) writable() error {
 	switch {
 	case g.closed:
 		return ErrClosed
-	case g.store.options.ReadOnly:
+	case g.store.options.ReadOnly, g.store.options.Dial != nil:
 		return ErrReadOnly
 	}
 	return g.failed

@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/internal/wire"
 )
 
 // Badger is the handle that an application can lend.
@@ -29,6 +30,7 @@ type Options struct {
 	NoSync     bool
 	CacheBytes int // for each graph; 0 means 512 MiB
 	Logger     *slog.Logger
+	Dial       func() (*wire.Conn, error) // read through another program's Serve instead
 }
 
 // A Store is an open Badger database. It is safe for concurrent use.
@@ -57,6 +59,9 @@ func Open(dir string, options Options) (*Store, error) {
 	s := &Store{options: options, commit: (*badger.Txn).Commit, graphs: map[string]*Graph{}}
 	var err error
 	switch {
+	case options.Dial != nil:
+		s.released = true
+		return s, nil
 	case options.Badger != nil:
 		s.db = options.Badger
 		s.options.ReadOnly = options.ReadOnly || s.db.Opts().ReadOnly
@@ -127,6 +132,10 @@ func (s *Store) Graphs() ([]string, error) {
 	}
 	defer s.busy.Done()
 	var names []string
+	if s.options.Dial != nil {
+		err := s.askOnce(context.Background(), "graphs", &names)
+		return names, err
+	}
 	err := s.db.View(func(txn *badger.Txn) error {
 		keys := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(reservedPrefix)})
 		defer keys.Close()
@@ -150,6 +159,9 @@ func (s *Store) Verify(ctx context.Context) error {
 		return err
 	}
 	defer s.busy.Done()
+	if s.options.Dial != nil {
+		return s.askOnce(ctx, "verify", new(bool))
+	}
 	return asDamage("a table file", s.db.VerifyChecksum)
 }
 

@@ -67,14 +67,14 @@ func (v *View) get(key []byte, decode func(value []byte) error) bool {
 			return value != nil && v.decoded(key, decode(value))
 		}
 	}
-	item, err := v.lease.txn.Get(key)
-	if err != nil {
-		if !errors.Is(err, badger.ErrKeyNotFound) {
-			v.fail(err)
-		}
-		return false
+	err := v.lease.get(key, func(value []byte) error {
+		v.decoded(key, decode(value))
+		return nil
+	})
+	if err != nil && !errors.Is(err, badger.ErrKeyNotFound) {
+		v.fail(err)
 	}
-	return v.decoded(key, item.Value(decode))
+	return err == nil && v.err == nil
 }
 
 func (v *View) decoded(key []byte, err error) bool {
@@ -87,15 +87,16 @@ func (v *View) decoded(key []byte, err error) bool {
 // scan passes each committed key of a table, less its prefix, and its value to decode, in order.
 func (v *View) scan(ctx context.Context, t Table, decode func(suffix, value []byte) error) {
 	prefix := v.graph.keys.table(t)
-	items := v.lease.txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
-	defer items.Close()
-	var suffix []byte
-	decodeValue := func(value []byte) error { return decode(suffix, value) }
-	for items.Rewind(); items.Valid() && !v.Stopped(ctx); items.Next() {
-		key := items.Item().Key()
-		suffix = key[len(prefix):]
-		if err := items.Item().Value(decodeValue); errors.Is(err, errStopScan) || !v.decoded(key, err) {
-			return
+	if v.Stopped(ctx) {
+		return
+	}
+	err := v.lease.scan(prefix, prefix, func(key, value []byte) error {
+		if err := decode(key[len(prefix):], value); errors.Is(err, errStopScan) || !v.decoded(key, err) || v.Stopped(ctx) {
+			return errStopScan
 		}
+		return nil
+	})
+	if !errors.Is(err, errStopScan) {
+		v.fail(err)
 	}
 }

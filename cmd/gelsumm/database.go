@@ -5,7 +5,9 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 
 	"github.com/gelsumm/gelsumm/query"
@@ -14,6 +16,7 @@ import (
 func (a *app) options() *query.Options {
 	return &query.Options{
 		Graph: a.graph, Threads: a.threads, Device: a.device, Progress: a.progress, Logger: a.warnings(),
+		Connect: true,
 		Refresh: query.RefreshBeforeRead, // a command cannot leave a refresh running behind it
 	}
 }
@@ -44,11 +47,29 @@ func withDB(dir string, options *query.Options, use func(*query.DB) error) error
 func (a *app) readDB(dir string, use func(*query.DB) error) error {
 	options := a.options()
 	options.ReadOnly = true
+	if err := withDB(dir, options, use); !errors.Is(err, query.ErrReadOnly) && !errors.Is(err, query.ErrInUse) {
+		return err
+	}
+	// Commands that find the model untrained take turns: the first trains it, and the rest then read.
+	turn := flock.New(filepath.Join(dir, "gelsumm.turn"))
+	defer turn.Close()
+	if _, err := turn.TryLockContext(a.ctx, pollInterval); err != nil {
+		return err
+	}
 	if err := withDB(dir, options, use); !errors.Is(err, query.ErrReadOnly) {
 		return err
 	}
-	return a.writeDB(dir, use)
+	for giveUp := time.Now().Add(readersWait); ; time.Sleep(pollInterval) {
+		if err := a.writeDB(dir, use); !errors.Is(err, query.ErrInUse) || a.ctx.Err() != nil || time.Now().After(giveUp) {
+			return err
+		}
+	}
 }
+
+const (
+	pollInterval = 10 * time.Millisecond
+	readersWait  = 5 * time.Second // for other readers to leave, so that a read can train
+)
 
 // writeDB calls use on a database that exists.
 func (a *app) writeDB(dir string, use func(*query.DB) error) error {

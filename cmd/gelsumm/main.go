@@ -27,8 +27,9 @@ func main() {
 
 // app is what the commands share.
 type app struct {
-	stdout  *bufio.Writer // data
-	stderr  *display      // reports and progress
+	ctx     context.Context // ends at an interrupt
+	stdout  *bufio.Writer   // data
+	stderr  *display        // reports and progress
 	graph   string
 	device  string
 	threads int
@@ -42,7 +43,7 @@ type wrongCall struct{ error }
 func wrongCallf(format string, args ...any) error { return wrongCall{fmt.Errorf(format, args...)} }
 
 func run(ctx context.Context, args []string) (status int) {
-	a := &app{stdout: bufio.NewWriterSize(os.Stdout, 64<<10), stderr: newDisplay(os.Stderr)}
+	a := &app{ctx: ctx, stdout: bufio.NewWriterSize(os.Stdout, 64<<10), stderr: newDisplay(os.Stderr)}
 	root := newRoot(a)
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)

@@ -1,0 +1,108 @@
+package query
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"testing"
+
+	"github.com/dgraph-io/badger/v4"
+
+	"github.com/gelsumm/gelsumm/internal/wire"
+)
+
+func TestAConnectedHandleAnswersAsTheServingOneDoes(t *testing.T) {
+	dir := t.TempDir()
+	lent, err := badger.Open(badger.DefaultOptions(dir).WithLogger(nil).WithMemTableSize(8 << 20))
+	must(t, err)
+	defer lent.Close()
+	_, err = Open(dir, &Options{Connect: true})
+	wantError(t, err, ErrInUse)
+
+	server := open(t, "", Options{Badger: lent, Serve: true})
+	client := open(t, dir, Options{Connect: true})
+	planted(t, client, 600)
+	must(t, client.Train(t.Context(), Settings{Model: "line", Dim: 600, Samples: 4})) // several pages of rows
+	must(t, client.Update(t.Context(), func(tx *Tx) error { return errors.Join(tx.RemoveNode("5"), tx.SetLabels("6", "x")) }))
+	if !reflect.DeepEqual(exported(t, client), exported(t, server)) || !reflect.DeepEqual(statsOf(t, client), statsOf(t, server)) {
+		t.Error("the two handles disagree")
+	}
+	_, err = client.Vector(t.Context(), "5")
+	wantError(t, err, ErrUnknownNode)
+	wantError(t, client.DropGraph(t.Context(), "absent"), ErrNoGraph)
+	wantError(t, client.Update(t.Context(), func(tx *Tx) error { return tx.SetEdge("1", "2", tx.Weight("1", "2")+1) }), errors.ErrUnsupported)
+	must(t, client.Check(t.Context()))
+
+	must(t, server.Close())
+	if _, err := client.Stats(); err == nil {
+		t.Error("a read succeeded with nobody serving")
+	}
+	must(t, client.Close())
+}
+
+func TestBadRequestsGetErrorsAndServingGoesOn(t *testing.T) {
+	dir := t.TempDir()
+	server := open(t, dir, Options{Serve: true})
+	setEdges(t, server, Edge{"a", "b", 1})
+	if info, err := os.Stat(filepath.Join(dir, "gelsumm.sock")); runtime.GOOS != "windows" && (err != nil || info.Mode().Perm() != 0o600) {
+		t.Errorf("the socket is %v, %v", info, err)
+	}
+	framed := func(body string) []byte {
+		return append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...)
+	}
+	for what, send := range map[string]any{
+		"text":              []byte("GET / HTTP/1.1\r\n\r\n"),
+		"oversized":         []byte{0xff, 0xff, 0xff, 0xff},
+		"empty":             framed(""),
+		"not msgpack":       framed("\xc1"),
+		"deeply nested":     framed("\x81\xa1x" + string(bytes.Repeat([]byte{0x91}, 100_000))),
+		"too many edits":    framed("\x81\xa5Edits\xdd\x7f\xff\xff\xff"),
+		"a huge list":       framed("\x81\xa5Edits\x91\x81\xa1v\xdd\x7f\xff\xff\xff"),
+		"a huge string":     framed("\x81\xa4Verb\xdb\x7f\xff\xff\xff"),
+		"bad store request": append(framed("\x81\xa4Verb\xa5store"), framed("\x01")...),
+		"unknown verb":      request{Verb: "dance", Graph: DefaultGraph},
+		"bad edit":          request{Verb: "update", Graph: DefaultGraph, Edits: edits{{Kind: addNode, ID: "c"}, {Kind: 99, ID: "d"}}},
+		"bad setting":       request{Verb: "train", Graph: DefaultGraph, Settings: Settings{Dim: 1 << 40}},
+	} {
+		c, err := wire.Dial(dir, causes)
+		must(t, err)
+		if raw, isRaw := send.([]byte); isRaw {
+			_, err = c.Write(raw)
+		} else {
+			err = c.Send(send)
+		}
+		must(t, err)
+		var refusal struct {
+			Text   string
+			Causes []int
+		}
+		if err := c.Receive(&refusal); err != nil || refusal.Text == "" {
+			t.Errorf("%s: got %+v, %v", what, refusal, err)
+		}
+		must(t, c.Close())
+	}
+	if stats := statsOf(t, open(t, dir, Options{Connect: true})); stats.Nodes != 2 {
+		t.Errorf("afterwards there are %d nodes", stats.Nodes)
+	}
+}
+
+func TestAStaleSocketIsHarmless(t *testing.T) {
+	dir, err := os.MkdirTemp("", "") // short enough for a socket address
+	must(t, err)
+	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
+	must(t, open(t, dir, Options{}).Close())
+	stale, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(dir, "gelsumm.sock")})
+	must(t, err)
+	stale.SetUnlinkOnClose(false)
+	must(t, stale.Close())
+
+	setEdges(t, open(t, dir, Options{Connect: true, Serve: true}), Edge{"a", "b", 1})
+	if stats := statsOf(t, open(t, dir, Options{Connect: true})); stats.Edges != 1 {
+		t.Errorf("got %+v", stats)
+	}
+}
