@@ -1,0 +1,189 @@
+package query
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"sync"
+
+	"gonum.org/v1/gonum/graph"
+	"gonum.org/v1/gonum/graph/iterator"
+	"gonum.org/v1/gonum/graph/simple"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+)
+
+// A GonumGraph is a snapshot as gonum's graph.WeightedUndirected. Gonum knows a node by a number,
+// which NodeNamed and Name translate; it holds only for this GonumGraph.
+type GonumGraph struct{ gonumView }
+
+// Gonum reads the snapshot's ids and edges into memory, for gonum's algorithms to run on. The
+// result outlives the snapshot and is safe for concurrent use.
+func (s *Snapshot) Gonum() (*GonumGraph, error) {
+	if s.view == nil {
+		return nil, ErrClosed
+	}
+	ids, edges := s.view.LoadIDs(s.ctx), s.view.LoadGraph(s.ctx)
+	if err := s.view.Err(); err != nil {
+		return nil, err
+	}
+	numbers := sync.OnceValue(func() map[string]int64 {
+		numbers := make(map[string]int64, len(ids))
+		for number, id := range ids {
+			numbers[id] = int64(number)
+		}
+		return numbers
+	})
+	return &GonumGraph{gonumView{ids, numbers, edges.Graph}}, nil
+}
+
+// NodeNamed returns the node with this id, or nil.
+func (g *GonumGraph) NodeNamed(id string) graph.Node {
+	if number, known := g.numbers()[id]; known {
+		return g.Node(number)
+	}
+	return nil
+}
+
+// Name returns the id of the node with this number, or the empty string.
+func (g *GonumGraph) Name(number int64) string { return g.name(number) }
+
+// EdgeBetween is Edge.
+func (g *GonumGraph) EdgeBetween(x, y int64) graph.Edge { return g.Edge(x, y) }
+
+// WeightedEdgeBetween is WeightedEdge.
+func (g *GonumGraph) WeightedEdgeBetween(x, y int64) graph.WeightedEdge { return g.WeightedEdge(x, y) }
+
+// Directed returns the same nodes with every edge in both directions, as PageRank and HITS need.
+func (g *GonumGraph) Directed() graph.WeightedDirected { return gonumDirected{g.gonumView} }
+
+// gonumDirected lacks the methods of graph.Undirected, because algorithms choose by them.
+type gonumDirected struct{ gonumView }
+
+func (g gonumDirected) HasEdgeFromTo(u, v int64) bool { return g.HasEdgeBetween(u, v) }
+func (g gonumDirected) To(v int64) graph.Nodes        { return g.From(v) }
+
+// gonumView is the graph.Weighted that both views share.
+type gonumView struct {
+	ids     []string // by number; empty for a vacant one
+	numbers func() map[string]int64
+	edges   *csr.Graph
+}
+
+func (g gonumView) name(number int64) string {
+	if number < 0 || number >= int64(len(g.ids)) {
+		return ""
+	}
+	return g.ids[number]
+}
+
+// Node returns the node with this number, or nil.
+func (g gonumView) Node(number int64) graph.Node {
+	if g.name(number) == "" {
+		return nil
+	}
+	return simple.Node(number)
+}
+
+// Nodes returns every node, by ascending number.
+func (g gonumView) Nodes() graph.Nodes {
+	nodes := make([]graph.Node, 0, len(g.ids))
+	for number, id := range g.ids {
+		if id != "" {
+			nodes = append(nodes, simple.Node(number))
+		}
+	}
+	return nodeIterator(nodes)
+}
+
+// From returns a node's neighbours, by ascending number.
+func (g gonumView) From(u int64) graph.Nodes {
+	if g.name(u) == "" {
+		return graph.Empty
+	}
+	targets, _ := g.edges.Neighbors(uint32(u))
+	nodes := make([]graph.Node, len(targets))
+	for i, v := range targets {
+		nodes[i] = simple.Node(v)
+	}
+	return nodeIterator(nodes)
+}
+
+func nodeIterator(nodes []graph.Node) graph.Nodes {
+	if len(nodes) == 0 {
+		return graph.Empty
+	}
+	return iterator.NewOrderedNodes(nodes)
+}
+
+// Weight returns the weight of an edge. As gonum's path searches expect, it is 0 from a node to
+// itself, and infinite, with ok false, where there is no edge.
+func (g gonumView) Weight(x, y int64) (weight float64, ok bool) {
+	if x == y {
+		return 0, true
+	}
+	if g.name(x) != "" && g.name(y) != "" {
+		targets, weights := g.edges.Neighbors(uint32(x))
+		if i, found := slices.BinarySearch(targets, uint32(y)); found {
+			return csr.Weight(weights, i), true
+		}
+	}
+	return math.Inf(1), false
+}
+
+// HasEdgeBetween reports whether an edge joins two nodes.
+func (g gonumView) HasEdgeBetween(x, y int64) bool {
+	_, ok := g.Weight(x, y)
+	return ok && x != y
+}
+
+// WeightedEdge returns the edge from u to v, or nil.
+func (g gonumView) WeightedEdge(u, v int64) graph.WeightedEdge {
+	weight, ok := g.Weight(u, v)
+	if !ok || u == v {
+		return nil
+	}
+	return simple.WeightedEdge{F: simple.Node(u), T: simple.Node(v), W: weight}
+}
+
+// Edge returns the edge from u to v, or nil.
+func (g gonumView) Edge(u, v int64) graph.Edge { return g.WeightedEdge(u, v) }
+
+// LoadGonum returns a function for DB.Import or Embed that loads any gonum graph. id names its
+// nodes; nil names them by their numbers. An edge weighs 1 unless the graph is a graph.Weighted, and
+// the two directions of a directed edge count as a repeat. Nodes are added by ascending number.
+func LoadGonum(g graph.Graph, id func(graph.Node) string) func(*Loader) error {
+	if id == nil {
+		id = func(node graph.Node) string { return strconv.FormatInt(node.ID(), 10) }
+	}
+	return func(l *Loader) error {
+		nodes := graph.NodesOf(g.Nodes())
+		nodes = slices.SortedFunc(slices.Values(nodes), func(a, b graph.Node) int { return cmp.Compare(a.ID(), b.ID()) })
+		ids := make(map[int64]string, len(nodes))
+		for _, node := range nodes {
+			ids[node.ID()] = id(node)
+			if err := l.AddNode(ids[node.ID()]); err != nil {
+				return err
+			}
+		}
+		_, undirected := g.(graph.Undirected)
+		weighted, _ := g.(graph.Weighted)
+		for _, node := range nodes {
+			for neighbours := g.From(node.ID()); neighbours.Next(); {
+				u, v, weight := node.ID(), neighbours.Node().ID(), 1.0
+				if undirected && v < u {
+					continue
+				}
+				if weighted != nil && u != v {
+					weight, _ = weighted.Weight(u, v)
+				}
+				if err := l.AddEdge(ids[u], ids[v], weight); err != nil {
+					return fmt.Errorf("edge from %.60q to %.60q: %w", ids[u], ids[v], err)
+				}
+			}
+		}
+		return nil
+	}
+}
