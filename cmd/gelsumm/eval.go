@@ -1,0 +1,155 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/gelsumm/gelsumm/query"
+)
+
+func init() { register(newEval) }
+
+// evalFlags say what eval compares, and on what.
+type evalFlags struct {
+	models []string
+	ratios []float64
+	common *modelFlags // the other settings, given to every model
+	task   string
+	hide   float64
+}
+
+func newEval(a *app) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "eval DB",
+		Short: "Measure how good the vectors are on this graph",
+		Long: `Train each model at each ratio in memory, and score it beside two controls: by classifying
+nodes, if they have labels, and by predicting edges that were hidden from the summary and the
+model. A model keeps its stored settings except those given. Nothing stored changes.`,
+		Example: `  gelsumm eval db
+  gelsumm eval db --model netmf,deepwalk --ratio 0.2,0.4,0.6 --task labels`,
+		Args: arguments(1, 1),
+	}
+	f, asJSON := addEvalFlags(command), addJSONFlag(command)
+	command.RunE = a.action(func(ctx context.Context, args []string) error {
+		if err := f.check(); err != nil {
+			return err
+		}
+		var candidates []query.Settings
+		var data *dataset
+		err := a.readDB(args[0], func(db *query.DB) (err error) {
+			if candidates, err = f.candidates(db); err != nil {
+				return err
+			}
+			data, err = readDataset(ctx, db, slices.ContainsFunc(candidates, takesAttributes))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		e, err := a.newEvaluation(data, f, candidates[0].Seed)
+		if err != nil {
+			return err
+		}
+		table := &evalTable{app: a, evaluation: e, asJSON: *asJSON}
+		return e.run(ctx, candidates, table.print)
+	})
+	return command
+}
+
+func addEvalFlags(command *cobra.Command) *evalFlags {
+	single, flags := new(cobra.Command), command.Flags()
+	f := &evalFlags{common: addModelFlags(single)}
+	flags.StringSliceVar(&f.models, "model", nil, "a `list` of "+strings.Join(modelNames, ", ")+" (default the one trained last, or netmf)")
+	flags.Float64SliceVar(&f.ratios, "ratio", nil, "a `list` of supernodes per node, each above 0 and at most 1 (default the model's)")
+	flags.StringVar(&f.task, "task", "all", "labels, links, or all that the graph allows")
+	flags.Float64Var(&f.hide, "hide", 0.1, "the `share` of edges to hide for link prediction")
+	single.Flags().VisitAll(func(flag *pflag.Flag) {
+		if flags.Lookup(flag.Name) == nil {
+			flags.AddFlag(flag)
+		}
+	})
+	complete(command, "model", modelNames...)
+	complete(command, "task", "all", "labels", "links")
+	return f
+}
+
+func (f *evalFlags) check() error {
+	for _, ratio := range f.ratios {
+		if !(ratio > 0 && ratio <= 1) {
+			return wrongCallf("ratio is %v; it must be above 0 and at most 1", ratio)
+		}
+	}
+	switch {
+	case !slices.Contains([]string{"all", "labels", "links"}, f.task):
+		return wrongCallf("task is %q; choose from all, labels, links", f.task)
+	case !(f.hide > 0 && f.hide < 1):
+		return wrongCallf("hide is %v; it must be above 0 and below 1", f.hide)
+	}
+	return nil
+}
+
+// candidates returns the settings of each model at each ratio.
+func (f *evalFlags) candidates(db *query.DB) (all []query.Settings, err error) {
+	models := f.models
+	if len(models) == 0 {
+		models = []string{""}
+	}
+	for _, model := range models {
+		settings, err := db.Settings(strings.TrimSpace(model))
+		if err != nil {
+			return nil, err
+		}
+		if settings, err = f.common.over(settings); err != nil {
+			return nil, err
+		}
+		if len(f.ratios) == 0 {
+			all = append(all, settings)
+		}
+		for _, settings.Ratio = range f.ratios {
+			all = append(all, settings)
+		}
+	}
+	return all, nil
+}
+
+// evalTable prints each row as soon as it is known.
+type evalTable struct {
+	app        *app
+	evaluation *evaluation
+	asJSON     bool
+	started    bool
+}
+
+func (t *evalTable) print(row evalRow) error {
+	if t.asJSON {
+		return cmp.Or(t.app.printJSON(row), t.app.stdout.Flush())
+	}
+	labels, links := t.evaluation.labels, t.evaluation.links
+	header, line := fmt.Sprintf("%-14s", "model"), fmt.Sprintf("%-14s", row.Model)
+	column := func(shown bool, name string, decimals int, value *float64) {
+		cell := "-"
+		if value != nil {
+			cell = strconv.FormatFloat(*value, 'f', decimals, 64)
+		}
+		if shown {
+			header, line = header+fmt.Sprintf(" %9s", name), line+fmt.Sprintf(" %9s", cell)
+		}
+	}
+	column(true, "ratio", 3, row.Ratio)
+	column(true, "seconds", 2, row.Seconds)
+	column(labels != nil && !labels.MultiLabel, "accuracy", 1, row.Accuracy)
+	column(labels != nil && labels.MultiLabel, "micro_f1", 1, row.MicroF1)
+	column(links != nil, "auc", 1, row.AUC)
+	column(links != nil, "hits@10", 1, row.Hits)
+	if !t.started {
+		t.started, _ = true, t.app.printRow(header) // a failure stays in the buffer until it is flushed
+	}
+	return cmp.Or(t.app.printRow(line), t.app.stdout.Flush())
+}

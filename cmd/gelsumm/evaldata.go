@@ -1,0 +1,94 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/evaluate"
+	"github.com/gelsumm/gelsumm/query"
+)
+
+// dataset is a stored graph in memory. Its slices go by node.
+type dataset struct {
+	ids     []string
+	numbers map[string]uint32
+	labels  [][]string
+	splits  []string
+	indices [][]uint32 // with values, the features, if a model needs them
+	values  [][]float32
+	graph   *csr.Graph
+}
+
+// takesAttributes reports whether a model learns from features and labels as well as edges.
+func takesAttributes(s query.Settings) bool {
+	return slices.Contains([]string{"gcn", "chebnet", "sage"}, s.Model)
+}
+
+func readDataset(ctx context.Context, db *query.DB, withFeatures bool) (*dataset, error) {
+	d := &dataset{numbers: map[string]uint32{}}
+	return d, db.View(ctx, func(s *query.Snapshot) error {
+		for node := range s.Nodes() {
+			d.numbers[node.ID] = uint32(len(d.ids))
+			d.ids, d.labels, d.splits = append(d.ids, node.ID), append(d.labels, node.Labels), append(d.splits, node.Split)
+			if withFeatures {
+				indices, values := s.Features(node.ID)
+				d.indices, d.values = append(d.indices, indices), append(d.values, values)
+			}
+		}
+		var edges csr.Edges
+		for edge := range s.Edges() {
+			u, hasA := d.numbers[edge.A]
+			if v, hasB := d.numbers[edge.B]; hasA && hasB { // else the read failed, and View says why
+				edges.Add(u, v, edge.Weight)
+			}
+		}
+		d.graph = edges.Graph(len(d.ids), false)
+		return nil
+	})
+}
+
+// withholdTest adopts the task's split, and forgets the labels of its test nodes so
+// that no model can be given them.
+func (d *dataset) withholdTest(task *evaluate.Classification) {
+	for _, node := range task.Train {
+		d.splits[node] = "train"
+	}
+	for _, node := range task.Test {
+		d.labels[node], d.splits[node] = nil, "test"
+	}
+}
+
+// loader gives a model the nodes with the edges of g.
+func (d *dataset) loader(g *csr.Graph, withAttributes bool) func(*query.Loader) error {
+	return func(l *query.Loader) (err error) {
+		for u, id := range d.ids {
+			if err = cmp.Or(err, l.AddNode(id)); withAttributes {
+				err = cmp.Or(err, d.loadAttributes(l, u))
+			}
+		}
+		for u, id := range d.ids {
+			targets, weights := g.Neighbors(uint32(u))
+			for i, v := range targets {
+				if int(v) > u {
+					err = cmp.Or(err, l.AddEdge(id, d.ids[v], csr.Weight(weights, i)))
+				}
+			}
+		}
+		return err
+	}
+}
+
+func (d *dataset) loadAttributes(l *query.Loader, u int) (err error) {
+	if len(d.indices[u]) > 0 {
+		err = l.SetFeatures(d.ids[u], d.indices[u], d.values[u])
+	}
+	if d.splits[u] != "" {
+		err = cmp.Or(err, l.SetSplit(d.ids[u], d.splits[u]))
+	}
+	for _, label := range d.labels[u] {
+		err = cmp.Or(err, l.AddLabel(d.ids[u], label))
+	}
+	return err
+}

@@ -1,0 +1,86 @@
+package evaluate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/dense"
+)
+
+// maxClasses bounds the classifier, whose work and memory grow with them.
+const maxClasses = 1000
+
+// Classification is the task of telling the labels of test nodes from those of training nodes.
+type Classification struct {
+	Train, Test []uint32
+	Classes     int
+	MultiLabel  bool // some node has several labels
+	Random      bool // the graph has no split, so its labelled nodes were halved
+
+	classes [][]uint32 // by node
+}
+
+// NewClassification divides the labelled nodes by their splits. Those without one stand in for an
+// empty train or test split, or half of them for each. Nodes of the val split take no part.
+func NewClassification(labels [][]string, splits []string, random *rand.Rand) (*Classification, error) {
+	c := &Classification{classes: make([][]uint32, len(labels))}
+	numbers, parts := map[string]uint32{}, map[string][]uint32{}
+	for node, own := range labels {
+		for _, label := range own {
+			if _, known := numbers[label]; !known {
+				numbers[label] = uint32(len(numbers))
+			}
+			c.classes[node] = append(c.classes[node], numbers[label])
+		}
+		if len(own) > 0 {
+			parts[splits[node]] = append(parts[splits[node]], uint32(node))
+		}
+		c.MultiLabel = c.MultiLabel || len(own) > 1
+	}
+	c.Classes, c.Train, c.Test = len(numbers), parts["train"], parts["test"]
+	switch rest := parts[""]; {
+	case c.Train == nil && c.Test == nil:
+		shuffle(random, rest)
+		c.Train, c.Test, c.Random = rest[:len(rest)/2], rest[len(rest)/2:], true
+	case c.Train == nil:
+		c.Train = rest
+	case c.Test == nil:
+		c.Test = rest
+	}
+	switch {
+	case c.Classes == 0:
+		return nil, errors.New("no node has a label")
+	case c.Classes == 1:
+		return nil, errors.New("there is only one label")
+	case c.Classes > maxClasses:
+		return nil, fmt.Errorf("there are %d different labels, over the limit of %d", c.Classes, maxClasses)
+	case len(c.Train) == 0 || len(c.Test) == 0:
+		return nil, fmt.Errorf("the split leaves %d labelled nodes to train on and %d to test", len(c.Train), len(c.Test))
+	}
+	return c, nil
+}
+
+// Score fits a logistic regression to the training nodes' vectors. It returns the share of the test
+// nodes' labels that it finds when told how many each has: accuracy, or top-k micro-F1.
+func (c *Classification) Score(ctx context.Context, vectors dense.Matrix, threads int) (float64, error) {
+	model := &regression{x: gather(vectors, c.Train), classes: c.Classes, independent: c.MultiLabel, threads: threads}
+	for _, node := range c.Train {
+		model.y = append(model.y, c.classes[node])
+	}
+	if err := model.fit(ctx); err != nil {
+		return 0, err
+	}
+	found, all := 0.0, 0
+	for nodes := range slices.Chunk(c.Test, blockRows) {
+		logits := model.logits(gather(vectors, nodes))
+		for i, node := range nodes {
+			own := c.classes[node]
+			found += expectedInTop(logits.Row(i), len(own), own)
+			all += len(own)
+		}
+	}
+	return found / float64(all), nil
+}

@@ -1,0 +1,142 @@
+package evaluate
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/optimize"
+
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/simd"
+)
+
+const (
+	blockRows     = 2048 // rows whose logits are held at once
+	maxIterations = 500
+	tolerance     = 1e-5 // on the gradient of the mean loss
+)
+
+// regression minimizes Σ log loss + ½‖W‖², the objective of scikit-learn's LogisticRegression at
+// C = 1: by a softmax, or with independent by a sigmoid for each class, as its liblinear solver does.
+type regression struct {
+	x           dense.Matrix
+	y           [][]uint32 // by row of x
+	classes     int
+	independent bool
+	threads     int
+
+	weights dense.Matrix // a row a class
+	biases  []float32
+}
+
+func (r *regression) fit(ctx context.Context) error {
+	r.weights, r.biases = dense.New(r.classes, r.x.Cols), make([]float32, r.classes)
+	size := len(r.weights.Data) + r.classes
+	var at []float64 // where loss and gradient were last computed; the optimizer asks for them apart
+	loss, gradient := 0.0, make([]float64, size)
+	moveTo := func(parameters []float64) {
+		if !slices.Equal(at, parameters) {
+			at, loss = append(at[:0], parameters...), r.loss(parameters, gradient)
+		}
+	}
+	result, err := optimize.Minimize(optimize.Problem{
+		Func:   func(parameters []float64) float64 { moveTo(parameters); return loss },
+		Grad:   func(dst, parameters []float64) { moveTo(parameters); copy(dst, gradient) },
+		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
+	}, make([]float64, size), &optimize.Settings{GradientThreshold: tolerance, MajorIterations: maxIterations},
+		&optimize.LBFGS{Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-4}})
+	// The products are float32, so the line search may reach their rounding before the tolerance.
+	if err != nil && !errors.Is(err, optimize.ErrLinesearcherFailure) && !errors.Is(err, optimize.ErrNoProgress) {
+		return err
+	}
+	r.set(result.X)
+	return ctx.Err()
+}
+
+// set takes the weights, then the biases.
+func (r *regression) set(parameters []float64) {
+	for i := range r.weights.Data {
+		r.weights.Data[i] = float32(parameters[i])
+	}
+	for class, bias := range parameters[len(r.weights.Data):] {
+		r.biases[class] = float32(bias)
+	}
+}
+
+func (r *regression) logits(x dense.Matrix) dense.Matrix {
+	logits := dense.New(x.Rows, r.classes)
+	dense.MulT(logits, x, r.weights, r.threads)
+	for i := range x.Rows {
+		simd.Axpy(1, r.biases, logits.Row(i))
+	}
+	return logits
+}
+
+// loss returns the objective divided by the number of rows, and sets its gradient.
+func (r *regression) loss(parameters, gradient []float64) (loss float64) {
+	r.set(parameters)
+	clear(gradient)
+	penalized, penalty, rowLoss := parameters[:len(r.weights.Data)], 1.0, softmaxLoss
+	if r.independent {
+		penalized, rowLoss = parameters, sigmoidLoss
+	} else if r.classes == 2 {
+		penalty = 2 // two opposite rows stand for the one row of a binary regression
+	}
+	for i, w := range penalized {
+		loss += penalty * w * w / 2
+		gradient[i] = penalty * w
+	}
+	product := dense.New(r.classes, r.x.Cols)
+	for first := 0; first < r.x.Rows; first += blockRows {
+		rows := min(blockRows, r.x.Rows-first)
+		x := dense.Matrix{Rows: rows, Cols: r.x.Cols, Data: r.x.Data[first*r.x.Cols:][:rows*r.x.Cols]}
+		slopes := r.logits(x)
+		for i := range rows {
+			loss += rowLoss(slopes.Row(i), r.y[first+i])
+			for class, slope := range slopes.Row(i) {
+				gradient[len(product.Data)+class] += float64(slope)
+			}
+		}
+		dense.TMul(product, slopes, x, r.threads)
+		for i, slope := range product.Data {
+			gradient[i] += float64(slope)
+		}
+	}
+	for i := range gradient {
+		gradient[i] /= float64(r.x.Rows)
+	}
+	return loss / float64(r.x.Rows)
+}
+
+// softmaxLoss returns the loss of a row with one class, and replaces the logits by its gradient.
+func softmaxLoss(logits []float32, own []uint32) float64 {
+	greatest, sum := slices.Max(logits), 0.0
+	loss := float64(greatest - logits[own[0]])
+	for class, logit := range logits {
+		e := math.Exp(float64(logit - greatest))
+		logits[class], sum = float32(e), sum+e
+	}
+	simd.Scale(float32(1/sum), logits)
+	logits[own[0]]--
+	return loss + math.Log(sum)
+}
+
+// sigmoidLoss is as softmaxLoss, for a row with any classes.
+func sigmoidLoss(logits []float32, own []uint32) (loss float64) {
+	for _, class := range own {
+		loss -= float64(logits[class])
+	}
+	for class, logit := range logits {
+		e := math.Exp(-math.Abs(float64(logit)))
+		loss += float64(max(logit, 0)) + math.Log1p(e)
+		if logits[class] = float32(e / (1 + e)); logit > 0 {
+			logits[class] = float32(1 / (1 + e))
+		}
+	}
+	for _, class := range own {
+		logits[class]--
+	}
+	return loss
+}
