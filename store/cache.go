@@ -51,7 +51,7 @@ func (c *cache) after(changes *overlay, spaces []Space) *cache {
 
 func (all trees[T]) after(changes map[ref]*T, spaces []Space) trees[T] {
 	next := maps.Clone(all)
-	maps.DeleteFunc(next, func(t Table, _ *radix.Tree[T]) bool { return !slices.Contains(spaces, t.Space) })
+	maps.DeleteFunc(next, func(t Table, _ *radix.Tree[T]) bool { return !slices.Contains(spaces, t.space) })
 	for at, value := range changes {
 		tree := next[at.table]
 		if tree == nil {

@@ -61,7 +61,7 @@ func (v *View) CheckTotals(t Table, lists Lists) {
 			continue
 		}
 		if length, sum := v.ListTotals(t, id); length != lists.Len(id) || !Near(sum, lists.Degree(id)) {
-			v.Damaged("the totals of list %d in table %c are wrong", id, t.Letter)
+			v.Damaged("the totals of list %d in table %c are wrong", id, t.letter)
 		}
 	}
 }

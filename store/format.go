@@ -34,12 +34,12 @@ type Space uint32
 
 // A Table is a set of values of one shape, told from the others in its space by a letter.
 type Table struct {
-	Space  Space
-	Letter byte
+	space  Space
+	letter uint32 // a byte; without padding, a ref hashes as plain memory
 }
 
 // Table returns the space's table with this letter.
-func (s Space) Table(letter byte) Table { return Table{s, letter} }
+func (s Space) Table(letter byte) Table { return Table{s, uint32(letter)} }
 
 // ref names one numbered value.
 type ref struct {
@@ -60,7 +60,7 @@ func (k keyspace) space(s Space) []byte {
 	return binary.BigEndian.AppendUint32(key, uint32(s))
 }
 
-func (k keyspace) table(t Table) []byte { return append(k.space(t.Space), t.Letter) }
+func (k keyspace) table(t Table) []byte { return append(k.space(t.space), byte(t.letter)) }
 
 func (k keyspace) text(t Table, text string) []byte { return append(k.table(t), text...) }
 

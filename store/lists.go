@@ -49,7 +49,7 @@ func (v *View) readHead(at ref, short *List, long *directory) bool {
 
 func (v *View) readChunk(at ref, floor uint32, into *List) {
 	if !v.get(v.graph.keys.part(at.table, at.id, floor), into.decode) {
-		v.Damaged("a chunk of list %d in table %c is missing", at.id, at.table.Letter)
+		v.Damaged("a chunk of list %d in table %c is missing", at.id, at.table.letter)
 	}
 }
 
@@ -120,7 +120,7 @@ func (v *View) LoadLists(ctx context.Context, t Table, n, idLimit uint32, entrie
 		return nil
 	})
 	if promised != len(all.IDs) {
-		v.Damaged("the lists of table %c should hold %d entries, not %d", t.Letter, promised, len(all.IDs))
+		v.Damaged("the lists of table %c should hold %d entries, not %d", t.letter, promised, len(all.IDs))
 	}
 	for len(offsets) <= int(n) {
 		offsets = append(offsets, len(all.IDs))

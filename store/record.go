@@ -13,7 +13,7 @@ const (
 	slots
 )
 
-func (k keyspace) record(slot Slot) []byte { return k.table(Table{0, byte(slot)}) }
+func (k keyspace) record(slot Slot) []byte { return k.table(Space(0).Table(byte(slot))) }
 
 // Record returns the slot's record, which the caller must not change. An unset one is zero.
 func Record[T any](v *View, slot Slot) *T {
