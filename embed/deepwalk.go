@@ -20,8 +20,9 @@ func trainDeepWalk(ctx context.Context, job Job) (Trained, error) {
 
 func skipGramOptions(job Job) skipgram.Options {
 	s := job.Settings
+	device, _ := job.Engine.(skipgram.Device)
 	return skipgram.Options{
 		Dim: s.Dim, Negatives: s.Negatives, Rate: s.Rate, Seed: s.Seed,
-		Threads: job.Threads, Progress: job.Progress,
+		Threads: job.Threads, Progress: job.Progress, Device: device,
 	}
 }

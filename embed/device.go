@@ -1,21 +1,96 @@
 package embed
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"regexp"
+
+	"github.com/gelsumm/gelsumm/internal/device"
+	"github.com/gelsumm/gelsumm/internal/parallel"
+)
+
+const (
+	// leastWork is the multiply-adds a thread, some seconds of them, from which a GPU repays its start.
+	leastWork = 2e10
+	// leastSkipGramOrder is the supernodes a thread below which a GPU cannot take enough steps at once.
+	leastSkipGramOrder = 512
+)
+
+var (
+	deviceName   = regexp.MustCompile(`^(|auto|cpu|gpu|(cuda|opencl):[0-9]+)$`)
+	errNoBackEnd = errors.New("this program was built without GPU support (package embed/gpu)")
 )
 
 // CheckDevice returns an error that wraps ErrBadSetting if device can name no device.
 func CheckDevice(device string) error {
-	if device == "" || device == "auto" || device == "cpu" {
+	if deviceName.MatchString(device) {
 		return nil
 	}
-	return fmt.Errorf("%w: device is %q; choose from auto, cpu", ErrBadSetting, device)
+	return fmt.Errorf("%w: device is %q; choose from auto, cpu, gpu, cuda:N, opencl:N", ErrBadSetting, device)
 }
 
-// trainOnDevice runs a training on the job's device.
+// trainOnDevice runs a training on the job's device. Only auto falls back to the CPU.
 func trainOnDevice(ctx context.Context, job Job, train func(context.Context, Job) (Trained, error)) (Trained, error) {
+	switch job.Device {
+	case "cpu":
+	case "", "auto":
+		if device.Open == nil || !gainsFromGPU(job) {
+			break
+		}
+		trained, failure, err := trainOnGPU(ctx, job, device.Best, train)
+		if failure == nil || ctx.Err() != nil {
+			return trained, cmp.Or(ctx.Err(), err)
+		}
+		if job.Logger != nil {
+			job.Logger.Warn("training on the CPU", "reason", failure)
+		}
+	default:
+		trained, failure, err := trainOnGPU(ctx, job, job.Device, train)
+		return trained, cmp.Or(ctx.Err(), failure, err)
+	}
 	trained, err := train(ctx, job)
 	trained.Device = "cpu"
 	return trained, err
+}
+
+// trainOnGPU tells a failure of the device from an error that the model would meet anywhere.
+func trainOnGPU(ctx context.Context, job Job, name string, train func(context.Context, Job) (Trained, error)) (trained Trained, failure, err error) {
+	if device.Open == nil {
+		return trained, errNoBackEnd, nil
+	}
+	session, failure := device.Open(ctx, name)
+	if failure != nil {
+		return trained, failure, nil
+	}
+	defer func() { failure = session.Close() }()
+	job.Engine = session
+	trained, err = train(ctx, job)
+	trained.Device = session.String()
+	return trained, nil, err
+}
+
+// gainsFromGPU judges by a rough count of the multiply-adds that a GPU would take over.
+func gainsFromGPU(job Job) bool {
+	const sparseCost = 4 // of a multiply-add that waits for memory, against one in a dense product
+	s, threads := job.Settings, parallel.Threads(job.Threads)
+	order, entries, dim := float64(job.Summary.Order()), float64(len(job.Summary.Targets)), float64(s.Dim)
+	layer := dim * (sparseCost*entries + 2*order*dim)
+	var work float64
+	switch s.Model {
+	case "deepwalk", "line":
+		pairs := order * float64(s.Walks) * float64(s.Epochs) * float64(s.WalkLength*s.Window)
+		if s.Model == "line" {
+			pairs = float64(lineEdges(job))
+		}
+		if job.Summary.Order() >= leastSkipGramOrder*threads {
+			work = 3 * pairs * float64(1+s.Negatives) * dim
+		}
+	case "netmf":
+		work = 5 * layer
+	default: // two layers, forward and backward
+		work = 5 * layer * float64(s.Epochs)
+	}
+	return work >= leastWork*float64(threads)
 }

@@ -47,8 +47,12 @@ func factorize(ctx context.Context, job Job) (dense.Matrix, error) {
 	if err != nil {
 		return dense.Matrix{}, err
 	}
-	return svd.Leading(ctx, m, svd.Options{
+	options := svd.Options{
 		Rank: job.Settings.Dim, Extra: 16, Passes: passes,
 		Seed: job.Settings.Seed, Threads: job.Threads, Progress: job.Progress,
-	})
+	}
+	if job.Engine != nil {
+		return svd.LeadingOn(job.Engine, m.joined(), options)
+	}
+	return svd.Leading(ctx, m, options)
 }

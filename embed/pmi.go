@@ -38,6 +38,26 @@ func (m *pmi) Mul(ctx context.Context, dst, b dense.Matrix) error {
 	})
 }
 
+// joined returns the matrix in one piece, and lets go of the strips.
+func (m *pmi) joined() dense.Sparse {
+	entries := 0
+	for _, strip := range m.strips {
+		entries += len(strip.Indices)
+	}
+	whole := dense.Sparse{
+		Rows: m.order, Cols: m.order,
+		Offsets: make([]int, 1, m.order+1), Indices: make([]uint32, 0, entries), Values: make([]float32, 0, entries),
+	}
+	for _, strip := range m.strips {
+		for _, end := range strip.Offsets[1:] {
+			whole.Offsets = append(whole.Offsets, len(whole.Indices)+end)
+		}
+		whole.Indices, whole.Values = append(whole.Indices, strip.Indices...), append(whole.Values, strip.Values...)
+	}
+	m.strips = nil
+	return whole
+}
+
 // stripBuilder appends rows [lo, hi) of the matrix to an empty strip. One goroutine uses it.
 type stripBuilder func(strip *dense.Sparse, lo, hi int)
 

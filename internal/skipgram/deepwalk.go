@@ -27,46 +27,64 @@ type Walks struct {
 // from its number.
 func DeepWalk(ctx context.Context, g *csr.Graph, walks Walks, o Options) (dense.Matrix, error) {
 	g = withoutLoops(g)
-	walker, starts := sample.NewWalker(g), shuffledStarts(g, o.Seed)
-	// One trial walk from each start estimates how often the corpus holds each node.
-	visits, path := make([]float64, g.Order()), make([]uint32, walks.Length+1)
-	err := parallel.For(ctx, 1, len(starts), 256, func(_, lo, hi int) {
-		random := sample.New(o.Seed, streamPilot|uint64(lo))
-		for _, start := range starts[lo:hi] {
-			walker.Walk(&random, start, path)
-			for _, u := range path {
-				visits[u]++
-			}
-		}
-	})
+	starts := shuffledStarts(g, o.Seed)
+	corpus := Corpus{
+		Walker: sample.NewWalker(g), Starts: starts, Size: walks.Length + 1,
+		Paths: walks.Epochs * walks.Count * len(starts), Distinct: walks.Count * len(starts), Seed: o.Seed, Streams: streamWalks,
+	}
+	visits, err := trialVisits(ctx, corpus, g.Order(), o.Device)
 	if err != nil {
 		return dense.Matrix{}, err
 	}
 	// From word2vec's much shorter first rows, a dense graph's weaker directions do not grow in one epoch.
 	m := newModel(o, visits, float32(1/math.Sqrt(2*float64(o.Dim))), false)
-	corpus := walks.Count * len(starts)
-	err = m.train(ctx, "deepwalk", walks.Epochs*corpus, len(path), func(l *learner, item int) {
-		random := sample.New(o.Seed, streamWalks|uint64(item%corpus))
-		l.scratch = slices.Grow(l.scratch[:0], len(path)+2*walks.Window)
-		walk, around := l.scratch[:len(path)], l.scratch[len(path):len(path)]
-		walker.Walk(&random, starts[item%len(starts)], walk)
+	if err := m.trainOnWalks(ctx, corpus, walks.Window); err != nil {
+		return dense.Matrix{}, err
+	}
+	simd.Axpy(1, m.out.Data, m.in.Data)
+	return m.finish(), nil
+}
+
+// trialVisits estimates how often the corpus holds each node, by one walk from each start.
+func trialVisits(ctx context.Context, c Corpus, order int, device Device) ([]float64, error) {
+	if device != nil {
+		c.Paths, c.Streams = len(c.Starts), streamPilot
+		return device.Visits(c)
+	}
+	visits, path := make([]float64, order), make([]uint32, c.Size)
+	return visits, parallel.For(ctx, 1, len(c.Starts), 256, func(_, lo, hi int) {
+		random := sample.New(c.Seed, streamPilot|uint64(lo))
+		for _, start := range c.Starts[lo:hi] {
+			c.Walker.Walk(&random, start, path)
+			for _, u := range path {
+				visits[u]++
+			}
+		}
+	})
+}
+
+func (m *model) trainOnWalks(ctx context.Context, c Corpus, window int) error {
+	const stage = "deepwalk"
+	if m.Device != nil {
+		return m.trainOnDevice(stage, c, window)
+	}
+	return m.train(ctx, stage, c.Paths, c.Size, func(l *learner, item int) {
+		random := sample.New(c.Seed, c.Streams|uint64(item%c.Distinct))
+		l.scratch = slices.Grow(l.scratch[:0], c.Size+2*window)
+		walk, around := l.scratch[:c.Size], l.scratch[c.Size:c.Size]
+		c.Walker.Walk(&random, c.Starts[item%len(c.Starts)], walk)
 		for i, u := range walk {
-			if ahead := i + walks.Window + 1; ahead < len(walk) {
+			if ahead := i + window + 1; ahead < len(walk) {
 				simd.Prefetch(m.in.Row(int(walk[ahead])))
 			}
 			if ahead := i + 2; ahead < len(walk) {
 				simd.Prefetch(m.out.Row(int(walk[ahead])))
 			}
-			radius := 1 + l.random.IntN(walks.Window)
+			radius := 1 + l.random.IntN(window)
 			before, after := walk[max(0, i-radius):i], walk[i+1:min(len(walk), i+1+radius)]
 			l.predict(append(append(around, before...), after...), u)
 		}
 	})
-	if err != nil {
-		return dense.Matrix{}, err
-	}
-	simd.Axpy(1, m.out.Data, m.in.Data)
-	return m.finish(), nil
 }
 
 // shuffledStarts returns the nodes that have an edge, in random order.

@@ -25,20 +25,29 @@ const edgesAStep = 4
 func Line(ctx context.Context, g *csr.Graph, order Proximity, edges int, o Options) (dense.Matrix, error) {
 	g = withoutLoops(g)
 	degrees := g.Degrees()
-	walker, ends := sample.NewWalker(g), sample.NewAlias(degrees)
 	m := newModel(o, degrees, 1/float32(o.Dim), order == First)
 	steps := (edges + edgesAStep - 1) / edgesAStep
-	err := m.train(ctx, "line, "+string(order)+" order", steps, 1, func(l *learner, _ int) {
-		// An end drawn by degree and a step from it are an edge drawn by weight.
-		target := ends.Draw(&l.random)
-		var sources [edgesAStep]uint32
-		for i := range sources {
-			sources[i] = walker.Step(&l.random, target)
-		}
-		l.predict(sources[:], target)
+	err := m.trainOnFans(ctx, "line, "+string(order)+" order", Corpus{
+		Walker: sample.NewWalker(g), Ends: sample.NewAlias(degrees), Size: 1 + edgesAStep,
+		Paths: steps, Distinct: steps, Seed: o.Seed, Streams: streamWalks,
 	})
 	if err != nil {
 		return dense.Matrix{}, err
 	}
 	return m.finish(), nil
+}
+
+func (m *model) trainOnFans(ctx context.Context, stage string, c Corpus) error {
+	if m.Device != nil {
+		return m.trainOnDevice(stage, c, 0)
+	}
+	return m.train(ctx, stage, c.Paths, 1, func(l *learner, _ int) {
+		// An end drawn by degree and a step from it are an edge drawn by weight.
+		target := c.Ends.Draw(&l.random)
+		var sources [edgesAStep]uint32
+		for i := range sources {
+			sources[i] = c.Walker.Step(&l.random, target)
+		}
+		l.predict(sources[:], target)
+	})
 }

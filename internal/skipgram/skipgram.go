@@ -27,14 +27,19 @@ type Options struct {
 	Seed      uint64
 	Threads   int // 0 uses every core
 	Progress  progress.Func
+	Device    Device // nil trains on the CPU
 }
 
 const (
 	lastRateShare = 1e-4 // the rate falls no lower than this share of the first
 	noisePower    = 0.75
-	maxSharing    = 20   // pairs that share negatives; more would add up to too long a step
-	maxRepeatRate = 0.2  // the most that a node's repeats add up to in a step; past it rows can grow without bound
 	blockSteps    = 2048 // steps between reports and checks for cancellation
+)
+
+// The bounds of a step, on any device.
+const (
+	MaxSharing    = 20  // pairs that share negatives; more would add up to too long a step
+	MaxRepeatRate = 0.2 // the most that a node's repeats add up to in a step; past it rows can grow without bound
 )
 
 // A seed has a separate range of streams for each use.
@@ -120,8 +125,8 @@ type learner struct {
 	random  sample.Random
 	rate    float32
 	step    simd.Step
-	inputs  [maxSharing]uint32
-	rates   [maxSharing]float32
+	inputs  [MaxSharing]uint32
+	rates   [MaxSharing]float32
 	places  [256]uint8 // where in inputs a node with this low byte was last put
 	scratch []uint32
 
@@ -141,7 +146,7 @@ func (l *learner) negative() uint32 {
 
 // predict trains each of sources to tell target from noise. A negative that is the target is left out.
 func (l *learner) predict(sources []uint32, target uint32) {
-	for part := range slices.Chunk(sources, maxSharing) {
+	for part := range slices.Chunk(sources, MaxSharing) {
 		l.setInputs(part)
 		s := &l.step
 		s.Outputs[0], s.Labels[0], s.Weights[0] = target, 1, 1
@@ -167,7 +172,7 @@ func (l *learner) setInputs(sources []uint32) {
 	for _, u := range sources {
 		place := &l.places[uint8(u)]
 		if *place < n && l.inputs[*place] == u {
-			l.rates[*place] = min(l.rates[*place]+l.rate, max(l.rate, maxRepeatRate))
+			l.rates[*place] = min(l.rates[*place]+l.rate, max(l.rate, MaxRepeatRate))
 			continue
 		}
 		*place, l.inputs[n], l.rates[n] = n, u, l.rate

@@ -66,16 +66,21 @@ func Leading(ctx context.Context, m Symmetric, o Options) (dense.Matrix, error) 
 // Axes returns the count greatest squared singular values of a tall matrix, falling, and as columns
 // their right singular vectors. Both are zero past a's width.
 func Axes(a dense.Matrix, count, threads int) (squares []float64, axes dense.Matrix, err error) {
+	return axesOf(gram(a, threads), count)
+}
+
+// axesOf is Axes, given AᵀA.
+func axesOf(product dense.Matrix, count int) (squares []float64, axes dense.Matrix, err error) {
 	var eigen mat.EigenSym
-	if !eigen.Factorize(gram(a, threads), true) {
+	if !eigen.Factorize(symmetric(product), true) {
 		return nil, axes, errNotFinite
 	}
 	values, vectors := eigen.RawValues(), eigen.RawQ()
-	squares, axes = make([]float64, count), dense.New(a.Cols, count)
-	for j := range min(count, a.Cols) {
-		rising := a.Cols - 1 - j
+	squares, axes = make([]float64, count), dense.New(product.Cols, count)
+	for j := range min(count, product.Cols) {
+		rising := product.Cols - 1 - j
 		squares[j] = max(values[rising], 0)
-		for i := range a.Cols {
+		for i := range product.Cols {
 			axes.Row(i)[j] = float32(vectors.At(i, rising))
 		}
 	}
@@ -100,17 +105,26 @@ func start(order, width int, seed uint64) dense.Matrix {
 	return basis
 }
 
-// orthonormalize sets dst to A·R⁻¹, where RᵀR is AᵀA with its diagonal raised past float32's
-// rounding error. Columns that depend on earlier ones come out short instead of failing.
+// orthonormalize sets dst to a basis of the columns of A.
 func orthonormalize(dst, a dense.Matrix, threads int) error {
-	g := gram(a, threads)
+	factor, err := inverseRoot(gram(a, threads))
+	if err == nil {
+		dense.Mul(dst, a, factor, threads)
+	}
+	return err
+}
+
+// inverseRoot returns R⁻¹, where RᵀR is the product AᵀA with its diagonal raised past float32's
+// rounding error. In A·R⁻¹, columns that depend on earlier ones come out short instead of failing.
+func inverseRoot(product dense.Matrix) (dense.Matrix, error) {
+	g, width := symmetric(product), product.Cols
 	var cholesky mat.Cholesky
 	for shift, done := 1e-6, false; !done; shift *= 10 {
 		if shift > 1 {
-			return errNotFinite
+			return dense.Matrix{}, errNotFinite
 		}
-		mean := g.Trace()/float64(a.Cols) + 1e-30
-		for i := range a.Cols {
+		mean := g.Trace()/float64(width) + 1e-30
+		for i := range width {
 			g.SetSym(i, i, g.At(i, i)+shift*mean)
 		}
 		done = cholesky.Factorize(g)
@@ -118,25 +132,28 @@ func orthonormalize(dst, a dense.Matrix, threads int) error {
 	var inverse mat.TriDense
 	var illConditioned mat.Condition
 	if err := inverse.InverseTri(cholesky.RawU()); err != nil && !errors.As(err, &illConditioned) {
-		return err
+		return dense.Matrix{}, err
 	}
-	factor := dense.New(a.Cols, a.Cols)
-	for i := range a.Cols {
-		for j := i; j < a.Cols; j++ {
+	factor := dense.New(width, width)
+	for i := range width {
+		for j := i; j < width; j++ {
 			factor.Row(i)[j] = float32(inverse.At(i, j))
 		}
 	}
-	dense.Mul(dst, a, factor, threads)
-	return nil
+	return factor, nil
 }
 
 // gram returns AᵀA.
-func gram(a dense.Matrix, threads int) *mat.SymDense {
+func gram(a dense.Matrix, threads int) dense.Matrix {
 	product := dense.New(a.Cols, a.Cols)
 	dense.TMul(product, a, a, threads)
-	data := make([]float64, len(product.Data))
-	for i, x := range product.Data {
+	return product
+}
+
+func symmetric(m dense.Matrix) *mat.SymDense {
+	data := make([]float64, len(m.Data))
+	for i, x := range m.Data {
 		data[i] = float64(x)
 	}
-	return mat.NewSymDense(a.Cols, data)
+	return mat.NewSymDense(m.Cols, data)
 }

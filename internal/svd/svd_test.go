@@ -3,10 +3,12 @@ package svd
 import (
 	"context"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/simd"
+	"github.com/gelsumm/gelsumm/internal/tensor"
 )
 
 // diagonal is a matrix whose singular values are plain to see.
@@ -45,5 +47,21 @@ func TestLeadingRefusesNaN(t *testing.T) {
 	m[1] = float32(math.NaN())
 	if _, err := Leading(t.Context(), m, Options{Rank: 2, Passes: 1}); err == nil {
 		t.Error("no error")
+	}
+}
+
+func TestLeadingOnTheCPUEngineIsLeading(t *testing.T) {
+	for _, order := range []int{4, 9, 200} {
+		m, sparse := make(diagonal, order), dense.Sparse{Rows: order, Cols: order, Offsets: []int{0}}
+		for i := range m {
+			m[i] = 1 / float32(i+1)
+			sparse.Offsets, sparse.Indices = append(sparse.Offsets, i+1), append(sparse.Indices, uint32(i))
+		}
+		sparse.Values = m
+		o := Options{Rank: 6, Extra: 3, Passes: 3}
+		want, _ := Leading(t.Context(), m, o)
+		if got, err := LeadingOn(tensor.NewCPU(1), sparse, o); err != nil || len(got.Data) != 6*order || !slices.Equal(got.Data, want.Data) {
+			t.Errorf("order %d: the results differ; error %v", order, err)
+		}
 	}
 }

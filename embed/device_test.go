@@ -1,0 +1,82 @@
+package embed
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+	"testing"
+
+	"github.com/gelsumm/gelsumm/internal/device"
+	"github.com/gelsumm/gelsumm/internal/testgraphs"
+)
+
+func TestCheckDevice(t *testing.T) {
+	for name, valid := range map[string]bool{
+		"": true, "auto": true, "cpu": true, "gpu": true, "cuda:0": true, "opencl:12": true,
+		"cuda": false, "cuda:": false, "cuda:-1": false, "GPU": false, "gpu\n": false, "metal:0": false,
+	} {
+		if err := CheckDevice(name); (err == nil) != valid || !valid && !errors.Is(err, ErrBadSetting) {
+			t.Errorf("%q: got %v", name, err)
+		}
+	}
+}
+
+// idleSession computes nothing, and reports a failure when it is closed.
+type idleSession struct {
+	device.Session
+	failure error
+	closed  *int
+}
+
+func (idleSession) String() string { return "card" }
+
+func (s idleSession) Close() error {
+	*s.closed++
+	return s.failure
+}
+
+func TestOnlyAutoFallsBack(t *testing.T) {
+	g, trouble := testgraphs.Planted(1, leastSkipGramOrder, 2, 2, false), errors.New("trouble")
+	small, large := Settings{}, Settings{Model: "deepwalk", Epochs: 1000}
+	for name, c := range map[string]struct {
+		device                  string
+		settings                Settings
+		atOpen, inUse, inModel  error
+		opens                   int
+		trainedOn, warning, err string
+	}{
+		"cpu":                   {device: "cpu", settings: large, trainedOn: "cpu"},
+		"small job":             {settings: small, trainedOn: "cpu"},
+		"large job":             {settings: large, opens: 1, trainedOn: "card"},
+		"no driver":             {settings: large, atOpen: trouble, opens: 1, trainedOn: "cpu", warning: "trouble"},
+		"failure":               {settings: large, inUse: trouble, opens: 1, trainedOn: "cpu", warning: "trouble"},
+		"the model's own error": {settings: large, inModel: trouble, opens: 1, err: "trouble"},
+		"gpu":                   {device: "gpu", settings: small, opens: 1, trainedOn: "card"},
+		"gpu, no driver":        {device: "gpu", settings: large, atOpen: trouble, opens: 1, err: "trouble"},
+		"named, failure":        {device: "cuda:1", settings: large, inUse: trouble, opens: 1, err: "trouble"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			opens, closed := 0, 0
+			defer func(before func(context.Context, string) (device.Session, error)) { device.Open = before }(device.Open)
+			device.Open = func(context.Context, string) (device.Session, error) {
+				opens++
+				return idleSession{failure: c.inUse, closed: &closed}, c.atOpen
+			}
+			var log bytes.Buffer
+			job := skipGramJob(t, g, c.settings, 1)
+			job.Device, job.Logger = c.device, slog.New(slog.NewTextHandler(&log, nil))
+			trained, err := trainOnDevice(t.Context(), job, func(context.Context, Job) (Trained, error) { return Trained{}, c.inModel })
+			if (err != nil) != (c.err != "") || err != nil && err.Error() != c.err || err == nil && trained.Device != c.trainedOn {
+				t.Errorf("got %v, on %q", err, trained.Device)
+			}
+			if opens != c.opens || c.atOpen == nil && closed != opens {
+				t.Errorf("opened %d times and closed %d", opens, closed)
+			}
+			if (log.Len() > 0) != (c.warning != "") || !strings.Contains(log.String(), c.warning) {
+				t.Errorf("logged %q", log.String())
+			}
+		})
+	}
+}

@@ -1,0 +1,168 @@
+package gpu
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"unsafe"
+
+	"github.com/gelsumm/gelsumm/embed/gpu/internal/driver"
+	"github.com/gelsumm/gelsumm/embed/gpu/internal/kernels"
+)
+
+// maxQueued bounds the launches that a cancellation has to wait for.
+const maxQueued = 128
+
+// session is a device.Session. It keeps the first failure, after which it leaves the device alone
+// until Close. So its callers need not check each step.
+type session struct {
+	ctx     context.Context
+	device  driver.Device
+	driver  driver.Context
+	err     error
+	queued  int
+	scratch []scratch
+}
+
+type scratch struct {
+	buffer driver.Buffer
+	words  int
+}
+
+func newSession(ctx context.Context, d driver.Device) (*session, error) {
+	s := &session{ctx: ctx, device: d}
+	s.do(func() (err error) {
+		s.driver, err = d.Open(driver.Program{Source: kernels.Source(), PTX: kernels.PTX})
+		return err
+	})
+	if s.err != nil {
+		return nil, s.err
+	}
+	return s, nil
+}
+
+func (s *session) String() string { return describe(s.device) }
+
+func (s *session) Err() error { return s.err }
+
+func (s *session) Close() error {
+	s.fail(s.driver.Close())
+	return s.err
+}
+
+func (s *session) fail(err error) {
+	if err != nil && s.err == nil {
+		s.err = fmt.Errorf("%s: %w", s, err)
+	}
+}
+
+func (s *session) do(call func() error) {
+	if s.err = cmp.Or(s.err, s.ctx.Err()); s.err == nil {
+		s.fail(call())
+	}
+}
+
+// alloc returns room for so many 4-byte words, whose contents are undefined.
+func (s *session) alloc(words int) (buffer driver.Buffer) {
+	s.do(func() (err error) {
+		buffer, err = s.driver.Alloc(4 * max(1, words))
+		return err
+	})
+	return buffer
+}
+
+func (s *session) zeros(words int) driver.Buffer {
+	buffer := s.alloc(words)
+	s.each("zero", words, buffer)
+	return buffer
+}
+
+func (s *session) free(buffers ...driver.Buffer) {
+	for _, buffer := range buffers {
+		s.do(func() error { return s.driver.Free(buffer) })
+	}
+}
+
+// spare returns one of the buffers in which an operation keeps partial results.
+func (s *session) spare(which, words int) driver.Buffer {
+	for len(s.scratch) <= which {
+		s.scratch = append(s.scratch, scratch{s.alloc(words), words})
+	}
+	if held := &s.scratch[which]; held.words < words {
+		s.free(held.buffer)
+		*held = scratch{s.alloc(words), words}
+	}
+	return s.scratch[which].buffer
+}
+
+type number interface{ float32 | uint32 | uint64 }
+
+func bytesOf[T number](numbers []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(numbers))), len(numbers)*int(unsafe.Sizeof(T(0))))
+}
+
+func (s *session) write(dst driver.Buffer, src []byte) {
+	if len(src) > 0 {
+		s.do(func() error { return s.driver.Write(dst, src) })
+	}
+}
+
+// read waits first, since OpenCL need not tell a read that an earlier kernel failed.
+func (s *session) read(dst []byte, src driver.Buffer) {
+	if s.wait(); len(dst) > 0 {
+		s.do(func() error { return s.driver.Read(dst, src) })
+	}
+}
+
+func upload[T number](s *session, numbers []T) driver.Buffer {
+	src := bytesOf(numbers)
+	buffer := s.alloc(len(src) / 4)
+	s.write(buffer, src)
+	return buffer
+}
+
+func (s *session) uploadOffsets(offsets []int) driver.Buffer {
+	wide := make([]uint64, len(offsets))
+	for i, offset := range offsets {
+		wide[i] = uint64(offset)
+	}
+	return upload(s, wide)
+}
+
+func (s *session) wait() {
+	s.queued = 0
+	s.do(s.driver.Wait)
+}
+
+func (s *session) launch(kernel string, groups, size int, args ...any) {
+	if groups == 0 {
+		return
+	}
+	s.do(func() error {
+		if err := s.driver.Launch(kernel, groups, size, args...); err != nil {
+			return fmt.Errorf("kernel %s: %w", kernel, err)
+		}
+		return nil
+	})
+	if s.queued++; s.queued == maxQueued {
+		s.wait()
+	}
+}
+
+// each launches a thread for each of count things. count is the kernel's last argument.
+func (s *session) each(kernel string, count int, args ...any) {
+	s.launch(kernel, ceilDiv(count, kernels.GroupSize), kernels.GroupSize, append(args, uint64(count))...)
+}
+
+// teams launches a team for each row, with a thread for each of its width elements up to a warp.
+// The rows and the team's size are the kernel's last arguments.
+func (s *session) teams(kernel string, rows, width int, args ...any) {
+	const warp = 32
+	lanes := 1
+	for lanes < min(width, warp) {
+		lanes *= 2
+	}
+	s.launch(kernel, ceilDiv(rows, kernels.GroupSize/lanes), kernels.GroupSize, append(args, uint32(rows), uint32(lanes))...)
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
