@@ -100,6 +100,10 @@ func (a *app) createDB(dir string, use func(*query.DB) error) error {
 		}
 		return err
 	})
+	if files == nil && isNew && errors.Is(err, query.ErrDiskFull) { // opening failed, having made a lock file
+		files, _ = os.ReadDir(dir)
+		discard = true
+	}
 	if discard {
 		for _, file := range files {
 			_ = os.Remove(filepath.Join(dir, file.Name())) // closing has removed some
