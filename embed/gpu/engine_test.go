@@ -11,7 +11,7 @@ func TestKernelsConform(t *testing.T) { enginetest.Run(t, testSession(t)) }
 // These shapes have slabs and sparse rows in pieces, several tiles each way, and two levels of folding.
 func TestKernelsConformWhereWorkIsCutUp(t *testing.T) {
 	s := testSession(t)
-	enginetest.RunShape(t, s, 5, 3, 2*max(leastSlab, pieceSize)+45)
+	enginetest.RunShape(t, s, 21, 3, max(leastSlab, pieceSize)+45)
 	if testing.Short() {
 		return
 	}
