@@ -134,6 +134,8 @@ func (in *input) findEndColumns(t *table.Table, names []string, c *edgeColumns) 
 		return errors.New("the rows have one field, and an edge needs two; set --delimiter, or give a list of nodes to --nodes")
 	case c.source == c.target:
 		return errors.New("--source and --target name the same column")
+	case in.Source == "" && in.Target == "" && (table.Cell(names, c.source) == "weight" || table.Cell(names, c.target) == "weight"):
+		return errors.New("the header has a weight and only one end of an edge; if the weight is the other end, say so with --source and --target")
 	}
 	return nil
 }

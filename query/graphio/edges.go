@@ -52,14 +52,26 @@ func (in *input) readEdgeTable() error {
 	}
 	decimal := in.decimal(t, t.Values(c.weight))
 	checked := t.Names != nil || in.Weight == "" // a chosen weight settles what uneven rows mean
-	return t.Each(func(row []string) error {
+	counts := in.suspectCountLine(t)
+	err = t.Each(func(row []string) error {
+		if counts != nil {
+			counts = counts.after(in.lines.Number, table.Cell(row, c.source), table.Cell(row, c.target))
+		}
 		if len(row) != t.Width || row[len(row)-1] == "" {
 			if checked && !fits(t, row) || len(row) <= max(c.source, c.target) {
+				if counts != nil && counts.rows == 1 {
+					return fmt.Errorf("%s where other rows have %d; if they count the nodes and edges, use --skip %d, "+
+						"and if the file is an adjacency list, --format adjlist", fields(len(row)), t.Width, counts.line)
+				}
 				return unevenRow(t, row)
 			}
 		}
 		return in.addEdge(t, row, c, decimal)
 	})
+	if err != nil {
+		return err
+	}
+	return in.checkCountLine(counts)
 }
 
 func (in *input) addEdge(t *table.Table, row []string, c edgeColumns, decimal table.Decimal) error {
