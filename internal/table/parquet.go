@@ -32,6 +32,10 @@ type parquetColumn struct {
 // Parquet reads a Parquet file. It keeps the number of the last row returned in *number.
 func Parquet(file io.ReaderAt, size int64, number *int) (t *Table, err error) {
 	defer recoverDamage(&err)
+	whole := io.NewSectionReader(file, 0, size)
+	if err := checkFooter(whole); err != nil {
+		return nil, damaged(err)
+	}
 	opened, err := parquet.OpenFile(file, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return nil, damaged(err)
@@ -40,8 +44,14 @@ func Parquet(file io.ReaderAt, size int64, number *int) (t *Table, err error) {
 	if len(paths) > limits.MaxColumns {
 		return nil, fmt.Errorf("the file has more than the limit of %d columns", limits.MaxColumns)
 	}
+	if err := checkPages(whole, opened); err != nil {
+		return nil, damaged(err)
+	}
 	t = &Table{Width: len(paths)}
 	reader := &parquetReader{rows: parquet.NewGenericReader[any](opened), batch: make([]parquet.Row, 256), row: make([]string, len(paths))}
+	if !slices.ContainsFunc(opened.RowGroups(), func(group parquet.RowGroup) bool { return group.NumRows() != 0 }) && opened.NumRows() == 0 {
+		reader.err = io.EOF // the library cannot seek in the empty group that pyarrow writes
+	}
 	for _, path := range paths {
 		leaf, _ := opened.Schema().Lookup(path...)
 		column := parquetColumn{list: leaf.MaxRepetitionLevel > 0, text: parquetText(leaf.Node.Type())}
@@ -81,12 +91,25 @@ func (r *parquetReader) next() (row []string, err error) {
 	if len(r.pending) == 0 {
 		return nil, r.err
 	}
+	if textBytes(r.pending[0]) > limits.MaxLine {
+		return nil, fmt.Errorf("a row has more text than the limit of %d bytes", limits.MaxLine)
+	}
 	r.pending[0].Range(func(i int, values []parquet.Value) bool {
 		r.row[i] = r.columns[i].cell(values)
 		return true
 	})
 	r.pending = r.pending[1:]
 	return r.row, nil
+}
+
+// textBytes adds up a row's strings, which a dictionary can make far larger than the file.
+func textBytes(row parquet.Row) (total int) {
+	for _, value := range row {
+		if value.Kind() == parquet.ByteArray {
+			total += len(value.ByteArray())
+		}
+	}
+	return total
 }
 
 func (c parquetColumn) cell(values []parquet.Value) string {
