@@ -5,11 +5,11 @@
 package embed
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -23,6 +23,7 @@ import (
 type Job struct {
 	Summary  *csr.Graph    // W = P A Pᵀ with its diagonal; a supernode without edges has an empty row
 	Nodes    int           // nodes of the graph that was summarized
+	Data     *Data         // for a neural model
 	Settings Settings      // resolved
 	Threads  int           // 0 uses every core
 	Device   string        // as CheckDevice accepts
@@ -35,6 +36,11 @@ type Job struct {
 type Trained struct {
 	Device string       // where it was trained; empty if there was nothing to train
 	Rows   dense.Matrix // E_s: a row a supernode, Dim wide, zero for a supernode without edges
+
+	// A neural model gives every supernode a row, and an inductive one none.
+	Scores  dense.Matrix // the supernodes' class scores, restored as Rows are
+	Network Network
+	Fit     Fit
 }
 
 type model struct {
@@ -44,6 +50,9 @@ type model struct {
 }
 
 var models = map[string]model{
+	"chebnet":  {defaults: chebNetDefaults, train: trainNeural},
+	"gcn":      {defaults: gcnDefaults, train: trainNeural},
+	"sage":     {defaults: sageDefaults, train: trainNeural},
 	"deepwalk": {defaults: deepWalkDefaults, train: trainDeepWalk},
 	"line":     {defaults: lineDefaults, takesSamples: true, train: trainLine},
 	"netmf": {
@@ -51,6 +60,12 @@ var models = map[string]model{
 		takesSamples: true,
 		train:        trainNetMF,
 	},
+}
+
+// Models returns the names of the models, the default first.
+func Models() []string {
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(models)), func(name string) bool { return name == DefaultModel })
+	return append([]string{DefaultModel}, others...)
 }
 
 func lookup(name string) (model, error) {
@@ -65,20 +80,18 @@ func lookup(name string) (model, error) {
 // Train runs the job's model. Every number in the result is finite.
 func Train(ctx context.Context, job Job) (Trained, error) {
 	m, err := lookup(job.Settings.Model)
-	if err != nil {
+	if err = cmp.Or(err, job.Settings.CheckLinked()); err != nil {
 		return Trained{}, err
 	}
-	if len(job.Summary.Targets) == 0 {
+	if len(job.Summary.Targets) == 0 && !job.Settings.Neural() {
 		return Trained{Rows: dense.New(job.Summary.Order(), job.Settings.Dim)}, nil
 	}
 	trained, err := trainOnDevice(ctx, job, m.train)
 	if err != nil {
 		return Trained{}, err
 	}
-	for _, x := range trained.Rows.Data {
-		if math.IsNaN(float64(x)) || math.IsInf(float64(x), 0) {
-			return Trained{}, fmt.Errorf("%s diverged: try a lower rate", job.Settings.Model)
-		}
+	if !dense.Finite(trained.Rows.Data) || !dense.Finite(trained.Scores.Data) {
+		return Trained{}, fmt.Errorf("%s: %w; try a lower rate", job.Settings.Model, ErrDiverged)
 	}
 	return trained, nil
 }

@@ -18,6 +18,9 @@ const selfShare = 0.05
 type Rule struct {
 	Settings Settings // resolved
 	Loop     float64  // the weight of a self loop in A + I: the graph's typical weight
+	Encoder  Encoder  // of an inductive model, whose Source is a Neighborhoods too
+
+	scores bool
 }
 
 // Source is the part of a graph and its model that a restoration reads.
@@ -42,18 +45,23 @@ const (
 
 // Restore writes one row of E = F R E_s to vector, which holds Dim zeros.
 func (r Rule) Restore(source Source, node uint32, vector []float32) Outcome {
+	if r.Encoder != nil {
+		copy(vector, r.encode(source.(Neighborhoods), []uint32{node}).Data)
+		return Restored
+	}
 	targets, weights := source.Neighbors(node)
-	if len(targets) == 0 {
+	if len(targets) == 0 && !r.Settings.Neural() {
 		return NoSignal
 	}
 	var embedded bool
 	switch r.Settings.Refine {
 	case RefineMean:
-		embedded = restoreMean(source, node, targets, weights, vector)
+		embedded = r.restoreMean(source, node, targets, weights, vector)
 	case RefinePaper:
 		embedded = r.restoreFiltered(source, node, vector)
 	default:
 		embedded = copy(vector, source.Row(source.Supernode(node))) > 0
+		simd.Scale(float32(r.lift(source, node)), vector)
 	}
 	if !embedded {
 		return NotEmbedded
@@ -61,7 +69,7 @@ func (r Rule) Restore(source Source, node uint32, vector []float32) Outcome {
 	return Restored
 }
 
-func restoreMean(source Source, node uint32, targets []uint32, weights []float64, vector []float32) bool {
+func (r Rule) restoreMean(source Source, node uint32, targets []uint32, weights []float64, vector []float32) bool {
 	degree := float64(len(targets))
 	if weights != nil {
 		degree = 0
@@ -72,7 +80,7 @@ func restoreMean(source Source, node uint32, targets []uint32, weights []float64
 	sum, total := rowSum{recent: vector}, 0.0
 	add := func(u uint32, share float64) {
 		if row := source.Row(source.Supernode(u)); row != nil {
-			sum.add(share, row)
+			sum.add(share*r.lift(source, u), row)
 			total += share
 		}
 	}
@@ -108,7 +116,7 @@ func (r Rule) restoreFiltered(source Source, node uint32, vector []float32) bool
 	}
 	var supernodes tally
 	for at, u := range reached.keys {
-		supernodes.add(source.Supernode(u), reached.sums[at]/math.Sqrt(source.Degree(u)+r.Loop))
+		supernodes.add(source.Supernode(u), reached.sums[at]*r.lift(source, u)/math.Sqrt(source.Degree(u)+r.Loop))
 	}
 	sum := rowSum{recent: vector}
 	for at, p := range supernodes.keys {
@@ -175,6 +183,10 @@ type Memory struct {
 	Partition csr.Partition
 	Rows      dense.Matrix
 	Missing   []bool // by supernode, those without a row; nil if all have one
+
+	// An inductive model reads these instead of rows.
+	IDs          []string
+	NodeFeatures dense.Sparse
 }
 
 // Supernode returns the node's supernode.
@@ -188,11 +200,31 @@ func (m *Memory) Row(supernode uint32) []float32 {
 	return m.Rows.Row(int(supernode))
 }
 
+// knownDegrees spares a hub's list being added up for each of its neighbours.
+type knownDegrees struct {
+	*Memory
+	degrees []float64
+}
+
+func (k knownDegrees) Degree(node uint32) float64 { return k.degrees[node] }
+
 // Batch returns a function that does what Restore does on m, made for restoring most of its nodes.
 // The function is safe for concurrent use.
 func (r Rule) Batch(ctx context.Context, m *Memory, threads int) (func(node uint32, vector []float32) Outcome, error) {
+	if r.Encoder != nil {
+		return r.encodeAll(ctx, m, threads)
+	}
 	if r.Settings.Refine != RefinePaper {
-		return func(node uint32, vector []float32) Outcome { return r.Restore(m, node, vector) }, nil
+		var source Source = m
+		if r.Settings.Neural() {
+			source = knownDegrees{m, m.Degrees()}
+		}
+		return func(node uint32, vector []float32) Outcome {
+			if m.Supernode(node) == csr.None {
+				return NoSignal
+			}
+			return r.Restore(source, node, vector)
+		}, nil
 	}
 	order, dim := m.Order(), r.Settings.Dim
 	vectors, spare := dense.New(order, dim), dense.New(order, dim)
@@ -200,8 +232,9 @@ func (r Rule) Batch(ctx context.Context, m *Memory, threads int) (func(node uint
 	scale := m.Degrees()
 	for u := range uint32(order) {
 		scale[u] = 1 / math.Sqrt(scale[u]+r.Loop)
-		if m.Len(u) > 0 {
+		if m.Len(u) > 0 || r.Settings.Neural() && m.Supernode(u) != csr.None {
 			embedded[u] = copy(vectors.Row(int(u)), m.Row(m.Supernode(u))) > 0
+			simd.Scale(float32(r.lift(m, u)), vectors.Row(int(u)))
 		}
 	}
 	for range r.Settings.Hops {
@@ -226,7 +259,7 @@ func (r Rule) Batch(ctx context.Context, m *Memory, threads int) (func(node uint
 	}
 	return func(node uint32, vector []float32) Outcome {
 		switch {
-		case m.Len(node) == 0:
+		case m.Len(node) == 0 && !r.Settings.Neural():
 			return NoSignal
 		case !embedded[node]:
 			return NotEmbedded

@@ -17,27 +17,47 @@ const (
 	RefineNone  = "none"  // the node's own supernode row
 )
 
+// Off turns off a setting whose zero would mean its default.
+const Off = -1
+
 // DefaultModel is the model used when none is named.
 const DefaultModel = "netmf"
 
 // Settings say how a model is trained and read. A zero field takes the model's default.
 // The msgpack names are part of the disk format and never change.
 type Settings struct {
-	Model  string  `json:"model"           msgpack:"model"`           // netmf, deepwalk or line
+	Model  string  `json:"model"           msgpack:"model"`           // netmf, deepwalk, line, gcn, chebnet or sage
 	Ratio  float64 `json:"ratio,omitempty" msgpack:"ratio,omitempty"` // supernodes per node, in (0, 1]; 0 suits it to the graph
 	Dim    int     `json:"dim"             msgpack:"dim"`             // numbers in a vector
 	Seed   uint64  `json:"seed"            msgpack:"seed"`            // seeds the summary and the training
 	Refine string  `json:"refine"          msgpack:"refine"`          // mean, paper or none
 	Hops   int     `json:"hops"            msgpack:"hops"`            // steps of the paper refinement
 
+	Summarizer string `json:"summarizer,omitempty" msgpack:"summarizer,omitempty"` // greedy, which resolves to empty, or graclus
+
 	Window     int     `json:"window,omitempty"      msgpack:"window,omitempty"`      // netmf, deepwalk: the context window T
 	Negatives  int     `json:"negatives,omitempty"   msgpack:"negatives,omitempty"`   // negative samples b
 	Samples    int     `json:"samples,omitempty"     msgpack:"samples,omitempty"`     // netmf, line: samples a supernode; 0 suits it to the summary
 	Walks      int     `json:"walks,omitempty"       msgpack:"walks,omitempty"`       // deepwalk: walks a supernode
 	WalkLength int     `json:"walk_length,omitempty" msgpack:"walk_length,omitempty"` // deepwalk: steps a walk
-	Epochs     int     `json:"epochs,omitempty"      msgpack:"epochs,omitempty"`      // deepwalk: passes over the walks
-	Rate       float64 `json:"rate,omitempty"        msgpack:"rate,omitempty"`        // deepwalk, line: the first learning rate
+	Epochs     int     `json:"epochs,omitempty"      msgpack:"epochs,omitempty"`      // passes over the walks or the training nodes
+	Rate       float64 `json:"rate,omitempty"        msgpack:"rate,omitempty"`        // the learning rate; for deepwalk and line the first
 	Order      string  `json:"order,omitempty"       msgpack:"order,omitempty"`       // line: first, second or both
+
+	// These are the neural models'.
+	Layers       int     `json:"layers,omitempty" msgpack:"layers,omitempty"`               // graph convolutions
+	Patience     int     `json:"patience,omitempty" msgpack:"patience,omitempty"`           // epochs without a better validation before training stops, or Off
+	Decay        float64 `json:"decay,omitempty" msgpack:"decay,omitempty"`                 // weight decay, or Off
+	Dropout      float64 `json:"dropout,omitempty" msgpack:"dropout,omitempty"`             // the share of hidden units dropped, or Off
+	InputDropout float64 `json:"input_dropout,omitempty" msgpack:"input_dropout,omitempty"` // the share of features dropped, or Off
+	Scale        string  `json:"scale,omitempty" msgpack:"scale,omitempty"`                 // how features are scaled: auto, rows, columns or none
+	Loss         string  `json:"loss,omitempty" msgpack:"loss,omitempty"`                   // labels; gcn, chebnet: vote; sage: unsupervised
+	Autodiff     string  `json:"autodiff,omitempty" msgpack:"autodiff,omitempty"`           // fused or gorgonia
+	Restore      string  `json:"restore,omitempty" msgpack:"restore,omitempty"`             // gcn, chebnet: degree or copy
+	ChebOrder    int     `json:"cheb_order,omitempty" msgpack:"cheb_order,omitempty"`       // chebnet: the degree K of the filters
+	Aggregator   string  `json:"aggregator,omitempty" msgpack:"aggregator,omitempty"`       // sage: mean, gcn, pool or lstm
+	Fanout       int     `json:"fanout,omitempty" msgpack:"fanout,omitempty"`               // sage: neighbours sampled a node
+	Batch        int     `json:"batch,omitempty" msgpack:"batch,omitempty"`                 // sage: nodes a step
 }
 
 // Resolved returns s with defaults in place of its zero fields, or an error that wraps ErrBadSetting.
@@ -53,7 +73,15 @@ func (s Settings) Resolved() (Settings, error) {
 	if d.Samples == 0 && m.takesSamples {
 		d.Samples = s.Samples
 	}
+	if s.Summarizer == "greedy" {
+		s.Summarizer = ""
+	}
+	summarizer, otherLoss := s.Summarizer, "vote"
+	if d.Inductive() {
+		otherLoss = "unsupervised"
+	}
 	err = errors.Join(
+		choice(s.Model, "summarizer", &summarizer, "greedy", "greedy", "graclus"),
 		ratioSetting(s.Ratio),
 		number(s.Model, "dim", &s.Dim, d.Dim, 4096),
 		choice(s.Model, "refine", &s.Refine, d.Refine, RefineMean, RefinePaper, RefineNone),
@@ -66,7 +94,23 @@ func (s Settings) Resolved() (Settings, error) {
 		number(s.Model, "epochs", &s.Epochs, d.Epochs, 100_000),
 		number(s.Model, "rate", &s.Rate, d.Rate, 1),
 		choice(s.Model, "order", &s.Order, d.Order, "first", "second", "both"),
+		number(s.Model, "layers", &s.Layers, d.Layers, 32),
+		optional(s.Model, "patience", &s.Patience, d.Patience, 100_000),
+		optional(s.Model, "decay", &s.Decay, d.Decay, 1),
+		optional(s.Model, "dropout", &s.Dropout, d.Dropout, 0.95),
+		optional(s.Model, "input-dropout", &s.InputDropout, d.InputDropout, 0.95),
+		choice(s.Model, "scale", &s.Scale, d.Scale, "auto", "rows", "columns", "none"),
+		choice(s.Model, "loss", &s.Loss, d.Loss, "labels", otherLoss),
+		choice(s.Model, "autodiff", &s.Autodiff, d.Autodiff, "fused", "gorgonia"),
+		choice(s.Model, "restore", &s.Restore, d.Restore, "degree", "copy"),
+		number(s.Model, "cheb-order", &s.ChebOrder, d.ChebOrder, 32),
+		choice(s.Model, "aggregator", &s.Aggregator, d.Aggregator, "mean", "gcn", "pool", "lstm"),
+		number(s.Model, "fanout", &s.Fanout, d.Fanout, 1000),
+		number(s.Model, "batch", &s.Batch, d.Batch, 1<<20),
 	)
+	if err == nil && s.Layers == 1 && !s.Inductive() {
+		err = fmt.Errorf("%w: layers is 1; %s needs at least 2, as its vector is a hidden layer", ErrBadSetting, s.Model)
+	}
 	return s, err
 }
 
@@ -96,6 +140,14 @@ func number[T int | float64](model, name string, value *T, fallback, most T) err
 		return fmt.Errorf("%w: %s is %v; it must be above 0 and at most %v", ErrBadSetting, name, *value, most)
 	}
 	return err
+}
+
+// optional is a number that may be Off.
+func optional[T int | float64](model, name string, value *T, fallback, most T) error {
+	if *value == Off && fallback != 0 {
+		return nil
+	}
+	return number(model, name, value, fallback, most)
 }
 
 func choice(model, name string, value *string, fallback string, choices ...string) error {

@@ -25,8 +25,9 @@ const (
 
 // Settings say how a summary is made. Models with equal settings can share one.
 type Settings struct {
-	Ratio float64 `msgpack:"ratio,omitempty"` // 0 is the summarizer's default rule
-	Seed  uint64  `msgpack:"seed,omitempty"`
+	Summarizer string  `msgpack:"summarizer,omitempty"` // empty for the greedy one
+	Ratio      float64 `msgpack:"ratio,omitempty"`      // 0 is the summarizer's default rule
+	Seed       uint64  `msgpack:"seed,omitempty"`
 }
 
 // Summary is the record of one stored summary. Its msgpack names are part of the format.

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -92,17 +92,23 @@ func (db *DB) examine(ctx context.Context) (found findings, err error) {
 	return found, err
 }
 
-// check verifies that each of the model's rows is finite and belongs to a supernode.
+// check verifies that each of the model's rows is finite and belongs to a supernode, and that its network is whole.
 func (m *model) check(ctx context.Context, v *store.View) {
 	members := m.summary(v).Partition(v).Members()
-	m.rows(v).Scan(ctx, func(supernode uint32, row []float32) {
+	checkRow := func(supernode uint32, row []float32) {
 		if int(supernode) >= members.Order() || members.Len(supernode) == 0 {
 			v.Damaged("supernode %d has a row but no members", supernode)
 		}
-		if slices.ContainsFunc(row, func(x float32) bool { return math.IsNaN(float64(x)) || math.IsInf(float64(x), 0) }) {
+		if !dense.Finite(row) {
 			v.Damaged("the row of supernode %d is not finite", supernode)
 		}
-	})
+	}
+	for _, letter := range m.tables() {
+		m.table(v, letter).Scan(ctx, checkRow)
+	}
+	if m.Neural != nil {
+		m.readNetwork(v)
+	}
 }
 
 func (db *DB) replaceDefaultSummary(ctx context.Context) error {

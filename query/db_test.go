@@ -219,7 +219,7 @@ func TestCheckFindsDamageAndRepairRebuilds(t *testing.T) {
 		"superedge": func(w *store.Writer) { w.List(summary(w).Table('w'), 0).Set(1, 99, 1) },
 		"members":   func(w *store.Writer) { w.List(index.Read(&w.View).Default.Table('m'), 0).Set(0, 0, 0) },
 		"row": func(w *store.Writer) {
-			openRows(w, readModels(&w.View).find("")).set(0, slices.Repeat([]float32{float32(math.NaN())}, quick.Dim))
+			openRows(w, readModels(&w.View).find(""))[0].set(0, slices.Repeat([]float32{float32(math.NaN())}, quick.Dim))
 		},
 	} {
 		db := open(t, "", Options{})

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"sync/atomic"
@@ -44,7 +45,7 @@ func (r *reader) embedding(ctx context.Context, options *Options) (*Embedding, e
 	edges := v.LoadGraph(ctx)
 	memory := &embed.Memory{
 		Graph: edges.Graph, Partition: summary.Partition(v),
-		Rows: dense.New(int(summary.Order), r.model.Settings.Dim), Missing: make([]bool, summary.Order),
+		Rows: dense.New(int(summary.Order), r.rule.Settings.Dim), Missing: make([]bool, summary.Order),
 	}
 	for node, supernode := range memory.Partition.Supernode {
 		if edges.Exists[node] && supernode == csr.None {
@@ -60,12 +61,15 @@ func (r *reader) embedding(ctx context.Context, options *Options) (*Embedding, e
 			memory.Missing[supernode] = false
 		}
 	})
-	e := &Embedding{ids: v.LoadIDs(ctx), nodes: v.Head().Nodes, dim: r.model.Settings.Dim, options: options}
+	e := &Embedding{ids: v.LoadIDs(ctx), nodes: v.Head().Nodes, dim: r.rule.Settings.Dim, options: options}
+	if r.model.Settings.Inductive() {
+		memory.IDs, memory.NodeFeatures = e.ids, loadFeatures(ctx, v)
+	}
 	if e.summary = summaryStats(summary, v.Head().Nodes); v.Err() != nil {
 		return nil, v.Err()
 	}
 	var err error
-	e.restore, err = r.model.rule().Batch(ctx, memory, options.Threads)
+	e.restore, err = r.rule.Batch(ctx, memory, options.Threads)
 	return e, err
 }
 
@@ -76,26 +80,43 @@ func Embed(ctx context.Context, load func(*Loader) error, settings Settings, imp
 	if err != nil {
 		return nil, ImportReport{}, err
 	}
-	if settings, err = settings.Resolved(); err != nil {
+	settings, err = settings.Resolved()
+	if err = cmp.Or(err, settings.CheckLinked()); err != nil {
 		return nil, ImportReport{}, err
 	}
 	in, err := gather(ctx, load, importing)
 	if err != nil {
 		return nil, ImportReport{}, err
 	}
-	e, err := embedGraph(ctx, in.IDs, in.Graph, settings, &o)
-	return e, in.Report, err
+	data, report := &embed.Data{IDs: in.IDs, Graph: in.Graph}, in.Report
+	if settings.Neural() {
+		data = importedData(&in.Batch)
+	}
+	e, err := embedData(ctx, data, settings, &o)
+	return e, report, err
 }
 
-// embedGraph summarizes, trains and restores in memory.
+// embedGraph is embedData for a graph without attributes.
 func embedGraph(ctx context.Context, ids []string, g *csr.Graph, settings Settings, o *Options) (*Embedding, error) {
+	return embedData(ctx, &embed.Data{IDs: ids, Graph: g}, settings, o)
+}
+
+// embedData summarizes, trains and restores in memory. It sets the data's partition and loop.
+func embedData(ctx context.Context, data *embed.Data, settings Settings, o *Options) (*Embedding, error) {
+	if settings.Neural() {
+		if err := data.Check(settings); err != nil {
+			return nil, err
+		}
+	}
+	ids, g := data.IDs, data.Graph
 	result, err := o.partition(ctx, g, summarySettings(settings), o.Threads)
 	if err != nil {
 		return nil, err
 	}
 	superedges, _ := g.Contract(result.Partition)
+	data.Partition, data.Loop = result.Partition, g.TypicalWeight()
 	trained, err := embed.Train(ctx, embed.Job{
-		Summary: superedges, Nodes: len(ids), Settings: settings, Threads: o.Threads,
+		Summary: superedges, Data: data, Nodes: len(ids), Settings: settings, Threads: o.Threads,
 		Device: o.Device, Progress: o.Progress, Logger: o.Logger,
 	})
 	if err != nil {
@@ -103,7 +124,14 @@ func embedGraph(ctx context.Context, ids []string, g *csr.Graph, settings Settin
 	}
 	memory := &embed.Memory{Graph: g, Partition: result.Partition, Rows: trained.Rows, Missing: make([]bool, trained.Rows.Rows)}
 	for p := range memory.Missing {
-		memory.Missing[p] = allZero(trained.Rows.Row(p))
+		memory.Missing[p] = !settings.Neural() && allZero(trained.Rows.Row(p))
+	}
+	rule := embed.Rule{Settings: settings, Loop: data.Loop}
+	if settings.Inductive() {
+		memory.IDs, memory.NodeFeatures = ids, data.Features
+		if rule.Encoder, err = embed.NewEncoder(settings, &trained.Network); err != nil {
+			return nil, err
+		}
 	}
 	quality := summarize.Measure(g, superedges)
 	e := &Embedding{ids: ids, nodes: len(ids), dim: settings.Dim, options: o}
@@ -111,7 +139,7 @@ func embedGraph(ctx context.Context, ids []string, g *csr.Graph, settings Settin
 		Supernodes: result.Partition.Count, Superedges: superedges.CountPairs(),
 		Built: index.Built{KL: quality.KL, DescriptionLength: quality.DescriptionLength, StoppedShort: result.StoppedShort},
 	}, len(ids))
-	e.restore, err = embed.Rule{Settings: settings, Loop: g.TypicalWeight()}.Batch(ctx, memory, o.Threads)
+	e.restore, err = rule.Batch(ctx, memory, o.Threads)
 	return e, err
 }
 

@@ -26,12 +26,17 @@ type generation struct {
 	model     model
 	staged    *stagedSummary // nil if it trains on a live summary
 	partition csr.Partition
-	rows      dense.Matrix
+	trained   embed.Trained
+	members   *csr.Graph // of a neural model, under which every supernode with members has a row
 }
 
 // row returns a supernode's trained row, or nil if training gave it none.
-func (g *generation) row(supernode uint32) []float32 {
-	if row := g.rows.Row(int(supernode)); !allZero(row) {
+func (g *generation) row(letter byte, supernode uint32) []float32 {
+	row := g.trained.Rows.Row(int(supernode))
+	if letter == scoresTable {
+		row = g.trained.Scores.Row(int(supernode))
+	}
+	if g.members == nil && !allZero(row) || g.members != nil && g.members.Len(supernode) > 0 {
 		return row
 	}
 	return nil
@@ -55,9 +60,19 @@ func (db *DB) train(ctx context.Context, o order) error {
 	if err != nil || upToDate {
 		return err
 	}
+	if err := o.settings.CheckLinked(); err != nil {
+		return err
+	}
 	began := time.Now()
 	return db.view(func(then *store.View) error {
 		g := &generation{}
+		var data *embed.Data
+		if o.settings.Neural() {
+			data = loadData(ctx, then)
+			if err := cmp.Or(then.Err(), data.Check(o.settings)); err != nil {
+				return err
+			}
+		}
 		summary, err := db.chooseSummary(ctx, then, g, o)
 		if g.staged != nil {
 			defer g.staged.stage.Close()
@@ -66,14 +81,19 @@ func (db *DB) train(ctx context.Context, o order) error {
 			return err
 		}
 		head := then.Head()
-		trained, err := embed.Train(ctx, embed.Job{
-			Summary: summary, Nodes: head.Nodes, Settings: o.settings, Threads: o.threads,
+		if data != nil {
+			data.Partition, g.members = g.partition, g.partition.Members()
+		}
+		g.trained, err = embed.Train(ctx, embed.Job{
+			Summary: summary, Data: data, Nodes: head.Nodes, Settings: o.settings, Threads: o.threads,
 			Device: db.options.Device, Progress: db.options.Progress, Logger: db.options.Logger,
 		})
 		if err != nil {
 			return err
 		}
-		g.rows, g.model.Device = trained.Rows, trained.Device
+		if g.model.Device = g.trained.Device; data != nil {
+			g.model.Neural = &neuralRecord{Fit: g.trained.Fit, Nodes: head.Nodes, NodeChanges: head.NodeChanges}
+		}
 		g.model.Settings, g.model.Loop = o.settings, head.TypicalWeight()
 		g.model.Edges, g.model.EdgeChanges = head.Edges, head.EdgeChanges
 		if old := readModels(then).find(o.settings.Model); old != nil && !o.afresh {
@@ -95,7 +115,9 @@ func adoptSettings(w *store.Writer, o order) bool {
 		return false
 	}
 	m := *stored
-	m.Settings.Refine, m.Settings.Hops = o.settings.Refine, o.settings.Hops // these only affect reads
+	if !m.Settings.Neural() { // these then only affect reads
+		m.Settings.Refine, m.Settings.Hops = o.settings.Refine, o.settings.Hops
+	}
 	if m.Settings != o.settings {
 		return false
 	}
@@ -125,7 +147,7 @@ func (db *DB) chooseSummary(ctx context.Context, then *store.View, g *generation
 // alignTo turns the new rows to agree with the old generation's, going by a sample of the nodes.
 func (g *generation) alignTo(then *store.View, old *model, threads int) {
 	dim := g.model.Settings.Dim
-	if old.Settings.Dim != dim {
+	if old.Settings.Dim != dim || old.Settings.Inductive() {
 		return
 	}
 	const anchors = 8192
@@ -136,11 +158,11 @@ func (g *generation) alignTo(then *store.View, old *model, threads int) {
 		if supernode == csr.None {
 			continue
 		}
-		if now, before := g.row(supernode), rows.At(membership.At(uint32(node))); now != nil && before != nil {
+		if now, before := g.row(rowsTable, supernode), rows.At(membership.At(uint32(node))); now != nil && before != nil {
 			from, to = append(from, now), append(to, before)
 		}
 	}
-	g.rows = dense.Align(g.rows, from, to, threads)
+	g.trained.Rows = dense.Align(g.trained.Rows, from, to, threads)
 }
 
 // publish stages the rows, and in one commit makes them and their summary current and brings both
@@ -151,10 +173,15 @@ func (db *DB) publish(ctx context.Context, then *store.View, g *generation, o or
 		return err
 	}
 	defer stage.Close()
-	for supernode := range uint32(g.rows.Rows) {
-		if row := g.row(supernode); row != nil {
-			stage.PutRow(rowsTable, supernode, row)
+	for _, letter := range g.model.tables() {
+		for supernode := range uint32(g.trained.Rows.Rows) {
+			if row := g.row(letter, supernode); row != nil {
+				stage.PutRow(letter, supernode, row)
+			}
 		}
+	}
+	if g.model.Neural != nil {
+		stage.PutBlob(networkTable, &g.trained.Network)
 	}
 	if err := cmp.Or(then.Err(), stage.Flush()); err != nil {
 		return err
@@ -175,7 +202,9 @@ func (db *DB) publish(ctx context.Context, then *store.View, g *generation, o or
 			index.Install(w, g.staged.stage, g.staged.record, g.staged.record.Settings == index.Settings{})
 			db.updateSummary(w, g.model.Summary, changesSince(then, &w.View, watched.nodes))
 		} else {
-			catchUpRows(then, w, g, watched.nodes, watched.supernodes[g.model.Summary])
+			for _, table := range openRows(w, &g.model) {
+				catchUpRows(then, w, g, table, watched.nodes, watched.supernodes[g.model.Summary])
+			}
 		}
 		pruneSummaries(w)
 		return then.Err()

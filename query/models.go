@@ -11,8 +11,19 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// rowsTable is the letter of a generation's supernode rows, E_s. It is part of the format.
-const rowsTable = 'r'
+// The tables of a generation's space. Their letters are part of the format.
+const (
+	rowsTable    = 'r' // the supernode rows, E_s
+	scoresTable  = 's' // the supernodes' class scores
+	networkTable = 'k' // a blob: embed.Network
+)
+
+// Off turns off a setting, such as Dropout, whose zero would mean its default.
+const Off = embed.Off
+
+// Models returns the names of the models, the default first. gcn, chebnet and sage need package
+// embed/gnn imported.
+func Models() []string { return embed.Models() }
 
 // model is the record of a model's present generation. Its msgpack names are part of the format.
 type model struct {
@@ -26,18 +37,37 @@ type model struct {
 	// The graph's counts when the training began.
 	Edges       int     `msgpack:"edges"`
 	EdgeChanges float64 `msgpack:"edits"`
+
+	Neural *neuralRecord `msgpack:"neural,omitempty"`
 }
 
 // drift returns how much has changed since the training, as a share of the graph then.
 func (m *model) drift(head *store.Head) float64 {
-	return (head.EdgeChanges - m.EdgeChanges) / float64(max(m.Edges, 1))
+	return (head.EdgeChanges-m.EdgeChanges)/float64(max(m.Edges, 1)) + m.Neural.drift(head)
 }
 
+// rule returns the model's restoration. A reader's rule has an inductive model's weights too.
 func (m *model) rule() embed.Rule { return embed.Rule{Settings: m.Settings, Loop: m.Loop} }
 
-func (m *model) rows(v *store.View) store.Rows {
-	return v.Rows(m.Space.Table(rowsTable), m.Settings.Dim)
+// tables returns the letters of the model's tables that have a row a supernode.
+func (m *model) tables() []byte {
+	switch {
+	case m.Settings.Inductive():
+		return nil
+	case m.Neural != nil:
+		return []byte{rowsTable, scoresTable}
+	}
+	return []byte{rowsTable}
 }
+
+func (m *model) table(v *store.View, letter byte) store.Rows {
+	if letter == scoresTable {
+		return v.Rows(m.Space.Table(letter), m.Neural.Fit.Classes)
+	}
+	return v.Rows(m.Space.Table(letter), m.Settings.Dim)
+}
+
+func (m *model) rows(v *store.View) store.Rows { return m.table(v, rowsTable) }
 
 // summary returns the record of the summary that the model pins.
 func (m *model) summary(v *store.View) *index.Summary {

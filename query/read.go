@@ -15,13 +15,18 @@ import (
 type reader struct {
 	view       *store.View
 	model      *model
+	rule       embed.Rule
 	membership store.Cells
 	rows       store.Rows
 	edges      store.List
 }
 
 func newReader(v *store.View, m *model) *reader {
-	return &reader{view: v, model: m, membership: index.Membership(v, m.Summary), rows: m.rows(v)}
+	r := &reader{view: v, model: m, rule: m.rule(), membership: index.Membership(v, m.Summary), rows: m.rows(v)}
+	if m.Settings.Inductive() {
+		r.rule.Encoder = m.network(v).encoder
+	}
+	return r
 }
 
 func (r *reader) Neighbors(node uint32) ([]uint32, []float64) {
@@ -44,13 +49,20 @@ func (r *reader) Supernode(node uint32) uint32 {
 
 func (r *reader) Row(supernode uint32) []float32 { return r.rows.At(supernode) }
 
+func (r *reader) Features(node uint32) ([]uint32, []float32) {
+	features := r.view.Features(node)
+	return features.Indices, features.Values
+}
+
+func (r *reader) ID(node uint32) string { return r.view.Node(node).ID }
+
 func (r *reader) vector(id string) ([]float32, error) {
 	number := r.view.Number(id)
 	if number == csr.None {
 		return nil, nodeError(ErrUnknownNode, id)
 	}
-	vector := make([]float32, r.model.Settings.Dim)
-	if err := outcomeError(r.model.rule().Restore(r, number, vector), id); err != nil {
+	vector := make([]float32, r.rule.Settings.Dim)
+	if err := outcomeError(r.rule.Restore(r, number, vector), id); err != nil {
 		return nil, err
 	}
 	return vector, nil
@@ -95,10 +107,17 @@ func (db *DB) read(ctx context.Context, options []ReadOption, ids []string, answ
 
 // answerOrTrain either answers a read, or returns the training that it must wait for first.
 func (db *DB) answerOrTrain(v *store.View, o *readOptions, ids []string, waited bool, answer func(*reader) error) (*training, error) {
-	m, policy := readModels(v).find(o.model), db.options.Refresh
+	name := o.model
+	if o.predicting {
+		var err error
+		if name, err = readModels(v).predictor(name); err != nil {
+			return nil, err
+		}
+	}
+	m, policy := readModels(v).find(name), db.options.Refresh
 	stale := m != nil && !o.noTrain && !waited && db.stale(v, m)
 	if m == nil || stale && policy == RefreshBeforeRead {
-		settings, err := readModels(v).settings(o.model)
+		settings, err := readModels(v).settings(name)
 		if err != nil {
 			return nil, err
 		}
@@ -107,11 +126,14 @@ func (db *DB) answerOrTrain(v *store.View, o *readOptions, ids []string, waited 
 		}
 		switch {
 		case o.noTrain:
-			return nil, notTrained(o.model)
+			return nil, notTrained(name)
 		case db.store.ReadOnly():
 			return nil, fmt.Errorf("%w, and %s needs training", ErrReadOnly, settings.Model)
 		}
 		return db.refresh(settings.Model, false), nil
+	}
+	if err := m.Settings.CheckLinked(); err != nil && m.Settings.Inductive() {
+		return nil, err
 	}
 	err := answer(newReader(v, m))
 	if stale && policy == RefreshInBackground && !db.store.ReadOnly() {

@@ -5,6 +5,7 @@ type ReadOption func(*readOptions)
 
 type readOptions struct {
 	model      string
+	predicting bool
 	noTrain    bool
 	generation *uint64
 }

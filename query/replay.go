@@ -103,8 +103,8 @@ func (s numberSet) has(number uint32) bool {
 
 // catchUpRows fits rows trained on a live summary as it was in then to what has become of it. Each
 // supernode that may have changed takes the mean of the rows that its members were trained under.
-func catchUpRows(then *store.View, w *store.Writer, g *generation, touched, supernodes numberSet) {
-	table, was := openRows(w, &g.model), index.Membership(then, g.model.Summary)
+func catchUpRows(then *store.View, w *store.Writer, g *generation, table rowTable, touched, supernodes numberSet) {
+	was := index.Membership(then, g.model.Summary)
 	changed := supernodes.sorted()
 	var members store.List
 	for _, p := range changed {
@@ -113,7 +113,7 @@ func catchUpRows(then *store.View, w *store.Writer, g *generation, touched, supe
 		for _, node := range members.IDs {
 			old := was.At(node)
 			if old != csr.None && (!touched.has(node) || then.Node(node).ID == w.Node(node).ID) {
-				mean.add(g.row(old), 1)
+				mean.add(g.row(table.letter, old), 1)
 			}
 		}
 		table.set(p, mean.row())

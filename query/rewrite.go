@@ -82,7 +82,9 @@ func succeed(w *store.Writer, old store.Space, s *stagedSummary) {
 	for i := range models {
 		if m := &models[i]; m.Summary == old {
 			m.Summary = s.record.Space
-			openRows(w, m).seed(slices.Clone(all), s.superedges.Neighbors)
+			for _, table := range openRows(w, m) {
+				table.seed(slices.Clone(all), s.superedges.Neighbors)
+			}
 		}
 	}
 }

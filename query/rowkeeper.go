@@ -13,7 +13,7 @@ func (db *DB) updateSummary(w *store.Writer, summary store.Space, changes []stor
 	keeper := &rowKeeper{watched: db.watch.supernodesOf(summary)}
 	for _, m := range readModels(&w.View).Models {
 		if m.Summary == summary {
-			keeper.tables = append(keeper.tables, openRows(w, &m))
+			keeper.tables = append(keeper.tables, openRows(w, &m)...)
 		}
 	}
 	index.Update(w, summary, changes, keeper)
@@ -64,15 +64,19 @@ func (k *rowKeeper) Linked(supernode uint32) {
 	}
 }
 
-// rowTable is a model's rows within a transaction.
+// rowTable is one of a model's tables of rows within a transaction.
 type rowTable struct {
 	store.Rows
 	writer *store.Writer
 	table  store.Table
+	letter byte
 }
 
-func openRows(w *store.Writer, m *model) rowTable {
-	return rowTable{m.rows(&w.View), w, m.Space.Table(rowsTable)}
+func openRows(w *store.Writer, m *model) (tables []rowTable) {
+	for _, letter := range m.tables() {
+		tables = append(tables, rowTable{m.table(&w.View, letter), w, m.Space.Table(letter), letter})
+	}
+	return tables
 }
 
 func (t rowTable) set(supernode uint32, row []float32) {

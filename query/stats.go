@@ -34,6 +34,7 @@ type ModelStats struct {
 	Drift      float64      `json:"drift"`  // changes since its training, as a share of the graph then
 	Stale      bool         `json:"stale"`  // Drift is over Options.MaxDrift
 	Summary    SummaryStats `json:"summary"`
+	Fit        *Fit         `json:"fit,omitempty"` // of a neural model
 }
 
 // Stats describes the graph and its models. It reads a few records, and trains nothing.
@@ -45,9 +46,13 @@ func (db *DB) Stats() (stats Stats, err error) {
 			SummaryStats: summaryStats(currentSummary(v, ""), head.Nodes), Models: []ModelStats{},
 		}
 		for _, m := range readModels(v).Models {
+			var fit *Fit
+			if m.Neural != nil {
+				fit = new(m.Neural.Fit)
+			}
 			stats.Models = append(stats.Models, ModelStats{
 				Settings: m.Settings, Generation: m.Generation, Device: m.Device, Drift: m.drift(head), Stale: db.stale(v, &m),
-				Summary: summaryStats(m.summary(v), head.Nodes),
+				Summary: summaryStats(m.summary(v), head.Nodes), Fit: fit,
 			})
 		}
 		return nil

@@ -17,10 +17,16 @@ type stagedSummary struct {
 	superedges *csr.Graph
 }
 
-func summarySettings(s Settings) index.Settings { return index.Settings{Ratio: s.Ratio, Seed: s.Seed} }
+func summarySettings(s Settings) index.Settings {
+	return index.Settings{Summarizer: s.Summarizer, Ratio: s.Ratio, Seed: s.Seed}
+}
 
 func (o *Options) partition(ctx context.Context, g *csr.Graph, settings index.Settings, threads int) (summarize.Result, error) {
-	return summarize.Summarize(ctx, g, summarize.Options{
+	summarizer := summarize.Summarize
+	if settings.Summarizer == "graclus" {
+		summarizer = summarize.Graclus
+	}
+	return summarizer(ctx, g, summarize.Options{
 		Ratio: settings.Ratio, Seed: settings.Seed, Threads: threads, Progress: o.Progress,
 	})
 }

@@ -21,6 +21,13 @@ type Options struct {
 	Progress progress.Func
 }
 
+func (o Options) check(ctx context.Context) error {
+	if inRange := o.Ratio >= 0 && o.Ratio <= 1; !inRange {
+		return fmt.Errorf("ratio is %v; it must be above 0 and at most 1", o.Ratio)
+	}
+	return ctx.Err()
+}
+
 // Result is a partition and how it came about.
 type Result struct {
 	Partition    csr.Partition // supernodes are numbered in the order of their first nodes
@@ -36,10 +43,7 @@ const maxIdleRounds = 3
 // would take merging across components, or would leave the large components too few supernodes.
 // The partition depends on the seed but not on the number of threads.
 func Summarize(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
-	if inRange := o.Ratio >= 0 && o.Ratio <= 1; !inRange {
-		return Result{}, fmt.Errorf("ratio is %v; it must be above 0 and at most 1", o.Ratio)
-	}
-	if err := ctx.Err(); err != nil {
+	if err := o.check(ctx); err != nil {
 		return Result{}, err
 	}
 	nodes := g.Order()

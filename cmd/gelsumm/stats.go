@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -41,7 +42,11 @@ func newStats(a *app) *cobra.Command {
 			line("description_length", "%.1f", s.DescriptionLength)
 			line("stopped_short", "%t", s.StoppedShort)
 			for _, m := range s.Models {
-				line("model", "%s: %s, generation %d, drift %.3g, stale %t", m.Settings.Model, describeSettings(m.Settings), m.Generation, m.Drift, m.Stale)
+				line("model", "%s: %s, generation %d, drift %.3g, stale %t, device %s",
+					m.Settings.Model, describeSettings(m.Settings), m.Generation, m.Drift, m.Stale, cmp.Or(m.Device, "none"))
+				if m.Settings.Supervised() {
+					line("fit", "%s: %s", m.Settings.Model, describeFit(m.Fit))
+				}
 			}
 			return nil
 		})

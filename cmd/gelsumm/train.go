@@ -44,7 +44,7 @@ those given, and is trained again only if they or the graph have changed.`,
 			}
 			a.reportSummary(stats.SummaryStats)
 			a.report("%s is ready: %s", settings.Model, describeSettings(settings))
-			return nil
+			return a.reportFit(db, func(m query.ModelStats) bool { return m.Settings.Model == settings.Model })
 		})
 	})
 	return command
@@ -58,6 +58,31 @@ func (a *app) reportSummary(s query.SummaryStats) {
 	}
 }
 
+// reportFit reports how the training of the chosen model went, if it learned from labels.
+func (a *app) reportFit(db *query.DB, chosen func(query.ModelStats) bool) error {
+	stats, err := db.Stats()
+	for _, m := range stats.Models {
+		if chosen(m) && m.Settings.Supervised() {
+			a.report("%s: %s", m.Settings.Model, describeFit(m.Fit))
+		}
+	}
+	return err
+}
+
+func describeFit(fit *query.Fit) string {
+	learned := fmt.Sprintf("%s on %s", count(fit.Epochs, "epoch"), count(fit.TrainingNodes, "training node"))
+	switch {
+	case fit.ValidationNodes == 0:
+		return learned + "; too few to hold any out for validation"
+	case fit.HeldOut:
+		return fmt.Sprintf("%s; accuracy %.1f%% on %s", learned, 100*fit.Accuracy, count(fit.ValidationNodes, "held-out node"))
+	}
+	return fmt.Sprintf("%s; accuracy %.1f%% on %s", learned, 100*fit.Accuracy, count(fit.ValidationNodes, "validation node"))
+}
+
 func describeSettings(s query.Settings) string {
+	if s.Inductive() {
+		return fmt.Sprintf("dim %d, aggregator %s, seed %d", s.Dim, s.Aggregator, s.Seed)
+	}
 	return fmt.Sprintf("dim %d, refine %s, seed %d", s.Dim, s.Refine, s.Seed)
 }

@@ -16,6 +16,17 @@ func (link Link) Probabilities(dst, scores []float32) {
 	softmax(dst, scores)
 }
 
+// Choose calls chosen with the best class of a row of scores, and under Logistic with every other
+// that is at least as likely as not.
+func (link Link) Choose(scores []float32, chosen func(class int)) {
+	best := slices.Index(scores, slices.Max(scores))
+	for class, z := range scores {
+		if class == best || link == Logistic && z >= 0 {
+			chosen(class)
+		}
+	}
+}
+
 // softmax also returns log Σ exp(score).
 func softmax(dst, scores []float32) (logSum float64) {
 	if len(scores) == 0 {

@@ -1,0 +1,37 @@
+package store
+
+import (
+	"slices"
+
+	"github.com/vmihailenco/msgpack/v5"
+)
+
+const blobPart = 256 << 10
+
+// PutBlob stores a msgpack record of any size as a table of numbered parts.
+func (s *Stage) PutBlob(letter byte, record any) {
+	value, err := msgpack.Marshal(record)
+	if s.err == nil {
+		s.err = err
+	}
+	part := uint32(0)
+	for piece := range slices.Chunk(value, blobPart) {
+		s.put(s.keys.numbered(s.Space.Table(letter), part), piece)
+		part++
+	}
+}
+
+// Blob decodes what PutBlob stored into record, past the cache.
+func (v *View) Blob(t Table, record any) {
+	var value []byte
+	collect := func(piece []byte) error {
+		value = append(value, piece...)
+		return nil
+	}
+	for part := uint32(0); v.get(v.graph.keys.numbered(t, part), collect); {
+		part++
+	}
+	if err := msgpack.Unmarshal(value, record); err != nil {
+		v.Damaged("table %c of space %d: %v", t.letter, t.space, err)
+	}
+}
