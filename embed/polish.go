@@ -11,6 +11,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/sample"
 	"github.com/gelsumm/gelsumm/internal/simd"
 	"github.com/gelsumm/gelsumm/internal/svd"
+	"github.com/gelsumm/gelsumm/internal/tensor"
 )
 
 const (
@@ -23,9 +24,22 @@ const (
 // polish turns a factor UΣ into E_s, and may overwrite it. It smooths the rows over the summary,
 // reshapes their spectrum, and leaves no supernode that has an edge with a vanishing row.
 func polish(ctx context.Context, job Job, rows dense.Matrix) (dense.Matrix, error) {
-	step, spare := transitions(job.Summary), dense.New(rows.Rows, rows.Cols)
 	favourLeading(rows)
 	seedEmptyRows(job.Summary, rows, job.Settings.Seed)
+	var err error
+	if job.Engine == nil {
+		rows, err = smoothAndReshape(ctx, job, rows)
+	} else {
+		err = smoothAndReshapeOn(job.Engine, job.Summary, rows)
+	}
+	if err == nil {
+		evenLengths(rows)
+	}
+	return rows, err
+}
+
+func smoothAndReshape(ctx context.Context, job Job, rows dense.Matrix) (dense.Matrix, error) {
+	step, spare := transitions(job.Summary), dense.New(rows.Rows, rows.Cols)
 	// stepThen sets spare to D⁻¹W·rows and passes each of its rows to finish.
 	stepThen := func(finish func(p int, row []float32)) error {
 		return parallel.For(ctx, job.Threads, rows.Rows, stripRows, func(_, lo, hi int) {
@@ -47,13 +61,45 @@ func polish(ctx context.Context, job Job, rows dense.Matrix) (dense.Matrix, erro
 	if err := stepThen(func(_ int, row []float32) { setLength(row, 1) }); err != nil {
 		return dense.Matrix{}, err
 	}
-	reshape, err := spectrumMap(spare, job.Threads)
+	gram := dense.New(rows.Cols, rows.Cols)
+	dense.TMul(gram, spare, spare, job.Threads)
+	reshape, err := spectrumMap(gram)
 	if err != nil {
 		return dense.Matrix{}, err
 	}
 	dense.Mul(spare, rows, reshape, job.Threads)
-	evenLengths(spare)
 	return spare, nil
+}
+
+// smoothAndReshapeOn is smoothAndReshape on an engine, in place.
+func smoothAndReshapeOn(e tensor.Engine, summary *csr.Graph, result dense.Matrix) error {
+	const lift = 1e9 // takes the faintest rows well above tensor.NormFloor
+	order, dim := result.Rows, result.Cols
+	step, rows, means, units, small := e.NewSparse(transitions(summary)), e.New(order, dim), e.New(order, dim), e.New(order, dim), e.New(dim, dim)
+	for _, memory := range []any{step.Memory, rows.Memory, means.Memory, units.Memory, small.Memory} {
+		defer e.Free(memory)
+	}
+	e.Upload(rows, result.Data)
+	for range smoothingSteps {
+		e.SparseMul(means, step, rows)
+		e.Combine(rows, 1, rows, 1, means)
+	}
+	e.SparseMul(means, step, rows)
+	e.Combine(means, lift, means, 0, rows)
+	e.Normalize(units, means)
+	e.Mul(small, units, units, tensor.AtB)
+	gram := dense.New(dim, dim)
+	if e.Download(gram.Data, small); e.Err() != nil {
+		return e.Err()
+	}
+	reshape, err := spectrumMap(gram)
+	if err != nil {
+		return err
+	}
+	e.Upload(small, reshape.Data)
+	e.Mul(means, rows, small, tensor.AB)
+	e.Download(result.Data, means)
+	return e.Err()
 }
 
 // favourLeading turns UΣ into a multiple of UΣ^1.5. The leading directions are the large
@@ -96,9 +142,9 @@ func seedEmptyRows(summary *csr.Graph, rows dense.Matrix, seed uint64) {
 // spectrumMap returns the linear map that raises the singular values of vectors to the power at
 // which about 1.3 √dim directions matter. On a dense graph a few directions would drown the rest,
 // and the map flattens them; on a sparse one the many faint directions are mostly noise, and it
-// damps them.
-func spectrumMap(vectors dense.Matrix, threads int) (dense.Matrix, error) {
-	energies, axes, err := svd.Axes(vectors, vectors.Cols, threads)
+// damps them. gram is AᵀA of the vectors A.
+func spectrumMap(gram dense.Matrix) (dense.Matrix, error) {
+	energies, axes, err := svd.AxesOf(gram, gram.Cols)
 	if err != nil {
 		return dense.Matrix{}, err
 	}
@@ -107,7 +153,7 @@ func spectrumMap(vectors dense.Matrix, threads int) (dense.Matrix, error) {
 	for j := range energies {
 		energies[j] = max(energies[j]/greatest, noise)
 	}
-	wanted := 1.3 * math.Sqrt(float64(vectors.Cols))
+	wanted := 1.3 * math.Sqrt(float64(gram.Cols))
 	lo, hi := flattestPower, float64(steepestPower)
 	for range 16 {
 		if power := (lo + hi) / 2; effectiveDimension(raised(energies, power)) > wanted {

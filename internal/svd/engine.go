@@ -32,7 +32,7 @@ func LeadingOn(e tensor.Engine, m dense.Sparse, o Options) (dense.Matrix, error)
 		if pass < o.Passes {
 			factor, err = inverseRoot(product)
 		} else {
-			_, factor, err = axesOf(product, o.Rank)
+			_, factor, err = AxesOf(product, o.Rank)
 		}
 		if err != nil {
 			return dense.Matrix{}, err

@@ -66,11 +66,11 @@ func Leading(ctx context.Context, m Symmetric, o Options) (dense.Matrix, error) 
 // Axes returns the count greatest squared singular values of a tall matrix, falling, and as columns
 // their right singular vectors. Both are zero past a's width.
 func Axes(a dense.Matrix, count, threads int) (squares []float64, axes dense.Matrix, err error) {
-	return axesOf(gram(a, threads), count)
+	return AxesOf(gram(a, threads), count)
 }
 
-// axesOf is Axes, given AᵀA.
-func axesOf(product dense.Matrix, count int) (squares []float64, axes dense.Matrix, err error) {
+// AxesOf is Axes, given AᵀA.
+func AxesOf(product dense.Matrix, count int) (squares []float64, axes dense.Matrix, err error) {
 	var eigen mat.EigenSym
 	if !eigen.Factorize(symmetric(product), true) {
 		return nil, axes, errNotFinite
