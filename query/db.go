@@ -22,6 +22,7 @@ type DB struct {
 	// summaries and models, and so runs one at a time.
 	rebuilding chan struct{}
 	watch      watch
+	search     searchCache
 
 	refreshMu sync.Mutex
 	refreshes map[string]*training // by model: the one running, or the last if it failed

@@ -1,6 +1,14 @@
 package query
 
-// A ReadOption changes one read.
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// A ReadOption changes one read. A read ignores those that do not concern it.
 type ReadOption func(*readOptions)
 
 type readOptions struct {
@@ -8,6 +16,11 @@ type readOptions struct {
 	predicting bool
 	noTrain    bool
 	generation *uint64
+
+	filters  []func(Node) bool
+	minScore *float64
+	exact    bool
+	reasons  int
 }
 
 // UseModel reads the named model instead of the one trained last.
@@ -19,4 +32,68 @@ func NoTrain() ReadOption { return func(o *readOptions) { o.noTrain = true } }
 // ReportGeneration stores the number of the generation that answered the read. A graph never uses a number twice.
 func ReportGeneration(generation *uint64) ReadOption {
 	return func(o *readOptions) { o.generation = generation }
+}
+
+// Where keeps the results for which keep is true. It is called on the caller's goroutine, perhaps more
+// than once for a node. A result must pass every Where, OfKind and WithLabel given.
+func Where(keep func(Node) bool) ReadOption {
+	return func(o *readOptions) {
+		if keep != nil {
+			o.filters = append(o.filters, keep)
+		}
+	}
+}
+
+// OfKind keeps the results that are of one of these kinds.
+func OfKind(kinds ...string) ReadOption {
+	return Where(func(n Node) bool { return slices.Contains(kinds, n.Kind) })
+}
+
+// WithLabel keeps the results that have one of these labels.
+func WithLabel(labels ...string) ReadOption {
+	return Where(func(n Node) bool {
+		return slices.ContainsFunc(n.Labels, func(label string) bool { return slices.Contains(labels, label) })
+	})
+}
+
+// MinScore keeps the results whose score is at least this.
+func MinScore(score float64) ReadOption { return func(o *readOptions) { o.minScore = &score } }
+
+// Exact makes a search for similar nodes compare every node. It loads the whole graph for the call.
+func Exact() ReadOption { return func(o *readOptions) { o.exact = true } }
+
+// Explain gives each Recommendation up to this many reasons of each sort.
+func Explain(reasons int) ReadOption { return func(o *readOptions) { o.reasons = reasons } }
+
+// maxHits is the most results that one search returns.
+const maxHits = 1_000_000
+
+// criteria say which results a search wants.
+type criteria struct {
+	readOptions
+	k     int
+	floor float64 // the least score
+}
+
+func newCriteria(k int, options []ReadOption) (*criteria, error) {
+	q := &criteria{k: k, floor: math.Inf(-1)}
+	for _, option := range options {
+		option(&q.readOptions)
+	}
+	if q.minScore != nil {
+		q.floor = *q.minScore
+	}
+	switch {
+	case k < 1 || k > maxHits:
+		return nil, fmt.Errorf("%w: k is %d; it must be from 1 to %d", ErrBadSetting, k, maxHits)
+	case math.IsNaN(q.floor):
+		return nil, fmt.Errorf("%w: the minimum score is not a number", ErrBadSetting)
+	case q.reasons < 0:
+		return nil, fmt.Errorf("%w: the number of reasons is negative", ErrBadSetting)
+	}
+	return q, nil
+}
+
+func (q *criteria) keeps(node store.Node) bool {
+	return !slices.ContainsFunc(q.filters, func(keep func(Node) bool) bool { return !keep(Node(node)) })
 }

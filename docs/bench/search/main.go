@@ -1,0 +1,74 @@
+// Search measures the search for similar nodes, and recommendations. docs/search.md has the results.
+//
+//	go run ./docs/bench/search [-labels FILE] recall EDGES   recall@10 against the exact search
+//	go run ./docs/bench/search links EDGES                   hidden edges found, beside Adamic-Adar
+//	go run ./docs/bench/search [-nodes N] scale DIR          time and memory beside a scan, on a generated graph
+package main
+
+import (
+	"context"
+	"flag"
+	"log"
+	"math/rand/v2"
+	"os"
+	"runtime/pprof"
+
+	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio"
+)
+
+const k = 10
+
+var (
+	seed     = flag.Uint64("seed", 1, "seeds the choice of queries and hidden edges")
+	queries  = flag.Int("queries", 1000, "the most nodes to search from")
+	anyEdges = flag.Bool("any", false, "links: hide any edges, even if components then fall apart")
+	labels   = flag.String("labels", "", "recall: a `file` of labels to filter by")
+	nodes    = flag.Int("nodes", 1_000_000, "scale: nodes, if the folder holds no graph yet")
+	peer     = flag.String("python", "", "scale: a Python `program` with hnswlib, to measure that too")
+	profile  = flag.String("cpuprofile", "", "write a CPU profile to this `file`")
+
+	ctx = context.Background()
+)
+
+func main() {
+	flag.Parse()
+	study := map[string]func(string){"recall": recall, "links": links, "scale": scale}[flag.Arg(0)]
+	if study == nil || flag.NArg() != 2 {
+		log.Fatal("usage: search [flags] recall EDGES | links EDGES | scale DIR")
+	}
+	if *profile != "" {
+		check(pprof.StartCPUProfile(must(os.Create(*profile))))
+		defer pprof.StopCPUProfile()
+	}
+	study(flag.Arg(1))
+}
+
+// load returns a database in memory with the edges of a file, and the labels if any are given.
+func load(path string) *query.DB {
+	db := must(query.Open("", &query.Options{InMemory: true, Refresh: query.RefreshOnRequest}))
+	must(db.Import(ctx, func(l *query.Loader) error {
+		must(graphio.ReadEdges(ctx, must(os.Open(path)), l, graphio.Options{}))
+		if *labels != "" {
+			must(graphio.ReadLabels(ctx, must(os.Open(*labels)), l, graphio.Options{}))
+		}
+		return nil
+	}, nil))
+	return db
+}
+
+func shuffled[T any](all []T) []T {
+	rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+	return all
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}

@@ -1,0 +1,277 @@
+package query
+
+import (
+	"cmp"
+	"container/heap"
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/simd"
+	"github.com/gelsumm/gelsumm/internal/sparse"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+const (
+	// A walk ends once patience nodes in a row, and patiencePerHit more for each hit wanted, fall short of its hits.
+	patience, patiencePerHit = 900, 10
+
+	// A node whose last hit has a lower cosine than faint may have better ones anywhere in the graph.
+	faint = 0.5
+
+	// A hub is judged by this many of its links first.
+	hubSample = 24
+)
+
+// searchCache is what searches keep between calls.
+type searchCache struct {
+	profiles index.Profiles
+	weights  sync.Map // model name to fittedWeights
+}
+
+// readsOneStep reports whether a vector depends only on the rows of the node's supernode and its neighbours'.
+func (r *reader) readsOneStep() bool {
+	s := r.model.Settings
+	return s.Refine != embed.RefinePaper && slices.Contains([]string{"netmf", "deepwalk", "line"}, s.Model)
+}
+
+// A walker searches the summary best first. To open a supernode it restores the members from its
+// profile, and so meets the supernodes that they link to. It is the embed.Source of those
+// restorations, in which a supernode stands for each of its nodes.
+type walker struct {
+	*reader
+	rule      embed.Rule
+	criteria  *criteria
+	target    target
+	direction []float32 // the target's, of length 1
+	profiles  *index.ProfileReader
+	met       *sparse.Map[stop]
+	frontier  frontier
+
+	supernodes []uint32 // the links of the member being restored
+	sample     []uint32
+	shares     []float64
+	links      store.List
+	restored   []float32
+
+	best     ranking
+	numbers  map[string]uint32 // of the hits offered
+	idle     int               // nodes since one reached the hits' scores
+	rejected int               // nodes that a filter turned down
+}
+
+// A stop is a supernode that a walk has met.
+type stop struct {
+	row      []float32
+	cosine   float32 // of its row with the target
+	priority float32
+}
+
+// opened is the priority of a supernode that has been opened, and above any other.
+const opened = 2
+
+// walk returns the hits that the summary leads to. It gives up if the filters turn down so many
+// nodes that a scan would be quicker.
+func (db *DB) walk(ctx context.Context, r *reader, q *criteria, t target) (hits []Hit, finished bool) {
+	summary := r.model.summary(r.view)
+	w := &walker{
+		reader: r, rule: r.model.rule(), criteria: q, target: t, direction: normalize(slices.Clone(t.vector)),
+		profiles: db.search.profiles.Reader(r.view, summary, cmp.Or(db.options.CacheBytes, 512<<20)/8),
+		met:      sparse.New[stop](summary.Order), restored: make([]float32, len(t.vector)),
+		best: ranking{k: q.k, floor: q.floor - roundingSlack}, numbers: map[string]uint32{},
+	}
+	defer w.met.Release()
+	room := min(int(summary.Order), 6000) // enough for most walks
+	w.met.Grow(room)
+	w.frontier = make(frontier, 0, room)
+	if t.node != csr.None {
+		if home := r.Supernode(t.node); home < summary.Order {
+			w.meet([]uint32{home}, 1)
+		}
+		if !w.run(ctx) {
+			return nil, false
+		}
+	}
+	// A search by vector, or one that ran out of supernodes, goes on from all of them.
+	if w.idle < w.patience() || w.best.floor < faint {
+		w.meetAll(ctx, summary.Order)
+		if !w.run(ctx) {
+			return nil, false
+		}
+	}
+	return w.rescored(), true
+}
+
+func (w *walker) meetAll(ctx context.Context, order uint32) {
+	const batch = 16
+	for first := uint32(0); first < order && !w.view.Stopped(ctx); first += batch {
+		w.sample = w.sample[:0]
+		for supernode := first; supernode < min(first+batch, order); supernode++ {
+			w.sample = append(w.sample, supernode)
+		}
+		w.meet(w.sample, -1)
+	}
+	w.idle = 0
+}
+
+func (w *walker) patience() int { return patience + patiencePerHit*w.criteria.k }
+
+func (w *walker) run(ctx context.Context) bool {
+	for len(w.frontier) > 0 && w.idle < w.patience() && !w.view.Stopped(ctx) {
+		if w.rejected > max(w.view.Head().Nodes/scanShare, patience) {
+			return false
+		}
+		w.open(w.frontier.pop())
+	}
+	return true
+}
+
+func (w *walker) open(supernode uint32) {
+	s := w.met.Find(supernode)
+	if s.priority == opened {
+		return
+	}
+	feeder := s.cosine
+	s.priority = opened
+	w.profiles.At(supernode).Each(&w.links, func(member uint32, supernodes []uint32, shares []float64) {
+		if len(supernodes) > 2*hubSample && member != w.target.node {
+			w.sample = sampleOf(w.sample[:0], supernodes, shares)
+			// Noise shortens a sample's cosine, so only twice the last hit's distance rules a hub out.
+			if score, ok := w.score(supernode, feeder, w.sample, nil); ok && 1-score > 2*(1-w.best.floor)+0.02 {
+				w.idle++
+				return
+			}
+		}
+		if score, ok := w.score(supernode, feeder, supernodes, shares); ok && member != w.target.node {
+			w.consider(member, score)
+		}
+	})
+}
+
+// sampleOf appends hubSample of a member's links, evenly spaced by their shares.
+func sampleOf(sample, supernodes []uint32, shares []float64) []uint32 {
+	if shares == nil {
+		for i := range hubSample {
+			sample = append(sample, supernodes[(2*i+1)*len(supernodes)/(2*hubSample)])
+		}
+		return sample
+	}
+	due := 0.5
+	for i, share := range shares {
+		for due += share * hubSample; due >= 1; due-- {
+			sample = append(sample, supernodes[i])
+		}
+	}
+	return sample
+}
+
+// score returns the cosine of a member of home that has these links, if it has a vector.
+func (w *walker) score(home uint32, feeder float32, supernodes []uint32, shares []float64) (float64, bool) {
+	w.meet(supernodes, feeder)
+	w.supernodes, w.shares = supernodes, shares
+	clear(w.restored)
+	outcome := w.rule.Restore(w, home, w.restored)
+	return float64(w.cosineWith(w.restored)), outcome == embed.Restored
+}
+
+// meet puts supernodes on the frontier. Their members take vectors from their neighbours, so a priority
+// counts the cosine of the best supernode known to feed them as well as their own. Most of the time
+// goes to fetching rows from memory, and separate loops let those fetches overlap.
+func (w *walker) meet(supernodes []uint32, feeder float32) {
+	known := len(w.met.Keys)
+	for _, supernode := range supernodes {
+		w.met.At(supernode)
+	}
+	fresh := w.met.Values[known:]
+	for i, supernode := range w.met.Keys[known:] {
+		fresh[i] = stop{row: w.rows.At(supernode), priority: -opened}
+	}
+	for i := range fresh {
+		simd.Warm(fresh[i].row)
+	}
+	for i := range fresh {
+		fresh[i].cosine = w.cosineWith(fresh[i].row)
+	}
+	for _, supernode := range supernodes {
+		s := w.met.Find(supernode)
+		if priority := s.cosine + max(feeder-s.cosine, 0)/2; priority > s.priority {
+			s.priority = priority
+			w.frontier.push(supernode, priority)
+		}
+	}
+}
+
+func (w *walker) consider(member uint32, score float64) {
+	if w.idle++; score < w.best.floor {
+		return
+	}
+	if score > w.best.floor {
+		w.idle = 0
+	}
+	node := w.view.Node(member)
+	if !w.criteria.keeps(node) {
+		w.rejected++
+		return
+	}
+	w.numbers[node.ID] = member
+	w.best.offer(Hit{node.ID, score})
+}
+
+// rescored returns the hits with the scores that their own lists give.
+func (w *walker) rescored() []Hit {
+	final := ranking{k: w.criteria.k, floor: w.criteria.floor}
+	for _, hit := range w.best.hits {
+		clear(w.restored)
+		if w.rule.Restore(w.reader, w.numbers[hit.ID], w.restored) == embed.Restored {
+			final.offer(Hit{hit.ID, cosine(w.target.vector, w.restored)})
+		}
+	}
+	return final.best()
+}
+
+func (w *walker) cosineWith(vector []float32) float32 {
+	if square := simd.Dot(vector, vector); square > 0 {
+		return simd.Dot(w.direction, vector) / float32(math.Sqrt(float64(square)))
+	}
+	return 0
+}
+
+func (w *walker) Neighbors(uint32) ([]uint32, []float64) { return w.supernodes, w.shares }
+
+func (w *walker) Supernode(supernode uint32) uint32 { return supernode }
+
+func (w *walker) Row(supernode uint32) []float32 { return w.met.Find(supernode).row }
+
+// A frontier is a heap of the supernodes to open. One that rises in priority is in it twice.
+type frontier []waiting
+
+type waiting struct {
+	supernode uint32
+	priority  float32
+}
+
+// push and pop move entries themselves, as passing them through package heap would allocate.
+func (f *frontier) push(supernode uint32, priority float32) {
+	*f = append(*f, waiting{supernode, priority})
+	heap.Fix(f, len(*f)-1)
+}
+
+func (f *frontier) pop() uint32 {
+	first := (*f)[0].supernode
+	heap.Pop(f)
+	return first
+}
+
+func (f *frontier) Len() int           { return len(*f) }
+func (f *frontier) Less(i, j int) bool { return (*f)[i].priority > (*f)[j].priority }
+func (f *frontier) Swap(i, j int)      { (*f)[i], (*f)[j] = (*f)[j], (*f)[i] }
+func (f *frontier) Push(x any)         { *f = append(*f, x.(waiting)) }
+
+func (f *frontier) Pop() any {
+	*f = (*f)[:len(*f)-1]
+	return nil
+}
