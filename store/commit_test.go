@@ -99,7 +99,8 @@ func TestAFullDiskIsAnErrorAndWorkResumes(t *testing.T) {
 	if edges := checkedEdges(t, g); edges != 1 {
 		t.Errorf("%d edges after a refused write, want 1", edges)
 	}
-	s.disk.free = freeBytes
+	s.disk.free = func(string) (int64, error) { return 100 << 20, nil }
+	s.disk.size.Store(1 << 40) // as after long churn, most of it compacted away
 	must(t, g.Write(t.Context(), addStar(3)))
 	if edges := checkedEdges(t, g); edges != 3 {
 		t.Errorf("%d edges, want 3", edges)

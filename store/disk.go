@@ -23,20 +23,32 @@ const (
 
 func watchDisk(dir string) *disk {
 	d := &disk{dir: dir, free: freeBytes}
-	entries, _ := os.ReadDir(dir) // an unreadable folder fails later, with a better message
+	d.measure()
+	return d
+}
+
+func (d *disk) measure() {
+	entries, _ := os.ReadDir(d.dir) // an unreadable folder fails later, with a better message
+	size := int64(0)
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == ".sst" {
-			d.size.Add(info.Size())
+			size += info.Size()
 		} else if err == nil && filepath.Ext(entry.Name()) == ".mem" {
-			d.size.Add(min(info.Size(), memTableBytes))
+			size += min(info.Size(), memTableBytes)
 		}
 	}
-	return d
+	d.size.Store(size)
 }
 
 // roomFor checks that bytes can be written, with enough left to flush, compact and close.
 func (d *disk) roomFor(bytes int) error {
-	err := d.need(int64(bytes) + 2*d.headroom(bytes))
+	check := func() error { return d.need(int64(bytes) + 2*d.headroom(bytes)) }
+	err := check()
+	if counted := d.size.Load(); err != nil { // compaction may have dropped much of what was counted
+		d.measure()
+		d.size.Store(min(counted, d.size.Load()))
+		err = check()
+	}
 	if err == nil {
 		d.size.Add(int64(bytes))
 	}
