@@ -89,7 +89,10 @@ func gainsFromGPU(job Job) bool {
 		}
 	case "netmf":
 		work = 5 * layer
-	default: // two layers, forward and backward
+	default: // two layers, forward and backward, of which the first reads the features
+		if job.Data != nil {
+			layer += sparseCost * dim * float64(len(job.Data.Features.Values)) / 2
+		}
 		work = 5 * layer * float64(s.Epochs)
 	}
 	return work >= leastWork*float64(threads)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/embed/gpu/internal/testjobs"
 	"github.com/gelsumm/gelsumm/internal/generate"
 	"github.com/gelsumm/gelsumm/summarize"
 )
@@ -25,13 +26,18 @@ func BenchmarkTraining(b *testing.B) {
 		b.Fatal(err)
 	}
 	summary, _ := g.Contract(result.Partition)
-	for _, model := range []string{"netmf", "deepwalk", "line"} {
+	data := testjobs.Labelled(g, 16)
+	data.Partition = result.Partition
+	for _, model := range []string{"netmf", "deepwalk", "line", "gcn"} {
 		b.Run(model, func(b *testing.B) {
 			seconds := map[string]float64{}
 			for b.Loop() {
 				for _, device := range []string{"cpu", name} {
-					job, began := newJob(b, summary, embed.Settings{Model: model}, device), time.Now()
-					job.Nodes, job.Threads = g.Order(), 0
+					job := newJob(b, summary, embed.Settings{Model: model}, device)
+					if job.Nodes, job.Threads = g.Order(), 0; job.Settings.Neural() {
+						job.Data, job.Settings.Epochs, job.Settings.Patience = data, 50, embed.Off
+					}
+					began := time.Now()
 					train(b, job)
 					seconds[device] += time.Since(began).Seconds()
 				}

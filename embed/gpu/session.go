@@ -16,21 +16,16 @@ const maxQueued = 128
 // session is a device.Session. It keeps the first failure, after which it leaves the device alone
 // until Close. So its callers need not check each step.
 type session struct {
-	ctx     context.Context
-	device  driver.Device
-	driver  driver.Context
-	err     error
-	queued  int
-	scratch []scratch
-}
-
-type scratch struct {
-	buffer driver.Buffer
-	words  int
+	ctx    context.Context
+	device driver.Device
+	driver driver.Context
+	err    error
+	queued int
+	memoryPool
 }
 
 func newSession(ctx context.Context, d driver.Device) (*session, error) {
-	s := &session{ctx: ctx, device: d}
+	s := &session{ctx: ctx, device: d, memoryPool: newMemoryPool()}
 	s.do(func() (err error) {
 		s.driver, err = d.Open(driver.Program{Source: kernels.Source(), PTX: kernels.PTX})
 		return err
@@ -60,39 +55,6 @@ func (s *session) do(call func() error) {
 	if s.err = cmp.Or(s.err, s.ctx.Err()); s.err == nil {
 		s.fail(call())
 	}
-}
-
-// alloc returns room for so many 4-byte words, whose contents are undefined.
-func (s *session) alloc(words int) (buffer driver.Buffer) {
-	s.do(func() (err error) {
-		buffer, err = s.driver.Alloc(4 * max(1, words))
-		return err
-	})
-	return buffer
-}
-
-func (s *session) zeros(words int) driver.Buffer {
-	buffer := s.alloc(words)
-	s.each("zero", words, buffer)
-	return buffer
-}
-
-func (s *session) free(buffers ...driver.Buffer) {
-	for _, buffer := range buffers {
-		s.do(func() error { return s.driver.Free(buffer) })
-	}
-}
-
-// spare returns one of the buffers in which an operation keeps partial results.
-func (s *session) spare(which, words int) driver.Buffer {
-	for len(s.scratch) <= which {
-		s.scratch = append(s.scratch, scratch{s.alloc(words), words})
-	}
-	if held := &s.scratch[which]; held.words < words {
-		s.free(held.buffer)
-		*held = scratch{s.alloc(words), words}
-	}
-	return s.scratch[which].buffer
 }
 
 type number interface{ float32 | uint32 | uint64 }

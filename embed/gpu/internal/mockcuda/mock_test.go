@@ -18,9 +18,11 @@ import (
 	"testing"
 
 	"github.com/gelsumm/gelsumm/embed"
+	_ "github.com/gelsumm/gelsumm/embed/gnn"
 	"github.com/gelsumm/gelsumm/embed/gpu"
 	"github.com/gelsumm/gelsumm/embed/gpu/internal/dynamic"
 	"github.com/gelsumm/gelsumm/embed/gpu/internal/kernels"
+	"github.com/gelsumm/gelsumm/embed/gpu/internal/testjobs"
 	"github.com/gelsumm/gelsumm/internal/device"
 	"github.com/gelsumm/gelsumm/internal/tensor/enginetest"
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
@@ -80,12 +82,16 @@ func must(t *testing.T, err error) {
 	}
 }
 
-var tinyModels = []embed.Settings{{Dim: 2}, {Model: "deepwalk", Dim: 4, Walks: 1, WalkLength: 2}, {Model: "line", Dim: 4, Samples: 2}}
+var tinyModels = []embed.Settings{
+	{Dim: 2}, {Model: "deepwalk", Dim: 4, Walks: 1, WalkLength: 2}, {Model: "line", Dim: 4, Samples: 2},
+	{Model: "gcn", Dim: 2, Epochs: 1},
+}
 
 func tinyJob(t *testing.T, s embed.Settings, name string) embed.Job {
 	s, err := s.Resolved()
 	must(t, err)
-	return embed.Job{Summary: testgraphs.Planted(1, 20, 2, 2, true), Nodes: 20, Settings: s, Device: name}
+	g := testgraphs.Planted(1, 20, 2, 2, true)
+	return embed.Job{Summary: g, Nodes: g.Order(), Data: testjobs.Labelled(g, 2), Settings: s, Device: name}
 }
 
 func TestKernelsConform(t *testing.T) {
@@ -144,6 +150,23 @@ func TestEachFailedCallIsReported(t *testing.T) {
 		}
 		if !sawLog {
 			t.Error("no error had the compiler's log")
+		}
+	}
+}
+
+// Only a buffer too large to be kept for reuse is freed before the session ends.
+func TestEachFailureAroundALargeBufferIsReported(t *testing.T) {
+	useMock(t)
+	for call := int32(1); ; call++ {
+		mock.Fail(0, 0)
+		session, err := device.Open(t.Context(), "cuda:0")
+		must(t, err)
+		mock.Fail(call, launchFailed)
+		session.Free(session.New(1, 1<<22+1).Memory)
+		if err, injected := session.Close(), mock.Calls() >= call; (err != nil) != injected {
+			t.Fatalf("call %d: got %v", call, err)
+		} else if !injected {
+			return
 		}
 	}
 }
