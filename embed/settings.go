@@ -78,7 +78,9 @@ func (s Settings) Resolved() (Settings, error) {
 	}
 	summarizer, otherLoss := s.Summarizer, "vote"
 	if d.Inductive() {
-		otherLoss = "unsupervised"
+		if otherLoss = "unsupervised"; s.Loss == otherLoss {
+			d.Epochs = 20 // nothing stops it early
+		}
 	}
 	err = errors.Join(
 		choice(s.Model, "summarizer", &summarizer, "greedy", "greedy", "graclus"),
