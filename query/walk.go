@@ -53,7 +53,7 @@ type walker struct {
 	frontier  frontier
 
 	supernodes []uint32 // the links of the member being restored
-	sample     []uint32
+	sample     []uint32 // scratch
 	shares     []float64
 	links      store.List
 	restored   []float32
@@ -107,7 +107,7 @@ func (db *DB) walk(ctx context.Context, r *reader, q *criteria, t target) (hits 
 }
 
 func (w *walker) meetAll(ctx context.Context, order uint32) {
-	const batch = 16
+	const batch = 256
 	for first := uint32(0); first < order && !w.view.Stopped(ctx); first += batch {
 		w.sample = w.sample[:0]
 		for supernode := first; supernode < min(first+batch, order); supernode++ {
@@ -125,19 +125,41 @@ func (w *walker) run(ctx context.Context) bool {
 		if w.rejected > max(w.view.Head().Nodes/scanShare, patience) {
 			return false
 		}
-		w.open(w.frontier.pop())
+		w.openNext()
 	}
 	return true
 }
 
-func (w *walker) open(supernode uint32) {
-	s := w.met.Find(supernode)
-	if s.priority == opened {
-		return
+// openNext opens the best few supernodes. Most of the time goes to fetching rows from memory, and
+// fetches that are asked for together overlap.
+func (w *walker) openNext() {
+	var homes [4]uint32
+	var profiles [len(homes)]*index.Profile
+	n := 0
+	for n < len(homes) && len(w.frontier) > 0 {
+		homes[n] = w.frontier.pop()
+		if s := w.met.Find(homes[n]); s.priority != opened {
+			s.priority, profiles[n] = opened, w.profiles.At(homes[n])
+			n++
+		}
 	}
-	feeder := s.cosine
-	s.priority = opened
-	w.profiles.At(supernode).Each(&w.links, func(member uint32, supernodes []uint32, shares []float64) {
+	w.sample = w.sample[:0]
+	for _, profile := range profiles[:n] {
+		profile.Each(&w.links, func(_ uint32, supernodes []uint32, _ []float64) {
+			if len(supernodes) <= 2*hubSample {
+				w.sample = append(w.sample, supernodes...)
+			}
+		})
+	}
+	w.fetch(w.sample)
+	for i, profile := range profiles[:n] {
+		w.open(homes[i], profile)
+	}
+}
+
+func (w *walker) open(supernode uint32, profile *index.Profile) {
+	feeder := w.met.Find(supernode).cosine
+	profile.Each(&w.links, func(member uint32, supernodes []uint32, shares []float64) {
 		if len(supernodes) > 2*hubSample && member != w.target.node {
 			w.sample = sampleOf(w.sample[:0], supernodes, shares)
 			// Noise shortens a sample's cosine, so only twice the last hit's distance rules a hub out.
@@ -179,9 +201,23 @@ func (w *walker) score(home uint32, feeder float32, supernodes []uint32, shares 
 }
 
 // meet puts supernodes on the frontier. Their members take vectors from their neighbours, so a priority
-// counts the cosine of the best supernode known to feed them as well as their own. Most of the time
-// goes to fetching rows from memory, and separate loops let those fetches overlap.
+// counts the cosine of the best supernode known to feed them as well as their own.
 func (w *walker) meet(supernodes []uint32, feeder float32) {
+	for i, supernode := range supernodes {
+		s := w.met.Find(supernode)
+		if s == nil {
+			w.fetch(supernodes[i:])
+			s = w.met.Find(supernode)
+		}
+		if priority := (s.cosine + max(feeder, s.cosine)) / 2; priority > s.priority {
+			s.priority = priority
+			w.frontier.push(supernode, priority)
+		}
+	}
+}
+
+// fetch makes a stop of each supernode that has none.
+func (w *walker) fetch(supernodes []uint32) {
 	known := len(w.met.Keys)
 	for _, supernode := range supernodes {
 		w.met.At(supernode)
@@ -190,17 +226,13 @@ func (w *walker) meet(supernodes []uint32, feeder float32) {
 	for i, supernode := range w.met.Keys[known:] {
 		fresh[i] = stop{row: w.rows.At(supernode), priority: -opened}
 	}
-	for i := range fresh {
-		simd.Warm(fresh[i].row)
-	}
-	for i := range fresh {
-		fresh[i].cosine = w.cosineWith(fresh[i].row)
-	}
-	for _, supernode := range supernodes {
-		s := w.met.Find(supernode)
-		if priority := s.cosine + max(feeder-s.cosine, 0)/2; priority > s.priority {
-			s.priority = priority
-			w.frontier.push(supernode, priority)
+	const ahead = 4
+	for i := range len(fresh) + ahead {
+		if i < len(fresh) {
+			simd.Warm(fresh[i].row)
+		}
+		if i >= ahead {
+			fresh[i-ahead].cosine = w.cosineWith(fresh[i-ahead].row)
 		}
 	}
 }

@@ -15,10 +15,13 @@ def main() -> None:
     queries = vectors[[int(node) for node in sys.argv[3:]]]
     # A query finds itself too, so every search asks for one more.
     last = np.concatenate(
-        [np.partition(block @ vectors.T, -K - 1)[:, -K - 1].copy() for block in np.array_split(queries, len(queries) // 50 + 1)]
+        [
+            np.partition(block @ vectors.T, -K - 1)[:, -K - 1].copy()
+            for block in np.array_split(queries, len(queries) // 50 + 1)
+        ]
     )
     index = hnswlib.Index(space="ip", dim=vectors.shape[1])
-    index.init_index(len(vectors), M=16, ef_construction=100, random_seed=1)
+    index.init_index(len(vectors), M=16, ef_construction=64, random_seed=1)
     began = time.perf_counter()
     index.add_items(vectors, num_threads=os.cpu_count())
     built = time.perf_counter() - began
