@@ -63,6 +63,11 @@ func (d *Data) Check(s Settings) error {
 	return errors.Join(missing...)
 }
 
+// Neighborhoods returns the graph as an Encoder reads it.
+func (d *Data) Neighborhoods() Neighborhoods {
+	return &Memory{Graph: d.Graph, IDs: d.IDs, NodeFeatures: d.Features}
+}
+
 // Training returns the labelled nodes of the split train or, if no node is in it, those of no split.
 func (d *Data) Training() []uint32 {
 	if slices.Contains(d.Splits, "train") {
@@ -83,9 +88,10 @@ func (d *Data) Labelled(split string) (nodes []uint32) {
 
 // Network is what a neural model keeps beside its rows. Its msgpack names are part of the disk format.
 type Network struct {
-	Classes    []string `msgpack:"classes,omitempty"` // sorted; none if it predicts nothing
-	MultiLabel bool     `msgpack:"multi,omitempty"`
-	Weights    []byte   `msgpack:"weights,omitempty"` // of an inductive model, for NewEncoder
+	Classes    []string  `msgpack:"classes,omitempty"` // sorted; none if it predicts nothing
+	MultiLabel bool      `msgpack:"multi,omitempty"`
+	Weights    []byte    `msgpack:"weights,omitempty"` // of an inductive model, for NewEncoder
+	Turn       []float32 `msgpack:"turn,omitempty"`    // if set, Dim × Dim: aligns an inductive model's vectors with the last generation's
 }
 
 // Fit says how a neural model's training went. Its msgpack names are part of the disk format.
@@ -151,7 +157,49 @@ func NewEncoder(settings Settings, network *Network) (Encoder, error) {
 	if err := settings.CheckLinked(); err != nil {
 		return nil, err
 	}
-	return neural.Load().NewEncoder(settings, network)
+	encode, err := neural.Load().NewEncoder(settings, network)
+	if err != nil || network.Turn == nil {
+		return encode, err
+	}
+	turn := dense.Matrix{Rows: settings.Dim, Cols: settings.Dim, Data: network.Turn}
+	if len(turn.Data) != turn.Rows*turn.Cols {
+		return nil, errors.New("the alignment has the wrong size")
+	}
+	return func(graph Neighborhoods, nodes []uint32) (dense.Matrix, dense.Matrix) {
+		vectors, scores := encode(graph, nodes)
+		turned := dense.New(vectors.Rows, vectors.Cols)
+		dense.Mul(turned, vectors, turn, 1)
+		return turned, scores
+	}, nil
+}
+
+// Align turns a new inductive model's vectors to agree with an old encoder's of the same length,
+// going by a sample of the nodes.
+func (n *Network) Align(settings Settings, old Encoder, data *Data, threads int) error {
+	const anchors = 1024
+	encode, err := NewEncoder(settings, n)
+	if err != nil {
+		return err
+	}
+	var nodes []uint32
+	for node := 0; node < len(data.IDs); node += 1 + len(data.IDs)/anchors {
+		nodes = append(nodes, uint32(node))
+	}
+	sampled := func(encode Encoder) (rows [][]float32) {
+		vectors, _ := encode(data.Neighborhoods(), nodes)
+		for i, node := range nodes {
+			if data.IDs[node] != "" {
+				rows = append(rows, vectors.Row(i))
+			}
+		}
+		return rows
+	}
+	identity := dense.New(settings.Dim, settings.Dim)
+	for i := range identity.Rows {
+		identity.Row(i)[i] = 1
+	}
+	n.Turn = dense.Align(identity, sampled(encode), sampled(old), threads).Data
+	return nil
 }
 
 // ForScores returns the rule that restores a node's scores for that many classes instead of its

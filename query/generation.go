@@ -97,7 +97,9 @@ func (db *DB) train(ctx context.Context, o order) error {
 		g.model.Settings, g.model.Loop = o.settings, head.TypicalWeight()
 		g.model.Edges, g.model.EdgeChanges = head.Edges, head.EdgeChanges
 		if old := readModels(then).find(o.settings.Model); old != nil && !o.afresh {
-			g.alignTo(then, old, o.threads)
+			if err := g.alignTo(then, old, data, o.threads); err != nil {
+				return err
+			}
 		}
 		if err := db.publish(ctx, then, g, o); err != nil {
 			return err
@@ -145,10 +147,16 @@ func (db *DB) chooseSummary(ctx context.Context, then *store.View, g *generation
 }
 
 // alignTo turns the new rows to agree with the old generation's, going by a sample of the nodes.
-func (g *generation) alignTo(then *store.View, old *model, threads int) {
+func (g *generation) alignTo(then *store.View, old *model, data *embed.Data, threads int) error {
 	dim := g.model.Settings.Dim
-	if old.Settings.Dim != dim || old.Settings.Inductive() {
-		return
+	if old.Settings.Dim != dim {
+		return nil
+	}
+	if old.Settings.Inductive() {
+		if encoder := old.network(then).encoder; encoder != nil {
+			return g.trained.Network.Align(g.model.Settings, encoder, data, threads)
+		}
+		return then.Err()
 	}
 	const anchors = 8192
 	membership, rows := index.Membership(then, old.Summary), old.rows(then)
@@ -163,6 +171,7 @@ func (g *generation) alignTo(then *store.View, old *model, threads int) {
 		}
 	}
 	g.trained.Rows = dense.Align(g.trained.Rows, from, to, threads)
+	return nil
 }
 
 // publish stages the rows, and in one commit makes them and their summary current and brings both

@@ -2,7 +2,7 @@
 
 Usage: pyg.py DATASET... [--threads N] [--epochs N] [--runs N] [--dense]
 
-Run it from the repository's root, with a Python that has torch_geometric, pandas and scikit-learn.
+Run it from the repository's root, with a Python that has torch_geometric and scikit-learn.
 Both sides train two layers of 64 units with dropout and Adam, and validate after every epoch.
 A time runs from data in memory to the trained model, and is the least of the runs. Memory is the
 peak resident size of the process. PyG gets sparse features, unless --dense, and a sparse adjacency.
@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 import warnings
+from collections import Counter
 from pathlib import Path
 
 NAMES = ("nodes.txt", "edges.tsv", "features.svm", "labels.tsv")
@@ -22,6 +23,18 @@ NAMES = ("nodes.txt", "edges.tsv", "features.svm", "labels.tsv")
 
 def files_of(dataset: Path) -> list[str]:
     return [str(next(dataset.glob(f"{name}*"))) for name in NAMES]
+
+
+def split_of(dataset: Path) -> str:
+    """Return the data set's split, or else 20 nodes a class to train on and 30 to validate."""
+    if (dataset / "split.tsv").exists():
+        return (dataset / "split.tsv").read_text()
+    seen, rows = Counter[str](), []
+    for node, label in (line.split() for line in (dataset / "labels.tsv").read_text().splitlines()):
+        seen[label] += 1
+        if seen[label] <= 50:
+            rows.append(f"{node}\t{'train' if seen[label] <= 20 else 'val'}\n")
+    return "".join(rows)
 
 
 def train_pyg(dataset: Path, split_file: Path, epochs: int, threads: int, dense: bool) -> float:
@@ -87,16 +100,8 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=1)
     parser.add_argument("--dense", action="store_true")
     # Heavy imports stay in children, as a child's peak starts from its parent's size.
-    parser.add_argument("--write-split", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--train-pyg", type=Path, help=argparse.SUPPRESS)
     args = parser.parse_args()
-    if args.write_split:
-        from classify import find, pairs
-        from neural import load_split
-
-        labels = pairs(find(args.datasets[0], "labels.tsv"), "label").set_index("node")["label"]
-        load_split(args.datasets[0], labels).to_csv(args.write_split, sep="\t", header=False)
-        return
     if args.train_pyg:
         print(train_pyg(args.datasets[0], args.train_pyg, args.epochs, args.threads, args.dense))
         return
@@ -106,7 +111,7 @@ def main() -> None:
         common = [f"--epochs={args.epochs}", f"--threads={args.threads}"]
         for dataset in args.datasets:
             this = [sys.executable, __file__, str(dataset), *common, *["--dense"] * args.dense]
-            subprocess.run([*this, f"--write-split={split}"], check=True)
+            Path(split).write_text(split_of(dataset))
             peer_time, peer_peak = measure([*this, f"--train-pyg={split}"], args.runs, args.threads)
             print(f"{dataset.name}\tPyG\t{peer_time:.2f} s\t{peer_peak:.0f} MiB", flush=True)
             for ratio in (1, 0.2):

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gelsumm/gelsumm/internal/simd"
 	"github.com/gelsumm/gelsumm/query"
 )
 
@@ -202,6 +203,24 @@ func TestEmbedEqualsTheDatabase(t *testing.T) {
 			if got, err := db.Vector(ctx, id); err != nil || !slices.EqualFunc(got, want, near) {
 				t.Fatalf("%s: %s is %v, %v; want %v", model, id, got, err, want)
 			}
+		}
+	}
+}
+
+func TestRetrainingKeepsVectorsInPlace(t *testing.T) {
+	for _, model := range []string{"gcn", "sage"} {
+		db, settings := open(t, "", load("", ownGroup, split)), small(query.Settings{Model: model})
+		var vectors [2][]float32
+		for seed := range vectors {
+			settings.Seed = uint64(seed)
+			check(t, db.Train(ctx, settings))
+			var err error
+			vectors[seed], err = db.Vector(ctx, "7")
+			check(t, err)
+		}
+		a, b := vectors[0], vectors[1]
+		if cosine := float64(simd.Dot(a, b)) / math.Sqrt(float64(simd.Dot(a, a)*simd.Dot(b, b))); !(cosine > 0.85) {
+			t.Errorf("%s: the cosine between generations is %v", model, cosine)
 		}
 	}
 }

@@ -104,8 +104,7 @@ func TestTrainingOnGorgoniaEqualsFused(t *testing.T) {
 			job := newJob(t, g, 10, 1, settings)
 			trained := must(embed.Train(context.Background(), job))
 			if job.Settings.Inductive() {
-				graph := &embed.Memory{Graph: g, IDs: job.Data.IDs, NodeFeatures: job.Data.Features}
-				_, trained.Scores = must(newEncoder(job.Settings, &trained.Network))(graph, upTo(g.Order()))
+				_, trained.Scores = must(newEncoder(job.Settings, &trained.Network))(job.Data.Neighborhoods(), upTo(g.Order()))
 			}
 			results = append(results, trained.Scores.Data)
 		}

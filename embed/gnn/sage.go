@@ -176,8 +176,7 @@ func (tr *sageTrainer) course(s *session) (course, error) {
 	steps, share := batches(examples, t.Settings.Batch, tr.random)
 	plan.examples, plan.steps, plan.loss = len(examples), steps, func(step int) *expr { return loss(share(step)) }
 	if len(t.validation) > 0 { // as a read would, on the real graph
-		graph := &embed.Memory{Graph: t.Data.Graph, IDs: t.Data.IDs, NodeFeatures: t.Data.Features}
-		scores := tr.scores(tr.embed(readingSampler(graph, tr.scaler, t.Settings.Seed), t.validation, nil))
+		scores := tr.scores(tr.embed(readingSampler(t.Data.Neighborhoods(), tr.scaler, t.Settings.Seed), t.validation, nil))
 		targets := t.targets(t.validation)
 		plan.validate = func() grade { return rate(s.evaluate(scores)[0], targets, t.link) }
 	}
