@@ -4,8 +4,8 @@
 #   nvidia.sh build DIR [GOARCH]    where Go is: put Linux binaries and this script in DIR
 #   DIR/nvidia.sh run [DATASET...]  on the NVIDIA machine: conformance, scores, benchmark
 #
-# A data set is a folder with edges.tsv and labels.tsv, gzipped or not, and perhaps split.tsv; a generated graph is
-# always scored too. DEVICE (cuda:0) names the device, and NODES (1000000) sizes the benchmark's graph.
+# A data set is a folder with edges.tsv and labels.tsv, gzipped or not, and perhaps split.tsv and features.svm.
+# A generated graph is always scored. DEVICE (cuda:0) names the device, and NODES (1000000) sizes the graphs.
 # The parts have time limits that add up to under 8 minutes. The exit status is 1 if any failed or ran out.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -25,19 +25,22 @@ build() {
 scores() {
 	scratch=$(mktemp -d)
 	trap 'rm -rf "$scratch"' EXIT
-	"$here/generate" -nodes $((NODES / 50)) -communities 20 -mixing 0.6 -o "$scratch/generated"
+	"$here/generate" -nodes $((200 + NODES / 50)) -communities 10 -mixing 0.6 -o "$scratch/generated"
 	for dataset in "$scratch/generated" "$@"; do
-		local files=() kind file device
+		local files=() models=netmf,deepwalk,line kind file device
 		for kind in labels split; do
 			for file in "$dataset/$kind".tsv{,.gz}; do
 				if [ -e "$file" ]; then files+=("--$kind" "$file"); fi
 			done
 		done
+		for file in "$dataset"/features.svm{,.gz}; do
+			if [ -e "$file" ]; then files+=(--features "$file") models+=,gcn; fi
+		done
 		rm -rf "$scratch/db"
 		"$here/gelsumm" -q import "$scratch/db" "$dataset"/edges.tsv* "${files[@]}"
 		for device in cpu "$DEVICE"; do
 			echo "-- $(basename "$dataset") on $device"
-			"$here/gelsumm" -q eval "$scratch/db" --task labels --model netmf,deepwalk,line --device "$device"
+			"$here/gelsumm" -q eval "$scratch/db" --task labels --model "$models" --device "$device"
 		done
 	done
 }
