@@ -15,6 +15,10 @@ import (
 
 const maxClasses = 10_000
 
+// fewClasses is the number of classes above which the decay falls. Each class has a smaller share of
+// the gradient then, and the full decay would drive every weight to zero.
+const fewClasses = 10
+
 // A task is a job with its labels sorted out. Nothing in it depends on the label of a test node.
 type task struct {
 	embed.Job
@@ -46,6 +50,9 @@ func newTask(job embed.Job) (*task, error) {
 	}
 	if len(counts) > maxClasses {
 		return nil, fmt.Errorf("%w: there are %d different labels, and %s learns at most %d", limits.ErrInvalid, len(counts), job.Settings.Model, maxClasses)
+	}
+	if share := fewClasses / float64(len(counts)); share < 1 && t.Settings.Decay > 0 {
+		t.Settings.Decay *= share * share
 	}
 	if t.classes = slices.Sorted(maps.Keys(counts)); len(t.validation) == 0 {
 		t.holdOut(counts)
