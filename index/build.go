@@ -12,8 +12,8 @@ type tables struct {
 	totals              Summary
 }
 
-func derive(g *csr.Graph, p csr.Partition) tables {
-	w, counts := g.Contract(p)
+func derive(g *csr.Graph, p csr.Partition, threads int) tables {
+	w, counts := g.Contract(p, threads)
 	exists := make([]bool, p.Count)
 	t := tables{
 		members:    store.Lists{Graph: p.Members(), Exists: exists},
@@ -37,8 +37,8 @@ func derive(g *csr.Graph, p csr.Partition) tables {
 
 // Build stages the summary of g under a partition, and returns its record and W. The record
 // takes its settings, price and history from like.
-func Build(stage *store.Stage, g *csr.Graph, p csr.Partition, like Summary) (Summary, *csr.Graph) {
-	t := derive(g, p)
+func Build(stage *store.Stage, g *csr.Graph, p csr.Partition, like Summary, threads int) (Summary, *csr.Graph) {
+	t := derive(g, p, threads)
 	stage.PutLists(membersTable, t.members)
 	stage.PutCells(membershipTable, p.Supernode)
 	stage.PutCells(vacantTable, t.vacant)

@@ -20,7 +20,7 @@ func Check(ctx context.Context, v *store.View, s *Summary, g store.Lists) {
 	if v.Err() != nil {
 		return
 	}
-	want := derive(g.Graph, p)
+	want := derive(g.Graph, p, 1)
 	got := Summary{Order: s.Order, Supernodes: s.Supernodes, Superedges: s.Superedges, Islands: s.Islands, IslandNodes: s.IslandNodes}
 	if got != want.totals {
 		v.Damaged("a summary's totals are %+v, not %+v", got, want.totals)

@@ -30,6 +30,12 @@ type Settings struct {
 	Seed       uint64  `msgpack:"seed,omitempty"`
 }
 
+// Imported stands for the summarizer of a partition that was computed elsewhere.
+const Imported = "imported"
+
+// TakeImported reports whether an imported partition will do: the settings name no summarizer and no ratio.
+func (s Settings) TakeImported() bool { return s.Summarizer == "" && s.Ratio == 0 }
+
 // Summary is the record of one stored summary. Its msgpack names are part of the format.
 type Summary struct {
 	Space    store.Space `msgpack:"space"`
@@ -88,6 +94,14 @@ func (s *Summary) drift(head *store.Head) float64 {
 // maxDrift is how much of the graph may change before a training summarizes it again. Up to there
 // the repaired partition is as good as a new one, and keeping it keeps the vectors stable.
 const maxDrift = 0.25
+
+// ImportedFor returns the default summary if it was imported and the settings ask for no other, or else nil.
+func (c *Catalog) ImportedFor(settings Settings) *Summary {
+	if s := c.Find(c.Default); s != nil && s.Settings.Summarizer == Imported && settings.TakeImported() {
+		return s
+	}
+	return nil
+}
 
 // Reusable returns the newest summary with these settings, if a training need not make another.
 func (c *Catalog) Reusable(settings Settings, head *store.Head) *Summary {

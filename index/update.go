@@ -18,6 +18,8 @@ type Observer interface {
 	Vanish(supernode uint32)
 	// Linked says that a supernode has gained its first superedge to some other.
 	Linked(supernode uint32)
+	// Grew says that a new edge to another supernode makes up this share of one's volume.
+	Grew(supernode uint32, share float64)
 }
 
 // updater changes one summary within a transaction.
@@ -74,7 +76,12 @@ func (u *updater) reweigh(change store.Change) {
 	} else if change.New == 0 {
 		edges = -1
 	}
-	u.addSuperedge(u.supernodeOf(change.U), u.supernodeOf(change.V), change.New-change.Old, edges)
+	p, q := u.supernodeOf(change.U), u.supernodeOf(change.V)
+	u.addSuperedge(p, q, change.New-change.Old, edges)
+	if edges > 0 && p != q {
+		u.observer.Grew(p, change.New/u.superedges(p).Sum())
+		u.observer.Grew(q, change.New/u.superedges(q).Sum())
+	}
 }
 
 // addSuperedge adds edges of this total weight between two supernodes. Both may be negative.

@@ -22,6 +22,9 @@ func (db *DB) Check(ctx context.Context) error {
 // Repair rebuilds the summaries and retrains the models that Check finds damaged, and returns
 // how many those were. Damage to the files or to the graph itself needs a backup, and is returned.
 func (db *DB) Repair(ctx context.Context) (rebuilt int, err error) {
+	if db.connectedTo != "" {
+		return db.forward(ctx, request{Verb: "repair"})
+	}
 	err = db.rebuild(ctx, func() error {
 		found, err := db.examine(ctx)
 		if err != nil {

@@ -14,7 +14,7 @@ import (
 type edit struct {
 	Kind    editKind  `msgpack:"k"`
 	ID      string    `msgpack:"i"`
-	Text    string    `msgpack:"t,omitempty"` // the edge's other end, the kind, or the split
+	Text    string    `msgpack:"t,omitempty"` // the edge's other end, the kind, the split or the supernode
 	Weight  float64   `msgpack:"w,omitempty"`
 	Labels  []string  `msgpack:"l,omitempty"`
 	Indices []uint32  `msgpack:"x,omitempty"`
@@ -33,6 +33,7 @@ const (
 	setLabels
 	setSplit
 	setFeatures
+	setSupernode // in an import only
 )
 
 // check returns why a graph cannot take the edit, if it cannot.

@@ -1,18 +1,15 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"sync/atomic"
 
 	"github.com/gelsumm/gelsumm/embed"
-	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/internal/progress"
-	"github.com/gelsumm/gelsumm/summarize"
 )
 
 // An Embedding is the vectors of all nodes at one moment. It holds the graph and the supernode rows
@@ -70,76 +67,6 @@ func (r *reader) embedding(ctx context.Context, options *Options) (*Embedding, e
 	}
 	var err error
 	e.restore, err = r.rule.Batch(ctx, memory, options.Threads)
-	return e, err
-}
-
-// Embed trains a model on whatever load puts in the Loader, with no database. The vectors are those
-// that Import, Train and Export would give. Of the options, which may be nil, it uses Threads and Progress.
-func Embed(ctx context.Context, load func(*Loader) error, settings Settings, importing *ImportOptions, options *Options) (*Embedding, ImportReport, error) {
-	o, err := options.resolved()
-	if err != nil {
-		return nil, ImportReport{}, err
-	}
-	settings, err = settings.Resolved()
-	if err = cmp.Or(err, settings.CheckLinked()); err != nil {
-		return nil, ImportReport{}, err
-	}
-	in, err := gather(ctx, load, importing)
-	if err != nil {
-		return nil, ImportReport{}, err
-	}
-	data, report := &embed.Data{IDs: in.IDs, Graph: in.Graph}, in.Report
-	if settings.Neural() {
-		data = importedData(&in.Batch)
-	}
-	e, err := embedData(ctx, data, settings, &o)
-	return e, report, err
-}
-
-// embedGraph is embedData for a graph without attributes.
-func embedGraph(ctx context.Context, ids []string, g *csr.Graph, settings Settings, o *Options) (*Embedding, error) {
-	return embedData(ctx, &embed.Data{IDs: ids, Graph: g}, settings, o)
-}
-
-// embedData summarizes, trains and restores in memory. It sets the data's partition and loop.
-func embedData(ctx context.Context, data *embed.Data, settings Settings, o *Options) (*Embedding, error) {
-	if settings.Neural() {
-		if err := data.Check(settings); err != nil {
-			return nil, err
-		}
-	}
-	ids, g := data.IDs, data.Graph
-	result, err := o.partition(ctx, g, summarySettings(settings), o.Threads)
-	if err != nil {
-		return nil, err
-	}
-	superedges, _ := g.Contract(result.Partition)
-	data.Partition, data.Loop = result.Partition, g.TypicalWeight()
-	trained, err := embed.Train(ctx, embed.Job{
-		Summary: superedges, Data: data, Nodes: len(ids), Settings: settings, Threads: o.Threads,
-		Device: o.Device, Progress: o.Progress, Logger: o.Logger,
-	})
-	if err != nil {
-		return nil, err
-	}
-	memory := &embed.Memory{Graph: g, Partition: result.Partition, Rows: trained.Rows, Missing: make([]bool, trained.Rows.Rows)}
-	for p := range memory.Missing {
-		memory.Missing[p] = !settings.Neural() && allZero(trained.Rows.Row(p))
-	}
-	rule := embed.Rule{Settings: settings, Loop: data.Loop}
-	if settings.Inductive() {
-		memory.IDs, memory.NodeFeatures = ids, data.Features
-		if rule.Encoder, err = embed.NewEncoder(settings, &trained.Network); err != nil {
-			return nil, err
-		}
-	}
-	quality := summarize.Measure(g, superedges)
-	e := &Embedding{ids: ids, nodes: len(ids), dim: settings.Dim, options: o}
-	e.summary = summaryStats(&index.Summary{
-		Supernodes: result.Partition.Count, Superedges: superedges.CountPairs(),
-		Built: index.Built{KL: quality.KL, DescriptionLength: quality.DescriptionLength, StoppedShort: result.StoppedShort},
-	}, len(ids))
-	e.restore, err = rule.Batch(ctx, memory, o.Threads)
 	return e, err
 }
 

@@ -116,6 +116,9 @@ func adoptSettings(w *store.Writer, o order) bool {
 	if stored == nil || stored.drift(w.Head()) > 0 {
 		return false
 	}
+	if s := index.Read(&w.View).ImportedFor(summarySettings(o.settings)); s != nil && s.Space != stored.Summary {
+		return false
+	}
 	m := *stored
 	if !m.Settings.Neural() { // these then only affect reads
 		m.Settings.Refine, m.Settings.Hops = o.settings.Refine, o.settings.Hops
@@ -130,7 +133,11 @@ func adoptSettings(w *store.Writer, o order) bool {
 // chooseSummary returns the W to train on: a stored summary's if one will do, or else a new one's.
 func (db *DB) chooseSummary(ctx context.Context, then *store.View, g *generation, o order) (*csr.Graph, error) {
 	settings := summarySettings(o.settings)
-	if s := index.Read(then).Reusable(settings, then.Head()); s != nil && !o.afresh {
+	s := index.Read(then).ImportedFor(settings)
+	if s == nil && !o.afresh {
+		s = index.Read(then).Reusable(settings, then.Head())
+	}
+	if s != nil {
 		g.model.Summary, g.partition = s.Space, s.Partition(then)
 		return s.Load(ctx, then), nil
 	}

@@ -3,14 +3,16 @@ package query
 import (
 	"cmp"
 	"context"
+	"slices"
 
+	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/bulk"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/store"
 )
 
 // A Loader collects the nodes, edges and attributes of an import, through its methods AddNode,
-// AddEdge, SetKind, AddLabel, SetSplit and SetFeatures. Package graphio fills one from files.
+// AddEdge, SetKind, AddLabel, SetSplit, SetFeatures and SetSupernode. Package graphio fills one from files.
 type Loader = bulk.Loader
 
 // An ImportReport counts the nodes and edges that an import was given, and what it merged and dropped.
@@ -45,7 +47,7 @@ func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *Imp
 		small := false
 		err := db.view(func(v *store.View) error {
 			// An edge costs some 16 times as much in a transaction as in a new edition of the graph.
-			small = 16*in.Report.Edges+2*in.Report.Nodes < v.Head().Edges+v.Head().Nodes
+			small = in.Report.Placed == 0 && 16*in.Report.Edges+2*in.Report.Nodes < v.Head().Edges+v.Head().Nodes
 			return nil
 		})
 		if err != nil {
@@ -87,6 +89,16 @@ func (in *input) combine(stored, imported float64) float64 {
 		return stored + imported
 	}
 	return max(stored, imported)
+}
+
+// partition returns the imported partition, extended to every node of a graph in which the imported
+// nodes have these numbers.
+func (in *input) partition(edges store.Lists, numbers []uint32) csr.Partition {
+	p := csr.Partition{Supernode: slices.Repeat([]uint32{csr.None}, edges.Order()), Count: in.Partition.Count}
+	for i, supernode := range in.Partition.Supernode {
+		p.Supernode[numbers[i]] = supernode
+	}
+	return index.Extend(edges, p, false)
 }
 
 // edges calls visit once for each imported edge, with its nodes renumbered.

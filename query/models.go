@@ -147,6 +147,9 @@ func (db *DB) Settings(model string) (settings Settings, err error) {
 
 // DropModel deletes a stored model.
 func (db *DB) DropModel(ctx context.Context, name string) error {
+	if db.connectedTo != "" {
+		return db.forwardOnly(ctx, request{Verb: "drop model", Settings: Settings{Model: name}})
+	}
 	return db.rebuild(ctx, func() error {
 		return db.graph.WriteAlone(ctx, func(w *store.Writer) error {
 			m := readModels(&w.View).find(name)

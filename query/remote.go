@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/vmihailenco/msgpack/v5"
 
+	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/wire"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -170,13 +172,16 @@ func each(edits []edit, apply func(edit) error) error {
 
 // asEdits returns an import as edits that fill a Loader alike.
 func (in *input) asEdits() (all edits, err error) {
-	if in.Report.Nodes+in.Report.Edges+4*len(in.Attributes) > maxTxCalls {
+	if in.Report.Nodes+in.Report.Edges+in.Report.Placed+4*len(in.Attributes) > maxTxCalls {
 		return nil, fmt.Errorf("an import through the socket is %w: it may have about %d nodes and edges; "+
 			"import it in parts, or close the program that has the database open", ErrTooLarge, maxTxCalls)
 	}
 	numbers := make([]uint32, len(in.IDs))
 	for i, id := range in.IDs {
 		numbers[i], all = uint32(i), append(all, edit{Kind: addNode, ID: id})
+		if given := in.Partition.Supernode; i < len(given) && given[i] != csr.None {
+			all = append(all, edit{Kind: setSupernode, ID: id, Text: strconv.Itoa(int(given[i]))})
+		}
 		a := in.Attributes[uint32(i)]
 		if a == nil {
 			continue
@@ -207,6 +212,8 @@ func (e edit) load(l *Loader) (err error) {
 		return l.SetSplit(e.ID, e.Text)
 	case setFeatures:
 		return l.SetFeatures(e.ID, e.Indices, e.Values)
+	case setSupernode:
+		return l.SetSupernode(e.ID, e.Text)
 	case setLabels:
 		for _, label := range e.Labels {
 			err = cmp.Or(err, l.AddLabel(e.ID, label))

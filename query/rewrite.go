@@ -41,11 +41,17 @@ func (db *DB) rewrite(ctx context.Context, in *input) error {
 		}
 
 		catalog := index.Read(old).Clone()
-		if edgeChanges > 0 || catalog.Default == 0 {
-			s, err := db.summarize(ctx, edges, index.Settings{}, old.Head().EdgeChanges+edgeChanges, db.options.Threads)
-			if err != nil {
-				return err
-			}
+		var s *stagedSummary
+		switch changes := old.Head().EdgeChanges + edgeChanges; {
+		case in.Report.Placed > 0:
+			s, err = db.stageImported(ctx, edges, in.partition(edges, numbers), changes)
+		case catalog.Default == 0, edgeChanges > 0 && catalog.ImportedFor(index.Settings{}) == nil:
+			s, err = db.summarize(ctx, edges, index.Settings{}, changes, db.options.Threads)
+		}
+		if err != nil {
+			return err
+		}
+		if s != nil {
 			stages = append(stages, s.stage)
 			index.Install(w, s.stage, s.record, true)
 			pruneSummaries(w)
@@ -58,7 +64,7 @@ func (db *DB) rewrite(ctx context.Context, in *input) error {
 			if err := old.Err(); err != nil {
 				return err
 			}
-			s, err := db.stageSummary(ctx, graph, partition, summary)
+			s, err := db.stageSummary(ctx, graph, partition, summary, db.options.Threads)
 			if err != nil {
 				return err
 			}

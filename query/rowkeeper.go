@@ -1,9 +1,11 @@
 package query
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/simd"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -20,15 +22,29 @@ func (db *DB) updateSummary(w *store.Writer, summary store.Space, changes []stor
 	slices.Sort(keeper.linked)
 	for _, table := range keeper.tables {
 		table.seed(slices.Compact(slices.Clone(keeper.linked)), storedLinks(w, summary))
+		if table.follows {
+			for _, supernode := range slices.Sorted(maps.Keys(keeper.grown)) {
+				table.pull(supernode, min(pullGain*keeper.grown[supernode], 1), storedLinks(w, summary))
+			}
+		}
 	}
 }
 
+// A row that was trained on few edges says little once its supernode has others, as when a small
+// component joins a large one.
+const (
+	leastGrowth = 0.1 // the share of a supernode's volume from which a new edge moves its row,
+	pullGain    = 5   // by this many times that share of the way to its neighbours' mean
+)
+
 // rowKeeper gives each supernode a row between trainings: one that splits off copies its parent's,
-// a merge takes the mean by volume, and one without a row takes the mean of its neighbours'.
+// a merge takes the mean by volume, and one without a row takes the mean of its neighbours'. One that
+// grows much moves toward that mean.
 type rowKeeper struct {
 	tables  []rowTable
 	linked  []uint32
-	watched numberSet // where a running training wants the supernodes that change; may be nil
+	grown   map[uint32]float64 // the share of each one's volume that is new
+	watched numberSet          // where a running training wants the supernodes that change; may be nil
 }
 
 func (k *rowKeeper) Split(parent, child uint32) {
@@ -51,6 +67,7 @@ func (k *rowKeeper) Merge(into, from uint32, share float64) {
 }
 
 func (k *rowKeeper) Vanish(supernode uint32) {
+	delete(k.grown, supernode)
 	k.watched.add(supernode)
 	for _, t := range k.tables {
 		t.set(supernode, nil)
@@ -64,17 +81,27 @@ func (k *rowKeeper) Linked(supernode uint32) {
 	}
 }
 
+func (k *rowKeeper) Grew(supernode uint32, share float64) {
+	if share >= leastGrowth && len(k.tables) > 0 {
+		if k.grown == nil {
+			k.grown = map[uint32]float64{}
+		}
+		k.grown[supernode] += share
+	}
+}
+
 // rowTable is one of a model's tables of rows within a transaction.
 type rowTable struct {
 	store.Rows
-	writer *store.Writer
-	table  store.Table
-	letter byte
+	writer  *store.Writer
+	table   store.Table
+	letter  byte
+	follows bool // its rows come from the edges alone, and so may be pulled
 }
 
 func openRows(w *store.Writer, m *model) (tables []rowTable) {
 	for _, letter := range m.tables() {
-		tables = append(tables, rowTable{m.table(&w.View, letter), w, m.Space.Table(letter), letter})
+		tables = append(tables, rowTable{m.table(&w.View, letter), w, m.Space.Table(letter), letter, m.Neural == nil})
 	}
 	return tables
 }
@@ -122,6 +149,20 @@ func (t rowTable) seed(queue []uint32, linksOf links) {
 			queue = queue[:waiting]
 		}
 	}
+}
+
+// pull moves a supernode's row this share of the way to the mean of its neighbours' rows.
+func (t rowTable) pull(supernode uint32, share float64, linksOf links) {
+	var around, moved rowMean
+	targets, weights := linksOf(supernode)
+	for i, target := range targets {
+		if target != supernode {
+			around.add(t.At(target), csr.Weight(weights, i))
+		}
+	}
+	moved.add(t.At(supernode), 1-share)
+	moved.add(around.row(), share)
+	t.set(supernode, moved.row())
 }
 
 // rowMean is a running weighted mean of rows, safe for weights of any size.

@@ -48,25 +48,40 @@ func (db *DB) summarize(ctx context.Context, edges store.Lists, settings index.S
 			partition.Supernode[u] = result.Partition.Supernode[i]
 		}
 	}
-	s, err := db.stageSummary(ctx, edges.Graph, partition, index.Summary{Settings: settings, Price: result.Price})
+	s, err := db.stageSummary(ctx, edges.Graph, partition, index.Summary{Settings: settings, Price: result.Price}, threads)
 	if err != nil {
 		return nil, err
 	}
-	quality := summarize.Measure(packed, s.superedges)
-	s.record.Built = index.Built{
-		Edges: len(edges.Targets) / 2, EdgeChanges: edgeChanges,
-		KL: quality.KL, DescriptionLength: quality.DescriptionLength, StoppedShort: result.StoppedShort,
-	}
+	s.record.Built = built(packed, s.superedges, edgeChanges)
+	s.record.Built.StoppedShort = result.StoppedShort
 	return s, nil
 }
 
-func (db *DB) stageSummary(ctx context.Context, g *csr.Graph, partition csr.Partition, like index.Summary) (*stagedSummary, error) {
+// stageImported stages a partition that was computed elsewhere. Writes will keep it near its ratio.
+func (db *DB) stageImported(ctx context.Context, edges store.Lists, partition csr.Partition, edgeChanges float64) (*stagedSummary, error) {
+	packed, _ := edges.Packed()
+	settings := index.Settings{Summarizer: index.Imported, Ratio: float64(partition.Count) / float64(packed.Order())}
+	s, err := db.stageSummary(ctx, edges.Graph, partition, index.Summary{Settings: settings}, db.options.Threads)
+	if err != nil {
+		return nil, err
+	}
+	s.record.Built = built(packed, s.superedges, edgeChanges)
+	return s, nil
+}
+
+// built describes a new summary of g.
+func built(g, superedges *csr.Graph, edgeChanges float64) index.Built {
+	quality := summarize.Measure(g, superedges)
+	return index.Built{Edges: len(g.Targets) / 2, EdgeChanges: edgeChanges, KL: quality.KL, DescriptionLength: quality.DescriptionLength}
+}
+
+func (db *DB) stageSummary(ctx context.Context, g *csr.Graph, partition csr.Partition, like index.Summary, threads int) (*stagedSummary, error) {
 	stage, err := db.graph.Stage(ctx)
 	if err != nil {
 		return nil, err
 	}
 	s := &stagedSummary{stage: stage, partition: partition}
-	s.record, s.superedges = index.Build(stage, g, partition, like)
+	s.record, s.superedges = index.Build(stage, g, partition, like, threads)
 	if err := stage.Flush(); err != nil {
 		stage.Close()
 		return nil, err

@@ -213,3 +213,14 @@ func TestReadersWritersAndRefreshesTogether(t *testing.T) {
 		return nil
 	}))
 }
+
+func TestASmallComponentMovesTowardTheOneThatItJoins(t *testing.T) {
+	db := open(t, "", Options{Refresh: RefreshOnRequest})
+	planted(t, db, 200)
+	setEdges(t, db, Edge{"near", "far", 1})
+	before := cosine(vectorOf(t, db, "far"), vectorOf(t, db, "0"))
+	setEdges(t, db, Edge{"near", "0", 1}, Edge{"near", "4", 1}, Edge{"near", "8", 1})
+	if after := cosine(vectorOf(t, db, "far"), vectorOf(t, db, "0")); after < before+0.2 {
+		t.Errorf("two steps from the new edges, the cosine went from %.2f to %.2f", before, after)
+	}
+}

@@ -35,7 +35,7 @@ func Graclus(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 			result.Partition.Supernode[u] = pairs.Supernode[p]
 		}
 		result.Partition.Count = pairs.Count
-		g, _ = g.Contract(pairs)
+		g, _ = g.Contract(pairs, o.Threads)
 		o.Progress.Report("summarize", nodes-pairs.Count, nodes-goal)
 	}
 	result.StoppedShort = result.Partition.Count > result.Target

@@ -44,7 +44,7 @@ func newEmbed(a *app) *cobra.Command {
 			embedding, report, err := query.Embed(ctx, a.loader(ctx, files), settings, files.importOptions(), a.options())
 			if err == nil {
 				a.reportImport(report)
-				a.reportSummary(embedding.Summary())
+				a.reportSummary(embedding.Summary(), settings)
 			}
 			return embedding, err
 		})

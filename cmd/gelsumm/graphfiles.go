@@ -8,14 +8,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gelsumm/gelsumm/query"
 	"github.com/gelsumm/gelsumm/query/graphio"
 )
 
 // graphFiles are the files that make up a graph, and the flags that say how to read them.
 type graphFiles struct {
-	edges, nodes, features, labels, split []string
-	options                               graphio.Options
-	duplicates                            string
+	edges, nodes, features, labels, split, partition []string
+	options                                          graphio.Options
+	duplicates                                       string
 }
 
 func addGraphFileFlags(command *cobra.Command) *graphFiles {
@@ -25,6 +26,7 @@ func addGraphFileFlags(command *cobra.Command) *graphFiles {
 	flags.StringArrayVar(&g.features, "features", nil, "a `file` of features: \"node index:value ...\", a table, or .npy")
 	flags.StringArrayVar(&g.labels, "labels", nil, "a `file` of node and label")
 	flags.StringArrayVar(&g.split, "split", nil, "a `file` of node and train, val or test")
+	flags.StringArrayVar(&g.partition, "partition", nil, "a `file` of node and supernode, to use in place of the summarizer's")
 	flags.StringVar(&g.duplicates, "duplicates", "max", "a repeated edge keeps the max of its weights, or their sum")
 	flags.StringVar((*string)(&o.Format), "format", "", "the input's format: edgelist, tsv, csv, adjlist, mtx, jsonl, parquet, svm or npy")
 	flags.StringVar(&o.Delimiter, "delimiter", "", "one character, or tab, comma, semicolon, space or none")
@@ -46,7 +48,7 @@ func addGraphFileFlags(command *cobra.Command) *graphFiles {
 }
 
 func (g *graphFiles) paths() []string {
-	return slices.Concat(g.nodes, g.edges, g.features, g.labels, g.split)
+	return slices.Concat(g.nodes, g.edges, g.features, g.labels, g.split, g.partition)
 }
 
 // check refuses bad flags and missing files before any work.
@@ -72,7 +74,7 @@ func (g *graphFiles) check() error {
 }
 
 // readGraphFiles reads every file into sink, nodes first so that they keep their order.
-func (a *app) readGraphFiles(ctx context.Context, g *graphFiles, sink graphio.Sink) error {
+func (a *app) readGraphFiles(ctx context.Context, g *graphFiles, sink *query.Loader) error {
 	nodes := &nodeRecorder{Sink: sink, wanted: len(g.features) > 0}
 	// The layout flags describe the edge files, or the others if there are no edge files.
 	layout := g.options
@@ -82,6 +84,9 @@ func (a *app) readGraphFiles(ctx context.Context, g *graphFiles, sink graphio.Si
 	unlabelled, nodeLayout := layout, layout
 	if unlabelled.Label = ""; len(g.labels) > 0 {
 		nodeLayout = unlabelled
+	}
+	readPartition := func(ctx context.Context, r io.Reader, _ graphio.Sink, o graphio.Options) (graphio.Report, error) {
+		return graphio.ReadPartition(ctx, r, sink.SetSupernode, o)
 	}
 	for _, kind := range []struct {
 		paths   []string
@@ -94,6 +99,7 @@ func (a *app) readGraphFiles(ctx context.Context, g *graphFiles, sink graphio.Si
 		{g.features, graphio.ReadFeatures, sink, unlabelled},
 		{g.labels, graphio.ReadLabels, sink, layout},
 		{g.split, graphio.ReadSplit, sink, unlabelled},
+		{g.partition, readPartition, sink, unlabelled},
 	} {
 		for _, path := range kind.paths {
 			kind.options.Name, kind.options.RowIDs = inputName(path), nodes.ids

@@ -52,4 +52,7 @@ func (g *graphFiles) importOptions() *query.ImportOptions {
 func (a *app) reportImport(r query.ImportReport) {
 	a.report("kept %s and %s; merged %s; dropped %s and %s", count(r.Nodes, "node"), count(r.Edges, "edge"),
 		count(r.Duplicates, "duplicate"), count(r.SelfLoops, "self loop"), count(r.ZeroWeights, "zero weight"))
+	if r.Placed > 0 {
+		a.report("the partition placed %s; any other joined its neighbours", count(r.Placed, "node"))
+	}
 }

@@ -55,7 +55,8 @@ func TestCommandsWorkOnADatabaseThatAnApplicationIsWriting(t *testing.T) {
 	succeed(t, "", "vector", dir, "b")
 	succeed(t, "+ e b 2\n- c d\n", "update", dir)
 	succeed(t, "", "train", dir, "--model", "line", "--dim", "4")
-	succeed(t, "", "check", dir)
+	succeed(t, "", "drop", dir, "--model", "netmf")
+	succeed(t, "", "check", dir, "--repair")
 	succeed(t, "", "backup", dir, "-o", filepath.Join(scratch, "backup"))
 	stop()
 	writer.Wait()
@@ -81,7 +82,7 @@ func TestCommandsWorkOnADatabaseThatAnApplicationIsWriting(t *testing.T) {
 			t.Errorf("through the socket:\n%s\ndirectly:\n%s", live[i], direct)
 		}
 	}
-	if fields := strings.Fields(live[0]); len(fields) != 5 {
+	if fields := strings.Fields(live[0]); len(fields) != 5 || strings.Contains(live[4], "netmf") {
 		t.Errorf("the update, the training or the drop did not arrive: %v", live)
 	}
 }

@@ -42,7 +42,7 @@ those given, and is trained again only if they or the graph have changed.`,
 			if err != nil {
 				return err
 			}
-			a.reportSummary(stats.SummaryStats)
+			a.reportSummary(stats.SummaryStats, settings)
 			a.report("%s is ready: %s", settings.Model, describeSettings(settings))
 			return a.reportFit(db, func(m query.ModelStats) bool { return m.Settings.Model == settings.Model })
 		})
@@ -50,10 +50,10 @@ those given, and is trained again only if they or the graph have changed.`,
 	return command
 }
 
-func (a *app) reportSummary(s query.SummaryStats) {
+func (a *app) reportSummary(s query.SummaryStats, asked query.Settings) {
 	a.report("summary: %s and %s; ratio %.3g, KL error %.6g nats, description length %.6g",
 		count(s.Supernodes, "supernode"), count(s.Superedges, "superedge"), s.Ratio, s.KL, s.DescriptionLength)
-	if s.StoppedShort {
+	if s.StoppedShort && asked.Ratio > 0 {
 		a.report("the summary stopped short of the ratio asked for, since more merges would lose the graph's structure")
 	}
 }

@@ -158,9 +158,9 @@ func newSignalClassifier(g *csr.Graph, classes int, o SignalOptions) (*SignalCla
 // in size, so the paper's fake nodes are not needed.
 func coarsen(g *csr.Graph, seed, level uint64) (groups *operator, coarse *csr.Graph) {
 	first := summarize.Match(g, g.Order(), seed, level)
-	g, _ = g.Contract(first)
+	g, _ = g.Contract(first, 0)
 	second := summarize.Match(g, g.Order(), seed, level+1)
-	coarse, _ = g.Contract(second)
+	coarse, _ = g.Contract(second, 0)
 	for u, p := range first.Supernode {
 		first.Supernode[u] = second.Supernode[p]
 	}

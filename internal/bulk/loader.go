@@ -25,6 +25,7 @@ type Report struct {
 	Duplicates  int `json:"duplicates"`   // repeats merged into those edges
 	SelfLoops   int `json:"self_loops"`   // dropped; their node is kept
 	ZeroWeights int `json:"zero_weights"` // dropped; their nodes are kept
+	Placed      int `json:"placed"`       // nodes given a supernode
 }
 
 // Loader numbers nodes in the order in which they are first named. Naming a node adds it.
@@ -34,6 +35,8 @@ type Loader struct {
 	ids        []string
 	attributes map[uint32]*Attributes
 	edges      csr.Edges
+	supernodes numbering
+	partition  csr.Partition
 	report     Report
 }
 
@@ -92,6 +95,35 @@ func (l *Loader) SetFeatures(id string, indices []uint32, values []float32) erro
 	})
 }
 
+// SetSupernode puts a node in the supernode of that name. An import that does so for any node brings
+// its own partition, in place of the summarizer's.
+func (l *Loader) SetSupernode(id, supernode string) error {
+	if err := limits.Text("supernode", supernode); err != nil {
+		return err
+	}
+	u, err := l.number(id)
+	if err != nil {
+		return err
+	}
+	for len(l.partition.Supernode) <= int(u) {
+		l.partition.Supernode = append(l.partition.Supernode, csr.None)
+	}
+	p, known := l.supernodes.get(supernode)
+	switch placed := l.partition.Supernode[u]; {
+	case placed != csr.None && known && placed == p:
+		return nil
+	case placed != csr.None:
+		return fmt.Errorf("%w: node %.40q is in two supernodes", limits.ErrInvalid, id)
+	case !known:
+		p = uint32(l.partition.Count)
+		l.supernodes.set(strings.Clone(supernode), p)
+		l.partition.Count++
+	}
+	l.partition.Supernode[u] = p
+	l.report.Placed++
+	return nil
+}
+
 func (l *Loader) describe(id string, invalid error, set func(*Attributes)) error {
 	if invalid != nil {
 		return invalid
@@ -132,12 +164,13 @@ type Batch struct {
 	IDs        []string // by node number
 	Attributes map[uint32]*Attributes
 	Graph      *csr.Graph
+	Partition  csr.Partition // of the nodes that were given a supernode; it may stop before the last node
 	Report     Report
 }
 
 // Finish empties the loader into a Batch. A repeated edge keeps its greatest weight, or with sum the total.
 func Finish(l *Loader, sum bool) Batch {
-	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Report: l.report}
+	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Partition: l.partition, Report: l.report}
 	batch.Report.Nodes = len(l.ids)
 	batch.Report.Edges = len(batch.Graph.Targets) / 2
 	batch.Report.Duplicates = l.edges.Len() - batch.Report.Edges

@@ -1,8 +1,11 @@
 package csr
 
 import (
+	"context"
 	"math/bits"
 	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/parallel"
 )
 
 // Partition assigns nodes to supernodes: the membership matrix P.
@@ -34,89 +37,118 @@ func (p Partition) Members() *Graph {
 	return members
 }
 
+// A contraction's workers each keep a table with a place for every supernode, which bounds their number.
+const (
+	maxContractors = 16
+	contractGrain  = 256
+)
+
 // Contract returns the summary W = P A Pᵀ and, parallel to its entries, how many entries of A
-// each one adds up.
-func (g *Graph) Contract(p Partition) (summary *Graph, counts []uint32) {
-	members := p.Members()
-	summary = &Graph{Offsets: g.contractedOffsets(p, members)}
-	entries := summary.Offsets[p.Count]
-	summary.Targets, summary.Weights = make([]uint32, entries), make([]float64, entries)
-	counts = make([]uint32, entries)
-
-	type sum struct {
-		weight float64
-		count  uint32
-	}
-	sums, marks := make([]sum, p.Count), make([]uint64, p.Count/64+1)
-	var ends []uint32
-	for supernode := range uint32(p.Count) {
-		first := summary.Offsets[supernode]
-		row := summary.Targets[first:first]
-		nodes, _ := members.Neighbors(supernode)
-		for _, u := range nodes {
-			targets, weights := g.Neighbors(u)
-			ends = p.lookUp(ends, targets)
-			for i, q := range ends {
-				if sums[q].count == 0 {
-					row = append(row, q)
-				}
-				sums[q].count++
-				sums[q].weight += Weight(weights, i)
+// each one adds up. threads is 0 for every core, and does not change the result.
+func (g *Graph) Contract(p Partition, threads int) (summary *Graph, counts []uint32) {
+	c := contraction{Graph: g, Partition: p, members: p.Members(), summary: &Graph{Offsets: make([]int, p.Count+1)}}
+	workers := make([]contractor, min(parallel.Threads(threads), maxContractors))
+	eachRow := func(do func(*contractor, uint32)) {
+		_ = parallel.For(context.Background(), len(workers), p.Count, contractGrain, func(worker, lo, hi int) { // never cancelled
+			w := workers[worker]
+			if w.marks == nil {
+				w = contractor{contraction: &c, marks: make([]uint64, p.Count/64+1), places: make([]uint32, p.Count)}
 			}
-		}
-		sortDistinct(row, marks)
-		for i, q := range row {
-			summary.Weights[first+i], counts[first+i], sums[q] = sums[q].weight, sums[q].count, sum{}
-		}
+			for supernode := lo; supernode < hi; supernode++ {
+				do(&w, uint32(supernode))
+			}
+			workers[worker] = w
+		})
 	}
-	return summary, counts
+	eachRow((*contractor).measure) // first, so that the summary is allocated once
+	for supernode := range p.Count {
+		c.summary.Offsets[supernode+1] += c.summary.Offsets[supernode]
+	}
+	entries := c.summary.Offsets[p.Count]
+	c.summary.Targets, c.summary.Weights, c.counts = make([]uint32, entries), make([]float64, entries), make([]uint32, entries)
+	eachRow((*contractor).fill)
+	return c.summary, c.counts
 }
 
-// lookUp returns the nodes' supernodes in buffer. In a loop of their own the cache misses overlap.
-func (p Partition) lookUp(buffer, nodes []uint32) []uint32 {
-	buffer = slices.Grow(buffer[:0], len(nodes))[:len(nodes)]
-	for i, u := range nodes {
-		buffer[i] = p.Supernode[u]
-	}
-	return buffer
+type contraction struct {
+	*Graph
+	Partition
+	members, summary *Graph
+	counts           []uint32
 }
 
-// sortDistinct sorts distinct numbers. marks has a zero bit for each possible one, and is left so.
-func sortDistinct(numbers []uint32, marks []uint64) {
+// contractor makes rows of a summary on one goroutine.
+type contractor struct {
+	*contraction
+	marks  []uint64 // a bit for each supernode; all zero between rows
+	places []uint32 // by supernode: its place in the present row
+	ends   []uint32 // the supernode at the far end of each of the members' edges
+	row    []uint32 // those, each once
+}
+
+// reach sets ends and row, and marks the row.
+func (c *contractor) reach(supernode uint32) {
+	nodes, _ := c.members.Neighbors(supernode)
+	ends := c.ends[:0]
+	for _, u := range nodes {
+		targets, _ := c.Neighbors(u)
+		ends = append(ends, targets...)
+	}
+	for i, v := range ends { // in a loop of their own the cache misses overlap
+		ends[i] = c.Supernode[v]
+	}
+	row, kept := slices.Grow(c.row[:0], len(ends))[:len(ends)], uint64(0)
+	for _, q := range ends {
+		row[kept] = q
+		kept += ^c.marks[q/64] >> (q % 64) & 1
+		c.marks[q/64] |= 1 << (q % 64)
+	}
+	c.ends, c.row = ends, row[:kept]
+}
+
+func (c *contractor) unmark() {
+	for _, q := range c.row {
+		c.marks[q/64] = 0
+	}
+}
+
+func (c *contractor) measure(supernode uint32) {
+	c.reach(supernode)
+	c.summary.Offsets[supernode+1] = len(c.row)
+	c.unmark()
+}
+
+func (c *contractor) fill(supernode uint32) {
+	c.reach(supernode)
+	sortMarked(c.row, c.marks)
+	c.unmark()
+	first := c.summary.Offsets[supernode]
+	copy(c.summary.Targets[first:], c.row)
+	for i, q := range c.row {
+		c.places[q] = uint32(i)
+	}
+	sums, counts, ends := c.summary.Weights[first:], c.counts[first:], c.ends
+	nodes, _ := c.members.Neighbors(supernode)
+	for _, u := range nodes {
+		targets, weights := c.Neighbors(u)
+		for i, q := range ends[:len(targets)] {
+			sums[c.places[q]] += Weight(weights, i)
+			counts[c.places[q]]++
+		}
+		ends = ends[len(targets):]
+	}
+}
+
+// sortMarked sorts distinct numbers, which are the bits set in marks.
+func sortMarked(numbers []uint32, marks []uint64) {
 	if len(marks) > 32*len(numbers) { // too few to be worth a scan
 		slices.Sort(numbers)
 		return
-	}
-	for _, x := range numbers {
-		marks[x/64] |= 1 << (x % 64)
 	}
 	numbers = numbers[:0]
 	for i, word := range marks {
 		for ; word != 0; word &= word - 1 {
 			numbers = append(numbers, uint32(64*i+bits.TrailingZeros64(word)))
-			marks[i] = 0
 		}
 	}
-}
-
-// contractedOffsets counts the entries of each row of the summary, so that it is allocated once.
-func (g *Graph) contractedOffsets(p Partition, members *Graph) []int {
-	offsets, lastRow := make([]int, p.Count+1), slices.Repeat([]uint32{None}, p.Count)
-	entries := 0
-	var ends []uint32
-	for supernode := range uint32(p.Count) {
-		nodes, _ := members.Neighbors(supernode)
-		for _, u := range nodes {
-			targets, _ := g.Neighbors(u)
-			ends = p.lookUp(ends, targets)
-			for _, q := range ends {
-				if lastRow[q] != supernode {
-					entries++
-				}
-				lastRow[q] = supernode
-			}
-		}
-		offsets[supernode+1] = entries
-	}
-	return offsets
 }

@@ -1,0 +1,82 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/store"
+	"github.com/gelsumm/gelsumm/summarize"
+)
+
+// Embed trains a model on whatever load puts in the Loader, with no database. The vectors are those
+// that Import, Train and Export would give. Of the options, which may be nil, it uses Threads, Device,
+// MemoryBytes, Progress and Logger.
+func Embed(ctx context.Context, load func(*Loader) error, settings Settings, importing *ImportOptions, options *Options) (*Embedding, ImportReport, error) {
+	o, err := options.resolved()
+	if err != nil {
+		return nil, ImportReport{}, err
+	}
+	settings, err = settings.Resolved()
+	if err = cmp.Or(err, settings.CheckLinked()); err != nil {
+		return nil, ImportReport{}, err
+	}
+	in, err := gather(ctx, load, importing)
+	if err != nil {
+		return nil, ImportReport{}, err
+	}
+	e, err := in.embed(ctx, settings, &o)
+	return e, in.Report, err
+}
+
+// embed summarizes, trains and restores in memory.
+func (in *input) embed(ctx context.Context, settings Settings, o *Options) (*Embedding, error) {
+	ids, g := in.IDs, in.Graph
+	data := &embed.Data{IDs: ids, Graph: g}
+	if settings.Neural() {
+		data = importedData(&in.Batch)
+		if err := data.Check(settings); err != nil {
+			return nil, err
+		}
+	}
+	result, err := in.summarize(ctx, summarySettings(settings), o)
+	if err != nil {
+		return nil, err
+	}
+	superedges, _ := g.Contract(result.Partition, o.Threads)
+	summary := index.Summary{Supernodes: result.Partition.Count, Superedges: superedges.CountPairs(), Built: built(g, superedges, 0)}
+	summary.Built.StoppedShort = result.StoppedShort
+	data.Partition, data.Loop = result.Partition, g.TypicalWeight()
+	trained, err := embed.Train(ctx, embed.Job{
+		Summary: superedges, Data: data, Nodes: len(ids), Settings: settings, Threads: o.Threads,
+		Device: o.Device, Progress: o.Progress, Logger: o.Logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	memory := &embed.Memory{Graph: g, Partition: result.Partition, Rows: trained.Rows, Missing: make([]bool, trained.Rows.Rows)}
+	for p := range memory.Missing {
+		memory.Missing[p] = !settings.Neural() && allZero(trained.Rows.Row(p))
+	}
+	rule := embed.Rule{Settings: settings, Loop: data.Loop}
+	if settings.Inductive() {
+		memory.IDs, memory.NodeFeatures = ids, data.Features
+		if rule.Encoder, err = embed.NewEncoder(settings, &trained.Network); err != nil {
+			return nil, err
+		}
+	}
+	e := &Embedding{ids: ids, nodes: len(ids), dim: settings.Dim, summary: summaryStats(&summary, len(ids)), options: o}
+	e.restore, err = rule.Batch(ctx, memory, o.Threads)
+	return e, err
+}
+
+// summarize returns the input's own partition if it has one and the settings ask for no other.
+func (in *input) summarize(ctx context.Context, settings index.Settings, o *Options) (summarize.Result, error) {
+	if in.Report.Placed == 0 || !settings.TakeImported() {
+		return o.partition(ctx, in.Graph, settings, o.Threads)
+	}
+	all := store.Lists{Graph: in.Graph, Exists: slices.Repeat([]bool{true}, len(in.IDs))}
+	return summarize.Result{Partition: index.Extend(all, in.Partition, false)}, nil
+}

@@ -1,0 +1,62 @@
+package graphio
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/gelsumm/gelsumm/internal/table"
+)
+
+const supernodeNames = "supernode partition cluster community group block part component prediction label"
+
+// ReadPartition reads rows of a node and the name of its supernode, and passes each to place,
+// which may be a query.Loader's SetSupernode. place must copy the strings that it keeps.
+func ReadPartition(ctx context.Context, r io.Reader, place func(id, supernode string) error, options Options) (Report, error) {
+	return read(ctx, r, nil, options, func(in *input) error { return in.readPartition(place) })
+}
+
+func (in *input) readPartition(place func(id, supernode string) error) error {
+	layout := in.layout()
+	layout.Recognize = func(row []string) table.Likelihood {
+		if names := normals(row); findName(names, idNames) != absent && findName(names, supernodeNames) != absent {
+			return table.Sure
+		}
+		return in.recognizeNodeHeader(row)
+	}
+	t, err := in.table(layout)
+	if err != nil {
+		return err
+	}
+	if len(t.Sample) == 0 || len(t.Columns()) == 0 {
+		return expectNoRows(t)
+	}
+	id, err := chosenColumn(t, "--id-column", in.ID)
+	if err != nil {
+		return err
+	}
+	names := normals(t.Names)
+	if id == absent {
+		id = findIDColumn(t, names)
+	}
+	named := findName(names, supernodeNames, id)
+	supernode, err := onlyColumn(t, "supernode", named, dataColumns(t, id, named))
+	if err != nil {
+		return err
+	}
+	in.describe("id %s", columnName(t, id))
+	in.describe("supernode %s", columnName(t, supernode))
+	return t.Each(func(row []string) error {
+		if len(table.Trimmed(row)) > t.Width {
+			return fmt.Errorf("%s where the table has %d; quote a field that holds the delimiter", fields(len(row)), t.Width)
+		}
+		in.report.Records++
+		node, nodeErr := idCell(t, row, id)
+		name, nameErr := idCell(t, row, supernode)
+		if err := cmp.Or(nodeErr, nameErr); err != nil {
+			return err
+		}
+		return place(node, name)
+	})
+}
