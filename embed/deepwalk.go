@@ -7,7 +7,7 @@ import (
 )
 
 var deepWalkDefaults = Settings{
-	Dim: 128, Refine: RefineMean, Hops: 2,
+	Dim: 128, Refine: refineMean, Hops: 2,
 	Walks: 10, WalkLength: 80, Window: 10, Negatives: 5, Epochs: 1, Rate: 0.05,
 }
 

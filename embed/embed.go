@@ -27,7 +27,7 @@ type Job struct {
 	Settings Settings      // resolved
 	Threads  int           // 0 uses every core
 	Device   string        // as CheckDevice accepts
-	Engine   tensor.Engine // where a neural model computes; nil is the CPU
+	Engine   tensor.Engine // the device to compute on; nil is the CPU
 	Progress progress.Func
 	Logger   *slog.Logger // may be nil
 }
@@ -56,7 +56,7 @@ var models = map[string]model{
 	"deepwalk": {defaults: deepWalkDefaults, train: trainDeepWalk},
 	"line":     {defaults: lineDefaults, takesSamples: true, train: trainLine},
 	"netmf": {
-		defaults:     Settings{Dim: 128, Refine: RefineMean, Hops: 2, Window: 10, Negatives: 1},
+		defaults:     Settings{Dim: 128, Refine: refineMean, Hops: 2, Window: 10, Negatives: 1},
 		takesSamples: true,
 		train:        trainNetMF,
 	},
@@ -80,7 +80,7 @@ func lookup(name string) (model, error) {
 // Train runs the job's model. Every number in the result is finite.
 func Train(ctx context.Context, job Job) (Trained, error) {
 	m, err := lookup(job.Settings.Model)
-	if err = cmp.Or(err, job.Settings.CheckLinked()); err != nil {
+	if err = cmp.Or(err, CheckLinked(job.Settings)); err != nil {
 		return Trained{}, err
 	}
 	if len(job.Summary.Targets) == 0 && !job.Settings.Neural() {

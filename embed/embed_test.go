@@ -16,7 +16,7 @@ func everyModel() map[string]Settings {
 	all := maps.Clone(netmfForms)
 	all["one dimension"] = Settings{Dim: 1}
 	for name, m := range models {
-		if m.defaults.Neural() { // package gnn tests these
+		if (Settings{Model: name}).Neural() { // package gnn tests these
 			continue
 		}
 		all[name] = Settings{Model: name, Dim: 48, Walks: min(m.defaults.Walks, 1)}

@@ -8,7 +8,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/skipgram"
 )
 
-var lineDefaults = Settings{Dim: 128, Refine: RefineMean, Hops: 2, Order: "both", Negatives: 5, Rate: 0.025}
+var lineDefaults = Settings{Dim: 128, Refine: refineMean, Hops: 2, Order: "both", Negatives: 5, Rate: 0.025}
 
 // trainLine puts the orders side by side, each at unit length. The first takes an odd column.
 func trainLine(ctx context.Context, job Job) (Trained, error) {

@@ -13,7 +13,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
 )
 
-var refinements = []string{RefineMean, RefinePaper, RefineNone}
+var refinements = []string{refineMean, RefinePaper, refineNone}
 
 func toGonum(m dense.Matrix) *mat.Dense {
 	wide := mat.NewDense(m.Rows, m.Cols, nil)
@@ -55,7 +55,7 @@ func restoreAll(t *testing.T, rule Rule, m *Memory, nodes int) (dense.Matrix, []
 func filter(rule Rule, g *csr.Graph) *mat.Dense {
 	a := adjacency(g)
 	switch rule.Settings.Refine {
-	case RefineMean:
+	case refineMean:
 		f := product(degreePower(a, -1), a)
 		for u := range g.Order() {
 			f.Set(u, u, selfShare)
@@ -105,7 +105,7 @@ func TestOutcomes(t *testing.T) {
 	m.Partition.Supernode, m.Missing = []uint32{0, 1, 2, 3, 4}, []bool{false, true, true, true, false}
 	for _, refine := range refinements {
 		want := []Outcome{Restored, Restored, NotEmbedded, NotEmbedded, NoSignal}
-		if refine == RefineNone {
+		if refine == refineNone {
 			want[1] = NotEmbedded
 		}
 		vectors, got := restoreAll(t, Rule{Settings: Settings{Dim: 3, Refine: refine, Hops: 2}, Loop: 1}, m, 5)

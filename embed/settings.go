@@ -12,9 +12,9 @@ var ErrBadSetting = errors.New("bad setting")
 
 // The refinements F that a read can apply.
 const (
-	RefineMean  = "mean"  // the weighted mean of the neighbours' supernode rows
+	refineMean  = "mean"  // the weighted mean of the neighbours' supernode rows
 	RefinePaper = "paper" // Hops steps of the normalized adjacency of A + I
-	RefineNone  = "none"  // the node's own supernode row
+	refineNone  = "none"  // the node's own supernode row
 )
 
 // Off turns off a setting whose zero would mean its default.
@@ -53,12 +53,21 @@ type Settings struct {
 	Scale        string  `json:"scale,omitempty" msgpack:"scale,omitempty"`                 // how features are scaled: auto, rows, columns or none
 	Loss         string  `json:"loss,omitempty" msgpack:"loss,omitempty"`                   // labels; gcn, chebnet: vote; sage: unsupervised
 	Autodiff     string  `json:"autodiff,omitempty" msgpack:"autodiff,omitempty"`           // fused or gorgonia
-	Restore      string  `json:"restore,omitempty" msgpack:"restore,omitempty"`             // gcn, chebnet: degree or copy
+	Restoration  string  `json:"restoration,omitempty" msgpack:"restoration,omitempty"`     // gcn, chebnet: degree or copy
 	ChebOrder    int     `json:"cheb_order,omitempty" msgpack:"cheb_order,omitempty"`       // chebnet: the degree K of the filters
 	Aggregator   string  `json:"aggregator,omitempty" msgpack:"aggregator,omitempty"`       // sage: mean, gcn, pool or lstm
 	Fanout       int     `json:"fanout,omitempty" msgpack:"fanout,omitempty"`               // sage: neighbours sampled a node
 	Batch        int     `json:"batch,omitempty" msgpack:"batch,omitempty"`                 // sage: nodes a step
 }
+
+// Neural reports whether the model learns from features.
+func (s Settings) Neural() bool { return s.Model == "gcn" || s.Model == "chebnet" || s.Inductive() }
+
+// Inductive reports whether the model keeps weights instead of rows, and so embeds any new node.
+func (s Settings) Inductive() bool { return s.Model == "sage" }
+
+// Supervised reports whether the model learns from labels, and so predicts them.
+func (s Settings) Supervised() bool { return s.Neural() && s.Loss != "unsupervised" }
 
 // Resolved returns s with defaults in place of its zero fields, or an error that wraps ErrBadSetting.
 func (s Settings) Resolved() (Settings, error) {
@@ -77,7 +86,7 @@ func (s Settings) Resolved() (Settings, error) {
 		s.Summarizer = ""
 	}
 	summarizer, otherLoss := s.Summarizer, "vote"
-	if d.Inductive() {
+	if s.Inductive() {
 		if otherLoss = "unsupervised"; s.Loss == otherLoss {
 			d.Epochs = 20 // nothing stops it early
 		}
@@ -86,7 +95,7 @@ func (s Settings) Resolved() (Settings, error) {
 		choice(s.Model, "summarizer", &summarizer, "greedy", "greedy", "graclus"),
 		ratioSetting(s.Ratio),
 		number(s.Model, "dim", &s.Dim, d.Dim, 4096),
-		choice(s.Model, "refine", &s.Refine, d.Refine, RefineMean, RefinePaper, RefineNone),
+		choice(s.Model, "refine", &s.Refine, d.Refine, refineMean, RefinePaper, refineNone),
 		number(s.Model, "hops", &s.Hops, d.Hops, 16),
 		number(s.Model, "window", &s.Window, d.Window, 100),
 		number(s.Model, "negatives", &s.Negatives, d.Negatives, 100),
@@ -104,7 +113,7 @@ func (s Settings) Resolved() (Settings, error) {
 		choice(s.Model, "scale", &s.Scale, d.Scale, "auto", "rows", "columns", "none"),
 		choice(s.Model, "loss", &s.Loss, d.Loss, "labels", otherLoss),
 		choice(s.Model, "autodiff", &s.Autodiff, d.Autodiff, "fused", "gorgonia"),
-		choice(s.Model, "restore", &s.Restore, d.Restore, "degree", "copy"),
+		choice(s.Model, "restoration", &s.Restoration, d.Restoration, "degree", "copy"),
 		number(s.Model, "cheb-order", &s.ChebOrder, d.ChebOrder, 32),
 		choice(s.Model, "aggregator", &s.Aggregator, d.Aggregator, "mean", "gcn", "pool", "lstm"),
 		number(s.Model, "fanout", &s.Fanout, d.Fanout, 1000),

@@ -9,7 +9,7 @@ import (
 
 func TestResolved(t *testing.T) {
 	got, err := Settings{Samples: 70, Seed: 3, Ratio: 1}.Resolved()
-	want := Settings{Model: "netmf", Ratio: 1, Dim: 128, Seed: 3, Refine: RefineMean, Hops: 2, Window: 10, Negatives: 1, Samples: 70}
+	want := Settings{Model: "netmf", Ratio: 1, Dim: 128, Seed: 3, Refine: refineMean, Hops: 2, Window: 10, Negatives: 1, Samples: 70}
 	if got != want || err != nil {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -127,6 +127,7 @@ func (db *DB) Close() error {
 }
 
 // Graph returns another graph of the same database. A graph comes into being with its first write.
+// Do not close it by itself: Close on any graph closes them all.
 func (db *DB) Graph(name string) (*DB, error) { return db.open(name) }
 
 // Graphs returns the names of the database's graphs, sorted.

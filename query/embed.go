@@ -20,7 +20,7 @@ func Embed(ctx context.Context, load func(*Loader) error, settings Settings, imp
 		return nil, ImportReport{}, err
 	}
 	settings, err = settings.Resolved()
-	if err = cmp.Or(err, settings.CheckLinked()); err != nil {
+	if err = cmp.Or(err, embed.CheckLinked(settings)); err != nil {
 		return nil, ImportReport{}, err
 	}
 	in, err := gather(ctx, load, importing)
@@ -28,7 +28,7 @@ func Embed(ctx context.Context, load func(*Loader) error, settings Settings, imp
 		return nil, ImportReport{}, err
 	}
 	e, err := in.embed(ctx, settings, &o)
-	return e, in.Report, err
+	return e, ImportReport(in.Report), err
 }
 
 // embed summarizes, trains and restores in memory.

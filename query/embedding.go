@@ -37,7 +37,18 @@ func (db *DB) Export(ctx context.Context, options ...ReadOption) (e *Embedding, 
 	return e, nil
 }
 
-func (r *reader) embedding(ctx context.Context, options *Options) (*Embedding, error) {
+// embedding loads the reader's whole model, once.
+func (r *reader) embedding(ctx context.Context, options *Options) (e *Embedding, err error) {
+	if r.loaded == nil {
+		if e, err = r.load(ctx, options); err != nil {
+			return nil, err
+		}
+		r.loaded = e
+	}
+	return r.loaded, nil
+}
+
+func (r *reader) load(ctx context.Context, options *Options) (*Embedding, error) {
 	v, summary := r.view, r.model.summary(r.view)
 	edges := v.LoadGraph(ctx)
 	memory := &embed.Memory{

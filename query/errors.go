@@ -12,7 +12,7 @@ import (
 var (
 	// ErrUnknownNode means that the graph has no node with the id.
 	ErrUnknownNode = errors.New("unknown node")
-	// ErrNoSignal means that the node exists but has no edge to take a vector from.
+	// ErrNoSignal means that the node exists but has no edge to take a vector from. Neural models never give it.
 	ErrNoSignal = errors.New("node has no signal, as it has no edge")
 	// ErrNotEmbedded means that the node touches nothing that the model was trained on. A refresh embeds it.
 	ErrNotEmbedded = errors.New("node is not embedded yet; train again to embed it")
@@ -22,7 +22,7 @@ var (
 	ErrNoGraph = errors.New("no such graph")
 	// ErrBadSetting means that a setting or an option is unknown or out of range.
 	ErrBadSetting = embed.ErrBadSetting
-	// ErrInvalid means that a graph cannot hold an id, a weight, a label or a feature.
+	// ErrInvalid means that an id, a weight, a label, a feature or a search's input is not acceptable.
 	ErrInvalid = limits.ErrInvalid
 	// ErrTooLarge means that a transaction, or one node's labels or features, passed its limit.
 	ErrTooLarge = store.ErrTooLarge

@@ -60,7 +60,7 @@ func (db *DB) train(ctx context.Context, o order) error {
 	if err != nil || upToDate {
 		return err
 	}
-	if err := o.settings.CheckLinked(); err != nil {
+	if err := embed.CheckLinked(o.settings); err != nil {
 		return err
 	}
 	began := time.Now()

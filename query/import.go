@@ -11,13 +11,6 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// A Loader collects the nodes, edges and attributes of an import, through its methods AddNode,
-// AddEdge, SetKind, AddLabel, SetSplit, SetFeatures and SetSupernode. Package graphio fills one from files.
-type Loader = bulk.Loader
-
-// An ImportReport counts the nodes and edges that an import was given, and what it merged and dropped.
-type ImportReport = bulk.Report
-
 // ImportOptions change how an import treats its input.
 type ImportOptions struct {
 	// SumDuplicates adds up the weights of a repeated edge, a stored one included, instead of
@@ -41,7 +34,7 @@ func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *Imp
 		if err != nil {
 			return ImportReport{}, err
 		}
-		return in.Report, db.forwardOnly(ctx, request{Verb: "import", Edits: edits, Sum: in.sum})
+		return ImportReport(in.Report), db.forwardOnly(ctx, request{Verb: "import", Edits: edits, Sum: in.sum})
 	}
 	err = db.rebuild(ctx, func() error {
 		small := false
@@ -62,7 +55,7 @@ func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *Imp
 		return ImportReport{}, err
 	}
 	db.refreshStale()
-	return in.Report, nil
+	return ImportReport(in.Report), nil
 }
 
 // input is all that an import adds.
@@ -80,7 +73,7 @@ func gather(ctx context.Context, load func(*Loader) error, options *ImportOption
 		return nil, err
 	}
 	sum := options != nil && options.SumDuplicates
-	return &input{bulk.Finish(&loader, sum), sum}, nil
+	return &input{loader.bulk.Finish(sum), sum}, nil
 }
 
 // combine returns the weight of an edge that is stored with one weight and imported with another.

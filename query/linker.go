@@ -32,6 +32,7 @@ type rememberedList struct {
 type fittedWeights struct {
 	weights     linkscore.Weights
 	space       store.Space // of the generation
+	settings    Settings
 	edges       int
 	edgeChanges float64
 }
@@ -54,13 +55,13 @@ func (db *DB) linkWeights(l *linker) linkscore.Weights {
 	head, name := l.view.Head(), l.model.Settings.Model
 	if known, found := db.search.weights.Load(name); found {
 		f := known.(fittedWeights)
-		if f.space == l.model.Space && math.Abs(head.EdgeChanges-f.edgeChanges) <= float64(f.edges)/10 {
+		if f.space == l.model.Space && f.settings == l.model.Settings && math.Abs(head.EdgeChanges-f.edgeChanges) <= float64(f.edges)/10 {
 			return f.weights
 		}
 	}
 	weights := linkscore.Fit(l)
 	if !l.Stopped() {
-		db.search.weights.Store(name, fittedWeights{weights, l.model.Space, head.Edges, head.EdgeChanges})
+		db.search.weights.Store(name, fittedWeights{weights, l.model.Space, l.model.Settings, head.Edges, head.EdgeChanges})
 	}
 	return weights
 }

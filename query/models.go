@@ -104,14 +104,18 @@ func (c *modelCatalog) find(name string) *model {
 	return nil
 }
 
-// put stores a model in place of its namesake; with last, or if it is new, as the one trained last.
+// put stores a model in place of its namesake. Only with last, or as the only one, does it become the
+// one trained last: a read of one model must not change what other reads use.
 func (c *modelCatalog) put(m model, last bool) {
-	if old := c.find(m.Settings.Model); old != nil && !last {
+	switch old := c.find(m.Settings.Model); {
+	case last:
+		c.remove(m.Settings.Model)
+		c.Models = append(c.Models, m)
+	case old != nil:
 		*old = m
-		return
+	default:
+		c.Models = slices.Insert(c.Models, 0, m)
 	}
-	c.remove(m.Settings.Model)
-	c.Models = append(c.Models, m)
 }
 
 func (c *modelCatalog) remove(name string) {

@@ -70,7 +70,7 @@ func (m *model) readNetwork(v *store.View) *loadedNetwork {
 		v.Damaged("model %s has the wrong number of classes", m.Settings.Model)
 	}
 	loaded := &loadedNetwork{classes: stored.Classes, multiLabel: stored.MultiLabel}
-	if m.Settings.Inductive() && m.Settings.CheckLinked() == nil && v.Err() == nil {
+	if m.Settings.Inductive() && embed.CheckLinked(m.Settings) == nil && v.Err() == nil {
 		var err error
 		if loaded.encoder, err = embed.NewEncoder(m.Settings, &stored); err != nil {
 			v.Damaged("the weights of model %s: %v", m.Settings.Model, err)

@@ -50,7 +50,8 @@ type Options struct {
 	// Device is where models train: "auto" (the default), "cpu", "gpu", or one that package
 	// embed/gpu lists. A GPU needs that package imported.
 	Device string
-	// CacheBytes bounds a graph's caches; 0 means 512 MiB. They fill only with what is used.
+	// CacheBytes bounds a graph's caches; 0 means 512 MiB. They fill only with what is used, and
+	// searches take up to an eighth more.
 	CacheBytes int
 
 	// Progress is told how far long work has come, one call at a time. total is 0 if it is unknown.

@@ -13,7 +13,7 @@ import (
 
 // A Prediction is one label that a model gives a node.
 type Prediction struct {
-	Node        string  `json:"node"`
+	ID          string  `json:"node"`
 	Label       string  `json:"label"`
 	Probability float32 `json:"probability"`
 }
@@ -91,6 +91,7 @@ func (c *modelCatalog) predictor(name string) (string, error) {
 // ofScores returns a reader whose vectors are the class scores of r's model.
 func (r *reader) ofScores() *reader {
 	scores := *r
+	scores.loaded = nil
 	scores.rule, scores.rows = r.rule.ForScores(r.model.Neural.Fit.Classes), r.model.table(r.view, scoresTable)
 	return &scores
 }

@@ -19,6 +19,7 @@ type reader struct {
 	membership store.Cells
 	rows       store.Rows
 	edges      store.List
+	loaded     *Embedding // nil until it is needed
 }
 
 func newReader(v *store.View, m *model) *reader {
@@ -56,6 +57,12 @@ func (r *reader) Features(node uint32) ([]uint32, []float32) {
 
 func (r *reader) ID(node uint32) string { return r.view.Node(node).ID }
 
+// readsOneStep reports whether a vector depends only on the rows of the node's supernode and its neighbours'.
+func (r *reader) readsOneStep() bool {
+	s := r.model.Settings
+	return s.Refine != embed.RefinePaper && !s.Neural()
+}
+
 func (r *reader) vector(id string) ([]float32, error) {
 	number := r.view.Number(id)
 	if number == csr.None {
@@ -92,20 +99,26 @@ func (db *DB) read(ctx context.Context, options []ReadOption, ids []string, answ
 			return err
 		}
 		var awaited *training
+		optional := false
 		err := db.view(func(v *store.View) (err error) {
 			awaited, err = db.answerOrTrain(v, &o, ids, waited, answer)
+			if optional = awaited != nil && err != nil; optional {
+				return nil
+			}
 			return err
 		})
 		if err != nil || awaited == nil {
 			return err
 		}
-		if err := awaited.wait(ctx); err != nil {
+		// If a refresh in the background fails, the old generation answers for the nodes that it can.
+		if err := awaited.wait(ctx); err != nil && !optional {
 			return err
 		}
 	}
 }
 
-// answerOrTrain either answers a read, or returns the training that it must wait for first.
+// answerOrTrain either answers a read, or returns the training that it must wait for first. With a
+// training, an error is the old generation's answer.
 func (db *DB) answerOrTrain(v *store.View, o *readOptions, ids []string, waited bool, answer func(*reader) error) (*training, error) {
 	name := o.model
 	if o.predicting {
@@ -132,14 +145,14 @@ func (db *DB) answerOrTrain(v *store.View, o *readOptions, ids []string, waited 
 		}
 		return db.refresh(settings.Model, false), nil
 	}
-	if err := m.Settings.CheckLinked(); err != nil && m.Settings.Inductive() {
+	if err := embed.CheckLinked(m.Settings); err != nil && m.Settings.Inductive() {
 		return nil, err
 	}
 	err := answer(newReader(v, m))
 	if stale && policy == RefreshInBackground && !db.store.ReadOnly() {
 		// Where the old generation has nothing to serve, the new one is worth the wait.
 		if t := db.refresh(m.Settings.Model, true); errors.Is(err, ErrNotEmbedded) {
-			return t, nil
+			return t, err
 		}
 	}
 	if o.generation != nil {

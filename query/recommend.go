@@ -44,7 +44,8 @@ func (db *DB) RecommendForEach(ctx context.Context, ids []string, k int, options
 
 // LinkScores says how likely an edge is between the two nodes of each pair, in either order. A score
 // higher by 1 stands for about e times the odds; scores compare within one graph and generation. A pair
-// that has an edge is scored without it, though a model trained on that edge still favours it.
+// that has an edge is scored without it, though its vectors still favour it if the model was trained on
+// it, is neural, or has the paper refinement.
 func (db *DB) LinkScores(ctx context.Context, pairs [][2]string, options ...ReadOption) ([]float64, error) {
 	ids := make([]string, 0, 2*len(pairs))
 	for _, pair := range pairs {

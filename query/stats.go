@@ -21,7 +21,7 @@ type SummaryStats struct {
 	Ratio      float64 `json:"ratio"`      // supernodes per node
 
 	// These date from when the summarizer made it, and are zero for a summary grown write by write.
-	KL                float64 `json:"kl_error"` // in nats
+	KLError           float64 `json:"kl_error"` // in nats
 	DescriptionLength float64 `json:"description_length"`
 	StoppedShort      bool    `json:"stopped_short"` // the ratio asked for could not be reached sensibly
 }
@@ -63,6 +63,6 @@ func (db *DB) Stats() (stats Stats, err error) {
 func summaryStats(s *index.Summary, nodes int) SummaryStats {
 	return SummaryStats{
 		Supernodes: s.Supernodes, Superedges: s.Superedges, Ratio: float64(s.Supernodes) / float64(max(nodes, 1)),
-		KL: s.Built.KL, DescriptionLength: s.Built.DescriptionLength, StoppedShort: s.Built.StoppedShort,
+		KLError: s.Built.KL, DescriptionLength: s.Built.DescriptionLength, StoppedShort: s.Built.StoppedShort,
 	}
 }

@@ -51,7 +51,8 @@ func (t *training) wait(ctx context.Context) error {
 }
 
 // Train trains a model with these settings and makes it the one that reads use. It trains nothing
-// if the model is stored with them, Refine and Hops aside, and the graph has not changed since.
+// if the model is stored with them and the graph has not changed since. Under netmf, deepwalk and
+// line, Refine and Hops change without training.
 // To keep some stored settings, start from those that DB.Settings returns.
 //
 // If ctx ends first Train returns, and the training goes on until it is done or the database closes.

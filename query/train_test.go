@@ -169,8 +169,8 @@ func TestASummaryGrownFromNothingStaysNearItsRatioAndError(t *testing.T) {
 	must(t, db.view(func(v *store.View) error {
 		s := currentSummary(v, "")
 		ratio, kl := float64(s.Supernodes)/float64(g.Order()), summarize.Measure(g, s.Load(t.Context(), v)).KL
-		if ratio < 0.18 || ratio > 0.22 || kl > 1.1*batch.Summary().KL {
-			t.Errorf("ratio %v and KL error %v; a batch summary has %v", ratio, kl, batch.Summary().KL)
+		if ratio < 0.18 || ratio > 0.22 || kl > 1.1*batch.Summary().KLError {
+			t.Errorf("ratio %v and KL error %v; a batch summary has %v", ratio, kl, batch.Summary().KLError)
 		}
 		return nil
 	}))

@@ -33,12 +33,6 @@ type searchCache struct {
 	weights  sync.Map // model name to fittedWeights
 }
 
-// readsOneStep reports whether a vector depends only on the rows of the node's supernode and its neighbours'.
-func (r *reader) readsOneStep() bool {
-	s := r.model.Settings
-	return s.Refine != embed.RefinePaper && slices.Contains([]string{"netmf", "deepwalk", "line"}, s.Model)
-}
-
 // A walker searches the summary best first. To open a supernode it restores the members from its
 // profile, and so meets the supernodes that they link to. It is the embed.Source of those
 // restorations, in which a supernode stands for each of its nodes.

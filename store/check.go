@@ -60,7 +60,7 @@ func (v *View) CheckTotals(t Table, lists Lists) {
 		if lists.Len(id) <= maxChunk/2 {
 			continue
 		}
-		if length, sum := v.ListTotals(t, id); length != lists.Len(id) || !Near(sum, lists.Degree(id)) {
+		if length, sum := v.listTotals(t, id); length != lists.Len(id) || !Near(sum, lists.Degree(id)) {
 			v.Damaged("the totals of list %d in table %c are wrong", id, t.letter)
 		}
 	}

@@ -52,7 +52,7 @@ func TestAListAgreesWithAMap(t *testing.T) {
 				weight, count := l.At(i)
 				got[id] = entry{weight, count}
 			}
-			length, sum := v.ListTotals(table, 5)
+			length, sum := v.listTotals(table, 5)
 			loaded := v.LoadLists(t.Context(), table, 6, 2000, 0, true)
 			must(t, v.Err())
 			v.Close()

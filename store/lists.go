@@ -25,8 +25,8 @@ func (v *View) ReadList(t Table, id uint32, into *List) bool {
 	return exists
 }
 
-// ListTotals returns the length and the total weight of a list, with one read however long it is.
-func (v *View) ListTotals(t Table, id uint32) (length int, sum float64) {
+// listTotals returns the length and the total weight of a list, with one read however long it is.
+func (v *View) listTotals(t Table, id uint32) (length int, sum float64) {
 	if v.writer != nil {
 		l := v.writer.List(t, id)
 		return l.Len(), l.Sum()

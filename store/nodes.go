@@ -166,7 +166,7 @@ func (v *View) Weight(u, target uint32) float64 {
 
 // Degree returns how many edges a node has, and their total weight.
 func (v *View) Degree(number uint32) (edges int, weight float64) {
-	return v.ListTotals(v.table(edgesTable), number)
+	return v.listTotals(v.table(edgesTable), number)
 }
 
 // LoadGraph reads all committed edges. A vacant number is a node without edges.

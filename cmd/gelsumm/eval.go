@@ -47,7 +47,7 @@ model. A model keeps its stored settings except those given. Nothing stored chan
 			if candidates, err = f.candidates(db); err != nil {
 				return err
 			}
-			data, err = readDataset(ctx, db, slices.ContainsFunc(candidates, takesAttributes))
+			data, err = readDataset(ctx, db, slices.ContainsFunc(candidates, query.Settings.Neural))
 			return err
 		})
 		if err != nil {
@@ -106,7 +106,7 @@ func (f *evalFlags) candidates(db *query.DB) (all []query.Settings, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if settings, err = f.common.over(settings); err != nil {
+		if settings, err = f.common.overShared(settings, models); err != nil {
 			return nil, err
 		}
 		if len(f.ratios) == 0 {

@@ -1,12 +1,13 @@
 package main
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"testing"
 
-	"github.com/gelsumm/gelsumm/internal/bulk"
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
+	"github.com/gelsumm/gelsumm/query"
 )
 
 func TestEvalGivesAModelNothingThatItIsTestedOn(t *testing.T) {
@@ -20,18 +21,23 @@ func TestEvalGivesAModelNothingThatItIsTestedOn(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var loader bulk.Loader
-	if err := data.loader(e.links.Kept, true)(&loader); err != nil {
+	db, err := query.Open("", &query.Options{InMemory: true})
+	if err != nil {
 		t.Fatal(err)
 	}
-	given := bulk.Finish(&loader, false)
+	defer db.Close()
+	_, importErr := db.Import(t.Context(), data.loader(e.links.Kept, true), nil)
+	given, err := readDataset(t.Context(), db, true)
+	if err := errors.Join(importErr, err); err != nil {
+		t.Fatal(err)
+	}
 	for node := range uint32(n) {
-		a, trains := given.Attributes[node], slices.Contains(e.labels.Train, node)
-		if (a.Labels != nil) != trains || (a.Split == "train") != trains || len(a.Indices) != 1 {
-			t.Errorf("node %d (trains: %v) was given as %+v", node, trains, a)
+		labels, split, trains := given.labels[node], given.splits[node], slices.Contains(e.labels.Train, node)
+		if (labels != nil) != trains || (split == "train") != trains || len(given.indices[node]) != 1 {
+			t.Errorf("node %d (trains: %v) was given labels %v in split %q", node, trains, labels, split)
 		}
 	}
-	if !slices.Equal(given.Graph.Targets, e.links.Kept.Targets) || !slices.Equal(given.Graph.Weights, e.links.Kept.Weights) {
+	if !slices.Equal(given.graph.Targets, e.links.Kept.Targets) || !slices.Equal(given.graph.Weights, e.links.Kept.Weights) {
 		t.Error("the edges given are not the kept ones")
 	}
 }

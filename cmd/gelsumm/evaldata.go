@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/evaluate"
@@ -19,11 +18,6 @@ type dataset struct {
 	indices [][]uint32 // with values, the features, if a model needs them
 	values  [][]float32
 	graph   *csr.Graph
-}
-
-// takesAttributes reports whether a model learns from features and labels as well as edges.
-func takesAttributes(s query.Settings) bool {
-	return slices.Contains([]string{"gcn", "chebnet", "sage"}, s.Model)
 }
 
 func readDataset(ctx context.Context, db *query.DB, withFeatures bool) (*dataset, error) {

@@ -145,7 +145,7 @@ func (e *evaluation) scoreLinks(ctx context.Context, row *evalRow, scorer evalua
 
 // train returns the unit vectors of the row's model on g, by node.
 func (e *evaluation) train(ctx context.Context, row *evalRow, g *csr.Graph) (dense.Matrix, error) {
-	embedding, _, err := query.Embed(ctx, e.data.loader(g, takesAttributes(*row.Settings)), *row.Settings, nil, e.options)
+	embedding, _, err := query.Embed(ctx, e.data.loader(g, row.Settings.Neural()), *row.Settings, nil, e.options)
 	if err != nil {
 		return dense.Matrix{}, err
 	}

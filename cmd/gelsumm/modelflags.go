@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -47,7 +48,7 @@ func addModelFlags(command *cobra.Command) *modelFlags {
 	setting(m, f.String, "scale", "neural models: scale features by auto, rows, columns or none", func(s *settings) *string { return &s.Scale })
 	setting(m, f.String, "loss", "neural models: labels; or vote (gcn, chebnet); or unsupervised (sage)", func(s *settings) *string { return &s.Loss })
 	setting(m, f.String, "autodiff", "neural models: fused or gorgonia", func(s *settings) *string { return &s.Autodiff })
-	setting(m, f.String, "restore", "gcn, chebnet: degree or copy", func(s *settings) *string { return &s.Restore })
+	setting(m, f.String, "restoration", "gcn, chebnet: degree or copy", func(s *settings) *string { return &s.Restoration })
 	setting(m, f.Int, "cheb-order", "chebnet: the degree K of the filters", func(s *settings) *int { return &s.ChebOrder })
 	setting(m, f.String, "aggregator", "sage: mean, gcn, pool or lstm", func(s *settings) *string { return &s.Aggregator })
 	setting(m, f.Int, "fanout", "sage: neighbours sampled a node", func(s *settings) *int { return &s.Fanout })
@@ -56,7 +57,7 @@ func addModelFlags(command *cobra.Command) *modelFlags {
 	complete(command, "scale", "auto", "rows", "columns", "none")
 	complete(command, "loss", "labels", "vote", "unsupervised")
 	complete(command, "autodiff", "fused", "gorgonia")
-	complete(command, "restore", "degree", "copy")
+	complete(command, "restoration", "degree", "copy")
 	complete(command, "aggregator", "mean", "gcn", "pool", "lstm")
 	complete(command, "model", modelNames...)
 	complete(command, "refine", "mean", "paper", "none")
@@ -99,6 +100,25 @@ func optional[T int | float64](m *modelFlags, define func(string, T, string) *T,
 func (m *modelFlags) over(base query.Settings) (query.Settings, error) {
 	base.Model = cmp.Or(m.model, base.Model)
 	for _, set := range m.setters {
+		if err := set(&base); err != nil {
+			return base, err
+		}
+	}
+	return base.Resolved()
+}
+
+// overShared is over for one of several models. It passes over a flag that only others of them have.
+func (m *modelFlags) overShared(base query.Settings, models []string) (query.Settings, error) {
+	for _, set := range m.setters {
+		takes := func(model string) bool {
+			s := query.Settings{Model: strings.TrimSpace(model)}
+			err := set(&s)
+			_, resolveErr := s.Resolved()
+			return err == nil && resolveErr == nil
+		}
+		if !takes(base.Model) && slices.ContainsFunc(models, takes) {
+			continue
+		}
 		if err := set(&base); err != nil {
 			return base, err
 		}

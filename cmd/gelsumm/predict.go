@@ -61,5 +61,5 @@ func (a *app) printPrediction(p query.Prediction, asJSON bool) error {
 	if asJSON {
 		return a.printJSON(p)
 	}
-	return a.printRow(p.Node, p.Label, strconv.FormatFloat(float64(p.Probability), 'g', 4, 32))
+	return a.printRow(p.ID, p.Label, strconv.FormatFloat(float64(p.Probability), 'g', 4, 32))
 }

@@ -38,7 +38,7 @@ func newStats(a *app) *cobra.Command {
 			line("supernodes", "%d", s.Supernodes)
 			line("superedges", "%d", s.Superedges)
 			line("ratio", "%.4g", s.Ratio)
-			line("kl_error", "%.1f", s.KL)
+			line("kl_error", "%.1f", s.KLError)
 			line("description_length", "%.1f", s.DescriptionLength)
 			line("stopped_short", "%t", s.StoppedShort)
 			for _, m := range s.Models {

@@ -52,7 +52,7 @@ those given, and is trained again only if they or the graph have changed.`,
 
 func (a *app) reportSummary(s query.SummaryStats, asked query.Settings) {
 	a.report("summary: %s and %s; ratio %.3g, KL error %.6g nats, description length %.6g",
-		count(s.Supernodes, "supernode"), count(s.Superedges, "superedge"), s.Ratio, s.KL, s.DescriptionLength)
+		count(s.Supernodes, "supernode"), count(s.Superedges, "superedge"), s.Ratio, s.KLError, s.DescriptionLength)
 	if s.StoppedShort && asked.Ratio > 0 {
 		a.report("the summary stopped short of the ratio asked for, since more merges would lose the graph's structure")
 	}

@@ -57,7 +57,7 @@ func newConvolution(t *task) *convolution {
 		r.endRow()
 	}
 	c.input, c.restoration = &operator{Sparse: product(r.Transpose(), t.features), lasting: true}, r.Sparse
-	if t.features = (dense.Sparse{}); settings.Restore == "copy" {
+	if t.features = (dense.Sparse{}); settings.Restoration == "copy" {
 		c.restoration = selection(data.Partition.Supernode, data.Partition.Count)
 	}
 	in := c.input.Cols
@@ -188,7 +188,7 @@ func trainConvolution(ctx context.Context, s *session, t *task) (trained embed.T
 		return trained, err
 	}
 	results := s.evaluate(hidden, scores)
-	if trained.Rows, trained.Scores = results[0], results[1]; t.Settings.Restore == "degree" {
+	if trained.Rows, trained.Scores = results[0], results[1]; t.Settings.Restoration == "degree" {
 		for p, volume := range c.volumes { // a read multiplies by √d_i
 			for _, rows := range results {
 				simd.Scale(float32(1/math.Sqrt(max(volume, 1))), rows.Row(p))

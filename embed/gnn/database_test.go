@@ -19,7 +19,7 @@ const nodes, groups = 150, 3
 var ctx = context.Background()
 
 var models = []query.Settings{
-	{Model: "gcn"}, {Model: "gcn", Refine: "mean", Summarizer: "graclus"}, {Model: "gcn", Loss: "vote", Restore: "copy", Hops: 2},
+	{Model: "gcn"}, {Model: "gcn", Refine: "mean", Summarizer: "graclus"}, {Model: "gcn", Loss: "vote", Restoration: "copy", Hops: 2},
 	{Model: "chebnet", Refine: "none"},
 	{Model: "sage", Fanout: 3}, {Model: "sage", Aggregator: "gcn"}, {Model: "sage", Aggregator: "pool"}, {Model: "sage", Aggregator: "lstm", Fanout: 2},
 }
@@ -125,7 +125,7 @@ func TestModelsLearnAndFollowWrites(t *testing.T) {
 				}
 			}
 			for _, p := range predictAll(t, db) {
-				if lone, err := db.Predict(ctx, []string{p.Node}); err != nil || !near(lone[0].Probability, p.Probability) {
+				if lone, err := db.Predict(ctx, []string{p.ID}); err != nil || !near(lone[0].Probability, p.Probability) {
 					t.Fatalf("%v is alone %v, %v", p, lone, err)
 				}
 			}
@@ -174,7 +174,7 @@ func TestSeveralLabelsWithNoSplit(t *testing.T) {
 	labels := func(u int) []string { return []string{group(u), "also"}[:1+u%groups/2] }
 	db := open(t, "", load("", labels, func(int) string { return "" }))
 	got, err := db.Predict(ctx, []string{"1", "2"}) // trains gcn
-	if check(t, err); len(got) != 3 || got[0].Label != group(1) || got[1].Node != "2" || got[2].Probability < 0.5 {
+	if check(t, err); len(got) != 3 || got[0].Label != group(1) || got[1].ID != "2" || got[2].Probability < 0.5 {
 		t.Errorf("got %v", got)
 	}
 	if fit := lastModel(t, db).Fit; !fit.HeldOut || fit.ValidationNodes != nodes/5 || fit.Accuracy < 0.9 {

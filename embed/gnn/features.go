@@ -15,7 +15,17 @@ type scaler struct {
 	// By column, if set: a value x becomes (x − Shift)·Factor. A shift makes the rows dense.
 	Shift  []float64 `msgpack:"shift"`
 	Factor []float64 `msgpack:"factor"`
+	Blank  []float64 `msgpack:"blank"` // if set, the input of a node with no features; else that is zeros
 }
+
+const (
+	// Zeros are not stored, so in a table this narrow a node with no features may just have all zeros.
+	fewColumns = 32
+	// farthestBlank bounds such a node's input, in standard deviations, in case its values are missing after all.
+	farthestBlank = 4
+	// largestInput keeps a wild value that arrives after training from overflowing the layers.
+	largestInput = 1e18
+)
 
 // newScaler fits a scale. Under auto, sparse features such as words are scaled by rows, and dense
 // ones, which may be measurements in any units, by columns.
@@ -37,6 +47,9 @@ func newScaler(features dense.Sparse, scale string) *scaler {
 	s.ByRow = scale == "rows" || scale == "auto" && !isDense
 	if !s.ByRow && scale != "none" {
 		s.standardize(features, float64(described), isDense)
+	}
+	if s.Shift != nil && described < features.Rows && len(s.Columns) <= fewColumns {
+		s.placeBlank()
 	}
 	return s
 }
@@ -64,6 +77,18 @@ func (s *scaler) standardize(features dense.Sparse, nodes float64, centre bool) 
 	}
 }
 
+// placeBlank puts a node with no features where one with zeros would be.
+func (s *scaler) placeBlank() {
+	for column, mean := range s.Shift {
+		if s.Factor[column] == 0 && mean != 0 { // a flag, which is set wherever it is stored
+			s.Factor[column] = 1 / math.Abs(mean)
+		}
+		s.Blank = append(s.Blank, clamp(-mean*s.Factor[column], farthestBlank))
+	}
+}
+
+func clamp(x, bound float64) float64 { return min(max(x, -bound), bound) }
+
 func (s *scaler) column(index uint32) (column int, seen bool) {
 	// Few indices are unused as a rule, which leaves a short range to search.
 	unused := int(s.Columns[len(s.Columns)-1]) + 1 - len(s.Columns)
@@ -77,10 +102,14 @@ func (s *scaler) column(index uint32) (column int, seen bool) {
 func (s *scaler) apply(input *sparseRows, indices []uint32, values []float32) {
 	defer input.endRow()
 	first := len(input.Values)
-	if s.Shift != nil && len(indices) > 0 {
-		for column, shift := range s.Shift {
-			input.put(uint32(column), -shift*s.Factor[column])
+	if len(indices) == 0 {
+		for column, x := range s.Blank {
+			input.put(uint32(column), x)
 		}
+		return
+	}
+	for column, shift := range s.Shift {
+		input.put(uint32(column), clamp(-shift*s.Factor[column], largestInput))
 	}
 	square := 0.0
 	for at, index := range indices {
@@ -88,15 +117,17 @@ func (s *scaler) apply(input *sparseRows, indices []uint32, values []float32) {
 		switch x := float64(values[at]); {
 		case !seen:
 		case s.Shift != nil:
-			input.Values[first+column] = float32((x - s.Shift[column]) * s.Factor[column])
+			input.Values[first+column] = float32(clamp((x-s.Shift[column])*s.Factor[column], largestInput))
 		case s.Factor != nil:
-			input.put(uint32(column), x*s.Factor[column])
-		default:
+			input.put(uint32(column), clamp(x*s.Factor[column], largestInput))
+		case s.ByRow:
 			input.put(uint32(column), x)
 			square += x * x
+		default:
+			input.put(uint32(column), clamp(x, largestInput))
 		}
 	}
-	if s.ByRow && square > 0 {
+	if square > 0 {
 		factor := 1 / math.Sqrt(square)
 		for at := first; at < len(input.Values); at++ {
 			input.Values[at] = float32(float64(input.Values[at]) * factor)

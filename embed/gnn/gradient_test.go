@@ -15,7 +15,7 @@ import (
 var variants = map[string]embed.Settings{
 	"gcn":          {Model: "gcn"},
 	"deep gcn":     {Model: "gcn", Layers: 3, Hops: 3},
-	"gcn by vote":  {Model: "gcn", Loss: "vote", Restore: "copy"},
+	"gcn by vote":  {Model: "gcn", Loss: "vote", Restoration: "copy"},
 	"gcn by mean":  {Model: "gcn", Refine: "mean"},
 	"chebnet":      {Model: "chebnet", ChebOrder: 3, Refine: "none"},
 	"sage mean":    {Model: "sage", Fanout: 3},

@@ -27,6 +27,7 @@ func readingSampler(graph embed.Neighborhoods, s *scaler, seed uint64) sampler {
 			indices, values := graph.Features(node)
 			s.apply(input, indices, values)
 		},
+		// A stored model's vectors depend on these samples, so they never change.
 		random: func(node uint32, layer int) sample.Random {
 			h := fnv.New64a()
 			h.Write([]byte(graph.ID(node)))

@@ -96,6 +96,9 @@ func (c *SignalClassifier) Probabilities(ctx context.Context, signals [][]float3
 			return nil, err
 		}
 		scores := s.evaluate(c.forward(batch, nil))[0]
+		if !dense.Finite(scores.Data) {
+			return nil, fmt.Errorf("%w: a signal is too large for the classifier", limits.ErrInvalid)
+		}
 		for i := range batch {
 			all = append(all, make([]float32, scores.Cols))
 			tensor.Softmax.Probabilities(all[len(all)-1], scores.Row(i))

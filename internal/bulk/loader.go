@@ -19,14 +19,7 @@ type Attributes struct {
 }
 
 // Report counts what an import was given and what became of it.
-type Report struct {
-	Nodes       int `json:"nodes"`        // distinct nodes named
-	Edges       int `json:"edges"`        // distinct edges kept
-	Duplicates  int `json:"duplicates"`   // repeats merged into those edges
-	SelfLoops   int `json:"self_loops"`   // dropped; their node is kept
-	ZeroWeights int `json:"zero_weights"` // dropped; their nodes are kept
-	Placed      int `json:"placed"`       // nodes given a supernode
-}
+type Report struct{ Nodes, Edges, Duplicates, SelfLoops, ZeroWeights, Placed int }
 
 // Loader numbers nodes in the order in which they are first named. Naming a node adds it.
 // It copies what it keeps, so callers may reuse their buffers. The zero value is ready to use.
@@ -74,7 +67,7 @@ func (l *Loader) SetKind(id, kind string) error {
 	return l.describe(id, limits.Text("kind", kind), func(a *Attributes) { a.Kind = strings.Clone(kind) })
 }
 
-// AddLabel gives a node a label. The labels that one import gives a node replace its stored ones.
+// AddLabel gives a node a label.
 func (l *Loader) AddLabel(id, label string) error {
 	return l.describe(id, limits.Text("label", label), func(a *Attributes) {
 		if !slices.Contains(a.Labels, label) {
@@ -95,8 +88,7 @@ func (l *Loader) SetFeatures(id string, indices []uint32, values []float32) erro
 	})
 }
 
-// SetSupernode puts a node in the supernode of that name. An import that does so for any node brings
-// its own partition, in place of the summarizer's.
+// SetSupernode puts a node in the supernode of that name.
 func (l *Loader) SetSupernode(id, supernode string) error {
 	if err := limits.Text("supernode", supernode); err != nil {
 		return err
@@ -169,7 +161,7 @@ type Batch struct {
 }
 
 // Finish empties the loader into a Batch. A repeated edge keeps its greatest weight, or with sum the total.
-func Finish(l *Loader, sum bool) Batch {
+func (l *Loader) Finish(sum bool) Batch {
 	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Partition: l.partition, Report: l.report}
 	batch.Report.Nodes = len(l.ids)
 	batch.Report.Edges = len(batch.Graph.Targets) / 2

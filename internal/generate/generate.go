@@ -15,6 +15,7 @@ type Settings struct {
 	Communities int
 	Degree      float64 // the mean, before repeated edges are merged
 	Mixing      float64 // the share of edges drawn without regard to community
+	Hub         int     // further edges of node 0, to nodes spread over all communities
 	Seed        uint64
 }
 
@@ -38,6 +39,8 @@ func Graph(s Settings) (g *csr.Graph, community []uint32, err error) {
 		return nil, nil, errors.New("communities must be from 1 to the number of nodes")
 	case !(s.Degree >= 2 && s.Degree <= 1000):
 		return nil, nil, errors.New("the degree must be from 2 to 1000")
+	case s.Hub < 0 || s.Hub >= s.Nodes:
+		return nil, nil, errors.New("the hub must have fewer edges than there are nodes")
 	case !(s.Mixing >= 0 && s.Mixing <= 1):
 		return nil, nil, errors.New("mixing must be from 0 to 1")
 	}
@@ -77,6 +80,9 @@ func Graph(s Settings) (g *csr.Graph, community []uint32, err error) {
 			v = anywhere.Draw(&random)
 		}
 		edges.Add(u, v, 1)
+	}
+	for v := range s.Hub {
+		edges.Add(0, uint32(v+1), 1)
 	}
 	g = edges.Graph(s.Nodes, false)
 	g.Weights = nil

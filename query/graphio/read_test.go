@@ -28,7 +28,7 @@ func load(read reader, r io.Reader, options Options) (string, error) {
 	if _, err := read(context.Background(), r, &loader, options); err != nil {
 		return "", err
 	}
-	batch := bulk.Finish(&loader, false)
+	batch := loader.Finish(false)
 	g := batch.Graph
 	var items []string
 	for u, id := range batch.IDs {

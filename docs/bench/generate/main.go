@@ -23,6 +23,7 @@ func main() {
 	flag.IntVar(&s.Communities, "communities", 0, "communities (default one for each thousand nodes)")
 	flag.Float64Var(&s.Degree, "degree", s.Degree, "the mean degree")
 	flag.Float64Var(&s.Mixing, "mixing", s.Mixing, "the share of edges that ignore communities")
+	flag.IntVar(&s.Hub, "hub", 0, "further `edges` of one node")
 	flag.Uint64Var(&s.Seed, "seed", s.Seed, "the seed")
 	dir := flag.String("o", "", "the `folder` to write to (required)")
 	flag.Parse()

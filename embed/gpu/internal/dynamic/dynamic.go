@@ -9,14 +9,14 @@ import (
 	"github.com/ebitengine/purego"
 )
 
-// ErrMissing marks a library that could not be loaded.
-var ErrMissing = errors.New("no driver")
+// errMissing marks a library that could not be loaded.
+var errMissing = errors.New("no driver")
 
 // Bind loads a library for good, and points each field of *api at the function that its c tag names.
 func Bind(api any, library string) error {
 	handle, err := open(library)
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrMissing, err)
+		return fmt.Errorf("%w: %w", errMissing, err)
 	}
 	for field, value := range reflect.ValueOf(api).Elem().Fields() {
 		name := field.Tag.Get("c")

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/gelsumm/gelsumm/query"
+	"github.com/spf13/cobra"
+)
+
+// searchFlags are those that similar and recommend share.
+type searchFlags struct {
+	k             int
+	kinds, labels []string
+	minScore      float64
+	read          *readFlags
+	asJSON        *bool
+}
+
+func addSearchFlags(command *cobra.Command) *searchFlags {
+	s := &searchFlags{read: addReadFlags(command), asJSON: addJSONFlag(command)}
+	flags := command.Flags()
+	flags.IntVarP(&s.k, "top", "k", 10, "results a node")
+	flags.StringArrayVar(&s.kinds, "kind", nil, "keep results of this `kind`; repeat it to allow several")
+	flags.StringArrayVar(&s.labels, "label", nil, "keep results with this `label`; repeat it to allow several")
+	flags.Float64Var(&s.minScore, "min-score", math.Inf(-1), "keep results with at least this `score`")
+	return s
+}
+
+func (s *searchFlags) options() ([]query.ReadOption, error) {
+	if s.k < 1 {
+		return nil, wrongCallf("k is %d; it must be at least 1", s.k)
+	}
+	options := append(s.read.options(), query.MinScore(s.minScore))
+	if s.kinds != nil {
+		options = append(options, query.OfKind(s.kinds...))
+	}
+	if s.labels != nil {
+		options = append(options, query.WithLabel(s.labels...))
+	}
+	return options, nil
+}
+
+// inBatches shows the k results of each id, with a bounded number in memory, and returns the errors of
+// the ids without a vector.
+func inBatches[T any](ids []string, k int, search func([]string) ([][]T, error), show func(id string, result T) error) error {
+	const mostResults = 1 << 20
+	var failures []error
+	for batch := range slices.Chunk(ids, max(mostResults/max(k, 100), 1)) {
+		results, err := search(batch)
+		if err != nil && !isNodeError(err) {
+			return err
+		}
+		failures = append(failures, err)
+		for i, id := range batch {
+			for _, result := range results[i] {
+				if err := show(id, result); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// printHits prints what search finds for each id.
+func (a *app) printHits(ids []string, asJSON bool, search func(id string) ([]query.Hit, error)) error {
+	for _, id := range ids {
+		hits, err := search(id)
+		for i := 0; i < len(hits) && err == nil; i++ {
+			err = a.printHit(id, hits[i], asJSON)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) printHit(id string, hit query.Hit, asJSON bool) error {
+	return a.printResult(id, query.Recommendation{Hit: hit}, asJSON)
+}
+
+// printResult prints a row, in which any reasons follow the score, a cell each.
+func (a *app) printResult(id string, result query.Recommendation, asJSON bool) error {
+	if asJSON {
+		return a.printJSON(struct {
+			Query string `json:"query"`
+			query.Recommendation
+		}{id, result})
+	}
+	cells := []string{id, result.ID, strconv.FormatFloat(result.Score, 'f', 6, 64)}
+	if len(result.Shared) > 0 {
+		cells = append(append(cells, "shared"), result.Shared...)
+	} else if len(result.Related) > 0 {
+		cells = append(append(cells, "related"), result.Related...)
+	}
+	return a.printRow(cells...)
+}

@@ -1,0 +1,46 @@
+package query
+
+import (
+	"github.com/gelsumm/gelsumm/internal/bulk"
+)
+
+// A Loader collects the nodes, edges and attributes of an import. Package graphio fills one from files.
+//
+// Naming a node adds it, and nodes keep the order in which they are first named. A Loader copies what
+// it keeps, so callers may reuse their buffers. It belongs to one goroutine.
+type Loader struct{ bulk bulk.Loader }
+
+// AddNode adds a node, which need have no edge.
+func (l *Loader) AddNode(id string) error { return l.bulk.AddNode(id) }
+
+// AddEdge adds an edge. A self loop or a zero weight is counted, and adds only the nodes.
+func (l *Loader) AddEdge(a, b string, weight float64) error { return l.bulk.AddEdge(a, b, weight) }
+
+// SetKind sets a node's kind.
+func (l *Loader) SetKind(id, kind string) error { return l.bulk.SetKind(id, kind) }
+
+// AddLabel gives a node a label. The labels that one import gives a node replace its stored ones.
+func (l *Loader) AddLabel(id, label string) error { return l.bulk.AddLabel(id, label) }
+
+// SetSplit puts a node in the split "train", "val" or "test".
+func (l *Loader) SetSplit(id, split string) error { return l.bulk.SetSplit(id, split) }
+
+// SetFeatures replaces a node's sparse features. Indices ascend, and values are finite.
+func (l *Loader) SetFeatures(id string, indices []uint32, values []float32) error {
+	return l.bulk.SetFeatures(id, indices, values)
+}
+
+// SetSupernode puts a node in the supernode of that name. An import that does so for any node brings
+// its own partition, which becomes the graph's default summary; the other nodes join their neighbours.
+// From their next training, models use it unless their settings name a ratio or a summarizer.
+func (l *Loader) SetSupernode(id, supernode string) error { return l.bulk.SetSupernode(id, supernode) }
+
+// An ImportReport counts what an import was given, and what became of it.
+type ImportReport struct {
+	Nodes       int `json:"nodes"`        // distinct nodes named
+	Edges       int `json:"edges"`        // distinct edges kept
+	Duplicates  int `json:"duplicates"`   // repeats merged into those edges
+	SelfLoops   int `json:"self_loops"`   // dropped; their node is kept
+	ZeroWeights int `json:"zero_weights"` // dropped; their nodes are kept
+	Placed      int `json:"placed"`       // nodes given a supernode
+}
