@@ -83,11 +83,9 @@ func (s *scaler) placeBlank() {
 		if s.Factor[column] == 0 && mean != 0 { // a flag, which is set wherever it is stored
 			s.Factor[column] = 1 / math.Abs(mean)
 		}
-		s.Blank = append(s.Blank, clamp(-mean*s.Factor[column], farthestBlank))
+		s.Blank = append(s.Blank, min(max(-mean*s.Factor[column], -farthestBlank), farthestBlank))
 	}
 }
-
-func clamp(x, bound float64) float64 { return min(max(x, -bound), bound) }
 
 func (s *scaler) column(index uint32) (column int, seen bool) {
 	// Few indices are unused as a rule, which leaves a short range to search.
@@ -109,7 +107,7 @@ func (s *scaler) apply(input *sparseRows, indices []uint32, values []float32) {
 		return
 	}
 	for column, shift := range s.Shift {
-		input.put(uint32(column), clamp(-shift*s.Factor[column], largestInput))
+		input.put(uint32(column), -shift*s.Factor[column])
 	}
 	square := 0.0
 	for at, index := range indices {
@@ -117,21 +115,28 @@ func (s *scaler) apply(input *sparseRows, indices []uint32, values []float32) {
 		switch x := float64(values[at]); {
 		case !seen:
 		case s.Shift != nil:
-			input.Values[first+column] = float32(clamp((x-s.Shift[column])*s.Factor[column], largestInput))
+			input.Values[first+column] = float32((x - s.Shift[column]) * s.Factor[column])
 		case s.Factor != nil:
-			input.put(uint32(column), clamp(x*s.Factor[column], largestInput))
-		case s.ByRow:
+			input.put(uint32(column), x*s.Factor[column])
+		default:
 			input.put(uint32(column), x)
 			square += x * x
-		default:
-			input.put(uint32(column), clamp(x, largestInput))
 		}
 	}
-	if square > 0 {
+	if s.ByRow && square > 0 {
 		factor := 1 / math.Sqrt(square)
 		for at := first; at < len(input.Values); at++ {
 			input.Values[at] = float32(float64(input.Values[at]) * factor)
 		}
+	}
+}
+
+// applyBounded is apply for a node that training may not have seen.
+func (s *scaler) applyBounded(input *sparseRows, indices []uint32, values []float32) {
+	first := len(input.Values)
+	s.apply(input, indices, values)
+	for at, x := range input.Values[first:] {
+		input.Values[first+at] = min(max(x, -largestInput), largestInput)
 	}
 }
 

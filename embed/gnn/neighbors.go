@@ -25,7 +25,7 @@ func readingSampler(graph embed.Neighborhoods, s *scaler, seed uint64) sampler {
 		neighbors: graph.Neighbors,
 		features: func(input *sparseRows, node uint32) {
 			indices, values := graph.Features(node)
-			s.apply(input, indices, values)
+			s.applyBounded(input, indices, values)
 		},
 		// A stored model's vectors depend on these samples, so they never change.
 		random: func(node uint32, layer int) sample.Random {
