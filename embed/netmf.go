@@ -11,6 +11,7 @@ const (
 	maxExactOrder = 8192    // bounds the exact matrix's memory
 	maxExactWork  = 3 << 29 // bounds its time: supernodes × entries of the summary
 	denseRow      = 16      // entries a supernode, from which walks spread too fast to be sampled well
+	extraRank     = 16      // further directions that the SVD carries along
 )
 
 // trainNetMF factorizes the matrix that DeepWalk implies (Qiu et al., 2018) and polishes the factor.
@@ -31,16 +32,36 @@ func trainNetMF(ctx context.Context, job Job) (Trained, error) {
 	return Trained{Rows: padded}, nil
 }
 
-// factorize returns UΣ of the job's pmi matrix, in the best form that the summary's size allows.
-func factorize(ctx context.Context, job Job) (dense.Matrix, error) {
-	order, entries := job.Summary.Order(), len(job.Summary.Targets)
+// A form is a way to build the pmi matrix.
+type form int
+
+const (
+	exact form = iota
+	firstStep
+	sampled
+)
+
+// formOf returns the best form that a summary's size allows.
+func formOf(s Settings, order, entries int) form {
 	small := order <= maxExactOrder && order*entries <= maxExactWork
-	build, passes := sampledPMI, 3
 	switch {
-	case job.Settings.Samples > 0:
-	case job.Settings.Window == 1 || !small && entries >= denseRow*order:
-		build, passes = firstStepPMI, 5 // its singular values fall more slowly
+	case s.Samples > 0:
+		return sampled
+	case s.Window == 1 || !small && entries >= denseRow*order:
+		return firstStep
 	case small:
+		return exact
+	}
+	return sampled
+}
+
+// factorize returns UΣ of the job's pmi matrix.
+func factorize(ctx context.Context, job Job) (dense.Matrix, error) {
+	build, passes := sampledPMI, 3
+	switch formOf(job.Settings, job.Summary.Order(), len(job.Summary.Targets)) {
+	case firstStep:
+		build, passes = firstStepPMI, 5 // its singular values fall more slowly
+	case exact:
 		build = exactPMI
 	}
 	m, err := build(ctx, job)
@@ -48,7 +69,7 @@ func factorize(ctx context.Context, job Job) (dense.Matrix, error) {
 		return dense.Matrix{}, err
 	}
 	options := svd.Options{
-		Rank: job.Settings.Dim, Extra: 16, Passes: passes,
+		Rank: job.Settings.Dim, Extra: extraRank, Passes: passes,
 		Seed: job.Settings.Seed, Threads: job.Threads, Progress: job.Progress,
 	}
 	if job.Engine != nil {

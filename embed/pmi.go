@@ -204,11 +204,7 @@ func appendLog(strip *dense.Sparse, column uint32, ratio float64) {
 // sampledPMI estimates each row from the steps of random walks that start at its supernode.
 // Every walk has a random stream of its own, so a change to the summary leaves most walks as they were.
 func sampledPMI(ctx context.Context, job Job) (*pmi, error) {
-	window, samples := job.Settings.Window, job.Settings.Samples
-	if samples == 0 { // 100 for each of a supernode's superedges, while memory allows
-		order := job.Summary.Order()
-		samples = max(min(100*len(job.Summary.Targets), 64<<20)/order, 200)
-	}
+	window, samples := job.Settings.Window, samplesOf(job.Settings, job.Summary.Order(), len(job.Summary.Targets))
 	walks := (samples + window - 1) / window
 	scales, walker := columnScales(job, walks*window), sample.NewWalker(job.Summary)
 	return newPMI(ctx, job, func() stripBuilder {
@@ -225,6 +221,14 @@ func sampledPMI(ctx context.Context, job Job) (*pmi, error) {
 			}
 		}
 	})
+}
+
+// samplesOf returns the steps to take from each supernode: by default 100 for each of its superedges, while memory allows.
+func samplesOf(s Settings, order, entries int) int {
+	if s.Samples > 0 {
+		return s.Samples
+	}
+	return max(min(100*entries, 64<<20)/max(order, 1), 200)
 }
 
 // visit counts where walks from p go, and appends to reached each supernode on its first visit.

@@ -23,7 +23,7 @@ func Embed(ctx context.Context, load func(*Loader) error, settings Settings, imp
 	if err = cmp.Or(err, embed.CheckLinked(settings)); err != nil {
 		return nil, ImportReport{}, err
 	}
-	in, err := gather(ctx, load, importing)
+	in, err := o.gather(ctx, load, importing, func(in size) error { return o.admitEmbed(settings, in, in.likelySummary(settings)) })
 	if err != nil {
 		return nil, ImportReport{}, err
 	}
@@ -37,7 +37,8 @@ func (in *input) embed(ctx context.Context, settings Settings, o *Options) (*Emb
 	data := &embed.Data{IDs: ids, Graph: g}
 	if settings.Neural() {
 		data = importedData(&in.Batch)
-		if err := data.Check(settings); err != nil {
+		summary := withData(size(in.Size).likelySummary(settings), data)
+		if err := cmp.Or(data.Check(settings), o.admitEmbed(settings, size(in.Size), summary)); err != nil {
 			return nil, err
 		}
 	}

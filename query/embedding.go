@@ -50,6 +50,9 @@ func (r *reader) embedding(ctx context.Context, options *Options) (e *Embedding,
 
 func (r *reader) load(ctx context.Context, options *Options) (*Embedding, error) {
 	v, summary := r.view, r.model.summary(r.view)
+	if err := options.admitRestoring(r.rule.Settings, storedSize(v.Head()), int(summary.Order)); err != nil {
+		return nil, err
+	}
 	edges := v.LoadGraph(ctx)
 	memory := &embed.Memory{
 		Graph: edges.Graph, Partition: summary.Partition(v),

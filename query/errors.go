@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/internal/budget"
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -26,6 +27,8 @@ var (
 	ErrInvalid = limits.ErrInvalid
 	// ErrTooLarge means that a transaction, or one node's labels or features, passed its limit.
 	ErrTooLarge = store.ErrTooLarge
+	// ErrOverBudget means that work was refused for needing more than Options.MemoryBytes. The error says how much.
+	ErrOverBudget = budget.ErrExceeded
 )
 
 // Errors about the database.

@@ -66,14 +66,18 @@ func (db *DB) train(ctx context.Context, o order) error {
 	began := time.Now()
 	return db.view(func(then *store.View) error {
 		g := &generation{}
+		stored := storedSummary(then, o)
+		if err := db.admitOrder(then, o, stored, nil); err != nil {
+			return err
+		}
 		var data *embed.Data
 		if o.settings.Neural() {
 			data = loadData(ctx, then)
-			if err := cmp.Or(then.Err(), data.Check(o.settings)); err != nil {
+			if err := cmp.Or(then.Err(), data.Check(o.settings), db.admitOrder(then, o, stored, data)); err != nil {
 				return err
 			}
 		}
-		summary, err := db.chooseSummary(ctx, then, g, o)
+		summary, err := db.loadSummary(ctx, then, g, o, stored)
 		if g.staged != nil {
 			defer g.staged.stage.Close()
 		}
@@ -130,27 +134,33 @@ func adoptSettings(w *store.Writer, o order) bool {
 	return true
 }
 
-// chooseSummary returns the W to train on: a stored summary's if one will do, or else a new one's.
-func (db *DB) chooseSummary(ctx context.Context, then *store.View, g *generation, o order) (*csr.Graph, error) {
+// storedSummary returns the summary to train on, or nil if none will do.
+func storedSummary(then *store.View, o order) *index.Summary {
 	settings := summarySettings(o.settings)
-	s := index.Read(then).ImportedFor(settings)
-	if s == nil && !o.afresh {
-		s = index.Read(then).Reusable(settings, then.Head())
+	if s := index.Read(then).ImportedFor(settings); s != nil || o.afresh {
+		return s
 	}
-	if s != nil {
-		g.model.Summary, g.partition = s.Space, s.Partition(then)
-		return s.Load(ctx, then), nil
+	return index.Read(then).Reusable(settings, then.Head())
+}
+
+// loadSummary returns the W to train on: the stored summary's, or else a new one's.
+func (db *DB) loadSummary(ctx context.Context, then *store.View, g *generation, o order, stored *index.Summary) (*csr.Graph, error) {
+	if stored != nil {
+		g.model.Summary, g.partition = stored.Space, stored.Partition(then)
+		return stored.Load(ctx, then), nil
 	}
 	edges := then.LoadGraph(ctx)
 	if err := then.Err(); err != nil {
 		return nil, err
 	}
-	staged, err := db.summarize(ctx, edges, settings, then.Head().EdgeChanges, o.threads)
+	staged, err := db.summarize(ctx, edges, summarySettings(o.settings), then.Head().EdgeChanges, o.threads)
 	if err != nil {
 		return nil, err
 	}
 	g.staged, g.model.Summary, g.partition = staged, staged.record.Space, staged.partition
-	return staged.superedges, nil
+	superedges := staged.superedges
+	staged.superedges = nil // so that it can be freed after the training
+	return superedges, nil
 }
 
 // alignTo turns the new rows to agree with the old generation's, going by a sample of the nodes.

@@ -25,7 +25,7 @@ func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *Imp
 	if db.store.ReadOnly() {
 		return ImportReport{}, ErrReadOnly
 	}
-	in, err := gather(ctx, load, options)
+	in, err := db.options.gather(ctx, load, options, func(in size) error { return db.options.admitImport(in, size{}) })
 	if err != nil {
 		return ImportReport{}, err
 	}
@@ -41,7 +41,10 @@ func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *Imp
 		err := db.view(func(v *store.View) error {
 			// An edge costs some 16 times as much in a transaction as in a new edition of the graph.
 			small = in.Report.Placed == 0 && 16*in.Report.Edges+2*in.Report.Nodes < v.Head().Edges+v.Head().Nodes
-			return nil
+			if small {
+				return nil
+			}
+			return db.options.admitImport(size(in.Size), storedSize(v.Head()))
 		})
 		if err != nil {
 			return err
@@ -64,16 +67,21 @@ type input struct {
 	sum bool
 }
 
-func gather(ctx context.Context, load func(*Loader) error, options *ImportOptions) (*input, error) {
+// gather runs load, and stops it as soon as admit refuses what it has given.
+func (o *Options) gather(ctx context.Context, load func(*Loader) error, options *ImportOptions, admit func(size) error) (*input, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	sum := options != nil && options.SumDuplicates
 	var loader Loader
-	if err := cmp.Or(load(&loader), ctx.Err()); err != nil {
+	loader.bulk.Admit = func(given bulk.Size) error {
+		given.Weighted = given.Weighted || sum
+		return admit(size(given))
+	}
+	if err := cmp.Or(load(&loader), ctx.Err(), loader.bulk.Admit(loader.bulk.Size())); err != nil {
 		return nil, err
 	}
-	sum := options != nil && options.SumDuplicates
-	return &input{loader.bulk.Finish(sum), sum}, nil
+	return &input{loader.bulk.Finish(sum, o.Threads), sum}, nil
 }
 
 // combine returns the weight of an edge that is stored with one weight and imported with another.

@@ -53,6 +53,10 @@ type Options struct {
 	// CacheBytes bounds a graph's caches; 0 means 512 MiB. They fill only with what is used, and
 	// searches take up to an eighth more.
 	CacheBytes int
+	// MemoryBytes is a budget for importing, training, exporting and exact search; 0 sets none. Work that
+	// is estimated to need more fails early with ErrOverBudget. The caches come on top. To hold Go's
+	// collector to the budget too, set GOMEMLIMIT or call debug.SetMemoryLimit.
+	MemoryBytes int
 
 	// Progress is told how far long work has come, one call at a time. total is 0 if it is unknown.
 	Progress func(stage string, done, total int)
@@ -81,8 +85,8 @@ func (o *Options) resolved() (Options, error) {
 	switch {
 	case r.Threads < 0 || r.Threads > maxThreads:
 		return r, fmt.Errorf("%w: threads is %d; it must be from 0 to %d", ErrBadSetting, r.Threads, maxThreads)
-	case r.CacheBytes < 0:
-		return r, fmt.Errorf("%w: CacheBytes is negative", ErrBadSetting)
+	case r.CacheBytes < 0 || r.MemoryBytes < 0:
+		return r, fmt.Errorf("%w: CacheBytes or MemoryBytes is negative", ErrBadSetting)
 	case !(r.MaxDrift >= 0):
 		return r, fmt.Errorf("%w: MaxDrift is %v; it must not be negative", ErrBadSetting, r.MaxDrift)
 	case r.Refresh < RefreshInBackground || r.Refresh > RefreshOnRequest:

@@ -20,7 +20,8 @@ import (
 // causes are the errors that cross the socket. Releases must agree on their order, so only append.
 var causes = []error{
 	ErrUnknownNode, ErrNoSignal, ErrNotEmbedded, ErrNotTrained, ErrNoGraph, ErrBadSetting, ErrInvalid,
-	ErrTooLarge, ErrInUse, ErrReadOnly, ErrClosed, ErrDamaged, ErrDiskFull,
+	ErrTooLarge, ErrInUse, ErrReadOnly, ErrClosed, ErrDamaged, ErrDiskFull, ErrOverBudget,
+	ErrNotLinked, ErrNoFeatures, ErrNoLabels, ErrDiverged,
 }
 
 // request opens a connection. With the verb "store", package store's conversation follows.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/huge"
 )
 
 // ReadList replaces the content of into with a list, reusing its memory, and reports whether the list exists.
@@ -84,7 +85,7 @@ func (l Lists) Packed() (packed *csr.Graph, numbers []uint32) {
 // LoadLists reads a committed table whose lists are numbered below n and hold IDs below idLimit.
 // entries is a guess at their total length.
 func (v *View) LoadLists(ctx context.Context, t Table, n, idLimit uint32, entries int, counts bool) Lists {
-	all := List{IDs: make([]uint32, 0, entries+1)}
+	all := List{IDs: huge.Make[uint32](entries + 1)[:0]}
 	offsets, exists := make([]int, 0, n+1), make([]bool, n)
 	promised := 0 // entries, going by the directories
 	var chunk List
@@ -114,7 +115,7 @@ func (v *View) LoadLists(ctx context.Context, t Table, n, idLimit uint32, entrie
 			chunk.Counts = nil
 		}
 		if all.Weights == nil && chunk.Weights != nil {
-			all.Weights = append(make([]float64, 0, cap(all.IDs)), orOnes[float64](nil, len(all.IDs))...)
+			all.Weights = append(huge.Make[float64](cap(all.IDs))[:0], orOnes[float64](nil, len(all.IDs))...)
 		}
 		all.add(&chunk)
 		return nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/huge"
 	"github.com/gelsumm/gelsumm/internal/parallel"
 )
 
@@ -34,7 +35,7 @@ type proposal struct {
 func newSearch(g *csr.Graph, start csr.Partition, o Options) *search {
 	return &search{
 		Options:   o,
-		level:     level{supernodes: make([]supernode, g.Order()), entries: make([]entry, len(g.Targets))},
+		level:     level{supernodes: huge.Make[supernode](g.Order()), entries: huge.Make[entry](len(g.Targets))},
 		graph:     g,
 		unit:      g.TypicalWeight(),
 		partition: start,

@@ -10,6 +10,7 @@ import (
 	"fmt"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/huge"
 	"github.com/gelsumm/gelsumm/internal/progress"
 )
 
@@ -69,7 +70,7 @@ func Summarize(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 }
 
 func identity(nodes int) csr.Partition {
-	p := csr.Partition{Supernode: make([]uint32, nodes), Count: nodes}
+	p := csr.Partition{Supernode: huge.Make[uint32](nodes), Count: nodes}
 	for u := range p.Supernode {
 		p.Supernode[u] = uint32(u)
 	}

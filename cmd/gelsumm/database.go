@@ -15,23 +15,10 @@ import (
 
 func (a *app) options() *query.Options {
 	return &query.Options{
-		Graph: a.graph, Threads: a.threads, Device: a.device, Progress: a.progress, Logger: a.warnings(),
-		Connect: true,
+		Graph: a.graph, Threads: a.threads, Device: a.device, Progress: a.progress, Logger: slog.New(warnings{a}),
+		MemoryBytes: int(a.memory), CacheBytes: a.memory.cacheBytes(), Connect: true,
 		Refresh: query.RefreshBeforeRead, // a command cannot leave a refresh running behind it
 	}
-}
-
-// warnings returns a logger that prints what went wrong without stopping the command.
-func (a *app) warnings() *slog.Logger {
-	return slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{
-		Level: slog.LevelWarn,
-		ReplaceAttr: func(_ []string, attribute slog.Attr) slog.Attr {
-			if attribute.Key == slog.TimeKey {
-				return slog.Attr{}
-			}
-			return attribute
-		},
-	}))
 }
 
 func withDB(dir string, options *query.Options, use func(*query.DB) error) error {

@@ -45,9 +45,10 @@ func (a *app) readInput(ctx context.Context, path string, use func(io.Reader) er
 		defer file.Close()
 	}
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-		return use(&trackedFile{file: file, ctx: ctx, report: func(done int64) {
+		tracked := &trackedFile{file: file, ctx: ctx, report: func(done int64) {
 			a.progress("reading "+inputName(path), int(done>>10), int(info.Size()>>10))
-		}})
+		}}
+		return extrapolate(use(tracked), tracked.done, info.Size())
 	}
 	reader, writer := io.Pipe()
 	defer reader.Close()

@@ -33,6 +33,7 @@ type app struct {
 	graph   string
 	device  string
 	threads int
+	memory  memoryFlag
 	quiet   bool
 	running bool // the call was parsed, so an error is a failure unless it is a wrongCall
 }

@@ -21,9 +21,23 @@ type Attributes struct {
 // Report counts what an import was given and what became of it.
 type Report struct{ Nodes, Edges, Duplicates, SelfLoops, ZeroWeights, Placed int }
 
+// Size is the extent of what a Loader has been given.
+type Size struct {
+	Nodes, Edges int
+	Weighted     bool
+	Text         int // bytes in the ids
+	Described    int // nodes with attributes
+	Features     int // values
+}
+
 // Loader numbers nodes in the order in which they are first named. Naming a node adds it.
 // It copies what it keeps, so callers may reuse their buffers. The zero value is ready to use.
 type Loader struct {
+	// Admit, if set, is asked now and then whether the input may grow further.
+	Admit func(Size) error
+
+	size       Size
+	unchecked  int // numbers kept since Admit was last asked
 	numbers    numbering
 	ids        []string
 	attributes map[uint32]*Attributes
@@ -84,6 +98,7 @@ func (l *Loader) SetSplit(id, split string) error {
 // SetFeatures sets a node's sparse features. Indices ascend.
 func (l *Loader) SetFeatures(id string, indices []uint32, values []float32) error {
 	return l.describe(id, limits.Features(indices, values), func(a *Attributes) {
+		l.size.Features, l.unchecked = l.size.Features+len(values), l.unchecked+len(values)
 		a.Indices, a.Values = append([]uint32{}, indices...), slices.Clone(values)
 	})
 }
@@ -135,6 +150,13 @@ func (l *Loader) describe(id string, invalid error, set func(*Attributes)) error
 }
 
 func (l *Loader) number(id string) (uint32, error) {
+	const checkEvery = 1 << 14
+	if l.unchecked++; l.unchecked >= checkEvery && l.Admit != nil {
+		if err := l.Admit(l.Size()); err != nil {
+			return 0, err
+		}
+		l.unchecked = 0
+	}
 	if u, known := l.numbers.get(id); known {
 		return u, nil
 	}
@@ -147,8 +169,15 @@ func (l *Loader) number(id string) (uint32, error) {
 	id = strings.Clone(id)
 	u := uint32(len(l.ids))
 	l.numbers.set(id, u)
-	l.ids = append(l.ids, id)
+	l.ids, l.size.Text = append(l.ids, id), l.size.Text+len(id)
 	return u, nil
+}
+
+// Size returns the extent of the input so far. Repeated edges count each time.
+func (l *Loader) Size() Size {
+	size := l.size
+	size.Nodes, size.Edges, size.Weighted, size.Described = len(l.ids), l.edges.Len(), l.edges.Weighted(), len(l.attributes)
+	return size
 }
 
 // Batch is everything that a Loader was given.
@@ -157,15 +186,18 @@ type Batch struct {
 	Attributes map[uint32]*Attributes
 	Graph      *csr.Graph
 	Partition  csr.Partition // of the nodes that were given a supernode; it may stop before the last node
+	Size       Size
 	Report     Report
 }
 
 // Finish empties the loader into a Batch. A repeated edge keeps its greatest weight, or with sum the total.
-func (l *Loader) Finish(sum bool) Batch {
-	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Partition: l.partition, Report: l.report}
+func (l *Loader) Finish(sum bool, threads int) Batch {
+	l.edges.Threads = threads
+	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Partition: l.partition, Size: l.Size(), Report: l.report}
 	batch.Report.Nodes = len(l.ids)
 	batch.Report.Edges = len(batch.Graph.Targets) / 2
 	batch.Report.Duplicates = l.edges.Len() - batch.Report.Edges
+	batch.Size.Weighted = batch.Graph.Weights != nil
 	*l = Loader{}
 	return batch
 }

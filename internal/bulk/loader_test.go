@@ -17,7 +17,7 @@ func TestEachSpellingIsOneNode(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if got := l.Finish(false).IDs; !slices.Equal(got, ids) {
+	if got := l.Finish(false, 0).IDs; !slices.Equal(got, ids) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -33,7 +33,7 @@ func TestRules(t *testing.T) {
 				t.Errorf("weight %v: %v", bad, err)
 			}
 		}
-		batch := l.Finish(sum)
+		batch := l.Finish(sum, 0)
 		if want := (Report{Nodes: 4, Edges: 1, Duplicates: 1, SelfLoops: 1, ZeroWeights: 1}); batch.Report != want || batch.Graph.Weights[0] != weight {
 			t.Errorf("sum %v: got %+v with weights %v", sum, batch.Report, batch.Graph.Weights)
 		}

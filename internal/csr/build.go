@@ -2,68 +2,101 @@ package csr
 
 import (
 	"cmp"
+	"context"
 	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/huge"
+	"github.com/gelsumm/gelsumm/internal/parallel"
 )
 
 // Edges is a list of undirected edges, in any order and possibly repeated.
 type Edges struct {
+	Threads int // that Graph may use; 0 is every core
+
+	blocks   []edgeBlock // so that growing never copies more than one
+	count    int
+	weighted bool
+}
+
+const blockEdges = 1 << 16
+
+type edgeBlock struct {
 	ends    [][2]uint32
 	weights []float64 // nil while every weight is 1
 }
 
 // Add appends an edge between two different nodes.
 func (e *Edges) Add(u, v uint32, weight float64) {
-	if weight != 1 && e.weights == nil {
-		e.weights = ones(len(e.ends))
+	if e.count%blockEdges == 0 {
+		e.blocks = append(e.blocks, edgeBlock{ends: make([][2]uint32, 0, min(e.count, blockEdges))})
 	}
-	e.ends = append(e.ends, [2]uint32{u, v})
-	if e.weights != nil {
-		e.weights = append(e.weights, weight)
+	b := &e.blocks[len(e.blocks)-1]
+	if weight != 1 && b.weights == nil {
+		b.weights, e.weighted = append(make([]float64, 0, cap(b.ends)), slices.Repeat([]float64{1}, len(b.ends))...), true
 	}
+	if b.ends = append(b.ends, [2]uint32{u, v}); b.weights != nil {
+		b.weights = append(b.weights, weight)
+	}
+	e.count++
 }
 
 // Len returns the number of edges added.
-func (e *Edges) Len() int { return len(e.ends) }
+func (e *Edges) Len() int { return e.count }
+
+// Weighted reports whether any weight differs from 1.
+func (e *Edges) Weighted() bool { return e.weighted }
 
 // Graph builds the graph of these edges on order nodes. A repeated edge keeps its greatest
 // weight, or with sum the total.
 func (e *Edges) Graph(order int, sum bool) *Graph {
-	g := &Graph{Offsets: make([]int, order+1), Targets: make([]uint32, 2*len(e.ends))}
-	if e.weights != nil || sum {
-		g.Weights = make([]float64, len(g.Targets))
+	g := &Graph{Offsets: huge.Make[int](order + 1), Targets: huge.Make[uint32](2 * e.count)}
+	if e.weighted || sum {
+		g.Weights = huge.Make[float64](len(g.Targets))
 	}
-	for _, ends := range e.ends {
-		g.Offsets[ends[0]+1]++
-		g.Offsets[ends[1]+1]++
+	for _, b := range e.blocks {
+		for _, ends := range b.ends {
+			g.Offsets[ends[0]+1]++
+			g.Offsets[ends[1]+1]++
+		}
 	}
 	for u := range order {
 		g.Offsets[u+1] += g.Offsets[u]
 	}
 	next := slices.Clone(g.Offsets)
-	for i, ends := range e.ends {
-		for side, u := range ends {
-			g.Targets[next[u]] = ends[1-side]
-			if g.Weights != nil {
-				g.Weights[next[u]] = Weight(e.weights, i)
+	for _, b := range e.blocks {
+		for i, ends := range b.ends {
+			for side, u := range ends {
+				g.Targets[next[u]] = ends[1-side]
+				if g.Weights != nil {
+					g.Weights[next[u]] = Weight(b.weights, i)
+				}
+				next[u]++
 			}
-			next[u]++
 		}
 	}
+	g.sortRows(e.Threads)
 	g.mergeRepeats(sum)
 	return g
 }
 
-// mergeRepeats sorts each row and closes up its repeated targets in place.
+func (g *Graph) sortRows(threads int) {
+	_ = parallel.For(context.Background(), threads, g.Order(), 1024, func(_, lo, hi int) { // never cancelled
+		var scratch []weighted
+		for u := lo; u < hi; u++ {
+			if targets, weights := g.Neighbors(uint32(u)); weights == nil {
+				slices.Sort(targets)
+			} else {
+				scratch = sortWeighted(targets, weights, scratch)
+			}
+		}
+	})
+}
+
+// mergeRepeats closes up the repeated targets of sorted rows in place.
 func (g *Graph) mergeRepeats(sum bool) {
-	var scratch []weighted
 	kept, lo := 0, 0
 	for u := range g.Order() {
 		hi, first := g.Offsets[u+1], kept
-		if g.Weights == nil {
-			slices.Sort(g.Targets[lo:hi])
-		} else {
-			scratch = sortWeighted(g.Targets[lo:hi], g.Weights[lo:hi], scratch)
-		}
 		for i := lo; i < hi; i++ {
 			repeat := kept > first && g.Targets[kept-1] == g.Targets[i]
 			switch {
@@ -106,12 +139,4 @@ func sortWeighted(targets []uint32, weights []float64, scratch []weighted) []wei
 		targets[i], weights[i] = entry.target, entry.weight
 	}
 	return scratch
-}
-
-func ones(n int) []float64 {
-	weights := make([]float64, n, n+1)
-	for i := range weights {
-		weights[i] = 1
-	}
-	return weights
 }

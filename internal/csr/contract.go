@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/gelsumm/gelsumm/internal/huge"
 	"github.com/gelsumm/gelsumm/internal/parallel"
 )
 
@@ -65,7 +66,7 @@ func (g *Graph) Contract(p Partition, threads int) (summary *Graph, counts []uin
 		c.summary.Offsets[supernode+1] += c.summary.Offsets[supernode]
 	}
 	entries := c.summary.Offsets[p.Count]
-	c.summary.Targets, c.summary.Weights, c.counts = make([]uint32, entries), make([]float64, entries), make([]uint32, entries)
+	c.summary.Targets, c.summary.Weights, c.counts = huge.Make[uint32](entries), huge.Make[float64](entries), huge.Make[uint32](entries)
 	eachRow((*contractor).fill)
 	return c.summary, c.counts
 }

@@ -1,6 +1,8 @@
 // Package dense holds float32 matrices and their products.
 package dense
 
+import "github.com/gelsumm/gelsumm/internal/huge"
+
 // Matrix is a row-major matrix without padding.
 type Matrix struct {
 	Rows, Cols int
@@ -9,7 +11,7 @@ type Matrix struct {
 
 // New returns a matrix of zeros.
 func New(rows, cols int) Matrix {
-	return Matrix{Rows: rows, Cols: cols, Data: make([]float32, rows*cols)}
+	return Matrix{Rows: rows, Cols: cols, Data: huge.Make[float32](rows * cols)}
 }
 
 // Row returns row i, sharing the matrix's memory.

@@ -1,6 +1,9 @@
 package sample
 
-import "github.com/gelsumm/gelsumm/internal/csr"
+import (
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/huge"
+)
 
 // Walker takes random steps on a graph, along each edge in proportion to its weight. It is safe
 // for concurrent use.
@@ -11,7 +14,7 @@ type Walker struct {
 
 // NewWalker returns a Walker for g, which takes 12 bytes for each of g's entries.
 func NewWalker(g *csr.Graph) *Walker {
-	w := &Walker{offsets: g.Offsets, slots: make([]slot, len(g.Targets))}
+	w := &Walker{offsets: g.Offsets, slots: huge.Make[slot](len(g.Targets))}
 	var b builder
 	for u := range uint32(g.Order()) {
 		targets, weights := g.Neighbors(u)

@@ -4,6 +4,7 @@
 package main
 
 import (
+	"bufio"
 	"errors"
 	"flag"
 	"fmt"
@@ -65,12 +66,9 @@ func write(dir string, s generate.Settings) error {
 }
 
 func writePairs(path string, pairs func(yield func(a, b uint32))) error {
-	return wholefile.Write(path, func(w io.Writer) (err error) {
-		pairs(func(a, b uint32) {
-			if err == nil {
-				_, err = fmt.Fprintf(w, "%d\t%d\n", a, b)
-			}
-		})
-		return err
+	return wholefile.Write(path, func(w io.Writer) error {
+		buffered := bufio.NewWriter(w)
+		pairs(func(a, b uint32) { fmt.Fprintf(buffered, "%d\t%d\n", a, b) }) // Flush reports a failure
+		return buffered.Flush()
 	})
 }

@@ -1,0 +1,54 @@
+package embed
+
+import "github.com/gelsumm/gelsumm/internal/parallel"
+
+// Size is what the memory of a training depends on, beside its settings.
+type Size struct {
+	Order, Entries int // of the summary
+	Threads        int
+
+	// A neural model's data.
+	Nodes, Features, Columns, Classes int
+}
+
+// TrainingBytes estimates the most that Train holds at once on the CPU, not counting the job itself.
+func TrainingBytes(s Settings, z Size) int {
+	const float, walkerEntry, sparseEntry = 4, 12, 8
+	rows := float * z.Order * s.Dim
+	switch {
+	case s.Neural():
+		// Weights come with a gradient, two moments and a best copy. A layer keeps several tensors a term.
+		terms := s.ChebOrder + 1
+		weights := 5 * float * terms * s.Dim * (z.Columns + (s.Layers-1)*s.Dim + z.Classes)
+		if s.Inductive() {
+			terms = 3
+			if s.Aggregator == "lstm" {
+				terms = 4 * s.Fanout
+			}
+			weights *= min(terms, 8)
+		}
+		tensors := 6 * terms * ((s.Layers-1)*rows + float*z.Order*z.Classes)
+		return weights + tensors + 3*sparseEntry*z.Features + 2*sparseEntry*z.Entries + z.Nodes*(100+2*float*z.Classes)
+	case s.Model != DefaultModel:
+		return 2*walkerEntry*z.Entries + 3*rows
+	}
+	bases := 2 * float * z.Order * (s.Dim + extraRank)
+	var matrix int
+	switch formOf(s, z.Order, z.Entries) {
+	case exact: // at most half of its entries are above chance
+		matrix = sparseEntry*z.Order*z.Order/2 + parallel.Threads(z.Threads)*4*float*z.Order*stripRows
+	case firstStep:
+		matrix = sparseEntry * z.Entries
+	case sampled:
+		matrix = sparseEntry*z.Order*min(samplesOf(s, z.Order, z.Entries), z.Order/2) + walkerEntry*z.Entries
+	}
+	return matrix + bases
+}
+
+// BatchBytes estimates what Batch holds beside its Memory.
+func BatchBytes(s Settings, nodes int) int {
+	if s.Inductive() || s.Refine == RefinePaper {
+		return 2 * 4 * nodes * s.Dim
+	}
+	return 0
+}
