@@ -29,6 +29,9 @@ func GuessDelimiter(lines *Lines, marks string) byte {
 	if best != Spaces && splitBySpaces(sample, best) {
 		return Spaces
 	}
+	if best == Spaces && All(sample, func(line string) bool { return strings.Contains(line, "::") && len(strings.Fields(line)) == 1 }) {
+		return Colons
+	}
 	return best
 }
 

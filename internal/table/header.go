@@ -43,6 +43,9 @@ func findHeader(rows [][]string, layout Layout) (titles int, header bool) {
 
 // isTitle reports whether a row is words that do not fit the table below it.
 func isTitle(row []string, below [][]string) bool {
+	if row[0] == "//" {
+		return true
+	}
 	row, width := Trimmed(row), usualWidth(below)
 	if len(row) == width || width < 2 || All(row, IsNumber) || row[0] == "" && len(row) > 1 {
 		return false
@@ -61,6 +64,12 @@ func isTitle(row []string, below [][]string) bool {
 	// A row of ids is no title just because its length is odd: most rows below must agree on theirs.
 	even := !slices.ContainsFunc(below[len(below)/2:], func(other []string) bool { return len(Trimmed(other)) != width })
 	return even && !IsNumber(row[0]) && !recurs(row, below) && (len(row) > width+1 || strings.ContainsAny(row[0], " :"))
+}
+
+// isRule recognizes the dashes that Markdown and SQL shells put under a header.
+func isRule(row []string) bool {
+	text := strings.Join(row, "")
+	return strings.Contains(text, "---") && strings.Trim(text, "-+: ") == ""
 }
 
 func isHeader(row []string, below [][]string, likelihood Likelihood) bool {

@@ -10,10 +10,11 @@ import (
 	"github.com/gelsumm/gelsumm/internal/limits"
 )
 
-// Two delimiters stand for more than themselves.
+// These delimiters stand for more than themselves.
 const (
 	Spaces    = ' '  // any run of spaces and tabs
 	WholeLine = '\n' // a line is one field
+	Colons    = 0x80 // "::", as MovieLens has
 )
 
 // Splitter cuts lines into fields. Quotes work as in CSV, and space around a field is dropped.
@@ -41,7 +42,7 @@ func (s *Splitter) Split(line string) ([]string, error) {
 		var field string
 		switch {
 		case line == "":
-		case line[0] == '"':
+		case line[0] == '"' && !s.onlyStartsQuoted(line):
 			var err error
 			if field, line, err = s.quoted(line[1:]); err != nil {
 				return nil, err
@@ -56,8 +57,19 @@ func (s *Splitter) Split(line string) ([]string, error) {
 		if line == "" {
 			return s.fields, nil
 		}
-		line = line[1:]
+		if line = line[1:]; s.Delimiter == Colons {
+			line = line[1:]
+		}
 	}
+}
+
+// onlyStartsQuoted recognizes a field such as "Hey" Jude between tabs, where most writers quote nothing.
+func (s *Splitter) onlyStartsQuoted(rest string) bool {
+	if s.Delimiter != '\t' {
+		return false
+	}
+	_, after, _ := strings.Cut(strings.ReplaceAll(rest[1:s.fieldEnd(rest)], `""`, ""), `"`)
+	return strings.TrimSpace(after) != ""
 }
 
 func (s *Splitter) startsComment(rest string) bool {
@@ -72,6 +84,10 @@ func (s *Splitter) skipSpace(line string) string {
 }
 
 func (s *Splitter) fieldEnd(line string) int {
+	if s.Delimiter == Colons {
+		field, _, _ := strings.Cut(line, "::")
+		return len(field)
+	}
 	first, second := s.Delimiter, s.Delimiter
 	if first == Spaces {
 		second = '\t'

@@ -73,6 +73,9 @@ func Text(lines *Lines, layout Layout) (*Table, error) {
 	skip := titles
 	if header {
 		t.Names, t.Sample, skip = Trimmed(t.Sample[0]), t.Sample[1:], skip+1
+		if len(t.Sample) > 0 && isRule(t.Sample[0]) {
+			t.Sample, skip = t.Sample[1:], skip+1
+		}
 		t.Sample = slices.DeleteFunc(t.Sample, func(row []string) bool { return slices.Equal(Trimmed(row), t.Names) })
 		if n := len(t.Names); len(rows[titles]) > n && Counts(t.Values(n)) { // unnamed row numbers come last
 			t.Names = rows[titles][:n+1]

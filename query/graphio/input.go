@@ -111,6 +111,8 @@ func (in *input) guessTextFormat() error {
 		strings.Contains(first, "graph ") && strings.HasSuffix(first, "{"),
 		slices.Contains([]Format{"gml", "graphml", "gexf", "dot", "gv", "metis"}, hinted):
 		return errors.New("XML, HTML, GML, DOT, GDF, METIS and Pajek files are not read; save the graph as an edge list")
+	case isDIMACSProblem(in.firstLine("c")):
+		return errors.New("a DIMACS file; remove its c and p lines, and read the rest with --source 2 --target 3")
 	case strings.HasPrefix(first, "version https://git-lfs"):
 		return errors.New("a Git LFS pointer, not the data; fetch the file with git lfs pull")
 	case strings.HasPrefix(strings.ReplaceAll(first, " ", ""), `{"`), first == "{", first == "[", strings.HasPrefix(first, "[{"),
@@ -120,6 +122,11 @@ func (in *input) guessTextFormat() error {
 		in.Format = hinted
 	}
 	return nil
+}
+
+func isDIMACSProblem(line string) bool {
+	words := strings.SplitN(line, " ", 5)
+	return len(words) == 4 && words[0] == "p" && among(words[1], "sp edge col max min") && table.All(words[2:], table.IsInteger)
 }
 
 // firstLine peeks at the first line that is neither blank nor starts with one of marks.
@@ -178,6 +185,9 @@ func (in *input) describeText(t *table.Table) {
 	case table.Spaces:
 		in.report.Format = EdgeList
 		in.describe("split on spaces")
+	case table.Colons:
+		in.report.Format = CSV
+		in.describe(`split on "::"`)
 	default:
 		in.report.Format = CSV
 		in.describe("split on %q", t.Delimiter)

@@ -69,7 +69,8 @@ func (in *input) nodeLayout(wanted want) table.Layout {
 	if in.lines == nil || wanted != wantAll || layout.Delimiter != 0 || in.Format == JSONLines {
 		return layout
 	}
-	if table.GuessDelimiter(in.lines, layout.Marks()) == table.Spaces && !strings.HasPrefix(in.firstLine(""), "sep=") {
+	guess := table.GuessDelimiter(in.lines, layout.Marks())
+	if (guess == table.Spaces || guess == table.Colons) && !strings.HasPrefix(in.firstLine(""), "sep=") {
 		words := strings.Fields(in.firstLine(layout.Marks()))
 		numbered := in.lines.Peek().Each(layout.Marks(), func(line string) error {
 			if !table.IsInteger(strings.Fields(line)[0]) {

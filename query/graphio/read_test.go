@@ -178,6 +178,13 @@ var edgeCases = []fileCase{
 	{name: "JSON arrays", text: "[1, 2, 0.5]\n[2, 3, 1]\n", want: "1-2:0.5|2-3"},
 	{name: "JSON null", text: `{"src":"a","dst":null}` + "\n", want: `!line 1…"dst"`},
 	{name: "JSON document", text: `[{"src":"a","dst":"b"}]` + "\n", want: "!JSON Lines"},
+	{name: "double colons", text: "7::20::4::1000000000\n7::31::2::1000000009\n", want: "20-7:4|31-7:2"},
+	{name: "double colons in ids", text: "std::map std::pair\n", want: "std::map-std::pair"},
+	{name: "a quotation starts an id", text: "from\tto\n\"Hey\" Jude\t\"a \"\"b\"\" c\"\n", want: `"Hey" Jude-a "b" c`},
+	{name: "Markdown", text: "| from | to |\n|:---|---|\n| a | b |\n", want: "a-b"},
+	{name: "SQL shell", text: " src | dst\n-----+-----\n a   | b\n", want: "a-b"},
+	{name: "slashes", text: "// three towns\n// roads\n1 2\n2 3\n", want: "1-2|2-3"},
+	{name: "DIMACS", text: "c roads\np sp 2 1\na 1 2 80\n", want: "!DIMACS…--source 2"},
 	{name: "GraphML", text: "<?xml version=\"1.0\"?>\n<graphml>\n", want: "!edge list"},
 }
 
@@ -186,6 +193,7 @@ func TestEdgeFiles(t *testing.T) { checkSaved(t, ReadEdges, edgeCases) }
 var nodeCases = []fileCase{
 	{name: "ids", text: "7\n007\n", want: "007|7"},
 	{name: "ids with spaces", text: "id\nSan Jose\nLos Gatos\n", want: "Los Gatos|San Jose"},
+	{name: "ids with double colons", text: "std::map\nstd::pair\n", want: "std::map|std::pair"},
 	{name: "an id that starts with a number", text: "12 Monkeys\nAlien\n", want: "12 Monkeys|Alien"},
 	{name: "table", text: "Label,ID,type,split,age,bio,tall\nx,a,user,Validation,3,hi,true\n,b,item,,,,false\n", want: "a/user/x/val/[0 1][3 1]|b/item///"},
 	{name: "lists", text: `{"id":1,"labels":["x","y"],"features":[0,2.5]}` + "\n", want: "1//x+y//[1][2.5]"},
