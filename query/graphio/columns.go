@@ -26,13 +26,22 @@ const (
 	// nouns name columns of ids without saying which end of an edge they are.
 	nouns = "id node vertex name user item product customer person people friend follower followee followed following " +
 		"parent child sender receiver recipient author coauthor paper citing cited actor movie character hero comic " +
-		"gene protein drug disease page link word tag employee manager member group account entity neighbor neighbour"
+		"gene protein drug disease page link word tag employee manager member group account entity neighbor neighbour " +
+		"address station ip host team player subreddit airport city country company artist visitor"
+	timeNames = "time timestamp ts date datetime year month day createdat created creationdate"
+	// valueTypes follow a colon in the headers of Neo4j, Neptune and RecBole.
+	valueTypes = "int long short float double boolean string token date datetime"
 )
 
-// normal reduces a column's name to its lower-case letters and digits, without a unit in brackets
-// or a last "id".
+// normal reduces a column's name to its lower-case letters and digits, without a unit in brackets,
+// a type after a colon or a last "id". A role after a colon, as in Neo4j's movie:ID, is the name.
 func normal(name string) string {
 	name, _, _ = strings.Cut(name, "(")
+	if before, after, _ := strings.Cut(name, ":"); among(after, "ID START_ID END_ID LABEL") {
+		name = after
+	} else if among(strings.ToLower(after), valueTypes) {
+		name = before
+	}
 	name = strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)

@@ -32,10 +32,21 @@ func (in *input) recognizeEdgeHeader(row []string) table.Likelihood {
 		return table.Sure
 	case source != absent && findName(names, weightNames) != absent:
 		return table.Sure
-	case source != absent, len(row) > 1 && among(names[0], nouns) && among(names[1], nouns):
+	case source != absent, len(row) > 1 && among(names[0], nouns) && among(names[1], nouns), hasDefaultNames(row):
 		return table.Likely
 	}
 	return table.Unlikely
+}
+
+// hasDefaultNames recognizes what R, Excel and Spark call columns that were given no names.
+func hasDefaultNames(row []string) bool {
+	return slices.Contains([]string{"V1 V2", "Var1 Var2", "Column1 Column2", "Column 1 Column 2", "_c0 _c1"}, table.Cell(row, 0)+" "+table.Cell(row, 1))
+}
+
+// endMarks are what tells the two ends apart in names such as from_address and user_to.
+var endMarks = [][2]string{
+	{"source", "target"}, {"src", "dst"}, {"from", "to"}, {"start", "end"}, {"origin", "dest"}, {"origin", "destination"},
+	{"source", "destination"}, {"home", "away"}, {"sender", "receiver"}, {"sender", "recipient"},
 }
 
 // findEnds finds the two columns whose normal names mark them as the ends of an edge.
@@ -47,6 +58,19 @@ func findEnds(names []string) (source, target int) {
 		for _, pair := range [][2]string{{"1", "2"}, {"a", "b"}, {"0", "1"}} {
 			stem, ok := strings.CutSuffix(name, pair[0])
 			if j := slices.Index(names, stem+pair[1]); ok && j >= 0 && among(normal(strings.TrimPrefix(stem, "numeric")), nouns) {
+				return i, j
+			}
+		}
+	}
+	for i, name := range names[:min(len(names), 64)] {
+		for _, marks := range endMarks {
+			stem, before := strings.CutPrefix(name, marks[0])
+			other := marks[1] + stem
+			if !before {
+				stem = strings.TrimSuffix(name, marks[0])
+				other = stem + marks[1]
+			}
+			if j := slices.Index(names, other); j >= 0 && stem != name && (stem == "" || among(normal(strings.TrimSuffix(stem, "name")), nouns)) {
 				return i, j
 			}
 		}
@@ -117,8 +141,12 @@ func (in *input) findEndColumns(t *table.Table, names []string, c *edgeColumns) 
 		c.target = target
 	}
 	free := dataColumns(t, c.source, c.target, c.weight)
-	if len(free) > 2 && t.Names != nil && among(names[free[0]], "id edge key") && table.Counts(t.Values(free[0])) {
-		free = free[1:] // it numbers the edges
+	if t.Names != nil {
+		free = likelyEnds(t, names, free)
+	}
+	if c.source == absent && len(free) > 1 && t.Names != nil && t.Names[0] == "" && len(t.Values(0)) > 0 && !table.All(t.Values(0), table.IsInteger) {
+		in.skipToFirstRow(t)
+		return errors.New("column 1 has no name, and may be an edge's end or only name the rows; name the ends with --source and --target")
 	}
 	if in.Format == JSONLines && t.Names != nil && len(free) > 2 && (c.source == absent || c.target == absent) {
 		return fmt.Errorf("cannot tell an edge's ends among %s; name them with --source and --target", columnNames(t, free))
@@ -140,6 +168,24 @@ func (in *input) findEndColumns(t *table.Table, names []string, c *edgeColumns) 
 	return nil
 }
 
+// likelyEnds drops, from more than two named columns, times and a first column that names the edge.
+func likelyEnds(t *table.Table, names []string, columns []int) []int {
+	if timeless := slices.DeleteFunc(slices.Clone(columns), func(i int) bool { return among(names[i], timeNames) }); len(timeless) >= 2 {
+		columns = timeless
+	}
+	if len(columns) <= 2 {
+		return columns
+	}
+	holdsNodes := func(i int) bool { return !among(names[i], "id name") && among(names[i], nouns+" source target") }
+	switch first := columns[0]; {
+	case names[first] == "edge",
+		holdsNodes(columns[1]) && holdsNodes(columns[2]) && (among(names[first], "id key") || !holdsNodes(first) && table.Counts(t.Values(first))),
+		!holdsNodes(columns[1]) && among(names[first], "id key") && table.Counts(t.Values(first)):
+		return columns[1:]
+	}
+	return columns
+}
+
 // guessWeight decides whether the first of the unnamed columns after an edge's ends is its weight.
 func (in *input) guessWeight(t *table.Table, c edgeColumns, rest []int) (int, error) {
 	column, cells := rest[0], t.Values(rest[0])
@@ -152,7 +198,9 @@ func (in *input) guessWeight(t *table.Table, c edgeColumns, rest []int) (int, er
 		return column, nil
 	case table.All(t.Values(c.target), func(cell string) bool { return strings.Trim(cell, "<-=>") == "" }):
 		doubt = "follows an arrow, so it may be the edge's other end; take it with --target " + position + " --weight none"
-	case looksLikeTime(cells):
+	case numbers && in.konect != "":
+		return column, nil
+	case looksLikeTime(cells), looksLikeClock(cells):
 		doubt = "looks like a time, not a weight; ignore it with --weight none, or take it with --weight " + position
 	case numbers && len(rest) > 1 && (len(rest) > 2 || allIntegers(t, rest)) && !looksLikeTime(t.Values(rest[1])):
 		doubt = "may be a weight or a neighbour; say which with --weight " + position + ", --weight none, or --format adjlist for an adjacency list"
@@ -179,6 +227,14 @@ func looksLikeTime(cells []string) bool {
 	})
 }
 
+// looksLikeClock recognizes seconds since a log began: whole numbers that never fall and seldom repeat.
+func looksLikeClock(cells []string) bool {
+	const fewest = 20
+	byValue := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
+	return len(cells) >= fewest && table.All(cells, table.IsInteger) && slices.IsSortedFunc(cells, byValue) &&
+		len(cells[len(cells)-1]) > 3 && 2*len(slices.Compact(slices.Clone(cells))) > len(cells)
+}
+
 func allIntegers(t *table.Table, columns []int) bool {
 	return !slices.ContainsFunc(columns, func(i int) bool { return !table.All(t.Values(i), table.IsInteger) })
 }
@@ -187,11 +243,10 @@ func allIntegers(t *table.Table, columns []int) bool {
 func mayBeTriples(t *table.Table, c edgeColumns, third int) bool {
 	sources := t.Values(c.source)
 	isSource := func(cell string) bool { return slices.Contains(sources, cell) }
-	isDate := func(cell string) bool { return len(cell) >= 8 && strings.Trim(cell, "0123456789-/.:+TZ ") == "" }
 	switch seconds := t.Values(c.target); {
 	case slices.ContainsFunc(t.Values(third), isSource):
 		return true
-	case table.All(seconds, table.IsNumber), table.All(t.Values(third), isDate):
+	case table.All(seconds, table.IsNumber), table.All(t.Values(third), table.IsDate):
 		return false
 	default:
 		return !slices.ContainsFunc(seconds, isSource)

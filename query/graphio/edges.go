@@ -29,7 +29,11 @@ func ReadEdges(ctx context.Context, r io.Reader, sink Sink, options Options) (Re
 }
 
 func (in *input) readEdgeTable() error {
-	bipartite := in.lines != nil && strings.HasPrefix(in.firstLine(""), "% bip ")
+	if in.lines != nil {
+		if banner := strings.SplitN(in.firstLine(""), " ", 4); len(banner) == 3 && banner[0] == "%" && among(banner[1], "sym asym bip") {
+			in.konect = banner[1]
+		}
+	}
 	layout := in.layout()
 	layout.Recognize = in.recognizeEdgeHeader
 	t, err := in.table(layout, "weight")
@@ -44,7 +48,7 @@ func (in *input) readEdgeTable() error {
 		return err
 	}
 	in.describeEdgeColumns(t, c)
-	if bipartite || namesTwoKinds(t, c) {
+	if in.konect == "bip" || namesTwoKinds(t, c) {
 		in.note("the columns seem to hold two kinds of node, but an id that is in both is one node; give one kind a prefix to keep them apart")
 	}
 	if t.Absent != nil {
@@ -120,6 +124,11 @@ func (in *input) describeEdgeColumns(t *table.Table, c edgeColumns) {
 	ignored := slices.DeleteFunc(dataColumns(t, c.source, c.target, c.weight), func(i int) bool { return len(t.Values(i)) == 0 })
 	if len(ignored) > 0 {
 		in.note("ignored %s", columnNames(t, ignored))
+	}
+	if ids := append(t.Values(c.source), t.Values(c.target)...); table.All(ids, table.IsNumber) {
+		if i := slices.IndexFunc(ids, func(id string) bool { return strings.HasSuffix(id, ".0") || strings.Contains(id, "e+") }); i >= 0 {
+			in.note("ids are text, so %.40q is not the node of the same whole number; save ids as integers", ids[i])
+		}
 	}
 	if a, b := table.Cell(t.Sample[0], c.source), table.Cell(t.Sample[0], c.target); t.Names == nil && in.Header == "" && !table.IsNumber(a) {
 		in.note("the first edge is %.40q to %.40q; if that is a header, use --header yes", a, b)

@@ -25,6 +25,7 @@ type input struct {
 	whole  *io.SectionReader // the same bytes, if the source can seek
 	lines  *table.Lines      // nil for a binary format
 	row    int               // the position in a binary format
+	konect string            // sym, asym or bip, under KONECT's banner, whose third column is a weight
 }
 
 // read opens r, settles its format, and gives errors from parse their place in the file.

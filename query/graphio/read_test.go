@@ -185,7 +185,29 @@ var edgeCases = []fileCase{
 	{name: "SQL shell", text: " src | dst\n-----+-----\n a   | b\n", want: "a-b"},
 	{name: "slashes", text: "// three towns\n// roads\n1 2\n2 3\n", want: "1-2|2-3"},
 	{name: "DIMACS", text: "c roads\np sp 2 1\na 1 2 80\n", want: "!DIMACS…--source 2"},
+	{name: "typed names", text: "a:START_ID(P),role,b:END_ID(P),weight:float\nx,r,y,2\n", want: "x-y:2"},
+	{name: "colons in ids", text: "user:1 item:2\nuser:3 item:4\n", want: "item:2-user:1|item:4-user:3"},
+	{name: "ends by prefix", text: "tx,start_time,end_time,from_address,to_address\nt,1,2,p,q\n", want: "p-q"},
+	{name: "ends by suffix", text: "tx,user_to,user_from\nt,p,q\n", want: "p-q"},
+	{name: "a time comes first", text: "date,caller,callee\n2021-03-04,p,q\n2021-03-05,q,r\n", want: "p-q|q-r"},
+	{name: "edges have ids", text: "id,user_id,friend_id\n40,1,2\n47,2,3\n", want: "1-2|2-3"},
+	{name: "edges are counted", text: "call,user,target\n0,5,6\n1,6,7\n", want: "5-6|6-7"},
+	{name: "an id is an end", text: "id,parent_id,name\n1,7,x\n2,7,y\n", want: "1-7|2-7"},
+	{name: "default names", text: "V1,V2\na,b\n", want: "a-b"},
+	{name: "ids like default names", text: "V1,V2\nV3,V4\n", want: "V1-V2|V3-V4"},
+	{name: "row numbers with gaps", text: ",0,1\n3,5,6\n9,6,7\n", want: "5-6|6-7"},
+	{name: "row names or ends", text: ",pal,note\na,b,x\nc,d,y\n", want: "!no name…--source"},
+	{name: "first end missing", text: ",b,2\na,c,3\n", want: "!line 1…no node id"},
+	{name: "KONECT's weight and time", text: "% asym positive\n1 2 3 0\n2 3 1 20\n", want: "1-2:3|2-3"},
+	{name: "seconds from the start", text: clockRows(30), want: "!time…--weight none"},
 	{name: "GraphML", text: "<?xml version=\"1.0\"?>\n<graphml>\n", want: "!edge list"},
+}
+
+func clockRows(rows int) (text string) {
+	for i := range rows {
+		text += fmt.Sprintf("%d %d %d\n", i%3, i%5, 70*i)
+	}
+	return text
 }
 
 func TestEdgeFiles(t *testing.T) { checkSaved(t, ReadEdges, edgeCases) }
