@@ -22,6 +22,9 @@ const maxTitles = 20
 // findHeader counts the title rows at the top, and says whether a header follows them.
 func findHeader(rows [][]string, layout Layout) (titles int, header bool) {
 	if layout.Header != "no" {
+		if IsMatrix(rows[0], rows[1:]) {
+			return 0, true
+		}
 		for i, row := range rows[:min(len(rows), maxTitles)] {
 			if layout.Recognize(row) == Sure && (i == 0 || i+1 < len(rows) && !recurs(row, rows[i+1:])) {
 				return i, true
@@ -64,6 +67,19 @@ func isTitle(row []string, below [][]string) bool {
 	// A row of ids is no title just because its length is odd: most rows below must agree on theirs.
 	even := !slices.ContainsFunc(below[len(below)/2:], func(other []string) bool { return len(Trimmed(other)) != width })
 	return even && !IsNumber(row[0]) && !recurs(row, below) && (len(row) > width+1 || strings.ContainsAny(row[0], " :"))
+}
+
+// IsMatrix reports whether rows of numbers are named as their columns are, in the same order.
+func IsMatrix(header []string, rows [][]string) bool {
+	if len(header) < 3 || IsNumber(header[0]) || len(rows) >= len(header) || len(rows) < min(len(header)-1, 3) {
+		return false
+	}
+	for i, row := range rows {
+		if len(row) != len(header) || row[0] != header[i+1] || !All(row[1:], func(cell string) bool { return IsMissing(cell) || IsNumber(cell) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // isRule recognizes the dashes that Markdown and SQL shells put under a header.

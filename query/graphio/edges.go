@@ -43,6 +43,9 @@ func (in *input) readEdgeTable() error {
 	if len(t.Sample) == 0 {
 		return expectNoRows(t)
 	}
+	if in.Source == "" && in.Target == "" && table.IsMatrix(t.Names, t.Sample) {
+		return in.readMatrixTable(t)
+	}
 	c, err := in.findEdgeColumns(t)
 	if err != nil {
 		return err

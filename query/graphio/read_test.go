@@ -200,6 +200,10 @@ var edgeCases = []fileCase{
 	{name: "first end missing", text: ",b,2\na,c,3\n", want: "!line 1…no node id"},
 	{name: "KONECT's weight and time", text: "% asym positive\n1 2 3 0\n2 3 1 20\n", want: "1-2:3|2-3"},
 	{name: "seconds from the start", text: clockRows(30), want: "!time…--weight none"},
+	{name: "named matrix", text: ";a;b;c\na;0;0,5;0\nb;0,5;0;0\nc;0;;0\n", want: "a-b:0.5|c"},
+	{name: "numbered matrix", text: ",0,1,2\n0,0.0,1.0,0.0\n1,1.0,0.0,2.0\n2,0.0,2.0,0.0\n", want: "0-1|1-2:2"},
+	{name: "matrix with a corner", text: "name,a,b\na,0,-1\nb,-1,0\n", want: "!line 2…negative…--weight none"},
+	{name: "edges like a matrix", text: "1 2 3\n2 5 1\n3 4 2\n", want: "1-2:3|2-5|3-4:2"},
 	{name: "GraphML", text: "<?xml version=\"1.0\"?>\n<graphml>\n", want: "!edge list"},
 }
 
