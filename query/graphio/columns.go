@@ -21,6 +21,7 @@ const (
 	idNames     = "id node vertex name key"
 	kindNames   = "kind type nodetype nodekind"
 	labelNames  = "label labels class classlabel category target y"
+	groupNames  = "group community cluster topic genre department"
 	splitNames  = "split set fold partition"
 	rowNames    = "unnamed0 index indexlevel0 row rowid idx no"
 	// nouns name columns of ids without saying which end of an edge they are.

@@ -97,6 +97,34 @@ func (in *input) findFeatureColumns(t *table.Table, c *nodeColumns, candidates [
 	return nil
 }
 
+// hasVectorCounts recognizes the first line of word2vec text: the counts of vectors and of their numbers.
+func hasVectorCounts(t *table.Table) bool {
+	first := t.Sample[0]
+	return t.Delimiter == table.Spaces && t.Names == nil && t.Width > 2 && len(first) == 2 &&
+		table.IsInteger(first[0]) && first[1] == strconv.Itoa(t.Width-1)
+}
+
+// earlyRows holds a file's first rows of features by id, which shows whether they are ids at all.
+type earlyRows map[string]string
+
+func (e *earlyRows) checkID(row []string, column int) error {
+	const most = 1000
+	if len(*e) >= most {
+		return nil
+	} else if *e == nil {
+		*e = earlyRows{}
+	}
+	id, text := table.Cell(row, column), strings.Join(row, " ")
+	if table.IsNumber(id) && (strings.HasPrefix(strings.TrimPrefix(id, "-"), "0.") || strings.Contains(id, "e+") || strings.Contains(id, "e-")) {
+		return fmt.Errorf("%.40q looks like a feature, not a node", id)
+	}
+	if earlier, seen := (*e)[id]; seen && earlier != text {
+		return fmt.Errorf("node %.40q has a second row of other features", id)
+	}
+	(*e)[strings.Clone(id)] = text
+	return nil
+}
+
 func (in *input) looksSparse() (sparse bool) {
 	_ = in.lines.Peek().Each(in.layout().Marks(), func(line string) error {
 		last := strings.LastIndexAny(line, " \t")
@@ -114,6 +142,7 @@ func (in *input) readSparse() error {
 	in.report.Format = SVM
 	splitter := table.Splitter{Delimiter: table.Spaces, Most: limits.MaxLine / len(" 0:1"), Hashes: in.Comments == "none"}
 	var features featureRow
+	var early earlyRows
 	return in.lines.Each(in.layout().Marks(), func(line string) error {
 		row, err := splitter.Split(line)
 		if err != nil || len(row) == 0 {
@@ -121,6 +150,9 @@ func (in *input) readSparse() error {
 		}
 		if index, value, _ := strings.Cut(row[0], ":"); table.IsInteger(index) && table.IsNumber(value) && line[0] != '"' {
 			return fmt.Errorf("the line starts with %.40q, not a node; quote an id of that form", row[0])
+		}
+		if err := early.checkID(row, 0); err != nil && in.ID == "" {
+			return fmt.Errorf("%w; a line starts with its node, not with a label as in LIBSVM; keep it with --id-column 1", err)
 		}
 		features.reset()
 		for _, pair := range row[1:] {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gelsumm/gelsumm/internal/table"
@@ -56,7 +57,8 @@ func (in *input) recognizeNodeHeader(row []string) table.Likelihood {
 		return name != "" && !table.IsNumber(name) && (strings.EqualFold(name, in.ID) || strings.EqualFold(name, in.Label))
 	}), hasID && described, findName(names, "id") != absent && !table.IsNumber(row[0]) && len(names) > 1:
 		return table.Sure
-	case len(names) > 0 && among(names[0], idNames+" nodes ids"), described && len(names) > 1 && !table.IsNumber(row[0]):
+	case len(names) > 0 && among(names[0], idNames+" nodes ids"), described && len(names) > 1 && !table.IsNumber(row[0]),
+		len(names) > 1 && among(names[0], nouns) && among(names[1], groupNames), hasDefaultNames(row):
 		return table.Likely
 	}
 	return table.Unlikely
@@ -93,19 +95,33 @@ func (in *input) readNodeTable(wanted want) error {
 	if len(t.Sample) == 0 {
 		return expectNoRows(t)
 	}
+	if wanted == wantFeatures && hasVectorCounts(t) {
+		in.skipToFirstRow(t)
+		in.note("skipped line %d as word2vec's counts", in.lines.Number)
+		t.Sample = t.Sample[1:]
+	}
 	c, err := in.findNodeColumns(t, wanted)
 	if err != nil {
 		return err
 	}
 	in.describeNodeColumns(t, c)
 	var features featureRow
+	var early earlyRows
 	err = t.Each(func(row []string) error {
 		if len(table.Trimmed(row)) > t.Width || len(row) < t.Width && (t.Names == nil || len(c.features) > 0) {
 			return fmt.Errorf("%s where the table has %d; quote a field that holds the delimiter, and give each label a row", fields(len(row)), t.Width)
 		}
+		if wanted == wantFeatures && c.id != absent && in.ID == "" {
+			if err := early.checkID(row, c.id); err != nil {
+				return fmt.Errorf("%w; if the rows have no ids use --id-column none, or keep them with --id-column %d", err, c.id+1)
+			}
+		}
 		in.report.Records++
 		return in.addNode(t, row, c, &features)
 	})
+	if err == nil && c.id == absent && in.RowIDs != nil && in.report.Records != len(in.RowIDs) {
+		return fmt.Errorf("the file has %d rows, but --nodes names %d nodes", in.report.Records, len(in.RowIDs))
+	}
 	if features.missing > 0 {
 		in.note("took %d missing feature values as 0", features.missing)
 	}
@@ -113,7 +129,11 @@ func (in *input) readNodeTable(wanted want) error {
 }
 
 func (in *input) findNodeColumns(t *table.Table, wanted want) (nodeColumns, error) {
-	id, idErr := chosenColumn(t, "--id-column", in.ID)
+	choice := in.ID
+	if choice == "none" {
+		choice = ""
+	}
+	id, idErr := chosenColumn(t, "--id-column", choice)
 	label, labelErr := chosenColumn(t, "--label-column", in.Label)
 	c := nodeColumns{id: id, kind: absent, label: absent, split: absent}
 	if err := cmp.Or(idErr, labelErr); err != nil {
@@ -123,7 +143,7 @@ func (in *input) findNodeColumns(t *table.Table, wanted want) (nodeColumns, erro
 		return c, errors.New("the rows hold no values")
 	}
 	names := normals(t.Names)
-	if c.id == absent {
+	if c.id == absent && (in.ID != "none" || wanted == wantAll) {
 		c.id = findIDColumn(t, names)
 	}
 	if label == absent {
@@ -157,7 +177,13 @@ func (in *input) findNodeColumns(t *table.Table, wanted want) (nodeColumns, erro
 }
 
 // findIDColumn prefers a usual name, then an index that pandas saved, then the first column.
+// A first column such as user_id comes before a mere name.
 func findIDColumn(t *table.Table, names []string) int {
+	if data := dataColumns(t); len(data) > 0 && t.Names != nil && findName(names, "id node vertex") == absent {
+		if name := t.Names[data[0]]; strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "ID") || strings.HasSuffix(name, "_id") {
+			return data[0]
+		}
+	}
 	if i := findName(names, idNames); i != absent {
 		return i
 	}
@@ -192,7 +218,7 @@ func onlyColumn(t *table.Table, wanted want, named int, others []int) (int, erro
 	case len(others) == 1:
 		return others[0], nil
 	case len(others) == 0:
-		return absent, fmt.Errorf("the rows have one field, but need a node and its %s", wanted)
+		return absent, fmt.Errorf("the rows have one field, but need a node and its %s; if row i is node i, use --id-column none", wanted)
 	case wanted == wantLabel:
 		return absent, fmt.Errorf("cannot tell the label among %s; choose with --label-column", columnNames(t, others))
 	}
@@ -209,6 +235,13 @@ func (in *input) describeNodeColumns(t *table.Table, c nodeColumns) {
 	if len(c.features) > 0 {
 		in.describe("features %s", columnNames(t, c.features))
 	}
+	if c.id == absent && in.RowIDs == nil {
+		in.note("the rows are the nodes 0, 1, 2 and so on")
+	}
+	labels := t.Values(c.label)
+	if i := slices.IndexFunc(labels, func(label string) bool { return among(label, `NA NaN nan NULL \N #N/A`) }); i >= 0 {
+		in.note("took %q as a label; leave the cell empty for a node that has none", labels[i])
+	}
 	ignored := slices.DeleteFunc(dataColumns(t, used[:4]...), func(i int) bool {
 		_, isFeature := slices.BinarySearch(c.features, i)
 		return isFeature || len(t.Values(i)) == 0
@@ -218,8 +251,21 @@ func (in *input) describeNodeColumns(t *table.Table, c nodeColumns) {
 	}
 }
 
+// nodeID returns the id in a row. Without a column of ids, rows are named as a .npy matrix's are.
+func (in *input) nodeID(t *table.Table, row []string, column int) (string, error) {
+	switch i := in.report.Records - 1; {
+	case column != absent:
+		return idCell(t, row, column)
+	case in.RowIDs == nil:
+		return strconv.Itoa(i), nil
+	case i < len(in.RowIDs):
+		return in.RowIDs[i], nil
+	}
+	return "", fmt.Errorf("the file has more rows than the %d nodes that --nodes names", len(in.RowIDs))
+}
+
 func (in *input) addNode(t *table.Table, row []string, c nodeColumns, features *featureRow) error {
-	id, err := idCell(t, row, c.id)
+	id, err := in.nodeID(t, row, c.id)
 	if err != nil {
 		return err
 	}

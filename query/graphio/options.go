@@ -33,9 +33,10 @@ type Options struct {
 	// A column is given by its name, in any letter case, or by its position from 1.
 	Source, Target string
 	Weight         string // or none, to give every edge the weight 1
-	ID, Label      string // in tables of nodes
+	ID, Label      string // in tables of nodes; ID is none for labels, splits or features without ids
 
-	// RowIDs names the rows of a .npy matrix, which are otherwise the nodes 0, 1, 2 and so on.
+	// RowIDs names the rows of a .npy matrix or a table without ids, which are otherwise the nodes
+	// 0, 1, 2 and so on.
 	RowIDs []string
 }
 

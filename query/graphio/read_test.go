@@ -223,6 +223,8 @@ var nodeCases = []fileCase{
 	{name: "an id that starts with a number", text: "12 Monkeys\nAlien\n", want: "12 Monkeys|Alien"},
 	{name: "table", text: "Label,ID,type,split,age,bio,tall\nx,a,user,Validation,3,hi,true\n,b,item,,,,false\n", want: "a/user/x/val/[0 1][3 1]|b/item///"},
 	{name: "lists", text: `{"id":1,"labels":["x","y"],"features":[0,2.5]}` + "\n", want: "1//x+y//[1][2.5]"},
+	{name: "an id before a name", text: "user_id,name\n1,Ann\n", want: "1"},
+	{name: "Neo4j's roles", text: "name,movie:ID(M),:LABEL\nUp,m1,Film\n", want: "m1//Film//"},
 	{name: "no header", text: "1,x\n2,y\n", want: "!header"},
 	{name: "no values", text: "[null, null]\n", want: "!no values"},
 	{name: "bad split", text: "id,split\na,later\n", want: "!line 2…later"},
@@ -233,6 +235,15 @@ var featureCases = []fileCase{
 	{name: "sparse", text: "a\nb 4:1 0:0.5 2:0\n", want: "a////|b////[0 4][0.5 1]"},
 	{name: "dense", text: "a 0 2\nb 1 0\n", want: "a////[1][2]|b////[0][1]"},
 	{name: "numbered columns", text: "id,0,1\n5,0,2\n", want: "5////[1][2]"},
+	{name: "pandas's index", text: ",0,1\nann,0,2\nbob,1,0\n", want: "ann////[1][2]|bob////[0][1]"},
+	{name: "word2vec", text: "2 2\na 0 2\nb 1 0\n", want: "a////[1][2]|b////[0][1]"},
+	{name: "fractions for ids", text: "-0.5,2\n0.25,0\n", want: "!line 1…--id-column none"},
+	{name: "bits for ids", text: "0,1,0\n1,0,0\n0,0,1\n", want: "!line 3…--id-column none"},
+	{name: "labels for ids", text: "1 3:1\n1 4:1\n", want: "!line 2…LIBSVM"},
+	{name: "no ids", text: "-0.5,2\n0.25,0\n", want: "0////[0 1][-0.5 2]|1////[0][0.25]", options: Options{ID: "none"}},
+	{name: "rows named", text: "0,2\n", want: "a////[1][2]", options: Options{ID: "none", RowIDs: []string{"a"}}},
+	{name: "too many rows", text: "0,2\n1,0\n", want: "!line 2…more rows", options: Options{ID: "none", RowIDs: []string{"a"}}},
+	{name: "too few rows", text: "0,2\n", want: "!2 nodes", options: Options{ID: "none", RowIDs: []string{"a", "b"}}},
 	{name: "repeated index", text: "a 1:1 1:2\n", want: "!line 1…index 1"},
 	{name: "huge index", text: "a 0:1\nb 99999999999:1\n", want: "!line 2…limit"},
 	{name: "not finite", text: "a 0:1e99\n", want: "!not finite"},
@@ -246,10 +257,28 @@ func TestNodeFiles(t *testing.T) {
 		{name: "several", text: "1\t3\n1\t4\n2\t3\n", want: "1//3+4//|2//3//"},
 		{name: "header", text: "node,class\nann,red\n", want: "ann//red//"},
 		{name: "a word among numbered nodes", text: "root,x\n1,x\n", want: "1//x//|root//x//"},
+		{name: "groups", text: "user,community\nann,red\n", want: "ann//red//"},
+		{name: "labels alone", text: "4\n5\n", want: "!--id-column none"},
+		{name: "no ids", text: "4\n5\n", want: "0//4//|1//5//", options: Options{ID: "none"}},
 		{name: "in doubt", text: "id,p,q\n1,2,3\n", want: "!--label-column"},
 		{name: "chosen", text: "id,p,q\n1,2,3\n", want: "1//3//", options: Options{Label: "q"}},
 	})
 	checkSaved(t, ReadSplit, []fileCase{{name: "split", text: "1 train\n2 TEST\n", want: "1///train/|2///test/"}})
+}
+
+func TestNotes(t *testing.T) {
+	for _, c := range []struct {
+		read       reader
+		text, want string
+	}{
+		{ReadEdges, "1.0,2.0\n", "ids are text"},
+		{ReadLabels, "id,label\na,NA\n", `took "NA" as a label`},
+	} {
+		report, err := c.read(t.Context(), strings.NewReader(c.text), new(bulk.Loader), Options{})
+		if err != nil || !strings.Contains(report.String(), c.want) {
+			t.Errorf("%q: got %q, %v; want a note with %q", c.text, report, err, c.want)
+		}
+	}
 }
 
 func npyFile(dtype, fortran, shape string, order binary.ByteOrder, data any) string {
