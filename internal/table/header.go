@@ -78,6 +78,10 @@ func IsMatrix(header []string, rows [][]string) bool {
 		if len(row) != len(header) || row[0] != header[i+1] || !All(row[1:], func(cell string) bool { return IsMissing(cell) || IsNumber(cell) }) {
 			return false
 		}
+		// A few edges under pandas's numbers for rows and columns look the same, but for the diagonal.
+		if len(header) <= 5 && header[1] == "0" && strings.Trim(row[i+1], "0.,") != "" {
+			return false
+		}
 	}
 	return true
 }

@@ -105,4 +105,6 @@ func IsMissing(cell string) bool {
 }
 
 // IsDate reports whether a cell is a date in digits, with or without a time.
-func IsDate(cell string) bool { return len(cell) >= 8 && strings.Trim(cell, "0123456789-/.:+TZ ") == "" }
+func IsDate(cell string) bool {
+	return len(cell) >= 8 && strings.Trim(cell, "0123456789-/.:+TZ ") == ""
+}
