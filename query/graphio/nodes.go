@@ -107,6 +107,7 @@ func (in *input) readNodeTable(wanted want) error {
 	in.describeNodeColumns(t, c)
 	var features featureRow
 	var early earlyRows
+	var last string
 	err = t.Each(func(row []string) error {
 		if len(table.Trimmed(row)) > t.Width || len(row) < t.Width && (t.Names == nil || len(c.features) > 0) {
 			return fmt.Errorf("%s where the table has %d; quote a field that holds the delimiter, and give each label a row", fields(len(row)), t.Width)
@@ -117,10 +118,14 @@ func (in *input) readNodeTable(wanted want) error {
 			}
 		}
 		in.report.Records++
+		last = table.Cell(row, c.id)
 		return in.addNode(t, row, c, &features)
 	})
 	if err == nil && c.id == absent && in.RowIDs != nil && in.report.Records != len(in.RowIDs) {
 		return fmt.Errorf("the file has %d rows, but --nodes names %d nodes", in.report.Records, len(in.RowIDs))
+	}
+	if among(normal(last), "total totals grandtotal sum") {
+		in.note("took the last row, %q, as a node; remove it if it adds up the others", last)
 	}
 	if features.missing > 0 {
 		in.note("took %d missing feature values as 0", features.missing)

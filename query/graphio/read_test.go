@@ -272,6 +272,7 @@ func TestNotes(t *testing.T) {
 		text, want string
 	}{
 		{ReadEdges, "1.0,2.0\n", "ids are text"},
+		{ReadNodes, "id,age\na,1\nTotal,1\n", `took the last row, "Total"`},
 		{ReadLabels, "id,label\na,NA\n", `took "NA" as a label`},
 	} {
 		report, err := c.read(t.Context(), strings.NewReader(c.text), new(bulk.Loader), Options{})
