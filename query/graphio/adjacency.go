@@ -33,7 +33,7 @@ func (in *input) readAdjacency() error {
 		switch {
 		case err != nil || len(table.Trimmed(row)) == 0:
 			return err
-		case slices.ContainsFunc(row, isAttributes):
+		case slices.ContainsFunc(row, func(cell string) bool { return isAttributes(cell) || strings.HasPrefix(cell, "{'") }):
 			return errors.New("edge attributes in an adjacency list; save the graph as an edge list")
 		}
 		in.report.Records++

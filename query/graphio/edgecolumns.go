@@ -168,10 +168,11 @@ func (in *input) findEndColumns(t *table.Table, names []string, c *edgeColumns) 
 	return nil
 }
 
-// likelyEnds drops, from more than two named columns, times and a first column that names the edge.
+// likelyEnds drops, from more than two named columns, times, types and a first column that names the edge.
 func likelyEnds(t *table.Table, names []string, columns []int) []int {
-	if timeless := slices.DeleteFunc(slices.Clone(columns), func(i int) bool { return among(names[i], timeNames) }); len(timeless) >= 2 {
-		columns = timeless
+	describes := func(i int) bool { return among(names[i], timeNames+" type event action relation predicate") }
+	if others := slices.DeleteFunc(slices.Clone(columns), describes); len(others) >= 2 {
+		columns = others
 	}
 	if len(columns) <= 2 {
 		return columns
@@ -200,6 +201,10 @@ func (in *input) guessWeight(t *table.Table, c edgeColumns, rest []int) (int, er
 		doubt = "follows an arrow, so it may be the edge's other end; take it with --target " + position + " --weight none"
 	case numbers && in.konect != "":
 		return column, nil
+	case numbers && t.Width > 4 && t.Width == len(t.Sample) && t.Sample[1][0] == t.Sample[0][1] && t.Sample[0][0] == t.Sample[1][1] && in.Source == "":
+		doubt = "may be a cell of a matrix; name its rows and columns, or save it as Matrix Market; for edges, use --weight " + position + " or --weight none"
+	case numbers && in.Source == "" && startsWithRowNumbers(t):
+		doubt = "may be the edge's other end, since column 1 counts the rows; say which with --source 2 --target 3, or --source 1"
 	case looksLikeTime(cells), looksLikeClock(cells):
 		doubt = "looks like a time, not a weight; ignore it with --weight none, or take it with --weight " + position
 	case numbers && len(rest) > 1 && (len(rest) > 2 || allIntegers(t, rest)) && !looksLikeTime(t.Values(rest[1])):
@@ -227,11 +232,20 @@ func looksLikeTime(cells []string) bool {
 	})
 }
 
+// patternRows is how many rows must follow a pattern for it to be more than chance.
+const patternRows = 20
+
+// startsWithRowNumbers recognizes pandas's index with no header above it. A path counts in both columns.
+func startsWithRowNumbers(t *table.Table) bool {
+	values := t.Values(1)
+	return t.Delimiter != table.Spaces && len(t.Sample) >= patternRows && t.Sample[0][0] == "0" && table.Counts(t.Values(0)) &&
+		!table.Counts(values[:min(len(values), patternRows-1)]) && allIntegers(t, []int{1, 2})
+}
+
 // looksLikeClock recognizes seconds since a log began: whole numbers that never fall and seldom repeat.
 func looksLikeClock(cells []string) bool {
-	const fewest = 20
 	byValue := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
-	return len(cells) >= fewest && table.All(cells, table.IsInteger) && slices.IsSortedFunc(cells, byValue) &&
+	return len(cells) >= patternRows && table.All(cells, table.IsInteger) && slices.IsSortedFunc(cells, byValue) &&
 		len(cells[len(cells)-1]) > 3 && 2*len(slices.Compact(slices.Clone(cells))) > len(cells)
 }
 

@@ -43,6 +43,9 @@ func (in *input) readEdgeTable() error {
 	if len(t.Sample) == 0 {
 		return expectNoRows(t)
 	}
+	if in.Format == JSONLines && len(t.Sample) == 1 && isDocument(t) {
+		return errors.New("one JSON document, not JSON Lines, which has an edge a line (in pandas, orient='records', lines=True)")
+	}
 	if in.Source == "" && in.Target == "" && table.IsMatrix(t.Names, t.Sample) {
 		return in.readMatrixTable(t)
 	}
@@ -98,6 +101,19 @@ func (in *input) addEdge(t *table.Table, row []string, c edgeColumns, decimal ta
 	}
 	in.report.Records++
 	return in.sink.AddEdge(a, b, weight)
+}
+
+// isDocument reports whether an object has lists or objects under two keys, and no text that could be an edge's end.
+func isDocument(t *table.Table) bool {
+	nested := 0
+	for _, cell := range t.Sample[0] {
+		if strings.HasPrefix(cell, table.ListMark) {
+			nested++
+		} else if cell != "" && !among(cell, "true false") {
+			return false
+		}
+	}
+	return nested >= 2
 }
 
 // namesTwoKinds recognizes columns such as userId and movieId, each numbered on its own.

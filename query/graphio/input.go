@@ -72,6 +72,8 @@ func (in *input) open(r io.Reader) error {
 		return errors.New("a zip archive, .npz file or spreadsheet; unpack it, or save it as CSV")
 	case in.startsWith("BZh91AY"), in.startsWith("\xfd7zXZ"), in.startsWith("\x28\xb5\x2f\xfd"):
 		return errors.New("compressed with bzip2, xz or zstd, and only gzip is read; decompress it into standard input")
+	case in.startsWith("ARROW1\x00"):
+		return errors.New("an Arrow or Feather file; save it as Parquet")
 	case in.Format != "":
 	case in.startsWith("PAR1\x15"), in.startsWith("PAR1") && byExtension(in.Name) == Parquet:
 		in.Format = Parquet

@@ -199,19 +199,27 @@ var edgeCases = []fileCase{
 	{name: "row names or ends", text: ",pal,note\na,b,x\nc,d,y\n", want: "!no name…--source"},
 	{name: "first end missing", text: ",b,2\na,c,3\n", want: "!line 1…no node id"},
 	{name: "KONECT's weight and time", text: "% asym positive\n1 2 3 0\n2 3 1 20\n", want: "1-2:3|2-3"},
-	{name: "seconds from the start", text: clockRows(30), want: "!time…--weight none"},
+	{name: "seconds from the start", text: countedRows("1 2 %d00\n"), want: "!time…--weight none"},
 	{name: "named matrix", text: ";a;b;c\na;0;0,5;0\nb;0,5;0;0\nc;0;;0\n", want: "a-b:0.5|c"},
 	{name: "numbered matrix", text: ",0,1,2\n0,0.0,1.0,0.0\n1,1.0,0.0,2.0\n2,0.0,2.0,0.0\n", want: "0-1|1-2:2"},
 	{name: "matrix with a corner", text: "name,a,b\na,0,-1\nb,-1,0\n", want: "!line 2…negative…--weight none"},
 	{name: "edges like a matrix", text: "1 2 3\n2 5 1\n3 4 2\n", want: "1-2:3|2-5|3-4:2"},
+	{name: "adjacency on several lines", text: "a 1\nb {'weight': 4}\n", want: "!line 2…attributes", options: Options{Format: AdjacencyList}},
+	{name: "a type comes between", text: "shopper,event,sku\n1,view,20\n", want: "1-20"},
+	{name: "matrix without names", text: "0 1 0 0 0\n1 0 0 0 0\n" + strings.Repeat("0 0 0 0 0\n", 3), want: "!Matrix Market"},
+	{name: "unnamed row numbers", text: countedRows("%d,7,8\n"), want: "!--source 2 --target 3"},
+	{name: "unnamed row numbers settled", text: countedRows("%d,7,8\n"), want: "7-8", options: Options{Source: "2", Target: "3"}},
+	{name: "JSON graph", text: `{"directed":false,"nodes":[{"id":1}],"links":[{"source":1,"target":1}]}` + "\n", want: "!JSON document"},
 	{name: "GraphML", text: "<?xml version=\"1.0\"?>\n<graphml>\n", want: "!edge list"},
 }
 
-func clockRows(rows int) (text string) {
-	for i := range rows {
-		text += fmt.Sprintf("%d %d %d\n", i%3, i%5, 70*i)
+// countedRows formats the numbers from 0, often enough to make a pattern.
+func countedRows(format string) string {
+	var text []byte
+	for i := range 2 * patternRows {
+		text = fmt.Appendf(text, format, i)
 	}
-	return text
+	return string(text)
 }
 
 func TestEdgeFiles(t *testing.T) { checkSaved(t, ReadEdges, edgeCases) }
@@ -320,6 +328,7 @@ func TestFaults(t *testing.T) {
 		"!columns":                strings.NewReader(strings.Repeat("a,", 2*limits.MaxColumns)),
 		"!cut short":              strings.NewReader(whole[:len(whole)-9]),
 		"!spreadsheet":            strings.NewReader("PK\x03\x04"),
+		"!Feather":                strings.NewReader("ARROW1\x00\x00"),
 		"!Parquet":                strings.NewReader("PAR1\x15 and no more"),
 		"!line 2…the disk failed": io.MultiReader(strings.NewReader("a b\n"+strings.Repeat(" ", 99)), iotest.ErrReader(errors.New("the disk failed"))),
 	} {
