@@ -107,7 +107,9 @@ func (in *input) findEdgeColumns(t *table.Table) (c edgeColumns, err error) {
 		in.skipToFirstRow(t)
 		return c, errors.New("the rows are tuples in brackets; remove the brackets, or keep them in the ids with --source 1")
 	}
-	if rest := dataColumns(t, c.source, c.target); t.Names == nil && in.Weight == "" && len(rest) > 0 {
+	// What stands before both ends is a row number or a time.
+	rest := slices.DeleteFunc(dataColumns(t, c.source, c.target), func(i int) bool { return i < min(c.source, c.target) })
+	if t.Names == nil && in.Weight == "" && len(rest) > 0 {
 		c.weight, err = in.guessWeight(t, c, rest)
 	}
 	return c, err
