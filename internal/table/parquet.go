@@ -1,6 +1,7 @@
 package table
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"codeberg.org/sbinet/npyio/npy/float16"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
@@ -52,9 +54,13 @@ func Parquet(file io.ReaderAt, size int64, number *int) (t *Table, err error) {
 	if !slices.ContainsFunc(opened.RowGroups(), func(group parquet.RowGroup) bool { return group.NumRows() != 0 }) && opened.NumRows() == 0 {
 		reader.err = io.EOF // the library cannot seek in the empty group that pyarrow writes
 	}
-	for _, path := range paths {
+	leaves := slices.DeleteFunc(slices.Clone(opened.Metadata().Schema), func(e format.SchemaElement) bool { return !e.Type.Valid })
+	for i, path := range paths {
 		leaf, _ := opened.Schema().Lookup(path...)
 		column := parquetColumn{list: leaf.MaxRepetitionLevel > 0, text: parquetText(leaf.Node.Type())}
+		if _, half := leaves[i].LogicalType.Value.(*format.Float16Type); half { // the library's schema omits this type
+			column.text = halfText
+		}
 		if column.list {
 			path = path[:1]
 		}
@@ -151,6 +157,11 @@ func parquetText(column parquet.Type) func(parquet.Value) string {
 		return func(v parquet.Value) string { return strconv.FormatFloat(v.Double(), 'f', -1, 64) }
 	}
 	return parquet.Value.String
+}
+
+func halfText(v parquet.Value) string {
+	half := float16.Float16Frombits(binary.LittleEndian.Uint16(v.ByteArray()))
+	return strconv.FormatFloat(float64(half.Float32()), 'f', -1, 64)
 }
 
 func decimalText(v parquet.Value, scale int) string {

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"encoding/binary"
 	"runtime/metrics"
 	"slices"
 	"strconv"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 )
 
 func parquetSamples(t testing.TB) (files [][]byte) {
@@ -77,5 +80,29 @@ func TestDamagedParquetTakesLittleMemory(t *testing.T) {
 			copy(damaged[at:], "\xfc\xfe\xff\xff\x03") // a great length, and after its first byte a long list's
 			_, _ = readSmallParquet(t, damaged)
 		}
+	}
+}
+
+func TestHalfFloats(t *testing.T) {
+	var plain bytes.Buffer
+	if err := parquet.Write(&plain, []struct{ Weight [2]byte }{{[2]byte{0x00, 0x41}}}); err != nil {
+		t.Fatal(err)
+	}
+	// The library cannot write the type, so the footer is written again with it.
+	file := plain.Bytes()
+	opened, err := parquet.OpenFile(bytes.NewReader(file), int64(len(file)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	opened.Metadata().Schema[1].LogicalType.Value = new(format.Float16Type)
+	footer, err := thrift.Marshal(new(thrift.CompactProtocol), opened.Metadata())
+	if err != nil {
+		t.Fatal(err)
+	}
+	data := file[:len(file)-8-int(binary.LittleEndian.Uint32(file[len(file)-8:]))]
+	file = slices.Concat(data, binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), []byte("PAR1"))
+	table, err := Parquet(bytes.NewReader(file), int64(len(file)), new(int))
+	if err != nil || table.Sample[0][0] != "2.5" {
+		t.Errorf("got %v, %v; want 2.5", table, err)
 	}
 }
