@@ -81,7 +81,9 @@ func nextRecord(lines *Lines) (record any, err error) {
 	if decoder.InputOffset() != int64(len(line)) || line[0] != '{' && line[0] != '[' {
 		return nil, errors.New("not JSON Lines, which has one object a line and nothing else")
 	}
-	if list, _ := record.([]any); len(list) > 0 && strings.HasPrefix(cellOf(list[0]), ListMark) {
+	if list, _ := record.([]any); len(list) > limits.MaxColumns {
+		return nil, fmt.Errorf("the row has more than the limit of %d columns", limits.MaxColumns)
+	} else if len(list) > 0 && strings.HasPrefix(cellOf(list[0]), ListMark) {
 		return nil, errors.New("a JSON list of records; JSON Lines has one a line (in pandas, lines=True)")
 	}
 	return record, nil

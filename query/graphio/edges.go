@@ -195,10 +195,18 @@ func parseWeight(cell string, decimal table.Decimal) (float64, error) {
 		return 0, fmt.Errorf("%w: weight %.40s is not finite", limits.ErrInvalid, cell)
 	case weight < 0:
 		return 0, fmt.Errorf("%w: weight %.40s is negative", limits.ErrInvalid, cell)
+	case weight == 0 && underflows(cell):
+		return 0, fmt.Errorf("%w: weight %.40s is too small to hold", limits.ErrInvalid, cell)
 	case weight == 0:
 		return 0, nil
 	}
 	return weight, limits.Weight(weight)
+}
+
+// underflows reports whether a number that parsed as zero is written as another.
+func underflows(cell string) bool {
+	digits, _, _ := strings.Cut(strings.ToLower(cell), "e")
+	return strings.ContainsAny(digits, "123456789")
 }
 
 func isAttributes(cell string) bool {

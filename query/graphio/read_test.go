@@ -210,6 +210,7 @@ var edgeCases = []fileCase{
 	{name: "unnamed row numbers", text: countedRows("%d,7,8\n"), want: "!--source 2 --target 3"},
 	{name: "unnamed row numbers settled", text: countedRows("%d,7,8\n"), want: "7-8", options: Options{Source: "2", Target: "3"}},
 	{name: "JSON graph", text: `{"directed":false,"nodes":[{"id":1}],"links":[{"source":1,"target":1}]}` + "\n", want: "!JSON document"},
+	{name: "too small for a float", text: "a b 0e5\nb c 1e-400\n", want: "!line 2…too small"},
 	{name: "GraphML", text: "<?xml version=\"1.0\"?>\n<graphml>\n", want: "!edge list"},
 }
 
@@ -326,6 +327,7 @@ func TestFaults(t *testing.T) {
 		"!line 1…limit is 4096":   strings.NewReader("a " + strings.Repeat("b", limits.MaxText+1)),
 		"!line 1…longer…limit":    endless('x'),
 		"!columns":                strings.NewReader(strings.Repeat("a,", 2*limits.MaxColumns)),
+		"!line 1…131072 columns":  strings.NewReader("[" + strings.Repeat("1,", limits.MaxColumns) + "1]"),
 		"!cut short":              strings.NewReader(whole[:len(whole)-9]),
 		"!spreadsheet":            strings.NewReader("PK\x03\x04"),
 		"!Feather":                strings.NewReader("ARROW1\x00\x00"),
