@@ -98,11 +98,11 @@ func isHeader(row []string, below [][]string, likelihood Likelihood) bool {
 		return true
 	case len(row) > 1 && row[0] == "" && Counts(values(below, 0)): // pandas and R leave the row numbers unnamed
 		return true
-	case len(row) > 1 && row[0] == "" && len(below) > 0 && len(values(below, 0)) == len(below): // and any other index
-		return row[1] == "0" && Counts(row[1:]) || !slices.ContainsFunc(row, IsNumber) && !recurs(row, below)
+	case len(row) > 1 && row[0] == "" && row[1] == "0" && Counts(row[1:]) && len(below) > 0: // or any other index
+		return true
 	case len(row) > 1 && row[0] == "0" && Counts(row): // pandas numbers columns that have no names
 		return len(below) > 0 && !slices.ContainsFunc(append(values(below, 0), values(below, 1)...), IsNumber)
-	case slices.ContainsFunc(row, IsNumber) || recurs(row, below):
+	case slices.ContainsFunc(row, IsNumber) || slices.ContainsFunc(row, IsDate) || recurs(row, below):
 		return false
 	}
 	for i, name := range row {
@@ -113,11 +113,11 @@ func isHeader(row []string, below [][]string, likelihood Likelihood) bool {
 	}
 	for i, name := range row {
 		cells := values(below, i)
-		if !IsMissing(name) && !IsDate(name) && strings.ContainsFunc(name, unicode.IsLetter) && (All(cells, IsNumber) || All(cells, IsDate)) {
+		if !IsMissing(name) && strings.ContainsFunc(name, unicode.IsLetter) && (All(cells, IsNumber) || All(cells, IsDate)) {
 			return true
 		}
 	}
-	return likelihood == Likely && !inSeries(row[0], below)
+	return len(row) > 2 && row[0] == "" && len(below) > 0 || likelihood == Likely && !inSeries(row[0], below)
 }
 
 // recurs reports whether one of a row's first two cells is among the first two of another row.

@@ -58,7 +58,7 @@ func (in *input) recognizeNodeHeader(row []string) table.Likelihood {
 	}), hasID && described, findName(names, "id") != absent && !table.IsNumber(row[0]) && len(names) > 1:
 		return table.Sure
 	case len(names) > 0 && among(names[0], idNames+" nodes ids"), described && len(names) > 1 && !table.IsNumber(row[0]),
-		len(names) > 1 && among(names[0], nouns) && among(names[1], groupNames), hasDefaultNames(row):
+		len(names) > 1 && among(names[0], nouns) && (endsInID(row[0]) || among(names[1], groupNames)), hasDefaultNames(row):
 		return table.Likely
 	}
 	return table.Unlikely
@@ -182,10 +182,11 @@ func (in *input) findNodeColumns(t *table.Table, wanted want) (nodeColumns, erro
 }
 
 // findIDColumn prefers a usual name, then an index that pandas saved, then the first column.
-// A first column such as user_id comes before a mere name.
+// A first column such as user_id comes before a mere name, unless it repeats more.
 func findIDColumn(t *table.Table, names []string) int {
+	distinct := func(column int) int { return len(slices.Compact(slices.Sorted(slices.Values(t.Values(column))))) }
 	if data := dataColumns(t); len(data) > 0 && t.Names != nil && findName(names, "id node vertex") == absent {
-		if name := t.Names[data[0]]; strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "ID") || strings.HasSuffix(name, "_id") {
+		if endsInID(t.Names[data[0]]) && distinct(data[0]) >= distinct(findName(names, idNames)) {
 			return data[0]
 		}
 	}
@@ -200,6 +201,10 @@ func findIDColumn(t *table.Table, names []string) int {
 		return columns[1]
 	}
 	return columns[0]
+}
+
+func endsInID(name string) bool {
+	return strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "ID") || strings.HasSuffix(name, "_id")
 }
 
 // findFilled finds a column by name, preferring one that has values.

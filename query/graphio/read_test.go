@@ -211,6 +211,7 @@ var edgeCases = []fileCase{
 	{name: "unnamed row numbers settled", text: countedRows("%d,7,8\n"), want: "7-8", options: Options{Source: "2", Target: "3"}},
 	{name: "JSON graph", text: `{"directed":false,"nodes":[{"id":1}],"links":[{"source":1,"target":1}]}` + "\n", want: "!JSON document"},
 	{name: "too small for a float", text: "a b 0e5\nb c 1e-400\n", want: "!line 2…too small"},
+	{name: "a name among addresses", text: "router,10.0.0.2\n10.0.0.3,10.0.0.4\n", want: "10.0.0.2-router|10.0.0.3-10.0.0.4"},
 	{name: "GraphML", text: "<?xml version=\"1.0\"?>\n<graphml>\n", want: "!edge list"},
 }
 
@@ -233,6 +234,7 @@ var nodeCases = []fileCase{
 	{name: "table", text: "Label,ID,type,split,age,bio,tall\nx,a,user,Validation,3,hi,true\n,b,item,,,,false\n", want: "a/user/x/val/[0 1][3 1]|b/item///"},
 	{name: "lists", text: `{"id":1,"labels":["x","y"],"features":[0,2.5]}` + "\n", want: "1//x+y//[1][2.5]"},
 	{name: "an id before a name", text: "user_id,name\n1,Ann\n", want: "1"},
+	{name: "a shared id before a name", text: "team_id,name\nt,Ann\nt,Bob\n", want: "Ann|Bob"},
 	{name: "Neo4j's roles", text: "name,movie:ID(M),:LABEL\nUp,m1,Film\n", want: "m1//Film//"},
 	{name: "no header", text: "1,x\n2,y\n", want: "!header"},
 	{name: "no values", text: "[null, null]\n", want: "!no values"},
@@ -266,6 +268,7 @@ func TestNodeFiles(t *testing.T) {
 		{name: "several", text: "1\t3\n1\t4\n2\t3\n", want: "1//3+4//|2//3//"},
 		{name: "header", text: "node,class\nann,red\n", want: "ann//red//"},
 		{name: "a word among numbered nodes", text: "root,x\n1,x\n", want: "1//x//|root//x//"},
+		{name: "first id missing", text: ",red\nbob,blue\n", want: "!line 1…no node id"},
 		{name: "groups", text: "user,community\nann,red\n", want: "ann//red//"},
 		{name: "labels alone", text: "4\n5\n", want: "!--id-column none"},
 		{name: "no ids", text: "4\n5\n", want: "0//4//|1//5//", options: Options{ID: "none"}},
