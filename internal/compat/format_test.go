@@ -1,0 +1,170 @@
+// Package compat tests that what each format version stored still opens, whole.
+package compat
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	_ "github.com/gelsumm/gelsumm/embed/gnn"
+	"github.com/gelsumm/gelsumm/query"
+)
+
+var newFixture = flag.String("new-fixture", "", "write a fixture of the current format to this new folder")
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestStoredDatabasesOpenWhole(t *testing.T) {
+	fixtures, err := filepath.Glob("testdata/format-*")
+	if err != nil || len(fixtures) == 0 {
+		t.Fatalf("no fixtures: %v", err)
+	}
+	for _, fixture := range fixtures {
+		t.Run(filepath.Base(fixture)+"/folder", func(t *testing.T) {
+			dir := t.TempDir()
+			must(t, os.CopyFS(dir, os.DirFS(filepath.Join(fixture, "db"))))
+			verify(t, dir, fixture)
+		})
+		t.Run(filepath.Base(fixture)+"/backup", func(t *testing.T) {
+			backup, err := os.Open(filepath.Join(fixture, "backup"))
+			must(t, err)
+			defer backup.Close()
+			dir := t.TempDir()
+			must(t, query.Restore(t.Context(), dir, backup))
+			verify(t, dir, fixture)
+		})
+	}
+}
+
+// verify compares a database with the fixture's content, and then writes to it.
+func verify(t *testing.T, dir, fixture string) {
+	var want map[string]content
+	text, err := os.ReadFile(filepath.Join(fixture, "content.json"))
+	must(t, errors.Join(err, json.Unmarshal(text, &want)))
+	db, err := query.Open(dir, &query.Options{MustExist: true})
+	must(t, err)
+	defer db.Close()
+	must(t, db.Check(t.Context()))
+	if diff := cmp.Diff(want, contents(t, db), cmpopts.EquateApprox(0, 1e-4), cmpopts.EquateEmpty()); diff != "" {
+		t.Fatal(diff)
+	}
+	must(t, db.Update(t.Context(), func(tx *query.Tx) error { return errors.Join(tx.SetEdge("new", "n1", 1), tx.RemoveNode("hub")) }))
+	_, err = db.Vector(t.Context(), "new", query.NoTrain())
+	must(t, errors.Join(err, db.Check(t.Context())))
+}
+
+// content is what a graph holds, as the API shows it.
+type content struct {
+	Nodes      []string
+	Edges      []string
+	Supernodes map[string]int
+	Vectors    map[string][][]float32 // by model, of the nodes named sampled
+	Labels     map[string]string      // by model, as predicted for them
+}
+
+var sampled = []string{"n0", "n1", "n2", "n3"}
+
+func contents(t *testing.T, db *query.DB) map[string]content {
+	names, err := db.Graphs()
+	must(t, err)
+	all := map[string]content{}
+	for _, name := range names {
+		graph, err := db.Graph(name)
+		must(t, err)
+		all[name] = contentOf(t, graph)
+	}
+	return all
+}
+
+func contentOf(t *testing.T, db *query.DB) content {
+	c := content{Supernodes: map[string]int{}, Vectors: map[string][][]float32{}, Labels: map[string]string{}}
+	must(t, db.View(t.Context(), func(s *query.Snapshot) error {
+		for node := range s.Nodes() {
+			indices, values := s.Features(node.ID)
+			c.Nodes = append(c.Nodes, fmt.Sprint(node.ID, "|", node.Kind, "|", node.Split, "|", node.Labels, indices, values))
+		}
+		for edge := range s.Edges() {
+			c.Edges = append(c.Edges, fmt.Sprint(edge.A, "|", edge.B, "|", edge.Weight))
+		}
+		return nil
+	}))
+	stats, err := db.Stats()
+	must(t, err)
+	for _, model := range stats.Models {
+		name := model.Settings.Model
+		c.Supernodes[name] = model.Summary.Supernodes
+		c.Vectors[name], err = db.Vectors(t.Context(), sampled, query.UseModel(name), query.NoTrain())
+		must(t, err)
+		if name == "gcn" || name == "sage" {
+			predictions, err := db.Predict(t.Context(), sampled, query.UseModel(name), query.NoTrain())
+			must(t, err)
+			for _, p := range predictions {
+				c.Labels[name] += p.Label + " "
+			}
+		}
+	}
+	return c
+}
+
+// TestNewFixture is run once for each format version. A fixture never changes afterwards.
+func TestNewFixture(t *testing.T) {
+	if *newFixture == "" {
+		t.Skip("needs -new-fixture")
+	}
+	must(t, os.Mkdir(*newFixture, 0o777))
+	db, err := query.Open(filepath.Join(*newFixture, "db"), nil)
+	must(t, err)
+	fillDefault(t, db)
+	other, err := db.Graph("zoë's")
+	must(t, err)
+	fillPartitioned(t, other)
+	text, err := json.Marshal(contents(t, db))
+	must(t, errors.Join(err, os.WriteFile(filepath.Join(*newFixture, "content.json"), text, 0o666)))
+	backup, err := os.Create(filepath.Join(*newFixture, "backup"))
+	must(t, err)
+	must(t, errors.Join(db.Backup(t.Context(), backup), backup.Close(), db.Close()))
+}
+
+func id(i int) string { return fmt.Sprint("n", i) }
+
+// fillDefault uses every table: a list of several chunks, vacant numbers, and each kind of model.
+func fillDefault(t *testing.T, db *query.DB) {
+	const nodes = 300
+	must(t, db.Update(t.Context(), func(tx *query.Tx) (err error) {
+		for i := range nodes {
+			err = errors.Join(err, tx.SetEdge("hub", id(i), 0.25), tx.SetEdge(id(i), id((i+3)%nodes), float64(1+i%2)),
+				tx.SetKind(id(i), "paper"), tx.SetLabels(id(i), fmt.Sprint("topic ", i%3)),
+				tx.SetSplit(id(i), []string{"train", "train", "val", "test"}[i%4]),
+				tx.SetFeatures(id(i), []uint32{uint32(i % 3), 7}, []float32{1, -0.5}))
+		}
+		return errors.Join(err, tx.AddNode("alone 东京"))
+	}))
+	for _, model := range []string{"gcn", "sage", "deepwalk", "netmf"} {
+		must(t, db.Train(t.Context(), query.Settings{Model: model, Ratio: 0.2, Dim: 4}))
+	}
+	must(t, db.Update(t.Context(), func(tx *query.Tx) error {
+		return errors.Join(tx.SetEdge("late", "n5", 1e-3), tx.RemoveNode("n100"), tx.RemoveNode("n200"))
+	}))
+}
+
+func fillPartitioned(t *testing.T, db *query.DB) {
+	_, err := db.Import(t.Context(), func(l *query.Loader) (err error) {
+		for i := range 12 {
+			err = errors.Join(err, l.AddEdge(id(i), id((i+1)%12), 1), l.SetSupernode(id(i), id(i/3)))
+		}
+		return errors.Join(err, l.AddLabel("n0", "a"), l.AddLabel("n0", "b"))
+	}, nil)
+	must(t, errors.Join(err, db.Train(t.Context(), query.Settings{Dim: 4})))
+}
