@@ -1,7 +1,8 @@
 // Package embed trains vectors for the supernodes of a summary and restores a node's vector from them.
 //
 // [Train] turns a summary W into the supernode rows E_s. [Rule.Restore] computes one row of
-// E = F R E_s, and [Rule.Batch] many. Nothing here touches storage; applications use package query.
+// E = F R E_s, and [Rule.Batch] many. Nothing here touches storage.
+// Its API may change in any release; applications use package query.
 package embed
 
 import (

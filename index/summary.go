@@ -1,5 +1,5 @@
 // Package index stores the summaries of a graph and keeps them true under writes.
-// Applications use package query instead.
+// Its API may change in any release; applications use package query.
 //
 // A stored [Summary] is a membership P, its transpose, and the superedges W = P A Pᵀ, whose row
 // sums are the supernode degrees. [Build] stages one from a partition, [Update] carries a

@@ -1,5 +1,5 @@
 // Package store keeps graphs in Badger. It owns the keys, the transactions and the format version.
-// Applications use package query instead.
+// Its API may change in any release; applications use package query.
 //
 // A [Store] is one Badger database and holds any number of named graphs. A [Graph] hands out
 // [View] snapshots and runs [Writer] transactions of any size, one at a time. Beside nodes and

@@ -14,15 +14,11 @@ const maxLevels = 64
 // Graclus is the coarsening of Dhillon, Guan and Kulis (2007), as Defferrard et al. (2016) use it:
 // levels of [Match] until Target supernodes are left. It stops short as Summarize does.
 func Graclus(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
-	if err := o.check(ctx); err != nil {
-		return Result{}, err
-	}
 	nodes := g.Order()
-	result := Result{Partition: identity(nodes), Target: Target(o.Ratio, nodes, len(g.Targets)/2)}
-	if result.Target == nodes {
-		return result, nil
+	result, goal, err := begin(ctx, g, o)
+	if err != nil || result.Target == nodes {
+		return result, err
 	}
-	goal := max(result.Target, fewest(g, o.Ratio, result.Target))
 	for level := uint64(0); level < maxLevels && g.Order() > goal; level++ {
 		if err := ctx.Err(); err != nil {
 			return Result{}, err

@@ -2,7 +2,8 @@
 //
 // The objective is that of DPGS (Zhou et al., 2021), extended to weights: the KL error of rebuilding
 // the graph from the summary and the degrees. [Summarize] finds a partition, [Score] prices one merge
-// or move, and [Measure] rates the outcome. Nothing here touches storage; applications use package query.
+// or move, and [Measure] rates the outcome. Nothing here touches storage.
+// Its API may change in any release; applications use package query.
 package summarize
 
 import (
@@ -22,13 +23,6 @@ type Options struct {
 	Progress progress.Func
 }
 
-func (o Options) check(ctx context.Context) error {
-	if inRange := o.Ratio >= 0 && o.Ratio <= 1; !inRange {
-		return fmt.Errorf("ratio is %v; it must be above 0 and at most 1", o.Ratio)
-	}
-	return ctx.Err()
-}
-
 // Result is a partition and how it came about.
 type Result struct {
 	Partition    csr.Partition // supernodes are numbered in the order of their first nodes
@@ -44,15 +38,11 @@ const maxIdleRounds = 3
 // would take merging across components, or would leave the large components too few supernodes.
 // The partition depends on the seed but not on the number of threads.
 func Summarize(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
-	if err := o.check(ctx); err != nil {
-		return Result{}, err
-	}
 	nodes := g.Order()
-	result := Result{Partition: identity(nodes), Target: Target(o.Ratio, nodes, len(g.Targets)/2)}
-	if result.Target == nodes {
-		return result, nil
+	result, goal, err := begin(ctx, g, o)
+	if err != nil || result.Target == nodes {
+		return result, err
 	}
-	goal := max(result.Target, fewest(g, o.Ratio, result.Target))
 	s := newSearch(g, result.Partition, o)
 	for idle := 0; s.partition.Count > goal && idle < maxIdleRounds; {
 		o.Progress.Report("summarize", nodes-s.partition.Count, nodes-goal)
@@ -67,6 +57,18 @@ func Summarize(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 	o.Progress.Report("summarize", nodes-goal, nodes-goal)
 	result.Partition, result.StoppedShort = s.partition, s.partition.Count > result.Target
 	return result, nil
+}
+
+// begin returns the partition that merges nothing, and the number of supernodes at which to stop.
+func begin(ctx context.Context, g *csr.Graph, o Options) (result Result, goal int, err error) {
+	if inRange := o.Ratio >= 0 && o.Ratio <= 1; !inRange {
+		return result, 0, fmt.Errorf("ratio is %v; it must be above 0 and at most 1", o.Ratio)
+	}
+	result = Result{Partition: identity(g.Order()), Target: Target(o.Ratio, g.Order(), len(g.Targets)/2)}
+	if goal = result.Target; goal < g.Order() {
+		goal = max(goal, fewest(g, o.Ratio, goal))
+	}
+	return result, goal, ctx.Err()
 }
 
 func identity(nodes int) csr.Partition {

@@ -22,7 +22,7 @@ func newBackup(a *app) *cobra.Command {
 	var output string
 	addOutputFlag(command, &output)
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
-		if err := cmp.Or(requireOutput(output), a.refuseGraph()); err != nil {
+		if err := cmp.Or(requireOutputOutside(args[0], output), a.refuseGraph()); err != nil {
 			return err
 		}
 		return a.readDB(args[0], func(db *query.DB) error {

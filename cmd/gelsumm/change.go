@@ -104,20 +104,23 @@ func scanChanges(ctx context.Context, r io.Reader, changes chan<- change) error 
 
 // anyLineEnding ends a line at LF, CRLF or CR, without waiting to see what follows a CR.
 func anyLineEnding() bufio.SplitFunc {
-	afterCR := false
+	afterCR, searched := false, 0 // a long line arrives in many reads, and each byte is searched once
 	return func(data []byte, atEOF bool) (int, []byte, error) {
 		start := 0
 		if afterCR && bytes.HasPrefix(data, []byte("\n")) {
 			start = 1
 		}
-		if length := bytes.IndexAny(data[start:], "\r\n"); length >= 0 {
-			end := start + length
-			afterCR = data[end] == '\r'
+		from := max(start, searched)
+		if length := bytes.IndexAny(data[from:], "\r\n"); length >= 0 {
+			end := from + length
+			afterCR, searched = data[end] == '\r', 0
 			return end + 1, data[start:end], nil
 		}
 		if atEOF && len(data) > start {
+			afterCR, searched = false, 0
 			return len(data), data[start:], nil
 		}
+		searched = len(data)
 		return 0, nil, nil
 	}
 }

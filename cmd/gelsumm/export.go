@@ -46,7 +46,7 @@ A node without a vector gets zeros.`,
 			chosen = cmp.Or(chosen, string(graphio.JSONLines))
 		}
 		format, err := formatOf(output, graphio.Format(chosen))
-		if err := cmp.Or(requireOutput(output), err); err != nil {
+		if err := cmp.Or(requireOutputOutside(args[0], output), err); err != nil {
 			return wrongCall{err}
 		}
 		if what != "vectors" {
@@ -98,12 +98,6 @@ func exportEdges(ctx context.Context, db *query.DB, w io.Writer, format graphio.
 			}
 			edges = summary.Superedges
 		}
-		return graphio.WriteEdges(ctx, w, format, func(yield func(graphio.Edge, error) bool) {
-			for edge := range edges {
-				if !yield(graphio.Edge{Source: edge.A, Target: edge.B, Weight: edge.Weight}, nil) {
-					return
-				}
-			}
-		})
+		return graphio.WriteEdges(ctx, w, format, edges)
 	})
 }

@@ -37,7 +37,7 @@ func addGraphFileFlags(command *cobra.Command) *graphFiles {
 	flags.StringVar(&o.Source, "source", "", "the `column` of an edge's first node, by name or position from 1")
 	flags.StringVar(&o.Target, "target", "", "the `column` of an edge's second node")
 	flags.StringVar(&o.Weight, "weight", "", "the `column` of an edge's weight, or none")
-	flags.StringVar(&o.ID, "id-column", "", "the `column` of ids in a table of nodes")
+	flags.StringVar(&o.ID, "id-column", "", "the `column` of ids in a table of nodes, or none if row i is node i")
 	flags.StringVar(&o.Label, "label-column", "", "the `column` of labels in a table of nodes")
 	complete(command, "format", "edgelist", "tsv", "csv", "adjlist", "mtx", "jsonl", "parquet", "svm", "npy")
 	complete(command, "delimiter", "tab", "comma", "semicolon", "space", "none")

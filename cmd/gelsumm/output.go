@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,7 +24,7 @@ func addOutputFlag(command *cobra.Command, path *string) {
 // or on standard output for "-".
 func (a *app) writeOutput(path string, fill func(io.Writer) error) error {
 	if path == "-" {
-		return fill(a.stdout)
+		return cmp.Or(fill(a.stdout), a.stdout.Flush())
 	}
 	return wholefile.Write(path, func(w io.Writer) error {
 		if !isGzipName(path) {
@@ -38,6 +40,22 @@ func isGzipName(path string) bool { return strings.HasSuffix(strings.ToLower(pat
 func requireOutput(path string) error {
 	if path == "" {
 		return wrongCallf("name the output with -o FILE, or -o - for standard output")
+	}
+	return nil
+}
+
+// requireOutputOutside also refuses a file in the database's folder, where it could replace data.
+func requireOutputOutside(dir, path string) error {
+	if path == "" || path == "-" {
+		return requireOutput(path)
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	folder, folderErr := os.Stat(filepath.Dir(path))
+	database, databaseErr := os.Stat(dir)
+	if folderErr == nil && databaseErr == nil && os.SameFile(folder, database) {
+		return wrongCallf("the output %s is in the database's own folder; write it elsewhere", path)
 	}
 	return nil
 }

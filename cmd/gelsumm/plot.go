@@ -59,7 +59,7 @@ A large graph is sampled. In an SVG, pointing at a dot shows its id.`,
 			f.format = cmp.Or(f.format, "svg")
 		}
 		f.format = cmp.Or(f.format, strings.TrimPrefix(filepath.Ext(strings.TrimSuffix(strings.ToLower(f.output), ".gz")), "."))
-		if err := cmp.Or(requireOutput(f.output), f.check()); err != nil {
+		if err := cmp.Or(requireOutputOutside(args[0], f.output), f.check()); err != nil {
 			return err
 		}
 		return a.writeOutput(f.output, func(w io.Writer) error { return a.plot(ctx, args[0], f, w) })

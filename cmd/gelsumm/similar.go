@@ -64,7 +64,7 @@ from standard input, one a line. The search follows the summary, and may miss a 
 }
 
 func parseVector(text string) (vector []float32, err error) {
-	for _, field := range strings.Fields(strings.ReplaceAll(text, ",", " ")) {
+	for _, field := range strings.Fields(strings.ReplaceAll(strings.Trim(text, " []"), ",", " ")) {
 		x, err := strconv.ParseFloat(field, 32)
 		if err != nil {
 			return nil, wrongCallf("--vector holds %.40q, which is not a 32-bit number", field)

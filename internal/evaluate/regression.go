@@ -15,6 +15,7 @@ import (
 const (
 	blockRows     = 2048 // rows whose logits are held at once
 	maxIterations = 500
+	maxLosses     = 2000 // a line search that float32 cannot satisfy never ends by itself
 	tolerance     = 1e-5 // on the gradient of the mean loss
 )
 
@@ -45,7 +46,7 @@ func (r *regression) fit(ctx context.Context) error {
 		Func:   func(parameters []float64) float64 { moveTo(parameters); return loss },
 		Grad:   func(dst, parameters []float64) { moveTo(parameters); copy(dst, gradient) },
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
-	}, make([]float64, size), &optimize.Settings{GradientThreshold: tolerance, MajorIterations: maxIterations},
+	}, make([]float64, size), &optimize.Settings{GradientThreshold: tolerance, MajorIterations: maxIterations, FuncEvaluations: maxLosses},
 		&optimize.LBFGS{Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-4}})
 	// The products are float32, so the line search may reach their rounding before the tolerance.
 	if err != nil && !errors.Is(err, optimize.ErrLinesearcherFailure) && !errors.Is(err, optimize.ErrNoProgress) {

@@ -6,6 +6,8 @@ import (
 	"iter"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/gelsumm/gelsumm/query"
 )
 
 // rowGroupBytes bounds what the Parquet writer holds in memory.
@@ -29,7 +31,7 @@ func writeParquetVectors(ctx context.Context, w io.Writer, vectors Vectors) erro
 	return writer.Close()
 }
 
-func writeParquetEdges(ctx context.Context, w io.Writer, edges iter.Seq2[Edge, error]) error {
+func writeParquetEdges(ctx context.Context, w io.Writer, edges iter.Seq[query.Edge]) error {
 	type row struct {
 		Source string  `parquet:"source"`
 		Target string  `parquet:"target"`
@@ -37,8 +39,8 @@ func writeParquetEdges(ctx context.Context, w io.Writer, edges iter.Seq2[Edge, e
 	}
 	writer := parquet.NewGenericWriter[row](w, parquet.MaxRowsPerRowGroup(rowGroupBytes/32), parquet.Compression(&parquet.Snappy))
 	one := make([]row, 1)
-	err := eachEdge(ctx, edges, func(edge Edge) error {
-		one[0] = row(edge)
+	err := eachEdge(ctx, edges, func(edge query.Edge) error {
+		one[0] = row{edge.A, edge.B, edge.Weight}
 		_, err := writer.Write(one)
 		return err
 	})

@@ -14,6 +14,8 @@ import (
 
 	"codeberg.org/sbinet/npyio/npz"
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/gelsumm/gelsumm/query"
 )
 
 type matrix struct {
@@ -139,10 +141,7 @@ func TestMissingVectorsAreAnError(t *testing.T) {
 }
 
 func TestEdgesReadBack(t *testing.T) {
-	edges := func(yield func(Edge, error) bool) {
-		_ = yield(Edge{"007", "7", 1.7e9}, nil) && yield(Edge{"7", "zoë", 0.1}, nil)
-	}
-	failure := errors.New("the store failed")
+	edges := slices.Values([]query.Edge{{A: "007", B: "7", Weight: 1.7e9}, {A: "7", B: "zoë", Weight: 0.1}})
 	for _, format := range edgeFormats {
 		var file bytes.Buffer
 		if err := WriteEdges(t.Context(), &file, format, edges); err != nil {
@@ -151,9 +150,6 @@ func TestEdgesReadBack(t *testing.T) {
 		want := fileCase{name: string(format), want: "007-7:1.7e+09|7-zoë:0.1"}
 		want.check(t, ReadEdges, bytes.NewReader(file.Bytes()))
 		want.check(t, ReadEdges, &file) // a stream, which cannot seek
-		if err := WriteEdges(t.Context(), io.Discard, format, func(yield func(Edge, error) bool) { yield(Edge{}, failure) }); !errors.Is(err, failure) {
-			t.Errorf("%s: got %v", format, err)
-		}
 	}
 }
 

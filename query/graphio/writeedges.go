@@ -7,17 +7,13 @@ import (
 	"io"
 	"iter"
 	"strconv"
+
+	"github.com/gelsumm/gelsumm/query"
 )
 
-// Edge is an undirected edge to write.
-type Edge struct {
-	Source, Target string
-	Weight         float64
-}
-
 // WriteEdges writes edges as EdgeList, TSV, CSV, JSONLines or Parquet, in the columns source,
-// target and weight. It stops at the first error that edges yields.
-func WriteEdges(ctx context.Context, w io.Writer, format Format, edges iter.Seq2[Edge, error]) error {
+// target and weight.
+func WriteEdges(ctx context.Context, w io.Writer, format Format, edges iter.Seq[query.Edge]) error {
 	if err := checkFormat("edges", format, edgeFormats); err != nil {
 		return err
 	}
@@ -34,9 +30,9 @@ func WriteEdges(ctx context.Context, w io.Writer, format Format, edges iter.Seq2
 	}
 	buffered := bufio.NewWriterSize(w, 64<<10)
 	_, _ = buffered.WriteString(header) // a failure stays, and Flush reports it
-	err := eachEdge(ctx, edges, func(edge Edge) error {
-		line, sourceErr := appendID(append(buffered.AvailableBuffer(), around[0]...), format, edge.Source)
-		line, targetErr := appendID(append(line, around[1]...), format, edge.Target)
+	err := eachEdge(ctx, edges, func(edge query.Edge) error {
+		line, sourceErr := appendID(append(buffered.AvailableBuffer(), around[0]...), format, edge.A)
+		line, targetErr := appendID(append(line, around[1]...), format, edge.B)
 		if err := cmp.Or(sourceErr, targetErr); err != nil {
 			return err
 		}
@@ -50,9 +46,9 @@ func WriteEdges(ctx context.Context, w io.Writer, format Format, edges iter.Seq2
 	return buffered.Flush()
 }
 
-func eachEdge(ctx context.Context, edges iter.Seq2[Edge, error], use func(Edge) error) error {
-	for edge, err := range edges {
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+func eachEdge(ctx context.Context, edges iter.Seq[query.Edge], use func(query.Edge) error) error {
+	for edge := range edges {
+		if err := ctx.Err(); err != nil {
 			return err
 		}
 		if err := use(edge); err != nil {
