@@ -37,6 +37,7 @@ class Result:
 def measure(command: list[str], scratch: Path) -> tuple[float, float]:
     """Return a command's seconds and peak resident megabytes. GNU time keeps our own memory out of the figure."""
     report = scratch / "memory"
+    time.sleep(0.5)  # the scorer's BLAS threads spin for a while after their work
     began = time.perf_counter()
     done = subprocess.run(["time", "-f", "%M", "-o", str(report), *command], capture_output=True, text=True, check=False)
     seconds = time.perf_counter() - began

@@ -20,6 +20,9 @@ func scaleAVX2(alpha float32, x []float32)
 func gatherAVX2(dst []float32, rows []float32, stride int, ids []uint32, weights []float32)
 
 //go:noescape
+func gatherEachAVX2(dst []float32, rows []float32, width int, height int, offsets []int, ids []uint32, weights []float32) bool
+
+//go:noescape
 func tileAVX2(c []float32, cStride int, a []float32, aRowStride int, aColStride int, panel []float32)
 
 //go:noescape
@@ -42,6 +45,9 @@ func scaleAVX512(alpha float32, x []float32)
 
 //go:noescape
 func gatherAVX512(dst []float32, rows []float32, stride int, ids []uint32, weights []float32)
+
+//go:noescape
+func gatherEachAVX512(dst []float32, rows []float32, width int, height int, offsets []int, ids []uint32, weights []float32) bool
 
 //go:noescape
 func tileAVX512(c []float32, cStride int, a []float32, aRowStride int, aColStride int, panel []float32)

@@ -396,6 +396,208 @@ done:
 	VZEROUPPER
 	RET
 
+// func gatherEachAVX2(dst []float32, rows []float32, width int, height int, offsets []int, ids []uint32, weights []float32) bool
+// Requires: AVX, AVX2, FMA3
+TEXT ·gatherEachAVX2(SB), NOSPLIT, $0-137
+	MOVQ dst_base+0(FP), AX
+	MOVQ width+48(FP), CX
+	SHLQ $0x02, CX
+	MOVQ height+56(FP), DX
+	MOVQ offsets_base+64(FP), BX
+	MOVQ offsets_len+72(FP), SI
+	MOVQ ids_base+88(FP), DI
+	MOVQ weights_base+112(FP), R8
+
+row:
+	DECQ SI
+	JZ   finished
+	MOVQ rows_base+24(FP), R10
+	MOVQ AX, R9
+	MOVQ width+48(FP), R11
+
+by8:
+	CMPQ   R11, $0x00000040
+	JL     doneBy8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   (BX), R12
+	JMP    rowsBy8Test
+
+rowsBy8:
+	MOVL         (DI)(R12*4), R13
+	CMPQ         R13, DX
+	JAE          outOfRange
+	IMULQ        CX, R13
+	ADDQ         R10, R13
+	VBROADCASTSS (R8)(R12*4), Y8
+	VFMADD231PS  (R13), Y8, Y0
+	VFMADD231PS  32(R13), Y8, Y1
+	VFMADD231PS  64(R13), Y8, Y2
+	VFMADD231PS  96(R13), Y8, Y3
+	VFMADD231PS  128(R13), Y8, Y4
+	VFMADD231PS  160(R13), Y8, Y5
+	VFMADD231PS  192(R13), Y8, Y6
+	VFMADD231PS  224(R13), Y8, Y7
+	INCQ         R12
+
+rowsBy8Test:
+	CMPQ    R12, 8(BX)
+	JL      rowsBy8
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+	VMOVUPS Y4, 128(R9)
+	VMOVUPS Y5, 160(R9)
+	VMOVUPS Y6, 192(R9)
+	VMOVUPS Y7, 224(R9)
+	ADDQ    $0x00000100, R9
+	ADDQ    $0x00000100, R10
+	SUBQ    $0x00000040, R11
+	JMP     by8
+
+doneBy8:
+by4:
+	CMPQ   R11, $0x00000020
+	JL     doneBy4
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   (BX), R12
+	JMP    rowsBy4Test
+
+rowsBy4:
+	MOVL         (DI)(R12*4), R13
+	CMPQ         R13, DX
+	JAE          outOfRange
+	IMULQ        CX, R13
+	ADDQ         R10, R13
+	VBROADCASTSS (R8)(R12*4), Y4
+	VFMADD231PS  (R13), Y4, Y0
+	VFMADD231PS  32(R13), Y4, Y1
+	VFMADD231PS  64(R13), Y4, Y2
+	VFMADD231PS  96(R13), Y4, Y3
+	INCQ         R12
+
+rowsBy4Test:
+	CMPQ    R12, 8(BX)
+	JL      rowsBy4
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+	ADDQ    $0x00000080, R9
+	ADDQ    $0x00000080, R10
+	SUBQ    $0x00000020, R11
+	JMP     by4
+
+doneBy4:
+by2:
+	CMPQ   R11, $0x00000010
+	JL     doneBy2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   (BX), R12
+	JMP    rowsBy2Test
+
+rowsBy2:
+	MOVL         (DI)(R12*4), R13
+	CMPQ         R13, DX
+	JAE          outOfRange
+	IMULQ        CX, R13
+	ADDQ         R10, R13
+	VBROADCASTSS (R8)(R12*4), Y2
+	VFMADD231PS  (R13), Y2, Y0
+	VFMADD231PS  32(R13), Y2, Y1
+	INCQ         R12
+
+rowsBy2Test:
+	CMPQ    R12, 8(BX)
+	JL      rowsBy2
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	ADDQ    $0x00000040, R9
+	ADDQ    $0x00000040, R10
+	SUBQ    $0x00000010, R11
+	JMP     by2
+
+doneBy2:
+by1:
+	CMPQ   R11, $0x00000008
+	JL     doneBy1
+	VXORPS Y0, Y0, Y0
+	MOVQ   (BX), R12
+	JMP    rowsBy1Test
+
+rowsBy1:
+	MOVL         (DI)(R12*4), R13
+	CMPQ         R13, DX
+	JAE          outOfRange
+	IMULQ        CX, R13
+	ADDQ         R10, R13
+	VBROADCASTSS (R8)(R12*4), Y1
+	VFMADD231PS  (R13), Y1, Y0
+	INCQ         R12
+
+rowsBy1Test:
+	CMPQ    R12, 8(BX)
+	JL      rowsBy1
+	VMOVUPS Y0, (R9)
+	ADDQ    $0x00000020, R9
+	ADDQ    $0x00000020, R10
+	SUBQ    $0x00000008, R11
+	JMP     by1
+
+doneBy1:
+	TESTQ        R11, R11
+	JZ           done
+	VMOVD        R11, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         (BX), R11
+	JMP          rowsMaskedTest
+
+rowsMasked:
+	MOVL         (DI)(R11*4), R12
+	CMPQ         R12, DX
+	JAE          outOfRange
+	IMULQ        CX, R12
+	ADDQ         R10, R12
+	VBROADCASTSS (R8)(R11*4), Y2
+	VMASKMOVPS   (R12), Y0, Y3
+	VFMADD231PS  Y3, Y2, Y1
+	INCQ         R11
+
+rowsMaskedTest:
+	CMPQ       R11, 8(BX)
+	JL         rowsMasked
+	VMASKMOVPS Y1, Y0, (R9)
+
+done:
+	ADDQ CX, AX
+	ADDQ $0x00000008, BX
+	JMP  row
+
+finished:
+	MOVB $0x01, AL
+	MOVB AL, ret+136(FP)
+	VZEROUPPER
+	RET
+
+outOfRange:
+	MOVB $0x00, AL
+	MOVB AL, ret+136(FP)
+	VZEROUPPER
+	RET
+
 // func tileAVX2(c []float32, cStride int, a []float32, aRowStride int, aColStride int, panel []float32)
 // Requires: AVX, FMA3
 TEXT ·tileAVX2(SB), NOSPLIT, $0-96
@@ -1067,6 +1269,208 @@ rowsMasked:
 	VMOVUPS      Z0, K1, (AX)
 
 done:
+	VZEROUPPER
+	RET
+
+// func gatherEachAVX512(dst []float32, rows []float32, width int, height int, offsets []int, ids []uint32, weights []float32) bool
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·gatherEachAVX512(SB), NOSPLIT, $0-137
+	MOVQ dst_base+0(FP), AX
+	MOVQ width+48(FP), CX
+	SHLQ $0x02, CX
+	MOVQ height+56(FP), DX
+	MOVQ offsets_base+64(FP), BX
+	MOVQ offsets_len+72(FP), SI
+	MOVQ ids_base+88(FP), DI
+	MOVQ weights_base+112(FP), R8
+
+row:
+	DECQ SI
+	JZ   finished
+	MOVQ rows_base+24(FP), R10
+	MOVQ AX, R9
+	MOVQ width+48(FP), R11
+
+by8:
+	CMPQ   R11, $0x00000080
+	JL     doneBy8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   (BX), R12
+	JMP    rowsBy8Test
+
+rowsBy8:
+	MOVL         (DI)(R12*4), R13
+	CMPQ         R13, DX
+	JAE          outOfRange
+	IMULQ        CX, R13
+	ADDQ         R10, R13
+	VBROADCASTSS (R8)(R12*4), Z8
+	VFMADD231PS  (R13), Z8, Z0
+	VFMADD231PS  64(R13), Z8, Z1
+	VFMADD231PS  128(R13), Z8, Z2
+	VFMADD231PS  192(R13), Z8, Z3
+	VFMADD231PS  256(R13), Z8, Z4
+	VFMADD231PS  320(R13), Z8, Z5
+	VFMADD231PS  384(R13), Z8, Z6
+	VFMADD231PS  448(R13), Z8, Z7
+	INCQ         R12
+
+rowsBy8Test:
+	CMPQ    R12, 8(BX)
+	JL      rowsBy8
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z4, 256(R9)
+	VMOVUPS Z5, 320(R9)
+	VMOVUPS Z6, 384(R9)
+	VMOVUPS Z7, 448(R9)
+	ADDQ    $0x00000200, R9
+	ADDQ    $0x00000200, R10
+	SUBQ    $0x00000080, R11
+	JMP     by8
+
+doneBy8:
+by4:
+	CMPQ   R11, $0x00000040
+	JL     doneBy4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   (BX), R12
+	JMP    rowsBy4Test
+
+rowsBy4:
+	MOVL         (DI)(R12*4), R13
+	CMPQ         R13, DX
+	JAE          outOfRange
+	IMULQ        CX, R13
+	ADDQ         R10, R13
+	VBROADCASTSS (R8)(R12*4), Z4
+	VFMADD231PS  (R13), Z4, Z0
+	VFMADD231PS  64(R13), Z4, Z1
+	VFMADD231PS  128(R13), Z4, Z2
+	VFMADD231PS  192(R13), Z4, Z3
+	INCQ         R12
+
+rowsBy4Test:
+	CMPQ    R12, 8(BX)
+	JL      rowsBy4
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	ADDQ    $0x00000100, R9
+	ADDQ    $0x00000100, R10
+	SUBQ    $0x00000040, R11
+	JMP     by4
+
+doneBy4:
+by2:
+	CMPQ   R11, $0x00000020
+	JL     doneBy2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   (BX), R12
+	JMP    rowsBy2Test
+
+rowsBy2:
+	MOVL         (DI)(R12*4), R13
+	CMPQ         R13, DX
+	JAE          outOfRange
+	IMULQ        CX, R13
+	ADDQ         R10, R13
+	VBROADCASTSS (R8)(R12*4), Z2
+	VFMADD231PS  (R13), Z2, Z0
+	VFMADD231PS  64(R13), Z2, Z1
+	INCQ         R12
+
+rowsBy2Test:
+	CMPQ    R12, 8(BX)
+	JL      rowsBy2
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	ADDQ    $0x00000080, R9
+	ADDQ    $0x00000080, R10
+	SUBQ    $0x00000020, R11
+	JMP     by2
+
+doneBy2:
+by1:
+	CMPQ   R11, $0x00000010
+	JL     doneBy1
+	VXORPS Z0, Z0, Z0
+	MOVQ   (BX), R12
+	JMP    rowsBy1Test
+
+rowsBy1:
+	MOVL         (DI)(R12*4), R13
+	CMPQ         R13, DX
+	JAE          outOfRange
+	IMULQ        CX, R13
+	ADDQ         R10, R13
+	VBROADCASTSS (R8)(R12*4), Z1
+	VFMADD231PS  (R13), Z1, Z0
+	INCQ         R12
+
+rowsBy1Test:
+	CMPQ    R12, 8(BX)
+	JL      rowsBy1
+	VMOVUPS Z0, (R9)
+	ADDQ    $0x00000040, R9
+	ADDQ    $0x00000040, R10
+	SUBQ    $0x00000010, R11
+	JMP     by1
+
+doneBy1:
+	TESTQ        R11, R11
+	JZ           done
+	VMOVD        R11, X0
+	VPBROADCASTD X0, Z0
+	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
+	VXORPS       Z0, Z0, Z0
+	MOVQ         (BX), R11
+	JMP          rowsMaskedTest
+
+rowsMasked:
+	MOVL         (DI)(R11*4), R12
+	CMPQ         R12, DX
+	JAE          outOfRange
+	IMULQ        CX, R12
+	ADDQ         R10, R12
+	VBROADCASTSS (R8)(R11*4), Z1
+	VMOVUPS.Z    (R12), K1, Z2
+	VFMADD231PS  Z2, Z1, Z0
+	INCQ         R11
+
+rowsMaskedTest:
+	CMPQ    R11, 8(BX)
+	JL      rowsMasked
+	VMOVUPS Z0, K1, (R9)
+
+done:
+	ADDQ CX, AX
+	ADDQ $0x00000008, BX
+	JMP  row
+
+finished:
+	MOVB $0x01, AL
+	MOVB AL, ret+136(FP)
+	VZEROUPPER
+	RET
+
+outOfRange:
+	MOVB $0x00, AL
+	MOVB AL, ret+136(FP)
 	VZEROUPPER
 	RET
 

@@ -21,6 +21,9 @@ type kernels struct {
 	gather func(dst, rows []float32, stride int, ids []uint32, weights []float32)
 	tile   func(c []float32, cStride int, a []float32, aRowStride, aColStride int, panel []float32)
 
+	// gatherEach saves a call and a pass over the ids for each row. It is nil in a set that has only gather.
+	gatherEach func(dst, rows []float32, width, height int, offsets []int, ids []uint32, weights []float32) (inRange bool)
+
 	score    func(scores [][lanes]float32, in, out []float32, stride int, inputs []uint32, outputs *[Outputs]uint32)
 	gradient func(scores [][lanes]float32, rates []float32, labels, weights *[lanes]float32)
 	update   func(steps [][lanes]float32, in, out []float32, stride int, inputs []uint32, outputs *[Outputs]uint32)

@@ -104,6 +104,33 @@ func TestGather(t *testing.T) {
 	})
 }
 
+func TestGatherEach(t *testing.T) {
+	conform(t, func(t *testing.T, random *rand.Rand) {
+		for width := range 300 {
+			const height = 5
+			offsets := []int{random.IntN(2)}
+			for i := range random.IntN(5) {
+				offsets = append(offsets, offsets[i]+random.IntN(4))
+			}
+			count := offsets[len(offsets)-1]
+			rows, dst := newOperand(random, height*width), newOperand(random, (len(offsets)-1)*width)
+			ids, weights, want := randomIDs(random, count, height), newOperand(random, count), dst.clone()
+			GatherEach(dst.data(), rows.data(), width, offsets, ids, weights.data())
+			clear(want.data())
+			for i, end := range offsets[1:] {
+				gatherGo(want.data()[i*width:][:width], rows.data(), width, ids[offsets[i]:end], weights.data()[offsets[i]:end])
+			}
+			dst.mustEqual(t, want)
+		}
+		defer func() {
+			if recover() == nil {
+				t.Error("an id past the rows did not panic")
+			}
+		}()
+		GatherEach(make([]float32, 3), make([]float32, 6), 3, []int{0, 1}, []uint32{2}, []float32{1})
+	})
+}
+
 func TestMulAdd(t *testing.T) {
 	conform(t, func(t *testing.T, random *rand.Rand) {
 		view := func(rows, cols int, transposed bool) (View, operand) {

@@ -33,6 +33,27 @@ func Gather(dst, rows []float32, stride int, ids []uint32, weights []float32) {
 	active.gather(dst, rows, stride, ids, weights)
 }
 
+// GatherEach sets row i of dst to what Gather sums for the ids and weights in [offsets[i], offsets[i+1]).
+// The rows of both dst and rows are width apart.
+func GatherEach(dst, rows []float32, width int, offsets []int, ids []uint32, weights []float32) {
+	mustMatch(len(ids), len(weights))
+	mustMatch(len(dst), width*(len(offsets)-1))
+	if len(dst) == 0 {
+		return
+	}
+	if active.gatherEach == nil {
+		clear(dst)
+		for i, end := range offsets[1:] {
+			Gather(dst[i*width:][:width], rows, width, ids[offsets[i]:end], weights[offsets[i]:end])
+		}
+		return
+	}
+	inRange := offsets[0] >= 0 && offsets[len(offsets)-1] <= len(ids) && slices.IsSorted(offsets)
+	if !inRange || !active.gatherEach(dst, rows, width, len(rows)/width, offsets, ids, weights) {
+		panic("simd: row out of range")
+	}
+}
+
 func mustMatch(a, b int) {
 	if a != b {
 		panic("simd: lengths differ")

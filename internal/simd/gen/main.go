@@ -35,6 +35,7 @@ func main() {
 		s.axpy()
 		s.scale()
 		s.gather()
+		s.gatherEach()
 		s.tile()
 		s.score()
 		s.update()

@@ -105,3 +105,53 @@ func (s isa) gather() {
 	})
 	end()
 }
+
+// gatherEach is gather for many rows of dst, from zero. It checks each id as it goes.
+func (s isa) gatherEach() {
+	s.begin("gatherEach", "func(dst, rows []float32, width, height int, offsets []int, ids []uint32, weights []float32) bool")
+	nextRow, stride, height := base("dst"), byteStride("width"), param("height")
+	offsets, left, ids, weights := base("offsets"), length("offsets"), base("ids"), base("weights")
+	finish := func(label string, ok uint8) {
+		Label(label)
+		result := GP8()
+		MOVB(U8(ok), result)
+		Store(result, ReturnIndex(0))
+		end()
+	}
+	Label("row")
+	DECQ(left)
+	JZ(LabelRef("finished"))
+	dst, rows := Mem{Base: GP64()}, base("rows")
+	MOVQ(nextRow.Base, dst.Base)
+	s.sweep(param("width"), []int{8, 4, 2, 1}, []Mem{dst, rows}, func(vectors int, mask Op) {
+		sums, at, loop := s.zeros(vectors), GP64(), fmt.Sprint("rowsBy", vectors)
+		if mask != nil {
+			loop = "rowsMasked"
+		}
+		MOVQ(offsets, at)
+		JMP(LabelRef(loop + "Test"))
+		Label(loop)
+		row := GP64()
+		MOVL(ids.Idx(at, 4), row.As32())
+		CMPQ(row, height)
+		JAE(LabelRef("outOfRange"))
+		IMULQ(stride, row)
+		ADDQ(rows.Base, row)
+		weight := s.broadcast(weights.Idx(at, floatSize))
+		for i, sum := range sums {
+			VFMADD231PS(s.operand(Mem{Base: row, Disp: s.bytes(i)}, mask), weight, sum)
+		}
+		INCQ(at)
+		Label(loop + "Test")
+		CMPQ(at, offsets.Offset(8))
+		JL(LabelRef(loop))
+		for i, sum := range sums {
+			s.store(sum, dst.Offset(s.bytes(i)), mask)
+		}
+	})
+	ADDQ(stride, nextRow.Base)
+	advance(offsets, 8)
+	JMP(LabelRef("row"))
+	finish("finished", 1)
+	finish("outOfRange", 0)
+}
