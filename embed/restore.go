@@ -76,15 +76,29 @@ func (r Rule) restoreMean(source Source, node uint32, targets []uint32, weights 
 		}
 	}
 	sum, total := rowSum{recent: vector}, 0.0
-	add := func(u uint32, share float64) {
-		if row := source.Row(source.Supernode(u)); row != nil {
+	add := func(u uint32, share float64, row []float32) {
+		if row != nil {
 			sum.add(share*r.lift(source, u), row)
 			total += share
 		}
 	}
-	add(node, selfShare)
-	for i, v := range targets {
-		add(v, csr.Weight(weights, i)/degree)
+	add(node, selfShare, source.Row(source.Supernode(node)))
+	// In a large graph every lookup misses the CPU's caches, and those made together overlap.
+	const group = 16
+	var supernodes [group]uint32
+	var rows [group][]float32
+	for first := 0; first < len(targets); first += group {
+		part := targets[first:min(first+group, len(targets))]
+		for i, v := range part {
+			supernodes[i] = source.Supernode(v)
+		}
+		for i := range part {
+			rows[i] = source.Row(supernodes[i])
+			simd.Warm(rows[i])
+		}
+		for i, v := range part {
+			add(v, csr.Weight(weights, first+i)/degree, rows[i])
+		}
 	}
 	sum.finish()
 	if total < 1e-30 { // too little to scale up in float32

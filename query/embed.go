@@ -23,7 +23,8 @@ func Embed(ctx context.Context, load func(*Loader) error, settings Settings, imp
 	if err = cmp.Or(err, embed.CheckLinked(settings)); err != nil {
 		return nil, ImportReport{}, err
 	}
-	in, err := o.gather(ctx, load, importing, func(in size) error { return o.admitEmbed(settings, in, in.likelySummary(settings)) })
+	// Training is judged on the whole input only: a part of it says little about the model's form.
+	in, err := o.gather(ctx, load, importing, func(in size) error { return o.admitImport(in, size{}) })
 	if err != nil {
 		return nil, ImportReport{}, err
 	}
@@ -34,13 +35,16 @@ func Embed(ctx context.Context, load func(*Loader) error, settings Settings, imp
 // embed summarizes, trains and restores in memory.
 func (in *input) embed(ctx context.Context, settings Settings, o *Options) (*Embedding, error) {
 	ids, g := in.IDs, in.Graph
-	data := &embed.Data{IDs: ids, Graph: g}
+	data, likely := &embed.Data{IDs: ids, Graph: g}, size(in.Size).likelySummary(settings)
 	if settings.Neural() {
 		data = importedData(&in.Batch)
-		summary := withData(size(in.Size).likelySummary(settings), data)
-		if err := cmp.Or(data.Check(settings), o.admitEmbed(settings, size(in.Size), summary)); err != nil {
+		if err := data.Check(settings); err != nil {
 			return nil, err
 		}
+		likely = withData(likely, data)
+	}
+	if err := o.admitEmbed(settings, size(in.Size), likely); err != nil {
+		return nil, err
 	}
 	result, err := in.summarize(ctx, summarySettings(settings), o)
 	if err != nil {

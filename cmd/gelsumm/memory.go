@@ -42,7 +42,7 @@ func (m *memoryFlag) holdCollector() {
 }
 
 // cacheBytes returns the caches' part of the budget, or 0 for their default.
-func (m *memoryFlag) cacheBytes() int { return min(int(*m)/4, 512<<20) }
+func (m *memoryFlag) cacheBytes() int { return min(int(*m)/5*2, 512<<20) }
 
 // extrapolate adds to a refusal for want of memory what the whole of a partly read file may need.
 func extrapolate(err error, read, size int64) error {

@@ -1,19 +1,34 @@
 """Take graphs through import, training and export, then read and update them, and print time and peak memory.
 
 A data set is a folder that docs/bench/generate wrote. The score is the percentage of sampled nodes whose
-vector is nearest to the mean vector of their own planted community.
+vector is nearest to the mean vector of their own planted community. It reads /proc, so it needs Linux.
 """
 
 import argparse
+import re
 import shlex
+import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from compare import measure
 
-READS, SEARCHES, UPDATES, SCORED = 200_000, 200, 100_000, 50_000
+READS, SEARCHES, UPDATES, SCORED = 100_000, 50, 100_000, 50_000
+
+
+def measure(line: str) -> tuple[float, float, float]:
+    """Return a shell line's seconds, and its peak resident megabytes without and with mapped files."""
+    peaks, began = {"RssAnon": 0, "VmHWM": 0}, time.perf_counter()
+    process = subprocess.Popen(f"exec {line} >/dev/null", shell=True)
+    while process.poll() is None:
+        for name, kibibytes in re.findall(r"(RssAnon|VmHWM):\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+            peaks[name] = max(peaks[name], 1024 * int(kibibytes))
+        time.sleep(0.02)
+    if process.returncode != 0:
+        raise SystemExit(f"{line} failed")
+    return time.perf_counter() - began, peaks["RssAnon"] / 1e6, peaks["VmHWM"] / 1e6
 
 
 def recovered(vectors: Path, community: pd.Series) -> float:
@@ -44,9 +59,8 @@ def run(dataset: Path, options: argparse.Namespace, scratch: Path) -> float:
     write_requests(len(community), scratch)
 
     def stage(command: str, rest: str = "") -> float:
-        line = f"exec {options.gelsumm} {command} {scratch / 'db'} {options.flags} {rest} >/dev/null"
-        seconds, megabytes = measure(["sh", "-c", line], scratch)
-        print(f"{dataset.name}\t{command}\t{seconds:.1f} s\t{megabytes:.0f} MB", flush=True)
+        seconds, own, mapped = measure(f"{options.gelsumm} -q {command} {scratch / 'db'} {options.flags} {rest}")
+        print(f"{dataset.name}\t{command}\t{seconds:.1f} s\t{own:.0f} MB\t{mapped:.0f} MB with mapped files", flush=True)
         return seconds
 
     total = stage("import", shlex.quote(str(dataset / "edges.tsv"))) + stage("train") + stage("export", f"-o {scratch / 'v.npz'}")
@@ -63,7 +77,7 @@ def main() -> None:
     parser.add_argument("datasets", nargs="+", type=Path)
     parser.add_argument("--gelsumm", default="gelsumm", help="the command to run")
     parser.add_argument("--flags", default="", help="for every command, such as '--threads 2'")
-    parser.add_argument("--serving-flags", default="", help="for the reads and updates, such as '--memory 900MB'")
+    parser.add_argument("--serving-flags", default="", help="for the reads and updates, such as '--memory 1GB'")
     options = parser.parse_args()
     totals = []
     for dataset in options.datasets:

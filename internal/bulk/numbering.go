@@ -1,46 +1,53 @@
 package bulk
 
+import "github.com/gelsumm/gelsumm/internal/huge"
+
 const (
-	maxDigits = 7 // bounds the pages at 40 MB
-	pageSize  = 256
+	maxDigits = 7 // bounds the array at 40 MB
+	maxValues = 10_000_000
+	maxSpread = 64 // the array grows only while it has at most this many places for each id
 )
 
 // numbering maps ids to node numbers. Most large files name their nodes by small integers, which
 // index an array several times faster than a map can hash them.
 type numbering struct {
-	pages []*[pageSize]uint32 // a node's number plus one, by the value of its id
-	other map[string]uint32
+	byValue []uint32 // a node's number plus one, by the value of its id
+	other   map[string]uint32
 }
 
 func (n *numbering) get(id string) (u uint32, known bool) {
-	i, small := smallInteger(id)
-	if !small {
-		u, known = n.other[id]
-		return u, known
+	if i, small := smallInteger(id); small && i < uint(len(n.byValue)) && n.byValue[i] != 0 {
+		return n.byValue[i] - 1, true
 	}
-	if i/pageSize >= uint(len(n.pages)) || n.pages[i/pageSize] == nil {
-		return 0, false
-	}
-	u = n.pages[i/pageSize][i%pageSize]
-	return u - 1, u != 0
+	u, known = n.other[id]
+	return u, known
 }
 
+// set numbers a new id. u is how many there were before it.
 func (n *numbering) set(id string, u uint32) {
 	i, small := smallInteger(id)
-	if !small {
-		if n.other == nil {
-			n.other = map[string]uint32{}
-		}
-		n.other[id] = u
+	if small && i >= uint(len(n.byValue)) && i < maxSpread*(uint(u)+1) {
+		n.grow(min(2*i+1, maxValues))
+	}
+	if small && i < uint(len(n.byValue)) {
+		n.byValue[i] = u + 1
 		return
 	}
-	for i/pageSize >= uint(len(n.pages)) {
-		n.pages = append(n.pages, nil)
+	if n.other == nil {
+		n.other = map[string]uint32{}
 	}
-	if n.pages[i/pageSize] == nil {
-		n.pages[i/pageSize] = new([pageSize]uint32)
+	n.other[id] = u
+}
+
+// grow lengthens the array, and moves into it the ids that now fit.
+func (n *numbering) grow(length uint) {
+	n.byValue = append(huge.Make[uint32](int(length))[:0], n.byValue...)[:length]
+	for id, u := range n.other {
+		if i, small := smallInteger(id); small && i < length {
+			n.byValue[i] = u + 1
+			delete(n.other, id)
+		}
 	}
-	n.pages[i/pageSize][i%pageSize] = u + 1
 }
 
 // smallInteger accepts one spelling of each value, so that 007 and 7 stay apart.
