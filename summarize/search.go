@@ -1,7 +1,6 @@
 package summarize
 
 import (
-	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
@@ -22,7 +21,7 @@ type search struct {
 	unit      float64 // the typical weight
 	partition csr.Partition
 	round     uint64
-	proposals []proposal
+	proposals []proposal // twice the supernodes, for sorting
 	tables    []*table // by worker
 }
 
@@ -39,7 +38,7 @@ func newSearch(g *csr.Graph, start csr.Partition, o Options) *search {
 		graph:     g,
 		unit:      g.TypicalWeight(),
 		partition: start,
-		proposals: make([]proposal, g.Order()),
+		proposals: make([]proposal, 2*g.Order()),
 		tables:    make([]*table, parallel.Threads(o.Threads)),
 	}
 }
@@ -70,12 +69,7 @@ func (s *search) mergeRound(ctx context.Context, most int) ([]float64, error) {
 		return nil, err
 	}
 	proposals = slices.DeleteFunc(proposals, func(m proposal) bool { return m.q == csr.None })
-	slices.SortFunc(proposals, func(a, b proposal) int {
-		if a.rise != b.rise {
-			return cmp.Compare(a.rise, b.rise)
-		}
-		return cmp.Compare(a.p, b.p)
-	})
+	sortByRise(proposals, s.proposals[s.partition.Count:])
 	return s.merge(proposals[:(len(proposals)+1)/2], most), nil
 }
 
