@@ -18,7 +18,7 @@ import (
 
 const (
 	// A walk ends once patience nodes in a row, and patiencePerHit more for each hit wanted, fall short of its hits.
-	patience, patiencePerHit = 900, 10
+	patience, patiencePerHit = 1050, 10
 
 	// A node whose last hit has a lower cosine than faint may have better ones anywhere in the graph.
 	faint = 0.5
