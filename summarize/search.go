@@ -22,7 +22,7 @@ type search struct {
 	partition csr.Partition
 	round     uint64
 	proposals []proposal // twice the supernodes, for sorting
-	tables    []*table // by worker
+	tables    []*table   // by worker
 }
 
 // proposal is the best merge that supernode p has found. q is csr.None if it found none.
