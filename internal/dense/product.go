@@ -62,9 +62,14 @@ func mustConform(dst Matrix, aRows, aCols, bRows, bCols int) {
 	}
 }
 
-// each calls body for every index below n. One product is short, so callers cancel between products.
+// eachBlock is [parallel.For] without a context. One product is short, so callers cancel between products.
+func eachBlock(threads, n, grain int, body func(worker, lo, hi int)) {
+	_ = parallel.For(context.Background(), threads, n, grain, body) // only a context can fail it
+}
+
+// each calls body for every index below n.
 func each(threads, n, grain int, body func(i int)) {
-	_ = parallel.For(context.Background(), threads, n, grain, func(_, lo, hi int) { // only a context can fail it
+	eachBlock(threads, n, grain, func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
 			body(i)
 		}

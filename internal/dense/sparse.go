@@ -48,9 +48,7 @@ func (s Sparse) Transpose() Sparse {
 // SparseMul sets dst to S·B.
 func SparseMul(dst Matrix, s Sparse, b Matrix, threads int) {
 	mustConform(dst, s.Rows, s.Cols, b.Rows, b.Cols)
-	const blockRows = 64
-	each(threads, (s.Rows+blockRows-1)/blockRows, 1, func(block int) {
-		lo, hi := block*blockRows, min((block+1)*blockRows, s.Rows)
+	eachBlock(threads, s.Rows, 64, func(_, lo, hi int) {
 		simd.GatherEach(dst.Data[lo*dst.Cols:hi*dst.Cols], b.Data, b.Cols, s.Offsets[lo:hi+1], s.Indices, s.Values)
 	})
 }
