@@ -261,11 +261,17 @@ func (in *input) describeNodeColumns(t *table.Table, c nodeColumns) {
 	}
 }
 
-// nodeID returns the id in a row. Without a column of ids, rows are named as a .npy matrix's are.
+// nodeID returns the id in a row, or without a column of ids, the one for its position.
 func (in *input) nodeID(t *table.Table, row []string, column int) (string, error) {
-	switch i := in.report.Records - 1; {
-	case column != absent:
-		return idCell(t, row, column)
+	if column == absent {
+		return in.rowID(in.report.Records - 1)
+	}
+	return idCell(t, row, column)
+}
+
+// rowID names row i of a file that holds no ids.
+func (in *input) rowID(i int) (string, error) {
+	switch {
 	case in.RowIDs == nil:
 		return strconv.Itoa(i), nil
 	case i < len(in.RowIDs):

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strconv"
 	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
@@ -64,9 +63,9 @@ func (in *input) readNPY() error {
 		for j := range columns {
 			features.add(j, decode(data.Bytes()[start+j*stride:]))
 		}
-		id := strconv.Itoa(i)
-		if in.RowIDs != nil {
-			id = in.RowIDs[i]
+		id, err := in.rowID(i)
+		if err != nil {
+			return err
 		}
 		if err := in.sink.SetFeatures(id, features.indices, features.values); err != nil {
 			return err
