@@ -20,22 +20,31 @@ func Threads(requested int) int {
 // The blocks do not depend on threads, so a result kept per block is repeatable. worker is below
 // Threads(threads) and names the calling goroutine, for scratch space. Once ctx ends no further
 // block starts, and For returns the context's error.
+//
+// A panic in body likewise lets no further block start. When every worker has stopped, For panics
+// on the caller's goroutine with the first one, as a *Panic.
 func For(ctx context.Context, threads, n, grain int, body func(worker, lo, hi int)) error {
 	var next atomic.Int64
+	var first atomic.Pointer[fault]
 	work := func(worker int) {
-		for ctx.Err() == nil {
-			lo := int(next.Add(int64(grain))) - grain
-			if lo >= n {
-				return
+		guard(func() {
+			for ctx.Err() == nil && first.Load() == nil {
+				lo := int(next.Add(int64(grain))) - grain
+				if lo >= n {
+					return
+				}
+				body(worker, lo, min(lo+grain, n))
 			}
-			body(worker, lo, min(lo+grain, n))
-		}
+		}, func(f *fault) { first.CompareAndSwap(nil, f) })
 	}
 	var group sync.WaitGroup
 	for worker := 1; worker < min(Threads(threads), (n+grain-1)/grain); worker++ {
 		group.Go(func() { work(worker) })
 	}
-	work(0)
-	group.Wait()
+	func() {
+		defer group.Wait() // even if body ends this goroutine
+		work(0)
+	}()
+	first.Load().raise()
 	return ctx.Err()
 }

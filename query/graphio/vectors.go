@@ -11,6 +11,7 @@ import (
 	"runtime"
 
 	"github.com/gelsumm/gelsumm/internal/floattext"
+	"github.com/gelsumm/gelsumm/internal/parallel"
 )
 
 // Vectors are the vectors to write, in a stable order. All may reuse its slice between steps.
@@ -80,30 +81,42 @@ func eachVector(ctx context.Context, vectors Vectors, use func(id string, vector
 	return fmt.Errorf("got %d vectors of the %d expected", count, vectors.Len())
 }
 
-// batchNumbers is about how many numbers one goroutine formats at a time.
-const batchNumbers = 16 << 10
+// One goroutine formats about this many numbers at a time, or this many bytes of ids.
+const (
+	batchNumbers = 16 << 10
+	batchText    = 256 << 10
+)
 
 type batch struct {
 	ids     []string
+	idBytes int
 	numbers []float32
-	text    []byte
-	done    chan error // nil unless the batch is being formatted
+
+	formatting *parallel.Task // nil unless text and err are being made
+	text       []byte
+	err        error
 }
 
 // writeBatches formats a ring of batches side by side, and writes each as its turn comes round.
 func writeBatches(ctx context.Context, w io.Writer, format Format, vectors Vectors) error {
 	ring, turn := make([]batch, 2*runtime.GOMAXPROCS(0)), 0
+	defer func() {
+		for i := range ring {
+			if task := ring[i].formatting; task != nil {
+				task.Abandon()
+			}
+		}
+	}()
 	advance := func() error {
 		full := &ring[turn]
-		full.done = make(chan error, 1)
-		go func() { full.done <- full.format(format) }()
+		full.formatting = parallel.Start(func() { full.err = full.format(format) })
 		turn = (turn + 1) % len(ring)
 		return ring[turn].flush(w)
 	}
 	err := eachVector(ctx, vectors, func(id string, vector []float32) error {
 		b := &ring[turn]
 		b.ids, b.numbers = append(b.ids, id), append(b.numbers, vector...)
-		if len(b.numbers) < batchNumbers {
+		if b.idBytes += len(id); len(b.numbers) < batchNumbers && b.idBytes < batchText {
 			return nil
 		}
 		return advance()
@@ -115,10 +128,11 @@ func writeBatches(ctx context.Context, w io.Writer, format Format, vectors Vecto
 }
 
 func (b *batch) flush(w io.Writer) error {
-	if b.done == nil {
+	if b.formatting == nil {
 		return nil
 	}
-	err := <-b.done
+	b.formatting.Wait()
+	err := b.err
 	if err == nil && len(b.text) > 0 {
 		_, err = w.Write(b.text)
 	}
