@@ -8,13 +8,14 @@ import (
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/bulk"
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/store"
 )
 
 // ImportOptions change how an import treats its input.
 type ImportOptions struct {
 	// SumDuplicates adds up the weights of a repeated edge, a stored one included, instead of
-	// keeping the greatest.
+	// keeping the greatest. A sum above 1e100 fails the import with ErrInvalid.
 	SumDuplicates bool
 }
 
@@ -81,7 +82,31 @@ func (o *Options) gather(ctx context.Context, load func(*Loader) error, options 
 	if err := cmp.Or(load(&loader), ctx.Err(), loader.bulk.Admit(loader.bulk.Size())); err != nil {
 		return nil, err
 	}
-	return &input{loader.bulk.Finish(sum, o.Threads), sum}, nil
+	in := &input{loader.bulk.Finish(sum, o.Threads), sum}
+	if err := in.checkSums(func(_, _ uint32) float64 { return 0 }); err != nil {
+		return nil, err
+	}
+	return in, nil
+}
+
+// checkSums refuses the first imported edge that would pass the limit when added to its stored
+// weight. stored takes the imported nodes' own numbers.
+func (in *input) checkSums(stored func(u, v uint32) float64) error {
+	if !in.sum {
+		return nil
+	}
+	for u := range uint32(len(in.IDs)) {
+		targets, weights := in.Graph.Neighbors(u)
+		for i, v := range targets {
+			if u > v {
+				continue
+			}
+			if err := limits.Sum(in.IDs[u], in.IDs[v], stored(u, v)+csr.Weight(weights, i)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // combine returns the weight of an edge that is stored with one weight and imported with another.
@@ -137,6 +162,9 @@ func (in *input) apply(w *store.Writer) error {
 				w.SetFeatures(numbers[i], store.Features{Indices: a.Indices, Values: a.Values})
 			}
 		}
+	}
+	if err := in.checkSums(func(u, v uint32) float64 { return w.Weight(numbers[u], numbers[v]) }); err != nil {
+		return err
 	}
 	in.edges(numbers, func(u, v uint32, weight float64) { w.SetEdge(u, v, in.combine(w.Weight(u, v), weight)) })
 	return nil

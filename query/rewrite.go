@@ -29,9 +29,16 @@ func (db *DB) rewrite(ctx context.Context, in *input) error {
 		progress.Func(db.options.Progress).Report("store", 0, 0)
 		old := &w.View
 		numbers, order := in.renumber(old.LoadIDs(ctx))
+		stored := old.LoadGraph(ctx).Graph
+		if err := old.Err(); err != nil {
+			return err
+		}
+		if err := in.checkSums(func(u, v uint32) float64 { return weightIn(stored, numbers[u], numbers[v]) }); err != nil {
+			return err
+		}
+		graph, edgeChanges := in.mergeEdges(stored, numbers, order)
 		edition := store.NewEdition(stage, order)
 		nodeChanges := in.putNodes(ctx, old, edition, numbers)
-		graph, edgeChanges := in.mergeEdges(old.LoadGraph(ctx).Graph, numbers, order)
 		if err := old.Err(); err != nil {
 			return err
 		}
@@ -172,11 +179,17 @@ func (in *input) mergeEdges(stored *csr.Graph, numbers []uint32, order int) (mer
 	}
 	in.edges(numbers, func(u, v uint32, weight float64) {
 		all.Add(u, v, weight)
-		var old store.List
-		if int(u) < stored.Order() {
-			old.IDs, old.Weights = stored.Neighbors(u)
-		}
-		changes += math.Abs(1 - old.Find(v)/in.combine(old.Find(v), weight))
+		old := weightIn(stored, u, v)
+		changes += math.Abs(1 - old/in.combine(old, weight))
 	})
 	return all.Graph(order, in.sum), changes
+}
+
+// weightIn returns an edge's weight, or 0 if g lacks the edge or its nodes.
+func weightIn(g *csr.Graph, u, v uint32) float64 {
+	var edges store.List
+	if int(u) < g.Order() {
+		edges.IDs, edges.Weights = g.Neighbors(u)
+	}
+	return edges.Find(v)
 }

@@ -54,6 +54,14 @@ func Weight(weight float64) error {
 	return fmt.Errorf("%w: weight %v is not finite and positive", ErrInvalid, weight)
 }
 
+// Sum checks the total weight of the edge between a and b.
+func Sum(a, b string, total float64) error {
+	if total > MaxWeight {
+		return fmt.Errorf("%w: the weights of the edge between %.60q and %.60q add up to %v; the limit is %v", ErrInvalid, a, b, total, MaxWeight)
+	}
+	return nil
+}
+
 // Split checks the name of a split; the empty name is no split.
 func Split(split string) error {
 	switch split {
