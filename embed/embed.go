@@ -2,7 +2,7 @@
 //
 // [Train] turns a summary W into the supernode rows E_s. [Rule.Restore] computes one row of
 // E = F R E_s, and [Rule.Batch] many. Nothing here touches storage.
-// Its API may change in any release; applications use package query.
+// Applications should prefer package query, which is built on this one.
 package embed
 
 import (

@@ -1,5 +1,5 @@
 // Package index stores the summaries of a graph and keeps them true under writes.
-// Its API may change in any release; applications use package query.
+// Applications should prefer package query, which is built on this one.
 //
 // A stored [Summary] is a membership P, its transpose, and the superedges W = P A Pᵀ, whose row
 // sums are the supernode degrees. [Build] stages one from a partition, [Update] carries a

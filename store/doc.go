@@ -1,5 +1,5 @@
 // Package store keeps graphs in Badger. It owns the keys, the transactions and the format version.
-// Its API may change in any release; applications use package query.
+// Applications should prefer package query, which is built on this one.
 //
 // A [Store] is one Badger database and holds any number of named graphs. A [Graph] hands out
 // [View] snapshots and runs [Writer] transactions of any size, one at a time. Beside nodes and

@@ -3,7 +3,7 @@
 // The objective is that of DPGS (Zhou et al., 2021), extended to weights: the KL error of rebuilding
 // the graph from the summary and the degrees. [Summarize] finds a partition, [Score] prices one merge
 // or move, and [Measure] rates the outcome. Nothing here touches storage.
-// Its API may change in any release; applications use package query.
+// Applications should prefer package query, which is built on this one.
 package summarize
 
 import (
