@@ -107,7 +107,7 @@ func contentOf(t *testing.T, db *query.DB) content {
 		c.Supernodes[name] = model.Summary.Supernodes
 		c.Vectors[name], err = db.Vectors(t.Context(), sampled, query.UseModel(name), query.NoTrain())
 		must(t, err)
-		if name == "gcn" || name == "sage" {
+		if model.Settings.Supervised() {
 			predictions, err := db.Predict(t.Context(), sampled, query.UseModel(name), query.NoTrain())
 			must(t, err)
 			for _, p := range predictions {
@@ -130,6 +130,7 @@ func TestNewFixture(t *testing.T) {
 	other, err := db.Graph("zoë's")
 	must(t, err)
 	fillPartitioned(t, other)
+	fillVariants(t, db)
 	text, err := json.Marshal(contents(t, db))
 	must(t, errors.Join(err, os.WriteFile(filepath.Join(*newFixture, "content.json"), text, 0o666)))
 	backup, err := os.Create(filepath.Join(*newFixture, "backup"))
@@ -151,7 +152,7 @@ func fillDefault(t *testing.T, db *query.DB) {
 		}
 		return errors.Join(err, tx.AddNode("alone 东京"))
 	}))
-	for _, model := range []string{"gcn", "sage", "deepwalk", "netmf"} {
+	for _, model := range []string{"gcn", "chebnet", "sage", "deepwalk", "line", "netmf"} {
 		must(t, db.Train(t.Context(), query.Settings{Model: model, Ratio: 0.2, Dim: 4}))
 	}
 	must(t, db.Update(t.Context(), func(tx *query.Tx) error {
@@ -167,4 +168,55 @@ func fillPartitioned(t *testing.T, db *query.DB) {
 		return errors.Join(err, l.AddLabel("n0", "a"), l.AddLabel("n0", "b"))
 	}, nil)
 	must(t, errors.Join(err, db.Train(t.Context(), query.Settings{Dim: 4})))
+}
+
+// variants holds, by graph, the settings that change what is stored or how it is read. A graph keeps one model of a name.
+var variants = map[string][]query.Settings{
+	"paper": {
+		{Model: "netmf", Refine: "paper", Hops: 2},
+		{Model: "deepwalk", Refine: "paper"},
+		{Model: "line", Order: "first"},
+		{Model: "gcn", Restoration: "copy", Scale: "rows"},
+		{Model: "chebnet", ChebOrder: 3, Loss: "vote"},
+		{Model: "sage", Loss: "unsupervised"},
+	},
+	"graclus": {
+		{Model: "netmf", Summarizer: "graclus"},
+		{Model: "deepwalk", Refine: "none"},
+		{Model: "line", Order: "second"},
+		{Model: "gcn", Summarizer: "graclus", Layers: 3, Autodiff: "gorgonia"},
+		{Model: "sage", Aggregator: "pool", Scale: "columns"},
+	},
+	"lstm":         {{Model: "sage", Aggregator: "lstm", Scale: "none"}},
+	multiLabelName: {{Model: "gcn"}, {Model: "sage", Aggregator: "gcn"}},
+}
+
+const multiLabelName = "several labels"
+
+// fillVariants trains each variant twice, so that it is stored aligned to an earlier generation.
+func fillVariants(t *testing.T, db *query.DB) {
+	const nodes = 60
+	for name, models := range variants {
+		graph, err := db.Graph(name)
+		must(t, err)
+		must(t, graph.Update(t.Context(), func(tx *query.Tx) (err error) {
+			for i := range nodes {
+				labels := []string{fmt.Sprint("topic ", i%3)}
+				if name == multiLabelName && i%2 == 0 {
+					labels = append(labels, "even")
+				}
+				err = errors.Join(err, tx.SetEdge(id(i), id((i+3)%nodes), 2), tx.SetEdge(id(i), id((i*i+7)%(nodes-1)), 0.5),
+					tx.SetLabels(id(i), labels...), tx.SetSplit(id(i), []string{"train", "train", "val", "test"}[i%4]),
+					tx.SetFeatures(id(i), []uint32{uint32(i % 3), 7}, []float32{1, float32(i+1) / nodes}))
+			}
+			return err
+		}))
+		for generation := range 2 {
+			for _, settings := range models {
+				settings.Ratio, settings.Dim = 0.4, 4
+				must(t, graph.Train(t.Context(), settings))
+			}
+			must(t, graph.Update(t.Context(), func(tx *query.Tx) error { return tx.SetEdge(fmt.Sprint("late ", generation), "n1", 1) }))
+		}
+	}
 }
