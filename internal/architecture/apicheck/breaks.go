@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/exp/apidiff"
 )
@@ -48,7 +49,7 @@ func incompatible(old, current *types.Package) (messages []string) {
 	}
 	for _, name := range old.Scope().Names() {
 		before, after := exportedStruct(old, name), exportedStruct(current, name)
-		if before != nil && after != nil && isWrittenUnkeyed(before) && !slices.Equal(fieldNames(before), fieldNames(after)) {
+		if before != nil && after != nil && isWrittenUnkeyed(name, before) && !slices.Equal(fieldNames(before), fieldNames(after)) {
 			messages = append(messages, fmt.Sprintf("%s: the fields of a small struct changed from %v to %v", name, fieldNames(before), fieldNames(after)))
 		}
 	}
@@ -78,7 +79,10 @@ func exportedStruct(pkg *types.Package, name string) *types.Struct {
 	return fields
 }
 
-func isWrittenUnkeyed(s *types.Struct) bool {
+func isWrittenUnkeyed(name string, s *types.Struct) bool {
+	if strings.HasSuffix(name, "Options") || strings.HasSuffix(name, "Settings") {
+		return false // these exist to grow
+	}
 	for field := range s.Fields() {
 		if !field.Exported() {
 			return false

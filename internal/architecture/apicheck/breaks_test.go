@@ -33,7 +33,8 @@ import "m/internal/shown"
 func Load() *shown.Graph { return nil }
 func Save(name string) {}
 type Edge struct{ A, B string }
-type Options struct{ W, X, Y, Z int }
+type Stats struct{ W, X, Y, Z int }
+type Options struct{ Sum bool }
 type Source interface{ Next() }
 ---m/extra
 package extra`
@@ -74,6 +75,7 @@ func TestBreaks(t *testing.T) {
 		{"exposed package moved", "m/internal/deep", "m/api/internal/deep", "m/internal/deep: package removed"},
 		{"function added", "func Save", "func New() {}; func Save", ""},
 		{"large struct grown", "Z int", "Z, More int", ""},
+		{"options grown", "Sum bool", "Sum, More bool", ""},
 		{"internal function removed", "func Helper", "func helper", ""},
 		{"unexposed type changed", "Graph *Graph; Secret int", "", ""},
 		{"unexposed package moved", "m/internal/unseen", "m/api/internal/unseen", ""},
