@@ -49,6 +49,9 @@ func (s *Store) openFolder(dir string) error {
 		return err
 	}
 	s.disk = watchDisk(dir)
+	if runtime.GOOS == "darwin" && !s.options.NoSync {
+		s.flushDriveOnCommit(dir)
+	}
 	if !s.options.ReadOnly || runtime.GOOS == "windows" { // Badger cannot open read-only there
 		return s.openLocked(dir, false)
 	}
@@ -59,7 +62,7 @@ func (s *Store) openFolder(dir string) error {
 	if err := s.openLocked(dir, false); err != nil {
 		return err
 	}
-	if err := errors.Join(s.db.Close(), s.lock.Close()); err != nil {
+	if err := errors.Join(s.db.Close(), s.releaseFolder()); err != nil {
 		return err
 	}
 	return s.openLocked(dir, true)
@@ -67,7 +70,7 @@ func (s *Store) openFolder(dir string) error {
 
 var errNeedsRecovery = errors.New("database needs recovery")
 
-// prepareFolder makes sure that dir holds a database, or is an empty place for a new one.
+// prepareFolder makes sure that dir holds a database of ours, or is an empty place for a new one.
 func prepareFolder(dir string, mustExist bool) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -76,12 +79,17 @@ func prepareFolder(dir string, mustExist bool) error {
 	has := func(matches func(string) bool) bool {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return matches(e.Name()) })
 	}
+	hasManifest := has(func(name string) bool { return name == badger.ManifestFilename })
+	hasLock := has(func(name string) bool { return name == lockName })
 	switch {
-	case has(func(name string) bool { return name == badger.ManifestFilename }):
+	case hasManifest && hasLock:
 		return nil
+	case hasManifest: // make no lock file until the folder is known to be ours
+		_, err := inspectUnused(dir, false)
+		return err
 	case has(func(name string) bool { return strings.HasSuffix(name, ".sst") }):
 		return fmt.Errorf("%w: %s has table files but no %s", ErrDamaged, dir, badger.ManifestFilename)
-	case has(func(name string) bool { return name == lockName }): // killed while it was being created
+	case hasLock: // killed while it was being created
 		return nil
 	case mustExist:
 		return fmt.Errorf("%w at %s", ErrNoDatabase, dir)
@@ -110,19 +118,19 @@ func (s *Store) openLocked(dir string, readOnly bool) (err error) {
 		}
 	}()
 
-	if heldByBadger(dir) {
-		return inUse(dir)
-	}
-	crashed, err := inspectFolder(dir)
+	found, err := inspectUnused(dir, true)
 	if err != nil {
 		return err
 	}
-	if readOnly && crashed {
+	if readOnly && found.crashed {
 		return errNeedsRecovery
 	}
 	if !readOnly {
-		if err := errors.Join(s.disk.roomFor(0), removeEmptyLogs(dir)); err != nil {
+		if err := errors.Join(s.disk.roomFor(0), checkDiscardFile(dir)); err != nil {
 			return err
+		}
+		if err := found.tidy(); err != nil {
+			return explainOpen(dir, err)
 		}
 	}
 	s.db, err = badger.Open(s.badgerOptions(dir).WithReadOnly(readOnly))
@@ -135,13 +143,27 @@ func (s *Store) openLocked(dir string, readOnly bool) (err error) {
 	return nil
 }
 
-// heldByBadger reports whether an application has the folder open for writing with a Badger handle
-// of its own. Outside Windows, Badger locks the folder itself.
-func heldByBadger(dir string) bool {
-	probe := flock.New(dir, flock.SetFlag(os.O_RDONLY))
-	defer probe.Close()
-	free, err := probe.TryRLock()
-	return err == nil && !free
+// inspectUnused inspects the folder unless an application is writing to it with a Badger handle of
+// its own. Badger locks the folder itself, or on Windows holds a file that no one else can open.
+func inspectUnused(dir string, claimed bool) (*inspection, error) {
+	if runtime.GOOS == "windows" {
+		if file, err := os.Open(filepath.Join(dir, "LOCK")); err == nil {
+			_ = file.Close() // it was only opened
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, heldByApplication(dir)
+		}
+		return inspectFolder(dir, claimed)
+	}
+	folder := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	defer folder.Close()
+	if free, err := folder.TryRLock(); err == nil && !free {
+		return nil, heldByApplication(dir)
+	}
+	return inspectFolder(dir, claimed)
+}
+
+func heldByApplication(dir string) error {
+	return fmt.Errorf("%w: an application has %s open with its own Badger handle; %s", ErrInUse, dir, howToReach)
 }
 
 func inUse(dir string) error {
@@ -155,8 +177,8 @@ func explainOpen(dir string, err error) error {
 		return inUse(dir)
 	case strings.Contains(text, "no space left"):
 		return fmt.Errorf("%w: opening %s: %w", ErrDiskFull, dir, err)
-	case errors.Is(err, badger.ErrEncryptionKeyMismatch):
-		return fmt.Errorf("%w or encrypted: opening %s: %w", ErrDamaged, dir, err)
+	case strings.Contains(text, "Level validation"):
+		return fmt.Errorf("%w: opening %s: %w", ErrDamaged, dir, err)
 	}
 	return fmt.Errorf("opening %s: %w", dir, err)
 }
