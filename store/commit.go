@@ -2,8 +2,7 @@ package store
 
 import (
 	"errors"
-	"maps"
-	"slices"
+	"time"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/vmihailenco/msgpack/v5"
@@ -11,6 +10,9 @@ import (
 
 // entryOverhead is about what Badger adds to a key and its value on disk.
 const entryOverhead = 32
+
+// blockedPatience is how long a commit waits for an application's DropPrefix, which takes seconds.
+const blockedPatience = time.Minute
 
 // commit stores the open batch, if there is one, and wakes its transactions. The caller has the turn.
 func (w *Writer) commit() {
@@ -31,11 +33,16 @@ func (w *Writer) commit() {
 
 func (w *Writer) save(b *batch) error {
 	g, s := w.graph, w.graph.store
+	version := b.takeNeededFormat()
 	bytes, err := w.encode(b)
 	if err != nil || len(b.values) == 0 {
 		return err
 	}
-	if err := s.disk.roomFor(bytes); err != nil {
+	room := s.disk.roomFor
+	if b == g.sweeper.freeing {
+		room, g.sweeper.freeing = s.disk.roomToDrop, nil
+	}
+	if err := room(bytes); err != nil {
 		return err
 	}
 	spaces := w.Head().Spaces
@@ -43,13 +50,10 @@ func (w *Writer) save(b *batch) error {
 		return w.err
 	}
 	g.beginCommit()
-	err = s.commitValues(b.values)
-	if errors.Is(err, badger.ErrTxnTooBig) {
-		if err := s.writeJournal(g.name, b.values, bytes); err != nil {
-			g.endCommit(w.cache)
-			return err
-		}
-		err = s.commitJournal(g.name, b.values)
+	err = s.commitBatch(g.name, b.values, bytes, version)
+	if errors.As(err, new(unwritten)) {
+		g.endCommit(w.cache)
+		return err
 	}
 	if err == nil {
 		err = s.sync()
@@ -57,10 +61,33 @@ func (w *Writer) save(b *batch) error {
 	if err != nil {
 		return g.fail(err) // Badger does not say how much of a failed commit it has kept
 	}
-	s.versioned.Store(true)
 	g.endCommit(w.cache.after(&b.overlay, spaces))
-	g.sweeper.wake(g, b.dropped)
+	if b.dropped {
+		g.sweepSoon()
+	}
 	return nil
+}
+
+// commitBatch writes a graph's values atomically, and raises the database to a format version.
+func (s *Store) commitBatch(graph string, values map[string][]byte, bytes int, version uint32) error {
+	entries := make([]entry, 0, len(values)+1)
+	for key, value := range values {
+		entries = append(entries, entry{[]byte(key), value})
+	}
+	if err := s.commitStamped(entries, version); !errors.Is(err, badger.ErrTxnTooBig) {
+		return err
+	}
+	if err := s.writeJournal(graph, values, bytes); err != nil {
+		return unwritten{err}
+	}
+	if err := s.commitStamped([]entry{{journalKey(graph), []byte{1}}}, version); err != nil {
+		return err
+	}
+	err := s.carryOut(graph, values)
+	if refused := (unwritten{}); errors.As(err, &refused) {
+		return refused.error // the seal is written
+	}
+	return err
 }
 
 // encode adds the batch's pages, rows and records to its values, and returns the size of them all.
@@ -84,32 +111,10 @@ func (w *Writer) encode(b *batch) (bytes int, err error) {
 		}
 		b.values[string(keys.record(Slot(slot)))] = value
 	}
-	if len(b.values) > 0 && !w.graph.store.versioned.Load() {
-		b.values[formatKey] = encodeVersion(formatVersion)
-	}
 	for key, value := range b.values {
 		bytes += len(key) + len(value) + entryOverhead
 	}
 	return bytes, nil
-}
-
-// commitValues writes values in one Badger transaction.
-func (s *Store) commitValues(values map[string][]byte) error {
-	txn := s.db.NewTransaction(true)
-	defer txn.Discard()
-	for key, value := range values {
-		if err := setOrDelete(txn, []byte(key), value); err != nil {
-			return err
-		}
-	}
-	return s.commit(txn)
-}
-
-func setOrDelete(txn *badger.Txn, key, value []byte) error {
-	if value == nil {
-		return txn.Delete(key)
-	}
-	return txn.Set(key, value)
 }
 
 // sync makes commits durable on a lent handle that does not sync by itself.
@@ -121,54 +126,4 @@ func (s *Store) sync() error {
 		return nil
 	}
 	return s.db.Sync()
-}
-
-// A stream writes any amount in a series of Badger transactions. It keeps its first error.
-type stream struct {
-	store    *Store
-	reserved bool // the disk has been checked for all of it
-	txn      *badger.Txn
-	bytes    int
-	err      error
-}
-
-// put sets a key, or deletes it if value is nil. The stream keeps both slices.
-func (s *stream) put(key, value []byte) {
-	if s.err != nil {
-		return
-	}
-	if s.txn == nil {
-		s.txn = s.store.db.NewTransaction(true)
-	}
-	s.err = setOrDelete(s.txn, key, value)
-	if errors.Is(s.err, badger.ErrTxnTooBig) && s.bytes > 0 {
-		s.err = nil
-		s.err = s.flush()
-		s.put(key, value)
-		return
-	}
-	s.bytes += len(key) + len(value) + entryOverhead
-}
-
-// flush commits what has been put, unless the stream has failed.
-func (s *stream) flush() error {
-	if s.txn == nil {
-		return s.err
-	}
-	if s.err == nil && !s.reserved {
-		s.err = s.store.disk.roomFor(s.bytes)
-	}
-	if s.err == nil {
-		s.err = s.store.commit(s.txn)
-	}
-	s.txn.Discard()
-	s.txn, s.bytes = nil, 0
-	return s.err
-}
-
-// putSorted puts values in key order, which Badger takes fastest.
-func (s *stream) putSorted(values map[string][]byte) {
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		s.put([]byte(key), values[key])
-	}
 }

@@ -1,18 +1,24 @@
 package store
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
+
+	"github.com/dgraph-io/badger/v4"
+	"github.com/dgraph-io/badger/v4/table"
 )
 
 // disk refuses work that could fill the file system. Badger writes through memory maps, so a full
 // disk would kill the process with SIGBUS.
 type disk struct {
-	dir  string       // empty for a store in memory
-	size atomic.Int64 // an upper bound on the bytes stored
-	free func(dir string) (int64, error)
+	dir    string       // empty for a store in memory
+	size   atomic.Int64 // an upper bound on the bytes stored
+	logged atomic.Int64 // an upper bound on the bytes that are in no table file yet
+	free   func(dir string) (int64, error)
 }
 
 // Flushes and compactions copy at most the stored data, and at most this much at a time.
@@ -21,27 +27,43 @@ const (
 	mostHeadroom  = 256 << 20
 )
 
+// slack is room for Badger's manifest, its empty logs and the commit of a drop.
+const slack = 1 << 20
+
 func watchDisk(dir string) *disk {
 	d := &disk{dir: dir, free: freeBytes}
 	d.measure()
+	d.logged.Store(d.logBytes())
 	return d
 }
 
-func (d *disk) measure() {
+// filesBytes sums the sizes of the files with an extension, counting at most most for each.
+func (d *disk) filesBytes(extension string, most int64) (size int64) {
 	entries, _ := os.ReadDir(d.dir) // an unreadable folder fails later, with a better message
-	size := int64(0)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == ".sst" {
-			size += info.Size()
-		} else if err == nil && filepath.Ext(entry.Name()) == ".mem" {
-			size += min(info.Size(), memTableBytes)
+		if filepath.Ext(entry.Name()) != extension {
+			continue
+		}
+		if info, err := entry.Info(); err == nil {
+			size += min(info.Size(), most)
 		}
 	}
-	d.size.Store(size)
+	return size
 }
 
+func (d *disk) logBytes() int64 { return d.filesBytes(".mem", memTableBytes) }
+
+func (d *disk) measure() { d.size.Store(d.filesBytes(".sst", mostHeadroom) + d.logBytes()) }
+
+// flushed records that everything written is in table files.
+func (d *disk) flushed() { d.logged.Store(0) }
+
 // roomFor checks that bytes can be written, with enough left to flush, compact and close.
+// For 0 bytes it checks only that Badger can open the folder, so that a drop can follow.
 func (d *disk) roomFor(bytes int) error {
+	if bytes == 0 {
+		return d.roomToOpen()
+	}
 	check := func() error { return d.need(int64(bytes) + 2*d.headroom(bytes)) }
 	err := check()
 	if counted := d.size.Load(); err != nil { // compaction may have dropped much of what was counted
@@ -51,12 +73,85 @@ func (d *disk) roomFor(bytes int) error {
 	}
 	if err == nil {
 		d.size.Add(int64(bytes))
+		d.logged.Add(int64(bytes))
 	}
 	return err
 }
 
-// roomToFlush checks that what has been written can be flushed and compacted.
-func (d *disk) roomToFlush() error { return d.need(d.headroom(0)) }
+// roomToDrop checks that the commit of a drop can be written and flushed.
+func (d *disk) roomToDrop(bytes int) error {
+	d.logged.Add(int64(bytes))
+	return d.need(slack + 2*int64(bytes))
+}
+
+// roomToDelete checks that deletions can be written. They may use the half of the headroom that other writes leave.
+func (d *disk) roomToDelete(bytes int) error { return d.need(int64(bytes) + d.headroom(0)) }
+
+// roomToOpen checks for what Badger does unasked: it flushes a crash's logs, and takes up compacting.
+func (d *disk) roomToOpen() error {
+	if d.need(d.headroom(0)) == nil {
+		return nil
+	}
+	if d.logged.Load() == 0 && !d.compactionIsDue() {
+		return d.need(slack)
+	}
+	return d.need(min(slack+d.size.Load()+d.logged.Load(), mostHeadroom))
+}
+
+// compactionIsDue reports whether a level of the closed database may be over the size at which Badger compacts it.
+func (d *disk) compactionIsDue() bool {
+	options := badger.DefaultOptions("").WithLogger(nil)
+	levels, topTables := make([]int64, options.MaxLevels), 0
+	err := asDamage(d.dir, func() error {
+		file, err := os.Open(filepath.Join(d.dir, badger.ManifestFilename))
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		manifest, _, err := badger.ReplayManifestFile(file, 0, options)
+		for id, t := range manifest.Tables {
+			if info, err := os.Stat(table.NewFilename(id, d.dir)); err == nil {
+				levels[t.Level] += info.Size()
+			}
+			if t.Level == 0 {
+				topTables++
+			}
+		}
+		return err
+	})
+	target := levels[len(levels)-1]
+	for _, size := range slices.Backward(levels[1 : len(levels)-1]) {
+		if target /= int64(options.LevelSizeMultiplier); size >= max(target, options.BaseLevelSize) {
+			return true
+		}
+	}
+	return err != nil || topTables >= options.NumLevelZeroTables
+}
+
+// roomToRewrite checks for what closing does, and dropping prefixes too: Badger flushes its logs,
+// merges level 0 into the next level in use, and copies the tables that hold an end of a prefix.
+func (d *disk) roomToRewrite(tables []badger.TableInfo, prefixes [][]byte) error {
+	logged := min(d.logged.Load(), d.logBytes())
+	next, merges := 0, logged > 0
+	for _, t := range tables {
+		if merges = merges || t.Level == 0; t.Level > 0 && (next == 0 || t.Level < next) {
+			next = t.Level
+		}
+	}
+	copied := 2 * logged
+	for _, t := range tables {
+		inside, touched := false, merges && t.Level <= next
+		for _, prefix := range prefixes {
+			first, last := bytes.HasPrefix(t.Left, prefix), bytes.HasPrefix(t.Right, prefix)
+			inside = inside || first && last
+			touched = touched || first || bytes.Compare(t.Left, prefix) < 0 && bytes.Compare(prefix, t.Right) < 0
+		}
+		if touched && !inside {
+			copied += int64(t.OnDiskSize)
+		}
+	}
+	return d.need(min(slack+copied, d.headroom(0)))
+}
 
 func (d *disk) headroom(bytes int) int64 {
 	return min(leastHeadroom+2*(d.size.Load()+int64(bytes)), mostHeadroom)

@@ -1,19 +1,6 @@
 package store
 
-import (
-	"encoding/binary"
-	"errors"
-	"fmt"
-
-	"github.com/dgraph-io/badger/v4"
-)
-
-// formatVersion numbers the layout of keys and values, which docs/format.md describes.
-// Any change that an earlier release would misread needs a new number and a migration.
-const formatVersion = 1
-
-// unfinishedRestore stands in place of the version while a backup is being loaded.
-const unfinishedRestore = 0
+import "encoding/binary"
 
 // These keys may never change: every release must find the version of every other.
 // The empty graph name holds what belongs to the whole store.
@@ -71,35 +58,4 @@ func (k keyspace) numbered(t Table, id uint32) []byte {
 // part is the key of one piece of a numbered value. It sorts straight after the value's own key.
 func (k keyspace) part(t Table, id, part uint32) []byte {
 	return binary.BigEndian.AppendUint32(k.numbered(t, id), part)
-}
-
-func encodeVersion(version uint32) []byte { return binary.BigEndian.AppendUint32(nil, version) }
-
-// checkFormat refuses a store that this release cannot read, and reports whether it has a version yet.
-func checkFormat(db *badger.DB) (versioned bool, err error) {
-	err = db.View(func(txn *badger.Txn) error {
-		item, err := txn.Get([]byte(formatKey))
-		if err != nil {
-			return err
-		}
-		return item.Value(checkVersion)
-	})
-	if errors.Is(err, badger.ErrKeyNotFound) {
-		return false, nil
-	}
-	return true, err
-}
-
-func checkVersion(value []byte) error {
-	if len(value) != 4 {
-		return fmt.Errorf("%w: its format version is unreadable", ErrDamaged)
-	}
-	switch version := binary.BigEndian.Uint32(value); {
-	case version == unfinishedRestore:
-		return fmt.Errorf("%w: a restore into it did not finish; delete it and restore again", ErrDamaged)
-	case version > formatVersion:
-		return fmt.Errorf("%w: version %d, and this release reads up to version %d; upgrade gelsumm",
-			ErrNewerFormat, version, formatVersion)
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"testing"
@@ -67,4 +68,11 @@ func countKeys(t testing.TB, s *Store, prefix []byte) (keys int) {
 	t.Helper()
 	must(t, s.eachItem(prefix, func(*badger.Item) error { keys++; return nil }))
 	return keys
+}
+
+// commitValues writes keys as they are, past every check.
+func (s *Store) commitValues(values map[string][]byte) error {
+	out := stream{store: s, ctx: context.Background()}
+	out.putSorted(values)
+	return out.flush()
 }

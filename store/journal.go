@@ -1,9 +1,11 @@
 package store
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/vmihailenco/msgpack/v5"
@@ -25,10 +27,12 @@ func (s *Store) writeJournal(graph string, values map[string][]byte, bytes int) 
 	if err := s.disk.roomFor(2 * bytes); err != nil {
 		return err
 	}
-	if err := s.deleteJournal(graph); err != nil {
+	ctx, cancel := context.WithTimeout(context.Background(), blockedPatience)
+	defer cancel()
+	if err := s.deleteJournal(ctx, graph); err != nil {
 		return err
 	}
-	out := stream{store: s, reserved: true}
+	out := stream{store: s, ctx: ctx}
 	part, partBytes, parts := map[string][]byte{}, 0, uint32(0)
 	putPart := func() {
 		encoded, err := msgpack.Marshal(part)
@@ -38,37 +42,30 @@ func (s *Store) writeJournal(graph string, values map[string][]byte, bytes int) 
 		partBytes, parts = 0, parts+1
 	}
 	for key, value := range values {
-		if partBytes > 0 && partBytes+len(key)+len(value) > journalPartBytes {
+		size := len(key) + len(value) + entryOverhead
+		if partBytes > 0 && partBytes+size > journalPartBytes {
 			putPart()
 		}
 		part[key] = value
-		partBytes += len(key) + len(value)
+		partBytes += size
 	}
 	putPart()
 	return out.flush()
 }
 
-// commitJournal seals the journal that holds values, and carries it out.
-func (s *Store) commitJournal(graph string, values map[string][]byte) error {
-	seal := map[string][]byte{string(journalKey(graph)): {1}, formatKey: encodeVersion(formatVersion)}
-	if err := s.commitValues(seal); err != nil {
-		return err
-	}
-	return s.carryOut(graph, values)
-}
-
+// carryOut writes the values of a sealed journal in place. It cannot give up, so it outwaits blocked writes.
 func (s *Store) carryOut(graph string, values map[string][]byte) error {
-	out := stream{store: s, reserved: true}
+	out := stream{store: s, ctx: context.Background()}
 	out.putSorted(values)
 	if err := out.flush(); err != nil {
 		return err
 	}
-	return s.deleteJournal(graph)
+	return s.deleteJournal(out.ctx, graph)
 }
 
 // deleteJournal deletes the seal first, as it sorts before the parts.
-func (s *Store) deleteJournal(graph string) error {
-	out := stream{store: s, reserved: true}
+func (s *Store) deleteJournal(ctx context.Context, graph string) error {
+	out := stream{store: s, ctx: ctx}
 	err := s.eachItem(journalKey(graph), func(item *badger.Item) error {
 		out.put(item.KeyCopy(nil), nil)
 		return nil
@@ -77,60 +74,84 @@ func (s *Store) deleteJournal(graph string) error {
 }
 
 func (s *Store) eachItem(prefix []byte, visit func(*badger.Item) error) error {
-	return s.db.View(func(txn *badger.Txn) error {
-		items := txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
-		defer items.Close()
-		for items.Rewind(); items.Valid(); items.Next() {
-			if err := visit(items.Item()); err != nil {
-				return err
-			}
+	return s.db.View(func(txn *badger.Txn) error { return eachItemOf(txn, prefix, visit) })
+}
+
+func eachItemOf(txn *badger.Txn, prefix []byte, visit func(*badger.Item) error) error {
+	items := txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
+	defer items.Close()
+	for items.Rewind(); items.Valid(); items.Next() {
+		if err := visit(items.Item()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// journaledNames returns the graphs that have a journal, sealed or not.
+func journaledNames(txn *badger.Txn) (names []string) {
+	_ = eachItemOf(txn, []byte(journalPrefix), func(item *badger.Item) error { // only visit can fail
+		if rest := item.Key()[len(journalPrefix):]; len(rest) > 0 && len(rest) > int(rest[0]) {
+			names = append(names, string(rest[1:1+int(rest[0])]))
 		}
 		return nil
 	})
+	return slices.Compact(names)
 }
 
 // finishJournals settles the journals of every graph.
 func (s *Store) finishJournals(readOnly bool) error {
-	graphs := map[string]bool{}
-	err := s.eachItem([]byte(journalPrefix), func(item *badger.Item) error {
-		if rest := item.Key()[len(journalPrefix):]; len(rest) > 0 && len(rest) > int(rest[0]) {
-			graphs[string(rest[1:1+int(rest[0])])] = true
-		}
-		return nil
-	})
-	for graph := range graphs {
+	var graphs []string
+	err := s.db.View(func(txn *badger.Txn) error { graphs = journaledNames(txn); return nil })
+	for _, graph := range graphs {
 		err = errors.Join(err, s.finishJournal(graph, readOnly))
 	}
 	return err
 }
 
-// finishJournal settles what a crash left of a graph's journal.
-func (s *Store) finishJournal(graph string, readOnly bool) error {
-	if _, err := checkFormat(s.db); err != nil {
-		return err
-	}
-	sealKey, sealed, values, bytes := journalKey(graph), false, map[string][]byte{}, 0
-	err := s.eachItem(sealKey, func(item *badger.Item) error {
+// readJournal returns the values of a graph's journal and their size, or nil if it is not sealed.
+func readJournal(txn *badger.Txn, graph string) (values map[string][]byte, bytes int, err error) {
+	sealKey := journalKey(graph)
+	err = eachItemOf(txn, sealKey, func(item *badger.Item) error {
 		if len(item.Key()) == len(sealKey) {
-			sealed = true
+			values = map[string][]byte{}
 			return nil
 		}
-		if !sealed {
+		if values == nil {
 			return nil
 		}
 		bytes += int(item.ValueSize())
 		return item.Value(func(part []byte) error { return msgpack.Unmarshal(part, &values) })
 	})
+	if err != nil {
+		return nil, 0, fmt.Errorf("%w: the journal of graph %q: %w", ErrDamaged, graph, err)
+	}
+	// The first release put the version here as well as beside the seal. By now it may be higher.
+	delete(values, formatKey)
+	return values, bytes, nil
+}
+
+// finishJournal settles what a crash left of a graph's journal.
+func (s *Store) finishJournal(graph string, readOnly bool) error {
+	var values map[string][]byte
+	var bytes int
+	err := s.db.View(func(txn *badger.Txn) (err error) {
+		if _, err = readVersion(txn); err == nil {
+			values, bytes, err = readJournal(txn, graph)
+		}
+		return err
+	})
 	switch {
 	case err != nil:
-		return fmt.Errorf("%w: the journal of graph %q: %w", ErrDamaged, graph, err)
-	case readOnly && sealed:
+		return err
+	case readOnly && values != nil:
 		return errNeedsRecovery
 	case readOnly:
 		return nil
-	}
-	if err := s.disk.roomFor(2 * bytes); err != nil {
-		return err
+	case values != nil:
+		if err := s.disk.roomFor(2 * bytes); err != nil {
+			return err
+		}
 	}
 	return s.carryOut(graph, values)
 }

@@ -15,7 +15,6 @@ type Stage struct {
 	Space Space
 
 	stream
-	ctx   context.Context
 	graph *Graph
 	keys  keyspace
 }
@@ -25,15 +24,15 @@ func (g *Graph) Stage(ctx context.Context) (*Stage, error) {
 	if err := cmp.Or(g.writable(), ctx.Err()); err != nil {
 		return nil, err
 	}
-	if err := g.store.enter(); err != nil {
+	if err := g.store.enterToWrite(); err != nil {
 		return nil, err
 	}
 	space, err := g.newSpace()
 	if err != nil {
-		g.store.busy.Done()
+		g.store.leaveAfterWriting()
 		return nil, err
 	}
-	return &Stage{Space: space, stream: stream{store: g.store}, ctx: ctx, graph: g, keys: g.keys}, nil
+	return &Stage{Space: space, stream: stream{store: g.store, ctx: ctx, room: g.store.disk.roomFor}, graph: g, keys: g.keys}, nil
 }
 
 func (s *Stage) put(key, value []byte) {
@@ -52,8 +51,8 @@ func (s *Stage) Close() {
 	_ = s.flush() // only discards
 	g := s.graph
 	g.settle(s.Space)
-	g.sweeper.wake(g, true)
-	g.store.busy.Done()
+	g.sweepSoon()
+	g.store.leaveAfterWriting()
 }
 
 // newSpace returns a number above that of any space that is live or has keys.

@@ -40,9 +40,12 @@ type Store struct {
 	lock    *flock.Flock // held while we own a folder
 	disk    *disk
 
-	versioned atomic.Bool             // the format key is written
-	commit    func(*badger.Txn) error // tests inject failures here
-	busy      sync.WaitGroup          // everything that is using db
+	format       atomic.Uint32           // the database's version is at least this
+	largestValue int                     // that a lent handle in memory can hold; 0 for any other
+	commit       func(*badger.Txn) error // tests inject failures here
+	gate         sync.RWMutex            // shared by commits, and held by a purge; taken before mu
+	busy         users
+	leftovers    chore // sweeps what earlier openings left
 
 	mu     sync.Mutex
 	closed bool
@@ -54,6 +57,19 @@ type Store struct {
 
 // Open opens the store in dir, creating it if need be, or as the options say.
 func Open(dir string, options Options) (*Store, error) {
+	s, err := openUnswept(dir, options)
+	if err != nil || s.options.ReadOnly || options.Dial != nil || options.InMemory {
+		return s, err
+	}
+	s.leftovers.wake(func(ctx context.Context) {
+		if err := s.sweepLeftovers(ctx); err != nil && ctx.Err() == nil {
+			s.options.Logger.Warn("could not delete unused data", "error", err)
+		}
+	})
+	return s, nil
+}
+
+func openUnswept(dir string, options Options) (*Store, error) {
 	options.CacheBytes = cmp.Or(options.CacheBytes, 512<<20)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	s := &Store{options: options, commit: (*badger.Txn).Commit, graphs: map[string]*Graph{}}
@@ -63,9 +79,7 @@ func Open(dir string, options Options) (*Store, error) {
 		s.released = true
 		return s, nil
 	case options.Badger != nil:
-		s.db = options.Badger
-		s.options.ReadOnly = options.ReadOnly || s.db.Opts().ReadOnly
-		s.disk = watchDisk(s.db.Opts().Dir)
+		err = s.borrow(options.Badger)
 	case options.InMemory:
 		s.disk = watchDisk("")
 		s.db, err = badger.Open(s.badgerOptions("").WithInMemory(true))
@@ -75,11 +89,11 @@ func Open(dir string, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	versioned, err := checkFormat(s.db)
+	version, err := checkFormat(s.db)
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	s.versioned.Store(versioned)
+	s.format.Store(version)
 	return s, nil
 }
 
@@ -116,6 +130,10 @@ func (s *Store) Graph(name string) (*Graph, error) {
 		return nil, ErrClosed
 	}
 	if s.graphs[name] == nil {
+		if s.options.Badger != nil {
+			borrowing.Lock()
+			defer borrowing.Unlock()
+		}
 		g, err := openGraph(s, name)
 		if err != nil {
 			return nil, err
@@ -137,15 +155,12 @@ func (s *Store) Graphs() ([]string, error) {
 		return names, err
 	}
 	err := s.db.View(func(txn *badger.Txn) error {
-		keys := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(reservedPrefix)})
-		defer keys.Close()
-		for keys.Seek([]byte(reservedPrefix + "\x01")); keys.Valid(); {
-			rest := keys.Item().Key()[len(reservedPrefix):]
-			name := string(rest[1:min(len(rest), 1+int(rest[0]))])
-			if slices.Equal(keys.Item().Key(), keyspaceOf(name).record(headSlot)) {
+		for _, name := range storedNames(txn) {
+			if _, err := txn.Get(keyspaceOf(name).record(headSlot)); err == nil {
 				names = append(names, name)
+			} else if !errors.Is(err, badger.ErrKeyNotFound) {
+				return err
 			}
-			keys.Seek([]byte(keyspaceOf(name) + "\xff\xff\xff\xff\xff"))
 		}
 		return nil
 	})
@@ -170,14 +185,18 @@ func (s *Store) Verify(ctx context.Context) error {
 func (s *Store) Close() error {
 	s.closeMu.Lock()
 	defer s.closeMu.Unlock()
+	s.leftovers.stop()
 	s.mu.Lock()
 	graphs := slices.Collect(maps.Values(s.graphs))
-	s.closed, s.graphs = true, nil
+	s.closed = true
 	s.mu.Unlock()
 	for _, g := range graphs {
 		g.close()
 	}
 	s.busy.Wait()
+	s.mu.Lock()
+	s.graphs = nil
+	s.mu.Unlock()
 	for _, g := range graphs {
 		lent.Delete(loan{s.db, g.name})
 	}
@@ -185,14 +204,14 @@ func (s *Store) Close() error {
 		return nil
 	}
 	if !s.options.ReadOnly {
-		if err := s.disk.roomToFlush(); err != nil {
+		if err := s.disk.roomToRewrite(s.db.Tables(), nil); err != nil {
 			return fmt.Errorf("closing: %w; committed writes are safe", err)
 		}
 	}
 	s.released = true
 	err := s.db.Close()
 	if s.lock != nil {
-		err = errors.Join(err, s.lock.Close())
+		err = errors.Join(err, s.releaseFolder())
 	}
 	return err
 }

@@ -1,67 +1,147 @@
 package store
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/dgraph-io/badger/v4"
 )
 
-// sweepGrace is how long closing waits for a sweep. What is left goes at the next opening's first write.
-const sweepGrace = 2 * time.Second
+// A space that is neither live nor being staged is garbage. A sweep deletes it key by key, which
+// disturbs nobody, and Badger frees the disk whenever it compacts those keys. A purge (purge.go)
+// frees the disk at once.
 
-// sweeper deletes, in the background, the spaces of a graph that are neither live nor being staged.
-type sweeper struct {
+const (
+	// sweepGrace is how long closing waits for a sweep. What is left goes after the next opening.
+	sweepGrace = 2 * time.Second
+	// sweepPause is the time between tries of work that has to wait: cheap to poll, and short beside sweepGrace.
+	sweepPause = 50 * time.Millisecond
+)
+
+// A chore runs a job in the background, again after each wake, until it is stopped.
+type chore struct {
 	running sync.WaitGroup
-	abort   atomic.Bool
 
-	mu                                 sync.Mutex
-	everRan, active, pending, stopping bool
+	mu                        sync.Mutex
+	interrupt                 context.CancelFunc // ends the present run
+	active, pending, stopping bool
+	overdue                   bool // stop has waited long enough
 }
 
-// wake starts a sweep if there is new garbage, or none has yet looked for a crash's.
-func (s *sweeper) wake(g *Graph, garbage bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.stopping || s.everRan && !garbage {
+func (c *chore) wake(job func(context.Context)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stopping {
 		return
 	}
-	s.everRan, s.pending = true, true
-	if s.active {
+	if c.pending = true; c.active {
 		return
 	}
-	s.active = true
-	s.running.Go(func() {
-		for s.takePending() {
-			if err := g.sweep(); err != nil {
-				g.store.options.Logger.Warn("could not delete unused data", "graph", g.name, "error", err)
-			}
+	c.active = true
+	c.running.Go(func() {
+		for ctx := c.nextRun(); ctx != nil; ctx = c.nextRun() {
+			job(ctx)
 		}
 	})
 }
 
-func (s *sweeper) takePending() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.active, s.pending = s.pending, false
-	return s.active
+// nextRun returns the context of the next run, or nil if there is none.
+func (c *chore) nextRun() (ctx context.Context) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.active, c.pending = c.pending && !c.overdue, false; c.active {
+		ctx, c.interrupt = context.WithCancel(context.Background())
+	}
+	return ctx
 }
 
-func (s *sweeper) stop() {
-	s.mu.Lock()
-	s.stopping = true
-	s.mu.Unlock()
-	timer := time.AfterFunc(sweepGrace, func() { s.abort.Store(true) })
+// cutShort ends the present run and, if forGood, all later ones.
+func (c *chore) cutShort(forGood bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.overdue, c.pending = c.overdue || forGood, false
+	if c.interrupt != nil {
+		c.interrupt()
+	}
+}
+
+func (c *chore) stop() {
+	c.mu.Lock()
+	c.stopping = true
+	c.mu.Unlock()
+	timer := time.AfterFunc(sweepGrace, func() { c.cutShort(true) })
 	defer timer.Stop()
-	s.running.Wait()
+	c.running.Wait()
 }
 
-func (g *Graph) sweep() error {
-	if err := g.findNextSpace(); err != nil {
+// pause sleeps, unless ctx ends first.
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err()
+}
+
+// sweeper deletes a graph's garbage in the background.
+type sweeper struct {
+	chore
+
+	deleting   sync.Mutex // held by whoever deletes garbage; taken before the graph's turn
+	purgeUntil time.Time  // guarded by deleting: till then a drop's purge is awaited, and nothing swept
+	freeing    *batch     // guarded by the turn: the batch of the last WriteAndFree
+}
+
+func (g *Graph) sweepSoon() {
+	g.sweeper.wake(func(ctx context.Context) {
+		err := g.sweep(ctx)
+		for errors.Is(err, errSnapshotOpen) {
+			if err = pause(ctx, sweepPause); err == nil {
+				err = g.sweep(ctx)
+			}
+		}
+		if err != nil && ctx.Err() == nil {
+			g.store.options.Logger.Warn("could not delete unused data", "graph", g.name, "error", err)
+		}
+	})
+}
+
+// sweep deletes the graph's garbage in the way that suits it.
+func (g *Graph) sweep(ctx context.Context) error {
+	if !g.sweeper.deleting.TryLock() {
+		return nil // WriteAndFree wakes the sweeper when it is done
+	}
+	defer g.sweeper.deleting.Unlock()
+	found, err := g.findGarbage()
+	if err != nil || len(found.spaces) == 0 {
 		return err
+	}
+	s := g.store
+	if s.canPurge() && (found.whole || time.Now().Before(g.sweeper.purgeUntil)) {
+		return g.purge(ctx, found, 0)
+	}
+	err = g.deleteKeys(ctx, found, s.disk.roomFor)
+	if s.canPurge() && errors.Is(err, ErrDiskFull) {
+		return g.purge(ctx, found, 0)
+	}
+	return err
+}
+
+// garbage is what one graph no longer needs.
+type garbage struct {
+	spaces []Space
+	limit  Space // the graph's next space when these were found
+	whole  bool  // the graph had nothing else
+}
+
+func (g *Graph) findGarbage() (found garbage, err error) {
+	if err := g.findNextSpace(); err != nil {
+		return found, err
 	}
 	// Read these before the head: a space that is settled by now is listed there, or never will be.
 	g.mu.Lock()
@@ -69,33 +149,40 @@ func (g *Graph) sweep() error {
 	g.mu.Unlock()
 	v, err := g.View()
 	if err != nil {
-		return err
+		return found, err
 	}
 	defer v.Close()
 	head := v.Head()
-	if v.err != nil {
-		return v.err
+	if err := cmp.Or(v.err, g.writable()); err != nil {
+		return found, err
 	}
-	if err := g.writable(); err != nil {
-		return err
-	}
+	found = garbage{limit: limit, whole: len(head.Spaces)+len(unsettled) == 0}
+	err = g.store.db.View(func(txn *badger.Txn) error { // the view may be older than an abandoned stage
+		found.spaces = slices.DeleteFunc(g.keys.storedSpaces(txn), func(space Space) bool {
+			return space >= limit || unsettled[space] || slices.Contains(head.Spaces, space)
+		})
+		return nil
+	})
+	return found, err
+}
 
-	txn := g.store.db.NewTransaction(false) // the view may be older than an abandoned stage
-	defer txn.Discard()
-	keys := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(g.keys)})
+// storedSpaces returns the spaces that have keys, less that of the records.
+func (k keyspace) storedSpaces(txn *badger.Txn) (spaces []Space) {
+	keys := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(k)})
 	defer keys.Close()
-	out := stream{store: g.store}
-	for keys.Seek(g.keys.space(1)); keys.Valid() && out.err == nil && !g.sweeper.abort.Load(); {
-		space := g.keys.spaceOf(keys.Item().Key())
-		switch {
-		case space >= limit:
-			return out.flush()
-		case unsettled[space] || slices.Contains(head.Spaces, space):
-			keys.Seek(g.keys.space(space + 1))
-		default:
-			out.put(keys.Item().KeyCopy(nil), nil)
-			keys.Next()
-		}
+	for keys.Seek(k.space(1)); keys.Valid(); keys.Seek(k.space(spaces[len(spaces)-1] + 1)) {
+		spaces = append(spaces, k.spaceOf(keys.Item().Key()))
+	}
+	return spaces
+}
+
+func (g *Graph) deleteKeys(ctx context.Context, found garbage, room func(bytes int) error) error {
+	out := stream{store: g.store, ctx: ctx, room: room}
+	for _, space := range found.spaces {
+		out.err = cmp.Or(out.err, g.store.eachItem(g.keys.space(space), func(item *badger.Item) error {
+			out.put(item.KeyCopy(nil), nil)
+			return cmp.Or(out.err, ctx.Err())
+		}))
 	}
 	return out.flush()
 }

@@ -27,7 +27,7 @@ func newRestore(a *app) *cobra.Command {
 			return a.readInput(ctx, args[1], func(r io.Reader) (err error) {
 				if isGzipName(args[1]) {
 					if r, err = gzip.NewReader(r); err != nil {
-						return fmt.Errorf("%s: %w", args[1], err)
+						return fmt.Errorf("%s is not a gelsumm backup, or its start is damaged: %w", args[1], err)
 					}
 				}
 				return query.Restore(ctx, args[0], r)

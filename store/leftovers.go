@@ -1,0 +1,158 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/dgraph-io/badger/v4"
+	"github.com/vmihailenco/msgpack/v5"
+)
+
+// A crash, or a Close in the middle of a sweep, leaves garbage under names that nobody may write
+// to again. So each opening for writing looks through all names, in the background.
+
+// borrowing is held while a graph is opened on a lent handle, and while garbage is deleted from
+// one that is not open. Opening a graph only to sweep it would lock out its rightful user.
+var borrowing sync.Mutex
+
+// leftoverKeys is how many keys are deleted under one hold of borrowing: a few milliseconds' work.
+const leftoverKeys = 4096
+
+// storedNames returns every graph name that has keys.
+func storedNames(txn *badger.Txn) (names []string) {
+	keys := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(reservedPrefix)})
+	defer keys.Close()
+	for keys.Seek([]byte(reservedPrefix + "\x01")); keys.Valid(); {
+		rest := keys.Item().Key()[len(reservedPrefix):]
+		name := string(rest[1:min(len(rest), 1+int(rest[0]))])
+		if len(name) < int(rest[0]) { // no key of ours
+			keys.Next()
+			continue
+		}
+		names = append(names, name)
+		keys.Seek([]byte(keyspaceOf(name) + "\xff\xff\xff\xff\xff"))
+	}
+	return names
+}
+
+// liveSpaces returns the spaces that a graph's head lists once the values of its journal are in place.
+func liveSpaces(txn *badger.Txn, name string, journal map[string][]byte) ([]Space, error) {
+	key := keyspaceOf(name).record(headSlot)
+	value, changed := journal[string(key)]
+	if !changed {
+		item, err := txn.Get(key)
+		if err == nil {
+			value, err = item.ValueCopy(nil)
+		}
+		if err != nil && !errors.Is(err, badger.ErrKeyNotFound) {
+			return nil, err
+		}
+	}
+	var head Head
+	if value != nil && msgpack.Unmarshal(value, &head) != nil {
+		return nil, fmt.Errorf("%w: the head of graph %q is unreadable", ErrDamaged, name)
+	}
+	return head.Spaces, nil
+}
+
+// unlistedSpaces returns the spaces of a graph that have keys and are not live. It returns none
+// while a journal is sealed, since the head is not final then.
+func unlistedSpaces(txn *badger.Txn, name string) ([]Space, error) {
+	if _, err := txn.Get(journalKey(name)); !errors.Is(err, badger.ErrKeyNotFound) {
+		return nil, err
+	}
+	live, err := liveSpaces(txn, name, nil)
+	if err != nil {
+		return nil, err
+	}
+	stored := keyspaceOf(name).storedSpaces(txn)
+	return slices.DeleteFunc(stored, func(space Space) bool { return slices.Contains(live, space) }), nil
+}
+
+func (s *Store) sweepLeftovers(ctx context.Context) error {
+	var names []string
+	err := s.db.View(func(txn *badger.Txn) error {
+		names = slices.DeleteFunc(storedNames(txn), func(name string) bool {
+			if ctx.Err() != nil {
+				return true
+			}
+			spaces, _ := unlistedSpaces(txn, name) // a damaged graph is left as it is, for reads to report
+			return len(spaces) == 0
+		})
+		return ctx.Err()
+	})
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	// Badger takes a damaged block for absent keys, and a graph whose head is absent is all garbage.
+	if err := asDamage("a table file", s.db.VerifyChecksum); err != nil {
+		return err
+	}
+	for _, name := range names {
+		if s.options.Badger != nil {
+			err = errors.Join(err, s.sweepBorrowed(ctx, name))
+		} else if g, openErr := s.Graph(name); openErr == nil {
+			g.sweepSoon()
+		}
+	}
+	return err
+}
+
+// sweepBorrowed sweeps a graph on a lent handle, unless another store has it open.
+func (s *Store) sweepBorrowed(ctx context.Context, name string) error {
+	var last []byte
+	for {
+		var err error
+		if last, err = s.deleteSomeUnopened(ctx, name, last); err != nil {
+			return err
+		}
+		if last == nil {
+			break
+		}
+	}
+	s.mu.Lock()
+	g := s.graphs[name]
+	s.mu.Unlock()
+	if g != nil {
+		g.sweepSoon()
+	}
+	return nil
+}
+
+// deleteSomeUnopened deletes garbage from a key on. It returns where to go on, or nil if there is
+// no more or the graph is open.
+func (s *Store) deleteSomeUnopened(ctx context.Context, name string, from []byte) (next []byte, err error) {
+	borrowing.Lock()
+	defer borrowing.Unlock()
+	if _, open := lent.Load(loan{s.db, name}); open {
+		return nil, nil
+	}
+	out, keyspace := stream{store: s, ctx: ctx, room: s.disk.roomFor}, keyspaceOf(name)
+	out.err = s.db.View(func(txn *badger.Txn) error {
+		live, err := liveSpaces(txn, name, nil)
+		if _, sealErr := txn.Get(journalKey(name)); err != nil || !errors.Is(sealErr, badger.ErrKeyNotFound) {
+			return err
+		}
+		keys := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(keyspace)})
+		defer keys.Close()
+		keys.Seek(from)
+		for deleted := 0; keys.Valid() && next == nil; {
+			switch key := keys.Item().KeyCopy(nil); {
+			case keyspace.spaceOf(key) == 0 || slices.Contains(live, keyspace.spaceOf(key)):
+				keys.Seek(keyspace.space(keyspace.spaceOf(key) + 1))
+			case deleted == leftoverKeys:
+				next = key
+			default:
+				out.put(key, nil)
+				deleted++
+				keys.Next()
+			}
+		}
+		return cmp.Or(out.err, ctx.Err())
+	})
+	return next, out.flush()
+}

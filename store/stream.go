@@ -1,0 +1,120 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/dgraph-io/badger/v4"
+)
+
+// blockedPause is the time between tries while an application's DropPrefix blocks writes.
+const blockedPause = 5 * time.Millisecond
+
+// An entry sets a key, or deletes it if its value is nil.
+type entry struct{ key, value []byte }
+
+// unwritten marks an error that came before Badger wrote anything.
+type unwritten struct{ error }
+
+func (u unwritten) Unwrap() error { return u.error }
+
+func (s *Store) add(txn *badger.Txn, e entry) error {
+	switch {
+	case e.value == nil:
+		return txn.Delete(e.key)
+	case s.largestValue > 0 && len(e.value) > s.largestValue:
+		return fmt.Errorf("a value of %d bytes is %w for the ValueThreshold of a Badger handle in memory", len(e.value), ErrTooLarge)
+	}
+	return txn.Set(e.key, e.value)
+}
+
+// commitEntries writes entries in one Badger transaction: txn if that holds them already, or a new
+// one. While Badger blocks writes it waits, until ctx ends.
+func (s *Store) commitEntries(ctx context.Context, txn *badger.Txn, entries []entry) error {
+	for ; ; txn = nil { // a refused transaction cannot be sent again
+		err := s.commitOnce(txn, entries)
+		if !errors.Is(err, badger.ErrBlockedWrites) {
+			return err
+		}
+		if s.db.IsClosed() {
+			return unwritten{fmt.Errorf("%w: the Badger handle was closed first", ErrClosed)}
+		}
+		if ended := pause(ctx, blockedPause); ended != nil {
+			return unwritten{errors.Join(err, ended)}
+		}
+	}
+}
+
+func (s *Store) commitOnce(txn *badger.Txn, entries []entry) error {
+	if txn == nil {
+		txn = s.db.NewTransaction(true)
+		defer txn.Discard()
+		for _, e := range entries {
+			if err := s.add(txn, e); err != nil {
+				return unwritten{err}
+			}
+		}
+	}
+	s.gate.RLock()
+	defer s.gate.RUnlock()
+	return s.commit(txn)
+}
+
+// A stream writes any amount in a series of Badger transactions. It keeps its first error.
+type stream struct {
+	store *Store
+	ctx   context.Context       // bounds the wait for blocked writes
+	room  func(bytes int) error // checks the disk; nil if that was done for all of it
+
+	txn     *badger.Txn
+	entries []entry // those in txn
+	bytes   int
+	err     error
+}
+
+// put sets a key, or deletes it if value is nil. The stream keeps both slices.
+func (s *stream) put(key, value []byte) {
+	if s.err != nil {
+		return
+	}
+	if s.txn == nil {
+		s.txn = s.store.db.NewTransaction(true)
+	}
+	s.err = s.store.add(s.txn, entry{key, value})
+	if errors.Is(s.err, badger.ErrTxnTooBig) && s.bytes > 0 {
+		s.err = nil
+		s.err = s.flush()
+		s.put(key, value)
+		return
+	}
+	s.entries = append(s.entries, entry{key, value})
+	s.bytes += len(key) + len(value) + entryOverhead
+}
+
+// flush commits what has been put, unless the stream has failed.
+func (s *stream) flush() error {
+	if s.txn == nil {
+		return s.err
+	}
+	if s.err == nil && s.room != nil {
+		s.err = s.room(s.bytes)
+	}
+	if s.err == nil {
+		s.err = s.store.commitEntries(s.ctx, s.txn, s.entries)
+	}
+	s.txn.Discard()
+	clear(s.entries)
+	s.txn, s.entries, s.bytes = nil, s.entries[:0], 0
+	return s.err
+}
+
+// putSorted puts values in key order, which Badger takes fastest.
+func (s *stream) putSorted(values map[string][]byte) {
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		s.put([]byte(key), values[key])
+	}
+}
