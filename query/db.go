@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/wire"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -133,28 +132,6 @@ func (db *DB) Graph(name string) (*DB, error) { return db.open(name) }
 // Graphs returns the names of the database's graphs, sorted.
 func (db *DB) Graphs() ([]string, error) { return db.store.Graphs() }
 
-// DropGraph deletes a graph with its summaries and models.
-func (db *DB) DropGraph(ctx context.Context, name string) error {
-	db, err := db.open(name)
-	if err != nil {
-		return err
-	}
-	if db.connectedTo != "" {
-		return db.forwardOnly(ctx, request{Verb: "drop graph"})
-	}
-	return db.rebuild(ctx, func() error {
-		return db.graph.WriteAlone(ctx, func(w *store.Writer) error {
-			if err := db.mustExist(&w.View); err != nil {
-				return err
-			}
-			*editModels(w) = modelCatalog{}
-			index.Forget(w)
-			w.Destroy()
-			return nil
-		})
-	})
-}
-
 func (db *DB) mustExist(v *store.View) error {
 	if !v.Head().Exists() {
 		return fmt.Errorf("%w: %q", ErrNoGraph, db.name)
@@ -182,4 +159,9 @@ func (db *DB) rebuild(ctx context.Context, work func() error) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// dropping runs work that deletes the named model, or with the empty name the whole graph.
+func (db *DB) dropping(ctx context.Context, _ string, work func() error) error {
+	return db.rebuild(ctx, work)
 }

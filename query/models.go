@@ -2,7 +2,6 @@ package query
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
@@ -147,25 +146,6 @@ func (db *DB) Settings(model string) (settings Settings, err error) {
 		return err
 	})
 	return settings, err
-}
-
-// DropModel deletes a stored model.
-func (db *DB) DropModel(ctx context.Context, name string) error {
-	if db.connectedTo != "" {
-		return db.forwardOnly(ctx, request{Verb: "drop model", Settings: Settings{Model: name}})
-	}
-	return db.rebuild(ctx, func() error {
-		return db.graph.WriteAlone(ctx, func(w *store.Writer) error {
-			m := readModels(&w.View).find(name)
-			if m == nil || name == "" {
-				return fmt.Errorf("%w: %q", ErrNotTrained, name)
-			}
-			w.Drop(m.Space)
-			editModels(w).remove(name)
-			pruneSummaries(w)
-			return nil
-		})
-	})
 }
 
 func notTrained(name string) error {

@@ -25,7 +25,8 @@ type overlay struct {
 	pages   map[ref]*page
 	rows    map[ref]*[]float32
 	records [slots]any
-	dropped bool // a space was given up
+	dropped bool   // a space was given up
+	format  uint32 // the least format version that can hold the changes
 }
 
 func newOverlay() overlay {
@@ -166,7 +167,7 @@ func (w *Writer) finish() {
 			b.records[slot] = record
 		}
 	}
-	b.dropped = b.dropped || w.current.dropped
+	b.dropped, b.format = b.dropped || w.current.dropped, max(b.format, w.current.format)
 	if w.current.dropped || w.cached > w.graph.store.options.CacheBytes/4 {
 		w.forget()
 	}
