@@ -24,6 +24,7 @@ type Splitter struct {
 	Lines     *Lines // supplies the rest of a quoted field that spans lines; may be nil
 	Most      int    // fields in a row
 	Hashes    bool   // with Spaces, a lone # is a field and starts no comment
+	Literal   bool   // with Spaces, every other character belongs to a field
 	fields    []string
 }
 
@@ -42,6 +43,9 @@ func (s *Splitter) Split(line string) ([]string, error) {
 		var field string
 		switch {
 		case line == "":
+		case s.Literal:
+			end := s.fieldEnd(line)
+			field, line = line[:end], line[end:]
 		case line[0] == '"' && !s.onlyStartsQuoted(line):
 			var err error
 			if field, line, err = s.quoted(line[1:]); err != nil {
@@ -73,7 +77,7 @@ func (s *Splitter) onlyStartsQuoted(rest string) bool {
 }
 
 func (s *Splitter) startsComment(rest string) bool {
-	return rest[0] == '#' && !s.Hashes && (len(rest) == 1 || isSpace(rest[1]))
+	return rest[0] == '#' && !s.Hashes && !s.Literal && (len(rest) == 1 || isSpace(rest[1]))
 }
 
 func (s *Splitter) skipSpace(line string) string {

@@ -12,8 +12,9 @@ import (
 // sampleRows is how many rows a guess rests on.
 const sampleRows = 1000
 
-// ListMark comes before each item of a cell that holds a list.
-const ListMark = "\x1f"
+// ListMark comes before each item of a cell that holds a list. No id or label starts with it,
+// since it is not UTF-8, and no text file has it, since those have no zero byte.
+const ListMark = "\x00\xff"
 
 // Table is a file's rows.
 type Table struct {

@@ -144,7 +144,7 @@ func idCell(t *table.Table, row []string, column int) (string, error) {
 	switch {
 	case id == "":
 		return "", fmt.Errorf("no node id in %s", columnName(t, column))
-	case id[0] == table.ListMark[0]:
+	case strings.HasPrefix(id, table.ListMark):
 		return "", fmt.Errorf("%s holds a list or an object, not a node id", columnName(t, column))
 	}
 	return id, nil

@@ -22,6 +22,10 @@ func ReadFeatures(ctx context.Context, r io.Reader, sink Sink, options Options) 
 		switch {
 		case in.Format == NPY:
 			return in.readNPY()
+		case in.isWord2Vec():
+			t := table.Spaced(in.lines, true)
+			in.describeText(t)
+			return in.readNodeRows(t, wantFeatures)
 		case in.Format == SVM, in.Format == "" && in.looksSparse():
 			return in.readSparse()
 		}

@@ -9,6 +9,8 @@ import (
 	"github.com/gelsumm/gelsumm/internal/table"
 )
 
+const byteOrderMark = "\ufeff"
+
 // appendID appends a node id as a text format spells it.
 func appendID(text []byte, format Format, id string) ([]byte, error) {
 	var obstacle string
@@ -17,18 +19,26 @@ func appendID(text []byte, format Format, id string) ([]byte, error) {
 		quoted, err := json.Marshal(id)
 		return append(text, quoted...), err
 	case CSV:
-		return appendCSV(text, id), nil
+		// Readers take every line ending alike, even between quotes.
+		if !strings.ContainsAny(id, "\r\x00") {
+			return appendCSV(text, id), nil
+		}
+		obstacle = "a carriage return or a zero byte"
 	case TSV:
 		if !fitsTSV(id) {
 			obstacle = "a tab, a line break, a zero byte or a leading quote"
+		} else if needsQuotes(id) {
+			return appendQuoted(text, id), nil
 		}
 	case EdgeList:
-		if strings.ContainsFunc(id, isSeparator) || strings.ContainsAny(id, "#\x00") || strings.IndexAny(id, `"%`) == 0 {
-			obstacle = "a space, a comment mark or a leading quote"
+		if strings.ContainsFunc(id, isSeparator) || strings.ContainsAny(id, "#\x00") || strings.IndexAny(id, `"%`+byteOrderMark) == 0 {
+			obstacle = "a space, a comment mark, a zero byte, or a leading quote or byte-order mark"
 		}
 	default:
 		if strings.ContainsFunc(id, isSeparator) {
 			obstacle = "a space or a line break"
+		} else if format == Word2Vec && strings.Contains(id, "\x00") {
+			obstacle = "a zero byte"
 		}
 	}
 	if obstacle != "" {
@@ -50,18 +60,35 @@ func isSeparator(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0
 
 // appendCSV puts an apostrophe before an id that a spreadsheet would run, and quotes as needed.
 func appendCSV(text []byte, id string) []byte {
-	digits, negative := strings.CutPrefix(id, "-")
-	isNumber := negative && table.IsInteger(strings.Replace(digits, ".", "", 1))
-	if !isNumber && (strings.IndexAny(strings.TrimSpace(id), "=+-@") == 0 || strings.IndexAny(id, "\t\r\n") == 0) {
+	if needsApostrophe(id) {
 		id = "'" + id
 	}
-	if !strings.ContainsAny(id, ",;\"\t\r\n") && strings.TrimSpace(id) == id && strings.IndexAny(id, table.DefaultMarks) != 0 {
-		return append(text, id...)
+	if strings.ContainsAny(id, ",;\"\t\n") || needsQuotes(id) {
+		return appendQuoted(text, id)
 	}
+	return append(text, id...)
+}
+
+// needsApostrophe reports whether a spreadsheet would run an id, its own apostrophes aside. Those
+// get one more, so that a reader can always take one off.
+func needsApostrophe(id string) bool {
+	id = strings.TrimLeft(id, "'")
+	if digits, negative := strings.CutPrefix(id, "-"); negative && table.IsInteger(strings.Replace(digits, ".", "", 1)) {
+		return false
+	}
+	return strings.IndexAny(strings.TrimSpace(id), "=+-@") == 0 || strings.IndexAny(id, "\t\r\n") == 0
+}
+
+// needsQuotes reports whether a reader would trim a bare id, or take it for a comment.
+func needsQuotes(id string) bool {
+	return strings.TrimSpace(id) != id || strings.IndexAny(id, table.DefaultMarks+byteOrderMark) == 0
+}
+
+func appendQuoted(text []byte, id string) []byte {
 	return append(text, `"`+strings.ReplaceAll(id, `"`, `""`)+`"`...)
 }
 
-// fitsTSV reports whether readers with and without quoting both take an id as it stands.
+// fitsTSV reports whether an id stays one field for readers with and without quoting.
 func fitsTSV(id string) bool {
 	return !strings.ContainsAny(id, "\t\r\n\x00") && !strings.HasPrefix(id, `"`)
 }

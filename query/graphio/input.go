@@ -107,6 +107,7 @@ func (in *input) guessTextFormat() error {
 	banner, first := strings.ToLower(in.firstLine("")), strings.ToLower(in.firstLine(table.DefaultMarks))
 	hinted := byExtension(in.Name)
 	switch {
+	case banner == edgeListHeader && hinted != AdjacencyList && in.isExportedEdgeList():
 	case isMatrixBanner(banner):
 		in.Format = MatrixMarket
 	case strings.HasPrefix(first, "<?xml"), strings.HasPrefix(first, "<graphml"), strings.HasPrefix(first, "<!doctype"),
@@ -163,7 +164,7 @@ func (in *input) table(layout table.Layout, optional ...string) (t *table.Table,
 			return &table.Table{}, nil
 		}
 	case "", EdgeList, TSV, CSV:
-		t, err = table.Text(in.lines, layout)
+		t, err = in.text(layout)
 	default:
 		err = fmt.Errorf("the format %s cannot hold this kind of data", in.Format)
 	}

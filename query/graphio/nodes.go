@@ -92,6 +92,10 @@ func (in *input) readNodeTable(wanted want) error {
 	if err != nil {
 		return err
 	}
+	return in.readNodeRows(t, wanted)
+}
+
+func (in *input) readNodeRows(t *table.Table, wanted want) error {
 	if len(t.Sample) == 0 {
 		return expectNoRows(t)
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"strconv"
+	"strings"
 
 	"github.com/gelsumm/gelsumm/query"
 )
@@ -21,16 +22,21 @@ func WriteEdges(ctx context.Context, w io.Writer, format Format, edges iter.Seq[
 		return writeParquetEdges(ctx, w, edges)
 	}
 	gap := string(separator(format))
-	header, around := "source"+gap+"target"+gap+"weight\n", [4]string{"", gap, gap, "\n"}
+	header, around := strings.ReplaceAll(edgeHeader, ",", gap)+"\n", [4]string{"", gap, gap, "\n"}
 	switch format {
 	case EdgeList:
-		header = "# " + header // a comment to networkx
+		header = edgeListHeader + "\n"
 	case JSONLines:
 		header, around = "", [4]string{`{"source":`, `,"target":`, `,"weight":`, "}\n"}
 	}
 	buffered := bufio.NewWriterSize(w, 64<<10)
 	_, _ = buffered.WriteString(header) // a failure stays, and Flush reports it
+	first := true
 	err := eachEdge(ctx, edges, func(edge query.Edge) error {
+		if first && format == EdgeList && looksDelimited(edge.A, edge.B) {
+			return cannotHold(format, edge.A, "a delimiter at its end, like its neighbour in the first row")
+		}
+		first = false
 		line, sourceErr := appendID(append(buffered.AvailableBuffer(), around[0]...), format, edge.A)
 		line, targetErr := appendID(append(line, around[1]...), format, edge.B)
 		if err := cmp.Or(sourceErr, targetErr); err != nil {
