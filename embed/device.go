@@ -39,7 +39,7 @@ func trainOnDevice(ctx context.Context, job Job, train func(context.Context, Job
 		if device.Open == nil || !gainsFromGPU(job) {
 			break
 		}
-		trained, failure, err := trainOnGPU(ctx, job, device.Best, train)
+		trained, failure, err := trainOnGPU(ctx, job, device.Best, true, train)
 		if failure == nil || ctx.Err() != nil {
 			return trained, cmp.Or(ctx.Err(), err)
 		}
@@ -47,7 +47,7 @@ func trainOnDevice(ctx context.Context, job Job, train func(context.Context, Job
 			job.Logger.Warn("training on the CPU", "reason", failure)
 		}
 	default:
-		trained, failure, err := trainOnGPU(ctx, job, job.Device, train)
+		trained, failure, err := trainOnGPU(ctx, job, job.Device, false, train)
 		return trained, cmp.Or(ctx.Err(), failure, err)
 	}
 	trained, err := train(ctx, job)
@@ -56,7 +56,8 @@ func trainOnDevice(ctx context.Context, job Job, train func(context.Context, Job
 }
 
 // trainOnGPU tells a failure of the device from an error that the model would meet anywhere.
-func trainOnGPU(ctx context.Context, job Job, name string, train func(context.Context, Job) (Trained, error)) (trained Trained, failure, err error) {
+// A device that is onTrial must first give the CPU's result for a tiny input.
+func trainOnGPU(ctx context.Context, job Job, name string, onTrial bool, train func(context.Context, Job) (Trained, error)) (trained Trained, failure, err error) {
 	if device.Open == nil {
 		return trained, errNoBackEnd, nil
 	}
@@ -64,7 +65,12 @@ func trainOnGPU(ctx context.Context, job Job, name string, train func(context.Co
 	if failure != nil {
 		return trained, failure, nil
 	}
-	defer func() { failure = session.Close() }()
+	defer func() { failure = cmp.Or(session.Close(), failure) }()
+	if onTrial {
+		if failure := device.Trial(session); failure != nil {
+			return trained, failure, nil
+		}
+	}
 	job.Engine = session
 	trained, err = train(ctx, job)
 	trained.Device = session.String()

@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"strings"
 	"testing"
 
 	"github.com/gelsumm/gelsumm/internal/device"
+	"github.com/gelsumm/gelsumm/internal/skipgram"
+	"github.com/gelsumm/gelsumm/internal/tensor"
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
 )
 
@@ -23,16 +26,24 @@ func TestCheckDevice(t *testing.T) {
 	}
 }
 
-// idleSession computes nothing, and reports a failure when it is closed.
-type idleSession struct {
-	device.Session
+// cpuSession computes on the CPU, and reports a failure when it is closed.
+type cpuSession struct {
+	tensor.Engine
+	skipgram.Reference
+	wrong   bool // its products are NaN
 	failure error
 	closed  *int
 }
 
-func (idleSession) String() string { return "card" }
+func (s cpuSession) Mul(dst, a, b tensor.Dense, form tensor.Form) {
+	if s.Engine.Mul(dst, a, b, form); s.wrong {
+		s.Combine(dst, float32(math.NaN()), dst, 0, dst)
+	}
+}
 
-func (s idleSession) Close() error {
+func (cpuSession) String() string { return "card" }
+
+func (s cpuSession) Close() error {
 	*s.closed++
 	return s.failure
 }
@@ -44,6 +55,7 @@ func TestOnlyAutoFallsBack(t *testing.T) {
 		device                  string
 		settings                Settings
 		atOpen, inUse, inModel  error
+		wrong                   bool
 		opens                   int
 		trainedOn, warning, err string
 	}{
@@ -52,6 +64,7 @@ func TestOnlyAutoFallsBack(t *testing.T) {
 		"large job":             {settings: large, opens: 1, trainedOn: "card"},
 		"no driver":             {settings: large, atOpen: trouble, opens: 1, trainedOn: "cpu", warning: "trouble"},
 		"failure":               {settings: large, inUse: trouble, opens: 1, trainedOn: "cpu", warning: "trouble"},
+		"wrong result":          {settings: large, wrong: true, opens: 1, trainedOn: "cpu", warning: "card failed its test: the product A·B gave NaN"},
 		"the model's own error": {settings: large, inModel: trouble, opens: 1, err: "trouble"},
 		"gpu":                   {device: "gpu", settings: small, opens: 1, trainedOn: "card"},
 		"gpu, no driver":        {device: "gpu", settings: large, atOpen: trouble, opens: 1, err: "trouble"},
@@ -62,7 +75,7 @@ func TestOnlyAutoFallsBack(t *testing.T) {
 			defer func(before func(context.Context, string) (device.Session, error)) { device.Open = before }(device.Open)
 			device.Open = func(context.Context, string) (device.Session, error) {
 				opens++
-				return idleSession{failure: c.inUse, closed: &closed}, c.atOpen
+				return cpuSession{Engine: tensor.NewCPU(1), wrong: c.wrong, failure: c.inUse, closed: &closed}, c.atOpen
 			}
 			var log bytes.Buffer
 			job := skipGramJob(t, g, c.settings, 1)

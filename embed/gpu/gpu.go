@@ -34,7 +34,29 @@ type Device struct {
 var backEnds = []struct {
 	name string
 	list func() ([]driver.Device, error)
-}{{"cuda", driver.CUDA}, {"opencl", driver.OpenCL}}
+	rank func(a, b driver.Device) int // puts the better first
+}{{"cuda", driver.CUDA, rankOfOneMaker}, {"opencl", driver.OpenCL, rankAcrossMakers}}
+
+// rankOfOneMaker prefers a separate card, and then more compute units.
+func rankOfOneMaker(a, b driver.Device) int {
+	return cmp.Or(separateFirst(a, b), cmp.Compare(b.Units, a.Units))
+}
+
+// rankAcrossMakers prefers a separate card, and then more memory. It ignores compute units: one
+// maker's integrated GPU may count more of them than another's large card.
+func rankAcrossMakers(a, b driver.Device) int {
+	return cmp.Or(separateFirst(a, b), cmp.Compare(b.Memory, a.Memory))
+}
+
+func separateFirst(a, b driver.Device) int {
+	switch {
+	case a.Integrated == b.Integrated:
+		return 0
+	case a.Integrated:
+		return 1
+	}
+	return -1
+}
 
 // Devices loads the drivers and lists what they find. Beside that list, the error says on a line
 // each why a driver found nothing or left something out.
@@ -61,7 +83,7 @@ func open(ctx context.Context, name string) (device.Session, error) {
 	return newSession(ctx, d)
 }
 
-// find loads no more drivers than it must. The best GPU is the first back end's with the most units.
+// find loads no more drivers than it must. The best GPU is the highest ranked of the first back end that has one.
 func find(name string) (driver.Device, error) {
 	var reasons []string
 	for _, backEnd := range backEnds {
@@ -69,7 +91,7 @@ func find(name string) (driver.Device, error) {
 			continue
 		}
 		found, err := backEnd.list()
-		slices.SortStableFunc(found, func(a, b driver.Device) int { return cmp.Compare(b.Units, a.Units) })
+		slices.SortStableFunc(found, backEnd.rank)
 		var others []string
 		for _, d := range found {
 			if d.ID == name || d.GPU && name == device.Best {

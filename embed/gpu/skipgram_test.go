@@ -8,7 +8,6 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/sample"
-	"github.com/gelsumm/gelsumm/internal/simd"
 	"github.com/gelsumm/gelsumm/internal/skipgram"
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
 )
@@ -35,73 +34,11 @@ func newLesson(paths, size, window, negatives, stride int) skipgram.Lesson {
 	return l
 }
 
-func pathOnCPU(c skipgram.Corpus, item int) []uint32 {
-	random, path := sample.New(c.Seed, c.Streams|uint64(item%c.Distinct)), make([]uint32, c.Size)
-	if c.Starts != nil {
-		c.Walker.Walk(&random, c.Starts[item%len(c.Starts)], path)
-		return path
-	}
-	path[0] = c.Ends.Draw(&random)
-	for i := range path[1:] {
-		path[i+1] = c.Walker.Step(&random, path[0])
-	}
-	return path
-}
-
-// learnOnCPU follows a lesson with the CPU's kernels.
-func learnOnCPU(l skipgram.Lesson) {
-	for item := range l.Paths {
-		path, rate := pathOnCPU(l.Corpus, item), float32(max(l.Rate*(1-float64(item)/float64(l.Paths)), l.LastRate))
-		for i, target := range path {
-			random := sample.New(l.Seed, l.StepStreams|uint64(item*l.Size+i))
-			radius := 1 + random.IntN(max(1, l.Window))
-			if l.Window == 0 {
-				if radius = l.Size; i > 0 {
-					break
-				}
-			}
-			sources := slices.Concat(path[max(0, i-radius):i], path[i+1:min(l.Size, i+1+radius)])
-			for part := range slices.Chunk(sources, skipgram.MaxSharing) {
-				predictOnCPU(l, &random, part, target, rate)
-			}
-		}
-	}
-}
-
-func predictOnCPU(l skipgram.Lesson, random *sample.Random, sources []uint32, target uint32, rate float32) {
-	var step simd.Step
-	for _, u := range sources {
-		if at := slices.Index(step.Inputs, u); at >= 0 {
-			step.Rates[at] = min(step.Rates[at]+rate, skipgram.MaxRepeatRate)
-		} else {
-			step.Inputs, step.Rates = append(step.Inputs, u), append(step.Rates, rate)
-		}
-	}
-	for done := 0; done <= l.Negatives; done += simd.Outputs {
-		for j := range simd.Outputs {
-			step.Outputs[j], step.Labels[j], step.Weights[j] = target, 0, 0
-			if done+j == 0 {
-				step.Labels[j], step.Weights[j] = 1, 1
-			} else if done+j <= l.Negatives {
-				if step.Outputs[j] = l.Noise.Draw(random); step.Outputs[j] != target {
-					step.Weights[j] = 1
-				}
-			}
-		}
-		step.Apply(l.In.Data, l.Out.Data, l.In.Cols)
-	}
-}
-
 func TestKernelsDrawTheCPUsPaths(t *testing.T) {
 	s := testSession(t)
 	for _, window := range []int{0, 1} {
 		c := newLesson(301, 7, window, 1, 16).Corpus
-		want := make([]float64, 37)
-		for item := range c.Paths {
-			for _, u := range pathOnCPU(c, item) {
-				want[u]++
-			}
-		}
+		want, _ := skipgram.Reference{}.Visits(c)
 		if got, err := s.Visits(c); err != nil || !slices.Equal(got, want) {
 			t.Errorf("window %d: got %v and %v, want %v", window, got, err, want)
 		}
@@ -118,7 +55,7 @@ func TestKernelsTakeTheCPUsSteps(t *testing.T) {
 			if err := s.learn(got, 1); err != nil {
 				t.Fatal(err)
 			}
-			learnOnCPU(want)
+			_ = skipgram.Reference{}.Learn(want)
 			wanted := slices.Concat(want.In.Data, want.Out.Data)
 			for i, x := range slices.Concat(got.In.Data, got.Out.Data) {
 				if !(math.Abs(float64(x-wanted[i])) < 5e-4) { // the CPU's sigmoid is approximate
@@ -136,7 +73,7 @@ func TestGroupsShareRowsWithoutLocks(t *testing.T) {
 	if err := testSession(t).learn(l, 4); err != nil {
 		t.Fatal(err)
 	}
-	visited := slices.Concat(pathOnCPU(l.Corpus, 0), pathOnCPU(l.Corpus, 1), pathOnCPU(l.Corpus, 2), pathOnCPU(l.Corpus, 3))
+	visited := slices.Concat(l.Path(0), l.Path(1), l.Path(2), l.Path(3))
 	for u := range l.In.Rows {
 		if moved := !slices.Equal(l.In.Row(u), before[16*u:][:16]); moved != slices.Contains(visited, uint32(u)) {
 			t.Errorf("row %d: moved is %t", u, moved)

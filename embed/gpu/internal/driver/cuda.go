@@ -13,6 +13,7 @@ const (
 	cuOutOfMemory     = 2   // CUDA_ERROR_OUT_OF_MEMORY
 	cuNoDevice        = 100 // CUDA_ERROR_NO_DEVICE
 	cuMultiprocessors = 16  // CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT
+	cuIntegrated      = 18  // CU_DEVICE_ATTRIBUTE_INTEGRATED
 	cuCapabilityMajor = 75  // CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
 	cuErrorLog        = 5   // CU_JIT_ERROR_LOG_BUFFER
 	cuErrorLogSize    = 6   // CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES
@@ -90,7 +91,7 @@ func CUDA() ([]Device, error) {
 }
 
 func (cu *cudaAPI) describe(ordinal int32) (Device, error) {
-	var device, units, capability int32
+	var device, units, integrated, capability int32
 	var memory uint
 	name := make([]byte, 256)
 	err := cmp.Or(
@@ -98,13 +99,14 @@ func (cu *cudaAPI) describe(ordinal int32) (Device, error) {
 		cu.check("cuDeviceGetName", cu.DeviceName(name, int32(len(name)), device)),
 		cu.check("cuDeviceTotalMem", cu.DeviceMemory(&memory, device)),
 		cu.check("cuDeviceGetAttribute", cu.Attribute(&units, cuMultiprocessors, device)),
+		cu.check("cuDeviceGetAttribute", cu.Attribute(&integrated, cuIntegrated, device)),
 		cu.check("cuDeviceGetAttribute", cu.Attribute(&capability, cuCapabilityMajor, device)),
 	)
 	if err == nil && capability < leastCapability {
 		err = fmt.Errorf("%s is too old: it has compute capability %d, and %d is needed", text(name), capability, leastCapability)
 	}
 	return Device{
-		ID: fmt.Sprint("cuda:", ordinal), Name: text(name), GPU: true, Memory: int64(memory), Units: int(units),
+		ID: fmt.Sprint("cuda:", ordinal), Name: text(name), GPU: true, Memory: int64(memory), Units: int(units), Integrated: integrated != 0,
 		Open: func(program Program) (Context, error) { return cu.open(device, program.PTX) },
 	}, err
 }

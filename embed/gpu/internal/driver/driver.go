@@ -21,7 +21,9 @@ type Device struct {
 	Name   string
 	GPU    bool  // false for an OpenCL device that is a CPU
 	Memory int64 // in bytes
-	Units  int   // multiprocessors, or compute units
+	Units  int   // multiprocessors, or compute units, whose size differs between makers
+	// Integrated is set if Memory is the host's own, or the driver will not say.
+	Integrated bool
 	// Open compiles the program and returns a context that the caller must close.
 	Open func(Program) (Context, error)
 }

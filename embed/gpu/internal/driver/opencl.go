@@ -15,6 +15,7 @@ const (
 	clNoResources     = -5         // CL_OUT_OF_RESOURCES
 	clNoHostMemory    = -6         // CL_OUT_OF_HOST_MEMORY
 	clBuildFailed     = -11        // CL_BUILD_PROGRAM_FAILURE
+	clBadValue        = -30        // CL_INVALID_VALUE
 	clBadGroupSize    = -54        // CL_INVALID_WORK_GROUP_SIZE
 	clBadBufferSize   = -61        // CL_INVALID_BUFFER_SIZE
 	clNoPlatform      = -1001      // CL_PLATFORM_NOT_FOUND_KHR
@@ -27,6 +28,7 @@ const (
 	clDeviceUnits     = 0x1002     // CL_DEVICE_MAX_COMPUTE_UNITS
 	clDeviceMemory    = 0x101F     // CL_DEVICE_GLOBAL_MEM_SIZE
 	clDeviceName      = 0x102B     // CL_DEVICE_NAME
+	clSharesMemory    = 0x1035     // CL_DEVICE_HOST_UNIFIED_MEMORY
 	clContextPlatform = 0x1084     // CL_CONTEXT_PLATFORM
 	clBuildLog        = 0x1183     // CL_PROGRAM_BUILD_LOG
 )
@@ -135,14 +137,20 @@ func (cl *openCLAPI) describe(platform, device uintptr) (Device, error) {
 	var kind, memory uint64
 	var units uint32
 	name := make([]byte, 1024)
+	var shares uint32
+	sharing := cl.DeviceInfo(device, clSharesMemory, 4, unsafe.Pointer(&shares), nil)
+	if sharing == clBadValue { // OpenCL 2.0 deprecated the question
+		shares, sharing = clTrue, 0
+	}
 	err := cmp.Or(
+		sharing,
 		cl.DeviceInfo(device, clDeviceType, 8, unsafe.Pointer(&kind), nil),
 		cl.DeviceInfo(device, clDeviceMemory, 8, unsafe.Pointer(&memory), nil),
 		cl.DeviceInfo(device, clDeviceUnits, 4, unsafe.Pointer(&units), nil),
 		cl.DeviceInfo(device, clDeviceName, uint(len(name)), unsafe.Pointer(&name[0]), nil),
 	).check("clGetDeviceInfo")
 	return Device{
-		Name: text(name), Memory: int64(memory), Units: int(units),
+		Name: text(name), Memory: int64(memory), Units: int(units), Integrated: shares != 0,
 		GPU:  kind&(clTypeGPU|clTypeCPU) == clTypeGPU, // a simulator claims to be both
 		Open: func(program Program) (Context, error) { return cl.open(platform, device, program.Source) },
 	}, err

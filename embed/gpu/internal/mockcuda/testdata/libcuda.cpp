@@ -98,6 +98,7 @@ CUresult cuDeviceTotalMem(size_t *bytes, CUdevice) { CALL_AFTER_INIT; *bytes = s
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
 	CALL_AFTER_INIT;
+	if (attribute == CU_DEVICE_ATTRIBUTE_INTEGRATED) return *value = 0, CUDA_SUCCESS;
 	REQUIRE(attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT || attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
 	*value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? 1 + device : capability;
 	return CUDA_SUCCESS;
