@@ -24,7 +24,7 @@ func Embed(ctx context.Context, load func(*Loader) error, settings Settings, imp
 		return nil, ImportReport{}, err
 	}
 	// Training is judged on the whole input only: a part of it says little about the model's form.
-	in, err := o.gather(ctx, load, importing, func(in size) error { return o.admitImport(in, size{}) })
+	in, err := o.gather(ctx, load, importing, func(in size) error { return o.admitLoading(in, size{}, 0) })
 	if err != nil {
 		return nil, ImportReport{}, err
 	}

@@ -45,7 +45,7 @@ func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *Imp
 			if small {
 				return nil
 			}
-			return db.options.admitImport(size(in.Size), storedSize(v.Head()))
+			return db.options.admitImport(size(in.Size), db.options.measuredSize(ctx, v))
 		})
 		if err != nil {
 			return err

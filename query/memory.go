@@ -1,6 +1,7 @@
 package query
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/gelsumm/gelsumm/embed"
@@ -19,7 +20,33 @@ func storedSize(head *store.Head) size {
 	return size{Nodes: head.Nodes, Edges: head.Edges, Text: usualID * head.Nodes, Weighted: head.LogWeights != 0}
 }
 
-func (z size) String() string { return fmt.Sprintf("%d nodes and %d edges", z.Nodes, z.Edges) }
+// measuredSize is storedSize with the real length of the text. That takes a pass over the nodes,
+// so without a budget it is skipped.
+func (o *Options) measuredSize(ctx context.Context, v *store.View) size {
+	z := storedSize(v.Head())
+	if o.MemoryBytes <= 0 || z.Nodes == 0 {
+		return z
+	}
+	z.Text = 0
+	for _, node := range v.Nodes(ctx) {
+		z.Text, z.Notes = z.Text+len(node.ID), z.Notes+len(node.Kind)
+		if len(node.ID) > bulk.LongID {
+			z.LongIDs += len(node.ID)
+		}
+		for _, label := range node.Labels {
+			z.Notes += len(label) + bulk.LabelBytes
+		}
+	}
+	return z
+}
+
+func (z size) String() string {
+	counts := fmt.Sprintf("%d nodes and %d edges", z.Nodes, z.Edges)
+	if text := z.LongIDs + z.Notes; text > bulk.LongID*z.Nodes {
+		return fmt.Sprintf("%s with %s of text", counts, budget.Text(text))
+	}
+	return counts
+}
 
 func (z size) edgeBytes() int {
 	if z.Weighted {
@@ -28,13 +55,27 @@ func (z size) edgeBytes() int {
 	return z.Edges * 2 * 4
 }
 
-func (z size) nodeBytes() int { return 32*z.Nodes + z.Text + 200*z.Described + 8*z.Features }
+func (z size) nodeBytes() int { return 32*z.Nodes + z.Text + z.Notes + 200*z.Described + 8*z.Features }
 
 // loading covers a list of the edges, a table of the ids, and the graph made from those.
 func (z size) loading() int { return 2*z.edgeBytes() + z.nodeBytes() + 64*z.Nodes }
 
 // summarizing covers the graph, and the search or else its outcome, which may have as many entries.
 func (z size) summarizing() int { return z.edgeBytes() + 2*16*z.Edges + 100*z.Nodes }
+
+// storing covers the buffers in which Badger builds tables of these graphs' long text. It keeps
+// a pool of them, and long entries double each one's size. An id is written twice.
+func storing(graphs ...size) int {
+	const (
+		bytesPerByte = 1.25      // measured with ids of 2,000 bytes
+		fullPool     = 640 << 20 // eight buffers of 60 MiB, and those in use
+	)
+	written := 0
+	for _, z := range graphs {
+		written += 2*z.LongIDs + z.Notes
+	}
+	return min(int(bytesPerByte*float64(written)), fullPool)
+}
 
 // likelySummary bounds the summary that these settings would make.
 func (z size) likelySummary(s Settings) embed.Size {
@@ -44,12 +85,18 @@ func (z size) likelySummary(s Settings) embed.Size {
 
 // admitImport checks an import of this input into a graph that it will rewrite.
 func (o *Options) admitImport(in, stored size) error {
+	return o.admitLoading(in, stored, storing(in, stored))
+}
+
+// admitLoading checks the loading and summarizing of an input, beside the bytes that storing it takes.
+func (o *Options) admitLoading(in, stored size, beside int) error {
 	all, held := in, max(in.loading(), in.summarizing()+in.nodeBytes())
 	if stored.Nodes > 0 {
 		all = size{Nodes: in.Nodes + stored.Nodes, Edges: in.Edges + stored.Edges, Text: stored.Text, Weighted: in.Weighted || stored.Weighted}
 		held = in.edgeBytes() + in.nodeBytes() + max(stored.edgeBytes()+all.loading(), all.summarizing())
 	}
-	return budget.Admit(o.MemoryBytes, held, "an import of "+all.String())
+	all.LongIDs, all.Notes = in.LongIDs+stored.LongIDs, in.Notes+stored.Notes
+	return budget.Admit(o.MemoryBytes, held+beside, "an import of "+all.String())
 }
 
 // admitTraining checks a training on a summary, which may have to be made first, beside bytes that are held throughout.
@@ -65,6 +112,9 @@ func (o *Options) admitTraining(s Settings, graph size, summary embed.Size, summ
 // admitOrder checks the training of a stored graph. stored and data may be nil.
 func (db *DB) admitOrder(v *store.View, o order, stored *index.Summary, data *embed.Data) error {
 	graph, beside := storedSize(v.Head()), 0
+	if o.settings.Neural() { // no other model loads the text
+		graph = db.options.measuredSize(db.life, v)
+	}
 	summary := graph.likelySummary(o.settings)
 	if stored != nil {
 		summary.Order, summary.Entries = int(stored.Order), 2*stored.Superedges

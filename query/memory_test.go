@@ -46,3 +46,42 @@ func TestATrainingOverBudgetLeavesTheStoredModel(t *testing.T) {
 		t.Errorf("the stored model has %d dimensions", dim)
 	}
 }
+
+func TestLongTextCountsAgainstTheBudget(t *testing.T) {
+	long := strings.Repeat("x", 2000)
+	for what, add := range map[string]func(l *Loader, text string) error{
+		"ids":        (*Loader).AddNode,
+		"kinds":      func(l *Loader, text string) error { return l.SetKind(text[len(long):], text) },
+		"labels":     func(l *Loader, text string) error { return l.AddLabel(text[len(long):], text) },
+		"supernodes": func(l *Loader, text string) error { return l.SetSupernode(text[len(long):], text) },
+	} {
+		given := 0
+		endless := func(l *Loader) (err error) {
+			for given = 0; err == nil; given++ {
+				err = add(l, long+name(uint32(given)))
+			}
+			return err
+		}
+		_, err := open(t, "", Options{MemoryBytes: smallBudget}).Import(t.Context(), endless, nil)
+		if wantError(t, err, ErrOverBudget); given*len(long) > smallBudget-budget.Base+1<<20 {
+			t.Errorf("%d %s were read", given, what)
+		}
+	}
+}
+
+func TestStoredTextCountsAgainstTheBudget(t *testing.T) {
+	dir, long := t.TempDir(), strings.Repeat("x", 4000)
+	db := open(t, dir, Options{})
+	_, err := db.Import(t.Context(), func(l *Loader) (err error) {
+		for u := range uint32(1000) {
+			err = errors.Join(err, l.AddEdge(long+name(u), long+name(u+1), 1))
+		}
+		return err
+	}, nil)
+	must(t, errors.Join(err, db.Train(t.Context(), Settings{Dim: 2}), db.Close()))
+	db = open(t, dir, Options{MemoryBytes: smallBudget})
+	_, err = db.Import(t.Context(), loadWith(200), nil)
+	if wantError(t, err, ErrOverBudget); !strings.Contains(err.Error(), "3.8 MiB of text") {
+		t.Errorf("%q does not name the cause", err)
+	}
+}

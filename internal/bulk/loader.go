@@ -25,10 +25,19 @@ type Report struct{ Nodes, Edges, Duplicates, SelfLoops, ZeroWeights, Placed int
 type Size struct {
 	Nodes, Edges int
 	Weighted     bool
-	Text         int // bytes in the ids
+	Text         int // bytes in the ids, and in the names of supernodes
+	LongIDs      int // the part of Text that is in long ids
+	Notes        int // bytes in the kinds and labels
 	Described    int // nodes with attributes
 	Features     int // values
 }
+
+const (
+	// LabelBytes is what a label counts beside its text: a string's header, in a list with room to grow.
+	LabelBytes = 32
+	// LongID is the length past which ids leave much of a Badger block empty.
+	LongID = 256
+)
 
 // Loader numbers nodes in the order in which they are first named. Naming a node adds it.
 // It copies what it keeps, so callers may reuse their buffers. The zero value is ready to use.
@@ -78,14 +87,18 @@ func (l *Loader) AddEdge(a, b string, weight float64) error {
 
 // SetKind sets a node's kind.
 func (l *Loader) SetKind(id, kind string) error {
-	return l.describe(id, limits.Text("kind", kind), func(a *Attributes) { a.Kind = strings.Clone(kind) })
+	return l.describe(id, limits.Text("kind", kind), func(a *Attributes) {
+		l.size.Notes -= len(a.Kind)
+		a.Kind = l.keep(kind, &l.size.Notes)
+	})
 }
 
 // AddLabel gives a node a label.
 func (l *Loader) AddLabel(id, label string) error {
 	return l.describe(id, limits.Text("label", label), func(a *Attributes) {
 		if !slices.Contains(a.Labels, label) {
-			a.Labels = append(a.Labels, strings.Clone(label))
+			a.Labels = append(a.Labels, l.keep(label, &l.size.Notes))
+			l.size.Notes += LabelBytes
 		}
 	})
 }
@@ -123,7 +136,7 @@ func (l *Loader) SetSupernode(id, supernode string) error {
 		return fmt.Errorf("%w: node %.40q is in two supernodes", limits.ErrInvalid, id)
 	case !known:
 		p = uint32(l.partition.Count)
-		l.supernodes.set(strings.Clone(supernode), p)
+		l.supernodes.set(l.keep(supernode, &l.size.Text), p)
 		l.partition.Count++
 	}
 	l.partition.Supernode[u] = p
@@ -166,11 +179,22 @@ func (l *Loader) number(id string) (uint32, error) {
 	if int64(len(l.ids)) == limits.MaxNodes {
 		return 0, fmt.Errorf("%w: more than %d nodes", limits.ErrInvalid, len(l.ids))
 	}
-	id = strings.Clone(id)
+	id = l.keep(id, &l.size.Text)
+	if len(id) > LongID {
+		l.size.LongIDs += len(id)
+	}
 	u := uint32(len(l.ids))
 	l.numbers.set(id, u)
-	l.ids, l.size.Text = append(l.ids, id), l.size.Text+len(id)
+	l.ids = append(l.ids, id)
 	return u, nil
+}
+
+// keep copies text and adds its length to a total. Long text brings the next call of Admit nearer.
+func (l *Loader) keep(text string, total *int) string {
+	const bytesPerNumber = 64 // so that Admit is asked at least once a mebibyte
+	*total += len(text)
+	l.unchecked += len(text) / bytesPerNumber
+	return strings.Clone(text)
 }
 
 // Size returns the extent of the input so far. Repeated edges count each time.

@@ -11,19 +11,34 @@ import (
 )
 
 // rowGroupBytes bounds what the Parquet writer holds in memory.
-const rowGroupBytes = 64 << 20
+const rowGroupBytes = 16 << 20
+
+// rowWriter ends a row group by the bytes in it, since ids have any length.
+type rowWriter[Row any] struct {
+	*parquet.GenericWriter[Row]
+	one  [1]Row
+	held int
+}
+
+func (w *rowWriter[Row]) add(row Row, bytes int) error {
+	const overhead = 16 // lengths and levels
+	w.one[0] = row
+	_, err := w.Write(w.one[:])
+	if w.held += bytes + overhead; err != nil || w.held < rowGroupBytes {
+		return err
+	}
+	w.held = 0
+	return w.Flush()
+}
 
 func writeParquetVectors(ctx context.Context, w io.Writer, vectors Vectors) error {
 	type row struct {
 		ID     string    `parquet:"id"`
 		Vector []float32 `parquet:"vector,list"`
 	}
-	writer := parquet.NewGenericWriter[row](w, parquet.MaxRowsPerRowGroup(int64(rowGroupBytes/(16+4*vectors.Dim()))))
-	one := make([]row, 1)
+	writer := rowWriter[row]{GenericWriter: parquet.NewGenericWriter[row](w)}
 	err := eachVector(ctx, vectors, func(id string, vector []float32) error {
-		one[0] = row{id, vector}
-		_, err := writer.Write(one)
-		return err
+		return writer.add(row{id, vector}, len(id)+4*len(vector))
 	})
 	if err != nil {
 		return err
@@ -37,12 +52,9 @@ func writeParquetEdges(ctx context.Context, w io.Writer, edges iter.Seq[query.Ed
 		Target string  `parquet:"target"`
 		Weight float64 `parquet:"weight"`
 	}
-	writer := parquet.NewGenericWriter[row](w, parquet.MaxRowsPerRowGroup(rowGroupBytes/32), parquet.Compression(&parquet.Snappy))
-	one := make([]row, 1)
+	writer := rowWriter[row]{GenericWriter: parquet.NewGenericWriter[row](w, parquet.Compression(&parquet.Snappy))}
 	err := eachEdge(ctx, edges, func(edge query.Edge) error {
-		one[0] = row{edge.A, edge.B, edge.Weight}
-		_, err := writer.Write(one)
-		return err
+		return writer.add(row{edge.A, edge.B, edge.Weight}, len(edge.A)+len(edge.B)+8)
 	})
 	if err != nil {
 		return err
