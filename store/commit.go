@@ -33,7 +33,6 @@ func (w *Writer) commit() {
 
 func (w *Writer) save(b *batch) error {
 	g, s := w.graph, w.graph.store
-	version := b.takeNeededFormat()
 	bytes, err := w.encode(b)
 	if err != nil || len(b.values) == 0 {
 		return err
@@ -50,7 +49,7 @@ func (w *Writer) save(b *batch) error {
 		return w.err
 	}
 	g.beginCommit()
-	err = s.commitBatch(g.name, b.values, bytes, version)
+	err = s.commitBatch(g.name, b.values, bytes, max(b.format, formatFirst))
 	if errors.As(err, new(unwritten)) {
 		g.endCommit(w.cache)
 		return err

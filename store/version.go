@@ -32,19 +32,7 @@ func (w *Writer) needFormat(version uint32) {
 	if formats[version] == "" {
 		w.fail(fmt.Errorf("there is no format %d", version))
 	}
-	if needed, _ := w.changedValue([]byte(formatKey)); needed == nil || binary.BigEndian.Uint32(needed) < version {
-		w.current.values[formatKey] = encodeVersion(version)
-	}
-}
-
-// takeNeededFormat returns the version that the batch needs, and takes it out of the values.
-func (b *batch) takeNeededFormat() uint32 {
-	needed := b.values[formatKey]
-	if needed == nil {
-		return formatFirst
-	}
-	delete(b.values, formatKey)
-	return binary.BigEndian.Uint32(needed)
+	w.current.format = max(w.current.format, version)
 }
 
 // stamping is held from reading a database's version until a higher one is committed. Several stores
