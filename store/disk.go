@@ -37,7 +37,7 @@ func watchDisk(dir string) *disk {
 	return d
 }
 
-// filesBytes sums the sizes of the files with an extension, counting at most most for each.
+// filesBytes sums the disk used by the files with an extension, counting at most most for each.
 func (d *disk) filesBytes(extension string, most int64) (size int64) {
 	entries, _ := os.ReadDir(d.dir) // an unreadable folder fails later, with a better message
 	for _, entry := range entries {
@@ -45,7 +45,7 @@ func (d *disk) filesBytes(extension string, most int64) (size int64) {
 			continue
 		}
 		if info, err := entry.Info(); err == nil {
-			size += min(info.Size(), most)
+			size += min(allocatedBytes(info), most)
 		}
 	}
 	return size
@@ -88,6 +88,7 @@ func (d *disk) roomToDrop(bytes int) error {
 func (d *disk) roomToDelete(bytes int) error { return d.need(int64(bytes) + d.headroom(0)) }
 
 // roomToOpen checks for what Badger does unasked: it flushes a crash's logs, and takes up compacting.
+// What it lets open can also be closed.
 func (d *disk) roomToOpen() error {
 	if d.need(d.headroom(0)) == nil {
 		return nil
@@ -98,7 +99,8 @@ func (d *disk) roomToOpen() error {
 	return d.need(min(slack+d.size.Load()+d.logged.Load(), mostHeadroom))
 }
 
-// compactionIsDue reports whether a level of the closed database may be over the size at which Badger compacts it.
+// compactionIsDue reports whether a level of the closed database may be over the size at which Badger
+// compacts it. For level 0 that is any size, as closing compacts it.
 func (d *disk) compactionIsDue() bool {
 	options := badger.DefaultOptions("").WithLogger(nil)
 	levels, topTables := make([]int64, options.MaxLevels), 0
@@ -125,7 +127,7 @@ func (d *disk) compactionIsDue() bool {
 			return true
 		}
 	}
-	return err != nil || topTables >= options.NumLevelZeroTables
+	return err != nil || topTables > 0
 }
 
 // roomToRewrite checks for what closing does, and dropping prefixes too: Badger flushes its logs,
