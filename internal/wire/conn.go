@@ -23,6 +23,9 @@ const MaxMessage = 64 << 20
 // ErrTooLong marks a message over MaxMessage.
 var ErrTooLong = fmt.Errorf("a request over the socket may have %d MiB", MaxMessage>>20)
 
+// ErrLost marks a request that failed because the other program has gone, or was never there.
+var ErrLost = errors.New("lost the connection to the program that has the database open")
+
 // Conn is one end of a connection, for one goroutine at a time. Any may close it.
 type Conn struct {
 	net.Conn
@@ -161,5 +164,5 @@ func (c *Conn) Call(request, result any) error {
 
 // lost does not wrap err, lest a broken socket pass for the caller's own closed pipe.
 func lost(err error) error {
-	return errors.New("lost the connection to the program that has the database open: " + err.Error())
+	return fmt.Errorf("%w: %s", ErrLost, err.Error())
 }

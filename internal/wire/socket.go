@@ -38,7 +38,10 @@ func Dial(dir string, causes []error) (c *Conn, err error) {
 		}
 		return err
 	})
-	return c, err
+	if err != nil {
+		return nil, lost(err)
+	}
+	return c, nil
 }
 
 // Serve listens in dir, in place of any socket there, and calls handle on a goroutine for each
