@@ -47,4 +47,7 @@ var (
 	ErrDamaged = store.ErrDamaged
 	// ErrDiskFull means that nothing was written for want of room. Work can resume once there is some.
 	ErrDiskFull = store.ErrDiskFull
+	// ErrInDoubt means that the write may or may not have been stored, though never in part: its commit stopped
+	// halfway, or the server's answer was lost. An error that matches it never matches a context's error.
+	ErrInDoubt = store.ErrInDoubt
 )

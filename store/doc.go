@@ -22,4 +22,5 @@ var (
 	ErrDamaged     = errors.New("database is damaged")
 	ErrDiskFull    = errors.New("disk is too full")
 	ErrTooLarge    = errors.New("too large")
+	ErrInDoubt     = errors.New("the write may or may not have been stored")
 )
