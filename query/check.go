@@ -9,6 +9,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/query/internal/report"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -25,7 +26,7 @@ func (db *DB) Repair(ctx context.Context) (rebuilt int, err error) {
 	if db.connectedTo != "" {
 		return db.forward(ctx, request{Verb: "repair"})
 	}
-	err = db.rebuild(ctx, func() error {
+	err = db.exclusively(ctx, false, func(ctx context.Context) error {
 		found, err := db.examine(ctx)
 		if err != nil {
 			return err
@@ -59,7 +60,7 @@ func (db *DB) examine(ctx context.Context) (found findings, err error) {
 	if err := db.store.Verify(ctx); err != nil {
 		return found, err
 	}
-	err = db.view(func(v *store.View) error {
+	err = db.view(ctx, func(v *store.View) error {
 		edges, catalog, models := v.CheckGraph(ctx), index.Read(v), readModels(v).Models
 		if v.Err() != nil || !v.Head().Exists() {
 			return nil
@@ -121,6 +122,7 @@ func (db *DB) replaceDefaultSummary(ctx context.Context) error {
 			s.stage.Close()
 		}
 	}()
+	ctx = report.HoldingTurn(ctx)
 	return db.graph.WriteAlone(ctx, func(w *store.Writer) (err error) {
 		edges := w.LoadGraph(ctx)
 		if w.Err() != nil {

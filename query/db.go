@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/gelsumm/gelsumm/internal/wire"
+	"github.com/gelsumm/gelsumm/query/internal/report"
+	"github.com/gelsumm/gelsumm/query/internal/schedule"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -17,14 +19,9 @@ type DB struct {
 	name  string
 	graph *store.Graph
 
-	// rebuilding holds a token during an import, a training or a drop: work that replaces whole
-	// summaries and models, and so runs one at a time.
-	rebuilding chan struct{}
-	watch      watch
-	search     searchCache
-
-	refreshMu sync.Mutex
-	refreshes map[string]*training // by model: the one running, or the last if it failed
+	trainings *schedule.Queue
+	watch     watch
+	search    searchCache
 }
 
 // database is what the graphs of one Open share.
@@ -35,11 +32,10 @@ type database struct {
 	connectedTo string // the folder whose socket this handle goes through, if it does
 	stopServing func()
 
-	life context.Context // ends at Close
-	end  context.CancelFunc
-	work sync.WaitGroup // trainings
+	background *schedule.Group // ends at Close
+	reporter   *report.Reporter
 
-	mu     sync.Mutex
+	mu     sync.Mutex // guards graphs
 	graphs map[string]*DB
 }
 
@@ -80,10 +76,10 @@ func Open(dir string, options *Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	shared.life, shared.end = context.WithCancel(context.Background())
+	shared.background, shared.reporter = schedule.NewGroup(), o.reporter()
 	db, err := shared.open(name)
 	if err == nil && o.Graph != "" && (o.MustExist || o.ReadOnly) {
-		err = db.view(db.mustExist)
+		err = db.view(context.Background(), db.mustExist)
 	}
 	if err == nil && o.Serve && dial == nil {
 		if o.Badger != nil {
@@ -92,7 +88,7 @@ func Open(dir string, options *Options) (*DB, error) {
 		shared.stopServing, err = wire.Serve(dir, causes, shared.serve)
 	}
 	if err != nil {
-		shared.end()
+		shared.background.End(ErrClosed)
 		return nil, errors.Join(err, shared.store.Close())
 	}
 	return db, nil
@@ -106,10 +102,7 @@ func (d *database) open(name string) (*DB, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.graphs[name] == nil {
-		d.graphs[name] = &DB{
-			database: d, name: name, graph: graph,
-			rebuilding: make(chan struct{}, 1), refreshes: map[string]*training{},
-		}
+		d.graphs[name] = &DB{database: d, name: name, graph: graph, trainings: d.background.NewQueue()}
 	}
 	return d.graphs[name], nil
 }
@@ -118,10 +111,7 @@ func (d *database) open(name string) (*DB, error) {
 // its graphs. If it returns ErrDiskFull, every commit is safe and Close may be called again.
 func (db *DB) Close() error {
 	db.stopServing()
-	db.mu.Lock()
-	db.end()
-	db.mu.Unlock()
-	db.work.Wait()
+	db.background.End(ErrClosed)
 	return db.store.Close()
 }
 
@@ -140,7 +130,7 @@ func (db *DB) mustExist(v *store.View) error {
 }
 
 // view runs read on a snapshot. An error in storage comes first, as it may have misled read.
-func (db *DB) view(read func(*store.View) error) error {
+func (db *DB) view(_ context.Context, read func(*store.View) error) error {
 	v, err := db.graph.View()
 	if err != nil {
 		return err
@@ -148,20 +138,4 @@ func (db *DB) view(read func(*store.View) error) error {
 	defer v.Close()
 	err = read(v)
 	return cmp.Or(v.Err(), err)
-}
-
-// rebuild runs work once no other import, training or drop is running.
-func (db *DB) rebuild(ctx context.Context, work func() error) error {
-	select {
-	case db.rebuilding <- struct{}{}:
-		defer func() { <-db.rebuilding }()
-		return work()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// dropping runs work that deletes the named model, or with the empty name the whole graph.
-func (db *DB) dropping(ctx context.Context, _ string, work func() error) error {
-	return db.rebuild(ctx, work)
 }

@@ -112,7 +112,7 @@ func TestAFailedImportChangesNothing(t *testing.T) {
 	wantError(t, err, ErrInvalid)
 	for _, stopAt := range []string{"store", "summarize"} {
 		ctx, cancel := context.WithCancel(t.Context())
-		db.options.Progress = func(stage string, _, _ int) {
+		db.reporter.Progress = func(stage string, _, _ int) {
 			if stage == stopAt {
 				cancel()
 			}

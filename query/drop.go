@@ -8,8 +8,8 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// DropGraph deletes a graph with its summaries and models, and frees its disk. It works on a disk too
-// full for other writes. Open snapshots still read the graph, and its disk is freed once they have closed.
+// DropGraph deletes a graph with its summaries and models, stops its trainings, and frees its disk. It works
+// on a disk too full for other writes. Open snapshots still read the graph, and its disk is freed once they have closed.
 // On a lent Badger handle the disk is freed only as Badger compacts.
 func (db *DB) DropGraph(ctx context.Context, name string) error {
 	db, err := db.open(name)
@@ -19,7 +19,7 @@ func (db *DB) DropGraph(ctx context.Context, name string) error {
 	if db.connectedTo != "" {
 		return db.forwardOnly(ctx, request{Verb: "drop graph"})
 	}
-	return db.dropping(ctx, "", func() error {
+	return db.dropping(ctx, "", func(bool) error {
 		return db.graph.WriteAndFree(ctx, func(w *store.Writer) error {
 			if err := db.mustExist(&w.View); err != nil {
 				return err
@@ -32,15 +32,21 @@ func (db *DB) DropGraph(ctx context.Context, name string) error {
 	})
 }
 
-// DropModel deletes a stored model, and frees its disk as DropGraph does.
+// DropModel deletes a model, stops any training of it, and frees its disk as DropGraph does.
 func (db *DB) DropModel(ctx context.Context, name string) error {
+	if name == "" {
+		return fmt.Errorf("%w: %q", ErrNotTrained, name)
+	}
 	if db.connectedTo != "" {
 		return db.forwardOnly(ctx, request{Verb: "drop model", Settings: Settings{Model: name}})
 	}
-	return db.dropping(ctx, name, func() error {
+	return db.dropping(ctx, name, func(wasTraining bool) error {
 		return db.graph.WriteAndFree(ctx, func(w *store.Writer) error {
 			m := readModels(&w.View).find(name)
-			if m == nil || name == "" {
+			if m == nil && wasTraining {
+				return nil
+			}
+			if m == nil {
 				return fmt.Errorf("%w: %q", ErrNotTrained, name)
 			}
 			w.Drop(m.Space)
@@ -48,5 +54,28 @@ func (db *DB) DropModel(ctx context.Context, name string) error {
 			pruneSummaries(w)
 			return nil
 		})
+	})
+}
+
+// dropping stops the trainings of the named model, or with the empty name all, and runs drop ahead of any other.
+func (db *DB) dropping(ctx context.Context, model string, drop func(wasTraining bool) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	stopped := db.trainings.Stop(model, fmt.Errorf("%w by a drop", ErrStopped))
+	if model != "" && stopped == nil { // a mistyped name must not interrupt another model's training
+		err := db.view(ctx, func(v *store.View) error {
+			if readModels(v).find(model) == nil {
+				return fmt.Errorf("%w: %q", ErrNotTrained, model)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return db.exclusively(ctx, true, func(context.Context) error {
+		defer db.trainings.Forget(model)
+		return drop(len(stopped) > 0)
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/internal/progress"
 	"github.com/gelsumm/gelsumm/store"
 	"github.com/gelsumm/gelsumm/summarize"
 )
@@ -28,12 +29,19 @@ func Embed(ctx context.Context, load func(*Loader) error, settings Settings, imp
 	if err != nil {
 		return nil, ImportReport{}, err
 	}
-	e, err := in.embed(ctx, settings, &o)
+	var e *Embedding
+	reporter := o.reporter()
+	err = reporter.Run(ctx, func(ctx context.Context) (err error) {
+		if e, err = in.embed(ctx, settings, &o, reporter.For(ctx)); err == nil {
+			e.reporter = reporter
+		}
+		return err
+	})
 	return e, ImportReport(in.Report), err
 }
 
 // embed summarizes, trains and restores in memory.
-func (in *input) embed(ctx context.Context, settings Settings, o *Options) (*Embedding, error) {
+func (in *input) embed(ctx context.Context, settings Settings, o *Options, report progress.Func) (*Embedding, error) {
 	ids, g := in.IDs, in.Graph
 	data, likely := &embed.Data{IDs: ids, Graph: g}, size(in.Size).likelySummary(settings)
 	if settings.Neural() {
@@ -46,7 +54,7 @@ func (in *input) embed(ctx context.Context, settings Settings, o *Options) (*Emb
 	if err := o.admitEmbed(settings, size(in.Size), likely); err != nil {
 		return nil, err
 	}
-	result, err := in.summarize(ctx, summarySettings(settings), o)
+	result, err := in.summarize(ctx, summarySettings(settings), o.Threads, report)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +64,7 @@ func (in *input) embed(ctx context.Context, settings Settings, o *Options) (*Emb
 	data.Partition, data.Loop = result.Partition, g.TypicalWeight()
 	trained, err := embed.Train(ctx, embed.Job{
 		Summary: superedges, Data: data, Nodes: len(ids), Settings: settings, Threads: o.Threads,
-		Device: o.Device, Progress: o.Progress, Logger: o.Logger,
+		Device: o.Device, Progress: report, Logger: o.Logger,
 	})
 	if err != nil {
 		return nil, err
@@ -78,9 +86,9 @@ func (in *input) embed(ctx context.Context, settings Settings, o *Options) (*Emb
 }
 
 // summarize returns the input's own partition if it has one and the settings ask for no other.
-func (in *input) summarize(ctx context.Context, settings index.Settings, o *Options) (summarize.Result, error) {
+func (in *input) summarize(ctx context.Context, settings index.Settings, threads int, report progress.Func) (summarize.Result, error) {
 	if in.Report.Placed == 0 || !settings.TakeImported() {
-		return o.partition(ctx, in.Graph, settings, o.Threads)
+		return partition(ctx, in.Graph, settings, threads, report)
 	}
 	all := store.Lists{Graph: in.Graph, Exists: slices.Repeat([]bool{true}, len(in.IDs))}
 	return summarize.Result{Partition: index.Extend(all, in.Partition, false)}, nil

@@ -9,18 +9,19 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/parallel"
-	"github.com/gelsumm/gelsumm/internal/progress"
+	"github.com/gelsumm/gelsumm/query/internal/report"
 )
 
 // An Embedding is the vectors of all nodes at one moment. It holds the graph and the supernode rows
 // in memory, restores vectors as they are asked for, and needs no database.
 type Embedding struct {
-	ids     []string // by number; empty for a vacant one
-	nodes   int
-	dim     int
-	restore func(node uint32, vector []float32) embed.Outcome
-	summary SummaryStats
-	options *Options
+	ids      []string // by number; empty for a vacant one
+	nodes    int
+	dim      int
+	restore  func(node uint32, vector []float32) embed.Outcome
+	summary  SummaryStats
+	options  *Options
+	reporter *report.Reporter
 
 	noSignal, notEmbedded atomic.Int64
 }
@@ -28,7 +29,9 @@ type Embedding struct {
 // Export returns the vectors of all nodes, training the model first if it must.
 func (db *DB) Export(ctx context.Context, options ...ReadOption) (e *Embedding, err error) {
 	err = db.read(ctx, options, nil, func(r *reader) (err error) {
-		e, err = r.embedding(ctx, &db.options)
+		if e, err = r.embedding(ctx, &db.options); err == nil {
+			e.reporter = db.reporter
+		}
 		return err
 	})
 	if err != nil {
@@ -116,7 +119,7 @@ func (e *Embedding) All() iter.Seq2[string, []float32] {
 					return
 				}
 			}
-			progress.Func(e.options.Progress).Report("restore", first+len(ids), len(e.ids))
+			e.reporter.For(context.Background()).Report("restore", first+len(ids), len(e.ids))
 		}
 		e.noSignal.Store(counts[embed.NoSignal])
 		e.notEmbedded.Store(counts[embed.NotEmbedded])

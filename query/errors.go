@@ -19,6 +19,8 @@ var (
 	ErrNotEmbedded = errors.New("node is not embedded yet; train again to embed it")
 	// ErrNotTrained means that the model is not stored, and was not to be trained.
 	ErrNotTrained = errors.New("model is not trained")
+	// ErrStopped means that a training was ended by CancelTraining, or by a drop of its model or graph.
+	ErrStopped = errors.New("training was stopped")
 	// ErrNoGraph means that the database has no graph of that name.
 	ErrNoGraph = errors.New("no such graph")
 	// ErrBadSetting means that a setting or an option is unknown or out of range.

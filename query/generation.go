@@ -46,7 +46,7 @@ func allZero(row []float32) bool {
 	return !slices.ContainsFunc(row, func(x float32) bool { return x != 0 })
 }
 
-// train carries out an order. The caller holds the rebuilding token.
+// train carries out an order. It runs in its turn on db.trainings.
 func (db *DB) train(ctx context.Context, o order) error {
 	upToDate := false
 	err := db.graph.WriteAlone(ctx, func(w *store.Writer) error {
@@ -64,16 +64,16 @@ func (db *DB) train(ctx context.Context, o order) error {
 		return err
 	}
 	began := time.Now()
-	return db.view(func(then *store.View) error {
+	return db.view(ctx, func(then *store.View) error {
 		g := &generation{}
 		stored := storedSummary(then, o)
-		if err := db.admitOrder(then, o, stored, nil); err != nil {
+		if err := db.admitOrder(ctx, then, o, stored, nil); err != nil {
 			return err
 		}
 		var data *embed.Data
 		if o.settings.Neural() {
 			data = loadData(ctx, then)
-			if err := cmp.Or(then.Err(), data.Check(o.settings), db.admitOrder(then, o, stored, data)); err != nil {
+			if err := cmp.Or(then.Err(), data.Check(o.settings), db.admitOrder(ctx, then, o, stored, data)); err != nil {
 				return err
 			}
 		}
@@ -90,7 +90,7 @@ func (db *DB) train(ctx context.Context, o order) error {
 		}
 		g.trained, err = embed.Train(ctx, embed.Job{
 			Summary: summary, Data: data, Nodes: head.Nodes, Settings: o.settings, Threads: o.threads,
-			Device: db.options.Device, Progress: db.options.Progress, Logger: db.options.Logger,
+			Device: db.options.Device, Progress: db.reporter.For(ctx), Logger: db.options.Logger,
 		})
 		if err != nil {
 			return err

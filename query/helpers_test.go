@@ -31,7 +31,7 @@ func open(t testing.TB, dir string, options Options) *DB {
 	db, err := Open(dir, &options)
 	must(t, err)
 	t.Cleanup(func() {
-		if err := db.Check(db.life); err != nil && db.life.Err() == nil {
+		if err := db.Check(db.background.Life()); err != nil && db.background.Life().Err() == nil {
 			t.Error(err)
 		}
 		must(t, db.Close())

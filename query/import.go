@@ -37,29 +37,34 @@ func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *Imp
 		}
 		return ImportReport(in.Report), db.forwardOnly(ctx, request{Verb: "import", Edits: edits, Sum: in.sum})
 	}
-	err = db.rebuild(ctx, func() error {
-		small := false
-		err := db.view(func(v *store.View) error {
-			// An edge costs some 16 times as much in a transaction as in a new edition of the graph.
-			small = in.Report.Placed == 0 && 16*in.Report.Edges+2*in.Report.Nodes < v.Head().Edges+v.Head().Nodes
-			if small {
-				return nil
-			}
-			return db.options.admitImport(size(in.Size), db.options.measuredSize(ctx, v))
-		})
-		if err != nil {
-			return err
-		}
-		if small {
-			return db.write(ctx, in.apply)
-		}
-		return db.rewrite(ctx, in)
-	})
-	if err != nil {
+	if err := db.add(ctx, in); err != nil {
 		return ImportReport{}, err
 	}
-	db.refreshStale()
 	return ImportReport(in.Report), nil
+}
+
+// add stores an import: as a transaction if it is small beside the graph, and else as a new edition.
+func (db *DB) add(ctx context.Context, in *input) error {
+	small := false
+	err := db.view(ctx, func(v *store.View) error {
+		// An edge costs some 16 times as much in a transaction as in a new edition of the graph.
+		small = in.Report.Placed == 0 && 16*in.Report.Edges+2*in.Report.Nodes < v.Head().Edges+v.Head().Nodes
+		if small {
+			return nil
+		}
+		return db.options.admitImport(size(in.Size), db.options.measuredSize(ctx, v))
+	})
+	switch {
+	case err != nil:
+		return err
+	case small:
+		return db.write(ctx, in.apply)
+	}
+	err = db.exclusively(ctx, false, func(ctx context.Context) error { return db.rewrite(ctx, in) })
+	if err == nil {
+		db.refreshStale()
+	}
+	return err
 }
 
 // input is all that an import adds.

@@ -110,10 +110,10 @@ func (o *Options) admitTraining(s Settings, graph size, summary embed.Size, summ
 }
 
 // admitOrder checks the training of a stored graph. stored and data may be nil.
-func (db *DB) admitOrder(v *store.View, o order, stored *index.Summary, data *embed.Data) error {
+func (db *DB) admitOrder(ctx context.Context, v *store.View, o order, stored *index.Summary, data *embed.Data) error {
 	graph, beside := storedSize(v.Head()), 0
 	if o.settings.Neural() { // no other model loads the text
-		graph = db.options.measuredSize(db.life, v)
+		graph = db.options.measuredSize(ctx, v)
 	}
 	summary := graph.likelySummary(o.settings)
 	if stored != nil {

@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -141,7 +142,7 @@ func pruneSummaries(w *store.Writer) {
 // Settings returns a model's stored settings, or its defaults if it has not been trained.
 // The empty name means the model trained last.
 func (db *DB) Settings(model string) (settings Settings, err error) {
-	err = db.view(func(v *store.View) error {
+	err = db.view(context.Background(), func(v *store.View) error {
 		settings, err = readModels(v).settings(model)
 		return err
 	})

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
-	"sync"
 
 	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/query/internal/report"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -59,6 +59,7 @@ type Options struct {
 	MemoryBytes int
 
 	// Progress is told how far long work has come, one call at a time. total is 0 if it is unknown.
+	// It may call the DB, and may then miss steps. If it panics, the work fails with an error.
 	Progress func(stage string, done, total int)
 	// Logger receives what happens in the background; nil discards it.
 	Logger *slog.Logger
@@ -97,13 +98,9 @@ func (o *Options) resolved() (Options, error) {
 	}
 	r.MaxDrift = cmp.Or(r.MaxDrift, 0.1)
 	r.Logger = cmp.Or(r.Logger, slog.New(slog.DiscardHandler))
-	if report := r.Progress; report != nil {
-		var mu sync.Mutex
-		r.Progress = func(stage string, done, total int) {
-			mu.Lock()
-			defer mu.Unlock()
-			report(stage, done, total)
-		}
-	}
 	return r, nil
+}
+
+func (o *Options) reporter() *report.Reporter {
+	return &report.Reporter{Progress: o.Progress, Logger: o.Logger}
 }

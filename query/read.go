@@ -8,6 +8,7 @@ import (
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/query/internal/schedule"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -98,9 +99,9 @@ func (db *DB) read(ctx context.Context, options []ReadOption, ids []string, answ
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		var awaited *training
+		var awaited *schedule.Job
 		optional := false
-		err := db.view(func(v *store.View) (err error) {
+		err := db.view(ctx, func(v *store.View) (err error) {
 			awaited, err = db.answerOrTrain(v, &o, ids, waited, answer)
 			if optional = awaited != nil && err != nil; optional {
 				return nil
@@ -111,7 +112,7 @@ func (db *DB) read(ctx context.Context, options []ReadOption, ids []string, answ
 			return err
 		}
 		// If a refresh in the background fails, the old generation answers for the nodes that it can.
-		if err := awaited.wait(ctx); err != nil && !optional {
+		if err := awaited.Wait(ctx); err != nil && !optional {
 			return err
 		}
 	}
@@ -119,7 +120,7 @@ func (db *DB) read(ctx context.Context, options []ReadOption, ids []string, answ
 
 // answerOrTrain either answers a read, or returns the training that it must wait for first. With a
 // training, an error is the old generation's answer.
-func (db *DB) answerOrTrain(v *store.View, o *readOptions, ids []string, waited bool, answer func(*reader) error) (*training, error) {
+func (db *DB) answerOrTrain(v *store.View, o *readOptions, ids []string, waited bool, answer func(*reader) error) (*schedule.Job, error) {
 	name := o.model
 	if o.predicting {
 		var err error

@@ -21,7 +21,7 @@ import (
 var causes = []error{
 	ErrUnknownNode, ErrNoSignal, ErrNotEmbedded, ErrNotTrained, ErrNoGraph, ErrBadSetting, ErrInvalid,
 	ErrTooLarge, ErrInUse, ErrReadOnly, ErrClosed, ErrDamaged, ErrDiskFull, ErrOverBudget,
-	ErrNotLinked, ErrNoFeatures, ErrNoLabels, ErrDiverged,
+	ErrNotLinked, ErrNoFeatures, ErrNoLabels, ErrDiverged, ErrStopped,
 }
 
 // request opens a connection. With the verb "store", package store's conversation follows.
@@ -73,7 +73,7 @@ func (db *DB) forward(ctx context.Context, r request) (count int, err error) {
 	switch {
 	case db.options.ReadOnly:
 		return 0, ErrReadOnly
-	case db.life.Err() != nil:
+	case db.background.Life().Err() != nil:
 		return 0, ErrClosed
 	}
 	c, err := wire.Dial(db.connectedTo, causes)
@@ -136,6 +136,8 @@ func (d *database) carryOut(ctx context.Context, r request) (count int, err erro
 		return 0, db.Train(ctx, r.Settings)
 	case "refresh":
 		return 0, db.Refresh(ctx)
+	case "cancel":
+		return 0, db.CancelTraining(ctx)
 	case "prepare":
 		return 0, db.prepare(ctx, r.Settings.Model)
 	case "repair":
@@ -151,7 +153,7 @@ func (d *database) carryOut(ctx context.Context, r request) (count int, err erro
 // prepare readies a model for another program's read. It leaves a stale one be if refreshes are on request.
 func (db *DB) prepare(ctx context.Context, model string) error {
 	stored := false
-	err := db.view(func(v *store.View) error {
+	err := db.view(ctx, func(v *store.View) error {
 		stored = readModels(v).find(model) != nil
 		_, err := readModels(v).settings(model)
 		return err
@@ -159,7 +161,7 @@ func (db *DB) prepare(ctx context.Context, model string) error {
 	if err != nil || stored && (db.options.Refresh == RefreshOnRequest || db.options.ReadOnly) {
 		return err
 	}
-	return db.refresh(model, false).wait(ctx)
+	return db.refresh(model, false).Wait(ctx)
 }
 
 func each(edits []edit, apply func(edit) error) error {

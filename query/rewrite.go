@@ -8,7 +8,7 @@ import (
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/bulk"
 	"github.com/gelsumm/gelsumm/internal/csr"
-	"github.com/gelsumm/gelsumm/internal/progress"
+	"github.com/gelsumm/gelsumm/query/internal/report"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -25,8 +25,9 @@ func (db *DB) rewrite(ctx context.Context, in *input) error {
 		return err
 	}
 	stages = append(stages, stage)
+	ctx = report.HoldingTurn(ctx)
 	return db.graph.WriteAlone(ctx, func(w *store.Writer) error {
-		progress.Func(db.options.Progress).Report("store", 0, 0)
+		db.reporter.For(ctx).Report("store", 0, 0)
 		old := &w.View
 		numbers, order := in.renumber(old.LoadIDs(ctx))
 		stored := old.LoadGraph(ctx).Graph

@@ -132,14 +132,14 @@ func (s *simulation) settings() Settings {
 // trainUnderWrites makes changes at each stage of a training, which it has to catch up with.
 func (s *simulation) trainUnderWrites() {
 	seen := map[string]bool{}
-	s.db.options.Progress = func(stage string, _, _ int) {
+	s.db.reporter.Progress = func(stage string, _, _ int) {
 		if !seen[stage] {
 			seen[stage] = true
 			s.update(false)
 		}
 	}
 	must(s, s.db.Train(s.Context(), s.settings()))
-	s.db.options.Progress = nil
+	s.db.reporter.Progress = nil
 }
 
 func (s *simulation) compare() {

@@ -99,7 +99,7 @@ func (db *DB) View(ctx context.Context, read func(*Snapshot) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return db.view(func(v *store.View) error {
+	return db.view(ctx, func(v *store.View) error {
 		s := &Snapshot{lookups{v}, ctx}
 		defer func() { s.view = nil }()
 		return read(s)

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"context"
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -39,7 +40,7 @@ type ModelStats struct {
 
 // Stats describes the graph and its models. It reads a few records, and trains nothing.
 func (db *DB) Stats() (stats Stats, err error) {
-	err = db.view(func(v *store.View) error {
+	err = db.view(context.Background(), func(v *store.View) error {
 		head := v.Head()
 		stats = Stats{
 			Graph: db.name, Nodes: head.Nodes, Edges: head.Edges,

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/progress"
 	"github.com/gelsumm/gelsumm/store"
 	"github.com/gelsumm/gelsumm/summarize"
 )
@@ -21,20 +22,20 @@ func summarySettings(s Settings) index.Settings {
 	return index.Settings{Summarizer: s.Summarizer, Ratio: s.Ratio, Seed: s.Seed}
 }
 
-func (o *Options) partition(ctx context.Context, g *csr.Graph, settings index.Settings, threads int) (summarize.Result, error) {
+func partition(ctx context.Context, g *csr.Graph, settings index.Settings, threads int, report progress.Func) (summarize.Result, error) {
 	summarizer := summarize.Summarize
 	if settings.Summarizer == "graclus" {
 		summarizer = summarize.Graclus
 	}
 	return summarizer(ctx, g, summarize.Options{
-		Ratio: settings.Ratio, Seed: settings.Seed, Threads: threads, Progress: o.Progress,
+		Ratio: settings.Ratio, Seed: settings.Seed, Threads: threads, Progress: report,
 	})
 }
 
 // summarize stages a new summary of a graph whose count of edge changes is edgeChanges.
 func (db *DB) summarize(ctx context.Context, edges store.Lists, settings index.Settings, edgeChanges float64, threads int) (*stagedSummary, error) {
 	packed, numbers := edges.Packed()
-	result, err := db.options.partition(ctx, packed, settings, threads)
+	result, err := partition(ctx, packed, settings, threads, db.reporter.For(ctx))
 	if err != nil {
 		return nil, err
 	}

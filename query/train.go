@@ -8,54 +8,20 @@ import (
 
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/query/internal/schedule"
 	"github.com/gelsumm/gelsumm/store"
 )
 
 // retryAfter is how long a failed refresh keeps the next from starting in the background.
 const retryAfter = time.Minute
 
-// A training belongs to the database. Callers only wait for it, so one that gives up stops it for no other.
-type training struct {
-	done  chan struct{}
-	err   error
-	ended time.Time
-}
-
-// start runs work in the background, in its turn among imports and trainings.
-func (db *DB) start(work func(context.Context) error) *training {
-	t := &training{done: make(chan struct{})}
-	finish := func(err error) {
-		if err != nil && db.life.Err() != nil {
-			err = ErrClosed
-		}
-		t.err, t.ended = err, time.Now()
-		close(t.done)
-	}
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	if db.life.Err() != nil {
-		finish(ErrClosed)
-		return t
-	}
-	db.work.Go(func() { finish(db.rebuild(db.life, func() error { return work(db.life) })) })
-	return t
-}
-
-func (t *training) wait(ctx context.Context) error {
-	select {
-	case <-t.done:
-		return t.err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 // Train trains a model with these settings and makes it the one that reads use. It trains nothing
 // if the model is stored with them and the graph has not changed since. Under netmf, deepwalk and
 // line, Refine and Hops change without training.
 // To keep some stored settings, start from those that DB.Settings returns.
 //
-// If ctx ends first Train returns, and the training goes on until it is done or the database closes.
+// The training belongs to the database, and calls with equal settings share it. If ctx ends first
+// Train returns, and the training goes on until it is done, CancelTraining or a drop stops it, or the database closes.
 func (db *DB) Train(ctx context.Context, settings Settings) error {
 	settings, err := settings.Resolved()
 	if err = cmp.Or(err, ctx.Err()); err != nil {
@@ -64,13 +30,13 @@ func (db *DB) Train(ctx context.Context, settings Settings) error {
 	if db.connectedTo != "" {
 		return db.forwardOnly(ctx, request{Verb: "train", Settings: settings})
 	}
-	return db.start(func(ctx context.Context) error {
+	return db.trainings.Fresh(schedule.Key{Model: settings.Model, Request: settings}, db.guarded(func(ctx context.Context) error {
 		return db.train(ctx, order{settings: settings, threads: db.options.Threads, asLast: true})
-	}).wait(ctx)
+	}))(ctx)
 }
 
 // Refresh retrains every stored model that the graph has changed under, with its stored settings.
-// It waits as Train does.
+// It shares trainings and waits for them as Train does.
 func (db *DB) Refresh(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -78,60 +44,93 @@ func (db *DB) Refresh(ctx context.Context) error {
 	if db.connectedTo != "" {
 		return db.forwardOnly(ctx, request{Verb: "refresh"})
 	}
-	return db.start(func(ctx context.Context) error {
-		var models []model
-		err := db.view(func(v *store.View) error {
-			models = readModels(v).Models
-			return nil
-		})
-		for _, m := range models {
-			err = errors.Join(err, db.train(ctx, order{settings: m.Settings, threads: db.options.Threads}))
+	var waits []func(context.Context) error
+	err := db.view(ctx, func(v *store.View) error {
+		for _, m := range readModels(v).Models {
+			name := m.Settings.Model
+			waits = append(waits, db.trainings.Fresh(schedule.Key{Model: name}, db.guarded(func(ctx context.Context) error {
+				return db.trainIf(ctx, name, db.options.Threads, func(_ *store.View, m *model) bool { return m != nil })
+			})))
 		}
-		return err
-	}).wait(ctx)
+		return nil
+	})
+	for _, wait := range waits {
+		if err = errors.Join(err, wait(ctx)); ctx.Err() != nil && err != nil {
+			return ctx.Err()
+		}
+	}
+	return err
 }
 
-// refresh returns the training that a missing or stale model needs, starting one if none is running.
-func (db *DB) refresh(name string, background bool) *training {
-	name = cmp.Or(name, embed.DefaultModel)
-	db.refreshMu.Lock()
-	defer db.refreshMu.Unlock()
-	if t := db.refreshes[name]; t != nil {
-		select {
-		case <-t.done:
-			if background && t.err != nil && time.Since(t.ended) < retryAfter {
-				return t
-			}
-		default:
-			return t
+// CancelTraining stops the graph's running and waiting trainings, and returns once they have ended.
+// Those who wait for them get ErrStopped, and the stored models stay. A stale model's next refresh in the
+// background starts no sooner than a minute later.
+func (db *DB) CancelTraining(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if db.connectedTo != "" {
+		return db.forwardOnly(ctx, request{Verb: "cancel"})
+	}
+	for _, job := range db.trainings.Stop("", ErrStopped) {
+		if job.Wait(ctx) != nil && ctx.Err() != nil {
+			return ctx.Err()
 		}
 	}
-	threads := db.options.Threads
-	if background { // leave a core to the reads and writes
-		threads = max(parallel.Threads(threads)-1, 1)
+	return nil
+}
+
+// guarded returns work in a form whose panics, and those of Options.Progress, become its error.
+func (db *DB) guarded(work func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error { return db.reporter.Run(ctx, work) }
+}
+
+// exclusively runs work that replaces summaries or models, while no training runs. A running one
+// starts again afterwards; unless insist is set, it makes way only once.
+func (db *DB) exclusively(ctx context.Context, insist bool, work func(context.Context) error) error {
+	return db.reporter.Run(ctx, func(ctx context.Context) error {
+		return db.trainings.Exclusive(ctx, insist, func() error { return work(ctx) })
+	})
+}
+
+// trainIf trains a model with its stored or default settings if it is needed. m is nil if it is not stored.
+func (db *DB) trainIf(ctx context.Context, name string, threads int, needed func(v *store.View, m *model) bool) error {
+	var settings Settings
+	due := false
+	err := db.view(ctx, func(v *store.View) (err error) {
+		due = needed(v, readModels(v).find(name))
+		settings, err = readModels(v).settings(name)
+		return err
+	})
+	if err != nil || !due {
+		return err
 	}
-	t := db.start(func(ctx context.Context) error {
+	return db.train(ctx, order{settings: settings, threads: threads})
+}
+
+// refresh returns the training that a missing or stale model needs, starting one if there is none.
+func (db *DB) refresh(name string, background bool) *schedule.Job {
+	name = cmp.Or(name, embed.DefaultModel)
+	key, threads := schedule.Key{Model: name, Request: schedule.Retried{}}, db.options.Threads
+	if background {
+		if failed := db.trainings.Failed(key, retryAfter); failed != nil {
+			return failed
+		}
+		threads = max(parallel.Threads(threads)-1, 1) // leave a core to the reads and writes
+	}
+	job, _ := db.trainings.Start(key, db.guarded(func(ctx context.Context) error {
 		if db.connectedTo != "" {
 			return db.forwardOnly(ctx, request{Verb: "prepare", Settings: Settings{Model: name}})
 		}
-		var settings Settings
-		needed := false
-		err := db.view(func(v *store.View) (err error) {
-			m := readModels(v).find(name)
-			needed = m == nil && !background || m != nil && db.stale(v, m)
-			settings, err = readModels(v).settings(name)
-			return err
+		err := db.trainIf(ctx, name, threads, func(v *store.View, m *model) bool {
+			return m == nil && !background || m != nil && db.stale(v, m)
 		})
-		if err == nil && needed {
-			err = db.train(ctx, order{settings: settings, threads: threads})
-		}
 		if err != nil && background && ctx.Err() == nil {
 			db.options.Logger.Error("refresh failed", "graph", db.name, "model", name, "error", err)
 		}
 		return err
-	})
-	db.refreshes[name] = t
-	return t
+	}))
+	return job
 }
 
 func (db *DB) stale(v *store.View, m *model) bool { return m.drift(v.Head()) > db.options.MaxDrift }
@@ -141,7 +140,7 @@ func (db *DB) refreshStale() {
 	if db.options.Refresh != RefreshInBackground {
 		return
 	}
-	_ = db.view(func(v *store.View) error { // the next read or write reports what is wrong
+	_ = db.view(context.Background(), func(v *store.View) error { // the next read or write reports what is wrong
 		for _, m := range readModels(v).Models {
 			if db.stale(v, &m) {
 				db.refresh(m.Settings.Model, true)
