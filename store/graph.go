@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -62,13 +63,7 @@ func openGraph(s *Store, name string) (*Graph, error) {
 }
 
 // View returns a snapshot of the last commit, which the caller closes.
-func (g *Graph) View() (*View, error) {
-	v := &View{graph: g}
-	if g.store.options.Dial != nil {
-		return v, g.attachRemotely(v)
-	}
-	return v, g.attach(v)
-}
+func (g *Graph) View() (*View, error) { return g.ViewContext(context.Background()) }
 
 func (g *Graph) attach(v *View) error {
 	g.mu.Lock()

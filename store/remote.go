@@ -1,7 +1,9 @@
 package store
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +32,10 @@ type lookup struct {
 	Scan        bool
 }
 
-const pageBytes = 1 << 20
+const (
+	pageBytes       = 1 << 20  // of a scan: enough to hide a round trip
+	backupPartBytes = 64 << 10 // enough to hide a system call
+)
 
 // Serve answers one conversation with a connected store.
 func (s *Store) Serve(ctx context.Context, c *wire.Conn) error {
@@ -50,19 +55,37 @@ func (s *Store) Serve(ctx context.Context, c *wire.Conn) error {
 	case "verify":
 		return c.Reply(true, s.Verify(ctx))
 	case "backup":
-		return c.Reply([]byte{}, s.Backup(ctx, replyWriter{c}))
+		return s.serveBackup(ctx, c)
 	}
 	return c.Reply(nil, fmt.Errorf("unknown request %.40q", request.Verb))
 }
 
-// replyWriter sends each write as a reply of its own. An empty reply is the end.
-type replyWriter struct{ *wire.Conn }
-
-func (w replyWriter) Write(p []byte) (int, error) {
-	if len(p) == 0 {
-		return 0, nil
+// serveBackup sends a backup in parts, each a reply of its own. An empty reply is the end.
+func (s *Store) serveBackup(ctx context.Context, c *wire.Conn) error {
+	parts, w := io.Pipe()
+	var writing sync.WaitGroup
+	defer writing.Wait()
+	defer parts.Close()
+	writing.Go(func() {
+		buffered := bufio.NewWriterSize(w, backupPartBytes)
+		err := s.Backup(ctx, buffered)
+		if err == nil {
+			err = buffered.Flush()
+		}
+		w.CloseWithError(err)
+	})
+	for part := make([]byte, backupPartBytes); ; {
+		n, err := io.ReadAtLeast(parts, part, 1)
+		if errors.Is(err, io.EOF) {
+			return c.Reply([]byte{}, nil)
+		} else if err != nil {
+			return c.Reply(nil, err)
+		}
+		err = s.awaitClient(func() error { return c.Reply(part[:n], nil) }, func(reason error) { w.CloseWithError(reason) })
+		if err != nil {
+			return err
+		}
 	}
-	return len(p), w.Reply(p, nil)
 }
 
 func (s *Store) serveView(c *wire.Conn, name string) error {
@@ -75,16 +98,24 @@ func (s *Store) serveView(c *wire.Conn, name string) error {
 		return c.Reply(nil, err)
 	}
 	defer v.Close()
-	for err = c.Reply(true, nil); err == nil; {
+	var found any = true
+	var ended error
+	for {
 		var request lookup
-		if err := c.Receive(&request); errors.Is(err, io.EOF) {
+		failed := s.awaitClient(func() error {
+			if err := c.Reply(found, err); err != nil {
+				return err
+			}
+			return c.Receive(&request)
+		}, func(reason error) { v.Close(); v.cache, ended = nil, reason })
+		switch {
+		case errors.Is(failed, io.EOF):
 			return nil
-		} else if err != nil {
-			return c.Reply(nil, err)
+		case failed != nil, ended != nil:
+			return c.Reply(nil, cmp.Or(failed, ended))
 		}
-		err = c.Reply(v.answer(request))
+		found, err = v.answer(request)
 	}
-	return err
 }
 
 // answer returns keys and values in turn.
@@ -109,18 +140,31 @@ func (v *View) answer(request lookup) (found [][]byte, err error) {
 	return found, err
 }
 
-// ask opens a conversation, and reads the first reply into result. The caller closes it.
-func (s *Store) ask(ctx context.Context, verb, graph string, result any) (*wire.Conn, error) {
-	c, err := s.options.Dial()
+// ask opens a conversation that ends with ctx, and reads the first reply into result. The caller closes it.
+func (s *Store) ask(ctx context.Context, verb, graph string, result any) (*conversation, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	conn, err := s.options.Dial()
 	if err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, func() { _ = c.Close() })()
-	if err := c.Call(call{formatVersion, verb, graph}, result); err != nil {
+	conn.AbortWith(ctx, nil)
+	c := &conversation{conn, conn.Call}
+	if ctx.Done() == nil && (verb == "view" || verb == "graphs") { // the others take as long as the database is large
+		c.call = conn.CallPromptly
+	}
+	if err := c.call(call{formatVersion, verb, graph}, result); err != nil {
 		_ = c.Close()
-		return nil, errors.Join(ctx.Err(), err)
+		return nil, err
 	}
 	return c, nil
+}
+
+// A conversation is a connection, and the way to wait for its replies.
+type conversation struct {
+	*wire.Conn
+	call func(request, result any) error
 }
 
 func (s *Store) askOnce(ctx context.Context, verb string, result any) error {
@@ -139,20 +183,32 @@ func (s *Store) backupRemotely(ctx context.Context, w io.Writer) error {
 	}
 	defer c.Close()
 	for len(part) > 0 {
-		_, err := w.Write(part)
-		if err = errors.Join(err, ctx.Err(), c.Await(&part)); err != nil {
+		if _, err := w.Write(part); err != nil {
+			return err
+		}
+		if err := c.Await(&part); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// ViewContext is View, except that in a connected store the view stops waiting for the other program when
+// ctx ends. If ctx cannot end, it waits some ten seconds for each answer, as a view from View does.
+func (g *Graph) ViewContext(ctx context.Context) (*View, error) {
+	v := &View{graph: g}
+	if g.store.options.Dial != nil {
+		return v, g.attachRemotely(ctx, v)
+	}
+	return v, g.attach(v)
+}
+
 // attachRemotely gives the view a snapshot in the other program, and a cache of its own.
-func (g *Graph) attachRemotely(v *View) error {
+func (g *Graph) attachRemotely(ctx context.Context, v *View) error {
 	if err := g.store.enter(); err != nil {
 		return err
 	}
-	c, err := g.store.ask(context.Background(), "view", g.name, new(bool))
+	c, err := g.store.ask(ctx, "view", g.name, new(bool))
 	if err != nil {
 		g.store.busy.Done()
 		return err
@@ -165,16 +221,20 @@ func (g *Graph) attachRemotely(v *View) error {
 type remoteSnapshot struct {
 	keys keyspace
 	mu   sync.Mutex
-	conn *wire.Conn
+	conn *conversation
+	err  error // the first, since the other program hangs up once it has given its reason
 }
 
 func (r *remoteSnapshot) look(request lookup) (found [][]byte, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err = r.conn.Call(request, &found); len(found)%2 != 0 {
+	if r.err == nil {
+		r.err = r.conn.call(request, &found)
+	}
+	if r.err == nil && len(found)%2 != 0 {
 		return nil, errMalformed
 	}
-	return found, err
+	return found, r.err
 }
 
 func (r *remoteSnapshot) get(key []byte, use func(value []byte) error) error {

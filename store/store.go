@@ -44,6 +44,7 @@ type Store struct {
 	largestValue int                     // that a lent handle in memory can hold; 0 for any other
 	commit       func(*badger.Txn) error // tests inject failures here
 	gate         sync.RWMutex            // shared by commits, and held by a purge; taken before mu
+	committed    atomic.Int64            // bytes given to Badger since opening
 	busy         users
 	leftovers    chore // sweeps what earlier openings left
 

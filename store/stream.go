@@ -59,6 +59,9 @@ func (s *Store) commitOnce(txn *badger.Txn, entries []entry) error {
 			}
 		}
 	}
+	for _, e := range entries {
+		s.committed.Add(int64(len(e.key) + len(e.value) + entryOverhead))
+	}
 	s.gate.RLock()
 	defer s.gate.RUnlock()
 	return s.commit(txn)

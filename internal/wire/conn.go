@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"sync/atomic"
 
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
@@ -29,12 +30,17 @@ var ErrLost = errors.New("lost the connection to the program that has the databa
 // Conn is one end of a connection, for one goroutine at a time. Any may close it.
 type Conn struct {
 	net.Conn
-	in *bufio.Reader
+	link *link // the same connection
+	in   *bufio.Reader
+	owed atomic.Bool // a reply is to be sent even if the server stops
 	// Causes are the errors that keep their identity in transit. Both ends list them in one order.
 	Causes []error
 }
 
-func newConn(c net.Conn, causes []error) *Conn { return &Conn{c, bufio.NewReader(c), causes} }
+func newConn(raw *net.UnixConn, causes []error) *Conn {
+	l := &link{UnixConn: raw}
+	return &Conn{Conn: l, link: l, in: bufio.NewReader(l), Causes: causes}
+}
 
 // Send writes messages.
 func (c *Conn) Send(messages ...any) error {
@@ -139,7 +145,7 @@ func (c *Conn) Await(result any) error {
 		err = c.Receive(result)
 	}
 	if err != nil {
-		return lost(err)
+		return c.link.explain(err)
 	}
 	if f.Text == "" {
 		return nil
@@ -154,12 +160,18 @@ func (c *Conn) Await(result any) error {
 
 // Call sends a request and awaits its reply.
 func (c *Conn) Call(request, result any) error {
-	if err := c.Send(request); errors.Is(err, ErrTooLong) {
+	if err := c.ask(request); err != nil {
 		return err
-	} else if err != nil {
-		return lost(err)
 	}
 	return c.Await(result)
+}
+
+func (c *Conn) ask(request any) error {
+	err := c.Send(request)
+	if err == nil || errors.Is(err, ErrTooLong) {
+		return err
+	}
+	return c.link.explain(err)
 }
 
 // lost does not wrap err, lest a broken socket pass for the caller's own closed pipe.

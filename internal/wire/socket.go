@@ -14,12 +14,16 @@ import (
 
 const socketName = "gelsumm.sock"
 
-// withShortPath calls use with a path to the file that fits a socket address, where the system can give one.
+// longestPath is what a socket address holds on every system; macOS has room for 103 bytes.
+const longestPath = 100
+
+// withShortPath calls use with a path to the file that fits a socket address.
 func withShortPath(dir, name string, use func(path string) error) error {
-	const longest = 100
-	path := filepath.Join(dir, name)
-	if len(path) <= longest || runtime.GOOS != "linux" {
+	if path := filepath.Join(dir, name); len(path) <= longestPath {
 		return use(path)
+	}
+	if runtime.GOOS != "linux" {
+		return throughSymlink(dir, name, use)
 	}
 	folder, err := os.Open(dir)
 	if err != nil {
@@ -29,10 +33,30 @@ func withShortPath(dir, name string, use func(path string) error) error {
 	return use(fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), name))
 }
 
-// Dial connects to the socket in dir.
+// throughSymlink calls use with a path to the file that leads through a link in a private temporary folder.
+func throughSymlink(dir, name string, use func(path string) error) error {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	private, err := os.MkdirTemp("", "g")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(private)
+	link := filepath.Join(private, "d")
+	if err := os.Symlink(dir, link); err != nil {
+		return fmt.Errorf("the folder's path is too long for a socket, and no shorter link to it can be made: %w", err)
+	}
+	defer os.Remove(link)
+	return use(filepath.Join(link, name))
+}
+
+// Dial connects to the socket in dir. It never waits: the system queues or refuses a connection at once,
+// whatever the other program is doing.
 func Dial(dir string, causes []error) (c *Conn, err error) {
 	err = withShortPath(dir, socketName, func(path string) error {
-		raw, err := net.Dial("unix", path)
+		raw, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: path, Net: "unix"})
 		if err == nil {
 			c = newConn(raw, causes)
 		}
@@ -45,7 +69,7 @@ func Dial(dir string, causes []error) (c *Conn, err error) {
 }
 
 // Serve listens in dir, in place of any socket there, and calls handle on a goroutine for each
-// connection. stop closes the socket and every connection, and waits for the handlers.
+// connection. stop closes the socket and every connection that is not in CarryOut, and waits for the handlers.
 func Serve(dir string, causes []error, handle func(context.Context, *Conn)) (stop func(), err error) {
 	listener, err := listen(dir)
 	if err != nil {
@@ -55,7 +79,7 @@ func Serve(dir string, causes []error, handle func(context.Context, *Conn)) (sto
 	var running sync.WaitGroup
 	running.Go(func() {
 		for ctx.Err() == nil {
-			raw, err := listener.Accept()
+			raw, err := listener.AcceptUnix()
 			if err != nil {
 				if !errors.Is(err, net.ErrClosed) {
 					time.Sleep(50 * time.Millisecond) // out of descriptors, most likely
@@ -63,9 +87,14 @@ func Serve(dir string, causes []error, handle func(context.Context, *Conn)) (sto
 				continue
 			}
 			running.Go(func() {
-				defer raw.Close()
-				defer context.AfterFunc(ctx, func() { _ = raw.Close() })()
-				handle(ctx, newConn(raw, causes))
+				c := newConn(raw, causes)
+				defer c.Close()
+				defer context.AfterFunc(ctx, func() {
+					if !c.owed.Load() {
+						_ = c.Close()
+					}
+				})()
+				handle(ctx, c)
 			})
 		}
 	})
@@ -75,6 +104,29 @@ func Serve(dir string, causes []error, handle func(context.Context, *Conn)) (sto
 		_ = os.Remove(filepath.Join(dir, socketName)) // one that stays is harmless
 		running.Wait()
 	}), nil
+}
+
+// CarryOut replies to the last request of a connection with what work returns. The context of work ends
+// with ctx or when the client hangs up, and the reply is sent in either case.
+func (c *Conn) CarryOut(ctx context.Context, work func(context.Context) (any, error)) error {
+	c.owed.Store(true)
+	if err := ctx.Err(); err != nil { // the connection may be closed already
+		return errors.Join(err, c.finalReply(nil, errStopping))
+	}
+	wanted, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() { c.WaitForHangUp(); cancel() }()
+	result, err := work(wanted)
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = errStopping
+	}
+	return c.finalReply(result, err)
+}
+
+var errStopping = fmt.Errorf("%w: it is closing the database", ErrLost)
+
+func (c *Conn) finalReply(result any, err error) error {
+	return errors.Join(c.SetWriteDeadline(time.Now().Add(verdictTime)), c.Reply(result, err))
 }
 
 // listen makes the socket in a private folder and then moves it, so that no other user can ever connect.
