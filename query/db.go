@@ -62,10 +62,12 @@ func Open(dir string, options *Options) (*DB, error) {
 	if err := store.CheckGraphName(name); err != nil {
 		return nil, err
 	}
-	shared := &database{options: o, graphs: map[string]*DB{}, stopServing: func() {}}
+	shared := &database{options: o, graphs: map[string]*DB{}, stopServing: func() {}, background: schedule.NewGroup()}
 	var dial func() (*wire.Conn, error)
 	if o.Connect && dir != "" {
-		if dial = dialStore(dir); dial != nil {
+		if dial, err = (client{dir, shared.background.Life()}).dialStore(); err != nil {
+			return nil, err
+		} else if dial != nil {
 			shared.connectedTo = dir
 		}
 	}
@@ -76,7 +78,7 @@ func Open(dir string, options *Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	shared.background, shared.reporter = schedule.NewGroup(), o.reporter()
+	shared.reporter = o.reporter()
 	db, err := shared.open(name)
 	if err == nil && o.Graph != "" && (o.MustExist || o.ReadOnly) {
 		err = db.view(context.Background(), db.mustExist)
@@ -130,8 +132,8 @@ func (db *DB) mustExist(v *store.View) error {
 }
 
 // view runs read on a snapshot. An error in storage comes first, as it may have misled read.
-func (db *DB) view(_ context.Context, read func(*store.View) error) error {
-	v, err := db.graph.View()
+func (db *DB) view(ctx context.Context, read func(*store.View) error) error {
+	v, err := db.graph.ViewContext(ctx)
 	if err != nil {
 		return err
 	}

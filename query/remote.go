@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/vmihailenco/msgpack/v5"
 
@@ -21,7 +22,7 @@ import (
 var causes = []error{
 	ErrUnknownNode, ErrNoSignal, ErrNotEmbedded, ErrNotTrained, ErrNoGraph, ErrBadSetting, ErrInvalid,
 	ErrTooLarge, ErrInUse, ErrReadOnly, ErrClosed, ErrDamaged, ErrDiskFull, ErrOverBudget,
-	ErrNotLinked, ErrNoFeatures, ErrNoLabels, ErrDiverged, ErrStopped,
+	ErrNotLinked, ErrNoFeatures, ErrNoLabels, ErrDiverged, ErrStopped, ErrInDoubt, wire.ErrLost,
 }
 
 // request opens a connection. With the verb "store", package store's conversation follows.
@@ -48,50 +49,105 @@ func (e *edits) DecodeMsgpack(d *msgpack.Decoder) error {
 	return err
 }
 
-// dialStore returns how a connected store reaches the socket in dir, or nil if nothing answers there.
-func dialStore(dir string) func() (*wire.Conn, error) {
-	dial := func() (*wire.Conn, error) {
-		c, err := wire.Dial(dir, causes)
+// writes reports whether the request changes the graph, so that its sender must learn what came of it.
+func (r request) writes() bool {
+	return r.Verb == "update" || r.Verb == "import" || r.Verb == "drop model" || r.Verb == "drop graph"
+}
+
+// A client reaches the socket in a folder. Its connections are aborted when life ends.
+type client struct {
+	dir  string
+	life context.Context
+}
+
+// dialStore returns how a connected store reaches the socket, or nil if nobody serves there.
+func (cl client) dialStore() (func() (*wire.Conn, error), error) {
+	if err := cl.ping(context.Background()); errors.Is(err, wire.ErrLost) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", cl.dir, err)
+	}
+	return func() (*wire.Conn, error) {
+		c, err := cl.dial()
 		if err != nil {
 			return nil, err
 		}
-		if err := c.Send(request{Verb: "store"}); err != nil {
+		if err := c.Ask(request{Verb: "store"}); err != nil {
 			return nil, errors.Join(err, c.Close())
 		}
 		return c, nil
-	}
-	c, err := dial()
-	if err != nil {
-		return nil
-	}
-	_ = c.Close() // it only showed that someone listens
-	return dial
+	}, nil
 }
 
-// forward has the other program carry out a request, and returns the number in its reply.
-func (db *DB) forward(ctx context.Context, r request) (count int, err error) {
-	switch {
-	case db.options.ReadOnly:
-		return 0, ErrReadOnly
-	case db.background.Life().Err() != nil:
-		return 0, ErrClosed
+func (cl client) dial() (*wire.Conn, error) {
+	if cl.life.Err() != nil {
+		return nil, ErrClosed
 	}
-	c, err := wire.Dial(db.connectedTo, causes)
+	c, err := wire.Dial(cl.dir, causes)
+	if err == nil {
+		c.AbortWith(cl.life, ErrClosed)
+	}
+	return c, err
+}
+
+// ping returns nil once the other program answers. One that does not know the verb answers with a refusal.
+func (cl client) ping(ctx context.Context) error {
+	c, err := cl.dial()
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	c.AbortWith(ctx, nil)
+	call := c.Call
+	if ctx.Done() == nil {
+		call = c.CallPromptly
+	}
+	if err := call(request{Verb: "ping"}, new(int)); !wire.Answered(err) {
+		return err
+	}
+	return nil
+}
+
+// send has the other program carry out a request, and returns the number in its reply. It pings first,
+// since a write left in the queue of a paused program would be in doubt.
+func (cl client) send(ctx context.Context, r request) (count int, err error) {
+	if err := cl.ping(ctx); err != nil {
+		return 0, err
+	}
+	c, err := cl.dial()
 	if err != nil {
 		return 0, err
 	}
 	defer c.Close()
-	if r.Verb != "update" { // an update is short, and its caller must learn whether it committed
-		defer context.AfterFunc(ctx, func() { _ = c.Close() })()
+	if !r.writes() {
+		c.AbortWith(ctx, nil)
+		err = c.Call(r, &count)
+		return count, err
 	}
-	r.Graph = db.name
-	switch err = c.Call(r, &count); {
+	switch inDoubt, err := c.Submit(ctx, r, &count); {
+	case inDoubt: // the cause is not wrapped, since each of those says that nothing was stored
+		return 0, fmt.Errorf("%w: %s", ErrInDoubt, err.Error())
 	case errors.Is(err, wire.ErrTooLong):
 		return 0, fmt.Errorf("%w: %w; make it in parts", ErrTooLarge, err)
-	case err != nil:
-		return 0, cmp.Or(ctx.Err(), err)
+	case ctx.Err() != nil && calledOff(err):
+		return 0, ctx.Err()
+	default:
+		return count, err
 	}
-	return count, nil
+}
+
+// calledOff reports whether a reply says that the hang-up stopped the request. Only its text crosses the socket.
+func calledOff(err error) bool {
+	return err != nil && !errors.Is(err, ErrInDoubt) && strings.Contains(err.Error(), context.Canceled.Error())
+}
+
+// forward has the other program carry out a request on this graph, and returns the number in its reply.
+func (db *DB) forward(ctx context.Context, r request) (count int, err error) {
+	if db.options.ReadOnly {
+		return 0, ErrReadOnly
+	}
+	r.Graph = db.name
+	return client{db.connectedTo, db.background.Life()}.send(ctx, r)
 }
 
 func (db *DB) forwardOnly(ctx context.Context, r request) error {
@@ -108,11 +164,10 @@ func (d *database) serve(ctx context.Context, c *wire.Conn) {
 		err = c.Reply(nil, err)
 	case r.Verb == "store":
 		err = d.store.Serve(ctx, c)
+	case r.Verb == "ping":
+		err = c.Reply(0, nil)
 	default:
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		go func() { c.WaitForHangUp(); cancel() }()
-		err = c.Reply(d.carryOut(ctx, r))
+		err = c.CarryOut(ctx, func(ctx context.Context) (any, error) { return d.carryOut(ctx, r) })
 	}
 	if err != nil {
 		d.options.Logger.Debug("a connection ended", "error", err)

@@ -96,7 +96,7 @@ func (c *Conn) Submit(ctx context.Context, request, result any) (inDoubt bool, e
 		_ = c.link.CloseWrite()
 		_ = c.SetReadDeadline(time.Now().Add(verdictTime))
 	})()
-	if err := c.ask(request); err != nil {
+	if err := c.Ask(request); err != nil {
 		if ctx.Err() != nil {
 			return false, ctx.Err()
 		}

@@ -160,13 +160,14 @@ func (c *Conn) Await(result any) error {
 
 // Call sends a request and awaits its reply.
 func (c *Conn) Call(request, result any) error {
-	if err := c.ask(request); err != nil {
+	if err := c.Ask(request); err != nil {
 		return err
 	}
 	return c.Await(result)
 }
 
-func (c *Conn) ask(request any) error {
+// Ask sends a request without awaiting a reply. It fails as Call does.
+func (c *Conn) Ask(request any) error {
 	err := c.Send(request)
 	if err == nil || errors.Is(err, ErrTooLong) {
 		return err
