@@ -28,9 +28,12 @@ type Tx struct {
 }
 
 // Update runs change as one atomic transaction, and returns once it is committed, together with
-// what it does to every summary and model. If change returns an error or panics, or ctx ends
-// first, nothing is stored. Transactions run one at a time, so they never conflict.
+// what it does to every summary and model. Transactions run one at a time, so they never conflict.
 // One may make a million changes; removing a node is one, however many edges it has.
+//
+// A nil error means that the transaction is stored, and [ErrInDoubt] that it may be. Any other error,
+// a context's included, or a panic in change, means that nothing of it is. The context counts until the
+// transaction is handed to the disk; from then on Update waits for the disk, but for no other writer's function.
 func (db *DB) Update(ctx context.Context, change func(*Tx) error) error {
 	if db.connectedTo == "" {
 		return db.write(ctx, func(w *store.Writer) error { return (&Tx{lookups: lookups{&w.View}, writer: w}).run(change) })

@@ -18,14 +18,15 @@ type Graph struct {
 
 	turn   chan struct{} // holds a token while someone uses writer
 	writer *Writer
+	open   atomic.Pointer[batch] // the batch that has members and no outcome yet
 
 	cached  atomic.Int64 // bytes put in the readers' cache since it was last emptied
 	sweeper sweeper
 
-	mu         sync.Mutex
-	cache      *cache // of the last commit
-	lease      *lease // on the last commit; nil after it has expired
-	committing bool   // Badger is ahead of cache, so lease must not expire
+	mu         sync.Mutex // guards the fields below
+	cache      *cache     // of the last commit
+	lease      *lease     // on the last commit; nil after it has expired
+	committing bool       // Badger is ahead of cache, so lease must not expire
 	closed     bool
 	failed     error // a commit stopped halfway; only reopening finishes it
 	nextSpace  Space // 0 until it is first needed
@@ -123,7 +124,7 @@ func (g *Graph) close() {
 	g.sweeper.stop()
 	g.turn <- struct{}{}
 	defer func() { <-g.turn }()
-	g.writer.commit()
+	g.commit(g.open.Load())
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.closed = true

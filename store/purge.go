@@ -42,7 +42,7 @@ func (g *Graph) WriteAndFree(ctx context.Context, change func(*Writer) error) er
 	}
 	defer g.store.leaveAfterWriting()
 	err := g.WriteAlone(ctx, func(w *Writer) error {
-		g.sweeper.freeing = w.batch
+		w.current.freeing = true
 		return change(w)
 	})
 	if err != nil {

@@ -109,7 +109,7 @@ func (k keyspace) spaceOf(key []byte) Space { return Space(binary.BigEndian.Uint
 func (w *Writer) NewSpace() Space {
 	space, err := w.graph.newSpace()
 	w.fail(err)
-	w.batch.newSpaces = append(w.batch.newSpaces, space)
+	w.current.newSpaces = append(w.current.newSpaces, space)
 	w.keep(space)
 	return space
 }

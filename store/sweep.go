@@ -27,7 +27,7 @@ const (
 type chore struct {
 	running sync.WaitGroup
 
-	mu                        sync.Mutex
+	mu                        sync.Mutex         // guards the fields below
 	interrupt                 context.CancelFunc // ends the present run
 	active, pending, stopping bool
 	overdue                   bool // stop has waited long enough
@@ -94,7 +94,6 @@ type sweeper struct {
 
 	deleting   sync.Mutex // held by whoever deletes garbage; taken before the graph's turn
 	purgeUntil time.Time  // guarded by deleting: till then a drop's purge is awaited, and nothing swept
-	freeing    *batch     // guarded by the turn: the batch of the last WriteAndFree
 }
 
 func (g *Graph) sweepSoon() {

@@ -1,22 +1,23 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"maps"
 )
 
 // A Writer is a transaction. Its View sees the changes made so far, except in whole-table loads and scans.
 type Writer struct {
 	View
 	current overlay // this transaction's changes
-	batch   *batch  // finished transactions that wait to be committed together
+	batch   *batch  // the finished transactions that it reads on top of its snapshot
 	changes []Change
 
 	// Decoded lists and node numbers outlive a transaction, since the next one tends to want them.
 	lists      map[ref]*OpenList
 	dirtyLists []*OpenList
 	numbers    map[string]uint32
-	cached     int // bytes in those, roughly
+	cached     int      // bytes in those, roughly
+	restsOn    *outcome // of the last batch whose changes those may hold
 }
 
 // overlay is a set of changes to the last commit.
@@ -25,19 +26,15 @@ type overlay struct {
 	pages   map[ref]*page
 	rows    map[ref]*[]float32
 	records [slots]any
-	dropped bool   // a space was given up
-	format  uint32 // the least format version that can hold the changes
+
+	newSpaces []Space
+	dropped   bool   // a space was given up
+	freeing   bool   // data is only given up, so a nearly full disk will do
+	format    uint32 // the least format version that can hold the changes
 }
 
 func newOverlay() overlay {
 	return overlay{values: map[string][]byte{}, pages: map[ref]*page{}, rows: map[ref]*[]float32{}}
-}
-
-type batch struct {
-	overlay
-	newSpaces []Space
-	done      chan struct{}
-	err       error
 }
 
 func newWriter(g *Graph) *Writer {
@@ -68,20 +65,22 @@ func (w *Writer) changedRecord(slot Slot) any {
 }
 
 // Write runs change as one atomic transaction, and returns once it is committed. If change fails
-// or panics, nothing is stored. Transactions that arrive while a commit is being synced share the next.
+// or panics, or ctx ends before change returns, nothing is stored. After that Write waits for the disk
+// whatever becomes of ctx, so any error but ErrInDoubt means that nothing was stored.
+// Transactions that arrive while a commit is being synced share the next.
 func (g *Graph) Write(ctx context.Context, change func(*Writer) error) error {
 	b, err := g.transact(ctx, false, change)
 	if err != nil {
 		return err
 	}
-	select { // queue behind the waiting writers; the first to come round commits for all
+	select {
 	case <-b.done:
-	case g.turn <- struct{}{}:
-		if g.writer.batch == b {
-			g.writer.commit()
-		}
-		<-g.turn
+	case g.turn <- struct{}{}: // every writer that was waiting has had its turn
+		defer func() { <-g.turn }()
+	case <-b.stalled.C:
+	case <-ctx.Done():
 	}
+	g.commit(b)
 	return b.err
 }
 
@@ -112,66 +111,62 @@ func (g *Graph) transact(ctx context.Context, alone bool, change func(*Writer) e
 		return nil, ctx.Err()
 	}
 	defer func() { <-g.turn }()
-	w := g.writer
 	if alone {
-		w.commit()
+		g.commit(g.open.Load())
 	}
-	if err := g.writable(); err != nil {
+	w := g.writer
+	if err := w.begin(alone); err != nil {
 		return nil, err
+	}
+	b, err := w.run(ctx, change)
+	if alone {
+		g.commit(b)
+	}
+	return b, err
+}
+
+// begin gives the writer a snapshot, and the batch to read on top of it.
+func (w *Writer) begin(alone bool) error {
+	g := w.graph
+	b := g.open.Load() // first, so that the failure of any earlier batch shows below
+	if err := g.writable(); err != nil {
+		return err
 	}
 	if alone {
 		g.endCommit(g.cache)
 	}
-	first := w.batch == nil
-	if first {
-		if err := g.attach(&w.View); err != nil {
-			return nil, err
-		}
-		w.batch = &batch{overlay: newOverlay(), done: make(chan struct{})}
+	if err := g.attach(&w.View); err != nil {
+		return err
 	}
-	b, finished := w.batch, false
-	defer func() {
-		if !finished {
-			w.rollBack()
+	if b == nil {
+		if w.restsOn != nil && w.restsOn.err != nil {
+			w.forget()
 		}
-		if alone || first && !finished {
-			w.commit()
-		}
-	}()
-	err := change(w)
-	if w.err != nil {
-		return nil, w.err // it may be what made change fail
+		b = newBatch()
 	}
-	if err != nil {
-		return nil, err
-	}
-	w.finish()
-	finished = true
-	return b, nil
+	w.batch, w.restsOn = b, b.outcome
+	return nil
 }
 
-// finish moves the transaction's changes to the batch.
-func (w *Writer) finish() {
-	b := w.batch
-	if len(b.values) == 0 {
-		b.values = make(map[string][]byte, len(w.current.values)+len(w.dirtyLists)+len(w.current.pages)+int(slots))
-	}
-	maps.Copy(b.values, w.current.values)
-	maps.Copy(b.pages, w.current.pages)
-	maps.Copy(b.rows, w.current.rows)
-	for _, l := range w.dirtyLists {
-		l.flush(b.values)
-	}
-	for slot, record := range w.current.records {
-		if record != nil {
-			b.records[slot] = record
+// run calls change, and returns the batch that the transaction has joined.
+func (w *Writer) run(ctx context.Context, change func(*Writer) error) (joined *batch, err error) {
+	defer func() {
+		if joined == nil {
+			w.rollBack()
+		}
+		w.end()
+	}()
+	if err = change(w); err == nil {
+		for _, l := range w.dirtyLists {
+			if l.Chunks() == 1 {
+				l.chunk(0) // flush needs it, and must not be the one to meet an error
+			}
 		}
 	}
-	b.dropped, b.format = b.dropped || w.current.dropped, max(b.format, w.current.format)
-	if w.current.dropped || w.cached > w.graph.store.options.CacheBytes/4 {
-		w.forget()
+	if err := cmp.Or(w.err, err); err != nil { // w.err may be what made change fail
+		return nil, err
 	}
-	w.reset()
+	return w.finish(ctx)
 }
 
 func (w *Writer) rollBack() {
@@ -181,11 +176,19 @@ func (w *Writer) rollBack() {
 	if w.err != nil || len(w.current.values) > 0 {
 		w.forget()
 	}
-	w.reset()
+	for _, space := range w.current.newSpaces {
+		w.graph.settle(space)
+	}
 }
 
-func (w *Writer) reset() {
-	w.current, w.changes, w.dirtyLists, w.err = newOverlay(), nil, nil, nil
+// end lets go of all that the transaction held.
+func (w *Writer) end() {
+	if w.current.dropped || w.cached > w.graph.store.options.CacheBytes/4 {
+		w.forget()
+	}
+	w.Close()
+	w.current, w.changes, w.dirtyLists = newOverlay(), nil, nil
+	w.batch, w.cache, w.err = nil, nil, nil
 }
 
 // forget empties the writer's cache.
