@@ -2,8 +2,10 @@ package query
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -105,4 +107,69 @@ func TestAStaleSocketIsHarmless(t *testing.T) {
 	if stats := statsOf(t, open(t, dir, Options{Connect: true})); stats.Edges != 1 {
 		t.Errorf("got %+v", stats)
 	}
+}
+
+func TestAConnectionLostMidway(t *testing.T) {
+	server, connected, p := behindProxy(t)
+	wantLost := func(err error) {
+		t.Helper()
+		if !errors.Is(err, wire.ErrLost) || errors.Is(err, ErrDamaged) || errors.Is(err, ErrInDoubt) || errors.Is(err, io.EOF) {
+			t.Errorf("got %v", err)
+		}
+	}
+	for _, passed := range []int64{0, 2, firstReplyBytes, 2000} {
+		p.fault.Store(&fault{replyBytes: passed, cut: true})
+		wantLost(errorOf(connected.Export(t.Context())))
+		wantLost(connected.Backup(t.Context(), io.Discard))
+		wantLost(connected.Check(t.Context()))
+	}
+
+	whole := backupOf(t, server)
+	p.fault.Store(&fault{replyBytes: int64(len(whole)) + firstReplyBytes, cut: true}) // all but the mark of its end
+	wantLost(connected.Backup(t.Context(), io.Discard))
+
+	update := func(id string) error {
+		return connected.Update(t.Context(), func(tx *Tx) error { return tx.AddNode(id) })
+	}
+	p.fault.Store(&fault{cut: true})
+	wantLost(update("never sent"))
+	for id, f := range map[string]*fault{
+		"not delivered": {answersPings: true, cut: true},
+		"stored":        {answersPings: true, replyBytes: 2, cut: true},
+	} {
+		p.fault.Store(f)
+		if err := update(id); !errors.Is(err, ErrInDoubt) || errors.Is(err, wire.ErrLost) {
+			t.Errorf("%s: got %v", id, err)
+		}
+	}
+
+	p.fault.Store(nil)
+	must(t, connected.View(t.Context(), func(s *Snapshot) error {
+		for _, id := range []string{"never sent", "not delivered", "stored"} {
+			if _, found := s.Node(id); found != (id == "stored") {
+				t.Errorf("node %q: found %v", id, found)
+			}
+		}
+		return nil
+	}))
+}
+
+func TestAForwardedWriteThatTimesOutIsNotStored(t *testing.T) {
+	dir := t.TempDir()
+	server := open(t, dir, Options{Serve: true})
+	planted(t, server, 60)
+	must(t, server.Train(t.Context(), quick))
+	connected := open(t, dir, Options{Connect: true})
+	must(t, server.Update(t.Context(), func(*Tx) error { // the server answers, but this has the turn
+		for name, c := range contextCalls(t) {
+			if c.role != writes {
+				continue
+			}
+			if err := c.within(shortDeadline, connected); !errors.Is(err, context.DeadlineExceeded) {
+				t.Errorf("%s: got %v", name, err)
+			}
+		}
+		return nil
+	}))
+	wantUntouched(t, server)
 }
