@@ -50,8 +50,8 @@ type Options struct {
 	// Device is where models train: "auto" (the default), "cpu", "gpu", or one that package
 	// embed/gpu lists. A GPU needs that package imported.
 	Device string
-	// CacheBytes bounds a graph's caches; 0 means 512 MiB. They fill only with what is used, and
-	// searches take up to an eighth more.
+	// CacheBytes bounds the caches of all the database's graphs together; 0 means 512 MiB. They fill
+	// only with what is used. Each graph that is searched takes up to an eighth more.
 	CacheBytes int
 	// MemoryBytes is a budget for importing, training, exporting and exact search; 0 sets none. Work that
 	// is estimated to need more fails early with ErrOverBudget. The caches come on top. To hold Go's

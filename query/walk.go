@@ -11,6 +11,7 @@ import (
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/internal/simd"
 	"github.com/gelsumm/gelsumm/internal/sparse"
 	"github.com/gelsumm/gelsumm/store"
@@ -74,7 +75,7 @@ func (db *DB) walk(ctx context.Context, r *reader, q *criteria, t target) (hits 
 	summary := r.model.summary(r.view)
 	w := &walker{
 		reader: r, rule: r.model.rule(), criteria: q, target: t, direction: normalize(slices.Clone(t.vector)),
-		profiles: db.search.profiles.Reader(r.view, summary, cmp.Or(db.options.CacheBytes, 512<<20)/8),
+		profiles: db.search.profiles.Reader(r.view, summary, cmp.Or(db.options.CacheBytes, limits.DefaultCacheBytes)/8),
 		met:      sparse.New[stop](summary.Order), restored: make([]float32, len(t.vector)),
 		best: ranking{k: q.k, floor: q.floor - roundingSlack}, numbers: map[string]uint32{},
 	}

@@ -9,12 +9,25 @@ import (
 	"github.com/gelsumm/gelsumm/internal/radix"
 )
 
-// cache holds decoded values of one commit, loaded as they are read. The next commit's cache
-// shares all that did not change.
+// The versioned cache. Each commit has a cache of its own, which a view takes together with its
+// snapshot and fills as it reads. The next commit's cache starts as a copy with that commit's changes,
+// and shares every branch of a tree in which nothing changed (see package radix).
+//
+// So nothing is ever invalidated. A cached value is never changed in place, and a shared branch stands
+// for the same data in every commit that shares it, so a view of any of them may fill it and none can
+// see another commit's value. Emptying a cache only makes its views read their snapshots again.
+//
+// All graphs of a store share one budget, and empty their caches together when it runs out: three
+// quarters for these caches, and a quarter for the lists and numbers that writers keep.
+
+// cacheUse counts the bytes that a store's graphs have cached, roughly.
+type cacheUse struct{ readers, writers atomic.Int64 }
+
+// cache holds decoded values of one commit.
 type cache struct {
 	records [slots]atomic.Pointer[any]
 
-	mu    sync.Mutex
+	mu    sync.Mutex // guards the two maps; the trees need no lock
 	pages trees[page]
 	rows  trees[[]float32]
 }
@@ -66,18 +79,43 @@ func (all trees[T]) after(changes map[ref]*T, spaces []Space) trees[T] {
 	return next
 }
 
-// charge counts newly cached bytes, and empties the cache once they pass the readers' share.
+// charge counts newly cached bytes, and empties every graph's cache once they pass the readers' share.
 func (v *View) charge(bytes int) {
-	g := v.graph
-	if g.cached.Add(int64(bytes)) <= int64(g.store.options.CacheBytes)*3/4 {
+	s := v.graph.store
+	if s.cached.readers.Add(int64(bytes)) <= int64(s.options.CacheBytes)/4*3 {
 		return
 	}
-	g.cached.Store(0)
-	g.mu.Lock()
-	current := g.cache
-	g.mu.Unlock()
-	current.clear()
+	s.cached.readers.Store(0)
+	for _, g := range s.liveGraphs() {
+		g.mu.Lock()
+		current := g.cache
+		g.mu.Unlock()
+		current.clear()
+	}
 	v.cache.clear()
+}
+
+// chargeCache counts what a transaction has cached. Once that passes the writers' share it empties
+// the cache of every writer that is not at work; those count theirs when they finish.
+func (w *Writer) chargeCache() {
+	s, bytes := w.graph.store, int64(w.cached)
+	if s.cached.writers.Add(bytes-w.charged.Swap(bytes)) <= int64(s.options.CacheBytes)/4 {
+		return
+	}
+	w.forget()
+	w.charged.Store(0)
+	left := int64(0)
+	for _, g := range s.liveGraphs() {
+		select {
+		case g.turn <- struct{}{}:
+			g.writer.forget()
+			g.writer.charged.Store(0)
+			<-g.turn
+		default:
+			left += g.writer.charged.Load()
+		}
+	}
+	s.cached.writers.Store(left) // counted afresh, to leave out graphs that have been collected
 }
 
 func (c *cache) clear() {

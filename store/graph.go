@@ -16,11 +16,10 @@ type Graph struct {
 	name  string
 	keys  keyspace
 
-	turn   chan struct{} // holds a token while someone uses writer
+	turn   chan struct{} // a lock that guards writer: it holds a token while someone uses that
 	writer *Writer
 	open   atomic.Pointer[batch] // the batch that has members and no outcome yet
 
-	cached  atomic.Int64 // bytes put in the readers' cache since it was last emptied
 	sweeper sweeper
 
 	mu         sync.Mutex // guards the fields below
@@ -101,6 +100,9 @@ func (g *Graph) endCommit(next *cache) {
 
 // fail refuses all further writes, and leaves readers on the last whole commit.
 func (g *Graph) fail(err error) error {
+	g.store.mu.Lock()
+	g.store.graphs.failed = append(g.store.graphs.failed, g)
+	g.store.mu.Unlock()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.failed = fmt.Errorf("a commit stopped halfway, and reopening the database will settle it: %w", err)

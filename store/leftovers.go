@@ -15,8 +15,9 @@ import (
 // A crash, or a Close in the middle of a sweep, leaves garbage under names that nobody may write
 // to again. So each opening for writing looks through all names, in the background.
 
-// borrowing is held while a graph is opened on a lent handle, and while garbage is deleted from
-// one that is not open. Opening a graph only to sweep it would lock out its rightful user.
+// borrowing guards additions to lent. It is held while a graph is opened on a lent handle, and while
+// garbage is deleted from one that is not open. Opening a graph only to sweep it would lock out
+// its rightful user.
 var borrowing sync.Mutex
 
 // leftoverKeys is how many keys are deleted under one hold of borrowing: a few milliseconds' work.
@@ -115,7 +116,7 @@ func (s *Store) sweepBorrowed(ctx context.Context, name string) error {
 		}
 	}
 	s.mu.Lock()
-	g := s.graphs[name]
+	g := s.graphs.byName[name].Value()
 	s.mu.Unlock()
 	if g != nil {
 		g.sweepSoon()

@@ -133,7 +133,7 @@ func (s *Store) hasOlderSnapshots() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	current := int64(0)
-	for _, g := range s.graphs {
+	for _, g := range s.graphs.all() {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		if g.lease != nil {

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"weak"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/gofrs/flock"
@@ -28,7 +28,7 @@ type Options struct {
 	ReadOnly   bool
 	MustExist  bool
 	NoSync     bool
-	CacheBytes int // for each graph; 0 means 512 MiB
+	CacheBytes int // for the caches of all graphs together; 0 means 512 MiB
 	Logger     *slog.Logger
 	Dial       func() (*wire.Conn, error) // read through another program's Serve instead
 }
@@ -43,16 +43,17 @@ type Store struct {
 	format       atomic.Uint32           // the database's version is at least this
 	largestValue int                     // that a lent handle in memory can hold; 0 for any other
 	commit       func(*badger.Txn) error // tests inject failures here
-	gate         sync.RWMutex            // shared by commits, and held by a purge; taken before mu
+	gate         sync.RWMutex            // guards Badger's taking writes: commits share it, and a purge holds it
 	committed    atomic.Int64            // bytes given to Badger since opening
+	cached       cacheUse
 	busy         users
 	leftovers    chore // sweeps what earlier openings left
 
-	mu     sync.Mutex
+	mu     sync.Mutex // guards closed and graphs
 	closed bool
-	graphs map[string]*Graph
+	graphs openGraphs
 
-	closeMu  sync.Mutex
+	closeMu  sync.Mutex // guards released, and is held throughout Close
 	released bool
 }
 
@@ -71,9 +72,10 @@ func Open(dir string, options Options) (*Store, error) {
 }
 
 func openUnswept(dir string, options Options) (*Store, error) {
-	options.CacheBytes = cmp.Or(options.CacheBytes, 512<<20)
+	options.CacheBytes = cmp.Or(options.CacheBytes, limits.DefaultCacheBytes)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	s := &Store{options: options, commit: (*badger.Txn).Commit, graphs: map[string]*Graph{}}
+	s := &Store{options: options, commit: (*badger.Txn).Commit}
+	s.graphs.byName = map[string]weak.Pointer[Graph]{}
 	var err error
 	switch {
 	case options.Dial != nil:
@@ -120,30 +122,6 @@ func CheckGraphName(name string) error {
 	return limits.Text("graph name", name)
 }
 
-// Graph returns the named graph, which comes into being with its first write.
-func (s *Store) Graph(name string) (*Graph, error) {
-	if err := CheckGraphName(name); err != nil {
-		return nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed {
-		return nil, ErrClosed
-	}
-	if s.graphs[name] == nil {
-		if s.options.Badger != nil {
-			borrowing.Lock()
-			defer borrowing.Unlock()
-		}
-		g, err := openGraph(s, name)
-		if err != nil {
-			return nil, err
-		}
-		s.graphs[name] = g
-	}
-	return s.graphs[name], nil
-}
-
 // Graphs returns the names of the stored graphs, sorted.
 func (s *Store) Graphs() ([]string, error) {
 	if err := s.enter(); err != nil {
@@ -188,7 +166,7 @@ func (s *Store) Close() error {
 	defer s.closeMu.Unlock()
 	s.leftovers.stop()
 	s.mu.Lock()
-	graphs := slices.Collect(maps.Values(s.graphs))
+	graphs := s.graphs.all()
 	s.closed = true
 	s.mu.Unlock()
 	for _, g := range graphs {
@@ -196,11 +174,11 @@ func (s *Store) Close() error {
 	}
 	s.busy.Wait()
 	s.mu.Lock()
-	s.graphs = nil
-	s.mu.Unlock()
-	for _, g := range graphs {
-		lent.Delete(loan{s.db, g.name})
+	for name := range s.graphs.byName {
+		s.forgetGraph(name)
 	}
+	s.graphs = openGraphs{}
+	s.mu.Unlock()
 	if s.released || s.options.Badger != nil {
 		return nil
 	}

@@ -92,8 +92,8 @@ func pause(ctx context.Context, d time.Duration) error {
 type sweeper struct {
 	chore
 
-	deleting   sync.Mutex // held by whoever deletes garbage; taken before the graph's turn
-	purgeUntil time.Time  // guarded by deleting: till then a drop's purge is awaited, and nothing swept
+	deleting   sync.Mutex // guards purgeUntil, and is held by whoever deletes garbage
+	purgeUntil time.Time  // till then a drop's purge is awaited, and nothing swept
 }
 
 func (g *Graph) sweepSoon() {

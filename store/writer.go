@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"sync/atomic"
 )
 
 // A Writer is a transaction. Its View sees the changes made so far, except in whole-table loads and scans.
@@ -16,8 +17,9 @@ type Writer struct {
 	lists      map[ref]*OpenList
 	dirtyLists []*OpenList
 	numbers    map[string]uint32
-	cached     int      // bytes in those, roughly
-	restsOn    *outcome // of the last batch whose changes those may hold
+	cached     int          // bytes in those, roughly
+	charged    atomic.Int64 // cached, as the store last counted it
+	restsOn    *outcome     // of the last batch whose changes those may hold
 }
 
 // overlay is a set of changes to the last commit.
@@ -183,9 +185,10 @@ func (w *Writer) rollBack() {
 
 // end lets go of all that the transaction held.
 func (w *Writer) end() {
-	if w.current.dropped || w.cached > w.graph.store.options.CacheBytes/4 {
+	if w.current.dropped {
 		w.forget()
 	}
+	w.chargeCache()
 	w.Close()
 	w.current, w.changes, w.dirtyLists = newOverlay(), nil, nil
 	w.batch, w.cache, w.err = nil, nil, nil

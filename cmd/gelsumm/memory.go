@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/gelsumm/gelsumm/internal/budget"
+	"github.com/gelsumm/gelsumm/internal/limits"
 )
 
 // memoryFlag is the value of --memory, in bytes; 0 is no budget.
@@ -42,7 +43,7 @@ func (m *memoryFlag) holdCollector() {
 }
 
 // cacheBytes returns the caches' part of the budget, or 0 for their default.
-func (m *memoryFlag) cacheBytes() int { return min(int(*m)/5*2, 512<<20) }
+func (m *memoryFlag) cacheBytes() int { return min(int(*m)/5*2, limits.DefaultCacheBytes) }
 
 // extrapolate adds to a refusal for want of memory what the whole of a partly read file may need.
 func extrapolate(err error, read, size int64) error {

@@ -27,6 +27,9 @@ const (
 	MaxIsolated   = 1 << 22  // rows that a sparse matrix declares beyond those its entries can name
 )
 
+// DefaultCacheBytes is the budget for a database's caches when none is given.
+const DefaultCacheBytes = 512 << 20
+
 // ErrInvalid marks a value that a graph cannot hold.
 var ErrInvalid = errors.New("invalid input")
 
