@@ -44,13 +44,21 @@ func (s *Store) awaitClient(wait func() error, release func(reason error)) error
 	return err
 }
 
+// idleError says how long a snapshot sat idle. It matches ErrClosed, whose own text would mislead.
+type idleError string
+
+func (e idleError) Error() string {
+	return "the program that has the database open ended this read, which sat idle " + string(e)
+}
+
+func (idleError) Unwrap() error { return ErrClosed }
+
 func idleTooLong(waited time.Duration, committed int64) error {
-	const ended = "%w: the program that has the database open ended this snapshot, which sat idle "
 	switch {
 	case committed >= idleBytes:
-		return fmt.Errorf(ended+"while %d MiB were written", ErrClosed, committed>>20)
+		return idleError(fmt.Sprintf("while %d MiB were written", committed>>20))
 	case waited >= idleTime:
-		return fmt.Errorf(ended+"for %v", ErrClosed, idleTime)
+		return idleError("for " + idleTime.String())
 	}
 	return nil
 }
