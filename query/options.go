@@ -6,6 +6,7 @@ import (
 	"log/slog"
 
 	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query/internal/report"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -75,8 +76,6 @@ const (
 	RefreshOnRequest                         // only Train and Refresh retrain
 )
 
-const maxThreads = 4096
-
 // resolved returns a copy with the defaults filled in.
 func (o *Options) resolved() (Options, error) {
 	var r Options
@@ -84,8 +83,8 @@ func (o *Options) resolved() (Options, error) {
 		r = *o
 	}
 	switch {
-	case r.Threads < 0 || r.Threads > maxThreads:
-		return r, fmt.Errorf("%w: threads is %d; it must be from 0 to %d", ErrBadSetting, r.Threads, maxThreads)
+	case r.Threads < 0 || r.Threads > limits.MaxThreads:
+		return r, fmt.Errorf("%w: threads is %d; it must be from 0 to %d", ErrBadSetting, r.Threads, limits.MaxThreads)
 	case r.CacheBytes < 0 || r.MemoryBytes < 0:
 		return r, fmt.Errorf("%w: CacheBytes or MemoryBytes is negative", ErrBadSetting)
 	case !(r.MaxDrift >= 0):

@@ -57,6 +57,10 @@ func parseChange(line string) (change, error) {
 	return c, limits.Weight(c.weight)
 }
 
+// accumulates reports whether applying the change twice differs from applying it once, in which case
+// it is never sent again when in doubt. Setting and removing do not accumulate.
+func (change) accumulates() bool { return false }
+
 func (c change) apply(tx *query.Tx) error {
 	switch {
 	case c.remove && c.b == "":

@@ -5,12 +5,19 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"time"
+	"runtime"
+	"slices"
 
 	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 
 	"github.com/gelsumm/gelsumm/query"
+)
+
+// Files in a database's folder.
+const (
+	lockFile = "gelsumm.lock" // package store's, in every folder that it opens directly
+	turnFile = "gelsumm.turn" // held by the read that trains
 )
 
 func (a *app) options() *query.Options {
@@ -21,52 +28,49 @@ func (a *app) options() *query.Options {
 	}
 }
 
-func withDB(dir string, options *query.Options, use func(*query.DB) error) error {
-	db, err := query.Open(dir, options)
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(db), db.Close())
+// readDB calls use on a database that other readers can share. It is called again if it has to train
+// first or its server ends, so it must read before it prints.
+func (a *app) readDB(dir string, use func(*query.DB) error) error {
+	return a.outliveServers(always, func() error { return a.readOrTrain(dir, use) })
 }
 
-// readDB calls use on a database that other readers can share. If use has to train first, it is
-// called again with the database open for writing, so it must read before it prints.
-func (a *app) readDB(dir string, use func(*query.DB) error) error {
+func (a *app) readOrTrain(dir string, use func(*query.DB) error) error {
 	options := a.options()
 	options.ReadOnly = true
-	if err := withDB(dir, options, use); !errors.Is(err, query.ErrReadOnly) && !errors.Is(err, query.ErrInUse) {
+	err := a.withDB(dir, options, use)
+	switch mustTrain := errors.Is(err, query.ErrReadOnly); {
+	case mustTrain && !hasFile(dir, lockFile): // an application serves its own Badger folder, which gets no file of ours
+		return a.withDB(dir, a.writerOptions(), use)
+	case mustTrain, errors.Is(err, query.ErrInUse) && hasFile(dir, turnFile):
+	default:
 		return err
 	}
 	// Commands that find the model untrained take turns: the first trains it, and the rest then read.
-	turn := flock.New(filepath.Join(dir, "gelsumm.turn"))
+	turn := flock.New(filepath.Join(dir, turnFile))
 	defer turn.Close()
 	if _, err := turn.TryLockContext(a.ctx, pollInterval); err != nil {
 		return err
 	}
-	if err := withDB(dir, options, use); !errors.Is(err, query.ErrReadOnly) {
+	if err := a.withDB(dir, options, use); !errors.Is(err, query.ErrReadOnly) {
 		return err
 	}
-	for giveUp := time.Now().Add(readersWait); ; time.Sleep(pollInterval) {
-		if err := a.writeDB(dir, use); !errors.Is(err, query.ErrInUse) || a.ctx.Err() != nil || time.Now().After(giveUp) {
-			return err
-		}
-	}
+	return a.withDB(dir, a.writerOptions(), use)
 }
 
-const (
-	pollInterval = 10 * time.Millisecond
-	readersWait  = 5 * time.Second // for other readers to leave, so that a read can train
-)
-
-// writeDB calls use on a database that exists.
-func (a *app) writeDB(dir string, use func(*query.DB) error) error {
+// writerOptions open a database that exists, and serve it to other commands.
+func (a *app) writerOptions() *query.Options {
 	options := a.options()
-	options.MustExist = true
-	return withDB(dir, options, use)
+	options.MustExist, options.Serve = true, true
+	return options
 }
 
-// createDB is as writeDB, but creates the database if need be, and removes it again if use fails
-// having stored nothing.
+// writeDB calls use on a database that exists, and again if its server ends, so doing it twice must be harmless.
+func (a *app) writeDB(dir string, use func(*query.DB) error) error {
+	return a.outliveServers(always, func() error { return a.withDB(dir, a.writerOptions(), use) })
+}
+
+// createDB calls use once, on a database that it creates if need be, and removes again if use fails
+// and nothing has been stored.
 func (a *app) createDB(dir string, use func(*query.DB) error) error {
 	var absent []string // the folders that opening will make, innermost first
 	for path := filepath.Clean(dir); path != filepath.Dir(path); path = filepath.Dir(path) {
@@ -76,30 +80,78 @@ func (a *app) createDB(dir string, use func(*query.DB) error) error {
 		absent = append(absent, path)
 	}
 	before, err := os.ReadDir(dir)
-	isNew, discard := len(absent) > 0 || err == nil && len(before) == 0, false
-	var files []os.DirEntry
-	err = withDB(dir, a.options(), func(db *query.DB) error {
-		files, _ = os.ReadDir(dir) // what opening made; a file that turns up later may be the user's
-		err := use(db)
-		if err != nil && isNew {
-			graphs, listErr := db.Graphs()
-			discard = listErr == nil && len(graphs) == 0
-		}
-		return err
+	isNew := len(absent) > 0 || err == nil && len(before) == 0
+	options := a.writerOptions()
+	options.MustExist = false
+	var made []string // by opening; a file that turns up later may be the user's
+	err = a.withDB(dir, options, func(db *query.DB) error {
+		made = fileNames(dir)
+		return use(db)
 	})
-	if files == nil && isNew && errors.Is(err, query.ErrDiskFull) { // opening failed, having made a lock file
-		files, _ = os.ReadDir(dir)
-		discard = true
+	switch {
+	case err == nil || !isNew:
+		return err
+	case made != nil:
+		removeIfEmpty(dir, made)
+	case errors.Is(err, query.ErrDiskFull): // opening failed, having made a lock file
+		removeFiles(dir, fileNames(dir))
 	}
-	if discard {
-		for _, file := range files {
-			_ = os.Remove(filepath.Join(dir, file.Name())) // closing has removed some
-		}
-		for _, path := range absent {
-			_ = os.Remove(path) // it stays if someone has put a file in it
-		}
+	for _, path := range absent {
+		_ = os.Remove(path) // it stays if there is a file in it
 	}
 	return err
+}
+
+// removeIfEmpty removes a closed database's files, unless it holds a graph or is in use. Other
+// commands may have written through the socket, and may be opening it now.
+func removeIfEmpty(dir string, files []string) {
+	db, err := query.Open(dir, &query.Options{ReadOnly: true})
+	if err != nil {
+		return
+	}
+	graphs, err := db.Graphs()
+	checked := fileNames(dir)
+	if errors.Join(err, db.Close()) != nil || len(graphs) > 0 {
+		return
+	}
+	lock := flock.New(filepath.Join(dir, lockFile))
+	defer lock.Close()
+	if locked, _ := lock.TryLock(); !locked {
+		return
+	}
+	for _, name := range fileNames(dir) {
+		switch extension := filepath.Ext(name); {
+		case extension != ".sst" && extension != ".mem" && extension != ".vlog" && name != turnFile:
+		case slices.Contains(checked, name):
+			files = append(files, name)
+		default: // a writer came and went since the check
+			return
+		}
+	}
+	removeFiles(dir, files)
+	if runtime.GOOS == "windows" { // where an open file cannot be removed
+		_ = lock.Close()
+		removeFiles(dir, []string{lockFile})
+	}
+}
+
+func removeFiles(dir string, names []string) {
+	for _, name := range names {
+		_ = os.Remove(filepath.Join(dir, name)) // closing has removed some
+	}
+}
+
+func fileNames(dir string) (names []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
+func hasFile(dir, name string) bool {
+	_, err := os.Lstat(filepath.Join(dir, name))
+	return err == nil
 }
 
 // readFlags choose the model that a read uses.

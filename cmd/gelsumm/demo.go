@@ -37,7 +37,7 @@ func newDemo(a *app) *cobra.Command {
 	command.RunE = a.action(func(ctx context.Context, _ []string) error {
 		options := a.options()
 		options.InMemory = true
-		return withDB("", options, func(db *query.DB) error { return a.demo(ctx, db, *asJSON) })
+		return a.withDB("", options, func(db *query.DB) error { return a.demo(ctx, db, *asJSON) })
 	})
 	return command
 }

@@ -26,11 +26,15 @@ func newDrop(a *app) *cobra.Command {
 		if *model == "" && (a.graph == "" || command.Flags().Changed("model")) {
 			return wrongCallf("name what to delete with --model or --graph")
 		}
-		return a.writeDB(args[0], func(db *query.DB) error {
-			if *model != "" {
-				return db.DropModel(ctx, *model)
-			}
-			return db.DropGraph(ctx, a.graph)
+		options := a.writerOptions()
+		options.Serve = false // a connected reader's snapshot would keep the disk from being freed
+		return a.outliveServers(never, func() error {
+			return a.withDB(args[0], options, func(db *query.DB) error {
+				if *model != "" {
+					return db.DropModel(ctx, *model)
+				}
+				return db.DropGraph(ctx, a.graph)
+			})
 		})
 	})
 	return command

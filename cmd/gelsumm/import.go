@@ -30,12 +30,15 @@ not; - is standard input. The format, header and columns are worked out and repo
 		if err := files.check(); err != nil {
 			return err
 		}
-		return a.createDB(args[0], func(db *query.DB) error {
-			report, err := db.Import(ctx, a.loader(ctx, files), files.importOptions())
-			if err == nil {
-				a.reportImport(report)
-			}
-			return err
+		harmlessTwice := func() bool { return !files.importOptions().SumDuplicates }
+		return a.outliveServers(harmlessTwice, func() error {
+			return a.createDB(args[0], func(db *query.DB) error {
+				report, err := db.Import(ctx, a.loader(ctx, files), files.importOptions())
+				if err == nil {
+					a.reportImport(report)
+				}
+				return err
+			})
 		})
 	})
 	return command

@@ -38,6 +38,9 @@ func checkInput(path string) error {
 // those that wait on a terminal or a pipe.
 func (a *app) readInput(ctx context.Context, path string, use func(io.Reader) error) (err error) {
 	file := os.Stdin
+	if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() {
+		a.usedStream.Store(true)
+	}
 	if path != "-" {
 		if file, err = os.Open(path); err != nil {
 			return err

@@ -88,6 +88,7 @@ func TestCommandsWorkOnADatabaseThatAnApplicationIsWriting(t *testing.T) {
 }
 
 func TestADatabaseInUseSaysWhatToDo(t *testing.T) {
+	t.Parallel() // it waits for the lock
 	dir := t.TempDir()
 	db, err := query.Open(dir, nil)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -36,6 +37,9 @@ type app struct {
 	memory  memoryFlag
 	quiet   bool
 	running bool // the call was parsed, so an error is a failure unless it is a wrongCall
+
+	usedStream atomic.Bool // output has left, or a pipe was read, so the work cannot start again
+	losses     int         // of servers, since work last got done
 }
 
 // wrongCall is an error in the arguments, which exits with status 2.
@@ -44,7 +48,8 @@ type wrongCall struct{ error }
 func wrongCallf(format string, args ...any) error { return wrongCall{fmt.Errorf(format, args...)} }
 
 func run(ctx context.Context, args []string) (status int) {
-	a := &app{ctx: ctx, stdout: bufio.NewWriterSize(os.Stdout, 64<<10), stderr: newDisplay(os.Stderr)}
+	a := &app{ctx: ctx, stderr: newDisplay(os.Stderr)}
+	a.stdout = bufio.NewWriterSize(a.streamTo(os.Stdout), 64<<10)
 	root := newRoot(a)
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)

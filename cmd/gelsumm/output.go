@@ -24,9 +24,15 @@ func addOutputFlag(command *cobra.Command, path *string) {
 // or on standard output for "-".
 func (a *app) writeOutput(path string, fill func(io.Writer) error) error {
 	if path == "-" {
-		return cmp.Or(fill(a.stdout), a.stdout.Flush())
+		if err := fill(a.stdout); err != nil {
+			return err
+		}
+		return a.stdout.Flush()
 	}
 	return wholefile.Write(path, func(w io.Writer) error {
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			w = a.streamTo(w)
+		}
 		if !isGzipName(path) {
 			return fill(w)
 		}

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-)
 
-const maxThreads = 1024
+	"github.com/gelsumm/gelsumm/internal/limits"
+)
 
 // commands holds the constructor of each command. A command's file registers its own.
 var commands []func(*app) *cobra.Command
@@ -64,8 +64,8 @@ func (a *app) applyCommonFlags(command *cobra.Command) error {
 		return errors.New("--graph needs a name")
 	}
 	if command.Flags().Changed("threads") {
-		if a.threads < 1 || a.threads > maxThreads {
-			return fmt.Errorf("--threads is %d; it must be from 1 to %d", a.threads, maxThreads)
+		if a.threads < 1 || a.threads > limits.MaxThreads {
+			return fmt.Errorf("--threads is %d; it must be from 1 to %d", a.threads, limits.MaxThreads)
 		}
 		runtime.GOMAXPROCS(a.threads)
 	}

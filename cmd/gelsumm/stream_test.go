@@ -15,14 +15,15 @@ import (
 )
 
 func TestUpdateCommitsWhenQuiet(t *testing.T) {
-	db, err := query.Open("", &query.Options{InMemory: true})
+	dir := t.TempDir()
+	db, err := query.Open(dir, &query.Options{Serve: true})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer db.Close()
 	r, w := io.Pipe()
 	done := make(chan error)
-	go func() { done <- (&updater{db: db}).stream(t.Context(), r) }()
+	go func() { done <- (&updater{app: &app{ctx: t.Context(), quiet: true}}).stream(t.Context(), dir, r) }()
 	_, _ = io.WriteString(w, "+ a b\n+ b partial")
 	for stats, _ := db.Stats(); stats.Edges == 0; stats, _ = db.Stats() {
 		time.Sleep(time.Millisecond)

@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -31,7 +33,7 @@ func newUpdate(a *app) *cobra.Command {
 
 A line is split on tabs if it has any, else on spaces. Removing what is absent is no error.
 Changes commit in batches, and as soon as the input goes quiet. At a bad line, all the
-lines before it are committed.`,
+lines before it are committed. Other commands can use the database meanwhile.`,
 		Example: `  echo '+ ada bob 2' | gelsumm update db
   tail -f changes.log | gelsumm update db`,
 		Args: arguments(1, 2),
@@ -43,30 +45,33 @@ lines before it are committed.`,
 			if err := checkInput(path); err != nil {
 				return err
 			}
-			return a.createDB(args[0], func(db *query.DB) error {
-				u := updater{db: db}
-				err := a.readInput(ctx, path, func(r io.Reader) error { return u.stream(ctx, r) })
-				switch {
-				case err == nil:
-					a.report("%s", u.outcome())
-				case ctx.Err() != nil:
-					fmt.Fprintln(a.stderr, u.outcome())
-				default:
-					err = fmt.Errorf("%s: %w\n%s", inputName(path), err, u.outcome())
-				}
-				return err
-			})
+			u := updater{app: a}
+			err := a.readInput(ctx, path, func(r io.Reader) error { return u.stream(ctx, args[0], r) })
+			switch {
+			case err == nil:
+				a.report("%s", u.outcome())
+			case !u.opened:
+			case ctx.Err() != nil:
+				fmt.Fprintln(a.stderr, u.outcome())
+			default:
+				err = fmt.Errorf("%s: %w\n%s", inputName(path), err, u.outcome())
+			}
+			return err
 		}),
 	}
 }
 
 // updater commits changes and counts them.
 type updater struct {
-	db                             *query.DB
+	app     *app
+	opened  bool
+	batch   []change // read but not yet committed; it outlives a server
+	inDoubt bool     // the batch may be stored
+
 	committed, selfLoops, lastLine int
 }
 
-func (u *updater) stream(ctx context.Context, r io.Reader) error {
+func (u *updater) stream(ctx context.Context, dir string, r io.Reader) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	changes := make(chan change, batchChanges)
@@ -75,14 +80,22 @@ func (u *updater) stream(ctx context.Context, r io.Reader) error {
 		defer close(changes)
 		scanErr = scanChanges(ctx, r, changes)
 	}()
-	var batch []change
-	for first := range changes {
-		batch = gather(append(batch[:0], first), changes)
-		if err := u.commit(ctx, batch); err != nil {
-			return err
-		}
-	}
-	return scanErr
+	harmlessTwice := func() bool { return !slices.ContainsFunc(u.batch, change.accumulates) }
+	return u.app.outliveServers(harmlessTwice, func() error {
+		return u.app.createDB(dir, func(db *query.DB) error {
+			u.opened = true
+			if err := u.commit(ctx, db); err != nil {
+				return err
+			}
+			for first := range changes {
+				u.batch = gather(append(u.batch, first), changes)
+				if err := u.commit(ctx, db); err != nil {
+					return err
+				}
+			}
+			return scanErr
+		})
+	})
 }
 
 // gather adds to batch the changes that arrive soon.
@@ -102,8 +115,12 @@ func gather(batch []change, changes <-chan change) []change {
 	return batch
 }
 
-func (u *updater) commit(ctx context.Context, batch []change) error {
-	err := u.db.Update(ctx, func(tx *query.Tx) error {
+func (u *updater) commit(ctx context.Context, db *query.DB) error {
+	batch := u.batch
+	if len(batch) == 0 {
+		return nil
+	}
+	err := db.Update(ctx, func(tx *query.Tx) error {
 		for _, c := range batch {
 			if err := c.apply(tx); err != nil {
 				return fmt.Errorf("line %d: %w", c.line, err)
@@ -112,6 +129,7 @@ func (u *updater) commit(ctx context.Context, batch []change) error {
 		return nil
 	})
 	if err != nil {
+		u.inDoubt = u.inDoubt || errors.Is(err, query.ErrInDoubt)
 		return err
 	}
 	for _, c := range batch {
@@ -120,6 +138,7 @@ func (u *updater) commit(ctx context.Context, batch []change) error {
 		}
 	}
 	u.committed, u.lastLine = u.committed+len(batch), batch[len(batch)-1].line
+	u.batch, u.inDoubt, u.app.losses = batch[:0], false, 0
 	return nil
 }
 
@@ -130,6 +149,9 @@ func (u *updater) outcome() string {
 	}
 	if u.selfLoops > 0 {
 		text += "; dropped " + count(u.selfLoops, "self loop")
+	}
+	if u.inDoubt {
+		text += fmt.Sprintf("; lines %d to %d may or may not be stored, all or none", u.batch[0].line, u.batch[len(u.batch)-1].line)
 	}
 	return text
 }

@@ -30,6 +30,9 @@ const (
 // DefaultCacheBytes is the budget for a database's caches when none is given.
 const DefaultCacheBytes = 512 << 20
 
+// MaxThreads is the most threads that can be asked for.
+const MaxThreads = 4096
+
 // ErrInvalid marks a value that a graph cannot hold.
 var ErrInvalid = errors.New("invalid input")
 

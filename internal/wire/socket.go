@@ -68,12 +68,15 @@ func Dial(dir string, causes []error) (c *Conn, err error) {
 	return c, nil
 }
 
+// ErrNoSocket marks a failure to listen, as on a file system that has no sockets.
+var ErrNoSocket = errors.New("cannot open a socket")
+
 // Serve listens in dir, in place of any socket there, and calls handle on a goroutine for each
 // connection. stop closes the socket and every connection that is not in CarryOut, and waits for the handlers.
 func Serve(dir string, causes []error, handle func(context.Context, *Conn)) (stop func(), err error) {
 	listener, err := listen(dir)
 	if err != nil {
-		return nil, fmt.Errorf("opening a socket in %s: %w", dir, err)
+		return nil, fmt.Errorf("%w in %s: %w", ErrNoSocket, dir, err)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
