@@ -94,7 +94,7 @@ func (d *disk) roomToOpen() error {
 		return nil
 	}
 	if d.logged.Load() == 0 && !d.compactionIsDue() {
-		return d.need(slack)
+		return d.need(2 * slack) // opening uses a little of the slack that closing asks for
 	}
 	return d.need(min(slack+d.size.Load()+d.logged.Load(), mostHeadroom))
 }
@@ -134,7 +134,7 @@ func (d *disk) compactionIsDue() bool {
 // merges level 0 into the next level in use, and copies the tables that hold an end of a prefix.
 func (d *disk) roomToRewrite(tables []badger.TableInfo, prefixes [][]byte) error {
 	logged := min(d.logged.Load(), d.logBytes())
-	next, merges := 0, logged > 0
+	next, merges := 0, logged > 0 || len(prefixes) > 0 // a drop has a commit, logged or still to come
 	for _, t := range tables {
 		if merges = merges || t.Level == 0; t.Level > 0 && (next == 0 || t.Level < next) {
 			next = t.Level

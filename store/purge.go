@@ -41,6 +41,11 @@ func (g *Graph) WriteAndFree(ctx context.Context, change func(*Writer) error) er
 		return err
 	}
 	defer g.store.leaveAfterWriting()
+	if g.store.canPurge() { // a commit that no purge can follow takes more room to close over than the purge
+		if err := g.store.disk.roomToRewrite(g.store.db.Tables(), [][]byte{[]byte(g.keys)}); err != nil {
+			return err
+		}
+	}
 	err := g.WriteAlone(ctx, func(w *Writer) error {
 		w.current.freeing = true
 		return change(w)

@@ -88,6 +88,22 @@ func TestADropFreesADiskTooFullForWrites(t *testing.T) {
 	}
 }
 
+func TestADropWithNoRoomToFinishChangesNothing(t *testing.T) {
+	dir := t.TempDir()
+	s, g := openTest(t, dir, Options{})
+	must(t, graphOf(t, s, "kept").Write(t.Context(), addStar(100)))
+	addRows(t, g, 8<<10)
+	must(t, s.Close())
+
+	s, g = openTest(t, dir, Options{})
+	s.disk.free = func(string) (int64, error) { return slack + 64<<10, nil }
+	wantError(t, g.WriteAndFree(t.Context(), func(w *Writer) error { w.Destroy(); return nil }), ErrDiskFull)
+	if graphs, err := s.Graphs(); err != nil || len(graphs) != 2 {
+		t.Errorf("graphs %v, %v", graphs, err)
+	}
+	must(t, s.Close())
+}
+
 func TestADropWaitsForSnapshotsAndSparesOtherWrites(t *testing.T) {
 	for _, options := range []Options{{InMemory: true}, {Badger: tinyBadger(t)}} {
 		s, g := openTest(t, "", options)
