@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -30,7 +31,7 @@ func (a *app) withDB(dir string, options *query.Options, use func(*query.DB) err
 	stop := a.afterGrace(func() { _ = db.Close() }) // this ends the calls that take no context
 	err = use(db)
 	stop()
-	if a.ctx.Err() != nil && serverGone(err) && !errors.Is(err, query.ErrInDoubt) {
+	if a.ctx.Err() != nil && serverGone(err) {
 		err = a.ctx.Err()
 	}
 	if closeErr := db.Close(); !serverGone(closeErr) {
@@ -90,11 +91,16 @@ func (a *app) afterGrace(force func()) (stop func()) {
 // outliveServers repeats an attempt that lost its server, unless it has used a stream. If its write
 // may have been stored, harmlessTwice decides.
 func (a *app) outliveServers(harmlessTwice func() bool, attempt func() error) error {
-	for ; ; time.Sleep(pollInterval) {
+	for wasInDoubt := false; ; time.Sleep(pollInterval) {
 		a.usedStream.Store(false)
 		err := attempt()
-		if !serverGone(err) || a.ctx.Err() != nil || a.usedStream.Load() || a.losses == maxLosses ||
-			errors.Is(err, query.ErrInDoubt) && !harmlessTwice() {
+		inDoubt := errors.Is(err, query.ErrInDoubt)
+		wasInDoubt = inDoubt || wasInDoubt && a.losses > 0 // work done since has settled it
+		repeat := serverGone(err) || inDoubt && harmlessTwice()
+		if !repeat || a.ctx.Err() != nil || a.usedStream.Load() || a.losses == maxLosses {
+			if err != nil && wasInDoubt && !inDoubt {
+				return fmt.Errorf("%s; at an earlier try, %w", err.Error(), query.ErrInDoubt)
+			}
 			return err
 		}
 		a.losses++
@@ -106,6 +112,7 @@ func always() bool { return true }
 
 func never() bool { return false }
 
+// serverGone reports whether a call failed, having stored nothing, because the connection ended.
 func serverGone(err error) bool {
 	return errors.Is(err, wire.ErrLost) || errors.Is(err, query.ErrClosed)
 }

@@ -60,7 +60,7 @@ func (r *running) finish(t *testing.T, status int, text string) {
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for giveUp := time.Now().Add(time.Minute); !holds(); time.Sleep(pollInterval) {
+	for giveUp := time.Now().Add(30 * time.Second); !holds(); time.Sleep(pollInterval) {
 		if time.Now().After(giveUp) {
 			t.Fatalf("waited in vain for %s", what)
 		}
@@ -157,7 +157,6 @@ func TestAWriterGoesOnWithoutASocket(t *testing.T) {
 }
 
 func TestWhatIsRepeatedAfterALoss(t *testing.T) {
-	inDoubt := errors.Join(wire.ErrLost, query.ErrInDoubt)
 	for name, c := range map[string]struct {
 		err           error
 		harmlessTwice func() bool
@@ -165,8 +164,8 @@ func TestWhatIsRepeatedAfterALoss(t *testing.T) {
 		attempts      int
 	}{
 		"never sent":            {wire.ErrLost, never, false, 1 + maxLosses},
-		"in doubt but harmless": {inDoubt, always, false, 1 + maxLosses},
-		"in doubt":              {inDoubt, never, false, 1},
+		"in doubt but harmless": {query.ErrInDoubt, always, false, 1 + maxLosses},
+		"in doubt":              {query.ErrInDoubt, never, false, 1},
 		"printed":               {wire.ErrLost, always, true, 1},
 		"another failure":       {query.ErrDiskFull, always, false, 1},
 	} {
@@ -182,6 +181,14 @@ func TestWhatIsRepeatedAfterALoss(t *testing.T) {
 		if !errors.Is(err, c.err) || attempts != c.attempts || a.stdout.Buffered() != 1 {
 			t.Errorf("%s: %v after %d attempts, with %d bytes buffered", name, err, attempts, a.stdout.Buffered())
 		}
+	}
+}
+
+func TestALaterFailureDoesNotHideADoubt(t *testing.T) {
+	a, failures := &app{ctx: t.Context(), stdout: bufio.NewWriter(io.Discard)}, []error{query.ErrInDoubt, query.ErrDiskFull}
+	err := a.outliveServers(always, func() error { return failures[a.losses] })
+	if !errors.Is(err, query.ErrInDoubt) || !strings.Contains(err.Error(), query.ErrDiskFull.Error()) {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -215,7 +222,6 @@ func TestOneInterruptEndsACommandWhoseServerIsPaused(t *testing.T) {
 		if r.ProcessState.Success() {
 			t.Errorf("%v succeeded, printing %q", r.Args, &r.output)
 		}
-		t.Logf("%s: %v: %q", r.Args[1], r.ProcessState, &r.output)
 	}
 	if left := fileNames(out); len(left) > 0 {
 		t.Errorf("left %v", left)
