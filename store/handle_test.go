@@ -22,9 +22,9 @@ type dropLog struct {
 	blocked func()
 }
 
-func (dropLog) Debugf(string, ...any) {}
+func (*dropLog) Debugf(string, ...any) {}
 
-func (l dropLog) Infof(format string, _ ...any) {
+func (l *dropLog) Infof(format string, _ ...any) {
 	if strings.HasPrefix(format, "Writes flushed") {
 		l.blocked()
 	}

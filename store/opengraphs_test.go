@@ -10,18 +10,11 @@ import (
 	"github.com/dgraph-io/badger/v4"
 )
 
-func namedGraph(t *testing.T, s *Store, name string) *Graph {
-	t.Helper()
-	g, err := s.Graph(name)
-	must(t, err)
-	return g
-}
-
 // askAndCollect asks for many names, and waits until the store keeps only the recent ones and a few more.
 func askAndCollect(t *testing.T, s *Store, names, more int) {
 	t.Helper()
 	for i := range names {
-		namedGraph(t, s, fmt.Sprint("unused-", i))
+		graphOf(t, s, fmt.Sprint("unused-", i))
 	}
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
 		runtime.GC()
@@ -47,17 +40,17 @@ func heapBytes() int {
 func TestNamesThatNobodyHoldsKeepNoMemory(t *testing.T) {
 	const names = 100_000
 	s, held := openTest(t, "", Options{InMemory: true})
-	must(t, namedGraph(t, s, "written").Write(t.Context(), addStar(3)))
+	must(t, graphOf(t, s, "written").Write(t.Context(), addStar(3)))
 	before := heapBytes()
 	askAndCollect(t, s, names, 1)
 	each := (heapBytes() - before) / names
 	if t.Logf("%d bytes a name", each); each > 100 { // the slots of a map that once held them all
 		t.Errorf("each name keeps %d bytes", each)
 	}
-	if namedGraph(t, s, "g") != held {
+	if graphOf(t, s, "g") != held {
 		t.Error("a graph that is held was opened a second time")
 	}
-	again := namedGraph(t, s, "written")
+	again := graphOf(t, s, "written")
 	must(t, again.Write(t.Context(), addStar(5)))
 	if edges := checkedEdges(t, again); edges != 5 {
 		t.Errorf("%d edges, want 5", edges)
@@ -70,11 +63,11 @@ func TestALentHandleKeepsFailedGraphsAndReturnsUnusedOnes(t *testing.T) {
 	s.leftovers.running.Wait()
 	crash := errors.New("crash")
 	s.commit = func(*badger.Txn) error { return crash }
-	wantError(t, namedGraph(t, s, "failed").Write(t.Context(), addStar(1)), ErrInDoubt)
+	wantError(t, graphOf(t, s, "failed").Write(t.Context(), addStar(1)), ErrInDoubt)
 	s.commit = (*badger.Txn).Commit
 	time.Sleep(leaseTime) // till then its timer holds the graph
 	askAndCollect(t, s, 3*recentGraphs, 2)
-	wantError(t, namedGraph(t, s, "failed").Write(t.Context(), addStar(1)), crash)
+	wantError(t, graphOf(t, s, "failed").Write(t.Context(), addStar(1)), crash)
 
 	other, err := Open("", Options{Badger: db})
 	must(t, err)
@@ -82,14 +75,14 @@ func TestALentHandleKeepsFailedGraphsAndReturnsUnusedOnes(t *testing.T) {
 		_, err = other.Graph(name)
 		wantError(t, err, ErrInUse)
 	}
-	taken := namedGraph(t, other, "unused-0")
+	taken := graphOf(t, other, "unused-0")
 	_, err = s.Graph("unused-0")
 	wantError(t, err, ErrInUse)
 	must(t, s.Close())
 	if _, stillLent := lent.Load(loan{db, taken.name}); !stillLent {
 		t.Error("closing one store ended another's loan")
 	}
-	namedGraph(t, other, held.name)
+	graphOf(t, other, held.name)
 	must(t, other.Close())
 }
 
@@ -99,7 +92,7 @@ func TestGraphsShareOneCacheBudget(t *testing.T) {
 	var tables [graphs]Table
 	mostRead, mostWritten := 0, 0
 	for i := range graphs {
-		g := namedGraph(t, s, fmt.Sprint(i))
+		g := graphOf(t, s, fmt.Sprint(i))
 		must(t, g.Write(t.Context(), func(w *Writer) error {
 			tables[i] = w.NewSpace().Table('r')
 			for row := range uint32(rows) {
@@ -115,7 +108,7 @@ func TestGraphsShareOneCacheBudget(t *testing.T) {
 		v.Close()
 		read, written := 0, 0
 		for j := range i + 1 {
-			g := namedGraph(t, s, fmt.Sprint(j))
+			g := graphOf(t, s, fmt.Sprint(j))
 			g.Between(func() { written += g.writer.cached })
 			for row := range uint32(rows) {
 				if treeOf(g.cache, &g.cache.rows, tables[j]).Get(row) != nil {

@@ -30,6 +30,11 @@ func (s *Store) canPurge() bool { return s.options.Badger == nil }
 // data, or ctx ends after the commit, it returns nil and the data is deleted in the background.
 func (g *Graph) WriteAndFree(ctx context.Context, change func(*Writer) error) error {
 	defer g.sweepSoonIfWritable()
+	for g.store.canPurge() && g.store.leftovers.isActive() { // its search keeps table files from being deleted
+		if err := pause(ctx, time.Millisecond); err != nil {
+			return err
+		}
+	}
 	for !g.sweeper.deleting.TryLock() {
 		g.sweeper.cutShort(false)
 		if err := pause(ctx, time.Millisecond); err != nil {

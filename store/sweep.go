@@ -60,6 +60,12 @@ func (c *chore) nextRun() (ctx context.Context) {
 	return ctx
 }
 
+func (c *chore) isActive() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.active
+}
+
 // cutShort ends the present run and, if forGood, all later ones.
 func (c *chore) cutShort(forGood bool) {
 	c.mu.Lock()
