@@ -5,11 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/gelsumm/gelsumm/internal/wire"
-	"github.com/gelsumm/gelsumm/query/internal/report"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/recommend"
 	"github.com/gelsumm/gelsumm/query/internal/schedule"
+	"github.com/gelsumm/gelsumm/query/internal/search"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -19,9 +20,9 @@ type DB struct {
 	name  string
 	graph *store.Graph
 
-	trainings *schedule.Queue
-	watch     watch
-	search    searchCache
+	trainings   *schedule.Queue
+	keeper      *model.Keeper
+	recommender recommend.Cache
 }
 
 // database is what the graphs of one Open share.
@@ -33,10 +34,8 @@ type database struct {
 	stopServing func()
 
 	background *schedule.Group // ends at Close
-	reporter   *report.Reporter
-
-	mu     sync.Mutex // guards graphs
-	graphs map[string]*DB
+	env        *model.Env
+	searches   *search.Caches
 }
 
 // Open opens the database in the folder dir, creating it if it does not exist. options may be nil.
@@ -62,10 +61,10 @@ func Open(dir string, options *Options) (*DB, error) {
 	if err := store.CheckGraphName(name); err != nil {
 		return nil, err
 	}
-	shared := &database{options: o, graphs: map[string]*DB{}, stopServing: func() {}, background: schedule.NewGroup()}
+	shared := &database{options: o, stopServing: func() {}, background: schedule.NewGroup()}
 	var dial func() (*wire.Conn, error)
 	if o.Connect && dir != "" {
-		if dial, err = (client{dir, shared.background.Life()}).dialStore(); err != nil {
+		if dial, err = shared.client(dir).DialStore(); err != nil {
 			return nil, err
 		} else if dial != nil {
 			shared.connectedTo = dir
@@ -78,7 +77,7 @@ func Open(dir string, options *Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	shared.reporter = o.reporter()
+	shared.env, shared.searches = o.env(), search.NewCaches(o.CacheBytes)
 	db, err := shared.open(name)
 	if err == nil && o.Graph != "" && (o.MustExist || o.ReadOnly) {
 		err = db.view(context.Background(), db.mustExist)
@@ -101,12 +100,10 @@ func (d *database) open(name string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.graphs[name] == nil {
-		d.graphs[name] = &DB{database: d, name: name, graph: graph, trainings: d.background.NewQueue()}
-	}
-	return d.graphs[name], nil
+	return graph.Companion(func() any {
+		keeper := &model.Keeper{Env: d.env, Name: name, Graph: graph}
+		return &DB{database: d, name: name, graph: graph, trainings: d.background.NewQueue(), keeper: keeper}
+	}).(*DB), nil
 }
 
 // Close stops any training, waits for running reads and writes, and closes the database with all
@@ -131,13 +128,7 @@ func (db *DB) mustExist(v *store.View) error {
 	return nil
 }
 
-// view runs read on a snapshot. An error in storage comes first, as it may have misled read.
+// view runs read on a snapshot.
 func (db *DB) view(ctx context.Context, read func(*store.View) error) error {
-	v, err := db.graph.ViewContext(ctx)
-	if err != nil {
-		return err
-	}
-	defer v.Close()
-	err = read(v)
-	return cmp.Or(v.Err(), err)
+	return model.Look(ctx, db.graph, read)
 }

@@ -18,6 +18,8 @@ import (
 
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
+	"github.com/gelsumm/gelsumm/query/internal/edit"
+	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -112,7 +114,7 @@ func TestAFailedImportChangesNothing(t *testing.T) {
 	wantError(t, err, ErrInvalid)
 	for _, stopAt := range []string{"store", "summarize"} {
 		ctx, cancel := context.WithCancel(t.Context())
-		db.reporter.Progress = func(stage string, _, _ int) {
+		db.env.Reporter.Progress = func(stage string, _, _ int) {
 			if stage == stopAt {
 				cancel()
 			}
@@ -163,7 +165,7 @@ func TestATransactionRefusesBadInput(t *testing.T) {
 	}))
 	wantError(t, escaped.AddNode("late"), ErrClosed)
 	wantError(t, db.Update(t.Context(), func(tx *Tx) error {
-		for range maxTxCalls + 1 {
+		for range edit.MaxPerTransaction + 1 {
 			_ = tx.AddNode("a")
 		}
 		return nil
@@ -211,7 +213,7 @@ func TestBackupAndRestore(t *testing.T) {
 }
 
 func TestCheckFindsDamageAndRepairRebuilds(t *testing.T) {
-	summary := func(w *store.Writer) store.Space { return readModels(&w.View).find("").Summary }
+	summary := func(w *store.Writer) store.Space { return model.Read(&w.View).Find("").Summary }
 	for what, damage := range map[string]func(*store.Writer){
 		"membership": func(w *store.Writer) {
 			w.SetCell(summary(w).Table('p'), 0, index.Membership(&w.View, summary(w)).At(0)^1)
@@ -219,7 +221,7 @@ func TestCheckFindsDamageAndRepairRebuilds(t *testing.T) {
 		"superedge": func(w *store.Writer) { w.List(summary(w).Table('w'), 0).Set(1, 99, 1) },
 		"members":   func(w *store.Writer) { w.List(index.Read(&w.View).Default.Table('m'), 0).Set(0, 0, 0) },
 		"row": func(w *store.Writer) {
-			openRows(w, readModels(&w.View).find(""))[0].set(0, slices.Repeat([]float32{float32(math.NaN())}, quick.Dim))
+			w.SetRow(model.Read(&w.View).Find("").Space.Table('r'), 0, slices.Repeat([]float32{float32(math.NaN())}, quick.Dim))
 		},
 	} {
 		db := open(t, "", Options{})

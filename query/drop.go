@@ -4,7 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/remote"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -17,15 +18,14 @@ func (db *DB) DropGraph(ctx context.Context, name string) error {
 		return err
 	}
 	if db.connectedTo != "" {
-		return db.forwardOnly(ctx, request{Verb: "drop graph"})
+		return db.forwardOnly(ctx, remote.Request{Verb: remote.DropGraph})
 	}
 	return db.dropping(ctx, "", func(bool) error {
 		return db.graph.WriteAndFree(ctx, func(w *store.Writer) error {
 			if err := db.mustExist(&w.View); err != nil {
 				return err
 			}
-			*editModels(w) = modelCatalog{}
-			index.Forget(w)
+			model.Forget(w)
 			w.Destroy()
 			return nil
 		})
@@ -38,35 +38,33 @@ func (db *DB) DropModel(ctx context.Context, name string) error {
 		return fmt.Errorf("%w: %q", ErrNotTrained, name)
 	}
 	if db.connectedTo != "" {
-		return db.forwardOnly(ctx, request{Verb: "drop model", Settings: Settings{Model: name}})
+		return db.forwardOnly(ctx, remote.Request{Verb: remote.DropModel, Settings: Settings{Model: name}})
 	}
 	return db.dropping(ctx, name, func(wasTraining bool) error {
 		return db.graph.WriteAndFree(ctx, func(w *store.Writer) error {
-			m := readModels(&w.View).find(name)
+			m := model.Read(&w.View).Find(name)
 			if m == nil && wasTraining {
 				return nil
 			}
 			if m == nil {
 				return fmt.Errorf("%w: %q", ErrNotTrained, name)
 			}
-			w.Drop(m.Space)
-			editModels(w).remove(name)
-			pruneSummaries(w)
+			model.Drop(w, m)
 			return nil
 		})
 	})
 }
 
 // dropping stops the trainings of the named model, or with the empty name all, and runs drop ahead of any other.
-func (db *DB) dropping(ctx context.Context, model string, drop func(wasTraining bool) error) error {
+func (db *DB) dropping(ctx context.Context, name string, drop func(wasTraining bool) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	stopped := db.trainings.Stop(model, fmt.Errorf("%w by a drop", ErrStopped))
-	if model != "" && stopped == nil { // a mistyped name must not interrupt another model's training
+	stopped := db.trainings.Stop(name, fmt.Errorf("%w by a drop", ErrStopped))
+	if name != "" && stopped == nil { // a mistyped name must not interrupt another model's training
 		err := db.view(ctx, func(v *store.View) error {
-			if readModels(v).find(model) == nil {
-				return fmt.Errorf("%w: %q", ErrNotTrained, model)
+			if model.Read(v).Find(name) == nil {
+				return fmt.Errorf("%w: %q", ErrNotTrained, name)
 			}
 			return nil
 		})
@@ -75,7 +73,7 @@ func (db *DB) dropping(ctx context.Context, model string, drop func(wasTraining 
 		}
 	}
 	return db.exclusively(ctx, true, func(context.Context) error {
-		defer db.trainings.Forget(model)
+		defer db.trainings.Forget(name)
 		return drop(len(stopped) > 0)
 	})
 }

@@ -6,19 +6,20 @@ import (
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/budget"
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 )
 
 // Errors about what was asked for. Test for any error of this package with errors.Is.
 var (
 	// ErrUnknownNode means that the graph has no node with the id.
-	ErrUnknownNode = errors.New("unknown node")
+	ErrUnknownNode = model.ErrUnknownNode
 	// ErrNoSignal means that the node exists but has no edge to take a vector from. Neural models never give it.
-	ErrNoSignal = errors.New("node has no signal, as it has no edge")
+	ErrNoSignal = model.ErrNoSignal
 	// ErrNotEmbedded means that the node touches nothing that the model was trained on. A refresh embeds it.
-	ErrNotEmbedded = errors.New("node is not embedded yet; train again to embed it")
+	ErrNotEmbedded = model.ErrNotEmbedded
 	// ErrNotTrained means that the model is not stored, and was not to be trained.
-	ErrNotTrained = errors.New("model is not trained")
+	ErrNotTrained = model.ErrNotTrained
 	// ErrStopped means that a training was ended by CancelTraining, or by a drop of its model or graph.
 	ErrStopped = errors.New("training was stopped")
 	// ErrNoGraph means that the database has no graph of that name.

@@ -1,7 +1,7 @@
 package query
 
 import (
-	"github.com/gelsumm/gelsumm/internal/bulk"
+	"github.com/gelsumm/gelsumm/query/internal/bulk"
 )
 
 // A Loader collects the nodes, edges and attributes of an import. Package graphio fills one from files.

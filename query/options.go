@@ -7,6 +7,8 @@ import (
 
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query/internal/estimate"
+	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/report"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -52,7 +54,7 @@ type Options struct {
 	// embed/gpu lists. A GPU needs that package imported.
 	Device string
 	// CacheBytes bounds the caches of all the database's graphs together; 0 means 512 MiB. They fill
-	// only with what is used. Each graph that is searched takes up to an eighth more.
+	// only with what is used. Searches take up to an eighth more.
 	CacheBytes int
 	// MemoryBytes is a budget for importing, training, exporting and exact search; 0 sets none. Work that
 	// is estimated to need more fails early with ErrOverBudget. The caches come on top. To hold Go's
@@ -100,6 +102,10 @@ func (o *Options) resolved() (Options, error) {
 	return r, nil
 }
 
-func (o *Options) reporter() *report.Reporter {
-	return &report.Reporter{Progress: o.Progress, Logger: o.Logger}
+func (o *Options) env() *model.Env {
+	return &model.Env{
+		Threads: o.Threads, Device: o.Device, Logger: o.Logger,
+		Budget:   estimate.Budget{Bytes: o.MemoryBytes, Threads: o.Threads},
+		Reporter: &report.Reporter{Progress: o.Progress, Logger: o.Logger},
+	}
 }

@@ -6,91 +6,15 @@ import (
 	"fmt"
 
 	"github.com/gelsumm/gelsumm/embed"
-	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/schedule"
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// A reader restores vectors from one snapshot and one generation. It is an embed.Source.
-type reader struct {
-	view       *store.View
-	model      *model
-	rule       embed.Rule
-	membership store.Cells
-	rows       store.Rows
-	edges      store.List
-	loaded     *Embedding // nil until it is needed
-}
-
-func newReader(v *store.View, m *model) *reader {
-	r := &reader{view: v, model: m, rule: m.rule(), membership: index.Membership(v, m.Summary), rows: m.rows(v)}
-	if m.Settings.Inductive() {
-		r.rule.Encoder = m.network(v).encoder
-	}
-	return r
-}
-
-func (r *reader) Neighbors(node uint32) ([]uint32, []float64) {
-	r.view.Edges(node, &r.edges)
-	return r.edges.IDs, r.edges.Weights
-}
-
-func (r *reader) Degree(node uint32) float64 {
-	_, weight := r.view.Degree(node)
-	return weight
-}
-
-func (r *reader) Supernode(node uint32) uint32 {
-	supernode := r.membership.At(node)
-	if supernode == csr.None {
-		r.view.Damaged("node number %d has no supernode", node)
-	}
-	return supernode
-}
-
-func (r *reader) Row(supernode uint32) []float32 { return r.rows.At(supernode) }
-
-func (r *reader) Features(node uint32) ([]uint32, []float32) {
-	features := r.view.Features(node)
-	return features.Indices, features.Values
-}
-
-func (r *reader) ID(node uint32) string { return r.view.Node(node).ID }
-
-// readsOneStep reports whether a vector depends only on the rows of the node's supernode and its neighbours'.
-func (r *reader) readsOneStep() bool {
-	s := r.model.Settings
-	return s.Refine != embed.RefinePaper && !s.Neural()
-}
-
-func (r *reader) vector(id string) ([]float32, error) {
-	number := r.view.Number(id)
-	if number == csr.None {
-		return nil, nodeError(ErrUnknownNode, id)
-	}
-	vector := make([]float32, r.rule.Settings.Dim)
-	if err := outcomeError(r.rule.Restore(r, number, vector), id); err != nil {
-		return nil, err
-	}
-	return vector, nil
-}
-
-func nodeError(cause error, id string) error { return fmt.Errorf("%.200q: %w", id, cause) }
-
-func outcomeError(outcome embed.Outcome, id string) error {
-	switch outcome {
-	case embed.NoSignal:
-		return nodeError(ErrNoSignal, id)
-	case embed.NotEmbedded:
-		return nodeError(ErrNotEmbedded, id)
-	}
-	return nil
-}
-
 // read calls answer with a reader of the model that the options name, first training or refreshing
 // it as the policy says. If ids are given and none is known, nothing is trained. answer may be called twice.
-func (db *DB) read(ctx context.Context, options []ReadOption, ids []string, answer func(*reader) error) error {
+func (db *DB) read(ctx context.Context, options []ReadOption, ids []string, answer func(*model.Reader) error) error {
 	var o readOptions
 	for _, option := range options {
 		option(&o)
@@ -120,18 +44,18 @@ func (db *DB) read(ctx context.Context, options []ReadOption, ids []string, answ
 
 // answerOrTrain either answers a read, or returns the training that it must wait for first. With a
 // training, an error is the old generation's answer.
-func (db *DB) answerOrTrain(v *store.View, o *readOptions, ids []string, waited bool, answer func(*reader) error) (*schedule.Job, error) {
+func (db *DB) answerOrTrain(v *store.View, o *readOptions, ids []string, waited bool, answer func(*model.Reader) error) (*schedule.Job, error) {
 	name := o.model
 	if o.predicting {
 		var err error
-		if name, err = readModels(v).predictor(name); err != nil {
+		if name, err = model.Read(v).Predictor(name); err != nil {
 			return nil, err
 		}
 	}
-	m, policy := readModels(v).find(name), db.options.Refresh
+	m, policy := model.Read(v).Find(name), db.options.Refresh
 	stale := m != nil && !o.noTrain && !waited && db.stale(v, m)
 	if m == nil || stale && policy == RefreshBeforeRead {
-		settings, err := readModels(v).settings(name)
+		settings, err := model.Read(v).SettingsOf(name)
 		if err != nil {
 			return nil, err
 		}
@@ -140,7 +64,7 @@ func (db *DB) answerOrTrain(v *store.View, o *readOptions, ids []string, waited 
 		}
 		switch {
 		case o.noTrain:
-			return nil, notTrained(name)
+			return nil, model.NotTrained(name)
 		case db.store.ReadOnly():
 			return nil, fmt.Errorf("%w, and %s needs training", ErrReadOnly, settings.Model)
 		}
@@ -149,7 +73,7 @@ func (db *DB) answerOrTrain(v *store.View, o *readOptions, ids []string, waited 
 	if err := embed.CheckLinked(m.Settings); err != nil && m.Settings.Inductive() {
 		return nil, err
 	}
-	err := answer(newReader(v, m))
+	err := answer(model.NewReader(v, m, db.env))
 	if stale && policy == RefreshInBackground && !db.store.ReadOnly() {
 		// Where the old generation has nothing to serve, the new one is worth the wait.
 		if t := db.refresh(m.Settings.Model, true); errors.Is(err, ErrNotEmbedded) {
@@ -172,7 +96,7 @@ func (db *DB) worthTraining(v *store.View, ids []string) error {
 		if v.Number(id) != csr.None {
 			return nil
 		}
-		unknown = append(unknown, nodeError(ErrUnknownNode, id))
+		unknown = append(unknown, model.NodeError(ErrUnknownNode, id))
 	}
 	return errors.Join(unknown...)
 }
@@ -180,8 +104,8 @@ func (db *DB) worthTraining(v *store.View, ids []string) error {
 // Vector returns a node's vector, training the model first if it must. A node that has none gives
 // ErrUnknownNode, ErrNoSignal or ErrNotEmbedded.
 func (db *DB) Vector(ctx context.Context, id string, options ...ReadOption) (vector []float32, err error) {
-	err = db.read(ctx, options, []string{id}, func(r *reader) (err error) {
-		vector, err = r.vector(id)
+	err = db.read(ctx, options, []string{id}, func(r *model.Reader) (err error) {
+		vector, err = r.Vector(id)
 		return err
 	})
 	if err != nil {
@@ -194,10 +118,10 @@ func (db *DB) Vector(ctx context.Context, id string, options ...ReadOption) (vec
 // have none, their places are nil and the error joins what Vector would return for each.
 func (db *DB) Vectors(ctx context.Context, ids []string, options ...ReadOption) ([][]float32, error) {
 	vectors := make([][]float32, len(ids))
-	err := db.read(ctx, options, ids, func(r *reader) error {
+	err := db.read(ctx, options, ids, func(r *model.Reader) error {
 		failures := make([]error, len(ids))
-		for i := 0; i < len(ids) && !r.view.Stopped(ctx); i++ {
-			vectors[i], failures[i] = r.vector(ids[i])
+		for i := 0; i < len(ids) && !r.View.Stopped(ctx); i++ {
+			vectors[i], failures[i] = r.Vector(ids[i])
 		}
 		return errors.Join(failures...)
 	})

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
 )
 
@@ -76,12 +77,12 @@ func TestNodesWithoutVectors(t *testing.T) {
 	e, err := db.Export(t.Context())
 	must(t, err)
 	all := collect(e)
-	if noSignal, notEmbedded := e.Zeros(); noSignal != 1 || notEmbedded != 2 || !allZero(all["new"]) || len(all) != e.Len() {
+	if noSignal, notEmbedded := e.Zeros(); noSignal != 1 || notEmbedded != 2 || !dense.AllZero(all["new"]) || len(all) != e.Len() {
 		t.Errorf("the export counts %d and %d zeros", noSignal, notEmbedded)
 	}
 
 	setEdges(t, db, Edge{"newer", "1", 1})
-	if vector := vectorOf(t, db, "new"); allZero(vector) {
+	if vector := vectorOf(t, db, "new"); dense.AllZero(vector) {
 		t.Error("a component that was linked to trained nodes has zero vectors")
 	}
 }
@@ -125,7 +126,7 @@ func TestANewNodeIsAtOnceLikeItsCommunity(t *testing.T) {
 	must(t, err)
 	for i, hit := range hits {
 		node, _ := strconv.Atoi(hit.ID)
-		want := cosine(vectorOf(t, db, "new"), vectorOf(t, db, hit.ID))
+		want := dense.Cosine(vectorOf(t, db, "new"), vectorOf(t, db, hit.ID))
 		if node%4 != 3 || math.Abs(hit.Score-want) > 1e-5 || i > 0 && hit.Score > hits[i-1].Score {
 			t.Errorf("hit %d is %+v, with cosine %v", i, hit, want)
 		}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gelsumm/gelsumm/query/internal/search"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -94,6 +95,13 @@ func newCriteria(k int, options []ReadOption) (*criteria, error) {
 	return q, nil
 }
 
-func (q *criteria) keeps(node store.Node) bool {
-	return !slices.ContainsFunc(q.filters, func(keep func(Node) bool) bool { return !keep(Node(node)) })
+// on returns the criteria as a search of this view takes them.
+func (q *criteria) on(*store.View) *search.Criteria {
+	c := &search.Criteria{K: q.k, Floor: q.floor, Exact: q.exact}
+	if len(q.filters) > 0 {
+		c.Keep = func(_ uint32, node store.Node) bool {
+			return !slices.ContainsFunc(q.filters, func(keep func(Node) bool) bool { return !keep(Node(node)) })
+		}
+	}
+	return c
 }

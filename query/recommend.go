@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
-	"github.com/gelsumm/gelsumm/internal/linkscore"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/recommend"
 )
 
 // A Recommendation is a node that another has no edge to yet. The reasons come with Explain, the
@@ -30,11 +30,15 @@ func (db *DB) Recommend(ctx context.Context, id string, k int, options ...ReadOp
 
 // RecommendForEach returns what Recommend does for each id, as SimilarToEach does for Similar.
 func (db *DB) RecommendForEach(ctx context.Context, ids []string, k int, options ...ReadOption) ([][]Recommendation, error) {
-	return searchEach(ctx, db, ids, k, options, func(r *reader, q *criteria, results [][]Recommendation, failures []error) error {
-		return db.withLinker(ctx, r, func(l *linker) error {
+	return searchEach(ctx, db, ids, k, options, func(r *model.Reader, q *criteria, results [][]Recommendation, failures []error) error {
+		return db.recommender.With(ctx, r, db.searches.Of(db.name), func(l *recommend.Linker) error {
 			for i := 0; i < len(ids) && !l.Stopped(); i++ {
-				if results[i], failures[i] = db.recommend(l, q, ids[i]); l.failed != nil {
-					return l.failed
+				var found []recommend.Result
+				if found, failures[i] = l.Recommend(q.on(r.View), ids[i], q.reasons); l.Failed != nil {
+					return l.Failed
+				}
+				for _, result := range found {
+					results[i] = append(results[i], Recommendation{Hit(result.Hit), result.Shared, result.Related})
 				}
 			}
 			return nil
@@ -54,24 +58,19 @@ func (db *DB) LinkScores(ctx context.Context, pairs [][2]string, options ...Read
 		}
 	}
 	scores := make([]float64, len(pairs))
-	err := db.read(ctx, options, ids, func(r *reader) error {
+	err := db.read(ctx, options, ids, func(r *model.Reader) error {
 		numbers, unknown := make([]uint32, len(ids)), []error(nil)
 		for i, id := range ids {
-			if numbers[i] = r.view.Number(id); numbers[i] == csr.None {
-				unknown = append(unknown, nodeError(ErrUnknownNode, id))
+			if numbers[i] = r.View.Number(id); numbers[i] == csr.None {
+				unknown = append(unknown, model.NodeError(ErrUnknownNode, id))
 			}
 		}
 		if unknown != nil {
 			return errors.Join(unknown...)
 		}
-		return db.withLinker(ctx, r, func(l *linker) error {
+		return db.recommender.With(ctx, r, db.searches.Of(db.name), func(l *recommend.Linker) error {
 			for i := 0; i < len(pairs) && !l.Stopped(); i++ {
-				a, b := numbers[2*i], numbers[2*i+1]
-				if l.Len(b) < l.Len(a) {
-					a, b = b, a
-				}
-				l.survey.From(a, b)
-				scores[i] = l.weights.Score(l.survey, b)
+				scores[i] = l.Score(numbers[2*i], numbers[2*i+1])
 			}
 			return nil
 		})
@@ -80,57 +79,4 @@ func (db *DB) LinkScores(ctx context.Context, pairs [][2]string, options ...Read
 		return nil, err
 	}
 	return scores, nil
-}
-
-// recommend returns an error only about the node; any other is left in l.failed.
-func (db *DB) recommend(l *linker, q *criteria, id string) ([]Recommendation, error) {
-	v := l.view
-	origin := v.Number(id)
-	vector, err := l.vector(id)
-	if err != nil && !errors.Is(err, ErrNotEmbedded) {
-		return nil, err
-	}
-	l.survey.From(origin)
-	nodes := l.survey.Shortlist(2*q.k+30, func(node uint32) bool { return len(q.filters) == 0 || q.keeps(v.Node(node)) })
-	if len(nodes) < q.k && vector != nil {
-		nodes = db.fillByVector(l, q, target{vector, origin}, nodes)
-	}
-	best, numbers := ranking{k: q.k, floor: q.floor}, map[string]uint32{}
-	for _, scored := range l.weights.Rank(l.survey, nodes, q.k) {
-		if scored.Score >= best.floor {
-			id := v.Node(scored.Node).ID
-			numbers[id] = scored.Node
-			best.offer(Hit{id, scored.Score})
-		}
-	}
-	named := func(reasons []linkscore.Scored) (ids []string) {
-		for _, reason := range reasons[:min(len(reasons), q.reasons)] {
-			ids = append(ids, v.Node(reason.Node).ID)
-		}
-		return ids
-	}
-	var results []Recommendation
-	for _, hit := range best.best() {
-		result := Recommendation{Hit: hit}
-		if q.reasons > 0 {
-			shared, related := l.survey.Reasons(numbers[hit.ID])
-			result.Shared, result.Related = named(shared), named(related)
-		}
-		results = append(results, result)
-	}
-	return results, nil
-}
-
-// fillByVector adds the nearest nodes by vector to a shortlist that the paths have left short.
-func (db *DB) fillByVector(l *linker, q *criteria, t target, nodes []uint32) []uint32 {
-	wider := &criteria{readOptions: readOptions{filters: q.filters}, k: q.k + l.Len(t.node), floor: -1}
-	hits := make([][]Hit, 1)
-	l.failed = db.nearest(l.ctx, l.reader, wider, []target{t}, hits)
-	for _, hit := range hits[0] {
-		if node := l.view.Number(hit.ID); node != csr.None && !l.survey.Linked(node) {
-			nodes = append(nodes, node)
-		}
-	}
-	slices.Sort(nodes)
-	return slices.Compact(nodes)
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/dgraph-io/badger/v4"
 
 	"github.com/gelsumm/gelsumm/internal/wire"
+	"github.com/gelsumm/gelsumm/query/internal/edit"
+	"github.com/gelsumm/gelsumm/query/internal/remote"
 )
 
 func TestAConnectedHandleAnswersAsTheServingOneDoes(t *testing.T) {
@@ -67,9 +69,9 @@ func TestBadRequestsGetErrorsAndServingGoesOn(t *testing.T) {
 		"a huge list":       framed("\x81\xa5Edits\x91\x81\xa1v\xdd\x7f\xff\xff\xff"),
 		"a huge string":     framed("\x81\xa4Verb\xdb\x7f\xff\xff\xff"),
 		"bad store request": append(framed("\x81\xa4Verb\xa5store"), framed("\x01")...),
-		"unknown verb":      request{Verb: "dance", Graph: DefaultGraph},
-		"bad edit":          request{Verb: "update", Graph: DefaultGraph, Edits: edits{{Kind: addNode, ID: "c"}, {Kind: 99, ID: "d"}}},
-		"bad setting":       request{Verb: "train", Graph: DefaultGraph, Settings: Settings{Dim: 1 << 40}},
+		"unknown verb":      remote.Request{Verb: "dance", Graph: DefaultGraph},
+		"bad edit":          remote.Request{Verb: remote.Update, Graph: DefaultGraph, Edits: edit.List{{Kind: edit.AddNode, ID: "c"}, {Kind: 99, ID: "d"}}},
+		"bad setting":       remote.Request{Verb: remote.Train, Graph: DefaultGraph, Settings: Settings{Dim: 1 << 40}},
 	} {
 		c, err := wire.Dial(dir, causes)
 		must(t, err)

@@ -1,16 +1,15 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
-	"github.com/gelsumm/gelsumm/internal/simd"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/search"
 )
 
 // A Hit is one result of a search.
@@ -32,11 +31,11 @@ func (db *DB) Similar(ctx context.Context, id string, k int, options ...ReadOpti
 // searches share one pass over the graph. If some nodes have no vector, their places are nil and the
 // error joins what Similar would return for each.
 func (db *DB) SimilarToEach(ctx context.Context, ids []string, k int, options ...ReadOption) ([][]Hit, error) {
-	return searchEach(ctx, db, ids, k, options, func(r *reader, q *criteria, hits [][]Hit, failures []error) error {
-		targets := make([]target, len(ids))
-		for i := 0; i < len(ids) && !r.view.Stopped(ctx); i++ {
-			targets[i].node = r.view.Number(ids[i])
-			targets[i].vector, failures[i] = r.vector(ids[i])
+	return searchEach(ctx, db, ids, k, options, func(r *model.Reader, q *criteria, hits [][]Hit, failures []error) error {
+		targets := make([]search.Target, len(ids))
+		for i := 0; i < len(ids) && !r.View.Stopped(ctx); i++ {
+			targets[i].Node = r.View.Number(ids[i])
+			targets[i].Vector, failures[i] = r.Vector(ids[i])
 		}
 		return db.nearest(ctx, r, q, targets, hits)
 	})
@@ -60,11 +59,11 @@ func (db *DB) SimilarToVector(ctx context.Context, vector []float32, k int, opti
 		scaled[i] = float32(float64(x) / largest)
 	}
 	hits := make([][]Hit, 1)
-	err = db.read(ctx, options, nil, func(r *reader) error {
-		if dim := r.model.Settings.Dim; len(vector) != dim {
+	err = db.read(ctx, options, nil, func(r *model.Reader) error {
+		if dim := r.Model.Settings.Dim; len(vector) != dim {
 			return fmt.Errorf("%w: the vector has %d numbers, and the model's have %d", ErrInvalid, len(vector), dim)
 		}
-		return db.nearest(ctx, r, q, []target{{vector: scaled, node: csr.None}}, hits)
+		return db.nearest(ctx, r, q, []search.Target{{Vector: scaled, Node: csr.None}}, hits)
 	})
 	if err != nil {
 		return nil, err
@@ -74,7 +73,7 @@ func (db *DB) SimilarToVector(ctx context.Context, vector []float32, k int, opti
 
 // searchEach runs a read that gives each id either results or an error of its own.
 func searchEach[T any](ctx context.Context, db *DB, ids []string, k int, options []ReadOption,
-	search func(r *reader, q *criteria, results [][]T, failures []error) error,
+	answer func(r *model.Reader, q *criteria, results [][]T, failures []error) error,
 ) ([][]T, error) {
 	results := make([][]T, len(ids))
 	q, err := newCriteria(k, options)
@@ -82,10 +81,10 @@ func searchEach[T any](ctx context.Context, db *DB, ids []string, k int, options
 		return results, err
 	}
 	var failed error
-	err = db.read(ctx, options, ids, func(r *reader) error {
+	err = db.read(ctx, options, ids, func(r *model.Reader) error {
 		clear(results)
 		failures := make([]error, len(ids))
-		if err := search(r, q, results, failures); err != nil {
+		if err := answer(r, q, results, failures); err != nil {
 			return err
 		}
 		failed = errors.Join(failures...)
@@ -97,76 +96,15 @@ func searchEach[T any](ctx context.Context, db *DB, ids []string, k int, options
 	return results, err
 }
 
-// A target is what a search looks near.
-type target struct {
-	vector []float32 // nil if there is nothing to search for
-	node   uint32    // whose vector it is, or csr.None; it is left out of the results
-}
-
-// nearest fills hits for each target: by a walk on the summary where that will do, and else by a scan.
-func (db *DB) nearest(ctx context.Context, r *reader, q *criteria, targets []target, hits [][]Hit) error {
-	var left []int
-	walkable := !q.exact && r.readsOneStep() && q.k <= max(r.view.Head().Nodes/scanShare, patience)
-	for i, t := range targets {
-		if t.vector == nil {
-			continue
-		}
-		if walkable {
-			// A filter that defeats one walk would defeat the rest.
-			hits[i], walkable = db.walk(ctx, r, q, t)
-		}
-		if !walkable {
-			left = append(left, i)
+// nearest fills hits for each target.
+func (db *DB) nearest(ctx context.Context, r *model.Reader, q *criteria, targets []search.Target, hits [][]Hit) error {
+	found := make([][]search.Hit, len(targets))
+	err := search.Nearest(ctx, r, db.searches.Of(db.name), q.on(r.View), targets, found)
+	for i, some := range found {
+		hits[i] = slices.Grow([]Hit(nil), len(some))
+		for _, hit := range some {
+			hits[i] = append(hits[i], Hit(hit))
 		}
 	}
-	if len(left) == 0 || r.view.Stopped(ctx) {
-		return nil
-	}
-	return db.scan(ctx, r, q, targets, left, hits)
-}
-
-// A ranking keeps the k best hits that it is offered.
-type ranking struct {
-	k     int
-	floor float64 // no hit below this can be among them
-	hits  []Hit
-}
-
-func (r *ranking) offer(hit Hit) {
-	if !(hit.Score >= r.floor) {
-		return
-	}
-	if r.hits = append(r.hits, hit); len(r.hits) >= r.k+r.k/4 {
-		r.floor = r.best()[r.k-1].Score
-	}
-}
-
-func (r *ranking) best() []Hit {
-	slices.SortFunc(r.hits, compareHits)
-	r.hits = r.hits[:min(r.k, len(r.hits))]
-	return r.hits
-}
-
-func compareHits(a, b Hit) int {
-	if a.Score != b.Score {
-		return cmp.Compare(b.Score, a.Score)
-	}
-	return strings.Compare(a.ID, b.ID)
-}
-
-// cosine returns 0 if either vector is zero.
-func cosine(a, b []float32) float64 {
-	lengths := math.Sqrt(float64(simd.Dot(a, a)) * float64(simd.Dot(b, b)))
-	if lengths == 0 {
-		return 0
-	}
-	return min(max(float64(simd.Dot(a, b))/lengths, -1), 1)
-}
-
-// normalize scales a vector to length 1, unless it is zero.
-func normalize(vector []float32) []float32 {
-	if square := simd.Dot(vector, vector); square > 0 {
-		simd.Scale(float32(1/math.Sqrt(float64(square))), vector)
-	}
-	return vector
+	return err
 }

@@ -1,20 +1,22 @@
 package query
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/generate"
 )
 
 // bruteForce returns the best k by comparing exported vectors one at a time.
 func bruteForce(vectors map[string][]float32, id string, k int, keep func(string) bool) (hits []Hit) {
 	for other, vector := range vectors {
-		if other != id && !allZero(vector) && keep(other) {
-			hits = append(hits, Hit{other, cosine(vectors[id], vector)})
+		if other != id && !dense.AllZero(vector) && keep(other) {
+			hits = append(hits, Hit{other, dense.Cosine(vectors[id], vector)})
 		}
 	}
 	slices.SortFunc(hits, compareHits)
@@ -64,7 +66,7 @@ func TestSearchesAgreeWithBruteForce(t *testing.T) {
 					t.Fatalf("%s, %s: for %s the exact search gives %v and the other %v, want %v", refine, label, id, exact[i], found[i], want)
 				}
 				for _, hit := range found[i] {
-					if !keep(hit.ID) || hit.ID == id || !sameScore(hit, Hit{Score: cosine(vectors[id], vectors[hit.ID])}) {
+					if !keep(hit.ID) || hit.ID == id || !sameScore(hit, Hit{Score: dense.Cosine(vectors[id], vectors[hit.ID])}) {
 						t.Errorf("%s, %s: %s has the hit %v", refine, label, id, hit)
 					}
 					if hit.Score < want[len(want)-1].Score-1e-6 {
@@ -133,3 +135,5 @@ func TestSearchByVectorAndItsRefusals(t *testing.T) {
 		t.Errorf("a batch gives %v", hits)
 	}
 }
+
+func compareHits(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.ID, b.ID)) }

@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+
+	"github.com/gelsumm/gelsumm/internal/dense"
 )
 
 // plainGraph is the trivially right model that the database is compared with.
@@ -132,14 +134,14 @@ func (s *simulation) settings() Settings {
 // trainUnderWrites makes changes at each stage of a training, which it has to catch up with.
 func (s *simulation) trainUnderWrites() {
 	seen := map[string]bool{}
-	s.db.reporter.Progress = func(stage string, _, _ int) {
+	s.db.env.Reporter.Progress = func(stage string, _, _ int) {
 		if !seen[stage] {
 			seen[stage] = true
 			s.update(false)
 		}
 	}
 	must(s, s.db.Train(s.Context(), s.settings()))
-	s.db.reporter.Progress = nil
+	s.db.env.Reporter.Progress = nil
 }
 
 func (s *simulation) compare() {
@@ -199,7 +201,7 @@ func (s *simulation) compareVectors() {
 			wantError(s, err, ErrUnknownNode)
 		case !linked[id]:
 			wantError(s, err, ErrNoSignal)
-		case errors.Is(err, ErrNotEmbedded) && allZero(vectors[id]):
+		case errors.Is(err, ErrNotEmbedded) && dense.AllZero(vectors[id]):
 		case err != nil || !(distance(vector, vectors[id]) <= 1e-5*max(1, distance(vector, make([]float32, 4)))):
 			s.Fatalf("%s reads as %v, %v, and is exported as %v", id, vector, err, vectors[id])
 		}

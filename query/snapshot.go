@@ -7,6 +7,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -153,13 +154,13 @@ type Summary struct {
 
 // Summary returns the summary that the named model was trained on, as writes have changed it
 // since. The empty name means the model trained last, or the graph's default summary if there is none.
-func (s *Snapshot) Summary(model string) (Summary, error) {
+func (s *Snapshot) Summary(name string) (Summary, error) {
 	if s.view == nil {
 		return Summary{}, ErrClosed
 	}
-	record := currentSummary(s.view, model)
+	record := model.CurrentSummary(s.view, name)
 	if record == nil {
-		return Summary{}, notTrained(model)
+		return Summary{}, model.NotTrained(name)
 	}
 	supernodes := func(yield func(string, int) bool) {
 		if s.view == nil {
@@ -188,19 +189,4 @@ func (s *Snapshot) Summary(model string) (Summary, error) {
 		}
 	}
 	return Summary{supernodes, superedges}, nil
-}
-
-// currentSummary returns the summary that Snapshot.Summary describes, or nil if the model is not stored.
-func currentSummary(v *store.View, model string) *index.Summary {
-	if m := readModels(v).find(model); m != nil {
-		return m.summary(v)
-	}
-	if model != "" {
-		return nil
-	}
-	catalog := index.Read(v)
-	if s := catalog.Find(catalog.Default); s != nil {
-		return s
-	}
-	return &index.Summary{}
 }

@@ -2,7 +2,9 @@ package query
 
 import (
 	"context"
+
 	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -44,16 +46,16 @@ func (db *DB) Stats() (stats Stats, err error) {
 		head := v.Head()
 		stats = Stats{
 			Graph: db.name, Nodes: head.Nodes, Edges: head.Edges,
-			SummaryStats: summaryStats(currentSummary(v, ""), head.Nodes), Models: []ModelStats{},
+			SummaryStats: summaryStats(model.CurrentSummary(v, ""), head.Nodes), Models: []ModelStats{},
 		}
-		for _, m := range readModels(v).Models {
+		for _, m := range model.Read(v).Models {
 			var fit *Fit
 			if m.Neural != nil {
 				fit = new(m.Neural.Fit)
 			}
 			stats.Models = append(stats.Models, ModelStats{
-				Settings: m.Settings, Generation: m.Generation, Device: m.Device, Drift: m.drift(head), Stale: db.stale(v, &m),
-				Summary: summaryStats(m.summary(v), head.Nodes), Fit: fit,
+				Settings: m.Settings, Generation: m.Generation, Device: m.Device, Drift: m.Drift(head), Stale: db.stale(v, &m),
+				Summary: summaryStats(m.SummaryRecord(v), head.Nodes), Fit: fit,
 			})
 		}
 		return nil

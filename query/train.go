@@ -8,6 +8,8 @@ import (
 
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/remote"
 	"github.com/gelsumm/gelsumm/query/internal/schedule"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -28,10 +30,10 @@ func (db *DB) Train(ctx context.Context, settings Settings) error {
 		return err
 	}
 	if db.connectedTo != "" {
-		return db.forwardOnly(ctx, request{Verb: "train", Settings: settings})
+		return db.forwardOnly(ctx, remote.Request{Verb: remote.Train, Settings: settings})
 	}
 	return db.trainings.Fresh(schedule.Key{Model: settings.Model, Request: settings}, db.guarded(func(ctx context.Context) error {
-		return db.train(ctx, order{settings: settings, threads: db.options.Threads, asLast: true})
+		return db.keeper.Train(ctx, model.Request{Settings: settings, Threads: db.options.Threads, AsLast: true})
 	}))(ctx)
 }
 
@@ -42,14 +44,14 @@ func (db *DB) Refresh(ctx context.Context) error {
 		return err
 	}
 	if db.connectedTo != "" {
-		return db.forwardOnly(ctx, request{Verb: "refresh"})
+		return db.forwardOnly(ctx, remote.Request{Verb: remote.Refresh})
 	}
 	var waits []func(context.Context) error
 	err := db.view(ctx, func(v *store.View) error {
-		for _, m := range readModels(v).Models {
+		for _, m := range model.Read(v).Models {
 			name := m.Settings.Model
 			waits = append(waits, db.trainings.Fresh(schedule.Key{Model: name}, db.guarded(func(ctx context.Context) error {
-				return db.trainIf(ctx, name, db.options.Threads, func(_ *store.View, m *model) bool { return m != nil })
+				return db.trainIf(ctx, name, db.options.Threads, func(_ *store.View, m *model.Model) bool { return m != nil })
 			})))
 		}
 		return nil
@@ -70,7 +72,7 @@ func (db *DB) CancelTraining(ctx context.Context) error {
 		return err
 	}
 	if db.connectedTo != "" {
-		return db.forwardOnly(ctx, request{Verb: "cancel"})
+		return db.forwardOnly(ctx, remote.Request{Verb: remote.Cancel})
 	}
 	for _, job := range db.trainings.Stop("", ErrStopped) {
 		if job.Wait(ctx) != nil && ctx.Err() != nil {
@@ -82,30 +84,30 @@ func (db *DB) CancelTraining(ctx context.Context) error {
 
 // guarded returns work in a form whose panics, and those of Options.Progress, become its error.
 func (db *DB) guarded(work func(context.Context) error) func(context.Context) error {
-	return func(ctx context.Context) error { return db.reporter.Run(ctx, work) }
+	return func(ctx context.Context) error { return db.env.Reporter.Run(ctx, work) }
 }
 
 // exclusively runs work that replaces summaries or models, while no training runs. A running one
 // starts again afterwards; unless insist is set, it makes way only once.
 func (db *DB) exclusively(ctx context.Context, insist bool, work func(context.Context) error) error {
-	return db.reporter.Run(ctx, func(ctx context.Context) error {
+	return db.env.Reporter.Run(ctx, func(ctx context.Context) error {
 		return db.trainings.Exclusive(ctx, insist, func() error { return work(ctx) })
 	})
 }
 
 // trainIf trains a model with its stored or default settings if it is needed. m is nil if it is not stored.
-func (db *DB) trainIf(ctx context.Context, name string, threads int, needed func(v *store.View, m *model) bool) error {
+func (db *DB) trainIf(ctx context.Context, name string, threads int, needed func(v *store.View, m *model.Model) bool) error {
 	var settings Settings
 	due := false
 	err := db.view(ctx, func(v *store.View) (err error) {
-		due = needed(v, readModels(v).find(name))
-		settings, err = readModels(v).settings(name)
+		due = needed(v, model.Read(v).Find(name))
+		settings, err = model.Read(v).SettingsOf(name)
 		return err
 	})
 	if err != nil || !due {
 		return err
 	}
-	return db.train(ctx, order{settings: settings, threads: threads})
+	return db.keeper.Train(ctx, model.Request{Settings: settings, Threads: threads})
 }
 
 // refresh returns the training that a missing or stale model needs, starting one if there is none.
@@ -120,9 +122,9 @@ func (db *DB) refresh(name string, background bool) *schedule.Job {
 	}
 	job, _ := db.trainings.Start(key, db.guarded(func(ctx context.Context) error {
 		if db.connectedTo != "" {
-			return db.forwardOnly(ctx, request{Verb: "prepare", Settings: Settings{Model: name}})
+			return db.forwardOnly(ctx, remote.Request{Verb: remote.Prepare, Settings: Settings{Model: name}})
 		}
-		err := db.trainIf(ctx, name, threads, func(v *store.View, m *model) bool {
+		err := db.trainIf(ctx, name, threads, func(v *store.View, m *model.Model) bool {
 			return m == nil && !background || m != nil && db.stale(v, m)
 		})
 		if err != nil && background && ctx.Err() == nil {
@@ -133,7 +135,9 @@ func (db *DB) refresh(name string, background bool) *schedule.Job {
 	return job
 }
 
-func (db *DB) stale(v *store.View, m *model) bool { return m.drift(v.Head()) > db.options.MaxDrift }
+func (db *DB) stale(v *store.View, m *model.Model) bool {
+	return m.Drift(v.Head()) > db.options.MaxDrift
+}
 
 // refreshStale starts the background refreshes that a write has made due.
 func (db *DB) refreshStale() {
@@ -141,7 +145,7 @@ func (db *DB) refreshStale() {
 		return
 	}
 	_ = db.view(context.Background(), func(v *store.View) error { // the next read or write reports what is wrong
-		for _, m := range readModels(v).Models {
+		for _, m := range model.Read(v).Models {
 			if db.stale(v, &m) {
 				db.refresh(m.Settings.Model, true)
 			}

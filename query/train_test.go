@@ -9,7 +9,9 @@ import (
 	"testing"
 
 	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
+	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 	"github.com/gelsumm/gelsumm/summarize"
 )
@@ -24,7 +26,7 @@ func generationOf(t *testing.T, db *DB, options ...ReadOption) (generation uint6
 func gate(db *DB) (reached <-chan struct{}, open func()) {
 	arrived, opened := make(chan struct{}), make(chan struct{})
 	announce := sync.OnceFunc(func() { close(arrived) })
-	db.reporter.Progress = func(string, int, int) { announce(); <-opened }
+	db.env.Reporter.Progress = func(string, int, int) { announce(); <-opened }
 	return arrived, sync.OnceFunc(func() { close(opened) })
 }
 
@@ -117,7 +119,7 @@ func TestModelsShareSummariesAndUnusedOnesGo(t *testing.T) {
 	wantSummaries := func(want int) {
 		t.Helper()
 		must(t, db.view(t.Context(), func(v *store.View) error {
-			if got, models := len(index.Read(v).Summaries), len(readModels(v).Models); got != want || len(v.Head().Spaces) != 1+got+models {
+			if got, models := len(index.Read(v).Summaries), len(model.Read(v).Models); got != want || len(v.Head().Spaces) != 1+got+models {
 				t.Errorf("%d summaries, want %d; spaces %v", got, want, v.Head().Spaces)
 			}
 			return nil
@@ -148,7 +150,7 @@ func TestGenerationsAreAligned(t *testing.T) {
 	must(t, db.Train(t.Context(), Settings{Dim: 16, Ratio: 1, Seed: 2}))
 	var cosines []float64
 	for id, after := range exported(t, db) {
-		cosines = append(cosines, cosine(before[id], after))
+		cosines = append(cosines, dense.Cosine(before[id], after))
 	}
 	if slices.Sort(cosines); cosines[len(cosines)/2] < 0.9 {
 		t.Errorf("the median cosine across generations is %v", cosines[len(cosines)/2])
@@ -167,7 +169,7 @@ func TestASummaryGrownFromNothingStaysNearItsRatioAndError(t *testing.T) {
 	batch, _, err := Embed(t.Context(), loadOf(g), quick, nil, nil)
 	must(t, err)
 	must(t, db.view(t.Context(), func(v *store.View) error {
-		s := currentSummary(v, "")
+		s := model.CurrentSummary(v, "")
 		ratio, kl := float64(s.Supernodes)/float64(g.Order()), summarize.Measure(g, s.Load(t.Context(), v)).KL
 		if ratio < 0.18 || ratio > 0.22 || kl > 1.1*batch.Summary().KLError {
 			t.Errorf("ratio %v and KL error %v; a batch summary has %v", ratio, kl, batch.Summary().KLError)
@@ -218,9 +220,9 @@ func TestASmallComponentMovesTowardTheOneThatItJoins(t *testing.T) {
 	db := open(t, "", Options{Refresh: RefreshOnRequest})
 	planted(t, db, 200)
 	setEdges(t, db, Edge{"near", "far", 1})
-	before := cosine(vectorOf(t, db, "far"), vectorOf(t, db, "0"))
+	before := dense.Cosine(vectorOf(t, db, "far"), vectorOf(t, db, "0"))
 	setEdges(t, db, Edge{"near", "0", 1}, Edge{"near", "4", 1}, Edge{"near", "8", 1})
-	if after := cosine(vectorOf(t, db, "far"), vectorOf(t, db, "0")); after < before+0.2 {
+	if after := dense.Cosine(vectorOf(t, db, "far"), vectorOf(t, db, "0")); after < before+0.2 {
 		t.Errorf("two steps from the new edges, the cosine went from %.2f to %.2f", before, after)
 	}
 }

@@ -8,20 +8,16 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/query/internal/edit"
+	"github.com/gelsumm/gelsumm/query/internal/remote"
 	"github.com/gelsumm/gelsumm/store"
 )
-
-// maxTxCalls bounds the memory and the time that one transaction can take from the others.
-const maxTxCalls = 1_000_000
-
-var errTxTooLarge = fmt.Errorf("transaction is %w: it may make %d changes; use Import for more", ErrTooLarge, maxTxCalls)
 
 // A Tx changes the graph, and reads it with the changes made so far. Naming a node in a Set method adds it.
 type Tx struct {
 	lookups
 	writer *store.Writer // nil on a connected handle,
-	edits  edits         // which gathers these instead
+	edits  edit.List     // which gathers these instead
 	calls  int
 	ended  bool
 	missed bool // it was asked to read, and could not
@@ -45,7 +41,7 @@ func (db *DB) Update(ctx context.Context, change func(*Tx) error) error {
 	if tx.missed {
 		return fmt.Errorf("a transaction through the socket cannot read: %w", errors.ErrUnsupported)
 	}
-	return db.forwardOnly(ctx, request{Verb: "update", Edits: tx.edits})
+	return db.forwardOnly(ctx, remote.Request{Verb: remote.Update, Edits: tx.edits})
 }
 
 func (tx *Tx) run(change func(*Tx) error) error {
@@ -53,8 +49,8 @@ func (tx *Tx) run(change func(*Tx) error) error {
 	if err := change(tx); err != nil {
 		return err
 	}
-	if tx.calls > maxTxCalls {
-		return errTxTooLarge
+	if tx.calls > edit.MaxPerTransaction {
+		return edit.ErrTooMany
 	}
 	return nil
 }
@@ -65,11 +61,7 @@ func (db *DB) write(ctx context.Context, change func(*store.Writer) error) error
 		if err := cmp.Or(change(w), ctx.Err()); err != nil || !w.Head().Exists() {
 			return err
 		}
-		index.Start(w)
-		db.watch.sawNodes(w.Changes())
-		for _, summary := range index.Read(&w.View).Summaries {
-			db.updateSummary(w, summary.Space, w.Changes())
-		}
+		db.keeper.Follow(w)
 		return nil
 	})
 	if err == nil {
@@ -79,14 +71,14 @@ func (db *DB) write(ctx context.Context, change func(*store.Writer) error) error
 }
 
 // make counts an edit, checks it, and applies it or keeps it for forwarding.
-func (tx *Tx) make(e edit) error {
+func (tx *Tx) make(e edit.Edit) error {
 	if tx.ended {
 		return fmt.Errorf("%w: the transaction has ended", ErrClosed)
 	}
-	if tx.calls++; tx.calls > maxTxCalls {
-		return errTxTooLarge
+	if tx.calls++; tx.calls > edit.MaxPerTransaction {
+		return edit.ErrTooMany
 	}
-	if err := e.check(); err != nil {
+	if err := e.Check(); err != nil {
 		return err
 	}
 	if tx.writer == nil {
@@ -95,41 +87,45 @@ func (tx *Tx) make(e edit) error {
 		return nil
 	}
 	if tx.writer.Err() == nil {
-		e.apply(tx.writer)
+		e.Apply(tx.writer)
 	}
 	return tx.writer.Err()
 }
 
 // AddNode adds a node if it is not there.
-func (tx *Tx) AddNode(id string) error { return tx.make(edit{Kind: addNode, ID: id}) }
+func (tx *Tx) AddNode(id string) error { return tx.make(edit.Edit{Kind: edit.AddNode, ID: id}) }
 
 // RemoveNode removes a node, if it is there, with all its edges.
-func (tx *Tx) RemoveNode(id string) error { return tx.make(edit{Kind: removeNode, ID: id}) }
+func (tx *Tx) RemoveNode(id string) error { return tx.make(edit.Edit{Kind: edit.RemoveNode, ID: id}) }
 
 // SetEdge adds the edge between two different nodes, or changes its weight, which is positive.
 func (tx *Tx) SetEdge(a, b string, weight float64) error {
-	return tx.make(edit{Kind: setEdge, ID: a, Text: b, Weight: weight})
+	return tx.make(edit.Edit{Kind: edit.SetEdge, ID: a, Text: b, Weight: weight})
 }
 
 // RemoveEdge removes an edge if it is there. Its nodes stay.
-func (tx *Tx) RemoveEdge(a, b string) error { return tx.make(edit{Kind: removeEdge, ID: a, Text: b}) }
+func (tx *Tx) RemoveEdge(a, b string) error {
+	return tx.make(edit.Edit{Kind: edit.RemoveEdge, ID: a, Text: b})
+}
 
 // SetKind sets a node's kind, such as "user" or "item". The empty kind is none.
-func (tx *Tx) SetKind(id, kind string) error { return tx.make(edit{Kind: setKind, ID: id, Text: kind}) }
+func (tx *Tx) SetKind(id, kind string) error {
+	return tx.make(edit.Edit{Kind: edit.SetKind, ID: id, Text: kind})
+}
 
 // SetLabels replaces a node's labels.
 func (tx *Tx) SetLabels(id string, labels ...string) error {
-	return tx.make(edit{Kind: setLabels, ID: id, Labels: labels})
+	return tx.make(edit.Edit{Kind: edit.SetLabels, ID: id, Labels: labels})
 }
 
 // SetSplit puts a node in the split "train", "val" or "test", or with the empty name in none.
 func (tx *Tx) SetSplit(id, split string) error {
-	return tx.make(edit{Kind: setSplit, ID: id, Text: split})
+	return tx.make(edit.Edit{Kind: edit.SetSplit, ID: id, Text: split})
 }
 
 // SetFeatures replaces a node's sparse features. Indices ascend, and values are finite.
 func (tx *Tx) SetFeatures(id string, indices []uint32, values []float32) error {
-	return tx.make(edit{Kind: setFeatures, ID: id, Indices: indices, Values: values})
+	return tx.make(edit.Edit{Kind: edit.SetFeatures, ID: id, Indices: indices, Values: values})
 }
 
 // Node returns the node with this id, and whether there is one.

@@ -22,6 +22,9 @@ type Graph struct {
 
 	sweeper sweeper
 
+	companion   any
+	accompanied sync.Once
+
 	mu         sync.Mutex // guards the fields below
 	cache      *cache     // of the last commit
 	lease      *lease     // on the last commit; nil after it has expired

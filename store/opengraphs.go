@@ -66,6 +66,13 @@ func (s *Store) Graph(name string) (*Graph, error) {
 	return g, nil
 }
 
+// Companion returns what a layer above keeps for this graph, which create makes at the first call.
+// It lives exactly as long as the graph does.
+func (g *Graph) Companion(create func() any) any {
+	g.accompanied.Do(func() { g.companion = create() })
+	return g.companion
+}
+
 // collected names a graph for its cleanup, which must not keep the store alive and with it the graph.
 type collected struct {
 	store weak.Pointer[Store]

@@ -14,7 +14,7 @@ import (
 	"testing/iotest"
 	"unicode/utf16"
 
-	"github.com/gelsumm/gelsumm/internal/bulk"
+	"github.com/gelsumm/gelsumm/query/internal/bulk"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/limits"
 )

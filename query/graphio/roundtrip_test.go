@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gelsumm/gelsumm/internal/bulk"
+	"github.com/gelsumm/gelsumm/query/internal/bulk"
 	"github.com/gelsumm/gelsumm/query"
 )
 

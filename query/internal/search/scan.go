@@ -1,4 +1,4 @@
-package query
+package search
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/query/internal/model"
 )
 
 // scanShare is about how many nodes of a loaded graph cost as much as one that is read alone.
@@ -23,28 +24,28 @@ type candidates struct {
 	threads int // that may call restore
 }
 
-// candidates returns the nodes that pass the filters. It loads the graph unless they are few.
-func (db *DB) candidates(ctx context.Context, r *reader, q *criteria) (*candidates, error) {
+// findCandidates returns the nodes that pass the filters. It loads the graph unless they are few.
+func findCandidates(ctx context.Context, r *model.Reader, q *Criteria) (*candidates, error) {
 	c := &candidates{threads: 1}
-	if len(q.filters) > 0 {
-		for number, node := range r.view.Nodes(ctx) {
-			if q.keeps(node) {
+	if q.Keep != nil {
+		for number, node := range r.View.Nodes(ctx) {
+			if q.Keep(number, node) {
 				c.numbers, c.ids = append(c.numbers, number), append(c.ids, node.ID)
 			}
 		}
-		if len(c.ids) == 0 || r.readsOneStep() && len(c.ids) <= r.view.Head().Nodes/scanShare {
-			rule := r.model.rule()
+		if len(c.ids) == 0 || r.ReadsOneStep() && len(c.ids) <= r.View.Head().Nodes/scanShare {
+			rule := r.Model.Rule()
 			c.restore = func(node uint32, vector []float32) embed.Outcome { return rule.Restore(r, node, vector) }
 			return c, nil
 		}
 	}
-	e, err := r.embedding(ctx, &db.options)
+	e, err := r.Whole(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c.restore, c.threads = e.restore, parallel.Threads(db.options.Threads)
-	if len(q.filters) == 0 {
-		for number, id := range e.ids {
+	c.restore, c.threads = e.Restore, parallel.Threads(r.Env.Threads)
+	if q.Keep == nil {
+		for number, id := range e.IDs {
 			if id != "" {
 				c.numbers, c.ids = append(c.numbers, uint32(number)), append(c.ids, id)
 			}
@@ -55,27 +56,27 @@ func (db *DB) candidates(ctx context.Context, r *reader, q *criteria) (*candidat
 
 // scan fills hits for the chosen targets exactly. It restores each candidate once, and compares a
 // block of them with all the targets in one matrix product.
-func (db *DB) scan(ctx context.Context, r *reader, q *criteria, targets []target, chosen []int, hits [][]Hit) error {
-	c, err := db.candidates(ctx, r, q)
+func scan(ctx context.Context, r *model.Reader, q *Criteria, targets []Target, chosen []int, hits [][]Hit) error {
+	c, err := findCandidates(ctx, r, q)
 	if err != nil {
 		return err
 	}
 	const blockNodes, blockTargets = 256, 240
-	dim := r.model.Settings.Dim
+	dim := r.Model.Settings.Dim
 	directions := dense.New(len(chosen), dim)
 	for i, at := range chosen {
-		copy(directions.Row(i), targets[at].vector)
-		normalize(directions.Row(i))
+		copy(directions.Row(i), targets[at].Vector)
+		dense.Normalize(directions.Row(i))
 	}
 	type scratch struct {
 		vectors, units, products []float32
-		rankings                 []ranking
+		rankings                 []Ranking
 	}
 	workers := make([]scratch, min(c.threads, len(c.ids)/blockNodes+1))
 	for w := range workers {
 		workers[w] = scratch{
 			make([]float32, blockNodes*dim), make([]float32, blockNodes*dim), make([]float32, blockNodes*blockTargets),
-			slices.Repeat([]ranking{{k: q.k, floor: q.floor}}, len(chosen)),
+			slices.Repeat([]Ranking{{K: q.K, Floor: q.Floor}}, len(chosen)),
 		}
 	}
 	err = parallel.For(ctx, len(workers), len(c.ids), blockNodes, func(worker, lo, hi int) {
@@ -86,7 +87,7 @@ func (db *DB) scan(ctx context.Context, r *reader, q *criteria, targets []target
 		for j := range hi - lo {
 			restored[j] = c.restore(c.numbers[lo+j], vectors.Row(j)) == embed.Restored
 			copy(units.Row(j), vectors.Row(j))
-			normalize(units.Row(j))
+			dense.Normalize(units.Row(j))
 		}
 		for first := 0; first < len(chosen); first += blockTargets {
 			products := matrixOf(s.products, min(blockTargets, len(chosen)-first), hi-lo)
@@ -94,19 +95,19 @@ func (db *DB) scan(ctx context.Context, r *reader, q *criteria, targets []target
 			for i := range products.Rows {
 				t, best := targets[chosen[first+i]], &s.rankings[first+i]
 				for j, product := range products.Row(i) {
-					if float64(product)+roundingSlack >= best.floor && restored[j] && c.numbers[lo+j] != t.node {
-						best.offer(Hit{c.ids[lo+j], cosine(t.vector, vectors.Row(j))})
+					if float64(product)+roundingSlack >= best.Floor && restored[j] && c.numbers[lo+j] != t.Node {
+						best.Offer(Hit{c.ids[lo+j], dense.Cosine(t.Vector, vectors.Row(j))})
 					}
 				}
 			}
 		}
 	})
 	for i, at := range chosen {
-		all := ranking{k: q.k}
+		all := Ranking{K: q.K}
 		for _, s := range workers {
 			all.hits = append(all.hits, s.rankings[i].hits...)
 		}
-		hits[at] = all.best()
+		hits[at] = all.Best()
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-package query
+package model
 
 import (
 	"maps"
@@ -11,20 +11,20 @@ import (
 )
 
 // updateSummary carries changes into one summary, and keeps the rows of its models in step.
-func (db *DB) updateSummary(w *store.Writer, summary store.Space, changes []store.Change) {
-	keeper := &rowKeeper{watched: db.watch.supernodesOf(summary)}
-	for _, m := range readModels(&w.View).Models {
+func (k *Keeper) updateSummary(w *store.Writer, summary store.Space, changes []store.Change) {
+	rows := &rowKeeper{watched: k.watch.supernodesOf(summary)}
+	for _, m := range Read(&w.View).Models {
 		if m.Summary == summary {
-			keeper.tables = append(keeper.tables, openRows(w, &m)...)
+			rows.tables = append(rows.tables, openRows(w, &m)...)
 		}
 	}
-	index.Update(w, summary, changes, keeper)
-	slices.Sort(keeper.linked)
-	for _, table := range keeper.tables {
-		table.seed(slices.Compact(slices.Clone(keeper.linked)), storedLinks(w, summary))
+	index.Update(w, summary, changes, rows)
+	slices.Sort(rows.linked)
+	for _, table := range rows.tables {
+		table.seed(slices.Compact(slices.Clone(rows.linked)), storedLinks(w, summary))
 		if table.follows {
-			for _, supernode := range slices.Sorted(maps.Keys(keeper.grown)) {
-				table.pull(supernode, min(pullGain*keeper.grown[supernode], 1), storedLinks(w, summary))
+			for _, supernode := range slices.Sorted(maps.Keys(rows.grown)) {
+				table.pull(supernode, min(pullGain*rows.grown[supernode], 1), storedLinks(w, summary))
 			}
 		}
 	}
@@ -99,7 +99,7 @@ type rowTable struct {
 	follows bool // its rows come from the edges alone, and so may be pulled
 }
 
-func openRows(w *store.Writer, m *model) (tables []rowTable) {
+func openRows(w *store.Writer, m *Model) (tables []rowTable) {
 	for _, letter := range m.tables() {
 		tables = append(tables, rowTable{m.table(&w.View, letter), w, m.Space.Table(letter), letter, m.Neural == nil})
 	}

@@ -1,19 +1,18 @@
-package query
+package search
 
 import (
-	"cmp"
 	"container/heap"
 	"context"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
-	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/simd"
 	"github.com/gelsumm/gelsumm/internal/sparse"
+	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -28,20 +27,14 @@ const (
 	hubSample = 24
 )
 
-// searchCache is what searches keep between calls.
-type searchCache struct {
-	profiles index.Profiles
-	weights  sync.Map // model name to fittedWeights
-}
-
 // A walker searches the summary best first. To open a supernode it restores the members from its
 // profile, and so meets the supernodes that they link to. It is the embed.Source of those
 // restorations, in which a supernode stands for each of its nodes.
 type walker struct {
-	*reader
+	*model.Reader
 	rule      embed.Rule
-	criteria  *criteria
-	target    target
+	criteria  *Criteria
+	target    Target
 	direction []float32 // the target's, of length 1
 	profiles  *index.ProfileReader
 	met       *sparse.Map[stop]
@@ -53,7 +46,7 @@ type walker struct {
 	links      store.List
 	restored   []float32
 
-	best     ranking
+	best     Ranking
 	numbers  map[string]uint32 // of the hits offered
 	idle     int               // nodes since one reached the hits' scores
 	rejected int               // nodes that a filter turned down
@@ -71,20 +64,20 @@ const opened = 2
 
 // walk returns the hits that the summary leads to. It gives up if the filters turn down so many
 // nodes that a scan would be quicker.
-func (db *DB) walk(ctx context.Context, r *reader, q *criteria, t target) (hits []Hit, finished bool) {
-	summary := r.model.summary(r.view)
+func walk(ctx context.Context, r *model.Reader, cache Cache, q *Criteria, t Target) (hits []Hit, finished bool) {
+	summary := r.Model.SummaryRecord(r.View)
 	w := &walker{
-		reader: r, rule: r.model.rule(), criteria: q, target: t, direction: normalize(slices.Clone(t.vector)),
-		profiles: db.search.profiles.Reader(r.view, summary, cmp.Or(db.options.CacheBytes, limits.DefaultCacheBytes)/8),
-		met:      sparse.New[stop](summary.Order), restored: make([]float32, len(t.vector)),
-		best: ranking{k: q.k, floor: q.floor - roundingSlack}, numbers: map[string]uint32{},
+		Reader: r, rule: r.Model.Rule(), criteria: q, target: t, direction: dense.Normalize(slices.Clone(t.Vector)),
+		profiles: cache.profiles.Reader(r.View, summary, cache.bytes),
+		met:      sparse.New[stop](summary.Order), restored: make([]float32, len(t.Vector)),
+		best: Ranking{K: q.K, Floor: q.Floor - roundingSlack}, numbers: map[string]uint32{},
 	}
 	defer w.met.Release()
 	room := min(int(summary.Order), 6000) // enough for most walks
 	w.met.Grow(room)
 	w.frontier = make(frontier, 0, room)
-	if t.node != csr.None {
-		if home := r.Supernode(t.node); home < summary.Order {
+	if t.Node != csr.None {
+		if home := r.Supernode(t.Node); home < summary.Order {
 			w.meet([]uint32{home}, 1)
 		}
 		if !w.run(ctx) {
@@ -92,7 +85,7 @@ func (db *DB) walk(ctx context.Context, r *reader, q *criteria, t target) (hits 
 		}
 	}
 	// A search by vector, or one that ran out of supernodes, goes on from all of them.
-	if w.idle < w.patience() || w.best.floor < faint {
+	if w.idle < w.patience() || w.best.Floor < faint {
 		w.meetAll(ctx, summary.Order)
 		if !w.run(ctx) {
 			return nil, false
@@ -103,7 +96,7 @@ func (db *DB) walk(ctx context.Context, r *reader, q *criteria, t target) (hits 
 
 func (w *walker) meetAll(ctx context.Context, order uint32) {
 	const batch = 256
-	for first := uint32(0); first < order && !w.view.Stopped(ctx); first += batch {
+	for first := uint32(0); first < order && !w.View.Stopped(ctx); first += batch {
 		w.sample = w.sample[:0]
 		for supernode := first; supernode < min(first+batch, order); supernode++ {
 			w.sample = append(w.sample, supernode)
@@ -113,11 +106,11 @@ func (w *walker) meetAll(ctx context.Context, order uint32) {
 	w.idle = 0
 }
 
-func (w *walker) patience() int { return patience + patiencePerHit*w.criteria.k }
+func (w *walker) patience() int { return patience + patiencePerHit*w.criteria.K }
 
 func (w *walker) run(ctx context.Context) bool {
-	for len(w.frontier) > 0 && w.idle < w.patience() && !w.view.Stopped(ctx) {
-		if w.rejected > max(w.view.Head().Nodes/scanShare, patience) {
+	for len(w.frontier) > 0 && w.idle < w.patience() && !w.View.Stopped(ctx) {
+		if w.rejected > max(w.View.Head().Nodes/scanShare, patience) {
 			return false
 		}
 		w.openNext()
@@ -155,15 +148,15 @@ func (w *walker) openNext() {
 func (w *walker) open(supernode uint32, profile *index.Profile) {
 	feeder := w.met.Find(supernode).cosine
 	profile.Each(&w.links, func(member uint32, supernodes []uint32, shares []float64) {
-		if len(supernodes) > 2*hubSample && member != w.target.node {
+		if len(supernodes) > 2*hubSample && member != w.target.Node {
 			w.sample = sampleOf(w.sample[:0], supernodes, shares)
 			// Noise shortens a sample's cosine, so only twice the last hit's distance rules a hub out.
-			if score, ok := w.score(supernode, feeder, w.sample, nil); ok && 1-score > 2*(1-w.best.floor)+0.02 {
+			if score, ok := w.score(supernode, feeder, w.sample, nil); ok && 1-score > 2*(1-w.best.Floor)+0.02 {
 				w.idle++
 				return
 			}
 		}
-		if score, ok := w.score(supernode, feeder, supernodes, shares); ok && member != w.target.node {
+		if score, ok := w.score(supernode, feeder, supernodes, shares); ok && member != w.target.Node {
 			w.consider(member, score)
 		}
 	})
@@ -219,7 +212,7 @@ func (w *walker) fetch(supernodes []uint32) {
 	}
 	fresh := w.met.Values[known:]
 	for i, supernode := range w.met.Keys[known:] {
-		fresh[i] = stop{row: w.rows.At(supernode), priority: -opened}
+		fresh[i] = stop{row: w.Reader.Row(supernode), priority: -opened}
 	}
 	const ahead = 4
 	for i := range len(fresh) + ahead {
@@ -233,31 +226,31 @@ func (w *walker) fetch(supernodes []uint32) {
 }
 
 func (w *walker) consider(member uint32, score float64) {
-	if w.idle++; score < w.best.floor {
+	if w.idle++; score < w.best.Floor {
 		return
 	}
-	if score > w.best.floor {
+	if score > w.best.Floor {
 		w.idle = 0
 	}
-	node := w.view.Node(member)
-	if !w.criteria.keeps(node) {
+	node := w.View.Node(member)
+	if !w.criteria.Keeps(member, node) {
 		w.rejected++
 		return
 	}
 	w.numbers[node.ID] = member
-	w.best.offer(Hit{node.ID, score})
+	w.best.Offer(Hit{node.ID, score})
 }
 
 // rescored returns the hits with the scores that their own lists give.
 func (w *walker) rescored() []Hit {
-	final := ranking{k: w.criteria.k, floor: w.criteria.floor}
+	final := Ranking{K: w.criteria.K, Floor: w.criteria.Floor}
 	for _, hit := range w.best.hits {
 		clear(w.restored)
-		if w.rule.Restore(w.reader, w.numbers[hit.ID], w.restored) == embed.Restored {
-			final.offer(Hit{hit.ID, cosine(w.target.vector, w.restored)})
+		if w.rule.Restore(w.Reader, w.numbers[hit.ID], w.restored) == embed.Restored {
+			final.Offer(Hit{hit.ID, dense.Cosine(w.target.Vector, w.restored)})
 		}
 	}
-	return final.best()
+	return final.Best()
 }
 
 func (w *walker) cosineWith(vector []float32) float32 {

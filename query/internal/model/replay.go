@@ -1,4 +1,4 @@
-package query
+package model
 
 import (
 	"maps"
@@ -9,9 +9,14 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// A training works on a snapshot while writes go on. A watch notes where they happen, so that the
-// training can catch up by comparing those places then and now. It may note more than has changed.
-// Only the transaction that has the writer's turn touches it.
+// A training works on a snapshot while writes go on, and replays them in the commit that publishes it.
+// No log of the writes is kept. A watch only notes the nodes and supernodes that they touch, and the
+// replay compares those places in the snapshot with the same places now. That is safe because the watch
+// starts, under the writer's turn, before the snapshot is taken, and ends in the publishing transaction: it
+// may note more than has changed, as when a transaction rolls back, but never less. Work that replaces
+// the graph whole does not pass through the watch, so package schedule never runs it beside a training.
+
+// A watch notes where writes happen during a training. The writer's turn guards it.
 type watch struct {
 	nodes      numberSet                 // nil while no training runs
 	supernodes map[store.Space]numberSet // by summary

@@ -1,4 +1,4 @@
-package linkscore
+package recommend
 
 import (
 	"math"

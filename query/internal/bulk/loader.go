@@ -1,4 +1,5 @@
-// Package bulk collects the nodes and edges of an import in memory, as compactly as it can.
+// Package bulk carries out an import. A [Loader] collects it in memory, as compactly as it can, into a [Batch],
+// which is stored as one transaction or, if it is large, as a new edition of the graph.
 package bulk
 
 import (
@@ -8,6 +9,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query/internal/estimate"
 )
 
 // Attributes are what an import says of one node. A zero field says nothing.
@@ -21,31 +23,13 @@ type Attributes struct {
 // Report counts what an import was given and what became of it.
 type Report struct{ Nodes, Edges, Duplicates, SelfLoops, ZeroWeights, Placed int }
 
-// Size is the extent of what a Loader has been given.
-type Size struct {
-	Nodes, Edges int
-	Weighted     bool
-	Text         int // bytes in the ids, and in the names of supernodes
-	LongIDs      int // the part of Text that is in long ids
-	Notes        int // bytes in the kinds and labels
-	Described    int // nodes with attributes
-	Features     int // values
-}
-
-const (
-	// LabelBytes is what a label counts beside its text: a string's header, in a list with room to grow.
-	LabelBytes = 32
-	// LongID is the length past which ids leave much of a Badger block empty.
-	LongID = 256
-)
-
 // Loader numbers nodes in the order in which they are first named. Naming a node adds it.
 // It copies what it keeps, so callers may reuse their buffers. The zero value is ready to use.
 type Loader struct {
 	// Admit, if set, is asked now and then whether the input may grow further.
-	Admit func(Size) error
+	Admit func(estimate.Size) error
 
-	size       Size
+	size       estimate.Size
 	unchecked  int // numbers kept since Admit was last asked
 	numbers    numbering
 	ids        []string
@@ -98,7 +82,7 @@ func (l *Loader) AddLabel(id, label string) error {
 	return l.describe(id, limits.Text("label", label), func(a *Attributes) {
 		if !slices.Contains(a.Labels, label) {
 			a.Labels = append(a.Labels, l.keep(label, &l.size.Notes))
-			l.size.Notes += LabelBytes
+			l.size.Notes += estimate.LabelBytes
 		}
 	})
 }
@@ -180,7 +164,7 @@ func (l *Loader) number(id string) (uint32, error) {
 		return 0, fmt.Errorf("%w: more than %d nodes", limits.ErrInvalid, len(l.ids))
 	}
 	id = l.keep(id, &l.size.Text)
-	if len(id) > LongID {
+	if len(id) > estimate.LongID {
 		l.size.LongIDs += len(id)
 	}
 	u := uint32(len(l.ids))
@@ -198,7 +182,7 @@ func (l *Loader) keep(text string, total *int) string {
 }
 
 // Size returns the extent of the input so far. Repeated edges count each time.
-func (l *Loader) Size() Size {
+func (l *Loader) Size() estimate.Size {
 	size := l.size
 	size.Nodes, size.Edges, size.Weighted, size.Described = len(l.ids), l.edges.Len(), l.edges.Weighted(), len(l.attributes)
 	return size
@@ -210,14 +194,15 @@ type Batch struct {
 	Attributes map[uint32]*Attributes
 	Graph      *csr.Graph
 	Partition  csr.Partition // of the nodes that were given a supernode; it may stop before the last node
-	Size       Size
+	Size       estimate.Size
 	Report     Report
+	Sum        bool // repeated edges add up, a stored one included
 }
 
 // Finish empties the loader into a Batch. A repeated edge keeps its greatest weight, or with sum the total.
 func (l *Loader) Finish(sum bool, threads int) Batch {
 	l.edges.Threads = threads
-	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Partition: l.partition, Size: l.Size(), Report: l.report}
+	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Partition: l.partition, Size: l.Size(), Report: l.report, Sum: sum}
 	batch.Report.Nodes = len(l.ids)
 	batch.Report.Edges = len(batch.Graph.Targets) / 2
 	batch.Report.Duplicates = l.edges.Len() - batch.Report.Edges

@@ -1,8 +1,8 @@
-// Package linkscore scores the edges that a graph lacks, with weights fitted on the edges that it has.
+// Package recommend scores the edges that a graph lacks, with weights fitted on the edges that it has.
 //
 // A pair's score is a weighted sum of terms: the paths of two and of three steps between its nodes, their
 // degrees, and the cosine of their vectors. The score is the same from either end.
-package linkscore
+package recommend
 
 import (
 	"cmp"

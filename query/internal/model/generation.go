@@ -1,9 +1,8 @@
-package query
+package model
 
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/gelsumm/gelsumm/embed"
@@ -13,17 +12,17 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// order asks for a model to be brought up to date.
-type order struct {
-	settings Settings // resolved
-	threads  int
-	asLast   bool // reads use this model from now on
-	afresh   bool // trust nothing stored of the model or its summary
+// A Request asks for a model to be brought up to date.
+type Request struct {
+	Settings embed.Settings // resolved
+	Threads  int
+	AsLast   bool // reads use this model from now on
+	Afresh   bool // trust nothing stored of the model or its summary
 }
 
 // A generation is one training on its way from a snapshot to being published.
 type generation struct {
-	model     model
+	model     Model
 	staged    *stagedSummary // nil if it trains on a live summary
 	partition csr.Partition
 	trained   embed.Trained
@@ -36,48 +35,44 @@ func (g *generation) row(letter byte, supernode uint32) []float32 {
 	if letter == scoresTable {
 		row = g.trained.Scores.Row(int(supernode))
 	}
-	if g.members == nil && !allZero(row) || g.members != nil && g.members.Len(supernode) > 0 {
+	if g.members == nil && !dense.AllZero(row) || g.members != nil && g.members.Len(supernode) > 0 {
 		return row
 	}
 	return nil
 }
 
-func allZero(row []float32) bool {
-	return !slices.ContainsFunc(row, func(x float32) bool { return x != 0 })
-}
-
-// train carries out an order. It runs in its turn on db.trainings.
-func (db *DB) train(ctx context.Context, o order) error {
+// Train carries out a request. No other training, nor a Rewrite, may run on the graph meanwhile.
+func (k *Keeper) Train(ctx context.Context, request Request) error {
 	upToDate := false
-	err := db.graph.WriteAlone(ctx, func(w *store.Writer) error {
+	err := k.Graph.WriteAlone(ctx, func(w *store.Writer) error {
 		index.Start(w)
-		if upToDate = !o.afresh && adoptSettings(w, o); !upToDate {
-			db.watch = watch{nodes: numberSet{}, supernodes: map[store.Space]numberSet{}}
+		if upToDate = !request.Afresh && adoptSettings(w, request); !upToDate {
+			k.watch = watch{nodes: numberSet{}, supernodes: map[store.Space]numberSet{}}
 		}
 		return nil
 	})
-	defer db.graph.Between(func() { db.watch = watch{} })
+	defer k.Graph.Between(func() { k.watch = watch{} })
 	if err != nil || upToDate {
 		return err
 	}
-	if err := embed.CheckLinked(o.settings); err != nil {
+	if err := embed.CheckLinked(request.Settings); err != nil {
 		return err
 	}
 	began := time.Now()
-	return db.view(ctx, func(then *store.View) error {
+	return Look(ctx, k.Graph, func(then *store.View) error {
 		g := &generation{}
-		stored := storedSummary(then, o)
-		if err := db.admitOrder(ctx, then, o, stored, nil); err != nil {
+		stored := storedSummary(then, request)
+		if err := k.Budget.Training(ctx, then, request.Settings, stored, nil); err != nil {
 			return err
 		}
 		var data *embed.Data
-		if o.settings.Neural() {
+		if request.Settings.Neural() {
 			data = loadData(ctx, then)
-			if err := cmp.Or(then.Err(), data.Check(o.settings), db.admitOrder(ctx, then, o, stored, data)); err != nil {
+			if err := cmp.Or(then.Err(), data.Check(request.Settings), k.Budget.Training(ctx, then, request.Settings, stored, data)); err != nil {
 				return err
 			}
 		}
-		summary, err := db.loadSummary(ctx, then, g, o, stored)
+		summary, err := k.loadSummary(ctx, then, g, request, stored)
 		if g.staged != nil {
 			defer g.staged.stage.Close()
 		}
@@ -89,62 +84,62 @@ func (db *DB) train(ctx context.Context, o order) error {
 			data.Partition, g.members = g.partition, g.partition.Members()
 		}
 		g.trained, err = embed.Train(ctx, embed.Job{
-			Summary: summary, Data: data, Nodes: head.Nodes, Settings: o.settings, Threads: o.threads,
-			Device: db.options.Device, Progress: db.reporter.For(ctx), Logger: db.options.Logger,
+			Summary: summary, Data: data, Nodes: head.Nodes, Settings: request.Settings, Threads: request.Threads,
+			Device: k.Device, Progress: k.Reporter.For(ctx), Logger: k.Logger,
 		})
 		if err != nil {
 			return err
 		}
 		if g.model.Device = g.trained.Device; data != nil {
-			g.model.Neural = &neuralRecord{Fit: g.trained.Fit, Nodes: head.Nodes, NodeChanges: head.NodeChanges}
+			g.model.Neural = &Neural{Fit: g.trained.Fit, Nodes: head.Nodes, NodeChanges: head.NodeChanges}
 		}
-		g.model.Settings, g.model.Loop = o.settings, head.TypicalWeight()
+		g.model.Settings, g.model.Loop = request.Settings, head.TypicalWeight()
 		g.model.Edges, g.model.EdgeChanges = head.Edges, head.EdgeChanges
-		if old := readModels(then).find(o.settings.Model); old != nil && !o.afresh {
-			if err := g.alignTo(then, old, data, o.threads); err != nil {
+		if old := Read(then).Find(request.Settings.Model); old != nil && !request.Afresh {
+			if err := g.alignTo(then, old, data, request.Threads); err != nil {
 				return err
 			}
 		}
-		if err := db.publish(ctx, then, g, o); err != nil {
+		if err := k.publish(ctx, then, g, request); err != nil {
 			return err
 		}
-		db.options.Logger.Info("trained", "graph", db.name, "model", o.settings.Model,
+		k.Logger.Info("trained", "graph", k.Name, "model", request.Settings.Model,
 			"generation", g.model.Generation, "took", time.Since(began))
 		return nil
 	})
 }
 
-// adoptSettings reports whether the stored model needs no training to meet the order, and if so meets it.
-func adoptSettings(w *store.Writer, o order) bool {
-	stored := readModels(&w.View).find(o.settings.Model)
-	if stored == nil || stored.drift(w.Head()) > 0 {
+// adoptSettings reports whether the stored model needs no training to meet the request, and if so meets it.
+func adoptSettings(w *store.Writer, request Request) bool {
+	stored := Read(&w.View).Find(request.Settings.Model)
+	if stored == nil || stored.Drift(w.Head()) > 0 {
 		return false
 	}
-	if s := index.Read(&w.View).ImportedFor(summarySettings(o.settings)); s != nil && s.Space != stored.Summary {
+	if s := index.Read(&w.View).ImportedFor(summarySettings(request.Settings)); s != nil && s.Space != stored.Summary {
 		return false
 	}
 	m := *stored
 	if !m.Settings.Neural() { // these then only affect reads
-		m.Settings.Refine, m.Settings.Hops = o.settings.Refine, o.settings.Hops
+		m.Settings.Refine, m.Settings.Hops = request.Settings.Refine, request.Settings.Hops
 	}
-	if m.Settings != o.settings {
+	if m.Settings != request.Settings {
 		return false
 	}
-	editModels(w).put(m, o.asLast)
+	edit(w).put(m, request.AsLast)
 	return true
 }
 
 // storedSummary returns the summary to train on, or nil if none will do.
-func storedSummary(then *store.View, o order) *index.Summary {
-	settings := summarySettings(o.settings)
-	if s := index.Read(then).ImportedFor(settings); s != nil || o.afresh {
+func storedSummary(then *store.View, request Request) *index.Summary {
+	settings := summarySettings(request.Settings)
+	if s := index.Read(then).ImportedFor(settings); s != nil || request.Afresh {
 		return s
 	}
 	return index.Read(then).Reusable(settings, then.Head())
 }
 
 // loadSummary returns the W to train on: the stored summary's, or else a new one's.
-func (db *DB) loadSummary(ctx context.Context, then *store.View, g *generation, o order, stored *index.Summary) (*csr.Graph, error) {
+func (k *Keeper) loadSummary(ctx context.Context, then *store.View, g *generation, request Request, stored *index.Summary) (*csr.Graph, error) {
 	if stored != nil {
 		g.model.Summary, g.partition = stored.Space, stored.Partition(then)
 		return stored.Load(ctx, then), nil
@@ -153,7 +148,7 @@ func (db *DB) loadSummary(ctx context.Context, then *store.View, g *generation, 
 	if err := then.Err(); err != nil {
 		return nil, err
 	}
-	staged, err := db.summarize(ctx, edges, summarySettings(o.settings), then.Head().EdgeChanges, o.threads)
+	staged, err := k.summarize(ctx, edges, summarySettings(request.Settings), then.Head().EdgeChanges, request.Threads)
 	if err != nil {
 		return nil, err
 	}
@@ -164,7 +159,7 @@ func (db *DB) loadSummary(ctx context.Context, then *store.View, g *generation, 
 }
 
 // alignTo turns the new rows to agree with the old generation's, going by a sample of the nodes.
-func (g *generation) alignTo(then *store.View, old *model, data *embed.Data, threads int) error {
+func (g *generation) alignTo(then *store.View, old *Model, data *embed.Data, threads int) error {
 	dim := g.model.Settings.Dim
 	if old.Settings.Dim != dim {
 		return nil
@@ -176,7 +171,7 @@ func (g *generation) alignTo(then *store.View, old *model, data *embed.Data, thr
 		return then.Err()
 	}
 	const anchors = 8192
-	membership, rows := index.Membership(then, old.Summary), old.rows(then)
+	membership, rows := index.Membership(then, old.Summary), old.Rows(then)
 	var from, to [][]float32
 	for node := 0; node < len(g.partition.Supernode); node += 1 + len(g.partition.Supernode)/anchors {
 		supernode := g.partition.Supernode[node]
@@ -193,8 +188,8 @@ func (g *generation) alignTo(then *store.View, old *model, data *embed.Data, thr
 
 // publish stages the rows, and in one commit makes them and their summary current and brings both
 // up to date with the writes since the snapshot.
-func (db *DB) publish(ctx context.Context, then *store.View, g *generation, o order) error {
-	stage, err := db.graph.Stage(ctx)
+func (k *Keeper) publish(ctx context.Context, then *store.View, g *generation, request Request) error {
+	stage, err := k.Graph.Stage(ctx)
 	if err != nil {
 		return err
 	}
@@ -213,20 +208,20 @@ func (db *DB) publish(ctx context.Context, then *store.View, g *generation, o or
 		return err
 	}
 	g.model.Space = stage.Space
-	return db.graph.WriteAlone(ctx, func(w *store.Writer) error {
-		watched := db.watch
-		db.watch = watch{}
+	return k.Graph.WriteAlone(ctx, func(w *store.Writer) error {
+		watched := k.watch
+		k.watch = watch{}
 		w.Adopt(stage)
-		models := editModels(w)
-		if old := models.find(o.settings.Model); old != nil {
+		models := edit(w)
+		if old := models.Find(request.Settings.Model); old != nil {
 			w.Drop(old.Space)
 		}
 		models.Generations++
 		g.model.Generation = models.Generations
-		models.put(g.model, o.asLast)
+		models.put(g.model, request.AsLast)
 		if g.staged != nil {
 			index.Install(w, g.staged.stage, g.staged.record, g.staged.record.Settings == index.Settings{})
-			db.updateSummary(w, g.model.Summary, changesSince(then, &w.View, watched.nodes))
+			k.updateSummary(w, g.model.Summary, changesSince(then, &w.View, watched.nodes))
 		} else {
 			for _, table := range openRows(w, &g.model) {
 				catchUpRows(then, w, g, table, watched.nodes, watched.supernodes[g.model.Summary])

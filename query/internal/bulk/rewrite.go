@@ -1,33 +1,28 @@
-package query
+package bulk
 
 import (
 	"context"
 	"math"
 	"slices"
 
-	"github.com/gelsumm/gelsumm/index"
-	"github.com/gelsumm/gelsumm/internal/bulk"
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/report"
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// rewrite makes a large import by staging a new edition of the graph and of each summary.
-func (db *DB) rewrite(ctx context.Context, in *input) error {
-	var stages []*store.Stage
-	defer func() {
-		for _, stage := range stages {
-			stage.Close()
-		}
-	}()
-	stage, err := db.graph.Stage(ctx)
+// Rewrite makes a large import by staging a new edition of the graph and of each summary. No training may run meanwhile.
+func (in *Batch) Rewrite(ctx context.Context, keeper *model.Keeper) error {
+	stage, err := keeper.Graph.Stage(ctx)
 	if err != nil {
 		return err
 	}
-	stages = append(stages, stage)
+	defer stage.Close()
+	summaries := keeper.NewRebuild()
+	defer summaries.Close()
 	ctx = report.HoldingTurn(ctx)
-	return db.graph.WriteAlone(ctx, func(w *store.Writer) error {
-		db.reporter.For(ctx).Report("store", 0, 0)
+	return keeper.Graph.WriteAlone(ctx, func(w *store.Writer) error {
+		keeper.Reporter.For(ctx).Report("store", 0, 0)
 		old := &w.View
 		numbers, order := in.renumber(old.LoadIDs(ctx))
 		stored := old.LoadGraph(ctx).Graph
@@ -48,63 +43,20 @@ func (db *DB) rewrite(ctx context.Context, in *input) error {
 			return err
 		}
 
-		catalog := index.Read(old).Clone()
-		var s *stagedSummary
-		switch changes := old.Head().EdgeChanges + edgeChanges; {
-		case in.Report.Placed > 0:
-			s, err = db.stageImported(ctx, edges, in.partition(edges, numbers), changes)
-		case catalog.Default == 0, edgeChanges > 0 && catalog.ImportedFor(index.Settings{}) == nil:
-			s, err = db.summarize(ctx, edges, index.Settings{}, changes, db.options.Threads)
+		var given *csr.Partition
+		if in.Report.Placed > 0 {
+			given = new(in.partition(edges, numbers))
 		}
-		if err != nil {
+		if err := summaries.Follow(ctx, w, edges, given, edgeChanges); err != nil {
 			return err
 		}
-		if s != nil {
-			stages = append(stages, s.stage)
-			index.Install(w, s.stage, s.record, true)
-			pruneSummaries(w)
-		}
-		for _, summary := range catalog.Summaries {
-			if index.Read(old).Find(summary.Space) == nil {
-				continue
-			}
-			partition := index.Extend(edges, summary.Partition(old), summary.Supernodes == old.Head().Nodes)
-			if err := old.Err(); err != nil {
-				return err
-			}
-			s, err := db.stageSummary(ctx, graph, partition, summary, db.options.Threads)
-			if err != nil {
-				return err
-			}
-			stages = append(stages, s.stage)
-			succeed(w, summary.Space, s)
-		}
-		pruneSummaries(w)
 		w.Replace(edition, edgeChanges, nodeChanges)
 		return ctx.Err()
 	})
 }
 
-// succeed puts an extended summary in the place of the old one, under the same models.
-func succeed(w *store.Writer, old store.Space, s *stagedSummary) {
-	index.Install(w, s.stage, s.record, index.Read(&w.View).Default == old)
-	all := make([]uint32, s.partition.Count)
-	for p := range all {
-		all[p] = uint32(p)
-	}
-	models := editModels(w).Models
-	for i := range models {
-		if m := &models[i]; m.Summary == old {
-			m.Summary = s.record.Space
-			for _, table := range openRows(w, m) {
-				table.seed(slices.Clone(all), s.superedges.Neighbors)
-			}
-		}
-	}
-}
-
 // renumber gives each imported node its stored number, or else a vacant or new one.
-func (in *input) renumber(stored []string) (numbers []uint32, order int) {
+func (in *Batch) renumber(stored []string) (numbers []uint32, order int) {
 	known, vacant := make(map[string]uint32, len(stored)), []uint32(nil)
 	for number, id := range slices.Backward(stored) {
 		if id == "" {
@@ -129,8 +81,8 @@ func (in *input) renumber(stored []string) (numbers []uint32, order int) {
 }
 
 // putNodes writes the stored and the imported nodes, and counts changes to labels, splits and features.
-func (in *input) putNodes(ctx context.Context, old *store.View, edition *store.Edition, numbers []uint32) (changes int) {
-	attributes := make(map[uint32]*bulk.Attributes, len(in.Attributes))
+func (in *Batch) putNodes(ctx context.Context, old *store.View, edition *store.Edition, numbers []uint32) (changes int) {
+	attributes := make(map[uint32]*Attributes, len(in.Attributes))
 	for i, a := range in.Attributes {
 		attributes[numbers[i]] = a
 	}
@@ -165,7 +117,7 @@ func (in *input) putNodes(ctx context.Context, old *store.View, edition *store.E
 }
 
 // mergeEdges returns the union of the stored and the imported edges, and how much it differs from the stored.
-func (in *input) mergeEdges(stored *csr.Graph, numbers []uint32, order int) (merged *csr.Graph, changes float64) {
+func (in *Batch) mergeEdges(stored *csr.Graph, numbers []uint32, order int) (merged *csr.Graph, changes float64) {
 	if stored.Order() == 0 {
 		return in.Graph, float64(in.Report.Edges)
 	}
@@ -183,7 +135,7 @@ func (in *input) mergeEdges(stored *csr.Graph, numbers []uint32, order int) (mer
 		old := weightIn(stored, u, v)
 		changes += math.Abs(1 - old/in.combine(old, weight))
 	})
-	return all.Graph(order, in.sum), changes
+	return all.Graph(order, in.Sum), changes
 }
 
 // weightIn returns an edge's weight, or 0 if g lacks the edge or its nodes.

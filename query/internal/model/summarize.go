@@ -1,8 +1,9 @@
-package query
+package model
 
 import (
 	"context"
 
+	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/progress"
@@ -18,7 +19,7 @@ type stagedSummary struct {
 	superedges *csr.Graph
 }
 
-func summarySettings(s Settings) index.Settings {
+func summarySettings(s embed.Settings) index.Settings {
 	return index.Settings{Summarizer: s.Summarizer, Ratio: s.Ratio, Seed: s.Seed}
 }
 
@@ -33,9 +34,9 @@ func partition(ctx context.Context, g *csr.Graph, settings index.Settings, threa
 }
 
 // summarize stages a new summary of a graph whose count of edge changes is edgeChanges.
-func (db *DB) summarize(ctx context.Context, edges store.Lists, settings index.Settings, edgeChanges float64, threads int) (*stagedSummary, error) {
+func (k *Keeper) summarize(ctx context.Context, edges store.Lists, settings index.Settings, edgeChanges float64, threads int) (*stagedSummary, error) {
 	packed, numbers := edges.Packed()
-	result, err := partition(ctx, packed, settings, threads, db.reporter.For(ctx))
+	result, err := partition(ctx, packed, settings, threads, k.Reporter.For(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +50,7 @@ func (db *DB) summarize(ctx context.Context, edges store.Lists, settings index.S
 			partition.Supernode[u] = result.Partition.Supernode[i]
 		}
 	}
-	s, err := db.stageSummary(ctx, edges.Graph, partition, index.Summary{Settings: settings, Price: result.Price}, threads)
+	s, err := k.stageSummary(ctx, edges.Graph, partition, index.Summary{Settings: settings, Price: result.Price}, threads)
 	if err != nil {
 		return nil, err
 	}
@@ -59,10 +60,10 @@ func (db *DB) summarize(ctx context.Context, edges store.Lists, settings index.S
 }
 
 // stageImported stages a partition that was computed elsewhere. Writes will keep it near its ratio.
-func (db *DB) stageImported(ctx context.Context, edges store.Lists, partition csr.Partition, edgeChanges float64) (*stagedSummary, error) {
+func (k *Keeper) stageImported(ctx context.Context, edges store.Lists, partition csr.Partition, edgeChanges float64) (*stagedSummary, error) {
 	packed, _ := edges.Packed()
 	settings := index.Settings{Summarizer: index.Imported, Ratio: float64(partition.Count) / float64(packed.Order())}
-	s, err := db.stageSummary(ctx, edges.Graph, partition, index.Summary{Settings: settings}, db.options.Threads)
+	s, err := k.stageSummary(ctx, edges.Graph, partition, index.Summary{Settings: settings}, k.Threads)
 	if err != nil {
 		return nil, err
 	}
@@ -76,8 +77,8 @@ func built(g, superedges *csr.Graph, edgeChanges float64) index.Built {
 	return index.Built{Edges: len(g.Targets) / 2, EdgeChanges: edgeChanges, KL: quality.KL, DescriptionLength: quality.DescriptionLength}
 }
 
-func (db *DB) stageSummary(ctx context.Context, g *csr.Graph, partition csr.Partition, like index.Summary, threads int) (*stagedSummary, error) {
-	stage, err := db.graph.Stage(ctx)
+func (k *Keeper) stageSummary(ctx context.Context, g *csr.Graph, partition csr.Partition, like index.Summary, threads int) (*stagedSummary, error) {
+	stage, err := k.Graph.Stage(ctx)
 	if err != nil {
 		return nil, err
 	}

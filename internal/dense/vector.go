@@ -1,0 +1,30 @@
+package dense
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/simd"
+)
+
+// Cosine returns 0 if either vector is zero.
+func Cosine(a, b []float32) float64 {
+	lengths := math.Sqrt(float64(simd.Dot(a, a)) * float64(simd.Dot(b, b)))
+	if lengths == 0 {
+		return 0
+	}
+	return min(max(float64(simd.Dot(a, b))/lengths, -1), 1)
+}
+
+// Normalize scales a vector to length 1, unless it is zero.
+func Normalize(vector []float32) []float32 {
+	if square := simd.Dot(vector, vector); square > 0 {
+		simd.Scale(float32(1/math.Sqrt(float64(square))), vector)
+	}
+	return vector
+}
+
+// AllZero reports whether a vector has no entry but 0.
+func AllZero(vector []float32) bool {
+	return !slices.ContainsFunc(vector, func(x float32) bool { return x != 0 })
+}

@@ -1,0 +1,104 @@
+package bulk
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query/internal/edit"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// checkSums refuses the first imported edge that would pass the limit when added to its stored
+// weight. stored takes the imported nodes' own numbers.
+func (in *Batch) checkSums(stored func(u, v uint32) float64) error {
+	if !in.Sum {
+		return nil
+	}
+	for u := range uint32(len(in.IDs)) {
+		targets, weights := in.Graph.Neighbors(u)
+		for i, v := range targets {
+			if u > v {
+				continue
+			}
+			if err := limits.Sum(in.IDs[u], in.IDs[v], stored(u, v)+csr.Weight(weights, i)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// combine returns the weight of an edge that is stored with one weight and imported with another.
+func (in *Batch) combine(stored, imported float64) float64 {
+	if in.Sum {
+		return stored + imported
+	}
+	return max(stored, imported)
+}
+
+// partition returns the imported partition, extended to every node of a graph in which the imported
+// nodes have these numbers.
+func (in *Batch) partition(edges store.Lists, numbers []uint32) csr.Partition {
+	p := csr.Partition{Supernode: slices.Repeat([]uint32{csr.None}, edges.Order()), Count: in.Partition.Count}
+	for i, supernode := range in.Partition.Supernode {
+		p.Supernode[numbers[i]] = supernode
+	}
+	return index.Extend(edges, p, false)
+}
+
+// edges calls visit once for each imported edge, with its nodes renumbered.
+func (in *Batch) edges(numbers []uint32, visit func(u, v uint32, weight float64)) {
+	for u := range uint32(len(in.IDs)) {
+		targets, weights := in.Graph.Neighbors(u)
+		for i, v := range targets {
+			if u < v {
+				visit(numbers[u], numbers[v], csr.Weight(weights, i))
+			}
+		}
+	}
+}
+
+// described returns a node with the imported attributes in place of its own.
+func described(node store.Node, a *Attributes) store.Node {
+	if a == nil {
+		return node
+	}
+	node.Kind, node.Split = cmp.Or(a.Kind, node.Kind), cmp.Or(a.Split, node.Split)
+	if a.Labels != nil {
+		node.Labels = edit.LabelSet(a.Labels)
+	}
+	return node
+}
+
+// CheckSums refuses a batch in which the repeats of an edge add up to more than the limit.
+func (in *Batch) CheckSums() error { return in.checkSums(func(_, _ uint32) float64 { return 0 }) }
+
+// What an edge and a node cost in a transaction, where either costs 1 in a new edition of the graph.
+const edgeCost, nodeCost = 16, 2
+
+// SmallBeside reports whether Apply will store the batch in this graph sooner than Rewrite.
+func (in *Batch) SmallBeside(head *store.Head) bool {
+	return in.Report.Placed == 0 && edgeCost*in.Report.Edges+nodeCost*in.Report.Nodes < head.Edges+head.Nodes
+}
+
+// Apply makes a small import as an ordinary transaction.
+func (in *Batch) Apply(w *store.Writer) error {
+	numbers := make([]uint32, len(in.IDs))
+	for i, id := range in.IDs {
+		numbers[i] = w.AddNode(id)
+		if a := in.Attributes[uint32(i)]; a != nil {
+			w.SetNode(numbers[i], described(w.Node(numbers[i]), a))
+			if a.Indices != nil {
+				w.SetFeatures(numbers[i], store.Features{Indices: a.Indices, Values: a.Values})
+			}
+		}
+	}
+	if err := in.checkSums(func(u, v uint32) float64 { return w.Weight(numbers[u], numbers[v]) }); err != nil {
+		return err
+	}
+	in.edges(numbers, func(u, v uint32, weight float64) { w.SetEdge(u, v, in.combine(w.Weight(u, v), weight)) })
+	return nil
+}

@@ -1,0 +1,66 @@
+package bulk
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query/internal/edit"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// Edits returns an import as edits that fill a Loader alike.
+func (in *Batch) Edits() (all edit.List, err error) {
+	if in.Report.Nodes+in.Report.Edges+in.Report.Placed+4*len(in.Attributes) > edit.MaxPerTransaction {
+		return nil, fmt.Errorf("an import through the socket is %w: it may have about %d nodes and edges; "+
+			"import it in parts, or close the program that has the database open", store.ErrTooLarge, edit.MaxPerTransaction)
+	}
+	numbers := make([]uint32, len(in.IDs))
+	for i, id := range in.IDs {
+		numbers[i], all = uint32(i), append(all, edit.Edit{Kind: edit.AddNode, ID: id})
+		if given := in.Partition.Supernode; i < len(given) && given[i] != csr.None {
+			all = append(all, edit.Edit{Kind: edit.SetSupernode, ID: id, Text: strconv.Itoa(int(given[i]))})
+		}
+		a := in.Attributes[uint32(i)]
+		if a == nil {
+			continue
+		}
+		if a.Kind != "" {
+			all = append(all, edit.Edit{Kind: edit.SetKind, ID: id, Text: a.Kind})
+		}
+		if a.Indices != nil {
+			all = append(all, edit.Edit{Kind: edit.SetFeatures, ID: id, Indices: a.Indices, Values: a.Values})
+		}
+		all = append(all, edit.Edit{Kind: edit.SetSplit, ID: id, Text: a.Split}, edit.Edit{Kind: edit.SetLabels, ID: id, Labels: a.Labels})
+	}
+	in.edges(numbers, func(u, v uint32, weight float64) {
+		all = append(all, edit.Edit{Kind: edit.SetEdge, ID: in.IDs[u], Text: in.IDs[v], Weight: weight})
+	})
+	return all, nil
+}
+
+// Load gives the loader one of the edits that Batch.Edits returns.
+func (l *Loader) Load(e edit.Edit) (err error) {
+	switch e.Kind {
+	case edit.AddNode:
+		return l.AddNode(e.ID)
+	case edit.SetEdge:
+		return l.AddEdge(e.ID, e.Text, e.Weight)
+	case edit.SetKind:
+		return l.SetKind(e.ID, e.Text)
+	case edit.SetSplit:
+		return l.SetSplit(e.ID, e.Text)
+	case edit.SetFeatures:
+		return l.SetFeatures(e.ID, e.Indices, e.Values)
+	case edit.SetSupernode:
+		return l.SetSupernode(e.ID, e.Text)
+	case edit.SetLabels:
+		for _, label := range e.Labels {
+			err = cmp.Or(err, l.AddLabel(e.ID, label))
+		}
+		return err
+	}
+	return fmt.Errorf("%w: an import cannot make edit %d", limits.ErrInvalid, e.Kind)
+}

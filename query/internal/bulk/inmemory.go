@@ -1,0 +1,39 @@
+package bulk
+
+import (
+	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/query/internal/edit"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+)
+
+// InMemory returns the batch as a graph on which to train a model with these settings.
+func (in *Batch) InMemory(settings embed.Settings) model.Unstored {
+	graph := model.Unstored{Data: &embed.Data{IDs: in.IDs, Graph: in.Graph}, Size: in.Size}
+	if settings.Neural() {
+		graph.Data = in.data()
+	}
+	if in.Report.Placed > 0 {
+		graph.Given = &in.Partition
+	}
+	return graph
+}
+
+// data returns what a neural model trains on, but for the partition.
+func (in *Batch) data() *embed.Data {
+	order := len(in.IDs)
+	data := &embed.Data{Graph: in.Graph, IDs: in.IDs, Labels: make([][]string, order), Splits: make([]string, order)}
+	entries := 0
+	for _, a := range in.Attributes {
+		entries += len(a.Indices)
+	}
+	features := model.FeatureRows{Sparse: dense.Sparse{Indices: make([]uint32, 0, entries), Values: make([]float32, 0, entries)}}
+	for number := range uint32(order) {
+		if a := in.Attributes[number]; a != nil {
+			data.Labels[number], data.Splits[number] = edit.LabelSet(a.Labels), a.Split
+			features.Put(number, a.Indices, a.Values)
+		}
+	}
+	data.Features = features.UpTo(order)
+	return data
+}

@@ -1,0 +1,129 @@
+// Package edit states each change to a graph as a value, which can be checked, applied, or sent through the socket.
+package edit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// An Edit is one call of a Tx method, as a value that can cross the socket.
+type Edit struct {
+	Kind    Kind      `msgpack:"k"`
+	ID      string    `msgpack:"i"`
+	Text    string    `msgpack:"t,omitempty"` // the edge's other end, the kind, the split or the supernode
+	Weight  float64   `msgpack:"w,omitempty"`
+	Labels  []string  `msgpack:"l,omitempty"`
+	Indices []uint32  `msgpack:"x,omitempty"`
+	Values  []float32 `msgpack:"v,omitempty"`
+}
+
+// A Kind says what an edit does.
+type Kind uint8
+
+// The kinds. Releases must agree on these numbers, so only append.
+const (
+	AddNode Kind = iota + 1
+	RemoveNode
+	SetEdge
+	RemoveEdge
+	SetKind
+	SetLabels
+	SetSplit
+	SetFeatures
+	SetSupernode // in an import only
+)
+
+// Check returns why a graph cannot take the edit, if it cannot.
+func (e *Edit) Check() (err error) {
+	switch e.Kind {
+	case RemoveNode, RemoveEdge:
+		return nil
+	case AddNode:
+	case SetEdge:
+		if err = cmp.Or(limits.Text("node id", e.Text), limits.Weight(e.Weight)); err == nil && e.ID == e.Text {
+			err = fmt.Errorf("%w: a self loop on node %.40q", limits.ErrInvalid, e.ID)
+		}
+	case SetKind:
+		if e.Text != "" {
+			err = limits.Text("kind", e.Text)
+		}
+	case SetLabels:
+		for _, label := range e.Labels {
+			err = cmp.Or(err, limits.Text("label", label))
+		}
+	case SetSplit:
+		err = limits.Split(e.Text)
+	case SetFeatures:
+		err = limits.Features(e.Indices, e.Values)
+	default:
+		err = fmt.Errorf("%w: unknown edit %d", limits.ErrInvalid, e.Kind)
+	}
+	return cmp.Or(limits.Text("node id", e.ID), err)
+}
+
+// Apply makes an edit that has passed its check.
+func (e *Edit) Apply(w *store.Writer) {
+	switch e.Kind {
+	case AddNode:
+		w.AddNode(e.ID)
+	case RemoveNode:
+		if number := w.Number(e.ID); number != csr.None {
+			w.RemoveNode(number)
+		}
+	case SetEdge:
+		w.SetEdge(w.AddNode(e.ID), w.AddNode(e.Text), e.Weight)
+	case RemoveEdge:
+		if u, v := w.Number(e.ID), w.Number(e.Text); u != csr.None && v != csr.None {
+			w.SetEdge(u, v, 0)
+		}
+	case SetFeatures:
+		w.SetFeatures(w.AddNode(e.ID), store.Features{Indices: e.Indices, Values: e.Values})
+	default:
+		number := w.AddNode(e.ID)
+		w.SetNode(number, e.describe(w.Node(number)))
+	}
+}
+
+func (e *Edit) describe(node store.Node) store.Node {
+	switch e.Kind {
+	case SetKind:
+		node.Kind = e.Text
+	case SetLabels:
+		node.Labels = LabelSet(e.Labels)
+	default:
+		node.Split = e.Text
+	}
+	return node
+}
+
+// LabelSet returns labels as they are stored: sorted, each once.
+func LabelSet(labels []string) []string { return slices.Compact(slices.Sorted(slices.Values(labels))) }
+
+// MaxPerTransaction bounds the memory and the time that one transaction can take from the others.
+const MaxPerTransaction = 1_000_000
+
+// ErrTooMany is the error of a transaction past that bound.
+var ErrTooMany = fmt.Errorf("transaction is %w: it may make %d changes; use Import for more", store.ErrTooLarge, MaxPerTransaction)
+
+// A List is the edits of one request.
+type List []Edit
+
+// DecodeMsgpack refuses more edits than a transaction may make, before making room for them.
+func (e *List) DecodeMsgpack(d *msgpack.Decoder) error {
+	n, err := d.DecodeArrayLen()
+	if n > MaxPerTransaction {
+		return ErrTooMany
+	}
+	for ; n > 0 && err == nil; n-- {
+		*e = append(*e, Edit{})
+		err = d.Decode(&(*e)[len(*e)-1])
+	}
+	return err
+}

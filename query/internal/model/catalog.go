@@ -1,0 +1,169 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// The tables of a generation's space. Their letters are part of the format.
+const (
+	rowsTable    = 'r' // the supernode rows, E_s
+	scoresTable  = 's' // the supernodes' class scores
+	networkTable = 'k' // a blob: embed.Network
+)
+
+// A Model is the record of a model's present generation. Its msgpack names are part of the format.
+type Model struct {
+	Settings   embed.Settings `msgpack:"settings"`
+	Generation uint64         `msgpack:"generation"`
+	Space      store.Space    `msgpack:"space"`   // holds its rows
+	Summary    store.Space    `msgpack:"summary"` // the summary that it pins
+	Device     string         `msgpack:"device"`  // where it was trained
+	Loop       float64        `msgpack:"loop"`    // the weight of a self loop in A + I
+
+	// The graph's counts when the training began.
+	Edges       int     `msgpack:"edges"`
+	EdgeChanges float64 `msgpack:"edits"`
+
+	Neural *Neural `msgpack:"neural,omitempty"`
+}
+
+// Drift returns how much has changed since the training, as a share of the graph then.
+func (m *Model) Drift(head *store.Head) float64 {
+	return (head.EdgeChanges-m.EdgeChanges)/float64(max(m.Edges, 1)) + m.Neural.drift(head)
+}
+
+// Rule returns the model's restoration. A reader's rule has an inductive model's weights too.
+func (m *Model) Rule() embed.Rule { return embed.Rule{Settings: m.Settings, Loop: m.Loop} }
+
+// tables returns the letters of the model's tables that have a row a supernode.
+func (m *Model) tables() []byte {
+	switch {
+	case m.Settings.Inductive():
+		return nil
+	case m.Neural != nil:
+		return []byte{rowsTable, scoresTable}
+	}
+	return []byte{rowsTable}
+}
+
+func (m *Model) table(v *store.View, letter byte) store.Rows {
+	if letter == scoresTable {
+		return v.Rows(m.Space.Table(letter), m.Neural.Fit.Classes)
+	}
+	return v.Rows(m.Space.Table(letter), m.Settings.Dim)
+}
+
+// Rows returns the supernode rows, E_s.
+func (m *Model) Rows(v *store.View) store.Rows { return m.table(v, rowsTable) }
+
+// SummaryRecord returns the record of the summary that the model pins.
+func (m *Model) SummaryRecord(v *store.View) *index.Summary {
+	s := index.Read(v).Find(m.Summary)
+	if s == nil {
+		v.Damaged("the summary of model %s is missing", m.Settings.Model)
+		return &index.Summary{}
+	}
+	return s
+}
+
+// Catalog lists a graph's models.
+type Catalog struct {
+	Models      []Model `msgpack:"models"` // the one trained last comes last
+	Generations uint64  `msgpack:"generations"`
+}
+
+// Clone returns a copy that can be changed.
+func (c Catalog) Clone() Catalog {
+	c.Models = slices.Clone(c.Models)
+	return c
+}
+
+// Read returns the catalog, which the caller must not change.
+func Read(v *store.View) *Catalog { return store.Record[Catalog](v, store.ModelsSlot) }
+
+func edit(w *store.Writer) *Catalog { return store.Edit[Catalog](w, store.ModelsSlot) }
+
+// Find returns the named model, or for the empty name the one trained last, or nil.
+func (c *Catalog) Find(name string) *Model {
+	for i := len(c.Models) - 1; i >= 0; i-- {
+		if name == "" || c.Models[i].Settings.Model == name {
+			return &c.Models[i]
+		}
+	}
+	return nil
+}
+
+// put stores a model in place of its namesake. Only with last, or as the only one, does it become the
+// one trained last: a read of one model must not change what other reads use.
+func (c *Catalog) put(m Model, last bool) {
+	switch old := c.Find(m.Settings.Model); {
+	case last:
+		c.remove(m.Settings.Model)
+		c.Models = append(c.Models, m)
+	case old != nil:
+		*old = m
+	default:
+		c.Models = slices.Insert(c.Models, 0, m)
+	}
+}
+
+func (c *Catalog) remove(name string) {
+	c.Models = slices.DeleteFunc(c.Models, func(m Model) bool { return m.Settings.Model == name })
+}
+
+// SettingsOf returns the named model's stored settings, or else its defaults.
+func (c *Catalog) SettingsOf(name string) (embed.Settings, error) {
+	if m := c.Find(name); m != nil {
+		return m.Settings, nil
+	}
+	return embed.Settings{Model: name}.Resolved()
+}
+
+// pruneSummaries drops the summaries that nothing needs any more.
+func pruneSummaries(w *store.Writer) {
+	var pinned []store.Space
+	for _, m := range Read(&w.View).Models {
+		pinned = append(pinned, m.Summary)
+	}
+	index.Prune(w, pinned)
+}
+
+// NotTrained returns the ErrNotTrained for a model.
+func NotTrained(name string) error {
+	return fmt.Errorf("%w: %s", ErrNotTrained, cmp.Or(name, embed.DefaultModel))
+}
+
+// CurrentSummary returns the summary of the named model, or nil if that is not stored. The empty name
+// means the model trained last, or if there is none the default summary.
+func CurrentSummary(v *store.View, name string) *index.Summary {
+	if m := Read(v).Find(name); m != nil {
+		return m.SummaryRecord(v)
+	}
+	if name != "" {
+		return nil
+	}
+	catalog := index.Read(v)
+	if s := catalog.Find(catalog.Default); s != nil {
+		return s
+	}
+	return &index.Summary{}
+}
+
+// Drop removes a stored model, and the summary that only it used.
+func Drop(w *store.Writer, m *Model) {
+	w.Drop(m.Space)
+	edit(w).remove(m.Settings.Model)
+	pruneSummaries(w)
+}
+
+// Forget empties the records of the summaries and models, for a graph that is being destroyed.
+func Forget(w *store.Writer) {
+	*edit(w) = Catalog{}
+	index.Forget(w)
+}

@@ -1,0 +1,98 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/query/internal/report"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// Findings is the damage to what can be derived from the graph.
+type Findings struct {
+	Err            error
+	DefaultSummary bool
+	Models         []embed.Settings
+}
+
+// Examine checks a graph, and its summaries and models against it. Damage to the graph itself goes to the view's Err.
+func Examine(ctx context.Context, v *store.View) (found Findings) {
+	edges, catalog, models := v.CheckGraph(ctx), index.Read(v), Read(v).Models
+	if v.Err() != nil || !v.Head().Exists() {
+		return found
+	}
+	// sound runs a check on a view of its own, so that its failure does not stop the others.
+	sound := func(what string, space store.Space, check func(*store.View)) bool {
+		own := v.Fork()
+		defer own.Close()
+		if !slices.Contains(v.Head().Spaces, space) {
+			own.Damaged("it is missing")
+		} else {
+			check(own)
+		}
+		if own.Err() != nil {
+			found.Err = errors.Join(found.Err, fmt.Errorf("%s: %w", what, own.Err()))
+		}
+		return own.Err() == nil
+	}
+	soundSummaries := map[store.Space]bool{}
+	for _, s := range catalog.Summaries {
+		soundSummaries[s.Space] = sound("summary", s.Space, func(v *store.View) { index.Check(ctx, v, &s, edges) })
+	}
+	if found.DefaultSummary = !soundSummaries[catalog.Default]; catalog.Find(catalog.Default) == nil {
+		found.Err = errors.Join(found.Err, fmt.Errorf("%w: there is no default summary", store.ErrDamaged))
+	}
+	for _, m := range models {
+		if !sound("model "+m.Settings.Model, m.Space, func(v *store.View) { m.check(ctx, v) }) || !soundSummaries[m.Summary] {
+			found.Models = append(found.Models, m.Settings)
+		}
+	}
+	return found
+}
+
+// check verifies that each of the model's rows is finite and belongs to a supernode, and that its network is whole.
+func (m *Model) check(ctx context.Context, v *store.View) {
+	members := m.SummaryRecord(v).Partition(v).Members()
+	checkRow := func(supernode uint32, row []float32) {
+		if int(supernode) >= members.Order() || members.Len(supernode) == 0 {
+			v.Damaged("supernode %d has a row but no members", supernode)
+		}
+		if !dense.Finite(row) {
+			v.Damaged("the row of supernode %d is not finite", supernode)
+		}
+	}
+	for _, letter := range m.tables() {
+		m.table(v, letter).Scan(ctx, checkRow)
+	}
+	if m.Neural != nil {
+		m.readNetwork(v)
+	}
+}
+
+// ReplaceDefaultSummary summarizes the graph anew, holding up its writes meanwhile.
+func (k *Keeper) ReplaceDefaultSummary(ctx context.Context) error {
+	var s *stagedSummary
+	defer func() {
+		if s != nil {
+			s.stage.Close()
+		}
+	}()
+	ctx = report.HoldingTurn(ctx)
+	return k.Graph.WriteAlone(ctx, func(w *store.Writer) (err error) {
+		edges := w.LoadGraph(ctx)
+		if w.Err() != nil {
+			return w.Err()
+		}
+		if s, err = k.summarize(ctx, edges, index.Settings{}, w.Head().EdgeChanges, k.Threads); err != nil {
+			return err
+		}
+		index.Install(w, s.stage, s.record, true)
+		pruneSummaries(w)
+		return nil
+	})
+}

@@ -1,0 +1,48 @@
+package model
+
+import (
+	"context"
+
+	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// loadData reads what a neural model trains on, but for the partition.
+func loadData(ctx context.Context, v *store.View) *embed.Data {
+	head := v.Head()
+	data := &embed.Data{
+		Graph: v.LoadGraph(ctx).Graph, Loop: head.TypicalWeight(), Features: loadFeatures(ctx, v),
+		IDs: make([]string, head.Order), Labels: make([][]string, head.Order), Splits: make([]string, head.Order),
+	}
+	for number, node := range v.Nodes(ctx) {
+		data.IDs[number], data.Labels[number], data.Splits[number] = node.ID, node.Labels, node.Split
+	}
+	return data
+}
+
+func loadFeatures(ctx context.Context, v *store.View) dense.Sparse {
+	var features FeatureRows
+	v.ScanFeatures(ctx, func(number uint32, f store.Features) { features.Put(number, f.Indices, f.Values) })
+	return features.UpTo(int(v.Head().Order))
+}
+
+// FeatureRows collects the features of nodes in the order of their numbers.
+type FeatureRows struct{ dense.Sparse }
+
+// Put adds the row of a node whose number is above all so far.
+func (f *FeatureRows) Put(number uint32, indices []uint32, values []float32) {
+	f.UpTo(int(number))
+	f.Indices, f.Values = append(f.Indices, indices...), append(f.Values, values...)
+	if len(indices) > 0 {
+		f.Cols = max(f.Cols, int(indices[len(indices)-1])+1)
+	}
+}
+
+// UpTo ends every row below rows, and returns the matrix of those.
+func (f *FeatureRows) UpTo(rows int) dense.Sparse {
+	for f.Rows = rows; len(f.Offsets) <= rows; {
+		f.Offsets = append(f.Offsets, len(f.Indices))
+	}
+	return f.Sparse
+}

@@ -1,0 +1,73 @@
+package model
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/query/internal/estimate"
+	"github.com/gelsumm/gelsumm/store"
+	"github.com/gelsumm/gelsumm/summarize"
+)
+
+// An Unstored is a graph that is in memory only.
+type Unstored struct {
+	Data  *embed.Data // the ids and edges, and whatever else the model learns from
+	Size  estimate.Size
+	Given *csr.Partition // supernodes that came with it, perhaps for some nodes only; may be nil
+}
+
+// TrainInMemory summarizes, trains and restores as a database would, with none.
+func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Settings) (*Whole, error) {
+	data, ids, g, likely := in.Data, in.Data.IDs, in.Data.Graph, in.Size.LikelySummary(settings)
+	if settings.Neural() {
+		if err := data.Check(settings); err != nil {
+			return nil, err
+		}
+		likely = estimate.WithData(likely, data)
+	}
+	if err := env.Budget.Embed(settings, in.Size, likely); err != nil {
+		return nil, err
+	}
+	result, err := in.summarize(ctx, env, summarySettings(settings))
+	if err != nil {
+		return nil, err
+	}
+	superedges, _ := g.Contract(result.Partition, env.Threads)
+	summary := index.Summary{Supernodes: result.Partition.Count, Superedges: superedges.CountPairs(), Built: built(g, superedges, 0)}
+	summary.Built.StoppedShort = result.StoppedShort
+	data.Partition, data.Loop = result.Partition, g.TypicalWeight()
+	trained, err := embed.Train(ctx, embed.Job{
+		Summary: superedges, Data: data, Nodes: len(ids), Settings: settings, Threads: env.Threads,
+		Device: env.Device, Progress: env.Reporter.For(ctx), Logger: env.Logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	memory := &embed.Memory{Graph: g, Partition: result.Partition, Rows: trained.Rows, Missing: make([]bool, trained.Rows.Rows)}
+	for p := range memory.Missing {
+		memory.Missing[p] = !settings.Neural() && dense.AllZero(trained.Rows.Row(p))
+	}
+	rule := embed.Rule{Settings: settings, Loop: data.Loop}
+	if settings.Inductive() {
+		memory.IDs, memory.NodeFeatures = ids, data.Features
+		if rule.Encoder, err = embed.NewEncoder(settings, &trained.Network); err != nil {
+			return nil, err
+		}
+	}
+	whole := &Whole{IDs: ids, Nodes: len(ids), Dim: settings.Dim, Summary: summary}
+	whole.Restore, err = rule.Batch(ctx, memory, env.Threads)
+	return whole, err
+}
+
+// summarize returns the given partition if there is one and the settings ask for no other.
+func (in Unstored) summarize(ctx context.Context, env *Env, settings index.Settings) (summarize.Result, error) {
+	if in.Given == nil || !settings.TakeImported() {
+		return partition(ctx, in.Data.Graph, settings, env.Threads, env.Reporter.For(ctx))
+	}
+	all := store.Lists{Graph: in.Data.Graph, Exists: slices.Repeat([]bool{true}, len(in.Data.IDs))}
+	return summarize.Result{Partition: index.Extend(all, *in.Given, false)}, nil
+}

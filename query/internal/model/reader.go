@@ -1,0 +1,97 @@
+package model
+
+import (
+	"fmt"
+
+	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// A Reader restores vectors from one snapshot and one generation. It is an embed.Source.
+type Reader struct {
+	View  *store.View
+	Model *Model
+	Env   *Env
+
+	rule       embed.Rule
+	membership store.Cells
+	rows       store.Rows
+	edges      store.List
+	whole      *Whole // nil until it is needed
+}
+
+// NewReader returns a reader of a model that the view holds.
+func NewReader(v *store.View, m *Model, env *Env) *Reader {
+	r := &Reader{View: v, Model: m, Env: env, rule: m.Rule(), membership: index.Membership(v, m.Summary), rows: m.Rows(v)}
+	if m.Settings.Inductive() {
+		r.rule.Encoder = m.network(v).encoder
+	}
+	return r
+}
+
+// Neighbors returns a node's edges, valid until the next call.
+func (r *Reader) Neighbors(node uint32) ([]uint32, []float64) {
+	r.View.Edges(node, &r.edges)
+	return r.edges.IDs, r.edges.Weights
+}
+
+// Degree returns the total weight of a node's edges.
+func (r *Reader) Degree(node uint32) float64 {
+	_, weight := r.View.Degree(node)
+	return weight
+}
+
+// Supernode returns a node's supernode.
+func (r *Reader) Supernode(node uint32) uint32 {
+	supernode := r.membership.At(node)
+	if supernode == csr.None {
+		r.View.Damaged("node number %d has no supernode", node)
+	}
+	return supernode
+}
+
+// Row returns a supernode's row, or nil.
+func (r *Reader) Row(supernode uint32) []float32 { return r.rows.At(supernode) }
+
+// Features returns a node's features.
+func (r *Reader) Features(node uint32) ([]uint32, []float32) {
+	features := r.View.Features(node)
+	return features.Indices, features.Values
+}
+
+// ID returns a node's id.
+func (r *Reader) ID(node uint32) string { return r.View.Node(node).ID }
+
+// ReadsOneStep reports whether a vector depends only on the rows of the node's supernode and its neighbours'.
+func (r *Reader) ReadsOneStep() bool {
+	s := r.Model.Settings
+	return s.Refine != embed.RefinePaper && !s.Neural()
+}
+
+// Vector restores the vector of the node with this id.
+func (r *Reader) Vector(id string) ([]float32, error) {
+	number := r.View.Number(id)
+	if number == csr.None {
+		return nil, NodeError(ErrUnknownNode, id)
+	}
+	vector := make([]float32, r.rule.Settings.Dim)
+	if err := outcomeError(r.rule.Restore(r, number, vector), id); err != nil {
+		return nil, err
+	}
+	return vector, nil
+}
+
+// NodeError returns an error about one node.
+func NodeError(cause error, id string) error { return fmt.Errorf("%.200q: %w", id, cause) }
+
+func outcomeError(outcome embed.Outcome, id string) error {
+	switch outcome {
+	case embed.NoSignal:
+		return NodeError(ErrNoSignal, id)
+	case embed.NotEmbedded:
+		return NodeError(ErrNotEmbedded, id)
+	}
+	return nil
+}

@@ -1,0 +1,44 @@
+package search
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A Hit is a node with its score.
+type Hit struct {
+	ID    string
+	Score float64
+}
+
+// A Ranking keeps the k best hits that it is offered.
+type Ranking struct {
+	K     int
+	Floor float64 // no hit below this can be among them
+	hits  []Hit
+}
+
+// Offer considers a hit.
+func (r *Ranking) Offer(hit Hit) {
+	if !(hit.Score >= r.Floor) {
+		return
+	}
+	if r.hits = append(r.hits, hit); len(r.hits) >= r.K+r.K/4 {
+		r.Floor = r.Best()[r.K-1].Score
+	}
+}
+
+// Best returns the hits kept, best first, and ties by id.
+func (r *Ranking) Best() []Hit {
+	slices.SortFunc(r.hits, compareHits)
+	r.hits = r.hits[:min(r.K, len(r.hits))]
+	return r.hits
+}
+
+func compareHits(a, b Hit) int {
+	if a.Score != b.Score {
+		return cmp.Compare(b.Score, a.Score)
+	}
+	return strings.Compare(a.ID, b.ID)
+}
