@@ -3,7 +3,7 @@ package embed
 import (
 	"context"
 
-	"github.com/gelsumm/gelsumm/internal/skipgram"
+	"github.com/gelsumm/gelsumm/embed/internal/skipgram"
 )
 
 var deepWalkDefaults = Settings{

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/gelsumm/gelsumm/internal/device"
+	"github.com/gelsumm/gelsumm/embed/internal/device"
 	"github.com/gelsumm/gelsumm/internal/parallel"
 )
 

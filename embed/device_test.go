@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gelsumm/gelsumm/internal/device"
-	"github.com/gelsumm/gelsumm/internal/skipgram"
+	"github.com/gelsumm/gelsumm/embed/internal/device"
+	"github.com/gelsumm/gelsumm/embed/internal/skipgram"
 	"github.com/gelsumm/gelsumm/internal/tensor"
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
 )

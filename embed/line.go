@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
+	"github.com/gelsumm/gelsumm/embed/internal/skipgram"
 	"github.com/gelsumm/gelsumm/internal/dense"
-	"github.com/gelsumm/gelsumm/internal/skipgram"
 )
 
 var lineDefaults = Settings{Dim: 128, Refine: refineMean, Hops: 2, Order: "both", Negatives: 5, Rate: 0.025}

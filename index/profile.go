@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
-	"github.com/gelsumm/gelsumm/internal/radix"
+	"github.com/gelsumm/gelsumm/internal/versioncache"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -55,14 +55,14 @@ func (p *Profile) Each(links *store.List, visit func(member uint32, supernodes [
 // Profiles caches the profiles of one graph, for readers of any commit. The zero value is empty.
 type Profiles struct {
 	mu    sync.Mutex
-	trees map[store.Space]*radix.Tree[Profile]
+	trees map[store.Space]*versioncache.Tree[Profile]
 	bytes int
 }
 
 // A ProfileReader reads one summary's profiles in one view.
 type ProfileReader struct {
 	cache      *Profiles
-	tree       *radix.Tree[Profile]
+	tree       *versioncache.Tree[Profile]
 	limit      int
 	view       *store.View
 	summary    *Summary
@@ -83,7 +83,7 @@ func (c *Profiles) Reader(v *store.View, s *Summary, limit int) *ProfileReader {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.trees[s.Space] == nil {
-		live := map[store.Space]*radix.Tree[Profile]{s.Space: {}}
+		live := map[store.Space]*versioncache.Tree[Profile]{s.Space: {}}
 		for space, tree := range c.trees {
 			if Read(v).Find(space) != nil {
 				live[space] = tree

@@ -6,12 +6,12 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/gelsumm/gelsumm/internal/radix"
+	"github.com/gelsumm/gelsumm/internal/versioncache"
 )
 
 // The versioned cache. Each commit has a cache of its own, which a view takes together with its
 // snapshot and fills as it reads. The next commit's cache starts as a copy with that commit's changes,
-// and shares every branch of a tree in which nothing changed (see package radix).
+// and shares every branch of a tree in which nothing changed (see package versioncache).
 //
 // So nothing is ever invalidated. A cached value is never changed in place, and a shared branch stands
 // for the same data in every commit that shares it, so a view of any of them may fill it and none can
@@ -32,16 +32,16 @@ type cache struct {
 	rows  trees[[]float32]
 }
 
-type trees[T any] map[Table]*radix.Tree[T]
+type trees[T any] map[Table]*versioncache.Tree[T]
 
-func treeOf[T any](c *cache, all *trees[T], t Table) *radix.Tree[T] {
+func treeOf[T any](c *cache, all *trees[T], t Table) *versioncache.Tree[T] {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if *all == nil {
 		*all = trees[T]{}
 	}
 	if (*all)[t] == nil {
-		(*all)[t] = &radix.Tree[T]{}
+		(*all)[t] = &versioncache.Tree[T]{}
 	}
 	return (*all)[t]
 }
@@ -64,7 +64,7 @@ func (c *cache) after(changes *overlay, spaces []Space) *cache {
 
 func (all trees[T]) after(changes map[ref]*T, spaces []Space) trees[T] {
 	next := maps.Clone(all)
-	maps.DeleteFunc(next, func(t Table, _ *radix.Tree[T]) bool { return !slices.Contains(spaces, t.space) })
+	maps.DeleteFunc(next, func(t Table, _ *versioncache.Tree[T]) bool { return !slices.Contains(spaces, t.space) })
 	for at, value := range changes {
 		tree := next[at.table]
 		if tree == nil {

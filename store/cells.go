@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
-	"github.com/gelsumm/gelsumm/internal/radix"
+	"github.com/gelsumm/gelsumm/internal/versioncache"
 )
 
 // pageCells is the number of cells under one key. It is part of the format.
@@ -42,7 +42,7 @@ func (p *page) decode(value []byte) error {
 type Cells struct {
 	view  *View
 	table Table
-	tree  *radix.Tree[page]
+	tree  *versioncache.Tree[page]
 }
 
 // Cells returns a table as the view sees it.

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/gelsumm/gelsumm/internal/radix"
+	"github.com/gelsumm/gelsumm/internal/versioncache"
 )
 
 func appendFloats(value []byte, floats []float32) []byte {
@@ -38,7 +38,7 @@ type Rows struct {
 	view  *View
 	table Table
 	width int
-	tree  *radix.Tree[[]float32]
+	tree  *versioncache.Tree[[]float32]
 }
 
 // Rows returns a table as the view sees it.

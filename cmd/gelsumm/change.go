@@ -14,7 +14,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
-	"github.com/gelsumm/gelsumm/internal/table"
 	"github.com/gelsumm/gelsumm/query"
 )
 
@@ -39,7 +38,9 @@ func parseChange(line string) (change, error) {
 			fields[i] = strings.TrimSpace(fields[i])
 		}
 	}
-	c := change{remove: table.Cell(fields, 0) == "-", a: table.Cell(fields, 1), b: table.Cell(fields, 2), weight: 1}
+	var cells [3]string
+	copy(cells[:], fields)
+	c := change{remove: cells[0] == "-", a: cells[1], b: cells[2], weight: 1}
 	if len(fields) < 2 || len(fields) > 4 || c.remove && len(fields) == 4 || !c.remove && fields[0] != "+" {
 		return c, fmt.Errorf(`%.60q is not "+ a b [weight]", "- a b", "+ a" or "- a"; separate ids that hold spaces with tabs`, line)
 	}

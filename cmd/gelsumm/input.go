@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
-	"github.com/gelsumm/gelsumm/internal/table"
+	"github.com/gelsumm/gelsumm/query/graphio"
 )
 
 // inputName is a file's name in messages.
@@ -95,10 +94,9 @@ func (a *app) nodeArguments(ctx context.Context, args []string) (ids []string, e
 			continue
 		}
 		err := a.readInput(ctx, arg, func(r io.Reader) error {
-			return table.NewLines(r).Each("", func(id string) error {
-				ids = append(ids, strings.Clone(id))
-				return nil
-			})
+			read, err := graphio.ReadIDs(r)
+			ids = append(ids, read...)
+			return err
 		})
 		if err != nil {
 			return nil, fmt.Errorf("standard input: %w", err)

@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gelsumm/gelsumm/cmd/gelsumm/internal/scatter"
+	"github.com/gelsumm/gelsumm/cmd/gelsumm/internal/tsne"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/evaluate"
-	"github.com/gelsumm/gelsumm/internal/scatter"
-	"github.com/gelsumm/gelsumm/internal/tsne"
 	"github.com/gelsumm/gelsumm/query"
 )
 

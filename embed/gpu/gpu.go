@@ -17,7 +17,7 @@ import (
 	"strings"
 
 	"github.com/gelsumm/gelsumm/embed/gpu/internal/driver"
-	"github.com/gelsumm/gelsumm/internal/device"
+	"github.com/gelsumm/gelsumm/embed/internal/device"
 )
 
 func init() { device.Open = open }

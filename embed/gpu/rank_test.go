@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/gelsumm/gelsumm/embed/gpu/internal/driver"
-	"github.com/gelsumm/gelsumm/internal/device"
+	"github.com/gelsumm/gelsumm/embed/internal/device"
 )
 
 func TestTheBestGPUIsChosenOnFactsThatCompare(t *testing.T) {

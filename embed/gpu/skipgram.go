@@ -5,8 +5,8 @@ import (
 
 	"github.com/gelsumm/gelsumm/embed/gpu/internal/driver"
 	"github.com/gelsumm/gelsumm/embed/gpu/internal/kernels"
+	"github.com/gelsumm/gelsumm/embed/internal/skipgram"
 	"github.com/gelsumm/gelsumm/internal/sample"
-	"github.com/gelsumm/gelsumm/internal/skipgram"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gelsumm/gelsumm/embed/internal/skipgram"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/sample"
-	"github.com/gelsumm/gelsumm/internal/skipgram"
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/gelsumm/gelsumm/embed/gpu/internal/driver"
-	"github.com/gelsumm/gelsumm/internal/device"
+	"github.com/gelsumm/gelsumm/embed/internal/device"
 )
 
 // lazyDriver notes the kernels that it is asked for, and only pretends to run one of them.

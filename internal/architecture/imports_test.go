@@ -12,17 +12,19 @@ const module = "github.com/gelsumm/gelsumm/"
 
 // mayImport lists, for each layer, the others that it may import beside internal.
 var mayImport = map[string][]string{
-	"internal":      {},
-	"store":         {},
-	"summarize":     {},
-	"index":         {"store", "summarize"},
-	"embed":         {"summarize"},
-	"embed/gnn":     {"summarize", "embed"},
-	"embed/gpu":     {"summarize", "embed"},
-	"query":         {"store", "summarize", "index", "embed"},
-	"query/graphio": {"query"},
-	"cmd":           {"embed/gnn", "embed/gpu", "query", "query/graphio"},
-	"docs":          {"embed/gnn", "embed/gpu", "query", "query/graphio"},
+	"internal":       {},
+	"store":          {},
+	"summarize":      {},
+	"index":          {"store", "summarize"},
+	"embed":          {"summarize"},
+	"embed/gnn":      {"summarize", "embed"},
+	"embed/gpu":      {"summarize", "embed"},
+	"query":          {"store", "summarize", "index", "embed"},
+	"query/graphio":  {"query"},
+	"query/eval":     {"query"},
+	"query/examples": {"query", "query/graphio", "query/eval"},
+	"internal/bench": {"embed/gnn", "embed/gpu", "query", "query/graphio", "query/eval"},
+	"cmd":            {"embed/gnn", "embed/gpu", "query", "query/graphio", "query/eval"},
 }
 
 // layer returns the longest name in mayImport that is the package or a folder above it.
@@ -59,6 +61,14 @@ func TestImportsPointOneWay(t *testing.T) {
 			if imported == "C" || strings.Contains(imported, "dgraph-io/badger") && from != "store" {
 				t.Errorf("%s imports %s", pkg, imported)
 			}
+		}
+	}
+}
+
+func TestThePartsOfQueryDoNotDependOnIt(t *testing.T) {
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Deps " "}}`, module+"query/internal/...") {
+		if fields := strings.Fields(line); slices.Contains(fields[1:], module+"query") {
+			t.Errorf("%s depends on query", fields[0])
 		}
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gelsumm/gelsumm/internal/table"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 // maxNeighbours is the most that one line of an adjacency list may name.

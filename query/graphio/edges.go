@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
-	"github.com/gelsumm/gelsumm/internal/table"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 // ReadEdges reads an edge list (delimited text, JSON Lines or Parquet), an adjacency list or a

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gelsumm/gelsumm/internal/table"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 // This file recognizes the text that this package writes by its first line. Such a file is read

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
-	"github.com/gelsumm/gelsumm/internal/table"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 // ReadFeatures reads sparse lines of "node index:value ...", a .npy matrix with a row a node, or a

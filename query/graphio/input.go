@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gelsumm/gelsumm/internal/table"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 // input is one file being read.

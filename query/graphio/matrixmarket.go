@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
-	"github.com/gelsumm/gelsumm/internal/table"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 // matrixReader reads a Matrix Market file. Row and column i are the node "i", counted from 1; in a

@@ -3,7 +3,7 @@ package graphio
 import (
 	"fmt"
 
-	"github.com/gelsumm/gelsumm/internal/table"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 // readMatrixTable reads an adjacency matrix whose header and first column name the nodes, as

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gelsumm/gelsumm/internal/table"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 // ReadNodes reads a list of ids, one a line, or a table whose header names an id column and any

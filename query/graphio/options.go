@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gelsumm/gelsumm/internal/table"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 // Sink takes what a reader finds. Naming a node adds it. A Sink must copy the strings and slices

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/gelsumm/gelsumm/internal/table"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 const supernodeNames = "supernode partition cluster community group block part component prediction label"

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gelsumm/gelsumm/embed/internal/skipgram"
 	"github.com/gelsumm/gelsumm/internal/simd"
-	"github.com/gelsumm/gelsumm/internal/skipgram"
 	"github.com/gelsumm/gelsumm/internal/tensor"
 )
 

@@ -23,7 +23,7 @@ import (
 	"github.com/gelsumm/gelsumm/embed/gpu/internal/dynamic"
 	"github.com/gelsumm/gelsumm/embed/gpu/internal/kernels"
 	"github.com/gelsumm/gelsumm/embed/gpu/internal/testjobs"
-	"github.com/gelsumm/gelsumm/internal/device"
+	"github.com/gelsumm/gelsumm/embed/internal/device"
 	"github.com/gelsumm/gelsumm/internal/tensor/enginetest"
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
 	"github.com/gelsumm/gelsumm/query"

@@ -1,8 +1,8 @@
 // Live measures how well a summary and its vectors follow a changing graph.
 //
-//	go run ./docs/bench/live [-seed 1] [-ordered] summary EDGES   KL error: streamed from empty, over batch
-//	go run ./docs/bench/live [-seed 1] stability EDGES            median cosine across a refresh
-//	go run ./docs/bench/live [-seed 1] -o DIR arrivals EDGES      vectors to score, after a fifth of the nodes arrive late
+//	go run ./internal/bench/live [-seed 1] [-ordered] summary EDGES   KL error: streamed from empty, over batch
+//	go run ./internal/bench/live [-seed 1] stability EDGES            median cosine across a refresh
+//	go run ./internal/bench/live [-seed 1] -o DIR arrivals EDGES      vectors to score, after a fifth of the nodes arrive late
 package main
 
 import (

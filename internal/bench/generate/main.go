@@ -1,6 +1,6 @@
 // Generate writes edges.tsv and labels.tsv of a seeded graph with hubs and planted communities.
 //
-//	go run ./docs/bench/generate -nodes 1000000 -o DIR
+//	go run ./internal/bench/generate -nodes 1000000 -o DIR
 package main
 
 import (

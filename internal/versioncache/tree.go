@@ -1,9 +1,9 @@
-// Package radix is a lock-free cache of numbered values that many versions of the data can share.
+// Package versioncache is a lock-free cache of numbered values that many versions of the data can share.
 //
 // A Tree belongs to one version. Readers fill it as they go; Fork and Replace derive the next
 // version's tree, which shares every branch in which nothing changed. A shared branch stands for
 // the same data in each version, so a reader of any of them may fill it.
-package radix
+package versioncache
 
 import "sync/atomic"
 

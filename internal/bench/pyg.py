@@ -107,7 +107,7 @@ def main() -> None:
         return
     with tempfile.TemporaryDirectory() as folder:
         program, split = f"{folder}/gcn", f"{folder}/split.tsv"
-        subprocess.run(["go", "build", "-o", program, "./docs/bench/gcn"], check=True)
+        subprocess.run(["go", "build", "-o", program, "./internal/bench/gcn"], check=True)
         common = [f"--epochs={args.epochs}", f"--threads={args.threads}"]
         for dataset in args.datasets:
             this = [sys.executable, __file__, str(dataset), *common, *["--dense"] * args.dense]

@@ -1,5 +1,5 @@
 // Command gcn prints the seconds that gcn takes from a graph in memory to restored vectors, summarizing
-// included. docs/bench/pyg.py runs it.
+// included. internal/bench/pyg.py runs it.
 //
 //	gcn [flags] NODES EDGES FEATURES LABELS SPLIT
 package main

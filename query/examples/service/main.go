@@ -1,6 +1,6 @@
 // Service takes events and serves related items.
 //
-//	go run ./docs/service -db data
+//	go run ./query/examples/service -db data
 //	curl localhost:8080/events -d '{"user": "ada", "item": "dune"}'
 //	curl localhost:8080/items/dune/related
 //	curl localhost:8080/users/ada/recommended

@@ -1,6 +1,6 @@
 """Take graphs through import, training and export, then read and update them, and print time and peak memory.
 
-A data set is a folder that docs/bench/generate wrote. The score is the percentage of sampled nodes whose
+A data set is a folder that internal/bench/generate wrote. The score is the percentage of sampled nodes whose
 vector is nearest to the mean vector of their own planted community. It reads /proc, so it needs Linux.
 """
 

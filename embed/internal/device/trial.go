@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gelsumm/gelsumm/embed/internal/skipgram"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/sample"
-	"github.com/gelsumm/gelsumm/internal/skipgram"
 	"github.com/gelsumm/gelsumm/internal/tensor"
 )
 

@@ -1,8 +1,8 @@
 // Search measures the search for similar nodes, and recommendations. docs/search.md has the results.
 //
-//	go run ./docs/bench/search [-labels FILE] recall EDGES   recall@10 against the exact search
-//	go run ./docs/bench/search [-any] links EDGES            hidden edges found, beside Adamic-Adar
-//	go run ./docs/bench/search [-nodes N] scale DIR          time and memory beside a scan, on a generated graph
+//	go run ./internal/bench/search [-labels FILE] recall EDGES   recall@10 against the exact search
+//	go run ./internal/bench/search [-any] links EDGES            hidden edges found, beside Adamic-Adar
+//	go run ./internal/bench/search [-nodes N] scale DIR          time and memory beside a scan, on a generated graph
 package main
 
 import (

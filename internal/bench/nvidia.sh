@@ -16,7 +16,7 @@ build() {
 	dir=$(cd "$1" && pwd)
 	export CGO_ENABLED=0 GOOS=linux GOARCH="${2:-amd64}"
 	cd "$here/../.."
-	go build -o "$dir/" ./cmd/gelsumm ./docs/bench/generate
+	go build -o "$dir/" ./cmd/gelsumm ./internal/bench/generate
 	go test -c -o "$dir/gpu.test" ./embed/gpu
 	cp "$here/nvidia.sh" "$dir/"
 }

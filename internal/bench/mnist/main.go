@@ -1,6 +1,6 @@
 // Command mnist classifies digits as signals on the graph of their pixels.
 //
-//	go run ./docs/bench/mnist FOLDER
+//	go run ./internal/bench/mnist FOLDER
 //
 // FOLDER holds features.svm.gz and labels.tsv for images numbered from 0. It trains on the first
 // 8,000 and tests on the next 2,000.

@@ -4,7 +4,7 @@ package device
 import (
 	"context"
 
-	"github.com/gelsumm/gelsumm/internal/skipgram"
+	"github.com/gelsumm/gelsumm/embed/internal/skipgram"
 	"github.com/gelsumm/gelsumm/internal/tensor"
 )
 
