@@ -28,7 +28,7 @@ func newEmbed(a *app) *cobra.Command {
 	complete(command, "output-format", vectorFormats...)
 	files, model := addGraphFileFlags(command), addModelFlags(command)
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
-		files.edges = args
+		files.Edges = args
 		settings, err := model.over(query.Settings{})
 		if err := cmp.Or(err, requireOutput(output)); err != nil {
 			return err
@@ -37,7 +37,7 @@ func newEmbed(a *app) *cobra.Command {
 		if err != nil {
 			return wrongCallf("%s", strings.Replace(err.Error(), "--format", "--output-format", 1))
 		}
-		if err := cmp.Or(files.check(), checkNotInput(output, files.paths())); err != nil {
+		if err := cmp.Or(files.check(), checkNotInput(output, files.Paths())); err != nil {
 			return err
 		}
 		return a.writeVectors(ctx, output, format, func() (*query.Embedding, error) {

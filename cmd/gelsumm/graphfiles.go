@@ -1,32 +1,27 @@
 package main
 
 import (
-	"context"
-	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/gelsumm/gelsumm/query"
 	"github.com/gelsumm/gelsumm/query/graphio"
 )
 
 // graphFiles are the files that make up a graph, and the flags that say how to read them.
 type graphFiles struct {
-	edges, nodes, features, labels, split, partition []string
-	options                                          graphio.Options
-	duplicates                                       string
+	graphio.Files
+	duplicates string
 }
 
 func addGraphFileFlags(command *cobra.Command) *graphFiles {
 	g := new(graphFiles)
-	flags, o := command.Flags(), &g.options
-	flags.StringArrayVar(&g.nodes, "nodes", nil, "a `file` of node ids, or a table with id, kind, label, split and feature columns")
-	flags.StringArrayVar(&g.features, "features", nil, "a `file` of features: \"node index:value ...\", a table, or .npy")
-	flags.StringArrayVar(&g.labels, "labels", nil, "a `file` of node and label")
-	flags.StringArrayVar(&g.split, "split", nil, "a `file` of node and train, val or test")
-	flags.StringArrayVar(&g.partition, "partition", nil, "a `file` of node and supernode, to use in place of the summarizer's")
+	flags, o := command.Flags(), &g.Options
+	flags.StringArrayVar(&g.Nodes, "nodes", nil, "a `file` of node ids, or a table with id, kind, label, split and feature columns")
+	flags.StringArrayVar(&g.Features, "features", nil, "a `file` of features: \"node index:value ...\", a table, or .npy")
+	flags.StringArrayVar(&g.Labels, "labels", nil, "a `file` of node and label")
+	flags.StringArrayVar(&g.Split, "split", nil, "a `file` of node and train, val or test")
+	flags.StringArrayVar(&g.Partition, "partition", nil, "a `file` of node and supernode, to use in place of the summarizer's")
 	flags.StringVar(&g.duplicates, "duplicates", "max", "a repeated edge keeps the max of its weights, or their sum")
 	flags.StringVar((*string)(&o.Format), "format", "", "the input's format: edgelist, tsv, csv, adjlist, mtx, jsonl, parquet, svm or npy")
 	flags.StringVar(&o.Delimiter, "delimiter", "", "one character, or tab, comma, semicolon, space or none")
@@ -47,16 +42,12 @@ func addGraphFileFlags(command *cobra.Command) *graphFiles {
 	return g
 }
 
-func (g *graphFiles) paths() []string {
-	return slices.Concat(g.nodes, g.edges, g.features, g.labels, g.split, g.partition)
-}
-
 // check refuses bad flags and missing files before any work.
 func (g *graphFiles) check() error {
-	if err := g.options.Validate(); err != nil {
+	if err := g.Options.Validate(); err != nil {
 		return wrongCall{err}
 	}
-	paths := g.paths()
+	paths := g.Paths()
 	switch stdin := slices.Index(paths, "-"); {
 	case g.duplicates != "max" && g.duplicates != "sum":
 		return wrongCallf("duplicates is %q; choose from max, sum", g.duplicates)
@@ -71,63 +62,4 @@ func (g *graphFiles) check() error {
 		}
 	}
 	return nil
-}
-
-// readGraphFiles reads every file into sink, nodes first so that they keep their order.
-func (a *app) readGraphFiles(ctx context.Context, g *graphFiles, sink *query.Loader) error {
-	nodes := &nodeRecorder{Sink: sink, wanted: len(g.features) > 0}
-	// The layout flags describe the edge files, or the others if there are no edge files.
-	layout := g.options
-	if len(g.edges) > 0 {
-		layout = graphio.Options{ID: layout.ID, Label: layout.Label, Decimal: layout.Decimal}
-	}
-	unlabelled, nodeLayout := layout, layout
-	if unlabelled.Label = ""; len(g.labels) > 0 {
-		nodeLayout = unlabelled
-	}
-	readPartition := func(ctx context.Context, r io.Reader, _ graphio.Sink, o graphio.Options) (graphio.Report, error) {
-		return graphio.ReadPartition(ctx, r, sink.SetSupernode, o)
-	}
-	for _, kind := range []struct {
-		paths   []string
-		read    func(context.Context, io.Reader, graphio.Sink, graphio.Options) (graphio.Report, error)
-		sink    graphio.Sink
-		options graphio.Options
-	}{
-		{g.nodes, graphio.ReadNodes, nodes, nodeLayout},
-		{g.edges, graphio.ReadEdges, sink, g.options},
-		{g.features, graphio.ReadFeatures, sink, unlabelled},
-		{g.labels, graphio.ReadLabels, sink, layout},
-		{g.split, graphio.ReadSplit, sink, unlabelled},
-		{g.partition, readPartition, sink, unlabelled},
-	} {
-		for _, path := range kind.paths {
-			kind.options.Name, kind.options.RowIDs = inputName(path), nodes.ids
-			err := a.readInput(ctx, path, func(r io.Reader) error {
-				report, err := kind.read(ctx, r, kind.sink, kind.options)
-				if err == nil {
-					a.report("%s", report)
-				}
-				return err
-			})
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// nodeRecorder notes the order of the nodes, which names the rows of a .npy matrix.
-type nodeRecorder struct {
-	graphio.Sink
-	wanted bool
-	ids    []string
-}
-
-func (r *nodeRecorder) AddNode(id string) error {
-	if r.wanted {
-		r.ids = append(r.ids, strings.Clone(id))
-	}
-	return r.Sink.AddNode(id)
 }

@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio"
 )
 
 func init() { register(newImport) }
@@ -26,7 +28,7 @@ not; - is standard input. The format, header and columns are worked out and repo
 	}
 	files := addGraphFileFlags(command)
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
-		files.edges = args[1:]
+		files.Edges = args[1:]
 		if err := files.check(); err != nil {
 			return err
 		}
@@ -45,7 +47,9 @@ not; - is standard input. The format, header and columns are worked out and repo
 }
 
 func (a *app) loader(ctx context.Context, files *graphFiles) func(*query.Loader) error {
-	return func(loader *query.Loader) error { return a.readGraphFiles(ctx, files, loader) }
+	files.Open = func(path string, read func(io.Reader) error) error { return a.readInput(ctx, path, read) }
+	files.Report = func(report graphio.Report) { a.report("%s", report) }
+	return func(loader *query.Loader) error { return files.Load(ctx, loader) }
 }
 
 func (g *graphFiles) importOptions() *query.ImportOptions {

@@ -1,0 +1,111 @@
+package graphio
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/gelsumm/gelsumm/query"
+)
+
+// Files are the paths of the files that together make up a graph.
+type Files struct {
+	Nodes, Edges, Features, Labels, Split, Partition []string
+
+	// Options describe the edge files, or the others if there are no edge files. ID, Label and
+	// Decimal always apply to the others too. Name and RowIDs are set for each file.
+	Options Options
+
+	// Open calls read on the contents of a path. If it is nil, paths name files. Errors and reports
+	// call the path "-" standard input, for an Open that treats it so.
+	Open func(path string, read func(io.Reader) error) error
+
+	// Report, unless it is nil, is called after each file has been read.
+	Report func(Report)
+}
+
+// Paths returns every path, in the order in which [Files.Load] reads them.
+func (f Files) Paths() []string {
+	return slices.Concat(f.Nodes, f.Edges, f.Features, f.Labels, f.Split, f.Partition)
+}
+
+// Load reads every file into the loader of an import. The node files come first, so that nodes keep
+// their order, which also names the rows of a .npy matrix or a table without ids.
+func (f Files) Load(ctx context.Context, loader *query.Loader) error {
+	nodes := &nodeRecorder{Sink: loader, wanted: len(f.Features) > 0}
+	layout := f.Options
+	if len(f.Edges) > 0 {
+		layout = Options{ID: layout.ID, Label: layout.Label, Decimal: layout.Decimal}
+	}
+	unlabelled, nodeLayout := layout, layout
+	unlabelled.Label = ""
+	if len(f.Labels) > 0 {
+		nodeLayout = unlabelled
+	}
+	readPartition := func(ctx context.Context, r io.Reader, _ Sink, o Options) (Report, error) {
+		return ReadPartition(ctx, r, loader.SetSupernode, o)
+	}
+	for _, group := range []struct {
+		paths   []string
+		read    func(context.Context, io.Reader, Sink, Options) (Report, error)
+		sink    Sink
+		options Options
+	}{
+		{f.Nodes, ReadNodes, nodes, nodeLayout},
+		{f.Edges, ReadEdges, loader, f.Options},
+		{f.Features, ReadFeatures, loader, unlabelled},
+		{f.Labels, ReadLabels, loader, layout},
+		{f.Split, ReadSplit, loader, unlabelled},
+		{f.Partition, readPartition, loader, unlabelled},
+	} {
+		for _, path := range group.paths {
+			group.options.Name, group.options.RowIDs = pathName(path), nodes.ids
+			err := f.open(path, func(r io.Reader) error {
+				report, err := group.read(ctx, r, group.sink, group.options)
+				if err == nil && f.Report != nil {
+					f.Report(report)
+				}
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (f Files) open(path string, read func(io.Reader) error) error {
+	if f.Open != nil {
+		return f.Open(path, read)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return read(file)
+}
+
+func pathName(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
+// nodeRecorder notes the order of the nodes, which names the rows of a .npy matrix.
+type nodeRecorder struct {
+	Sink
+	wanted bool
+	ids    []string
+}
+
+func (r *nodeRecorder) AddNode(id string) error {
+	if r.wanted {
+		r.ids = append(r.ids, strings.Clone(id))
+	}
+	return r.Sink.AddNode(id)
+}
