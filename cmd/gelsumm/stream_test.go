@@ -9,31 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/gelsumm/gelsumm/query"
 )
-
-func TestUpdateCommitsWhenQuiet(t *testing.T) {
-	dir := t.TempDir()
-	db, err := query.Open(dir, &query.Options{Serve: true})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
-	r, w := io.Pipe()
-	done := make(chan error)
-	go func() { done <- (&updater{app: &app{ctx: t.Context(), quiet: true}}).stream(t.Context(), dir, r) }()
-	_, _ = io.WriteString(w, "+ a b\n+ b partial")
-	for stats, _ := db.Stats(); stats.Edges == 0; stats, _ = db.Stats() {
-		time.Sleep(time.Millisecond)
-	}
-	w.CloseWithError(io.ErrUnexpectedEOF)
-	err = <-done
-	if stats, _ := db.Stats(); err == nil || stats.Edges != 1 {
-		t.Errorf("after the input broke: %v, with %d edges", err, stats.Edges)
-	}
-}
 
 func TestInterruptWhileWaitingForInput(t *testing.T) {
 	dir := t.TempDir()

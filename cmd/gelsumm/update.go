@@ -2,20 +2,13 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gelsumm/gelsumm/query"
-)
-
-const (
-	batchChanges = 10_000                // the most in one transaction
-	batchWait    = 20 * time.Millisecond // the longest that a change waits for others to join it
+	"github.com/gelsumm/gelsumm/query/graphio"
 )
 
 func init() { register(newUpdate) }
@@ -45,113 +38,51 @@ lines before it are committed. Other commands can use the database meanwhile.`,
 			if err := checkInput(path); err != nil {
 				return err
 			}
-			u := updater{app: a}
-			err := a.readInput(ctx, path, func(r io.Reader) error { return u.stream(ctx, args[0], r) })
-			switch {
-			case err == nil:
-				a.report("%s", u.outcome())
-			case !u.opened:
-			case ctx.Err() != nil:
-				fmt.Fprintln(a.stderr, u.outcome())
-			default:
-				err = fmt.Errorf("%s: %w\n%s", inputName(path), err, u.outcome())
-			}
-			return err
+			return a.readInput(ctx, path, func(r io.Reader) error {
+				changes := graphio.NewChangeStream(r, inputName(path))
+				defer changes.Close()
+				return a.update(ctx, args[0], changes)
+			})
 		}),
 	}
 }
 
-// updater commits changes and counts them.
-type updater struct {
-	app     *app
-	opened  bool
-	batch   []change // read but not yet committed; it outlives a server
-	inDoubt bool     // the batch may be stored
-
-	committed, selfLoops, lastLine int
-}
-
-func (u *updater) stream(ctx context.Context, dir string, r io.Reader) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	changes := make(chan change, batchChanges)
-	var scanErr error
-	go func() {
-		defer close(changes)
-		scanErr = scanChanges(ctx, r, changes)
-	}()
-	harmlessTwice := func() bool { return !slices.ContainsFunc(u.batch, change.accumulates) }
-	return u.app.outliveServers(harmlessTwice, func() error {
-		return u.app.createDB(dir, func(db *query.DB) error {
-			u.opened = true
-			if err := u.commit(ctx, db); err != nil {
-				return err
+// update applies a stream, through as many servers as it takes, and says how far it got.
+func (a *app) update(ctx context.Context, dir string, changes *graphio.ChangeStream) error {
+	opened := false
+	err := a.outliveServers(changes.CanResume, func() error {
+		return a.createDB(dir, func(db *query.DB) error {
+			opened = true
+			before := changes.Report().Committed
+			err := changes.Apply(ctx, db)
+			if changes.Report().Committed > before {
+				a.losses = 0
 			}
-			for first := range changes {
-				u.batch = gather(append(u.batch, first), changes)
-				if err := u.commit(ctx, db); err != nil {
-					return err
-				}
-			}
-			return scanErr
+			return err
 		})
 	})
+	switch outcome := describeChanges(changes.Report()); {
+	case err == nil:
+		a.report("%s", outcome)
+	case !opened:
+	case ctx.Err() != nil:
+		fmt.Fprintln(a.stderr, outcome)
+	default:
+		err = fmt.Errorf("%w\n%s", err, outcome)
+	}
+	return err
 }
 
-// gather adds to batch the changes that arrive soon.
-func gather(batch []change, changes <-chan change) []change {
-	deadline := time.After(batchWait)
-	for len(batch) < batchChanges {
-		select {
-		case c, open := <-changes:
-			if !open {
-				return batch
-			}
-			batch = append(batch, c)
-		case <-deadline:
-			return batch
-		}
+func describeChanges(r graphio.ChangeReport) string {
+	text := "committed " + count(r.Committed, "change")
+	if r.Committed > 0 {
+		text += fmt.Sprintf(", through line %d", r.LastLine)
 	}
-	return batch
-}
-
-func (u *updater) commit(ctx context.Context, db *query.DB) error {
-	batch := u.batch
-	if len(batch) == 0 {
-		return nil
+	if r.SelfLoops > 0 {
+		text += "; dropped " + count(r.SelfLoops, "self loop")
 	}
-	err := db.Update(ctx, func(tx *query.Tx) error {
-		for _, c := range batch {
-			if err := c.apply(tx); err != nil {
-				return fmt.Errorf("line %d: %w", c.line, err)
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		u.inDoubt = u.inDoubt || errors.Is(err, query.ErrInDoubt)
-		return err
-	}
-	for _, c := range batch {
-		if !c.remove && c.a == c.b {
-			u.selfLoops++
-		}
-	}
-	u.committed, u.lastLine = u.committed+len(batch), batch[len(batch)-1].line
-	u.batch, u.inDoubt, u.app.losses = batch[:0], false, 0
-	return nil
-}
-
-func (u *updater) outcome() string {
-	text := "committed " + count(u.committed, "change")
-	if u.committed > 0 {
-		text += fmt.Sprintf(", through line %d", u.lastLine)
-	}
-	if u.selfLoops > 0 {
-		text += "; dropped " + count(u.selfLoops, "self loop")
-	}
-	if u.inDoubt {
-		text += fmt.Sprintf("; lines %d to %d may or may not be stored, all or none", u.batch[0].line, u.batch[len(u.batch)-1].line)
+	if r.FirstInDoubt > 0 {
+		text += fmt.Sprintf("; lines %d to %d may or may not be stored, all or none", r.FirstInDoubt, r.LastInDoubt)
 	}
 	return text
 }

@@ -1,4 +1,4 @@
-package main
+package graphio
 
 import (
 	"bufio"
@@ -17,7 +17,7 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
-// change is one line of an update: + a b [w], - a b, + a, or - a.
+// change is one line of a change stream: + a b [w], - a b, + a, or - a.
 type change struct {
 	line   int
 	remove bool
@@ -25,8 +25,7 @@ type change struct {
 	weight float64
 }
 
-// parseChange reads a line that is not blank. It refuses all that a transaction would, so that
-// one bad line cannot undo the batch before it.
+// parseChange reads a line that is not blank.
 func parseChange(line string) (change, error) {
 	fields := strings.Fields(line)
 	if line = strings.TrimSpace(line); strings.Contains(line, "\t") {
@@ -77,7 +76,7 @@ func (c change) apply(tx *query.Tx) error {
 }
 
 // scanChanges sends each change as soon as its line arrives, and stops at the first bad one.
-func scanChanges(ctx context.Context, r io.Reader, changes chan<- change) error {
+func scanChanges(ctx context.Context, r io.Reader, name string, changes chan<- change) error {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(make([]byte, 64<<10), limits.MaxLine)
 	lines.Split(anyLineEnding())
@@ -92,7 +91,7 @@ func scanChanges(ctx context.Context, r io.Reader, changes chan<- change) error 
 			err = errors.New("a zero byte: this is not UTF-8 text; save it as UTF-8")
 		}
 		if err != nil {
-			return fmt.Errorf("line %d: %w", number, err)
+			return &Error{Name: name, Line: number, Err: err}
 		}
 		c.line = number
 		select {
@@ -102,9 +101,11 @@ func scanChanges(ctx context.Context, r io.Reader, changes chan<- change) error 
 		}
 	}
 	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-		return fmt.Errorf("line %d is longer than the limit of %d bytes", number, limits.MaxLine)
+		return &Error{Name: name, Line: number, Err: fmt.Errorf("the line is longer than the limit of %d bytes", limits.MaxLine)}
+	} else if err != nil {
+		return &Error{Name: name, Err: err}
 	}
-	return lines.Err()
+	return nil
 }
 
 // anyLineEnding ends a line at LF, CRLF or CR, without waiting to see what follows a CR.

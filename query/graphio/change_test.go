@@ -1,0 +1,25 @@
+package graphio
+
+import (
+	"strings"
+	"testing"
+)
+
+func FuzzChange(f *testing.F) {
+	for _, line := range []string{"+ a b 2", "-\tSan Jose\tb", "+ a\tb", "- a", "+ a b -1", "+\t\tb"} {
+		f.Add(line)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		if c, err := parseChange(line); err == nil && (c.a == "" || !(c.weight > 0)) {
+			t.Errorf("%q was accepted as %+v", line, c)
+		}
+	})
+}
+
+func TestChangesKeepTheirLineNumbers(t *testing.T) {
+	changes := make(chan change, 3)
+	err := scanChanges(t.Context(), strings.NewReader("\ufeff+ a\r\n\r\n+ b\r+ c\n?"), "input", changes)
+	if len(changes) != 3 || err == nil || !strings.HasPrefix(err.Error(), "input: line 5:") {
+		t.Errorf("got %d changes, then %v", len(changes), err)
+	}
+}
