@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
-	"github.com/gelsumm/gelsumm/internal/evaluate"
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/eval/evaluate"
 )
 
 // dataset is a stored graph in memory. Its slices go by node.

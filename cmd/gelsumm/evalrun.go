@@ -10,8 +10,8 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
-	"github.com/gelsumm/gelsumm/internal/evaluate"
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/eval/evaluate"
 )
 
 // evaluation is the tasks that every row of eval's table is scored on. One of them may be nil.

@@ -16,7 +16,7 @@ import (
 	"github.com/gelsumm/gelsumm/cmd/gelsumm/internal/scatter"
 	"github.com/gelsumm/gelsumm/cmd/gelsumm/internal/tsne"
 	"github.com/gelsumm/gelsumm/internal/dense"
-	"github.com/gelsumm/gelsumm/internal/evaluate"
+	"github.com/gelsumm/gelsumm/query/eval/evaluate"
 	"github.com/gelsumm/gelsumm/query"
 )
 

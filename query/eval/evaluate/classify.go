@@ -8,10 +8,8 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/query/internal/classify"
 )
-
-// maxClasses bounds the classifier, whose work and memory grow with them.
-const maxClasses = 1000
 
 // Classification is the task of telling the labels of test nodes from those of training nodes.
 type Classification struct {
@@ -55,8 +53,8 @@ func NewClassification(labels [][]string, splits []string, random *rand.Rand) (*
 		return nil, errors.New("no node has a label")
 	case c.Classes == 1:
 		return nil, errors.New("there is only one label")
-	case c.Classes > maxClasses:
-		return nil, fmt.Errorf("there are %d different labels, over the limit of %d", c.Classes, maxClasses)
+	case c.Classes > classify.MaxClasses:
+		return nil, fmt.Errorf("there are %d different labels, over the limit of %d", c.Classes, classify.MaxClasses)
 	case len(c.Train) == 0 || len(c.Test) == 0:
 		return nil, fmt.Errorf("the split leaves %d labelled nodes to train on and %d to test", len(c.Train), len(c.Test))
 	}
@@ -66,16 +64,17 @@ func NewClassification(labels [][]string, splits []string, random *rand.Rand) (*
 // Score fits a logistic regression to the training nodes' vectors. It returns the share of the test
 // nodes' labels that it finds when told how many each has: accuracy, or top-k micro-F1.
 func (c *Classification) Score(ctx context.Context, vectors dense.Matrix, threads int) (float64, error) {
-	model := &regression{x: gather(vectors, c.Train), classes: c.Classes, independent: c.MultiLabel, threads: threads}
+	samples := classify.Samples{Vectors: gather(vectors, c.Train), Classes: c.Classes, MultiLabel: c.MultiLabel}
 	for _, node := range c.Train {
-		model.y = append(model.y, c.classes[node])
+		samples.Labels = append(samples.Labels, c.classes[node])
 	}
-	if err := model.fit(ctx); err != nil {
+	model, err := classify.Fit(ctx, samples, threads)
+	if err != nil {
 		return 0, err
 	}
 	found, all := 0.0, 0
-	for nodes := range slices.Chunk(c.Test, blockRows) {
-		logits := model.logits(gather(vectors, nodes))
+	for nodes := range slices.Chunk(c.Test, classify.BlockRows) {
+		logits := model.Logits(gather(vectors, nodes), threads)
 		for i, node := range nodes {
 			own := c.classes[node]
 			found += expectedInTop(logits.Row(i), len(own), own)

@@ -1,4 +1,5 @@
-package evaluate
+// Package classify fits a logistic regression to labelled vectors.
+package classify
 
 import (
 	"context"
@@ -13,28 +14,61 @@ import (
 )
 
 const (
-	blockRows     = 2048 // rows whose logits are held at once
-	maxIterations = 500
+	// MaxClasses bounds a fit, whose work and memory grow with the classes.
+	MaxClasses = 1000
+	// BlockRows is how many rows' logits are held at once: 8 MB at MaxClasses.
+	BlockRows = 2048
+
+	maxIterations = 500  // bounds the time of a fit that does not reach the tolerance
 	maxLosses     = 2000 // a line search that float32 cannot satisfy never ends by itself
-	tolerance     = 1e-5 // on the gradient of the mean loss
+	tolerance     = 1e-5 // on the gradient of the mean loss, near the rounding of the float32 products
+	armijo        = 1e-4 // the usual share of the promised decrease that a step must deliver
 )
 
-// regression minimizes Σ log loss + ½‖W‖², the objective of scikit-learn's LogisticRegression at
-// C = 1: by a softmax, or with independent by a sigmoid for each class, as its liblinear solver does.
-type regression struct {
-	x           dense.Matrix
-	y           [][]uint32 // by row of x
-	classes     int
-	independent bool
-	threads     int
+// Samples are what a model is fitted to.
+type Samples struct {
+	Vectors    dense.Matrix
+	Labels     [][]uint32 // by row of Vectors; each is below Classes
+	Classes    int
+	MultiLabel bool // a row may have any number of labels; otherwise it has exactly one
+}
 
-	weights dense.Matrix // a row a class
+// Model is a fitted classifier. It is safe for concurrent use.
+type Model struct {
+	weights dense.Matrix // a row for each class
 	biases  []float32
 }
 
+// Fit minimizes Σ log loss + ½‖W‖², the objective of scikit-learn's LogisticRegression at C = 1:
+// by a softmax, or for several labels by a sigmoid for each class, as its liblinear solver does.
+func Fit(ctx context.Context, samples Samples, threads int) (*Model, error) {
+	r := &regression{Samples: samples, threads: threads}
+	if err := r.fit(ctx); err != nil {
+		return nil, err
+	}
+	return &Model{r.weights, r.biases}, nil
+}
+
+// Logits returns a score for each row of x and each class.
+func (m *Model) Logits(x dense.Matrix, threads int) dense.Matrix {
+	logits := dense.New(x.Rows, len(m.biases))
+	dense.MulT(logits, x, m.weights, threads)
+	for i := range x.Rows {
+		simd.Axpy(1, m.biases, logits.Row(i))
+	}
+	return logits
+}
+
+// regression is a fit in progress.
+type regression struct {
+	Samples
+	Model
+	threads int
+}
+
 func (r *regression) fit(ctx context.Context) error {
-	r.weights, r.biases = dense.New(r.classes, r.x.Cols), make([]float32, r.classes)
-	size := len(r.weights.Data) + r.classes
+	r.weights, r.biases = dense.New(r.Classes, r.Vectors.Cols), make([]float32, r.Classes)
+	size := len(r.weights.Data) + r.Classes
 	var at []float64 // where loss and gradient were last computed; the optimizer asks for them apart
 	loss, gradient := 0.0, make([]float64, size)
 	moveTo := func(parameters []float64) {
@@ -47,7 +81,7 @@ func (r *regression) fit(ctx context.Context) error {
 		Grad:   func(dst, parameters []float64) { moveTo(parameters); copy(dst, gradient) },
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
 	}, make([]float64, size), &optimize.Settings{GradientThreshold: tolerance, MajorIterations: maxIterations, FuncEvaluations: maxLosses},
-		&optimize.LBFGS{Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-4}})
+		&optimize.LBFGS{Linesearcher: &optimize.MoreThuente{DecreaseFactor: armijo}})
 	// The products are float32, so the line search may reach their rounding before the tolerance.
 	if err != nil && !errors.Is(err, optimize.ErrLinesearcherFailure) && !errors.Is(err, optimize.ErrNoProgress) {
 		return err
@@ -66,36 +100,27 @@ func (r *regression) set(parameters []float64) {
 	}
 }
 
-func (r *regression) logits(x dense.Matrix) dense.Matrix {
-	logits := dense.New(x.Rows, r.classes)
-	dense.MulT(logits, x, r.weights, r.threads)
-	for i := range x.Rows {
-		simd.Axpy(1, r.biases, logits.Row(i))
-	}
-	return logits
-}
-
 // loss returns the objective divided by the number of rows, and sets its gradient.
 func (r *regression) loss(parameters, gradient []float64) (loss float64) {
 	r.set(parameters)
 	clear(gradient)
 	penalized, penalty, rowLoss := parameters[:len(r.weights.Data)], 1.0, softmaxLoss
-	if r.independent {
+	if r.MultiLabel {
 		penalized, rowLoss = parameters, sigmoidLoss
-	} else if r.classes == 2 {
+	} else if r.Classes == 2 {
 		penalty = 2 // two opposite rows stand for the one row of a binary regression
 	}
 	for i, w := range penalized {
 		loss += penalty * w * w / 2
 		gradient[i] = penalty * w
 	}
-	product := dense.New(r.classes, r.x.Cols)
-	for first := 0; first < r.x.Rows; first += blockRows {
-		rows := min(blockRows, r.x.Rows-first)
-		x := dense.Matrix{Rows: rows, Cols: r.x.Cols, Data: r.x.Data[first*r.x.Cols:][:rows*r.x.Cols]}
-		slopes := r.logits(x)
+	product := dense.New(r.Classes, r.Vectors.Cols)
+	for first := 0; first < r.Vectors.Rows; first += BlockRows {
+		rows := min(BlockRows, r.Vectors.Rows-first)
+		x := dense.Matrix{Rows: rows, Cols: r.Vectors.Cols, Data: r.Vectors.Data[first*r.Vectors.Cols:][:rows*r.Vectors.Cols]}
+		slopes := r.Logits(x, r.threads)
 		for i := range rows {
-			loss += rowLoss(slopes.Row(i), r.y[first+i])
+			loss += rowLoss(slopes.Row(i), r.Labels[first+i])
 			for class, slope := range slopes.Row(i) {
 				gradient[len(product.Data)+class] += float64(slope)
 			}
@@ -106,9 +131,9 @@ func (r *regression) loss(parameters, gradient []float64) (loss float64) {
 		}
 	}
 	for i := range gradient {
-		gradient[i] /= float64(r.x.Rows)
+		gradient[i] /= float64(r.Vectors.Rows)
 	}
-	return loss / float64(r.x.Rows)
+	return loss / float64(r.Vectors.Rows)
 }
 
 // softmaxLoss returns the loss of a row with one class, and replaces the logits by its gradient.
