@@ -49,8 +49,8 @@ func Build(stage *store.Stage, g *csr.Graph, p csr.Partition, like Summary, thre
 }
 
 // Extend grows a partition to cover every node that exists. A new node joins the supernode that it
-// has the most weight to, or stands alone if it has no path to a placed node or if whole is set.
-func Extend(g store.Lists, p csr.Partition, whole bool) csr.Partition {
+// has the most weight to, or stands alone if it has no path to a placed node or if unmerged is set.
+func Extend(g store.Lists, p csr.Partition, unmerged bool) csr.Partition {
 	for len(p.Supernode) < g.Order() {
 		p.Supernode = append(p.Supernode, csr.None)
 	}
@@ -58,7 +58,7 @@ func Extend(g store.Lists, p csr.Partition, whole bool) csr.Partition {
 	for node, supernode := range p.Supernode {
 		if !g.Exists[node] {
 			p.Supernode[node] = csr.None
-		} else if supernode != csr.None && !whole {
+		} else if supernode != csr.None && !unmerged {
 			queue = append(queue, uint32(node))
 		}
 	}

@@ -54,7 +54,7 @@ func (p *Profile) Each(links *store.List, visit func(member uint32, supernodes [
 
 // Profiles caches the profiles of one graph, for readers of any commit. The zero value is empty.
 type Profiles struct {
-	mu    sync.Mutex
+	mu    sync.Mutex // guards the rest; the trees themselves need no lock
 	trees map[store.Space]*versioncache.Tree[Profile]
 	bytes int
 }
@@ -72,6 +72,9 @@ type ProfileReader struct {
 	links         []profileLink
 	packed        []byte
 }
+
+// profileOverhead is the bytes of a cached profile beside its packed links: the struct and the tree's pointer to it.
+const profileOverhead = 56
 
 type profileLink struct {
 	supernode uint32
@@ -120,8 +123,7 @@ func (r *ProfileReader) At(supernode uint32) *Profile {
 			return &Profile{}
 		}
 		p.steps.Store(r.summary.Steps)
-		const overhead = 56
-		r.cache.charge(cap(p.packed)+overhead, r.limit)
+		r.cache.charge(cap(p.packed)+profileOverhead, r.limit)
 		r.tree.Fill(supernode, p)
 	}
 	p.steps.Store(r.summary.Steps)
@@ -129,8 +131,9 @@ func (r *ProfileReader) At(supernode uint32) *Profile {
 }
 
 func fingerprint(lists ...*store.List) (hash uint64) {
+	const golden = 0x9e3779b97f4a7c15 // 2⁶⁴ over the golden ratio, which spreads near numbers apart
 	add := func(x uint64) {
-		hash = (hash ^ x) * 0x9e3779b97f4a7c15
+		hash = (hash ^ x) * golden
 		hash ^= hash >> 32
 	}
 	for _, l := range lists {

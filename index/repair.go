@@ -18,32 +18,46 @@ import (
 // The effort grows with the summary's drift: one fresh from the summarizer needs little, and one
 // grown from an empty graph gets the most.
 const (
-	leastWork  = 0.5 // a node of degree d is visited with chance work/d,
-	mostWork   = 8.0 // where work goes from least to most
-	fullDrift  = 1.0 // as the drift goes from 0 to this
-	candidates = 10  // supernodes tried in a visit or a merge
-	mergeRate  = 0.25
+	leastWork = 0.5 // a node of degree d is visited with chance work/d,
+	mostWork  = 8.0 // where work goes from least to most
+	fullDrift = 1.0 // as the drift goes from 0 to this, at which the summarizer has seen half the changes at most
 
-	maxDegree    = 1024 // a node with more edges stays put
-	maxMembers   = 256  // a larger supernode merges into no other
-	maxFollowers = 32   // members that are asked to follow one that leaves
+	// bystanderWork is for a node drawn at random. It is high because such a node gets no other chance.
+	bystanderWork = 2 * mostWork
 
-	firstPrice = 8.0
-	leastPrice = 0.01
-	mostPrice  = 1e6
-	steepness  = 20.0 // the price changes by a factor of e for each 1/steepness of excess
+	candidates = 10   // supernodes tried in a visit or a merge, each at the cost of reading its superedges
+	mergeRate  = 0.25 // visits that also try a merge, which compares whole lists and so costs more
+)
+
+// These bound the work that one change can cause, whatever the graph's hubs.
+const (
+	maxDegree         = 1024 // a node with more edges stays put
+	maxMembers        = 256  // a larger supernode merges into no other
+	maxFollowers      = 32   // members that are asked to follow one that leaves
+	maxFollowerDegree = 64   // a member with more edges is not asked
+)
+
+// The price of a supernode, in the units of summarize.Score.
+const (
+	firstPrice = 8.0  // where no merge by the summarizer has suggested one; the feedback soon corrects it
+	leastPrice = 0.01 // the price moves by factors, so it could never recover from 0,
+	mostPrice  = 1e6  // nor from growing without end while nothing can merge
+
+	steepness   = 20.0 // the price changes by a factor of e for each 1/steepness of excess
+	maxPressure = 3    // but by no more than e³, so that a summary far from its size does not take any merge at all
+	maxSettling = 0.25 // the share of the pressure that one transaction may keep, so that a large one does not overshoot
 )
 
 type repairer struct {
 	*updater
-	random sample.Random
-	score  summarize.Score
-	effort float64 // from 0 to 1
-	wanted int     // supernodes
-	whole  bool    // every node is to stand alone
+	random   sample.Random
+	score    summarize.Score
+	effort   float64 // from 0 to 1
+	wanted   int     // supernodes
+	unmerged bool    // every node is to stand alone
 
 	links    store.List // the visited node's edges, added up by supernode
-	order    []uint64
+	sortKeys []uint64   // for each of those edges, its supernode and then its place
 	gathered [2][]float64
 	tried    []uint32
 }
@@ -57,7 +71,7 @@ func newRepairer(u *updater) *repairer {
 		effort:  min(u.drift(head)/fullDrift, 1),
 		wanted:  u.wanted(head),
 	}
-	r.whole = r.wanted >= head.Nodes
+	r.unmerged = r.wanted >= head.Nodes
 	if r.Price <= 0 {
 		r.Price = firstPrice
 	}
@@ -75,8 +89,7 @@ func (s *Summary) wanted(head *store.Head) int {
 
 // pressure is the logarithm of the factor between the present price and the settled one.
 func (r *repairer) pressure() float64 {
-	const most = 3
-	return min(max(steepness*float64(r.Supernodes-r.wanted)/float64(r.wanted), -most), most)
+	return min(max(steepness*float64(r.Supernodes-r.wanted)/float64(r.wanted), -maxPressure), maxPressure)
 }
 
 func (r *repairer) price() float64 { return r.Price * math.Exp(r.pressure()) }
@@ -84,7 +97,7 @@ func (r *repairer) price() float64 { return r.Price * math.Exp(r.pressure()) }
 func (r *repairer) repair(changes []store.Change) {
 	r.Steps += uint64(len(changes))
 	head := r.w.Head()
-	if r.whole && r.Supernodes == head.Nodes {
+	if r.unmerged && r.Supernodes == head.Nodes {
 		return
 	}
 	work := leastWork + r.effort*(mostWork-leastWork)
@@ -99,11 +112,11 @@ func (r *repairer) repair(changes []store.Change) {
 		r.consider(change.U, work)
 		r.consider(change.V, work)
 		if r.random.Float64() < r.effort { // a node whose own edges never change can be misplaced too
-			r.consider(uint32(r.random.IntN(int(head.Order))), 2*mostWork)
+			r.consider(uint32(r.random.IntN(int(head.Order))), bystanderWork)
 		}
 	}
 	// The settled price follows the present one, slowly enough for the size to respond.
-	settling := min(float64(len(changes))/float64(r.wanted), 0.25)
+	settling := min(float64(len(changes))/float64(r.wanted), maxSettling)
 	r.Price = min(max(r.Price*math.Exp(settling*r.pressure()), leastPrice), mostPrice)
 }
 
@@ -113,7 +126,7 @@ func (r *repairer) consider(node uint32, work float64) {
 		return
 	}
 	r.visit(node)
-	if !r.whole && r.random.Float64() < mergeRate {
+	if !r.unmerged && r.random.Float64() < mergeRate {
 		r.tryMerge(r.supernodeOf(node))
 	}
 }
@@ -131,7 +144,7 @@ func (r *repairer) visit(node uint32) {
 	best, bestRise := p, -leastGain
 	if alone {
 		bestRise = r.price()
-	} else if rise := r.score.Leave(self, from, p) + r.price(); r.whole || rise < bestRise {
+	} else if rise := r.score.Leave(self, from, p) + r.price(); r.unmerged || rise < bestRise {
 		best, bestRise = csr.None, rise
 	}
 	// The candidates hold its neighbours, or nodes that share a neighbour with it.
@@ -158,7 +171,7 @@ func (r *repairer) visit(node uint32) {
 		r.observer.Split(p, best)
 	}
 	r.move(node, p, best, &r.links)
-	if !r.whole && r.random.Float64() < r.effort {
+	if !r.unmerged && r.random.Float64() < r.effort {
 		r.follow(p, best)
 	}
 }
@@ -167,7 +180,7 @@ func (r *repairer) visit(node uint32) {
 func (r *repairer) follow(p, q uint32) {
 	members := r.members(p).Chunk(0).IDs
 	for _, node := range slices.Clone(members[:min(len(members), maxFollowers)]) {
-		if degree := r.w.EdgeList(node).Len(); degree == 0 || degree > 2*maxFollowers || r.members(p).Len() == 1 {
+		if degree := r.w.EdgeList(node).Len(); degree == 0 || degree > maxFollowerDegree || r.members(p).Len() == 1 {
 			continue
 		}
 		self := r.describe(node)
@@ -205,7 +218,7 @@ func (r *repairer) tryMerge(p uint32) {
 // sample returns the distinct supernodes other than p among those that draw gives.
 func (r *repairer) sample(p uint32, draw func(i int) uint32) []uint32 {
 	r.tried = r.tried[:0]
-	for i := 0; i < candidates && !r.whole; i++ {
+	for i := 0; i < candidates && !r.unmerged; i++ {
 		if q := draw(i); q != p && !slices.Contains(r.tried, q) {
 			r.tried = append(r.tried, q)
 		}
@@ -225,17 +238,17 @@ func (r *repairer) pick(l *store.OpenList, fallback uint32) uint32 {
 // describe sets links to a node's edges, added up by supernode, and returns the node as the score sees it.
 func (r *repairer) describe(node uint32) summarize.Group {
 	edges := r.w.EdgeList(node)
-	r.order, r.gathered[0] = r.order[:0], r.gathered[0][:0]
+	r.sortKeys, r.gathered[0] = r.sortKeys[:0], r.gathered[0][:0]
 	for c := range edges.Chunks() {
 		chunk := edges.Chunk(c)
 		for i, target := range chunk.IDs {
-			r.order = append(r.order, uint64(r.supernodeOf(target))<<32|uint64(len(r.order)))
+			r.sortKeys = append(r.sortKeys, uint64(r.supernodeOf(target))<<32|uint64(len(r.sortKeys)))
 			r.gathered[0] = append(r.gathered[0], csr.Weight(chunk.Weights, i))
 		}
 	}
-	slices.Sort(r.order)
+	slices.Sort(r.sortKeys)
 	l := store.List{IDs: r.links.IDs[:0], Weights: r.links.Weights[:0], Counts: r.links.Counts[:0]}
-	for _, packed := range r.order {
+	for _, packed := range r.sortKeys {
 		if x := uint32(packed >> 32); len(l.IDs) == 0 || l.IDs[len(l.IDs)-1] != x {
 			l = store.List{IDs: append(l.IDs, x), Weights: append(l.Weights, 0), Counts: append(l.Counts, 0)}
 		}

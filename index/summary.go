@@ -107,8 +107,8 @@ func (c *Catalog) ImportedFor(settings Settings) *Summary {
 func (c *Catalog) Reusable(settings Settings, head *store.Head) *Summary {
 	for i := len(c.Summaries) - 1; i >= 0; i-- {
 		s := &c.Summaries[i]
-		whole := s.Supernodes == head.Nodes && summarize.Target(settings.Ratio, head.Nodes, head.Edges) == head.Nodes
-		if s.Settings == settings && (whole || s.drift(head) <= maxDrift) {
+		unmerged := s.Supernodes == head.Nodes && summarize.Target(settings.Ratio, head.Nodes, head.Edges) == head.Nodes
+		if s.Settings == settings && (unmerged || s.drift(head) <= maxDrift) {
 			return s
 		}
 	}

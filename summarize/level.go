@@ -6,6 +6,9 @@ import (
 	"github.com/gelsumm/gelsumm/internal/parallel"
 )
 
+// weightRange bounds an entry either side of the typical weight, so that no sum overflows a float32 and no entry rounds to 0.
+const weightRange = 1e20
+
 // entry is a superedge in units of the typical weight.
 type entry struct {
 	target uint32
@@ -59,8 +62,8 @@ func (s *search) contractRow(p uint32, nodes []uint32, sums *table) {
 		targets, weights := s.graph.Neighbors(u)
 		for i, v := range targets {
 			w := float32(1)
-			if weights != nil { // kept well inside float32's range
-				w = float32(min(max(weights[i]/s.unit, 1e-20), 1e20))
+			if weights != nil {
+				w = float32(min(max(weights[i]/s.unit, 1/weightRange), weightRange))
 			}
 			row = append(row, entry{s.partition.Supernode[v], w})
 		}

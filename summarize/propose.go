@@ -9,8 +9,14 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 )
 
-// maxCandidates is how many partners a supernode draws in a round.
-const maxCandidates = 12
+const (
+	// maxCandidates is how many partners a supernode draws in a round. A round's time grows in proportion.
+	maxCandidates = 12
+	// One candidate in adjacentEvery is a neighbour. The rest are two steps away, where nodes with like neighbours are.
+	adjacentEvery = 3
+	// A candidate's row may have rowFactor times the proposer's entries, and rowSlack more so that a leaf has a choice.
+	rowFactor, rowSlack = 4, 32
+)
 
 // candidate is a possible partner and its row.
 type candidate struct {
@@ -61,7 +67,7 @@ func (s *search) draw(p uint32, random *rand.PCG, drawn *[maxCandidates]candidat
 	var further [maxCandidates]uint32
 	for i := range drawn {
 		further[i] = p
-		if i%3 != 0 {
+		if i%adjacentEvery != 0 {
 			further[i] = pick(drawn[i].row, uint32(dice[i]>>32))
 		}
 	}
@@ -74,7 +80,7 @@ func (s *search) draw(p uint32, random *rand.PCG, drawn *[maxCandidates]candidat
 	kept := drawn[:0]
 	for _, c := range drawn {
 		repeats := func(earlier candidate) bool { return earlier.q == c.q }
-		if len(c.row) <= 4*len(row)+32 && !slices.ContainsFunc(kept, repeats) {
+		if len(c.row) <= rowFactor*len(row)+rowSlack && !slices.ContainsFunc(kept, repeats) {
 			kept = append(kept, c)
 		}
 	}
@@ -97,9 +103,9 @@ func pick(row []entry, die uint32) uint32 {
 //
 //go:noinline
 func fetch(candidates []candidate) (sum uint32) {
-	const entriesALine = 8
+	const entriesPerLine = 8 // 64 bytes
 	for _, c := range candidates {
-		for i := 0; i < len(c.row); i += entriesALine {
+		for i := 0; i < len(c.row); i += entriesPerLine {
 			sum += c.row[i].target
 		}
 	}
@@ -108,8 +114,9 @@ func fetch(candidates []candidate) (sum uint32) {
 
 // overlap returns Σ mix over the targets that row shares with another, and their number.
 func overlap(row []entry, other *table) (mixed float64, common int) {
+	const wordBits = 64
 	for len(row) > 0 {
-		part := row[:min(len(row), 64)]
+		part := row[:min(len(row), wordBits)]
 		row = row[len(part):]
 		// A bit for each entry whose home slot is taken, the last lowest. A branch would be mispredicted.
 		var hits uint64

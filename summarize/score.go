@@ -6,18 +6,21 @@ import (
 )
 
 // Score is what merges and moves try to keep low: the KL error, on weights divided by the typical
-// weight, plus a price for each superedge. With f(x) = x ln x the error is, up to a constant,
+// weight, plus a cost for each superedge. With f(x) = x ln x the error is, up to a constant,
 //
 //	2 Σ_p f(D_p) - Σ_{p,q} f(W_pq)
 type Score struct {
-	price float64 // of one superedge
-	unit  float64 // the typical weight
+	superedgeCost float64
+	unit          float64 // the typical weight
 }
 
-// NewScore returns the score of a summary of about that many supernodes. A superedge costs a tenth
-// of the bits that name its two ends.
+// superedgeShare is how much of the bits that name its two ends a superedge costs. It is small so that
+// the error decides, and the size of the summary only between merges of like error.
+const superedgeShare = 0.1
+
+// NewScore returns the score of a summary of about that many supernodes.
 func NewScore(supernodes int, typicalWeight float64) Score {
-	return Score{price: 0.2 * math.Log2(float64(max(supernodes, 2))), unit: typicalWeight}
+	return Score{superedgeCost: 2 * superedgeShare * math.Log2(float64(max(supernodes, 2))), unit: typicalWeight}
 }
 
 // Group is a set of nodes as the summary sees it: a supernode, or one node.
@@ -108,7 +111,7 @@ func (s Score) rise(m *merger) float64 {
 		}
 	}
 	kl := 2*(mix(m.volumes[0], m.volumes[1])-m.mixed) - inner
-	return kl/s.unit - s.price*float64(m.common+max(folded-1, 0))
+	return kl/s.unit - s.superedgeCost*float64(m.common+max(folded-1, 0))
 }
 
 // mix returns f(x+y) - f(x) - f(y) for x, y ≥ 0. It scales as its arguments do.
@@ -125,7 +128,7 @@ func mix(x, y float64) float64 {
 	return x*math.Log(sum/x) + y*math.Log(sum/y)
 }
 
-// xLogX holds f for the small whole numbers that unweighted graphs give.
+// xLogX holds f for the small whole numbers that unweighted graphs give. At 16 KiB it stays in the fastest cache.
 var xLogX = func() (table [2048]float64) {
 	for i := 1; i < len(table); i++ {
 		table[i] = float64(i) * math.Log(float64(i))
@@ -135,7 +138,8 @@ var xLogX = func() (table [2048]float64) {
 
 // remainder returns whole - part, or 0 if no more than rounding error is left.
 func remainder(whole, part float64) float64 {
-	if rest := whole - part; rest > 1e-11*whole {
+	const rounding = 1e-11 // what some ten thousand float64 additions can leave
+	if rest := whole - part; rest > rounding*whole {
 		return rest
 	}
 	return 0

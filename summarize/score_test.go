@@ -33,7 +33,7 @@ func scoreFromScratch(s Score, g *csr.Graph, partition csr.Partition) float64 {
 	for p := range uint32(summary.Order()) {
 		targets, _ := summary.Neighbors(p)
 		below, _ := slices.BinarySearch(targets, p)
-		total += s.price * float64(len(targets)-below)
+		total += s.superedgeCost * float64(len(targets)-below)
 	}
 	return total
 }

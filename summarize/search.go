@@ -10,7 +10,8 @@ import (
 	"github.com/gelsumm/gelsumm/internal/parallel"
 )
 
-// grain is how many supernodes make a block of parallel work. Each block has its own random stream.
+// grain is how many supernodes make a block of parallel work. Each block has its own random stream, so
+// the partition depends on this number and not on the threads.
 const grain = 128
 
 // search is the state of the greedy merging.

@@ -32,6 +32,7 @@ type Result struct {
 }
 
 // maxIdleRounds is how many rounds in a row may find nothing to merge before the search ends.
+// Candidates are drawn at random, so one such round proves little.
 const maxIdleRounds = 3
 
 // Summarize merges g's nodes greedily until Target supernodes are left. It stops short where that

@@ -2,6 +2,15 @@ package summarize
 
 import "math/bits"
 
+const (
+	roomySlots  = 16      // per target of a short row, so that most lookups meet a free slot at once
+	cachedSlots = 1 << 14 // 128 KiB: past this, room would cost more in cache misses than it saves in probes
+	tightSlots  = 2       // per target of a hub's row, which keeps linear probing short
+	leastSlots  = 256     // 2 KiB, below which a smaller table saves nothing
+
+	golden = 0x9e3779b1 // a prime near 2³² over the golden ratio, which spreads near numbers apart
+)
+
 // table is a hash table of one row's weights by target. It uses only as much of its memory as the
 // row needs, so it stays in the fastest cache however large the graph is.
 type table struct {
@@ -16,8 +25,7 @@ func (t *table) reset(targets int) {
 	for _, at := range t.used {
 		t.slots[at] = entry{}
 	}
-	// A short row gets 16 slots a target, so that most lookups meet a free slot; a hub's gets 2.
-	width := min(bits.Len(uint(max(min(16*targets, 1<<14), 2*targets, 256))), 32)
+	width := min(bits.Len(uint(max(min(roomySlots*targets, cachedSlots), tightSlots*targets, leastSlots))), 32)
 	if cap(t.slots) < 1<<width {
 		t.slots = make([]entry, 1<<width)
 	}
@@ -25,7 +33,7 @@ func (t *table) reset(targets int) {
 }
 
 // home returns the slot at which the search for target starts.
-func (t *table) home(target uint32) uint32 { return target * 0x9e3779b1 >> (t.shift & 31) }
+func (t *table) home(target uint32) uint32 { return target * golden >> (t.shift & 31) }
 
 // find returns target's slot, or the free one where it belongs.
 func (t *table) find(target uint32) uint32 {

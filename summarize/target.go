@@ -7,8 +7,12 @@ import (
 )
 
 const (
-	defaultRatio = 0.2
-	wholeBelow   = 1000 // the default rule leaves at least this many supernodes
+	defaultRatio = 0.2 // docs/benchmarks.md shows what other ratios cost and gain
+
+	// The default rule's floor grows with the edges, because a merge loses more the more edges its nodes have.
+	edgesPerSupernode = 12
+	leastFloor        = 1000 // a graph this small trains quickly with no merging
+	mostFloor         = 5000 // where training on the summary stops being cheap
 )
 
 // Target returns how many supernodes a graph should have. Ratio 0 takes the default rule: a fifth
@@ -21,9 +25,8 @@ func Target(ratio float64, nodes, edges int) int {
 	return min(nodes, max(least, int(math.Round(ratio*float64(nodes)))))
 }
 
-// floor grows with the edges, because a merge loses more the more edges its nodes have. It ends
-// where training on the summary stops being cheap.
-func floor(edges int) int { return min(max(edges/12, wholeBelow), 5000) }
+// floor returns the fewest supernodes that the default rule leaves.
+func floor(edges int) int { return min(max(edges/edgesPerSupernode, leastFloor), mostFloor) }
 
 // fewest returns the size below which a summary of g stops being sensible. A component that earns at
 // most one supernode takes a whole one; the others keep at least half of their share.
@@ -39,7 +42,7 @@ func fewest(g *csr.Graph, ratio float64, target int) int {
 	}
 	share := Target(ratio, rest, len(g.Targets)/2) / 2
 	if ratio == 0 {
-		share = max(share, min(rest, wholeBelow))
+		share = max(share, min(rest, leastFloor))
 	}
 	return tiny + max(share, large)
 }

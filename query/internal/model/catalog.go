@@ -41,7 +41,7 @@ func (m *Model) Drift(head *store.Head) float64 {
 // Rule returns the model's restoration. A reader's rule has an inductive model's weights too.
 func (m *Model) Rule() embed.Rule { return embed.Rule{Settings: m.Settings, Loop: m.Loop} }
 
-// tables returns the letters of the model's tables that have a row a supernode.
+// tables returns the letters of the model's tables that have a row for each supernode.
 func (m *Model) tables() []byte {
 	switch {
 	case m.Settings.Inductive():

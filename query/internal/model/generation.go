@@ -158,6 +158,9 @@ func (k *Keeper) loadSummary(ctx context.Context, then *store.View, g *generatio
 	return superedges, nil
 }
 
+// anchors is about how many nodes an alignment goes by: many for each dimension, at a cost that does not grow with the graph.
+const anchors = 8192
+
 // alignTo turns the new rows to agree with the old generation's, going by a sample of the nodes.
 func (g *generation) alignTo(then *store.View, old *Model, data *embed.Data, threads int) error {
 	dim := g.model.Settings.Dim
@@ -170,7 +173,6 @@ func (g *generation) alignTo(then *store.View, old *Model, data *embed.Data, thr
 		}
 		return then.Err()
 	}
-	const anchors = 8192
 	membership, rows := index.Membership(then, old.Summary), old.Rows(then)
 	var from, to [][]float32
 	for node := 0; node < len(g.partition.Supernode); node += 1 + len(g.partition.Supernode)/anchors {

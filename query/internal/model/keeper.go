@@ -26,7 +26,7 @@ type Keeper struct {
 	Name  string // the graph's
 	Graph *store.Graph
 
-	watch watch
+	watch watch // the graph's turn guards it
 }
 
 // Follow carries a transaction's changes into every summary and model.

@@ -77,7 +77,7 @@ func replaceSummary(w *store.Writer, old store.Space, s *stagedSummary) {
 		if m := &models[i]; m.Summary == old {
 			m.Summary = s.record.Space
 			for _, table := range openRows(w, m) {
-				table.seed(slices.Clone(all), s.superedges.Neighbors)
+				table.fillMissing(slices.Clone(all), s.superedges.Neighbors)
 			}
 		}
 	}

@@ -123,5 +123,5 @@ func catchUpRows(then *store.View, w *store.Writer, g *generation, table rowTabl
 		}
 		table.set(p, mean.row())
 	}
-	table.seed(changed, storedLinks(w, g.model.Summary))
+	table.fillMissing(changed, storedLinks(w, g.model.Summary))
 }

@@ -21,8 +21,8 @@ func (k *Keeper) updateSummary(w *store.Writer, summary store.Space, changes []s
 	index.Update(w, summary, changes, rows)
 	slices.Sort(rows.linked)
 	for _, table := range rows.tables {
-		table.seed(slices.Compact(slices.Clone(rows.linked)), storedLinks(w, summary))
-		if table.follows {
+		table.fillMissing(slices.Compact(slices.Clone(rows.linked)), storedLinks(w, summary))
+		if table.pullable {
 			for _, supernode := range slices.Sorted(maps.Keys(rows.grown)) {
 				table.pull(supernode, min(pullGain*rows.grown[supernode], 1), storedLinks(w, summary))
 			}
@@ -93,10 +93,10 @@ func (k *rowKeeper) Grew(supernode uint32, share float64) {
 // rowTable is one of a model's tables of rows within a transaction.
 type rowTable struct {
 	store.Rows
-	writer  *store.Writer
-	table   store.Table
-	letter  byte
-	follows bool // its rows come from the edges alone, and so may be pulled
+	writer   *store.Writer
+	table    store.Table
+	letter   byte
+	pullable bool // its rows come from the edges alone, and so may be pulled
 }
 
 func openRows(w *store.Writer, m *Model) (tables []rowTable) {
@@ -123,11 +123,14 @@ func storedLinks(w *store.Writer, summary store.Space) links {
 	}
 }
 
-// seed gives a row to each of these supernodes that lacks one and has a neighbour with one, and
+// Rows spread to spreadFactor times the supernodes that a write linked, and spreadSlack more. That covers a small
+// component that joins the rest, and keeps one edge to a large component from costing a write for each supernode.
+const spreadFactor, spreadSlack = 4, 256
+
+// fillMissing gives a row to each of these supernodes that lacks one and has a neighbour with one, and
 // spreads from them to others that lack one, for a bounded number of steps.
-func (t rowTable) seed(queue []uint32, linksOf links) {
-	const spread = 256
-	limit := 4*len(queue) + spread
+func (t rowTable) fillMissing(queue []uint32, linksOf links) {
+	limit := spreadFactor*len(queue) + spreadSlack
 	for at := 0; at < len(queue); at++ {
 		if t.At(queue[at]) != nil {
 			continue

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// A Ranking sorts once it holds K/surplusShare hits too many: seldom enough to be cheap, and often enough to keep its floor high.
+const surplusShare = 4
+
 // A Hit is a node with its score.
 type Hit struct {
 	ID    string
@@ -24,7 +27,7 @@ func (r *Ranking) Offer(hit Hit) {
 	if !(hit.Score >= r.Floor) {
 		return
 	}
-	if r.hits = append(r.hits, hit); len(r.hits) >= r.K+r.K/4 {
+	if r.hits = append(r.hits, hit); len(r.hits) >= r.K+r.K/surplusShare {
 		r.Floor = r.Best()[r.K-1].Score
 	}
 }

@@ -16,6 +16,10 @@ const scanShare = 16
 // roundingSlack covers the difference between two float32 computations of one cosine.
 const roundingSlack = 1e-4
 
+// A scan multiplies blockNodes candidates by blockTargets targets at a time, so that both blocks and their
+// products stay in a core's own cache.
+const blockNodes, blockTargets = 256, 240
+
 // candidates are the nodes that a scan compares.
 type candidates struct {
 	numbers []uint32
@@ -61,7 +65,6 @@ func scan(ctx context.Context, r *model.Reader, q *Criteria, targets []Target, c
 	if err != nil {
 		return err
 	}
-	const blockNodes, blockTargets = 256, 240
 	dim := r.Model.Settings.Dim
 	directions := dense.New(len(chosen), dim)
 	for i, at := range chosen {

@@ -30,7 +30,7 @@ type Target struct {
 // Nearest fills hits for each target: by a walk on the summary where that will do, and else by a scan.
 func Nearest(ctx context.Context, r *model.Reader, cache Cache, q *Criteria, targets []Target, hits [][]Hit) error {
 	var left []int
-	walkable := !q.Exact && r.ReadsOneStep() && q.K <= max(r.View.Head().Nodes/scanShare, patience)
+	walkable := !q.Exact && r.ReadsOneStep() && q.K <= max(r.View.Head().Nodes/scanShare, basePatience)
 	for i, t := range targets {
 		if t.Vector == nil {
 			continue

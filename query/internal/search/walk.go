@@ -17,14 +17,26 @@ import (
 )
 
 const (
-	// A walk ends once patience nodes in a row, and patiencePerHit more for each hit wanted, fall short of its hits.
-	patience, patiencePerHit = 1050, 10
+	// A walk ends once basePatience nodes in a row, and patiencePerHit more for each hit wanted, fall short of
+	// its hits. These trade time for recall, which docs/search.md measures.
+	basePatience, patiencePerHit = 1050, 10
 
 	// A node whose last hit has a lower cosine than faint may have better ones anywhere in the graph.
 	faint = 0.5
 
-	// A hub is judged by this many of its links first.
-	hubSample = 24
+	// A member with more than hubLinks links is judged by hubSample of them first, which at least halves its cost.
+	hubSample, hubLinks = 24, 2 * hubSample
+	// Noise shortens a sample's cosine, so a hub is ruled out only beyond hubMargin times the last hit's
+	// distance, plus hubSlack for when that distance is near 0.
+	hubMargin, hubSlack = 2, 0.02
+
+	// usualStops is more supernodes than most walks meet, so that their tables are allocated once.
+	usualStops = 6000
+	// meetBatch is how many supernodes a walk that meets them all takes between looks at its context.
+	meetBatch = 256
+	// Most of a walk's time goes to fetching rows from memory, and fetches that are asked for together overlap.
+	// So it opens openTogether supernodes at once, and asks for a row fetchAhead rows before it needs it.
+	openTogether, fetchAhead = 4, 4
 )
 
 // A walker searches the summary best first. To open a supernode it restores the members from its
@@ -73,7 +85,7 @@ func walk(ctx context.Context, r *model.Reader, cache Cache, q *Criteria, t Targ
 		best: Ranking{K: q.K, Floor: q.Floor - roundingSlack}, numbers: map[string]uint32{},
 	}
 	defer w.met.Release()
-	room := min(int(summary.Order), 6000) // enough for most walks
+	room := min(int(summary.Order), usualStops)
 	w.met.Grow(room)
 	w.frontier = make(frontier, 0, room)
 	if t.Node != csr.None {
@@ -94,11 +106,10 @@ func walk(ctx context.Context, r *model.Reader, cache Cache, q *Criteria, t Targ
 	return w.rescored(), true
 }
 
-func (w *walker) meetAll(ctx context.Context, order uint32) {
-	const batch = 256
-	for first := uint32(0); first < order && !w.View.Stopped(ctx); first += batch {
+func (w *walker) meetAll(ctx context.Context, supernodes uint32) {
+	for first := uint32(0); first < supernodes && !w.View.Stopped(ctx); first += meetBatch {
 		w.sample = w.sample[:0]
-		for supernode := first; supernode < min(first+batch, order); supernode++ {
+		for supernode := first; supernode < min(first+meetBatch, supernodes); supernode++ {
 			w.sample = append(w.sample, supernode)
 		}
 		w.meet(w.sample, -1)
@@ -106,11 +117,11 @@ func (w *walker) meetAll(ctx context.Context, order uint32) {
 	w.idle = 0
 }
 
-func (w *walker) patience() int { return patience + patiencePerHit*w.criteria.K }
+func (w *walker) patience() int { return basePatience + patiencePerHit*w.criteria.K }
 
 func (w *walker) run(ctx context.Context) bool {
 	for len(w.frontier) > 0 && w.idle < w.patience() && !w.View.Stopped(ctx) {
-		if w.rejected > max(w.View.Head().Nodes/scanShare, patience) {
+		if w.rejected > max(w.View.Head().Nodes/scanShare, basePatience) {
 			return false
 		}
 		w.openNext()
@@ -118,10 +129,9 @@ func (w *walker) run(ctx context.Context) bool {
 	return true
 }
 
-// openNext opens the best few supernodes. Most of the time goes to fetching rows from memory, and
-// fetches that are asked for together overlap.
+// openNext opens the best few supernodes.
 func (w *walker) openNext() {
-	var homes [4]uint32
+	var homes [openTogether]uint32
 	var profiles [len(homes)]*index.Profile
 	n := 0
 	for n < len(homes) && len(w.frontier) > 0 {
@@ -134,7 +144,7 @@ func (w *walker) openNext() {
 	w.sample = w.sample[:0]
 	for _, profile := range profiles[:n] {
 		profile.Each(&w.links, func(_ uint32, supernodes []uint32, _ []float64) {
-			if len(supernodes) <= 2*hubSample {
+			if len(supernodes) <= hubLinks {
 				w.sample = append(w.sample, supernodes...)
 			}
 		})
@@ -148,10 +158,9 @@ func (w *walker) openNext() {
 func (w *walker) open(supernode uint32, profile *index.Profile) {
 	feeder := w.met.Find(supernode).cosine
 	profile.Each(&w.links, func(member uint32, supernodes []uint32, shares []float64) {
-		if len(supernodes) > 2*hubSample && member != w.target.Node {
+		if len(supernodes) > hubLinks && member != w.target.Node {
 			w.sample = sampleOf(w.sample[:0], supernodes, shares)
-			// Noise shortens a sample's cosine, so only twice the last hit's distance rules a hub out.
-			if score, ok := w.score(supernode, feeder, w.sample, nil); ok && 1-score > 2*(1-w.best.Floor)+0.02 {
+			if score, ok := w.score(supernode, feeder, w.sample, nil); ok && 1-score > hubMargin*(1-w.best.Floor)+hubSlack {
 				w.idle++
 				return
 			}
@@ -214,13 +223,12 @@ func (w *walker) fetch(supernodes []uint32) {
 	for i, supernode := range w.met.Keys[known:] {
 		fresh[i] = stop{row: w.Reader.Row(supernode), priority: -opened}
 	}
-	const ahead = 4
-	for i := range len(fresh) + ahead {
+	for i := range len(fresh) + fetchAhead {
 		if i < len(fresh) {
 			simd.Warm(fresh[i].row)
 		}
-		if i >= ahead {
-			fresh[i-ahead].cosine = w.cosineWith(fresh[i-ahead].row)
+		if i >= fetchAhead {
+			fresh[i-fetchAhead].cosine = w.cosineWith(fresh[i-fetchAhead].row)
 		}
 	}
 }
