@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/eval"
 )
 
 func init() { register(newEval) }
@@ -41,24 +42,32 @@ model. A model keeps its stored settings except those given. Nothing stored chan
 		if err := f.check(); err != nil {
 			return err
 		}
-		var candidates []query.Settings
-		var data *dataset
+		var evaluation *eval.Evaluation
 		err := a.readDB(args[0], func(db *query.DB) (err error) {
-			if candidates, err = f.candidates(db); err != nil {
+			plan := eval.Plan{Hide: f.hide, Options: a.options()}
+			if f.task != "all" {
+				plan.Tasks = []eval.Task{eval.Task(f.task)}
+			}
+			if plan.Models, err = f.candidates(db); err != nil {
 				return err
 			}
-			data, err = readDataset(ctx, db, slices.ContainsFunc(candidates, query.Settings.Neural))
+			evaluation, err = eval.New(ctx, db, plan)
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		e, err := a.newEvaluation(data, f, candidates[0].Seed)
-		if err != nil {
-			return err
+		a.reportTasks(evaluation)
+		table := &evalTable{app: a, evaluation: evaluation, asJSON: *asJSON}
+		for result, err := range evaluation.Results(ctx) {
+			if err != nil {
+				return err
+			}
+			if err := table.print(table.row(result)); err != nil {
+				return err
+			}
 		}
-		table := &evalTable{app: a, evaluation: e, asJSON: *asJSON}
-		return e.run(ctx, candidates, table.print)
+		return nil
 	})
 	return command
 }
@@ -69,7 +78,7 @@ func addEvalFlags(command *cobra.Command) *evalFlags {
 	flags.StringSliceVar(&f.models, "model", nil, "a `list` of "+strings.Join(modelNames, ", ")+" (default the one trained last, or netmf)")
 	flags.Float64SliceVar(&f.ratios, "ratio", nil, "a `list` of supernodes per node, each above 0 and at most 1 (default the model's)")
 	flags.StringVar(&f.task, "task", "all", "labels, links, or all that the graph allows")
-	flags.Float64Var(&f.hide, "hide", 0.1, "the `share` of edges to hide for link prediction")
+	flags.Float64Var(&f.hide, "hide", eval.DefaultHide, "the `share` of edges to hide for link prediction")
 	single.Flags().VisitAll(func(flag *pflag.Flag) {
 		if flags.Lookup(flag.Name) == nil {
 			flags.AddFlag(flag)
@@ -119,19 +128,66 @@ func (f *evalFlags) candidates(db *query.DB) (all []query.Settings, err error) {
 	return all, nil
 }
 
+func (a *app) reportTasks(e *eval.Evaluation) {
+	if e.Skipped != nil {
+		a.report("%v", e.Skipped)
+	}
+	if split := e.Labels; split != nil {
+		source := "by the stored split"
+		if split.Random {
+			source = "halved at random"
+		}
+		a.report("labels: %d classes; %s to train on and %d to test, %s", split.Classes, count(split.Train, "node"), split.Test, source)
+	}
+	if e.Links != nil {
+		a.report("links: %d of %s hidden", e.Links.Hidden, count(e.Links.Edges, "edge"))
+	}
+}
+
+// evalRow is one model or control. Scores are in percent, and what was not measured is nil.
+type evalRow struct {
+	Model    string          `json:"model"`
+	Settings *query.Settings `json:"settings,omitempty"`
+	Ratio    *float64        `json:"ratio,omitempty"` // the one reached
+	Seconds  *float64        `json:"seconds,omitempty"`
+	Accuracy *float64        `json:"accuracy,omitempty"`
+	MicroF1  *float64        `json:"micro_f1,omitempty"`
+	AUC      *float64        `json:"auc,omitempty"`
+	Hits     *float64        `json:"hits_at_10,omitempty"`
+}
+
 // evalTable prints each row as soon as it is known.
 type evalTable struct {
 	app        *app
-	evaluation *evaluation
+	evaluation *eval.Evaluation
 	asJSON     bool
 	started    bool
+}
+
+func (t *evalTable) row(result eval.Result) evalRow {
+	row := evalRow{Model: result.Name, Settings: result.Settings}
+	if result.Settings != nil {
+		row.Ratio = &result.Ratio
+	}
+	if result.Took != nil {
+		row.Seconds = new(result.Took.Seconds())
+	}
+	if result.Labels != nil && t.evaluation.Labels.MultiLabel {
+		row.MicroF1 = new(100 * result.Labels.Accuracy)
+	} else if result.Labels != nil {
+		row.Accuracy = new(100 * result.Labels.Accuracy)
+	}
+	if result.Links != nil {
+		row.AUC, row.Hits = new(100*result.Links.AUC), new(100*result.Links.HitsAt10)
+	}
+	return row
 }
 
 func (t *evalTable) print(row evalRow) error {
 	if t.asJSON {
 		return cmp.Or(t.app.printJSON(row), t.app.stdout.Flush())
 	}
-	labels, links := t.evaluation.labels, t.evaluation.links
+	labels, links := t.evaluation.Labels, t.evaluation.Links
 	header, line := fmt.Sprintf("%-14s", "model"), fmt.Sprintf("%-14s", row.Model)
 	column := func(shown bool, name string, decimals int, value *float64) {
 		cell := "-"

@@ -16,7 +16,6 @@ import (
 	"github.com/gelsumm/gelsumm/cmd/gelsumm/internal/scatter"
 	"github.com/gelsumm/gelsumm/cmd/gelsumm/internal/tsne"
 	"github.com/gelsumm/gelsumm/internal/dense"
-	"github.com/gelsumm/gelsumm/query/eval/evaluate"
 	"github.com/gelsumm/gelsumm/query"
 )
 
@@ -94,7 +93,7 @@ func (a *app) plot(ctx context.Context, dir string, f *plotFlags, w io.Writer) e
 	if err != nil {
 		return err
 	}
-	evaluate.Normalize(sample.vectors) // so that distance follows the cosine, as in similar
+	dense.NormalizeRows(sample.vectors) // so that distance follows the cosine, as in similar
 	points, err := tsne.Layout(ctx, sample.vectors, tsne.Options{Perplexity: f.perplexity, Seed: f.seed, Threads: a.threads, Progress: a.progress})
 	if err != nil {
 		return err

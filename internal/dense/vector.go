@@ -24,6 +24,19 @@ func Normalize(vector []float32) []float32 {
 	return vector
 }
 
+// NormalizeRows scales every row to length 1, unless it is zero. It adds in float64, so no value is too large or small.
+func NormalizeRows(vectors Matrix) {
+	for i := range vectors.Rows {
+		row, squares := vectors.Row(i), 0.0
+		for _, x := range row {
+			squares += float64(x) * float64(x)
+		}
+		for j := 0; j < len(row) && squares > 0; j++ {
+			row[j] = float32(float64(row[j]) / math.Sqrt(squares))
+		}
+	}
+}
+
 // AllZero reports whether a vector has no entry but 0.
 func AllZero(vector []float32) bool {
 	return !slices.ContainsFunc(vector, func(x float32) bool { return x != 0 })

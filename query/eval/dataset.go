@@ -1,4 +1,4 @@
-package main
+package eval
 
 import (
 	"cmp"
@@ -6,7 +6,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/query"
-	"github.com/gelsumm/gelsumm/query/eval/evaluate"
+	"github.com/gelsumm/gelsumm/query/eval/internal/measure"
 )
 
 // dataset is a stored graph in memory. Its slices go by node.
@@ -45,7 +45,7 @@ func readDataset(ctx context.Context, db *query.DB, withFeatures bool) (*dataset
 
 // withholdTest adopts the task's split, and forgets the labels of its test nodes so
 // that no model can be given them.
-func (d *dataset) withholdTest(task *evaluate.Classification) {
+func (d *dataset) withholdTest(task *measure.Classification) {
 	for _, node := range task.Train {
 		d.splits[node] = "train"
 	}

@@ -1,6 +1,5 @@
-// Package evaluate scores node vectors by node classification and link prediction, and supplies
-// the controls to read those scores against.
-package evaluate
+// Package measure scores vectors against what was held out of a graph in memory.
+package measure
 
 import (
 	"context"
@@ -11,19 +10,6 @@ import (
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/simd"
 )
-
-// Normalize scales every row to unit length. A row of zeros stays so.
-func Normalize(vectors dense.Matrix) {
-	for i := range vectors.Rows {
-		row, squares := vectors.Row(i), 0.0
-		for _, x := range row {
-			squares += float64(x) * float64(x)
-		}
-		for j := 0; j < len(row) && squares > 0; j++ {
-			row[j] = float32(float64(row[j]) / math.Sqrt(squares))
-		}
-	}
-}
 
 // SmoothedNoise returns unit vectors that have learned nothing: Gaussian noise, replaced ten times
 // by its weighted mean over each node and its neighbours.
@@ -50,7 +36,7 @@ func SmoothedNoise(ctx context.Context, g *csr.Graph, dim int, random *rand.Rand
 		}
 		noise, next = next, noise
 	}
-	Normalize(noise)
+	dense.NormalizeRows(noise)
 	return noise, ctx.Err()
 }
 
