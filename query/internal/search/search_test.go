@@ -1,0 +1,155 @@
+package search
+
+import (
+	"log/slog"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/testgraphs"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/report"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// trainedNodes is enough that a walk's patience runs out before the graph does.
+const trainedNodes = 3000
+
+// trained returns a reader of a model of a graph with planted communities.
+func trained(t *testing.T) *model.Reader {
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	s, err := store.Open("", store.Options{InMemory: true})
+	must(err)
+	t.Cleanup(func() { must(s.Close()) })
+	logger := slog.New(slog.DiscardHandler)
+	keeper := &model.Keeper{Env: &model.Env{Threads: 2, Device: "cpu", Logger: logger, Reporter: &report.Reporter{Logger: logger}}}
+	keeper.Graph, err = s.Graph("g")
+	must(err)
+	must(keeper.Graph.WriteAlone(t.Context(), func(w *store.Writer) error {
+		testgraphs.EachEdge(testgraphs.Planted(1, trainedNodes, 15, 3, true), func(u, v uint32, weight float64) {
+			w.SetEdge(w.AddNode(strconv.Itoa(int(u))), w.AddNode(strconv.Itoa(int(v))), weight)
+		})
+		w.AddNode("alone")
+		keeper.Follow(w)
+		return nil
+	}))
+	settings, err := embed.Settings{Dim: 16, Ratio: 0.1}.Resolved()
+	must(err)
+	must(keeper.Train(t.Context(), model.Request{Settings: settings, Threads: 2}))
+	v, err := keeper.Graph.View()
+	must(err)
+	t.Cleanup(v.Close)
+	return model.NewReader(v, model.Read(v).Find(""), keeper.Env)
+}
+
+func TestSearchesAgreeWithSortingEveryCosine(t *testing.T) {
+	r, cache := trained(t), NewCaches(0).Of("g")
+	nodes, vectors := map[uint32]store.Node{}, map[uint32][]float32{}
+	for number, node := range r.View.Nodes(t.Context()) {
+		if vector, err := r.Vector(node.ID); err == nil {
+			nodes[number], vectors[number] = node, vector
+		}
+	}
+	var targets []Target
+	for number := uint32(0); number < trainedNodes; number += 300 {
+		targets = append(targets, Target{Vector: vectors[number], Node: number}, Target{Vector: vectors[number+1], Node: csr.None})
+	}
+	sorted := func(q *Criteria, target Target) (hits []Hit) {
+		for number, vector := range vectors {
+			if score := dense.Cosine(target.Vector, vector); number != target.Node && score >= q.Floor && q.Keeps(number, nodes[number]) {
+				hits = append(hits, Hit{ID: nodes[number].ID, Score: score})
+			}
+		}
+		slices.SortFunc(hits, compareHits)
+		return hits[:min(q.K, len(hits))]
+	}
+	every := func(n uint32) func(uint32, store.Node) bool {
+		return func(number uint32, _ store.Node) bool { return number%n == 0 }
+	}
+	for name, c := range map[string]struct {
+		Criteria
+		recall float64
+	}{
+		"exact":            {Criteria{K: 10, Floor: -1, Exact: true}, 1},
+		"exact, floor":     {Criteria{K: 500, Floor: 0.9, Exact: true}, 1},
+		"exact, few kept":  {Criteria{K: 10, Floor: -1, Exact: true, Keep: every(100)}, 1},
+		"walk":             {Criteria{K: 10, Floor: -1}, 0.95},
+		"walk, half kept":  {Criteria{K: 10, Floor: -1, Keep: every(2)}, 0.95},
+		"walk that yields": {Criteria{K: 10, Floor: -1, Keep: every(1000)}, 1},
+	} {
+		hits := make([][]Hit, len(targets))
+		if err := Nearest(t.Context(), r, cache, &c.Criteria, targets, hits); err != nil {
+			t.Fatal(err)
+		}
+		found, all := 0, 0
+		for i, target := range targets {
+			want := sorted(&c.Criteria, target)
+			if all += len(want); len(hits[i]) != len(want) || !slices.IsSortedFunc(hits[i], compareHits) {
+				t.Fatalf("%s: got %v, want %v", name, hits[i], want)
+			}
+			for _, hit := range hits[i] {
+				number := r.View.Number(hit.ID)
+				if number == target.Node || !c.Keeps(number, nodes[number]) || math.Abs(hit.Score-dense.Cosine(target.Vector, vectors[number])) > 1e-5 {
+					t.Errorf("%s: %v is no hit of node number %d", name, hit, target.Node)
+				}
+				if hit.Score >= want[len(want)-1].Score-1e-5 {
+					found++
+				}
+			}
+		}
+		if all == 0 || float64(found) < c.recall*float64(all) {
+			t.Errorf("%s: found %d of %d", name, found, all)
+		}
+	}
+}
+
+func TestRankingKeepsWhatSortingWould(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, k := range []int{1, 3, 10, 1000} {
+		ranking := Ranking{K: k, Floor: 5}
+		ranking.Offer(Hit{ID: "nan", Score: math.NaN()})
+		var want []Hit
+		for _, i := range random.Perm(200) {
+			hit := Hit{ID: strconv.Itoa(i), Score: float64(random.IntN(20))} // with many ties
+			if ranking.Offer(hit); hit.Score >= 5 {
+				want = append(want, hit)
+			}
+		}
+		slices.SortFunc(want, compareHits)
+		if got := ranking.Best(); !slices.Equal(got, want[:min(k, len(want))]) {
+			t.Errorf("k = %d: got %v", k, got)
+		}
+	}
+}
+
+func TestAHubsSampleFollowsItsShares(t *testing.T) {
+	want := slices.Concat(slices.Repeat([]uint32{7}, hubSample/4), slices.Repeat([]uint32{9}, hubSample*3/4))
+	weighted := sampleOf(nil, []uint32{7, 8, 9}, []float64{0.25, 0.001, 0.749})
+	repeated := sampleOf(nil, slices.Concat(slices.Repeat([]uint32{7}, 25), slices.Repeat([]uint32{9}, 75)), nil)
+	if !slices.Equal(weighted, want) || !slices.Equal(repeated, want) {
+		t.Errorf("got %v by weights and %v by repeats, want %v", weighted, repeated, want)
+	}
+}
+
+func TestGraphsShareOneCacheBudget(t *testing.T) {
+	const budget = 1 << 20
+	caches := NewCaches(budget)
+	if first := caches.Of("a"); first != caches.Of("a") || first.bytes != budget/cacheShare {
+		t.Errorf("one graph has %+v, and then %+v", first, caches.Of("a"))
+	}
+	for i := range 2 * mostGraphs {
+		if c := caches.Of(strconv.Itoa(i)); len(caches.profiles) > mostGraphs || c.bytes*len(caches.profiles) > budget/cacheShare {
+			t.Fatalf("%d graphs have %d bytes each", len(caches.profiles), c.bytes)
+		}
+	}
+}
