@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/gelsumm/gelsumm/internal/wire"
+	"github.com/gelsumm/gelsumm/query/internal/expiry"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/recommend"
 	"github.com/gelsumm/gelsumm/query/internal/schedule"
@@ -22,6 +23,7 @@ type DB struct {
 
 	trainings   *schedule.Queue
 	keeper      *model.Keeper
+	expirer     *expiry.Expirer
 	recommender recommend.Cache
 }
 
@@ -102,7 +104,15 @@ func (d *database) open(name string) (*DB, error) {
 	}
 	return graph.Companion(func() any {
 		keeper := &model.Keeper{Env: d.env, Name: name, Graph: graph}
-		return &DB{database: d, name: name, graph: graph, trainings: d.background.NewQueue(), keeper: keeper}
+		db := &DB{database: d, name: name, graph: graph, trainings: d.background.NewQueue(), keeper: keeper}
+		db.expirer = &expiry.Expirer{Keeper: keeper, Group: d.background, Wrote: db.afterWrite}
+		if d.connectedTo == "" && !d.options.ReadOnly {
+			_ = db.view(context.Background(), func(v *store.View) error { // the first read or write reports what is wrong
+				db.expirer.Wake(v.Types())
+				return nil
+			})
+		}
+		return db
 	}).(*DB), nil
 }
 

@@ -2,7 +2,9 @@ package query
 
 import (
 	"runtime"
+	"slices"
 	"testing"
+	"time"
 	"weak"
 )
 
@@ -16,13 +18,12 @@ func TestHandlesThatNobodyHoldsAreLetGo(t *testing.T) {
 		must(t, err)
 		asked = append(asked, weak.Make(other))
 	}
-	runtime.GC()
-	kept := 0
-	for _, handle := range asked {
-		if handle.Value() != nil {
-			kept++
-		}
+	// A graph's lease on its snapshot holds it for a second.
+	for giveUp := time.Now().Add(time.Minute); len(asked) > 100 && time.Now().Before(giveUp); time.Sleep(100 * time.Millisecond) {
+		runtime.GC()
+		asked = slices.DeleteFunc(asked, func(handle weak.Pointer[DB]) bool { return handle.Value() == nil })
 	}
+	kept := len(asked)
 	if again, err := db.Graph("held"); err != nil || again != held || kept > 100 {
 		t.Errorf("%d handles are kept; the held one is %p, and now %p, %v", kept, held, again, err)
 	}

@@ -45,10 +45,8 @@ func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *Imp
 func (db *DB) add(ctx context.Context, in *bulk.Batch) error {
 	small := false
 	err := db.view(ctx, func(v *store.View) error {
-		if small = in.SmallBeside(v.Head()); small {
-			return nil
-		}
-		return db.env.Budget.Import(in.Size, db.env.Budget.Measure(ctx, v))
+		small = in.SmallBeside(v.Head())
+		return nil
 	})
 	switch {
 	case err != nil:
@@ -56,9 +54,17 @@ func (db *DB) add(ctx context.Context, in *bulk.Batch) error {
 	case small:
 		return db.write(ctx, in.Apply)
 	}
-	err = db.exclusively(ctx, false, func(ctx context.Context) error { return in.Rewrite(ctx, db.keeper) })
+	return db.rewrite(ctx, in)
+}
+
+// rewrite stores a new edition of the graph with the batch in it, if that is within the budget.
+func (db *DB) rewrite(ctx context.Context, in *bulk.Batch) error {
+	err := db.view(ctx, func(v *store.View) error { return db.env.Budget.Import(in.Size, db.env.Budget.Measure(ctx, v)) })
 	if err == nil {
-		db.refreshStale()
+		err = db.exclusively(ctx, false, func(ctx context.Context) error { return in.Rewrite(ctx, db.keeper) })
+	}
+	if err == nil {
+		db.afterWrite()
 	}
 	return err
 }

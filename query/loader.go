@@ -30,6 +30,11 @@ func (l *Loader) SetFeatures(id string, indices []uint32, values []float32) erro
 	return l.bulk.SetFeatures(id, indices, values)
 }
 
+// SetDenseFeatures replaces a node's features with a vector whose values are finite.
+func (l *Loader) SetDenseFeatures(id string, values []float32) error {
+	return l.bulk.SetDenseFeatures(id, values)
+}
+
 // SetSupernode puts a node in the supernode of that name. An import that does so for any node brings
 // its own partition, which becomes the graph's default summary; the other nodes join their neighbours.
 // From their next training, models use it unless their settings name a ratio or a summarizer.

@@ -18,10 +18,12 @@ type readOptions struct {
 	noTrain    bool
 	generation *uint64
 
-	filters  []func(Node) bool
-	minScore *float64
-	exact    bool
-	reasons  int
+	filters         []func(Node) bool
+	propertyFilters []func(Node, Properties) bool
+	properties      *map[string]Properties
+	minScore        *float64
+	exact           bool
+	reasons         int
 }
 
 // UseModel reads the named model instead of the one trained last.
@@ -96,12 +98,21 @@ func newCriteria(k int, options []ReadOption) (*criteria, error) {
 }
 
 // on returns the criteria as a search of this view takes them.
-func (q *criteria) on(*store.View) *search.Criteria {
+func (q *criteria) on(v *store.View) *search.Criteria {
 	c := &search.Criteria{K: q.k, Floor: q.floor, Exact: q.exact}
-	if len(q.filters) > 0 {
-		c.Keep = func(_ uint32, node store.Node) bool {
-			return !slices.ContainsFunc(q.filters, func(keep func(Node) bool) bool { return !keep(Node(node)) })
-		}
+	if len(q.filters)+len(q.propertyFilters) > 0 {
+		c.Keep = func(number uint32, node store.Node) bool { return q.keeps(v, number, Node(node)) }
 	}
 	return c
+}
+
+func (q *criteria) keeps(v *store.View, number uint32, node Node) bool {
+	if slices.ContainsFunc(q.filters, func(keep func(Node) bool) bool { return !keep(node) }) {
+		return false
+	}
+	if len(q.propertyFilters) == 0 {
+		return true
+	}
+	properties := v.Properties(number)
+	return !slices.ContainsFunc(q.propertyFilters, func(keep func(Node, Properties) bool) bool { return !keep(node, properties) })
 }

@@ -15,7 +15,7 @@ import (
 var causes = []error{
 	ErrUnknownNode, ErrNoSignal, ErrNotEmbedded, ErrNotTrained, ErrNoGraph, ErrBadSetting, ErrInvalid,
 	ErrTooLarge, ErrInUse, ErrReadOnly, ErrClosed, ErrDamaged, ErrDiskFull, ErrOverBudget,
-	ErrNotLinked, ErrNoFeatures, ErrNoLabels, ErrDiverged, ErrStopped, ErrInDoubt, wire.ErrLost,
+	ErrNotLinked, ErrNoFeatures, ErrNoLabels, ErrDiverged, ErrStopped, ErrInDoubt, wire.ErrLost, ErrNewerFormat,
 }
 
 func (d *database) client(dir string) remote.Client {
@@ -64,6 +64,12 @@ func (d *database) carryOut(ctx context.Context, r remote.Request) (count int, e
 		return 0, db.CancelTraining(ctx)
 	case remote.Prepare:
 		return 0, db.prepare(ctx, r.Settings.Model)
+	case remote.SetFactor:
+		return 0, db.SetFactor(ctx, r.Type, r.Factor)
+	case remote.SetKeep:
+		return 0, db.SetKeep(ctx, r.Type, r.Keep)
+	case remote.Expire:
+		return 0, db.Expire(ctx)
 	case remote.Repair:
 		return db.Repair(ctx)
 	case remote.DropModel:

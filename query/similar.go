@@ -63,6 +63,7 @@ func (db *DB) SimilarToVector(ctx context.Context, vector []float32, k int, opti
 		if dim := r.Model.Settings.Dim; len(vector) != dim {
 			return fmt.Errorf("%w: the vector has %d numbers, and the model's have %d", ErrInvalid, len(vector), dim)
 		}
+		defer reportProperties(r.View, &q.readOptions, hits)
 		return db.nearest(ctx, r, q, []search.Target{{Vector: scaled, Node: csr.None}}, hits)
 	})
 	if err != nil {
@@ -72,7 +73,7 @@ func (db *DB) SimilarToVector(ctx context.Context, vector []float32, k int, opti
 }
 
 // searchEach runs a read that gives each id either results or an error of its own.
-func searchEach[T any](ctx context.Context, db *DB, ids []string, k int, options []ReadOption,
+func searchEach[T result](ctx context.Context, db *DB, ids []string, k int, options []ReadOption,
 	answer func(r *model.Reader, q *criteria, results [][]T, failures []error) error,
 ) ([][]T, error) {
 	results := make([][]T, len(ids))
@@ -87,6 +88,7 @@ func searchEach[T any](ctx context.Context, db *DB, ids []string, k int, options
 		if err := answer(r, q, results, failures); err != nil {
 			return err
 		}
+		reportProperties(r.View, &q.readOptions, results)
 		failed = errors.Join(failures...)
 		return failed
 	})

@@ -57,7 +57,8 @@ func (l *lookups) Features(id string) (indices []uint32, values []float32) {
 	return features.Indices, features.Values
 }
 
-// Weight returns the weight of the edge between two nodes, or 0 if there is none.
+// Weight returns the weight of the edge between two nodes, or 0 if there is none. Where edges have
+// types it is what the models see, the sum of factor × weight, as it is in Neighbors and Edges.
 func (l *lookups) Weight(a, b string) float64 {
 	u, v := l.number(a), l.number(b)
 	if u == csr.None || v == csr.None {

@@ -10,9 +10,10 @@ import (
 
 // Stats describes a graph, and the summary of the model trained last or else its default one.
 type Stats struct {
-	Graph string `json:"graph"`
-	Nodes int    `json:"nodes"`
-	Edges int    `json:"edges"`
+	Graph string     `json:"graph"`
+	Nodes int        `json:"nodes"`
+	Edges int        `json:"edges"`
+	Types []EdgeType `json:"types,omitempty"` // unless the graph has only had plain edges
 	SummaryStats
 	Models []ModelStats `json:"models"` // the one trained last comes last
 }
@@ -45,8 +46,11 @@ func (db *DB) Stats() (stats Stats, err error) {
 	err = db.view(context.Background(), func(v *store.View) error {
 		head := v.Head()
 		stats = Stats{
-			Graph: db.name, Nodes: head.Nodes, Edges: head.Edges,
+			Graph: db.name, Nodes: head.Nodes, Edges: v.Types().Total(head),
 			SummaryStats: summaryStats(model.CurrentSummary(v, ""), head.Nodes), Models: []ModelStats{},
+		}
+		if !v.Types().Plain() {
+			stats.Types = edgeTypes(v)
 		}
 		for _, m := range model.Read(v).Models {
 			var fit *Fit

@@ -139,14 +139,12 @@ func (db *DB) stale(v *store.View, m *model.Model) bool {
 	return m.Drift(v.Head()) > db.options.MaxDrift
 }
 
-// refreshStale starts the background refreshes that a write has made due.
-func (db *DB) refreshStale() {
-	if db.options.Refresh != RefreshInBackground {
-		return
-	}
+// afterWrite starts the background work that a write has made due.
+func (db *DB) afterWrite() {
 	_ = db.view(context.Background(), func(v *store.View) error { // the next read or write reports what is wrong
+		db.expirer.Wake(v.Types())
 		for _, m := range model.Read(v).Models {
-			if db.stale(v, &m) {
+			if db.options.Refresh == RefreshInBackground && db.stale(v, &m) {
 				db.refresh(m.Settings.Model, true)
 			}
 		}

@@ -65,7 +65,7 @@ func (db *DB) write(ctx context.Context, change func(*store.Writer) error) error
 		return nil
 	})
 	if err == nil {
-		db.refreshStale()
+		db.afterWrite()
 	}
 	return err
 }
@@ -86,10 +86,11 @@ func (tx *Tx) make(e edit.Edit) error {
 		tx.edits = append(tx.edits, e)
 		return nil
 	}
-	if tx.writer.Err() == nil {
-		e.Apply(tx.writer)
+	if err := tx.writer.Err(); err != nil {
+		return err
 	}
-	return tx.writer.Err()
+	err := e.Apply(tx.writer)
+	return cmp.Or(tx.writer.Err(), err)
 }
 
 // AddNode adds a node if it is not there.
@@ -98,12 +99,12 @@ func (tx *Tx) AddNode(id string) error { return tx.make(edit.Edit{Kind: edit.Add
 // RemoveNode removes a node, if it is there, with all its edges.
 func (tx *Tx) RemoveNode(id string) error { return tx.make(edit.Edit{Kind: edit.RemoveNode, ID: id}) }
 
-// SetEdge adds the edge between two different nodes, or changes its weight, which is positive.
+// SetEdge adds the plain edge between two different nodes, or changes its weight, which is positive.
 func (tx *Tx) SetEdge(a, b string, weight float64) error {
 	return tx.make(edit.Edit{Kind: edit.SetEdge, ID: a, Text: b, Weight: weight})
 }
 
-// RemoveEdge removes an edge if it is there. Its nodes stay.
+// RemoveEdge removes the edge without a type if it is there. Its nodes stay.
 func (tx *Tx) RemoveEdge(a, b string) error {
 	return tx.make(edit.Edit{Kind: edit.RemoveEdge, ID: a, Text: b})
 }
@@ -128,6 +129,11 @@ func (tx *Tx) SetFeatures(id string, indices []uint32, values []float32) error {
 	return tx.make(edit.Edit{Kind: edit.SetFeatures, ID: id, Indices: indices, Values: values})
 }
 
+// SetDenseFeatures replaces a node's features with a vector, such as a text embedding, whose values are finite.
+func (tx *Tx) SetDenseFeatures(id string, values []float32) error {
+	return tx.make(edit.Edit{Kind: edit.SetDenseFeatures, ID: id, Values: values})
+}
+
 // Node returns the node with this id, and whether there is one.
 func (tx *Tx) Node(id string) (Node, bool) { return tx.reads().Node(id) }
 
@@ -136,7 +142,7 @@ func (tx *Tx) Features(id string) (indices []uint32, values []float32) {
 	return tx.reads().Features(id)
 }
 
-// Weight returns the weight of the edge between two nodes, or 0 if there is none.
+// Weight is as Snapshot.Weight.
 func (tx *Tx) Weight(a, b string) float64 { return tx.reads().Weight(a, b) }
 
 // Neighbors yields a node's neighbours and the weights of the edges to them, as they are when the loop starts.

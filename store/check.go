@@ -29,6 +29,14 @@ func (v *View) CheckGraph(ctx context.Context) Lists {
 		v.checkEdges(edges.Graph, u, ids)
 	}
 	v.CheckTotals(v.table(edgesTable), edges)
+	v.checkTyped(ctx, edges)
+	v.ScanProperties(ctx, func(number uint32, properties map[string]any) {
+		for name, value := range properties {
+			if checked, err := limits.Property(name, value); ids[number] == "" || err != nil || value == nil || checked != value {
+				v.Damaged("node number %d has invalid properties", number)
+			}
+		}
+	})
 	vacant := v.Cells(v.table(vacantTable)).All(head.Order - min(head.Order, uint32(head.Nodes)))
 	slices.Sort(vacant)
 	for i, number := range vacant {

@@ -2,11 +2,13 @@ package store
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/limits"
 )
 
 // An Edition writes all of a graph's nodes and edges anew, in a stage, to replace the present ones.
@@ -14,11 +16,13 @@ type Edition struct {
 	stage  *Stage
 	head   Head
 	exists []bool
+	types  *Types // nil unless PutTypedEdges has been called
+	format uint32 // the least version that can hold it
 }
 
 // NewEdition starts an edition with node numbers below order.
 func NewEdition(stage *Stage, order int) *Edition {
-	return &Edition{stage: stage, head: Head{Data: stage.Space, Order: uint32(order)}, exists: make([]bool, order)}
+	return &Edition{stage: stage, head: Head{Data: stage.Space, Order: uint32(order)}, exists: make([]bool, order), format: max(stage.store.format.Load(), formatFirst)}
 }
 
 func (e *Edition) put(letter byte, number uint32, value []byte, err error) {
@@ -39,9 +43,12 @@ func (e *Edition) PutNode(number uint32, node Node) {
 // Has reports whether a node with this number has been put.
 func (e *Edition) Has(number uint32) bool { return e.exists[number] }
 
+// AllowDenseFeatures is as the Writer's, for the features put from now on.
+func (e *Edition) AllowDenseFeatures() { e.format = formatTyped }
+
 // PutFeatures stores a node's features, once.
 func (e *Edition) PutFeatures(number uint32, features Features) {
-	if value := features.encode(); value != nil {
+	if value := features.encode(e.format); value != nil {
 		e.put(featuresTable, number, value, nil)
 	}
 }
@@ -65,6 +72,11 @@ func (e *Edition) PutEdges(g *csr.Graph) Lists {
 // Replace makes the edition the graph, and adds to its counts of changes. The transaction
 // cannot read the new nodes and edges.
 func (w *Writer) Replace(e *Edition, edgeChanges float64, nodeChanges int) {
+	if w.needFormat(e.format); e.types != nil {
+		*Edit[Types](w, typesSlot) = *e.types
+	} else if !w.Types().Plain() {
+		w.fail(fmt.Errorf("%w: an edition of a graph with edge types needs PutTypedEdges", limits.ErrInvalid))
+	}
 	w.Drop(w.Head().Data)
 	w.Adopt(e.stage)
 	head, next := Edit[Head](w, headSlot), e.head

@@ -33,6 +33,7 @@ func (w *Writer) Create() {
 // Destroy removes the graph. The layers above must empty their own records.
 func (w *Writer) Destroy() {
 	*Edit[Head](w, headSlot) = Head{}
+	*Edit[Types](w, typesSlot) = Types{}
 	w.current.dropped = true
 }
 
@@ -80,11 +81,13 @@ func (w *Writer) AddNode(id string) uint32 {
 
 // RemoveNode removes a node that exists, with its edges.
 func (w *Writer) RemoveNode(number uint32) {
-	var edges List
-	w.Edges(number, &edges)
-	for _, neighbor := range slices.Backward(edges.IDs) {
-		w.SetEdge(number, neighbor, 0)
+	for _, e := range slices.Backward(w.TypedEdges(number, nil)) {
+		if e.Weight = 0; w.Types().Plain() {
+			e.Source, e.Target = number, e.Other(number)
+		}
+		w.SetTypedEdge(e)
 	}
+	w.fail(w.SetProperties(number, nil))
 	w.EdgeList(number).Delete()
 	id := w.Node(number).ID
 	w.SetNode(number, Node{ID: id})
@@ -118,14 +121,22 @@ func (w *Writer) SetFeatures(number uint32, features Features) {
 		return
 	}
 	Edit[Head](w, headSlot).NodeChanges++
-	w.set(w.graph.keys.numbered(w.table(featuresTable), number), features.encode())
+	w.set(w.graph.keys.numbered(w.table(featuresTable), number), features.encode(max(w.graph.store.format.Load(), w.current.format)))
 }
+
+// AllowDenseFeatures raises the database to a format that stores a dense vector of features without its indices.
+func (w *Writer) AllowDenseFeatures() { w.needFormat(formatTyped) }
 
 // EdgeList opens a node's edges for reading. Change them with SetEdge.
 func (w *Writer) EdgeList(number uint32) *OpenList { return w.List(w.table(edgesTable), number) }
 
-// SetEdge sets the weight between two different nodes; 0 removes the edge.
+// SetEdge sets the weight of the edge of the unnamed type between two different nodes; 0 removes it.
 func (w *Writer) SetEdge(u, v uint32, weight float64) {
+	w.SetTypedEdge(TypedEdge{Source: u, Target: v, Weight: weight, Time: NoTime})
+}
+
+// setWeight sets the weight between two nodes in their lists.
+func (w *Writer) setWeight(u, v uint32, weight float64) {
 	from := w.EdgeList(u)
 	old, _ := from.Find(v)
 	if old == weight {

@@ -20,6 +20,11 @@ const (
 	featuresTable = 'f' // number to Features
 	edgesTable    = 'a' // number to the list of its edges; every node has one
 	vacantTable   = 'v' // cells: a stack of the numbers of removed nodes
+
+	typedTable      = 't' // number to its typed edges
+	expiryTable     = 'e' // type and time to a parcel of edges
+	propertiesTable = 'p' // number to properties
+	valuesTable     = 'x' // name to the application's own value
 )
 
 // Head is a graph's own record. Its msgpack names are part of the format.
@@ -78,10 +83,14 @@ func (f Features) Equal(other Features) bool {
 	return slices.Equal(f.Indices, other.Indices) && slices.Equal(f.Values, other.Values)
 }
 
-// encode returns nil, which deletes, if there are no features.
-func (f *Features) encode() []byte {
-	if len(f.Indices) == 0 {
+// encode returns nil, which deletes, if there are no features. From formatTyped on, a vector with
+// every index from 0 has a count of 0 in place of its indices.
+func (f *Features) encode(format uint32) []byte {
+	switch n := len(f.Indices); {
+	case n == 0:
 		return nil
+	case format >= formatTyped && int(f.Indices[n-1]) == n-1:
+		return appendFloats(make([]byte, 1, 1+4*n), f.Values)
 	}
 	return appendFloats(appendAscending(make([]byte, 0, 4+6*len(f.Indices)), f.Indices), f.Values)
 }
@@ -89,6 +98,11 @@ func (f *Features) encode() []byte {
 func (f *Features) decode(value []byte) error {
 	in := decoder{rest: value}
 	f.Indices = in.ascending(f.Indices[:0])
+	if len(f.Indices) == 0 {
+		for i := range uint32(len(in.rest) / 4) {
+			f.Indices = append(f.Indices, i)
+		}
+	}
 	f.Values = slices.Grow(f.Values[:0], len(f.Indices))[:len(f.Indices)]
 	if in.bad {
 		return errMalformed

@@ -10,6 +10,7 @@ const (
 	headSlot Slot = iota
 	SummariesSlot
 	ModelsSlot
+	typesSlot
 	slots
 )
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/dgraph-io/badger/v4"
@@ -20,7 +21,7 @@ import (
 
 // call opens a conversation with the other program's Serve.
 type call struct {
-	Format int
+	Format uint32 // the newest version that the caller reads
 	Verb   string // view, graphs, verify or backup
 	Graph  string
 }
@@ -41,15 +42,15 @@ const (
 func (s *Store) Serve(ctx context.Context, c *wire.Conn) error {
 	var request call
 	err := c.Receive(&request)
-	if err == nil && request.Format != formatVersion {
-		err = fmt.Errorf("the program that has the database open uses format %d, and this one %d", formatVersion, request.Format)
+	if err == nil {
+		err = s.readableBy(request.Format)
 	}
 	if err != nil {
 		return c.Reply(nil, err)
 	}
 	switch request.Verb {
 	case "view":
-		return s.serveView(c, request.Graph)
+		return s.serveView(c, request)
 	case "graphs":
 		return c.Reply(s.Graphs())
 	case "verify":
@@ -58,6 +59,22 @@ func (s *Store) Serve(ctx context.Context, c *wire.Conn) error {
 		return s.serveBackup(ctx, c)
 	}
 	return c.Reply(nil, fmt.Errorf("unknown request %.40q", request.Verb))
+}
+
+// readableBy returns an error if the database is past a connected program's newest format.
+func (s *Store) readableBy(format uint32) error {
+	if format >= formatVersion {
+		return nil
+	}
+	if err := s.enter(); err != nil {
+		return err
+	}
+	defer s.busy.Done()
+	version, err := checkFormat(s.db)
+	if version > format {
+		return fmt.Errorf("%w: version %d, and the connected program reads up to version %d; upgrade gelsumm", ErrNewerFormat, version, format)
+	}
+	return err
 }
 
 // serveBackup sends a backup in parts, each a reply of its own. An empty reply is the end.
@@ -88,8 +105,8 @@ func (s *Store) serveBackup(ctx context.Context, c *wire.Conn) error {
 	}
 }
 
-func (s *Store) serveView(c *wire.Conn, name string) error {
-	g, err := s.Graph(name)
+func (s *Store) serveView(c *wire.Conn, opening call) error {
+	g, err := s.Graph(opening.Graph)
 	if err != nil {
 		return c.Reply(nil, err)
 	}
@@ -98,6 +115,9 @@ func (s *Store) serveView(c *wire.Conn, name string) error {
 		return c.Reply(nil, err)
 	}
 	defer v.Close()
+	if err := s.readableBy(opening.Format); err != nil { // the snapshot may be later than Serve's check
+		return c.Reply(nil, err)
+	}
 	var found any = true
 	var ended error
 	for {
@@ -142,6 +162,17 @@ func (v *View) answer(request lookup) (found [][]byte, err error) {
 
 // ask opens a conversation that ends with ctx, and reads the first reply into result. The caller closes it.
 func (s *Store) ask(ctx context.Context, verb, graph string, result any) (*conversation, error) {
+	c, err := s.askAs(ctx, call{formatVersion, verb, graph}, result)
+	if err != nil && strings.Contains(err.Error(), firstReleaseRefusal) {
+		return s.askAs(ctx, call{formatFirst, verb, graph}, result)
+	}
+	return c, err
+}
+
+// firstReleaseRefusal is part of how a server of the first release refuses any format but its own.
+const firstReleaseRefusal = "uses format 1, and this one"
+
+func (s *Store) askAs(ctx context.Context, opening call, result any) (*conversation, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -151,10 +182,10 @@ func (s *Store) ask(ctx context.Context, verb, graph string, result any) (*conve
 	}
 	conn.AbortWith(ctx, nil)
 	c := &conversation{conn, conn.Call}
-	if ctx.Done() == nil && (verb == "view" || verb == "graphs") { // the others take as long as the database is large
+	if ctx.Done() == nil && (opening.Verb == "view" || opening.Verb == "graphs") { // the others take as long as the database is large
 		c.call = conn.CallPromptly
 	}
-	if err := c.call(call{formatVersion, verb, graph}, result); err != nil {
+	if err := c.call(opening, result); err != nil {
 		_ = c.Close()
 		return nil, err
 	}

@@ -17,13 +17,15 @@ import (
 const (
 	unfinishedRestore = 0 // stands in place of the version while a backup is being loaded
 	formatFirst       = 1
+	formatTyped       = 2
 
-	formatVersion = formatFirst // the newest
+	formatVersion = formatTyped // the newest
 )
 
 // formats says what each version brought. This release reads exactly these.
 var formats = map[uint32]string{
 	formatFirst: "undirected weighted graphs, their summaries and their models",
+	formatTyped: "edge types, directions and times, properties, own values, and dense features",
 }
 
 // needFormat declares that the transaction stores something that only this version, or a later one,

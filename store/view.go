@@ -87,10 +87,15 @@ func (v *View) decoded(key []byte, err error) bool {
 // scan passes each committed key of a table, less its prefix, and its value to decode, in order.
 func (v *View) scan(ctx context.Context, t Table, decode func(suffix, value []byte) error) {
 	prefix := v.graph.keys.table(t)
+	v.scanFrom(ctx, prefix, prefix, decode)
+}
+
+// scanFrom is scan for the keys with any prefix, from a given one on.
+func (v *View) scanFrom(ctx context.Context, prefix, from []byte, decode func(suffix, value []byte) error) {
 	if v.Stopped(ctx) {
 		return
 	}
-	err := v.lease.scan(prefix, prefix, func(key, value []byte) error {
+	err := v.lease.scan(prefix, from, func(key, value []byte) error {
 		if err := decode(key[len(prefix):], value); errors.Is(err, errStopScan) || !v.decoded(key, err) || v.Stopped(ctx) {
 			return errStopScan
 		}

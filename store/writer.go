@@ -9,9 +9,10 @@ import (
 // A Writer is a transaction. Its View sees the changes made so far, except in whole-table loads and scans.
 type Writer struct {
 	View
-	current overlay // this transaction's changes
-	batch   *batch  // the finished transactions that it reads on top of its snapshot
-	changes []Change
+	current  overlay // this transaction's changes
+	batch    *batch  // the finished transactions that it reads on top of its snapshot
+	changes  []Change
+	expiring []TypedEdge // to be entered in the expiry table
 
 	// Decoded lists and node numbers outlive a transaction, since the next one tends to want them.
 	lists      map[ref]*OpenList
@@ -159,6 +160,7 @@ func (w *Writer) run(ctx context.Context, change func(*Writer) error) (joined *b
 		w.end()
 	}()
 	if err = change(w); err == nil {
+		w.queueExpiring()
 		for _, l := range w.dirtyLists {
 			if l.Chunks() == 1 {
 				l.chunk(0) // flush needs it, and must not be the one to meet an error
@@ -190,7 +192,7 @@ func (w *Writer) end() {
 	}
 	w.chargeCache()
 	w.Close()
-	w.current, w.changes, w.dirtyLists = newOverlay(), nil, nil
+	w.current, w.changes, w.expiring, w.dirtyLists = newOverlay(), nil, nil, nil
 	w.batch, w.cache, w.err = nil, nil, nil
 }
 

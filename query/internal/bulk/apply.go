@@ -49,12 +49,19 @@ func (in *Batch) partition(edges store.Lists, numbers []uint32) csr.Partition {
 	return index.Extend(edges, p, false)
 }
 
-// edges calls visit once for each imported edge, with its nodes renumbered.
+// edges calls visit once for each edge of Graph, with its nodes renumbered unless numbers is nil.
 func (in *Batch) edges(numbers []uint32, visit func(u, v uint32, weight float64)) {
+	if in.Graph == nil {
+		return
+	}
 	for u := range uint32(len(in.IDs)) {
 		targets, weights := in.Graph.Neighbors(u)
 		for i, v := range targets {
-			if u < v {
+			switch {
+			case u > v:
+			case numbers == nil:
+				visit(u, v, csr.Weight(weights, i))
+			default:
 				visit(numbers[u], numbers[v], csr.Weight(weights, i))
 			}
 		}
@@ -74,7 +81,12 @@ func described(node store.Node, a *Attributes) store.Node {
 }
 
 // CheckSums refuses a batch in which the repeats of an edge add up to more than the limit.
-func (in *Batch) CheckSums() error { return in.checkSums(func(_, _ uint32) float64 { return 0 }) }
+func (in *Batch) CheckSums() error {
+	if in.Typed != nil {
+		return checkTypedSums(in.Typed, func(number uint32) string { return in.IDs[number] })
+	}
+	return in.checkSums(func(_, _ uint32) float64 { return 0 })
+}
 
 // What an edge and a node cost in a transaction, where either costs 1 in a new edition of the graph.
 const edgeCost, nodeCost = 16, 2
@@ -86,6 +98,9 @@ func (in *Batch) SmallBeside(head *store.Head) bool {
 
 // Apply makes a small import as an ordinary transaction.
 func (in *Batch) Apply(w *store.Writer) error {
+	if in.Dense {
+		w.AllowDenseFeatures()
+	}
 	numbers := make([]uint32, len(in.IDs))
 	for i, id := range in.IDs {
 		numbers[i] = w.AddNode(id)
@@ -94,7 +109,15 @@ func (in *Batch) Apply(w *store.Writer) error {
 			if a.Indices != nil {
 				w.SetFeatures(numbers[i], store.Features{Indices: a.Indices, Values: a.Values})
 			}
+			if a.Properties != nil {
+				if err := edit.SetProperties(w, numbers[i], a.Properties); err != nil {
+					return err
+				}
+			}
 		}
+	}
+	if in.Typed != nil || !w.Types().Plain() {
+		return in.applyTyped(w, numbers)
 	}
 	if err := in.checkSums(func(u, v uint32) float64 { return w.Weight(numbers[u], numbers[v]) }); err != nil {
 		return err

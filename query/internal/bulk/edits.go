@@ -30,7 +30,12 @@ func (in *Batch) Edits() (all edit.List, err error) {
 		if a.Kind != "" {
 			all = append(all, edit.Edit{Kind: edit.SetKind, ID: id, Text: a.Kind})
 		}
-		if a.Indices != nil {
+		for name, value := range a.Properties {
+			all = append(all, edit.Edit{Kind: edit.SetProperty, ID: id, Text: name, Scalar: edit.ScalarOf(value)})
+		}
+		if n := len(a.Indices); in.Dense && n > 0 && int(a.Indices[n-1]) == n-1 {
+			all = append(all, edit.Edit{Kind: edit.SetDenseFeatures, ID: id, Values: a.Values})
+		} else if a.Indices != nil {
 			all = append(all, edit.Edit{Kind: edit.SetFeatures, ID: id, Indices: a.Indices, Values: a.Values})
 		}
 		all = append(all, edit.Edit{Kind: edit.SetSplit, ID: id, Text: a.Split}, edit.Edit{Kind: edit.SetLabels, ID: id, Labels: a.Labels})
@@ -38,6 +43,11 @@ func (in *Batch) Edits() (all edit.List, err error) {
 	in.edges(numbers, func(u, v uint32, weight float64) {
 		all = append(all, edit.Edit{Kind: edit.SetEdge, ID: in.IDs[u], Text: in.IDs[v], Weight: weight})
 	})
+	for _, e := range in.Typed {
+		t := in.Types.At(e.Type)
+		typed := &edit.Typed{Type: t.Name, Directed: t.Directed, Time: e.Time}
+		all = append(all, edit.Edit{Kind: edit.SetTypedEdge, ID: in.IDs[e.Source], Text: in.IDs[e.Target], Weight: e.Weight, Typed: typed})
+	}
 	return all, nil
 }
 
@@ -48,6 +58,15 @@ func (l *Loader) Load(e edit.Edit) (err error) {
 		return l.AddNode(e.ID)
 	case edit.SetEdge:
 		return l.AddEdge(e.ID, e.Text, e.Weight)
+	case edit.SetTypedEdge:
+		if err := e.Check(); err != nil {
+			return err
+		}
+		return l.AddTypedEdge(e.ID, e.Text, e.Weight, *e.Typed)
+	case edit.SetProperty:
+		return l.SetProperty(e.ID, e.Text, e.Scalar.Value())
+	case edit.SetDenseFeatures:
+		return l.SetDenseFeatures(e.ID, e.Values)
 	case edit.SetKind:
 		return l.SetKind(e.ID, e.Text)
 	case edit.SetSplit:

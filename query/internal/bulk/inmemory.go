@@ -9,6 +9,9 @@ import (
 
 // InMemory returns the batch as a graph on which to train a model with these settings.
 func (in *Batch) InMemory(settings embed.Settings) model.Unstored {
+	if in.Graph == nil {
+		in.Graph = in.Types.Graph(len(in.IDs), in.Typed)
+	}
 	graph := model.Unstored{Data: &embed.Data{IDs: in.IDs, Graph: in.Graph}, Size: in.Size}
 	if settings.Neural() {
 		graph.Data = in.data()

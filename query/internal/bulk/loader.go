@@ -10,6 +10,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
+	"github.com/gelsumm/gelsumm/store"
 )
 
 // Attributes are what an import says of one node. A zero field says nothing.
@@ -18,6 +19,7 @@ type Attributes struct {
 	Labels      []string
 	Indices     []uint32 // with Values, the sparse features
 	Values      []float32
+	Properties  map[string]any // nil removes one
 }
 
 // Report counts what an import was given and what became of it.
@@ -34,7 +36,10 @@ type Loader struct {
 	numbers    numbering
 	ids        []string
 	attributes map[uint32]*Attributes
-	edges      csr.Edges
+	edges      csr.Edges // the plain ones
+	typed      []store.TypedEdge
+	types      store.Types
+	dense      bool // it has been given dense features
 	supernodes numbering
 	partition  csr.Partition
 	report     Report
@@ -48,25 +53,34 @@ func (l *Loader) AddNode(id string) error {
 
 // AddEdge adds an edge and its ends. A self loop or a zero weight is counted and adds only the ends.
 func (l *Loader) AddEdge(a, b string, weight float64) error {
+	u, v, kept, err := l.ends(a, b, weight)
+	if kept && !l.types.Plain() {
+		_, err = l.types.Declare("", false, nil)
+	}
+	if kept && err == nil {
+		l.edges.Add(u, v, weight)
+	}
+	return err
+}
+
+// ends adds an edge's nodes, and reports whether the edge is to be kept.
+func (l *Loader) ends(a, b string, weight float64) (u, v uint32, kept bool, err error) {
 	if err := limits.Weight(weight); err != nil && weight != 0 {
-		return err
+		return 0, 0, false, err
 	}
-	u, err := l.number(a)
-	if err != nil {
-		return err
+	if u, err = l.number(a); err == nil {
+		v, err = l.number(b)
 	}
-	v, err := l.number(b)
 	switch {
 	case err != nil:
-		return err
 	case u == v:
 		l.report.SelfLoops++
 	case weight == 0:
 		l.report.ZeroWeights++
 	default:
-		l.edges.Add(u, v, weight)
+		kept = true
 	}
-	return nil
+	return u, v, kept, err
 }
 
 // SetKind sets a node's kind.
@@ -173,9 +187,11 @@ func (l *Loader) number(id string) (uint32, error) {
 	return u, nil
 }
 
+// bytesPerNumber is how much text counts as one number kept, so that Admit is asked at least once a mebibyte.
+const bytesPerNumber = 64
+
 // keep copies text and adds its length to a total. Long text brings the next call of Admit nearer.
 func (l *Loader) keep(text string, total *int) string {
-	const bytesPerNumber = 64 // so that Admit is asked at least once a mebibyte
 	*total += len(text)
 	l.unchecked += len(text) / bytesPerNumber
 	return strings.Clone(text)
@@ -185,6 +201,10 @@ func (l *Loader) keep(text string, total *int) string {
 func (l *Loader) Size() estimate.Size {
 	size := l.size
 	size.Nodes, size.Edges, size.Weighted, size.Described = len(l.ids), l.edges.Len(), l.edges.Weighted(), len(l.attributes)
+	if len(l.typed) > 0 {
+		size.Edges += len(l.typed)
+		size.Typed, size.Weighted = size.Edges, true
+	}
 	return size
 }
 
@@ -192,8 +212,12 @@ func (l *Loader) Size() estimate.Size {
 type Batch struct {
 	IDs        []string // by node number
 	Attributes map[uint32]*Attributes
-	Graph      *csr.Graph
-	Partition  csr.Partition // of the nodes that were given a supernode; it may stop before the last node
+	Graph      *csr.Graph         // the edges, if all are plain;
+	Typed      []store.TypedEdge  // or else these, in order,
+	Types      store.Types        // under these numbers
+	Factors    map[string]float64 // to give to types, in a Rewrite
+	Dense      bool               // dense features are to be stored as such
+	Partition  csr.Partition      // of the nodes that were given a supernode; it may stop before the last node
 	Size       estimate.Size
 	Report     Report
 	Sum        bool // repeated edges add up, a stored one included
@@ -202,11 +226,15 @@ type Batch struct {
 // Finish empties the loader into a Batch. A repeated edge keeps its greatest weight, or with sum the total.
 func (l *Loader) Finish(sum bool, threads int) Batch {
 	l.edges.Threads = threads
-	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Partition: l.partition, Size: l.Size(), Report: l.report, Sum: sum}
+	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Partition: l.partition, Size: l.Size(), Report: l.report, Sum: sum, Types: l.types, Dense: l.dense}
 	batch.Report.Nodes = len(l.ids)
-	batch.Report.Edges = len(batch.Graph.Targets) / 2
-	batch.Report.Duplicates = l.edges.Len() - batch.Report.Edges
-	batch.Size.Weighted = batch.Graph.Weights != nil
+	if len(l.typed) > 0 {
+		batch.foldTyped(l.typed)
+		batch.Report.Edges = len(batch.Typed)
+	} else {
+		batch.Report.Edges, batch.Size.Weighted = len(batch.Graph.Targets)/2, batch.Graph.Weights != nil
+	}
+	batch.Report.Duplicates = batch.Size.Edges - batch.Report.Edges
 	*l = Loader{}
 	return batch
 }

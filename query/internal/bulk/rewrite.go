@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/query/internal/edit"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/report"
 	"github.com/gelsumm/gelsumm/store"
@@ -29,12 +30,19 @@ func (in *Batch) Rewrite(ctx context.Context, keeper *model.Keeper) error {
 		if err := old.Err(); err != nil {
 			return err
 		}
-		if err := in.checkSums(func(u, v uint32) float64 { return weightIn(stored, numbers[u], numbers[v]) }); err != nil {
+		edition := store.NewEdition(stage, order)
+		if in.Dense {
+			edition.AllowDenseFeatures()
+		}
+		graph, edgeChanges, err := in.merge(ctx, old, stored, edition, numbers, order)
+		if err != nil {
 			return err
 		}
-		graph, edgeChanges := in.mergeEdges(stored, numbers, order)
-		edition := store.NewEdition(stage, order)
 		nodeChanges := in.putNodes(ctx, old, edition, numbers)
+		in.putProperties(ctx, old, edition, numbers)
+		for name, value := range old.Values(ctx) {
+			edition.PutValue(name, value)
+		}
 		if err := old.Err(); err != nil {
 			return err
 		}
@@ -114,6 +122,37 @@ func (in *Batch) putNodes(ctx context.Context, old *store.View, edition *store.E
 		}
 	})
 	return changes
+}
+
+// putProperties writes the stored and the imported properties.
+func (in *Batch) putProperties(ctx context.Context, old *store.View, edition *store.Edition, numbers []uint32) {
+	changed := map[uint32]bool{}
+	for i, a := range in.Attributes {
+		if number := numbers[i]; a.Properties != nil {
+			changed[number] = true
+			edition.PutProperties(number, in.IDs[i], edit.MergeProperties(old.Properties(number), a.Properties))
+		}
+	}
+	old.ScanProperties(ctx, func(number uint32, properties map[string]any) {
+		if !changed[number] {
+			edition.PutProperties(number, "", properties)
+		}
+	})
+}
+
+// merge returns the edition's lists of edges, and how much they differ from the stored ones.
+func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, edition *store.Edition, numbers []uint32, order int) (merged *csr.Graph, changes float64, err error) {
+	if in.Typed != nil || in.Factors != nil || !old.Types().Plain() {
+		if merged, err = in.mergeTyped(ctx, old, edition, numbers, order); err != nil {
+			return nil, 0, err
+		}
+		return merged, difference(stored, merged), nil
+	}
+	if err := in.checkSums(func(u, v uint32) float64 { return weightIn(stored, numbers[u], numbers[v]) }); err != nil {
+		return nil, 0, err
+	}
+	merged, changes = in.mergeEdges(stored, numbers, order)
+	return merged, changes, nil
 }
 
 // mergeEdges returns the union of the stored and the imported edges, and how much it differs from the stored.

@@ -4,6 +4,7 @@ package edit
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/vmihailenco/msgpack/v5"
@@ -17,11 +18,13 @@ import (
 type Edit struct {
 	Kind    Kind      `msgpack:"k"`
 	ID      string    `msgpack:"i"`
-	Text    string    `msgpack:"t,omitempty"` // the edge's other end, the kind, the split or the supernode
+	Text    string    `msgpack:"t,omitempty"` // the edge's other end, the kind, the split, the supernode, the property's name or the value
 	Weight  float64   `msgpack:"w,omitempty"`
 	Labels  []string  `msgpack:"l,omitempty"`
 	Indices []uint32  `msgpack:"x,omitempty"`
 	Values  []float32 `msgpack:"v,omitempty"`
+	Typed   *Typed    `msgpack:"y,omitempty"`
+	Scalar  *Scalar   `msgpack:"s,omitempty"`
 }
 
 // A Kind says what an edit does.
@@ -38,6 +41,12 @@ const (
 	SetSplit
 	SetFeatures
 	SetSupernode // in an import only
+	SetTypedEdge
+	AddWeight
+	RemoveTypedEdge
+	SetProperty
+	SetValue // its ID is the value's name
+	SetDenseFeatures
 )
 
 // Check returns why a graph cannot take the edit, if it cannot.
@@ -46,10 +55,23 @@ func (e *Edit) Check() (err error) {
 	case RemoveNode, RemoveEdge:
 		return nil
 	case AddNode:
+	case RemoveTypedEdge:
+		return e.Typed.check()
 	case SetEdge:
-		if err = cmp.Or(limits.Text("node id", e.Text), limits.Weight(e.Weight)); err == nil && e.ID == e.Text {
-			err = fmt.Errorf("%w: a self loop on node %.40q", limits.ErrInvalid, e.ID)
+		err = e.checkEdge(e.Weight)
+	case SetTypedEdge:
+		err = cmp.Or(e.checkEdge(e.Weight), e.Typed.check())
+	case AddWeight:
+		err = cmp.Or(e.checkEdge(math.Abs(e.Weight)), e.Typed.check())
+	case SetProperty:
+		_, err = limits.Property(e.Text, e.Scalar.Value())
+	case SetValue:
+		if len(e.Text) > limits.MaxText {
+			err = fmt.Errorf("value %.40q is %w: %d bytes, and the limit is %d", e.ID, store.ErrTooLarge, len(e.Text), limits.MaxText)
 		}
+		return cmp.Or(limits.Name("value name", e.ID, limits.MaxName), err)
+	case SetDenseFeatures:
+		err = limits.Features(DenseIndices(e.Values), e.Values)
 	case SetKind:
 		if e.Text != "" {
 			err = limits.Text("kind", e.Text)
@@ -68,8 +90,15 @@ func (e *Edit) Check() (err error) {
 	return cmp.Or(limits.Text("node id", e.ID), err)
 }
 
-// Apply makes an edit that has passed its check.
-func (e *Edit) Apply(w *store.Writer) {
+func (e *Edit) checkEdge(weight float64) error {
+	if err := cmp.Or(limits.Text("node id", e.Text), limits.Weight(weight)); err != nil || e.ID != e.Text {
+		return err
+	}
+	return fmt.Errorf("%w: a self loop on node %.40q", limits.ErrInvalid, e.ID)
+}
+
+// Apply makes an edit that has passed its check. It returns an error if the graph, as it is, cannot take it.
+func (e *Edit) Apply(w *store.Writer) error {
 	switch e.Kind {
 	case AddNode:
 		w.AddNode(e.ID)
@@ -78,17 +107,27 @@ func (e *Edit) Apply(w *store.Writer) {
 			w.RemoveNode(number)
 		}
 	case SetEdge:
-		w.SetEdge(w.AddNode(e.ID), w.AddNode(e.Text), e.Weight)
+		return e.setEdge(w, Typed{Time: store.NoTime})
+	case SetTypedEdge, AddWeight:
+		return e.setEdge(w, *e.Typed)
 	case RemoveEdge:
-		if u, v := w.Number(e.ID), w.Number(e.Text); u != csr.None && v != csr.None {
-			w.SetEdge(u, v, 0)
-		}
+		e.removeEdge(w, "")
+	case RemoveTypedEdge:
+		e.removeEdge(w, e.Typed.Type)
+	case SetProperty:
+		return SetProperties(w, w.AddNode(e.ID), map[string]any{e.Text: e.Scalar.Value()})
+	case SetValue:
+		w.SetValue(e.ID, e.Text)
+	case SetDenseFeatures:
+		w.AllowDenseFeatures()
+		w.SetFeatures(w.AddNode(e.ID), store.Features{Indices: DenseIndices(e.Values), Values: e.Values})
 	case SetFeatures:
 		w.SetFeatures(w.AddNode(e.ID), store.Features{Indices: e.Indices, Values: e.Values})
 	default:
 		number := w.AddNode(e.ID)
 		w.SetNode(number, e.describe(w.Node(number)))
 	}
+	return nil
 }
 
 func (e *Edit) describe(node store.Node) store.Node {

@@ -18,6 +18,7 @@ type Budget struct{ Bytes, Threads int }
 // Size is the extent of a graph, from which the bytes that each stage holds are estimated.
 type Size struct {
 	Nodes, Edges int
+	Typed        int // the edges, if any has a type, a direction or a time
 	Weighted     bool
 	Text         int // bytes in the ids, and in the names of supernodes
 	LongIDs      int // the part of Text that is in long ids
@@ -43,6 +44,9 @@ func Stored(head *store.Head) Size {
 // so without a budget it is skipped.
 func (b Budget) Measure(ctx context.Context, v *store.View) Size {
 	z := Stored(v.Head())
+	if !v.Types().Plain() {
+		z.Typed = v.Types().Total(v.Head())
+	}
 	if b.Bytes <= 0 || z.Nodes == 0 {
 		return z
 	}
@@ -113,6 +117,10 @@ func (b Budget) Loading(in, stored Size, beside int) error {
 	if stored.Nodes > 0 {
 		all = Size{Nodes: in.Nodes + stored.Nodes, Edges: in.Edges + stored.Edges, Text: stored.Text, Weighted: in.Weighted || stored.Weighted}
 		held = in.edgeBytes() + in.nodeBytes() + max(stored.edgeBytes()+all.loading(), all.summarizing())
+	}
+	if in.Typed+stored.Typed > 0 {
+		const typedBytes = 3*32 + 16 // in the batch, renumbered, and merged, and its places in the typed table
+		held += typedBytes * (in.Edges + max(stored.Typed, stored.Edges))
 	}
 	all.LongIDs, all.Notes = in.LongIDs+stored.LongIDs, in.Notes+stored.Notes
 	return budget.Admit(b.Bytes, held+beside, "an import of "+all.String())

@@ -6,6 +6,8 @@ package remote
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/wire"
@@ -24,6 +26,9 @@ const (
 	Repair    = "repair"
 	DropModel = "drop model"
 	DropGraph = "drop graph"
+	SetFactor = "factor"
+	SetKeep   = "keep"
+	Expire    = "expire"
 
 	storeVerb = "store"
 	pingVerb  = "ping"
@@ -36,11 +41,15 @@ type Request struct {
 	Settings embed.Settings `msgpack:",omitempty"` // for a training, or to name a model
 	Edits    edit.List      `msgpack:",omitempty"`
 	Sum      bool           `msgpack:",omitempty"`
+
+	Type   string        `msgpack:",omitempty"`
+	Factor float64       `msgpack:",omitempty"`
+	Keep   time.Duration `msgpack:",omitempty"`
 }
 
 // writes reports whether the request changes the graph, so that its sender must learn what came of it.
 func (r Request) writes() bool {
-	return r.Verb == Update || r.Verb == Import || r.Verb == DropModel || r.Verb == DropGraph
+	return slices.Contains([]string{Update, Import, DropModel, DropGraph, SetFactor, SetKeep}, r.Verb)
 }
 
 // Answer answers one connection, from the store or through carryOut, which returns the number for the reply.

@@ -1,0 +1,75 @@
+package limits
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"strings"
+	"time"
+)
+
+// The limits on edge types, times, properties and the application's own values.
+const (
+	MaxTypes      = 4096     // named types in a graph
+	MaxTypeName   = 160      // bytes; with MaxTypes, so that the record of types is one small value
+	MaxName       = 255      // bytes in the name of a property or a value
+	MaxProperties = 64 << 10 // bytes in one node's encoded properties
+
+	// A factor other than 0 lies in this range, so that its product with any weight is finite and positive.
+	MinFactor = 1e-9
+	MaxFactor = 1e9
+)
+
+// Name checks the name of a type, a property or a value, which may have this many bytes.
+func Name(what, name string, most int) error {
+	if len(name) > most {
+		return fmt.Errorf("%w: %s %.40q… has %d bytes; the limit is %d", ErrInvalid, what, name, len(name), most)
+	}
+	return Text(what, name)
+}
+
+// TypeName checks the name of an edge type, which may be empty.
+func TypeName(name string) error {
+	if name == "" {
+		return nil
+	}
+	return Name("edge type", name, MaxTypeName)
+}
+
+// Factor checks an edge type's factor.
+func Factor(factor float64) error {
+	if factor == 0 || factor >= MinFactor && factor <= MaxFactor {
+		return nil
+	}
+	return fmt.Errorf("%w: factor %v is neither 0 nor from %v to %v", ErrInvalid, factor, MinFactor, MaxFactor)
+}
+
+// Time checks an edge's time, which RFC 3339 must be able to write.
+func Time(t time.Time) error {
+	if year := t.UTC().Year(); year < 1 || year > 9999 {
+		return fmt.Errorf("%w: a time in the year %d is outside the years 1 to 9999", ErrInvalid, year)
+	}
+	return nil
+}
+
+// Property checks a property, and returns its value as a string, a bool, an int64 or a float64. nil stays nil.
+func Property(name string, value any) (any, error) {
+	if err := Name("property name", name, MaxName); err != nil || value == nil {
+		return nil, err
+	}
+	switch v := reflect.ValueOf(value); {
+	case v.Kind() == reflect.String && v.Len() == 0:
+		return "", nil
+	case v.Kind() == reflect.String:
+		return strings.Clone(v.String()), Text(fmt.Sprintf("the value of property %q,", name), v.String())
+	case v.Kind() == reflect.Bool:
+		return v.Bool(), nil
+	case v.CanInt():
+		return v.Int(), nil
+	case v.CanUint() && v.Uint() <= math.MaxInt64:
+		return int64(v.Uint()), nil
+	case v.CanFloat() && !math.IsNaN(v.Float()) && !math.IsInf(v.Float(), 0):
+		return v.Float(), nil
+	}
+	return nil, fmt.Errorf("%w: property %q is the %T %.40s; it must be text, a bool, a 64-bit integer or a finite number", ErrInvalid, name, value, fmt.Sprint(value))
+}

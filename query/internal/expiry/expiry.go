@@ -1,0 +1,144 @@
+// Package expiry decides when a graph's expired edges are removed.
+//
+// They go through the ordinary write path, which keeps the summaries true, in steps that take turns with
+// the application's writes. A step is small unless those writes are large: it then grows with them, or a
+// busy stream would outrun it.
+package expiry
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/schedule"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+const (
+	// leastStep is the edges in a step: enough to pay for its commit, and done in some milliseconds.
+	leastStep = 256
+	// mostStep keeps a step far below the limit on a transaction.
+	mostStep = 50_000
+	// rest is the pause between rounds, so that a steady stream does not pay a second commit for each write.
+	rest = 100 * time.Millisecond
+	// retryAfter is the pause after a failure, such as a full disk.
+	retryAfter = 10 * time.Second
+	// longestSleep keeps a far date from overflowing a timer, and notices a clock that has been set.
+	longestSleep = time.Minute
+)
+
+// An Expirer removes one graph's expired edges. It is safe for concurrent use.
+type Expirer struct {
+	Keeper *model.Keeper
+	Group  *schedule.Group
+	Wrote  func() // called after each step
+
+	mu      sync.Mutex    // guards running
+	running chan struct{} // wakes the goroutine; nil if there is none
+}
+
+// Wake starts the background work if a graph with these types has any, now or later.
+func (e *Expirer) Wake(types *store.Types) {
+	if _, pending := types.NextExpiry(); !pending {
+		return
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.running == nil {
+		woken := make(chan struct{}, 1)
+		e.running = woken
+		e.Group.Go(func() { e.run(e.Group.Life(), woken) })
+		return
+	}
+	select {
+	case e.running <- struct{}{}:
+	default:
+	}
+}
+
+func (e *Expirer) run(ctx context.Context, woken chan struct{}) {
+	for ctx.Err() == nil {
+		var next time.Duration
+		err := e.Keeper.Reporter.Run(ctx, func(ctx context.Context) (err error) {
+			next, err = e.catchUp(ctx)
+			return err
+		})
+		if err != nil && ctx.Err() == nil {
+			e.Keeper.Logger.Error("expiry failed", "graph", e.Keeper.Name, "error", err)
+			sleep(ctx, retryAfter, nil)
+			continue
+		}
+		if sleep(ctx, rest, nil); next > 0 {
+			sleep(ctx, next, woken)
+		} else if e.retire(woken) {
+			return
+		}
+	}
+}
+
+// retire reports whether the goroutine may end, which it may unless it has been woken.
+func (e *Expirer) retire(woken chan struct{}) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	select {
+	case <-woken:
+		return false
+	default:
+		e.running = nil
+		return true
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration, woken chan struct{}) {
+	select {
+	case <-time.After(d):
+	case <-woken:
+	case <-ctx.Done():
+	}
+}
+
+// Finish removes what has expired, on the caller's goroutine.
+func (e *Expirer) Finish(ctx context.Context) error {
+	_, err := e.catchUp(ctx)
+	return err
+}
+
+// catchUp takes steps until the edges that had expired when it began are gone. It returns how long until
+// there is more to do, or 0 if that needs a write first.
+func (e *Expirer) catchUp(ctx context.Context) (next time.Duration, err error) {
+	now, changes := time.Now().UnixMilli(), uint64(0)
+	for first := true; ; first = false {
+		var types *store.Types
+		err := model.Look(ctx, e.Keeper.Graph, func(v *store.View) error {
+			types = v.Types()
+			return ctx.Err()
+		})
+		if err != nil {
+			return 0, err
+		}
+		if first {
+			now, changes = min(now, types.Newest), types.Changes
+		}
+		switch due, pending := types.NextExpiry(); {
+		case !pending:
+			return 0, nil
+		case due > now:
+			return time.Duration(min(max(due-time.Now().UnixMilli(), 1), longestSleep.Milliseconds())) * time.Millisecond, nil
+		}
+		err = e.Keeper.Graph.WriteAlone(ctx, func(w *store.Writer) error {
+			if w.Types().Plain() { // the graph has been dropped
+				return nil
+			}
+			written := w.Types().Changes - changes
+			w.Expire(ctx, now, leastStep+int(min(2*written, mostStep)))
+			changes = w.Types().Changes
+			e.Keeper.Follow(w)
+			return nil
+		})
+		if err != nil {
+			return 0, err
+		}
+		e.Wrote()
+	}
+}

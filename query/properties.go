@@ -1,0 +1,73 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query/internal/edit"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// Properties are a node's small named values. Each is a string, a bool, an int64 or a float64.
+type Properties map[string]any
+
+// SetProperty sets a property of a node to text, a bool or any integer or finite float; nil removes it.
+// A name has at most 255 bytes, a text 4,096, and all of a node's properties 64 KiB.
+func (tx *Tx) SetProperty(id, name string, value any) error {
+	value, err := limits.Property(name, value)
+	if err != nil {
+		return err
+	}
+	return tx.make(edit.Edit{Kind: edit.SetProperty, ID: id, Text: name, Scalar: edit.ScalarOf(value)})
+}
+
+// SetProperty sets a property as Tx.SetProperty does. The node's other properties stay.
+func (l *Loader) SetProperty(id, name string, value any) error {
+	return l.bulk.SetProperty(id, name, value)
+}
+
+// Properties returns a node's properties, or nil.
+func (tx *Tx) Properties(id string) Properties { return tx.reads().Properties(id) }
+
+// Properties returns a node's properties, or nil.
+func (l *lookups) Properties(id string) Properties {
+	number := l.number(id)
+	if number == csr.None {
+		return nil
+	}
+	return l.view.Properties(number)
+}
+
+// WhereProperties is Where for a function that also sees the node's properties, which may be nil.
+func WhereProperties(keep func(Node, Properties) bool) ReadOption {
+	return func(o *readOptions) {
+		if keep != nil {
+			o.propertyFilters = append(o.propertyFilters, keep)
+		}
+	}
+}
+
+// WithProperties stores the properties of a search's results by id, from the snapshot that answered it.
+func WithProperties(into *map[string]Properties) ReadOption {
+	return func(o *readOptions) { o.properties = into }
+}
+
+// A result is a Hit or a Recommendation.
+type result interface{ node() string }
+
+func (h Hit) node() string { return h.ID }
+
+// reportProperties carries out WithProperties.
+func reportProperties[T result](v *store.View, o *readOptions, results [][]T) {
+	if o.properties == nil {
+		return
+	}
+	found := map[string]Properties{}
+	for _, r := range slices.Concat(results...) {
+		if _, known := found[r.node()]; !known {
+			found[r.node()] = (&lookups{v}).Properties(r.node())
+		}
+	}
+	*o.properties = found
+}

@@ -1,0 +1,157 @@
+package query
+
+import (
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query/internal/edit"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// A TypedEdge is an edge with all that it can carry. Two nodes have at most one for each type and direction.
+// The edges of SetEdge and AddEdge are those with no Type, no direction and no Time.
+type TypedEdge struct {
+	Source string `json:"source"`
+	Target string `json:"target"`
+	// Type is declared by its first use, and is Directed or not for good. The empty name is a type too.
+	Type     string    `json:"type,omitempty"`
+	Directed bool      `json:"directed,omitempty"`
+	Weight   float64   `json:"weight"`
+	Time     time.Time `json:"time,omitzero"` // kept to the millisecond, and read in UTC; zero is none
+}
+
+// A Direction chooses among a node's directed edges. An undirected edge goes in both.
+type Direction int
+
+// The directions.
+const (
+	Both Direction = iota
+	Out            // the node is the source
+	In             // the node is the target
+)
+
+func (e TypedEdge) asEdit(kind edit.Kind) (edit.Edit, error) {
+	typed := &edit.Typed{Type: e.Type, Directed: e.Directed, Time: store.NoTime}
+	if !e.Time.IsZero() {
+		typed.Time = e.Time.UnixMilli()
+	}
+	return edit.Edit{Kind: kind, ID: e.Source, Text: e.Target, Weight: e.Weight, Typed: typed}, limits.Time(e.Time)
+}
+
+func typedEdge(e store.TypedEdge, types *store.Types, source, target string) TypedEdge {
+	t := types.At(e.Type)
+	edge := TypedEdge{Source: source, Target: target, Type: t.Name, Directed: t.Directed, Weight: e.Weight}
+	if e.Time != store.NoTime {
+		edge.Time = time.UnixMilli(e.Time).UTC()
+	}
+	return edge
+}
+
+func (tx *Tx) makeTyped(e TypedEdge, kind edit.Kind) error {
+	change, err := e.asEdit(kind)
+	if err != nil {
+		return err
+	}
+	return tx.make(change)
+}
+
+// SetTypedEdge adds an edge between two different nodes, or changes its weight, which is positive.
+// The edge keeps the later of its stored time and e's.
+func (tx *Tx) SetTypedEdge(e TypedEdge) error { return tx.makeTyped(e, edit.SetTypedEdge) }
+
+// AddWeight is SetTypedEdge, but adds e's weight to the stored one. A negative weight takes away,
+// and an edge that is left with none is removed.
+func (tx *Tx) AddWeight(e TypedEdge) error { return tx.makeTyped(e, edit.AddWeight) }
+
+// RemoveTypedEdge removes the edge of this type from source to target, if it is there. Its nodes stay.
+func (tx *Tx) RemoveTypedEdge(source, target, edgeType string) error {
+	return tx.makeTyped(TypedEdge{Source: source, Target: target, Type: edgeType}, edit.RemoveTypedEdge)
+}
+
+// TypedEdge returns the edge of this type from source to target, and whether there is one.
+func (tx *Tx) TypedEdge(source, target, edgeType string) (TypedEdge, bool) {
+	return tx.reads().TypedEdge(source, target, edgeType)
+}
+
+// EdgesOf yields a node's edges as Snapshot.EdgesOf does, as they are when the loop starts.
+func (tx *Tx) EdgesOf(id string, direction Direction, types ...string) iter.Seq[TypedEdge] {
+	return tx.reads().EdgesOf(id, direction, types...)
+}
+
+// AddTypedEdge adds an edge as AddEdge does. A repeated edge keeps its latest time.
+func (l *Loader) AddTypedEdge(e TypedEdge) error {
+	change, err := e.asEdit(edit.SetTypedEdge)
+	if err != nil {
+		return err
+	}
+	return l.bulk.AddTypedEdge(e.Source, e.Target, e.Weight, *change.Typed)
+}
+
+// TypedEdge returns the edge of this type from source to target, and whether there is one.
+func (l *lookups) TypedEdge(source, target, edgeType string) (TypedEdge, bool) {
+	u, v := l.number(source), l.number(target)
+	if u == csr.None || v == csr.None {
+		return TypedEdge{}, false
+	}
+	number, found := l.view.Types().Find(edgeType)
+	if e := l.view.TypedEdge(store.TypedEdge{Source: u, Target: v, Type: number}); found && e.Weight > 0 {
+		return typedEdge(e, l.view.Types(), source, target), true
+	}
+	return TypedEdge{}, false
+}
+
+// EdgesOf yields a node's edges in a direction, of these types or if none is named of all. An
+// undirected edge has the node as its Source, or with In as its Target. An unknown node has none.
+func (l *lookups) EdgesOf(id string, direction Direction, types ...string) iter.Seq[TypedEdge] {
+	return func(yield func(TypedEdge) bool) {
+		node := l.number(id)
+		if node == csr.None {
+			return
+		}
+		var edges []TypedEdge // gathered before the loop's body can reuse a number
+		known := l.view.Types()
+		for _, e := range l.view.TypedEdges(node, nil) {
+			t, inbound := known.At(e.Type), direction == In
+			if t.Directed {
+				inbound = e.Target == node
+			}
+			if direction != Both && inbound != (direction == In) || len(types) > 0 && !slices.Contains(types, t.Name) {
+				continue
+			}
+			source, target := id, l.view.Node(e.Other(node)).ID
+			if inbound {
+				source, target = target, source
+			}
+			edges = append(edges, typedEdge(e, known, source, target))
+		}
+		if l.view.Err() == nil {
+			slices.Values(edges)(yield)
+		}
+	}
+}
+
+// TypedEdges yields every edge once, of these types or if none is named of all.
+func (s *Snapshot) TypedEdges(types ...string) iter.Seq[TypedEdge] {
+	return func(yield func(TypedEdge) bool) {
+		if s.view == nil {
+			return
+		}
+		var edges []store.TypedEdge
+		ids, known := s.view.LoadIDs(s.ctx), s.view.Types()
+		for node, id := range ids {
+			if id == "" || s.view == nil || s.view.Stopped(s.ctx) {
+				continue
+			}
+			edges = s.view.TypedEdges(uint32(node), edges)
+			for _, e := range edges {
+				wanted := int(e.Source) == node && (len(types) == 0 || slices.Contains(types, known.At(e.Type).Name))
+				if wanted && !yield(typedEdge(e, known, id, ids[e.Target])) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/gelsumm/gelsumm/internal/limits"
+)
+
+// Properties returns a node's properties, or nil. Each is a string, a bool, an int64 or a float64.
+func (v *View) Properties(number uint32) (properties map[string]any) {
+	v.get(v.graph.keys.numbered(v.table(propertiesTable), number), func(value []byte) error {
+		return msgpack.Unmarshal(value, &properties)
+	})
+	return properties
+}
+
+// ScanProperties visits the committed properties of every node that has any.
+func (v *View) ScanProperties(ctx context.Context, visit func(number uint32, properties map[string]any)) {
+	v.scanByNumber(ctx, propertiesTable, func(number uint32, value []byte) error {
+		var properties map[string]any
+		err := msgpack.Unmarshal(value, &properties)
+		if err == nil {
+			visit(number, properties)
+		}
+		return err
+	})
+}
+
+// encodeProperties returns nil, which deletes, for none.
+func encodeProperties(id string, properties map[string]any) ([]byte, error) {
+	if len(properties) == 0 {
+		return nil, nil
+	}
+	var value bytes.Buffer
+	if err := msgpack.NewEncoder(&value).SetSortMapKeys(true).Encode(properties); err != nil {
+		return nil, err
+	}
+	if value.Len() > limits.MaxProperties {
+		return nil, fmt.Errorf("the properties of node %.40q are %w: %d bytes, and the limit is %d", id, ErrTooLarge, value.Len(), limits.MaxProperties)
+	}
+	return value.Bytes(), nil
+}
+
+// SetProperties replaces a node's properties. An error leaves them as they were.
+func (w *Writer) SetProperties(number uint32, properties map[string]any) error {
+	if len(properties) == 0 && w.Properties(number) == nil {
+		return nil
+	}
+	value, err := encodeProperties(w.Node(number).ID, properties)
+	if err == nil {
+		w.needFormat(formatTyped)
+		w.set(w.graph.keys.numbered(w.table(propertiesTable), number), value)
+	}
+	return err
+}
+
+// PutProperties stores the properties of the node with this number and id, once.
+func (e *Edition) PutProperties(number uint32, id string, properties map[string]any) {
+	if value, err := encodeProperties(id, properties); value != nil || err != nil {
+		e.put(propertiesTable, number, value, err)
+		e.format = formatTyped
+	}
+}

@@ -1,0 +1,275 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/limits"
+)
+
+// The lists of edges hold one weight for a pair of nodes, which is all that summaries and models see.
+// The typed table holds what that weight is made of: the pair's edges, at both of its nodes. The weight is
+// always worked out afresh from those, because float sums do not cancel. A pair that is not in the
+// typed table has at most a plain edge, whose weight is that of the lists. So a plain graph has an
+// empty table, and its first typed edge changes nothing else.
+
+// NoTime is the time of an edge that has none. It is less than any other.
+const NoTime = math.MinInt64
+
+// A TypedEdge is one edge between two nodes. An undirected one is read with Source below Target.
+type TypedEdge struct {
+	Source, Target uint32
+	Type           uint32
+	Weight         float64
+	Time           int64 // in Unix milliseconds, or NoTime
+}
+
+// Other returns the end that is not this node.
+func (e TypedEdge) Other(node uint32) uint32 { return e.Source ^ e.Target ^ node }
+
+// Compare orders edges by their pair of nodes, then by type, then by direction. It is 0 for one edge.
+func (e TypedEdge) Compare(other TypedEdge) int {
+	if order := cmp.Compare(e.pair(), other.pair()); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(e.Type, other.Type), cmp.Compare(e.Source, other.Source))
+}
+
+func (e TypedEdge) pair() uint64 {
+	return uint64(min(e.Source, e.Target))<<32 | uint64(max(e.Source, e.Target))
+}
+
+// Oriented returns an edge with its ends as they are stored.
+func (t *Types) Oriented(e TypedEdge) TypedEdge {
+	if e.Source > e.Target && (t.Plain() || !t.List[e.Type].Directed) {
+		e.Source, e.Target = e.Target, e.Source
+	}
+	return e
+}
+
+func plainEdge(u, v uint32, weight float64) TypedEdge {
+	return TypedEdge{Source: min(u, v), Target: max(u, v), Weight: weight, Time: NoTime}
+}
+
+// weigh returns the weight that a pair's edges have in the lists.
+func (t *Types) weigh(pair []TypedEdge) float64 {
+	sum := 0.0
+	for _, e := range pair {
+		sum += float64(t.At(e.Type).Factor * e.Weight) // the conversion forbids fusing, which differs by processor
+	}
+	if sum == 0 {
+		return 0
+	}
+	return min(max(sum, limits.MinWeight), limits.MaxWeight)
+}
+
+// implied reports whether the lists say all about a pair's edges, so that the typed table leaves them out.
+func (t *Types) implied(pair []TypedEdge) bool {
+	unnamed := t.At(0)
+	return len(pair) == 0 || len(pair) == 1 && pair[0].Type == 0 && pair[0].Time == NoTime && unnamed.Factor == 1 && !unnamed.Directed
+}
+
+// tally adds a pair's edges in the typed table to the counts, or with sign -1 takes them off.
+func (t *Types) tally(pair []TypedEdge, sign int) {
+	for _, e := range pair {
+		if t.List[e.Type].Edges += sign; e.Time != NoTime {
+			t.List[e.Type].Timed += sign
+			t.Newest = max(t.Newest, e.Time)
+		}
+	}
+	if t.weigh(pair) > 0 {
+		t.Shaping += sign
+	}
+}
+
+// pairsOf yields the edges of each pair of nodes, from edges in the order of Compare.
+func pairsOf(edges []TypedEdge) iter.Seq[[]TypedEdge] {
+	return func(yield func([]TypedEdge) bool) {
+		for first, end := 0, 1; first < len(edges); first, end = end, end+1 {
+			for end < len(edges) && edges[end].pair() == edges[first].pair() {
+				end++
+			}
+			if !yield(edges[first:end]) {
+				return
+			}
+		}
+	}
+}
+
+// EdgesBetween returns the edges between two nodes, of every type and in both directions.
+func (v *View) EdgesBetween(a, b uint32) []TypedEdge {
+	if !v.Types().Plain() {
+		chunk := v.typedChunkOf(a, b)
+		if lo, hi := chunk.span(b); lo < hi {
+			return chunk.edges[lo:hi]
+		}
+	}
+	if weight := v.Weight(a, b); weight > 0 {
+		return []TypedEdge{plainEdge(a, b, weight)}
+	}
+	return nil
+}
+
+// TypedEdge returns the stored edge with e's ends and type. Its weight is 0 if there is none.
+func (v *View) TypedEdge(e TypedEdge) TypedEdge {
+	e = v.Types().Oriented(e)
+	for _, stored := range v.EdgesBetween(e.Source, e.Target) {
+		if stored.Compare(e) == 0 {
+			return stored
+		}
+	}
+	e.Weight, e.Time = 0, NoTime
+	return e
+}
+
+// TypedEdges returns all edges of a node that exists, plain ones too, ordered by their other end. It reuses the memory of into.
+func (v *View) TypedEdges(node uint32, into []TypedEdge) []TypedEdge {
+	edges := into[:0]
+	if !v.Types().Plain() {
+		edges = v.readTyped(node, edges)
+	}
+	var lists List
+	v.Edges(node, &lists)
+	typed := len(edges)
+	if edges = appendImplied(edges, edges, node, lists.IDs, lists.Weights); 0 < typed && typed < len(edges) {
+		slices.SortFunc(edges, TypedEdge.Compare)
+	}
+	return edges
+}
+
+// appendImplied appends a plain edge for each of a node's neighbours that its typed edges do not reach.
+func appendImplied(edges, typed []TypedEdge, node uint32, neighbors []uint32, weights []float64) []TypedEdge {
+	for i, neighbor := range neighbors {
+		for len(typed) > 0 && typed[0].Other(node) < neighbor {
+			typed = typed[1:]
+		}
+		if len(typed) == 0 || typed[0].Other(node) != neighbor {
+			edges = append(edges, plainEdge(node, neighbor, csr.Weight(weights, i)))
+		}
+	}
+	return edges
+}
+
+// LoadTypedEdges reads every committed edge once, plain ones too, in the order of Compare.
+func (v *View) LoadTypedEdges(ctx context.Context) []TypedEdge {
+	types, head := v.Types(), v.Head()
+	edges := make([]TypedEdge, 0, max(types.Total(head), 0))
+	v.scanTyped(ctx, func(node uint32, chunk []TypedEdge) {
+		for _, e := range chunk {
+			if node < e.Other(node) {
+				edges = append(edges, e)
+			}
+		}
+	})
+	if typed := edges; head.Edges > types.Shaping {
+		lists := v.LoadGraph(ctx)
+		for node := range uint32(lists.Order()) {
+			own := 0
+			for own < len(typed) && min(typed[own].Source, typed[own].Target) == node {
+				own++
+			}
+			neighbors, weights := lists.Neighbors(node)
+			above, _ := slices.BinarySearch(neighbors, node)
+			edges = appendImplied(edges, typed[:own], node, neighbors[above:], sliceUnlessNil(weights, above, len(neighbors)))
+			typed = typed[own:]
+		}
+		slices.SortFunc(edges, TypedEdge.Compare)
+	}
+	if len(edges) != types.Total(head) {
+		v.Damaged("the graph should have %d edges of all types, not %d", types.Total(head), len(edges))
+	}
+	return edges
+}
+
+// SetTypedEdge sets the weight of an edge of a declared type between two different nodes; 0 removes
+// it. The edge keeps the later of its time and e's.
+func (w *Writer) SetTypedEdge(e TypedEdge) {
+	if w.Types().Plain() && e.Time == NoTime {
+		w.setWeight(e.Source, e.Target, e.Weight)
+		return
+	}
+	types := w.editTypes()
+	e = types.Oriented(e)
+	chunk := w.typedChunkOf(e.Source, e.Target)
+	lo, hi := chunk.span(e.Target)
+	typed := chunk.edges[lo:hi]
+	pair := slices.Clone(typed)
+	if weight := w.Weight(e.Source, e.Target); len(typed) == 0 && weight > 0 {
+		pair = append(pair, plainEdge(e.Source, e.Target, weight))
+	}
+	at, found := slices.BinarySearchFunc(pair, e, TypedEdge.Compare)
+	old := TypedEdge{Time: NoTime}
+	if found {
+		old = pair[at]
+		pair = slices.Delete(pair, at, at+1)
+	}
+	if e.Time = max(e.Time, old.Time); e.Weight == old.Weight && (e.Weight == 0 || e.Time == old.Time) || w.err != nil {
+		return
+	}
+	if e.Weight > 0 {
+		pair, types.List[e.Type].Declared = slices.Insert(pair, at, e), true
+		if e.Time > old.Time && types.List[e.Type].Keep > 0 {
+			w.expiring = append(w.expiring, e)
+		}
+	}
+	w.setWeight(e.Source, e.Target, types.weigh(pair))
+	if types.Changes++; types.implied(pair) {
+		pair = nil
+	}
+	if len(typed)+len(pair) > 0 {
+		types.tally(typed, -1)
+		types.tally(pair, 1)
+		w.putPair(chunk, e.Target, pair)
+		w.putPair(w.typedChunkOf(e.Target, e.Source), e.Source, pair)
+	}
+}
+
+// Graph returns the lists of edges that these edges, in the order of Compare, come to.
+func (t *Types) Graph(order int, edges []TypedEdge) *csr.Graph {
+	var weighed csr.Edges
+	for pair := range pairsOf(edges) {
+		if weight := t.weigh(pair); weight > 0 {
+			weighed.Add(pair[0].Source, pair[0].Target, weight)
+		}
+	}
+	return weighed.Graph(order, false)
+}
+
+// checkTyped verifies the typed table against itself, the record of types and the lists of edges.
+func (v *View) checkTyped(ctx context.Context, lists Lists) {
+	types := v.Types()
+	var lower, upper []TypedEdge
+	v.scanTyped(ctx, func(node uint32, chunk []TypedEdge) {
+		for _, e := range chunk {
+			if node < e.Other(node) {
+				lower = append(lower, e)
+			} else {
+				upper = append(upper, e)
+			}
+		}
+	})
+	if slices.SortFunc(upper, TypedEdge.Compare); !slices.Equal(lower, upper) {
+		v.Damaged("the two ends of a typed edge disagree")
+	}
+	left := types.Clone()
+	for pair := range pairsOf(lower) {
+		u, target := pair[0].Source, pair[0].Target
+		var edges List
+		edges.IDs, edges.Weights = lists.Neighbors(u)
+		sound := lists.Exists[u] && lists.Exists[target] && edges.Find(target) == types.weigh(pair) && !types.implied(pair)
+		for i, e := range pair {
+			sound = sound && limits.Weight(e.Weight) == nil && e == types.Oriented(e) && e.Time <= types.Newest && (i == 0 || e.Compare(pair[i-1]) > 0)
+		}
+		if left.tally(pair, -1); !sound {
+			v.Damaged("the typed edges between node numbers %d and %d are wrong", u, target)
+		}
+	}
+	if left.Shaping != 0 || slices.ContainsFunc(left.List, func(t EdgeType) bool { return t.Edges != 0 || t.Timed != 0 }) {
+		v.Damaged("the counts of edges by type are wrong")
+	}
+	v.checkExpiry(ctx, lower)
+}

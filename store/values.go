@@ -1,0 +1,50 @@
+package store
+
+import (
+	"context"
+	"iter"
+
+	"github.com/gelsumm/gelsumm/internal/limits"
+)
+
+// Value returns the application's own value of this name, or the empty string.
+func (v *View) Value(name string) (text string) {
+	if v.Head().Exists() && len(name) <= limits.MaxName {
+		v.get(v.graph.keys.text(v.table(valuesTable), name), func(value []byte) error {
+			text = string(value)
+			return nil
+		})
+	}
+	return text
+}
+
+// Values yields the application's committed values by ascending name.
+func (v *View) Values(ctx context.Context) iter.Seq2[string, string] {
+	return func(yield func(name, value string) bool) {
+		v.scan(ctx, v.table(valuesTable), func(name, value []byte) error {
+			if !yield(string(name), string(value)) {
+				return errStopScan
+			}
+			return nil
+		})
+	}
+}
+
+// SetValue sets one of the application's own values, or with the empty string removes it.
+func (w *Writer) SetValue(name, text string) {
+	var value []byte
+	if text != "" {
+		value = []byte(text)
+	} else if w.Value(name) == "" {
+		return
+	}
+	w.Create()
+	w.needFormat(formatTyped)
+	w.set(w.graph.keys.text(w.table(valuesTable), name), value)
+}
+
+// PutValue stores one of the application's own values, once.
+func (e *Edition) PutValue(name, text string) {
+	e.stage.put(e.stage.keys.text(e.stage.Space.Table(valuesTable), name), []byte(text))
+	e.format = formatTyped
+}
