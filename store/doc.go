@@ -12,17 +12,7 @@ package store
 
 import "errors"
 
-// Locks are taken in this order. Each says what it guards where it is declared.
-//
-//  1. Store.closeMu
-//  2. sweeper.deleting
-//  3. Graph.turn; another graph's is only ever tried
-//  4. stamping
-//  5. Store.gate
-//  6. Store.mu
-//  7. borrowing; its holder may share the gate, which on a lent handle nobody ever holds alone
-//  8. Graph.mu; those of several graphs only under Store.mu
-//  9. batch.mu, cache.mu, chore.mu and remoteSnapshot.mu, under which no other is taken
+// Each lock says what it guards where it is declared. Their order is in docs/architecture.md, under "Locks".
 
 // Errors that callers test with errors.Is.
 var (

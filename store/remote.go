@@ -251,7 +251,7 @@ func (g *Graph) attachRemotely(ctx context.Context, v *View) error {
 
 type remoteSnapshot struct {
 	keys keyspace
-	mu   sync.Mutex
+	mu   sync.Mutex // guards the rest
 	conn *conversation
 	err  error // the first, since the other program hangs up once it has given its reason
 }

@@ -17,7 +17,7 @@ type display struct {
 	file     *os.File
 	terminal bool
 
-	mu    sync.Mutex
+	mu    sync.Mutex // guards the rest
 	stage string
 	since time.Time
 	bar   *progressbar.ProgressBar

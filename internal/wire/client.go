@@ -22,7 +22,7 @@ var ErrNoAnswer = errors.New("the program that has the database open does not an
 type link struct {
 	*net.UnixConn
 
-	mu      sync.Mutex
+	mu      sync.Mutex // guards the rest
 	reason  error
 	closed  bool
 	watches []func() bool // each stops watching a context
