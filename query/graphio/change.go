@@ -17,16 +17,48 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
-// change is one line of a change stream: + a b [w], - a b, + a, or - a.
+// change is one line of a change stream, which is stored whole or not at all.
 type change struct {
-	line   int
+	line      int
+	steps     []func(*transaction) error
+	selfLoops int
+	// accumulates means that applying the change twice differs from applying it once, so it is
+	// never sent again when in doubt. Setting and removing do not accumulate.
+	accumulates bool
+}
+
+// transaction is a Tx that knows the direction of each edge type, which one through the socket cannot read.
+type transaction struct {
+	*query.Tx
+	directed map[string]bool // for the types that have been used
+}
+
+func (c *change) then(step func(*transaction) error) { c.steps = append(c.steps, step) }
+
+// parseChange reads a line that is not blank, and has no space at either end.
+func parseChange(line string) (change, error) {
+	switch {
+	case strings.Contains(line, "\x00"):
+		return change{}, errors.New("a zero byte: this is not UTF-8 text; save it as UTF-8")
+	case line[0] == '{', line[0] == '[':
+		return parseJSONChange(line)
+	}
+	signed, err := parseSignedLine(line)
+	c := change{steps: []func(*transaction) error{signed.apply}}
+	if !signed.remove && signed.a == signed.b {
+		c.selfLoops = 1
+	}
+	return c, err
+}
+
+// signedLine is + a b [w], - a b, + a, or - a.
+type signedLine struct {
 	remove bool
 	a, b   string // b is empty for a node
 	weight float64
 }
 
-// parseChange reads a line that is not blank.
-func parseChange(line string) (change, error) {
+func parseSignedLine(line string) (signedLine, error) {
 	fields := strings.Fields(line)
 	if line = strings.TrimSpace(line); strings.Contains(line, "\t") {
 		fields = strings.Split(line, "\t")
@@ -39,9 +71,9 @@ func parseChange(line string) (change, error) {
 	}
 	var cells [3]string
 	copy(cells[:], fields)
-	c := change{remove: cells[0] == "-", a: cells[1], b: cells[2], weight: 1}
+	c := signedLine{remove: cells[0] == "-", a: cells[1], b: cells[2], weight: 1}
 	if len(fields) < 2 || len(fields) > 4 || c.remove && len(fields) == 4 || !c.remove && fields[0] != "+" {
-		return c, fmt.Errorf(`%.60q is not "+ a b [weight]", "- a b", "+ a" or "- a"; separate ids that hold spaces with tabs`, line)
+		return c, fmt.Errorf(`%.60q is not "+ a b [weight]", "- a b", "+ a", "- a" or a JSON object; separate ids that hold spaces with tabs`, line)
 	}
 	for _, id := range fields[1:min(len(fields), 3)] {
 		if err := limits.Text("node id", id); err != nil {
@@ -57,11 +89,7 @@ func parseChange(line string) (change, error) {
 	return c, limits.Weight(c.weight)
 }
 
-// accumulates reports whether applying the change twice differs from applying it once, in which case
-// it is never sent again when in doubt. Setting and removing do not accumulate.
-func (change) accumulates() bool { return false }
-
-func (c change) apply(tx *query.Tx) error {
+func (c signedLine) apply(tx *transaction) error {
 	switch {
 	case c.remove && c.b == "":
 		return tx.RemoveNode(c.a)
@@ -71,6 +99,8 @@ func (c change) apply(tx *query.Tx) error {
 		return tx.RemoveEdge(c.a, c.b)
 	case c.b == "" || c.a == c.b:
 		return tx.AddNode(c.a)
+	case tx.directed[""]:
+		return tx.SetTypedEdge(query.TypedEdge{Source: c.a, Target: c.b, Directed: true, Weight: c.weight})
 	}
 	return tx.SetEdge(c.a, c.b, c.weight)
 }
@@ -87,9 +117,6 @@ func scanChanges(ctx context.Context, r io.Reader, name string, changes chan<- c
 			continue
 		}
 		c, err := parseChange(line)
-		if strings.Contains(line, "\x00") {
-			err = errors.New("a zero byte: this is not UTF-8 text; save it as UTF-8")
-		}
 		if err != nil {
 			return &Error{Name: name, Line: number, Err: err}
 		}

@@ -23,6 +23,12 @@ const (
 //	"+ a"             adds a node
 //	"- a"             removes a node and its edges
 //
+// A line of JSON can do all that a [query.Tx] can; docs/changes.md lists the keys. A line is stored whole
+// or not at all, so a consumer that puts its offset beside each event resumes at the right one:
+//
+//	{"source": "ada", "target": "dune", "type": "viewed", "add": 1, "time": 1706693400, "values": {"offset": 41}}
+//	{"node": "dune", "kind": "book", "properties": {"price": 9.5}}
+//
 // Lines commit in order and in batches, as soon as the input goes quiet. The stream keeps the lines that
 // it has read and not committed, so it can go on with another handle when one fails. It belongs to one
 // goroutine.
@@ -87,7 +93,7 @@ func (s *ChangeStream) Apply(ctx context.Context, db *query.DB) error {
 // CanResume reports whether Apply can be called again. It cannot after [query.ErrInDoubt] if the lines
 // in doubt add to a weight, since they might then count twice.
 func (s *ChangeStream) CanResume() bool {
-	return !slices.ContainsFunc(s.pending[:s.inDoubt], change.accumulates)
+	return !slices.ContainsFunc(s.pending[:s.inDoubt], func(c change) bool { return c.accumulates })
 }
 
 // Report says what has been committed so far.
@@ -122,7 +128,7 @@ func (s *ChangeStream) gather(first change) {
 func (s *ChangeStream) commitPending(ctx context.Context, db *query.DB) error {
 	for size := len(s.pending); len(s.pending) > 0; {
 		batch := s.pending[:min(size, len(s.pending))]
-		err := db.Update(ctx, func(tx *query.Tx) error { return applyAll(tx, batch) })
+		err := commitBatch(ctx, db, batch)
 		switch {
 		case err == nil:
 			s.committed(batch)
@@ -140,21 +146,36 @@ func (s *ChangeStream) commitPending(ctx context.Context, db *query.DB) error {
 	return nil
 }
 
-func applyAll(tx *query.Tx, batch []change) error {
-	for _, c := range batch {
-		if err := c.apply(tx); err != nil {
-			return err
+func commitBatch(ctx context.Context, db *query.DB, batch []change) error {
+	directed := map[string]bool{}
+	err := db.View(ctx, func(s *query.Snapshot) error {
+		for _, t := range s.Types() {
+			if t.Used {
+				directed[t.Name] = t.Directed
+			}
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	return nil
+	return db.Update(ctx, func(tx *query.Tx) error {
+		t := &transaction{tx, directed}
+		for _, c := range batch {
+			for _, step := range c.steps {
+				if err := step(t); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
 }
 
 // committed counts a batch, which is the start of pending, and forgets it.
 func (s *ChangeStream) committed(batch []change) {
 	for _, c := range batch {
-		if !c.remove && c.a == c.b {
-			s.report.SelfLoops++
-		}
+		s.report.SelfLoops += c.selfLoops
 	}
 	s.report.Committed += len(batch)
 	s.report.LastLine = batch[len(batch)-1].line

@@ -8,9 +8,12 @@ import (
 	"log"
 	"os"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/gelsumm/gelsumm/internal/wire"
 	"github.com/gelsumm/gelsumm/query"
 	"github.com/gelsumm/gelsumm/query/graphio"
 )
@@ -90,5 +93,68 @@ func TestApplyEndsWithItsContext(t *testing.T) {
 	defer cancel()
 	if err := changes.Apply(ctx, openDB(t, t.TempDir(), nil)); !errors.Is(err, context.DeadlineExceeded) {
 		t.Error(err)
+	}
+}
+
+// writerFunc lets a function watch or stop a copy.
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+
+// losingReplies returns a folder whose socket leads to that of served, and loses the reply to each request that has the word.
+func losingReplies(t *testing.T, served, word string) string {
+	t.Helper()
+	dir := t.TempDir()
+	stop, err := wire.Serve(dir, nil, func(_ context.Context, client *wire.Conn) {
+		server, err := wire.Dial(served, nil)
+		if err != nil {
+			return
+		}
+		var asked atomic.Bool
+		var copying sync.WaitGroup
+		copying.Go(func() {
+			_, _ = io.Copy(writerFunc(func(p []byte) (int, error) {
+				asked.CompareAndSwap(false, strings.Contains(string(p), word))
+				return server.Write(p)
+			}), client)
+			_ = server.Close()
+		})
+		_, _ = io.Copy(writerFunc(func(p []byte) (int, error) {
+			if asked.Load() {
+				return 0, io.ErrClosedPipe
+			}
+			return client.Write(p)
+		}), server)
+		_ = client.Close()
+		copying.Wait()
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(stop)
+	return dir
+}
+
+func TestOnlyLinesThatAreHarmlessTwiceAreSentAgain(t *testing.T) {
+	for key, resumes := range map[string]bool{"weight": true, "add": false} {
+		dir := t.TempDir()
+		server := openDB(t, dir, &query.Options{Serve: true})
+		connected := openDB(t, losingReplies(t, dir, "viewed"), &query.Options{Connect: true})
+		changes := graphio.NewChangeStream(strings.NewReader(`{"source":"a","target":"b","type":"viewed","`+key+`":3}`), "events")
+		err := changes.Apply(t.Context(), connected)
+		if want := (graphio.ChangeReport{FirstInDoubt: 1, LastInDoubt: 1}); !errors.Is(err, query.ErrInDoubt) || changes.Report() != want {
+			t.Fatalf("%s: %v, after %+v", key, err, changes.Report())
+		}
+		canResume := changes.CanResume()
+		err = changes.Apply(t.Context(), server)
+		changes.Close()
+		if canResume != resumes || (err == nil) != resumes || (changes.Report().FirstInDoubt == 0) != resumes {
+			t.Errorf("%s: CanResume was %t, and then came %v, after %+v", key, canResume, err, changes.Report())
+		}
+		inSnapshot(t, server, func(s *query.Snapshot) {
+			if edge, _ := s.TypedEdge("a", "b", "viewed"); edge.Weight != 3 {
+				t.Errorf("%s: the weight is %v", key, edge.Weight)
+			}
+		})
 	}
 }
