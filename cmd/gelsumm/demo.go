@@ -54,7 +54,7 @@ func (a *app) demo(ctx context.Context, db *query.DB, asJSON bool) error {
 	familiar := []string{"net/http", "crypto/aes", "go/parser", "image/png", "compress/gzip", "encoding/json"}
 	search := func(id string) ([]query.Hit, error) { return db.Similar(ctx, id, 4) }
 	if asJSON {
-		return a.printHits(familiar, true, search)
+		return a.printHits(familiar, &searchFlags{asJSON: new(true), properties: new(propertyFlags)}, search)
 	}
 	for _, id := range familiar {
 		hits, err := search(id)

@@ -38,6 +38,7 @@ not; - is standard input. The format, header and columns are worked out and repo
 				report, err := db.Import(ctx, a.loader(ctx, files), files.importOptions())
 				if err == nil {
 					a.reportImport(report)
+					a.expire(ctx, db)
 				}
 				return err
 			})

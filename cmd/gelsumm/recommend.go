@@ -32,7 +32,7 @@ is scored.`,
 	flags := addSearchFlags(command)
 	reasons := command.Flags().Int("explain", 0, "give up to this many `reasons` for each result")
 	byPairs := command.Flags().Bool("pairs", false, "score the given pairs of nodes")
-	for _, other := range []string{"top", "kind", "label", "min-score", "explain"} {
+	for _, other := range []string{"top", "kind", "label", "min-score", "explain", "where", "show", "properties"} {
 		command.MarkFlagsMutuallyExclusive("pairs", other)
 	}
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
@@ -46,20 +46,20 @@ is scored.`,
 			return err
 		}
 		if *byPairs {
-			return a.scorePairs(ctx, args[0], ids, options, *flags.asJSON)
+			return a.scorePairs(ctx, args[0], ids, options, flags)
 		}
-		return a.readDB(args[0], func(db *query.DB) error {
+		return a.search(ctx, args[0], flags, func(db *query.DB) error {
 			return inBatches(ids, flags.k,
 				func(batch []string) ([][]query.Recommendation, error) {
 					return db.RecommendForEach(ctx, batch, flags.k, options...)
 				},
-				func(id string, result query.Recommendation) error { return a.printResult(id, result, *flags.asJSON) })
+				func(id string, result query.Recommendation) error { return a.printResult(id, result, flags) })
 		})
 	})
 	return command
 }
 
-func (a *app) scorePairs(ctx context.Context, dir string, ids []string, options []query.ReadOption, asJSON bool) error {
+func (a *app) scorePairs(ctx context.Context, dir string, ids []string, options []query.ReadOption, flags *searchFlags) error {
 	perPair := 2
 	if slices.ContainsFunc(ids, func(id string) bool { return strings.Contains(id, "\t") }) {
 		perPair = 1
@@ -77,7 +77,7 @@ func (a *app) scorePairs(ctx context.Context, dir string, ids []string, options 
 	return a.readDB(dir, func(db *query.DB) error {
 		scores, err := db.LinkScores(ctx, pairs, options...)
 		for i := 0; i < len(scores) && err == nil; i++ {
-			err = a.printHit(pairs[i][0], query.Hit{ID: pairs[i][1], Score: scores[i]}, asJSON)
+			err = a.printHit(pairs[i][0], query.Hit{ID: pairs[i][1], Score: scores[i]}, flags)
 		}
 		return err
 	})

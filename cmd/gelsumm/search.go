@@ -1,13 +1,15 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"math"
 	"slices"
 	"strconv"
 
-	"github.com/gelsumm/gelsumm/query"
 	"github.com/spf13/cobra"
+
+	"github.com/gelsumm/gelsumm/query"
 )
 
 // searchFlags are those that similar and recommend share.
@@ -17,10 +19,11 @@ type searchFlags struct {
 	minScore      float64
 	read          *readFlags
 	asJSON        *bool
+	properties    *propertyFlags
 }
 
 func addSearchFlags(command *cobra.Command) *searchFlags {
-	s := &searchFlags{read: addReadFlags(command), asJSON: addJSONFlag(command)}
+	s := &searchFlags{read: addReadFlags(command), asJSON: addJSONFlag(command), properties: addPropertyFlags(command)}
 	flags := command.Flags()
 	flags.IntVarP(&s.k, "top", "k", 10, "results a node")
 	flags.StringArrayVar(&s.kinds, "kind", nil, "keep results of this `kind`; repeat it to allow several")
@@ -40,7 +43,19 @@ func (s *searchFlags) options() ([]query.ReadOption, error) {
 	if s.labels != nil {
 		options = append(options, query.WithLabel(s.labels...))
 	}
-	return options, nil
+	more, err := s.properties.options()
+	return append(options, more...), err
+}
+
+// search is readDB for a search with these flags. It goes on to report what was wrong with --where.
+func (a *app) search(ctx context.Context, dir string, flags *searchFlags, use func(*query.DB) error) error {
+	return a.readDB(dir, func(db *query.DB) error {
+		err := use(db)
+		if err != nil && !isNodeError(err) {
+			return err
+		}
+		return errors.Join(err, a.reportProperties(ctx, db, flags.properties))
+	})
 }
 
 // inBatches shows the k results of each id, with a bounded number in memory, and returns the errors of
@@ -66,11 +81,11 @@ func inBatches[T any](ids []string, k int, search func([]string) ([][]T, error),
 }
 
 // printHits prints what search finds for each id.
-func (a *app) printHits(ids []string, asJSON bool, search func(id string) ([]query.Hit, error)) error {
+func (a *app) printHits(ids []string, flags *searchFlags, search func(id string) ([]query.Hit, error)) error {
 	for _, id := range ids {
 		hits, err := search(id)
 		for i := 0; i < len(hits) && err == nil; i++ {
-			err = a.printHit(id, hits[i], asJSON)
+			err = a.printHit(id, hits[i], flags)
 		}
 		if err != nil {
 			return err
@@ -79,19 +94,21 @@ func (a *app) printHits(ids []string, asJSON bool, search func(id string) ([]que
 	return nil
 }
 
-func (a *app) printHit(id string, hit query.Hit, asJSON bool) error {
-	return a.printResult(id, query.Recommendation{Hit: hit}, asJSON)
+func (a *app) printHit(id string, hit query.Hit, flags *searchFlags) error {
+	return a.printResult(id, query.Recommendation{Hit: hit}, flags)
 }
 
-// printResult prints a row, in which any reasons follow the score, a cell each.
-func (a *app) printResult(id string, result query.Recommendation, asJSON bool) error {
-	if asJSON {
+// printResult prints a row, in which any properties and then any reasons follow the score.
+func (a *app) printResult(id string, result query.Recommendation, flags *searchFlags) error {
+	if *flags.asJSON {
 		return a.printJSON(struct {
 			Query string `json:"query"`
 			query.Recommendation
-		}{id, result})
+			Properties query.Properties `json:"properties,omitzero"`
+		}{id, result, flags.properties.shown(result.ID)})
 	}
 	cells := []string{id, result.ID, strconv.FormatFloat(result.Score, 'f', 6, 64)}
+	cells = append(cells, flags.properties.cells(result.ID)...)
 	if len(result.Shared) > 0 {
 		cells = append(append(cells, "shared"), result.Shared...)
 	} else if len(result.Related) > 0 {

@@ -21,6 +21,7 @@ from standard input, one a line. The search follows the summary, and may miss a 
 --exact finds.`,
 		Example: `  gelsumm similar db ada
   gelsumm similar db ada bob -k 3 --kind book --min-score 0.5 --json
+  gelsumm similar db dune --where 'price < 20 and in_stock' --show title,price
   gelsumm similar db --vector '0.12 -0.4 ...'`,
 		Args: arguments(1, -1),
 	}
@@ -44,8 +45,8 @@ from standard input, one a line. The search follows the summary, and may miss a 
 			if err != nil {
 				return err
 			}
-			return a.readDB(args[0], func(db *query.DB) error {
-				return a.printHits([]string{"vector"}, *flags.asJSON, func(string) ([]query.Hit, error) {
+			return a.search(ctx, args[0], flags, func(db *query.DB) error {
+				return a.printHits([]string{"vector"}, flags, func(string) ([]query.Hit, error) {
 					return db.SimilarToVector(ctx, vector, flags.k, options...)
 				})
 			})
@@ -54,10 +55,10 @@ from standard input, one a line. The search follows the summary, and may miss a 
 		if err != nil {
 			return err
 		}
-		return a.readDB(args[0], func(db *query.DB) error {
+		return a.search(ctx, args[0], flags, func(db *query.DB) error {
 			return inBatches(ids, flags.k,
 				func(batch []string) ([][]query.Hit, error) { return db.SimilarToEach(ctx, batch, flags.k, options...) },
-				func(id string, hit query.Hit) error { return a.printHit(id, hit, *flags.asJSON) })
+				func(id string, hit query.Hit) error { return a.printHit(id, hit, flags) })
 		})
 	})
 	return command

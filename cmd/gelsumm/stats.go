@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -20,21 +23,35 @@ func newStats(a *app) *cobra.Command {
 		Args:    arguments(1, 1),
 	}
 	asJSON := addJSONFlag(command)
-	command.RunE = a.action(func(_ context.Context, args []string) error {
+	command.RunE = a.action(func(ctx context.Context, args []string) error {
 		return a.readDB(args[0], func(db *query.DB) error {
 			s, err := db.Stats()
 			if err != nil {
 				return err
 			}
+			kinds, err := countKinds(ctx, db)
+			if err != nil {
+				return err
+			}
 			if *asJSON {
-				return a.printJSON(s)
+				return a.printJSON(struct {
+					query.Stats
+					Kinds map[string]int `json:"kinds,omitempty"`
+				}{s, kinds})
 			}
 			line := func(key, format string, args ...any) { // a failure stays in the buffer until it is flushed
 				fmt.Fprintf(a.stdout, "%-19s %s\n", key, fmt.Sprintf(format, args...))
 			}
 			line("graph", "%s", s.Graph)
 			line("nodes", "%d", s.Nodes)
+			for _, kind := range slices.Sorted(maps.Keys(kinds)) {
+				line("kind", "%s: %s", displayName(kind), count(kinds[kind], "node"))
+			}
 			line("edges", "%d", s.Edges)
+			for _, t := range s.Types {
+				line("type", "%s: %s, %s, factor %s, keep %s",
+					displayName(t.Name), count(t.Edges, "edge"), describeDirection(t), formatValue(t.Factor), formatKeep(t.Keep))
+			}
 			line("supernodes", "%d", s.Supernodes)
 			line("superedges", "%d", s.Superedges)
 			line("ratio", "%.4g", s.Ratio)
@@ -52,4 +69,26 @@ func newStats(a *app) *cobra.Command {
 		})
 	})
 	return command
+}
+
+// countKinds counts the nodes of each kind. Those without one are left out.
+func countKinds(ctx context.Context, db *query.DB) (map[string]int, error) {
+	kinds := map[string]int{}
+	err := db.View(ctx, func(s *query.Snapshot) error {
+		for node := range s.Nodes() {
+			if node.Kind != "" {
+				kinds[node.Kind]++
+			}
+		}
+		return nil
+	})
+	return kinds, err
+}
+
+// displayName quotes the name of a kind or a type if it is empty, or would not print as it is.
+func displayName(name string) string {
+	if quoted := strconv.Quote(name); name == "" || quoted != `"`+name+`"` {
+		return quoted
+	}
+	return name
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -25,9 +26,16 @@ func newUpdate(a *app) *cobra.Command {
   - a              remove a node and its edges
 
 A line is split on tabs if it has any, else on spaces. Removing what is absent is no error.
+A line may also be a JSON object, or a list of them that commit together:
+
+  an edge   source, target, kinds, type, directed, weight or add, time, remove
+  a node    node, kind, labels, split, features, properties, remove
+  either    values, which are your own, such as the offset of the event
+
 Changes commit in batches, and as soon as the input goes quiet. At a bad line, all the
 lines before it are committed. Other commands can use the database meanwhile.`,
 		Example: `  echo '+ ada bob 2' | gelsumm update db
+  echo '{"source":"ada","target":"dune","type":"viewed","add":1,"time":"2024-01-31"}' | gelsumm update db
   tail -f changes.log | gelsumm update db`,
 		Args: arguments(1, 2),
 		RunE: a.action(func(ctx context.Context, args []string) error {
@@ -57,6 +65,9 @@ func (a *app) update(ctx context.Context, dir string, changes *graphio.ChangeStr
 			err := changes.Apply(ctx, db)
 			if changes.Report().Committed > before {
 				a.losses = 0
+			}
+			if err == nil || errors.As(err, new(*graphio.Error)) {
+				a.expire(ctx, db)
 			}
 			return err
 		})

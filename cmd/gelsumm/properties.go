@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gelsumm/gelsumm/query"
+)
+
+// propertyFlags filter a search by the properties of its results, and print those.
+type propertyFlags struct {
+	command *cobra.Command
+	where   string
+	show    []string
+	showAll bool
+
+	found   map[string]query.Properties // of the latest results, by id
+	unseen  map[string]bool             // the names in the flags that no node has had so far
+	failure error                       // the first that --where met
+}
+
+func addPropertyFlags(command *cobra.Command) *propertyFlags {
+	p := &propertyFlags{command: command, unseen: map[string]bool{}}
+	flags := command.Flags()
+	flags.StringVar(&p.where, "where", "", "keep results whose properties pass an `expression`, such as 'price < 20 and in_stock'")
+	flags.StringSliceVar(&p.show, "show", nil, "print the properties with these `names` after the score, a column each")
+	flags.BoolVar(&p.showAll, "properties", false, "print all of a result's properties after the score, as a JSON object")
+	command.MarkFlagsMutuallyExclusive("show", "properties")
+	return p
+}
+
+func (p *propertyFlags) options() (options []query.ReadOption, err error) {
+	for _, name := range p.show {
+		p.unseen[name] = true
+	}
+	if p.showAll || len(p.show) > 0 {
+		options = append(options, query.WithProperties(&p.found))
+	}
+	if !p.command.Flags().Changed("where") {
+		return options, nil
+	}
+	where, err := compileCondition(p.where)
+	if err != nil {
+		return nil, wrongCallf("--where: %w", err)
+	}
+	for _, name := range where.names {
+		p.unseen[name] = true
+	}
+	return append(options, query.WhereProperties(func(node query.Node, properties query.Properties) bool {
+		p.see(properties)
+		holds, err := where.holds(properties)
+		if err != nil && p.failure == nil {
+			p.failure = fmt.Errorf("--where cannot judge %.60q, so it and any like it are left out: %w", node.ID, err)
+		}
+		return holds
+	})), nil
+}
+
+func (p *propertyFlags) see(properties query.Properties) {
+	maps.DeleteFunc(p.unseen, func(name string, _ bool) bool { return properties[name] != nil })
+}
+
+// shown returns the properties to print with a result, or nil if none were asked for.
+func (p *propertyFlags) shown(id string) query.Properties {
+	if !p.showAll && len(p.show) == 0 {
+		return nil
+	}
+	shown := query.Properties{}
+	for name, value := range p.found[id] {
+		if p.showAll || slices.Contains(p.show, name) {
+			shown[name] = value
+		}
+	}
+	p.see(shown)
+	return shown
+}
+
+// cells returns what shown does, as cells of a row.
+func (p *propertyFlags) cells(id string) (cells []string) {
+	shown := p.shown(id)
+	if p.showAll {
+		return []string{formatValue(shown)}
+	}
+	for _, name := range p.show {
+		cells = append(cells, formatValue(shown[name]))
+	}
+	return cells
+}
+
+// reportProperties warns of each name in the flags that no node has, and returns the failure of --where.
+// It reads the graph only for names that the search did not meet, and only until it has met them.
+func (a *app) reportProperties(ctx context.Context, db *query.DB, p *propertyFlags) error {
+	if len(p.unseen) == 0 {
+		return p.failure
+	}
+	err := db.View(ctx, func(s *query.Snapshot) error {
+		for node := range s.Nodes() {
+			p.see(s.Properties(node.ID))
+			if len(p.unseen) == 0 {
+				break
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.unseen)) {
+		a.report("gelsumm: no node has the property %q", name)
+	}
+	return p.failure
+}
+
+// formatValue spells text as it is, nil as nothing, and a number, a bool or properties as JSON does.
+func formatValue(value any) string {
+	if text, isText := value.(string); isText || value == nil {
+		return text
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // stored numbers are finite
+	return strings.TrimSuffix(text.String(), "\n")
+}
