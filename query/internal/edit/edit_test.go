@@ -115,7 +115,9 @@ func TestEditsThatCrossedTheSocketChangeAGraphAsTheySay(t *testing.T) {
 				if err := e.Check(); err != nil {
 					return err
 				}
-				e.Apply(w)
+				if err := e.Apply(w); err != nil {
+					return err
+				}
 			}
 			return nil
 		}))
