@@ -14,9 +14,9 @@ import (
 type Stage struct {
 	Space Space
 
-	stream
-	graph *Graph
-	keys  keyspace
+	*stream // a pointer, since a Stage was released as comparable
+	graph   *Graph
+	keys    keyspace
 }
 
 // Stage starts a new space. Once ctx ends, the stage fails.
@@ -32,7 +32,7 @@ func (g *Graph) Stage(ctx context.Context) (*Stage, error) {
 		g.store.leaveAfterWriting()
 		return nil, err
 	}
-	return &Stage{Space: space, stream: stream{store: g.store, ctx: ctx, room: g.store.disk.roomFor}, graph: g, keys: g.keys}, nil
+	return &Stage{Space: space, stream: &stream{store: g.store, ctx: ctx, room: g.store.disk.roomFor}, graph: g, keys: g.keys}, nil
 }
 
 func (s *Stage) put(key, value []byte) {
