@@ -37,7 +37,7 @@ func (in *input) readAdjacency() error {
 			return errors.New("edge attributes in an adjacency list; save the graph as an edge list")
 		}
 		in.report.Records++
-		if err := in.sink.AddNode(row[0]); err != nil {
+		if _, err := in.sink.addEnd(sourceSide, row[0]); err != nil {
 			return err
 		}
 		for _, neighbour := range row[1:] {

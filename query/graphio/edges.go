@@ -17,15 +17,23 @@ import (
 // Matrix Market file, any of them gzipped. Repeats, self loops and zero weights are passed on for
 // the sink to count; a negative or non-finite weight is an error.
 func ReadEdges(ctx context.Context, r io.Reader, sink Sink, options Options) (Report, error) {
+	options.Kind = ""
 	return read(ctx, r, sink, options, func(in *input) error {
-		switch in.Format {
-		case AdjacencyList:
-			return in.readAdjacency()
-		case MatrixMarket:
-			return in.readMatrixMarket()
+		if err := in.readEdgeFormat(); err != nil {
+			return err
 		}
-		return in.readEdgeTable()
+		return in.sink.finish(in.note)
 	})
+}
+
+func (in *input) readEdgeFormat() error {
+	switch in.Format {
+	case AdjacencyList:
+		return in.readAdjacency()
+	case MatrixMarket:
+		return in.readMatrixMarket()
+	}
+	return in.readEdgeTable()
 }
 
 func (in *input) readEdgeTable() error {

@@ -18,7 +18,7 @@ import (
 // ReadFeatures reads sparse lines of "node index:value ...", a .npy matrix with a row a node, or a
 // table of an id and numbers.
 func ReadFeatures(ctx context.Context, r io.Reader, sink Sink, options Options) (Report, error) {
-	return read(ctx, r, sink, options, func(in *input) error {
+	return read(ctx, r, sink, options.forNodes(), func(in *input) error {
 		switch {
 		case in.Format == NPY:
 			return in.readNPY()

@@ -19,7 +19,7 @@ import (
 type input struct {
 	Options
 	ctx    context.Context
-	sink   Sink
+	sink   *gate
 	report Report
 	bytes  *bufio.Reader     // uncompressed
 	whole  *io.SectionReader // the same bytes, if the source can seek
@@ -31,11 +31,15 @@ type input struct {
 // read opens r, settles its format, and gives errors from parse their place in the file.
 func read(ctx context.Context, r io.Reader, sink Sink, options Options, parse func(*input) error) (Report, error) {
 	options.Name = cmp.Or(options.Name, "input")
-	in := &input{Options: options, ctx: ctx, sink: sink}
+	in := &input{Options: options, ctx: ctx}
 	if err := options.Validate(); err != nil {
 		return Report{}, err
 	}
-	err := in.open(r)
+	var err error
+	if in.sink, err = newGate(sink, &in.Options); err != nil {
+		return Report{}, err
+	}
+	err = in.open(r)
 	if err == nil {
 		in.report = Report{Name: in.Name, Format: in.Format}
 		err = parse(in)

@@ -87,7 +87,7 @@ func (m *matrixReader) readSize(row []string) error {
 	if size-2*min(m.entries, size) > limits.MaxIsolated {
 		return fmt.Errorf("the declared size %d with %d entries is over the limit of %d isolated nodes", size, m.entries, limits.MaxIsolated)
 	}
-	if m.sized = true; m.rows != m.columns {
+	if m.sized = true; m.rows != m.columns && len(m.Kinds) == 0 {
 		m.note("the matrix is not square, so its nodes are row:1 to row:%d and col:1 to col:%d", m.rows, m.columns)
 	}
 	return nil
@@ -109,6 +109,11 @@ func (m *matrixReader) readEntry(row []string) error {
 	if m.Weight != "none" && !m.pattern && (len(row) > 2 || m.report.Layout != "") {
 		if weight, err = parseWeight(table.Cell(row, 2), '.'); err != nil {
 			return fmt.Errorf("%w; --weight none ignores the values", err)
+		}
+	}
+	if m.symmetric && a != b && (m.Directed || len(m.Kinds) > 0 && m.Kinds[0] != m.Kinds[1]) { // the half left out holds other edges
+		if err := m.sink.AddEdge(b, a, weight); err != nil {
+			return err
 		}
 	}
 	return m.sink.AddEdge(a, b, weight)
@@ -140,7 +145,7 @@ func (m *matrixReader) node(side, cell string, size int64) (string, error) {
 }
 
 func (m *matrixReader) name(side, index string) string {
-	if m.rows == m.columns {
+	if m.rows == m.columns || len(m.Kinds) > 0 {
 		return index
 	}
 	return side + ":" + index
@@ -152,10 +157,10 @@ func (m *matrixReader) addNodes() error {
 		index := strconv.FormatInt(i, 10)
 		err := m.ctx.Err()
 		if err == nil && i <= m.rows {
-			err = m.sink.AddNode(m.name("row", index))
+			_, err = m.sink.addEnd(sourceSide, m.name("row", index))
 		}
-		if err == nil && i <= m.columns && m.rows != m.columns {
-			err = m.sink.AddNode(m.name("col", index))
+		if err == nil && i <= m.columns && (m.rows != m.columns || len(m.Kinds) > 0) {
+			_, err = m.sink.addEnd(targetSide, m.name("col", index))
 		}
 		if err != nil {
 			return err

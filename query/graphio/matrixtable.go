@@ -15,6 +15,13 @@ func (in *input) readMatrixTable(t *table.Table) error {
 		cells = append(cells, row[1:]...)
 	}
 	decimal := in.decimal(t, cells)
+	if len(in.Kinds) > 0 {
+		for _, name := range t.Names[1:] {
+			if _, err := in.sink.addEnd(targetSide, name); err != nil {
+				return err
+			}
+		}
+	}
 	return t.Each(func(row []string) error {
 		if !fits(t, row) || len(row) < t.Width {
 			return fmt.Errorf("%s where the header has %d", fields(len(row)), t.Width)
@@ -24,7 +31,7 @@ func (in *input) readMatrixTable(t *table.Table) error {
 			return err
 		}
 		in.report.Records++
-		if err := in.sink.AddNode(a); err != nil {
+		if _, err := in.sink.addEnd(sourceSide, a); err != nil {
 			return err
 		}
 		for i := 1; i < t.Width; i++ {

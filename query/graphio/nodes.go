@@ -17,18 +17,18 @@ import (
 // of kind, label and split. Its other columns of numbers are features. Sink.AddNode is called once
 // a row, in order.
 func ReadNodes(ctx context.Context, r io.Reader, sink Sink, options Options) (Report, error) {
-	return read(ctx, r, sink, options, func(in *input) error { return in.readNodeTable(wantAll) })
+	return read(ctx, r, sink, options.forNodes(), func(in *input) error { return in.readNodeTable(wantAll) })
 }
 
 // ReadLabels reads rows of a node and a label. A node with several labels has a row for each, or
 // a list in JSON Lines and Parquet.
 func ReadLabels(ctx context.Context, r io.Reader, sink Sink, options Options) (Report, error) {
-	return read(ctx, r, sink, options, func(in *input) error { return in.readNodeTable(wantLabel) })
+	return read(ctx, r, sink, options.forNodes(), func(in *input) error { return in.readNodeTable(wantLabel) })
 }
 
 // ReadSplit reads rows of a node and its split: train, val or test.
 func ReadSplit(ctx context.Context, r io.Reader, sink Sink, options Options) (Report, error) {
-	return read(ctx, r, sink, options, func(in *input) error { return in.readNodeTable(wantSplit) })
+	return read(ctx, r, sink, options.forNodes(), func(in *input) error { return in.readNodeTable(wantSplit) })
 }
 
 // want is what a table of nodes is read for.

@@ -1,10 +1,12 @@
 package graphio
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -38,6 +40,23 @@ type Options struct {
 	// RowIDs names the rows of a .npy matrix or a table without ids, which are otherwise the nodes
 	// 0, 1, 2 and so on.
 	RowIDs []string
+
+	// Kinds are the kinds of the edges' sources and targets, and keep their ids apart: with user and
+	// item, the edge from 7 to 7 joins the nodes user:7 and item:7. Kind does the same for a file of nodes.
+	Kinds []string
+	Kind  string
+
+	// Directed makes every edge point from its source to its target, and Undirected drops the
+	// direction that a format declares.
+	Directed, Undirected bool
+
+	// Type is the type of every edge, and TypeColumn the column that holds each edge's own.
+	// TimeColumn holds Unix seconds or milliseconds, or ISO 8601. An empty cell is no type, or no time.
+	Type, TypeColumn, TimeColumn string
+
+	// Properties are the columns of a table of nodes to keep as properties, or "all" for every column
+	// that is not the id, kind, label or split. After a colon may come text, bool, int or float.
+	Properties []string
 }
 
 // Validate reports a setting that no file could satisfy. The readers call it too.
@@ -52,10 +71,26 @@ func (o Options) Validate() error {
 		return fmt.Errorf("decimal is %q; choose from point, comma", o.Decimal)
 	case o.Skip < 0:
 		return fmt.Errorf("skip is %d; it cannot be negative", o.Skip)
+	case len(o.Kinds) != 0 && len(o.Kinds) != 2:
+		return fmt.Errorf("kinds is %q; give the kinds of the two ends, such as user,item", strings.Join(o.Kinds, ","))
+	case slices.Contains(o.Kinds, "") || strings.Contains(strings.Join(o.Kinds, "")+o.Kind, ":"):
+		return errors.New("a kind that goes before ids cannot be empty or hold a colon")
+	case o.Directed && o.Undirected:
+		return errors.New("give --directed or --undirected, not both")
+	case o.Type != "" && o.TypeColumn != "":
+		return errors.New("give --type or --type-column, not both")
+	case limits.TypeName(o.Type) != nil:
+		return limits.TypeName(o.Type)
 	case o.Format != "":
 		return checkFormat("input", o.Format, slices.Concat(edgeFormats, []Format{AdjacencyList, MatrixMarket, SVM, NPY}))
 	}
 	return nil
+}
+
+// forNodes leaves out what only a file of edges can use.
+func (o Options) forNodes() Options {
+	o.Kinds, o.Directed, o.Type, o.TypeColumn, o.TimeColumn = nil, false, "", "", ""
+	return o
 }
 
 var delimiterNames = [...]string{'\t': "tab", ',': "comma", ';': "semicolon", table.Spaces: "space", table.WholeLine: "none"}

@@ -14,7 +14,8 @@ const supernodeNames = "supernode partition cluster community group block part c
 // ReadPartition reads rows of a node and the name of its supernode, and passes each to place,
 // which may be a query.Loader's SetSupernode. place must copy the strings that it keeps.
 func ReadPartition(ctx context.Context, r io.Reader, place func(id, supernode string) error, options Options) (Report, error) {
-	return read(ctx, r, nil, options, func(in *input) error { return in.readPartition(place) })
+	options.Properties = nil
+	return read(ctx, r, nil, options.forNodes(), func(in *input) error { return in.readPartition(place) })
 }
 
 func (in *input) readPartition(place func(id, supernode string) error) error {
@@ -56,6 +57,9 @@ func (in *input) readPartition(place func(id, supernode string) error) error {
 		name, nameErr := idCell(t, row, supernode)
 		if err := cmp.Or(nodeErr, nameErr); err != nil {
 			return err
+		}
+		if in.Kind != "" {
+			node = in.Kind + ":" + node
 		}
 		return place(node, name)
 	})
