@@ -102,6 +102,7 @@ func (c signedLine) apply(tx *transaction) error {
 	case tx.directed[""]:
 		return tx.SetTypedEdge(query.TypedEdge{Source: c.a, Target: c.b, Directed: true, Weight: c.weight})
 	}
+	tx.directed[""] = false // its first use settles that
 	return tx.SetEdge(c.a, c.b, c.weight)
 }
 

@@ -7,6 +7,9 @@
 // would settle it. Messages spell the fields of [Options] as the gelsumm command's flags. A reader
 // that fails may have passed part of the file to its Sink; an import then stores none of it.
 //
+// [Files] reads all the files of one graph in the right order, and a [ChangeStream] applies changes
+// to a database as they arrive.
+//
 // The writers are [WriteVectors] and [WriteEdges]. They keep ids exact, or fail with the name of a
 // format that can; the one exception is that CSV guards ids which a spreadsheet would run.
 package graphio
