@@ -75,7 +75,7 @@ func TestThePartsOfQueryDoNotDependOnIt(t *testing.T) {
 
 func TestQueryLinksNothingOptional(t *testing.T) {
 	for _, pkg := range goList(t, "-deps", module+"query") {
-		for _, optional := range []string{"gorgonia", "parquet", "gonum.org/v1/plot", "cobra", "purego"} {
+		for _, optional := range []string{"gorgonia", "parquet", "gonum.org/v1/plot", "cobra", "expr-lang", "purego"} {
 			if strings.Contains(pkg, optional) {
 				t.Errorf("query links %s", pkg)
 			}

@@ -84,6 +84,7 @@ func (o *jsonObject) refuseBeside(other string, keys ...string) {
 func (c *change) addEdge(o *jsonObject) {
 	edge := query.TypedEdge{Source: o.id("source"), Target: o.id("target"), Type: o.text("type"), Directed: o.boolean("directed"), Weight: 1}
 	remove, adds := o.boolean("remove"), o.has("add")
+	_, mentionsAdd := o.members["add"] // taking a null for absent would reset a count
 	switch {
 	case remove:
 		o.refuseBeside("remove", "add") // a weight and a time may describe the edge that goes
@@ -92,6 +93,8 @@ func (c *change) addEdge(o *jsonObject) {
 		edge.Weight = o.number(`"add"`, o.members["add"], 64)
 	case o.has("weight"):
 		edge.Weight = o.number(`"weight"`, o.members["weight"], 64)
+	case mentionsAdd:
+		o.fail(errors.New(`"add" is null; give a number, or leave the key out to set the weight to 1`))
 	}
 	if o.has("time") {
 		when, err := parseTime(o.text("time"))

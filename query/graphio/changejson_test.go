@@ -116,6 +116,7 @@ func TestABadJSONLineStoresNothing(t *testing.T) {
 		edge + `"wieght":2}`:                        `unknown key "wieght"`,
 		edge + `"time":"01/02/2024"}`:               `time "01/02/2024"`,
 		edge + `"time":true}`:                       `"time" is true`,
+		edge + `"add":null}`:                        `"add" is null`,
 		edge + `"weight":-1}`:                       `weight -1`,
 		edge + `"weight":"heavy"}`:                  `"weight" is "heavy"`,
 		edge + `"weight":1,"add":1}`:                `"weight" cannot go with "add"`,
