@@ -158,8 +158,13 @@ func (b Budget) Training(ctx context.Context, v *store.View, s embed.Settings, s
 
 // Restoring checks that the vectors of all nodes can be restored from this many rows.
 func (b Budget) Restoring(s embed.Settings, graph Size, rows int) error {
+	return b.Analysing("restoring", s, graph, rows, 0)
+}
+
+// Analysing checks work on the vectors of all nodes, which holds some bytes beside those of Restoring.
+func (b Budget) Analysing(work string, s embed.Settings, graph Size, rows, beside int) error {
 	held := graph.edgeBytes() + graph.nodeBytes() + 4*rows*s.Dim + embed.BatchBytes(s, graph.Nodes)
-	return budget.Admit(b.Bytes, held, "restoring every vector of "+graph.String())
+	return budget.Admit(b.Bytes, held+beside, work+" every vector of "+graph.String())
 }
 
 // Embed checks all that Embed does with this input.

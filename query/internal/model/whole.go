@@ -15,6 +15,8 @@ type Whole struct {
 	IDs        []string // by number; empty for a vacant one
 	Nodes, Dim int
 	Summary    index.Summary
+	Graph      *csr.Graph
+	Partition  csr.Partition
 	Restore    func(node uint32, vector []float32) embed.Outcome // adds to a zeroed vector; safe for concurrent use
 }
 
@@ -54,6 +56,7 @@ func (r *Reader) load(ctx context.Context) (*Whole, error) {
 		}
 	})
 	whole := &Whole{IDs: v.LoadIDs(ctx), Nodes: v.Head().Nodes, Dim: r.rule.Settings.Dim, Summary: *summary}
+	whole.Graph, whole.Partition = memory.Graph, memory.Partition
 	if r.Model.Settings.Inductive() {
 		memory.IDs, memory.NodeFeatures = whole.IDs, loadFeatures(ctx, v)
 	}
