@@ -17,7 +17,7 @@ type Memory struct {
 	Rows      dense.Matrix
 	Missing   []bool // by supernode, those without a row; nil if all have one
 
-	// An inductive model reads these instead of rows.
+	// An inductive model reads these instead of rows, and blend reads the features beside them.
 	IDs          []string
 	NodeFeatures dense.Sparse
 }
@@ -93,11 +93,11 @@ func (r Rule) Batch(ctx context.Context, m *Memory, threads int) (func(node uint
 	return func(node uint32, vector []float32) Outcome {
 		switch {
 		case m.Len(node) == 0 && !r.Settings.Neural():
-			return NoSignal
+			return r.finish(m, node, vector, NoSignal)
 		case !embedded[node]:
-			return NotEmbedded
+			return r.finish(m, node, vector, NotEmbedded)
 		}
 		copy(vector, vectors.Row(int(node)))
-		return Restored
+		return r.finish(m, node, vector, Restored)
 	}, nil
 }

@@ -93,7 +93,7 @@ func gainsFromGPU(job Job) bool {
 		if job.Summary.Order() >= leastSkipGramOrder*threads {
 			work = 3 * pairs * float64(1+s.Negatives) * dim
 		}
-	case "netmf":
+	case "netmf", "blend":
 		work = 5 * layer
 	default: // two layers, forward and backward, of which the first reads the features
 		if job.Data != nil {

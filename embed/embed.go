@@ -24,7 +24,7 @@ import (
 type Job struct {
 	Summary  *csr.Graph    // W = P A Pᵀ with its diagonal; a supernode without edges has an empty row
 	Nodes    int           // nodes of the graph that was summarized
-	Data     *Data         // for a neural model
+	Data     *Data         // for a model that uses features
 	Settings Settings      // resolved
 	Threads  int           // 0 uses every core
 	Device   string        // as CheckDevice accepts
@@ -37,6 +37,8 @@ type Job struct {
 type Trained struct {
 	Device string       // where it was trained; empty if there was nothing to train
 	Rows   dense.Matrix // E_s: a row a supernode, Dim wide, zero for a supernode without edges
+
+	Projection *Projection // of blend, for Rule
 
 	// A neural model gives every supernode a row, and an inductive one none.
 	Scores  dense.Matrix // the supernodes' class scores, restored as Rows are
@@ -51,6 +53,7 @@ type model struct {
 }
 
 var models = map[string]model{
+	"blend":    {defaults: blendDefaults, takesSamples: true, train: trainBlend},
 	"chebnet":  {defaults: chebNetDefaults, train: trainNeural},
 	"gcn":      {defaults: gcnDefaults, train: trainNeural},
 	"sage":     {defaults: sageDefaults, train: trainNeural},
@@ -84,7 +87,7 @@ func Train(ctx context.Context, job Job) (Trained, error) {
 	if err = cmp.Or(err, CheckLinked(job.Settings)); err != nil {
 		return Trained{}, err
 	}
-	if len(job.Summary.Targets) == 0 && !job.Settings.Neural() {
+	if len(job.Summary.Targets) == 0 && !job.Settings.Neural() && (job.Data == nil || !job.Settings.UsesFeatures()) {
 		return Trained{Rows: dense.New(job.Summary.Order(), job.Settings.Dim)}, nil
 	}
 	trained, err := trainOnDevice(ctx, job, m.train)

@@ -8,7 +8,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/parallel"
 )
 
-// Neighborhoods is the part of a graph that an inductive model reads.
+// Neighborhoods is the part of a graph that an inductive model reads, and blend beside its rows.
 type Neighborhoods interface {
 	// Neighbors returns a node's list, valid until the next call. weights is nil if all are 1.
 	Neighbors(node uint32) (targets []uint32, weights []float64)
@@ -62,11 +62,7 @@ func (n *Network) Align(settings Settings, old Encoder, data *Data, threads int)
 		}
 		return rows
 	}
-	identity := dense.New(settings.Dim, settings.Dim)
-	for i := range identity.Rows {
-		identity.Row(i)[i] = 1
-	}
-	n.Turn = dense.Align(identity, sampled(encode), sampled(old), threads).Data
+	n.Turn = dense.Align(dense.Identity(settings.Dim), sampled(encode), sampled(old), threads).Data
 	return nil
 }
 

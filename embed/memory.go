@@ -7,7 +7,7 @@ type Size struct {
 	Order, Entries int // of the summary
 	Threads        int
 
-	// A neural model's data.
+	// The data of a model that uses features.
 	Nodes, Features, Columns, Classes int
 }
 
@@ -29,6 +29,10 @@ func TrainingBytes(s Settings, z Size) int {
 		}
 		tensors := 6 * terms * ((s.Layers-1)*rows + float*z.Order*z.Classes)
 		return weights + tensors + 3*sparseEntry*z.Features + 2*sparseEntry*z.Entries + z.Nodes*(100+2*float*z.Classes)
+	case s.Model == blendModel:
+		structure := s
+		structure.Model = DefaultModel
+		return blendBytes(s, z) + TrainingBytes(structure, z)
 	case s.Model != DefaultModel:
 		return 2*walkerEntry*z.Entries + 3*rows
 	}

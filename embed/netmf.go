@@ -25,11 +25,7 @@ func trainNetMF(ctx context.Context, job Job) (Trained, error) {
 	if rows, err = polish(ctx, job, rows); err != nil || rows.Cols == dim {
 		return Trained{Rows: rows}, err
 	}
-	padded := dense.New(rows.Rows, dim)
-	for p := range rows.Rows {
-		copy(padded.Row(p), rows.Row(p))
-	}
-	return Trained{Rows: padded}, nil
+	return Trained{Rows: widened(rows, dim)}, nil
 }
 
 // A form is a way to build the pmi matrix.

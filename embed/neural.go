@@ -38,7 +38,7 @@ var (
 	}
 )
 
-// Data is what a neural model takes from outside the summary, all by node number.
+// Data is what a model that uses features takes from outside the summary, all by node number.
 type Data struct {
 	Graph     *csr.Graph
 	Partition csr.Partition

@@ -105,12 +105,7 @@ func smoothAndReshapeOn(e tensor.Engine, summary *csr.Graph, result dense.Matrix
 // favourLeading turns UΣ into a multiple of UΣ^1.5. The leading directions are the large
 // communities, which labels tend to follow.
 func favourLeading(rows dense.Matrix) {
-	squares := make([]float64, rows.Cols)
-	for p := range rows.Rows {
-		for j, x := range rows.Row(p) {
-			squares[j] += float64(x) * float64(x)
-		}
-	}
+	squares := columnSquares(rows)
 	gains, greatest := make([]float32, rows.Cols), slices.Max(squares)
 	for j, square := range squares {
 		if square > 0 {
@@ -123,6 +118,16 @@ func favourLeading(rows dense.Matrix) {
 			row[j] *= gain
 		}
 	}
+}
+
+func columnSquares(m dense.Matrix) []float64 {
+	squares := make([]float64, m.Cols)
+	for i := range m.Rows {
+		for j, x := range m.Row(i) {
+			squares[j] += float64(x) * float64(x)
+		}
+	}
+	return squares
 }
 
 // seedEmptyRows gives a faint random row to each supernode that has edges but that the factor

@@ -18,6 +18,9 @@ type Rule struct {
 	Loop     float64  // the weight of a self loop in A + I: the graph's typical weight
 	Encoder  Encoder  // of an inductive model, whose Source is a Neighborhoods too
 
+	// Projection is blend's. Its Source is a Neighborhoods too, or else no node has features.
+	Projection *Projection
+
 	scores bool
 }
 
@@ -37,7 +40,7 @@ type Outcome uint8
 // The outcomes of a restoration. A node without a vector gets zeros.
 const (
 	Restored    Outcome = iota
-	NoSignal            // the node has no edge
+	NoSignal            // the node has no edge, nor features that the model reads
 	NotEmbedded         // nothing that the node reads from has been trained
 )
 
@@ -47,6 +50,21 @@ func (r Rule) Restore(source Source, node uint32, vector []float32) Outcome {
 		copy(vector, r.encode(source.(Neighborhoods), []uint32{node}).Data)
 		return Restored
 	}
+	return r.finish(source, node, vector, r.refine(source, node, vector))
+}
+
+// finish adds to a row of F R E_s what the model takes from the node itself.
+func (r Rule) finish(source Source, node uint32, vector []float32, outcome Outcome) Outcome {
+	if r.Projection == nil {
+		return outcome
+	}
+	if graph, ok := source.(Neighborhoods); ok {
+		return r.blendIn(graph, node, vector, outcome)
+	}
+	return outcome
+}
+
+func (r Rule) refine(source Source, node uint32, vector []float32) Outcome {
 	targets, weights := source.Neighbors(node)
 	if len(targets) == 0 && !r.Settings.Neural() {
 		return NoSignal

@@ -23,10 +23,14 @@ const Off = -1
 // DefaultModel is the model used when none is named.
 const DefaultModel = "netmf"
 
+const blendModel = "blend"
+
+const mostDim = 4096
+
 // Settings say how a model is trained and read. A zero field takes the model's default.
 // The msgpack names are part of the disk format and never change.
 type Settings struct {
-	Model  string  `json:"model"           msgpack:"model"`           // netmf, deepwalk, line, gcn, chebnet or sage
+	Model  string  `json:"model"           msgpack:"model"`           // netmf, blend, deepwalk, line, gcn, chebnet or sage
 	Ratio  float64 `json:"ratio,omitempty" msgpack:"ratio,omitempty"` // supernodes per node, in (0, 1]; 0 suits it to the graph
 	Dim    int     `json:"dim"             msgpack:"dim"`             // numbers in a vector
 	Seed   uint64  `json:"seed"            msgpack:"seed"`            // seeds the summary and the training
@@ -44,7 +48,7 @@ type Settings struct {
 	Rate       float64 `json:"rate,omitempty"        msgpack:"rate,omitempty"`        // the learning rate; for deepwalk and line the first
 	Order      string  `json:"order,omitempty"       msgpack:"order,omitempty"`       // line: first, second or both
 
-	// These are the neural models'.
+	// These are the neural models'. blend has Scale too.
 	Layers       int     `json:"layers,omitempty" msgpack:"layers,omitempty"`               // graph convolutions
 	Patience     int     `json:"patience,omitempty" msgpack:"patience,omitempty"`           // epochs without a better validation before training stops, or Off
 	Decay        float64 `json:"decay,omitempty" msgpack:"decay,omitempty"`                 // weight decay, or Off
@@ -60,7 +64,10 @@ type Settings struct {
 	Batch        int     `json:"batch,omitempty" msgpack:"batch,omitempty"`                 // sage: nodes a step
 }
 
-// Neural reports whether the model learns from features.
+// UsesFeatures reports whether the model learns from features: blend and the neural models do.
+func (s Settings) UsesFeatures() bool { return s.Model == blendModel || s.Neural() }
+
+// Neural reports whether the model is a neural network, which package gnn trains.
 func (s Settings) Neural() bool { return s.Model == "gcn" || s.Model == "chebnet" || s.Inductive() }
 
 // Inductive reports whether the model keeps weights instead of rows, and so embeds any new node.
@@ -91,10 +98,14 @@ func (s Settings) Resolved() (Settings, error) {
 			d.Epochs = 20 // nothing stops it early
 		}
 	}
+	scales := []string{"auto", "rows", "columns"}
+	if s.Neural() {
+		scales = append(scales, "none")
+	}
 	err = errors.Join(
 		choice(s.Model, "summarizer", &summarizer, "greedy", "greedy", "graclus"),
 		ratioSetting(s.Ratio),
-		number(s.Model, "dim", &s.Dim, d.Dim, 4096),
+		number(s.Model, "dim", &s.Dim, d.Dim, mostDim),
 		choice(s.Model, "refine", &s.Refine, d.Refine, refineMean, RefinePaper, refineNone),
 		number(s.Model, "hops", &s.Hops, d.Hops, 16),
 		number(s.Model, "window", &s.Window, d.Window, 100),
@@ -110,7 +121,7 @@ func (s Settings) Resolved() (Settings, error) {
 		optional(s.Model, "decay", &s.Decay, d.Decay, 1),
 		optional(s.Model, "dropout", &s.Dropout, d.Dropout, 0.95),
 		optional(s.Model, "input-dropout", &s.InputDropout, d.InputDropout, 0.95),
-		choice(s.Model, "scale", &s.Scale, d.Scale, "auto", "rows", "columns", "none"),
+		choice(s.Model, "scale", &s.Scale, d.Scale, scales...),
 		choice(s.Model, "loss", &s.Loss, d.Loss, "labels", otherLoss),
 		choice(s.Model, "autodiff", &s.Autodiff, d.Autodiff, "fused", "gorgonia"),
 		choice(s.Model, "restoration", &s.Restoration, d.Restoration, "degree", "copy"),

@@ -14,7 +14,8 @@ import (
 var (
 	// ErrUnknownNode means that the graph has no node with the id.
 	ErrUnknownNode = model.ErrUnknownNode
-	// ErrNoSignal means that the node exists but has no edge to take a vector from. Neural models never give it.
+	// ErrNoSignal means that the node exists but has no edge to take a vector from, nor under blend any features.
+	// Neural models never give it.
 	ErrNoSignal = model.ErrNoSignal
 	// ErrNotEmbedded means that the node touches nothing that the model was trained on. A refresh embeds it.
 	ErrNotEmbedded = model.ErrNotEmbedded

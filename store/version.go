@@ -37,6 +37,9 @@ func (w *Writer) needFormat(version uint32) {
 	w.current.format = max(w.current.format, version)
 }
 
+// AllowNewerModels raises the database to a format whose readers know the model blend and the setting whiten.
+func (w *Writer) AllowNewerModels() { w.needFormat(formatTyped) }
+
 // stamping is held from reading a database's version until a higher one is committed. Several stores
 // can share a lent handle, so it belongs to the process. A store takes it once for each version.
 var stamping sync.Mutex

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/embed/internal/scale"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/sample"
@@ -20,12 +21,12 @@ type sampler struct {
 
 // readingSampler samples a real graph, with a seed from each node's id, so that a node's vector
 // does not depend on which others are read with it.
-func readingSampler(graph embed.Neighborhoods, s *scaler, seed uint64) sampler {
+func readingSampler(graph embed.Neighborhoods, s *scale.Scaler, seed uint64) sampler {
 	return sampler{
 		neighbors: graph.Neighbors,
 		features: func(input *sparseRows, node uint32) {
 			indices, values := graph.Features(node)
-			s.applyBounded(input, indices, values)
+			s.ApplyBounded(&input.Sparse, indices, values)
 		},
 		// A stored model's vectors depend on these samples, so they never change.
 		random: func(node uint32, layer int) sample.Random {

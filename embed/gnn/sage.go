@@ -11,6 +11,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/embed/internal/scale"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/limits"
@@ -23,13 +24,13 @@ import (
 type sage struct {
 	weights
 	settings     embed.Settings
-	scaler       *scaler
+	scaler       *scale.Scaler
 	aggregators  []aggregator
 	biases       []*expr
 	head, offset *expr // nil without classes
 }
 
-func newSage(settings embed.Settings, s *scaler, classes int) *sage {
+func newSage(settings embed.Settings, s *scale.Scaler, classes int) *sage {
 	m, in := &sage{settings: settings, scaler: s}, len(s.Columns)
 	for range settings.Layers {
 		m.aggregators = append(m.aggregators, m.newAggregator(settings.Aggregator, in, settings.Dim))
@@ -186,8 +187,8 @@ func (tr *sageTrainer) course(s *session) (course, error) {
 // storedSage is the msgpack record in Network.Weights. Its names, and the order in which newSage
 // makes the weights, are part of the disk format.
 type storedSage struct {
-	Scaler  scaler      `msgpack:"scaler"`
-	Weights [][]float32 `msgpack:"weights"`
+	Scaler  scale.Scaler `msgpack:"scaler"`
+	Weights [][]float32  `msgpack:"weights"`
 }
 
 func trainSage(ctx context.Context, s *session, t *task) (trained embed.Trained, err error) {

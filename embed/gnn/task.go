@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/embed/internal/scale"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/internal/sample"
@@ -22,7 +23,7 @@ const fewClasses = 10
 // A task is a job with its labels sorted out. Nothing in it depends on the label of a test node.
 type task struct {
 	embed.Job
-	scaler   *scaler
+	scaler   *scale.Scaler
 	features dense.Sparse // scaled
 
 	classes              []string
@@ -32,8 +33,8 @@ type task struct {
 }
 
 func newTask(job embed.Job) (*task, error) {
-	t := &task{Job: job, scaler: newScaler(job.Data.Features, job.Settings.Scale)}
-	t.features = t.scaler.applyAll(job.Data.Features)
+	t := &task{Job: job, scaler: scale.Fit(job.Data.Features, job.Settings.Scale)}
+	t.features = t.scaler.ApplyAll(job.Data.Features)
 	if !job.Settings.Supervised() {
 		return t, nil
 	}

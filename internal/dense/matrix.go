@@ -18,3 +18,12 @@ func New(rows, cols int) Matrix {
 func (m Matrix) Row(i int) []float32 {
 	return m.Data[i*m.Cols : (i+1)*m.Cols : (i+1)*m.Cols]
 }
+
+// Identity returns the n × n identity.
+func Identity(n int) Matrix {
+	m := New(n, n)
+	for i := range n {
+		m.Row(i)[i] = 1
+	}
+	return m
+}

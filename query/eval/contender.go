@@ -54,7 +54,7 @@ func (e *Evaluation) contenders() (all []*contender) {
 func (e *Evaluation) model(settings query.Settings) *contender {
 	c := &contender{Result: Result{Name: settings.Model, Settings: &settings}}
 	c.embed = func(ctx context.Context, g *csr.Graph) (dense.Matrix, error) {
-		embedding, _, err := query.Embed(ctx, e.data.loader(g, settings.Neural()), settings, nil, e.plan.Options)
+		embedding, _, err := query.Embed(ctx, e.data.loader(g, settings.UsesFeatures()), settings, nil, e.plan.Options)
 		if err != nil {
 			return dense.Matrix{}, err
 		}

@@ -95,7 +95,7 @@ func New(ctx context.Context, db *query.DB, plan Plan) (*Evaluation, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := readDataset(ctx, db, slices.ContainsFunc(plan.Models, query.Settings.Neural))
+	data, err := readDataset(ctx, db, slices.ContainsFunc(plan.Models, query.Settings.UsesFeatures))
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ func (in *Batch) InMemory(settings embed.Settings) model.Unstored {
 		in.Graph = in.Types.Graph(len(in.IDs), in.Typed)
 	}
 	graph := model.Unstored{Data: &embed.Data{IDs: in.IDs, Graph: in.Graph}, Size: in.Size}
-	if settings.Neural() {
+	if settings.UsesFeatures() {
 		graph.Data = in.data()
 	}
 	if in.Report.Placed > 0 {
@@ -22,7 +22,7 @@ func (in *Batch) InMemory(settings embed.Settings) model.Unstored {
 	return graph
 }
 
-// data returns what a neural model trains on, but for the partition.
+// data returns what a model that uses features trains on, but for the partition.
 func (in *Batch) data() *embed.Data {
 	order := len(in.IDs)
 	data := &embed.Data{Graph: in.Graph, IDs: in.IDs, Labels: make([][]string, order), Splits: make([]string, order)}

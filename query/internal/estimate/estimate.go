@@ -150,7 +150,10 @@ func (b Budget) Training(ctx context.Context, v *store.View, s embed.Settings, s
 		summary = WithData(summary, data)
 	}
 	if s.Neural() {
-		graph.Described, graph.Features = graph.Nodes, summary.Features
+		graph.Described = graph.Nodes
+	}
+	if s.UsesFeatures() {
+		graph.Features = summary.Features
 		beside = graph.edgeBytes() + graph.nodeBytes()
 	}
 	return b.admitTraining(s, graph, summary, stored == nil, beside)
@@ -175,7 +178,7 @@ func (b Budget) Embed(s embed.Settings, in Size, summary embed.Size) error {
 	return b.Restoring(s, in, summary.Order)
 }
 
-// WithData adds to a summary's size what a neural model trains on.
+// WithData adds to a summary's size what a model that uses features trains on.
 func WithData(summary embed.Size, data *embed.Data) embed.Size {
 	classes := map[string]bool{}
 	for _, node := range data.Training() {

@@ -12,9 +12,10 @@ import (
 
 // The tables of a generation's space. Their letters are part of the format.
 const (
-	rowsTable    = 'r' // the supernode rows, E_s
-	scoresTable  = 's' // the supernodes' class scores
-	networkTable = 'k' // a blob: embed.Network
+	rowsTable       = 'r' // the supernode rows, E_s
+	scoresTable     = 's' // the supernodes' class scores
+	networkTable    = 'k' // a blob: embed.Network
+	projectionTable = 'j' // a blob: embed.Projection
 )
 
 // A Model is the record of a model's present generation. Its msgpack names are part of the format.
@@ -31,14 +32,15 @@ type Model struct {
 	EdgeChanges float64 `msgpack:"edits"`
 
 	Neural *Neural `msgpack:"neural,omitempty"`
+	Blend  *Blend  `msgpack:"blend,omitempty"`
 }
 
 // Drift returns how much has changed since the training, as a share of the graph then.
 func (m *Model) Drift(head *store.Head) float64 {
-	return (head.EdgeChanges-m.EdgeChanges)/float64(max(m.Edges, 1)) + m.Neural.drift(head)
+	return (head.EdgeChanges-m.EdgeChanges)/float64(max(m.Edges, 1)) + m.Neural.drift(head) + m.Blend.drift(head)
 }
 
-// Rule returns the model's restoration. A reader's rule has an inductive model's weights too.
+// Rule returns the model's restoration. A reader's rule has what the model stores beside its rows too.
 func (m *Model) Rule() embed.Rule { return embed.Rule{Settings: m.Settings, Loop: m.Loop} }
 
 // tables returns the letters of the model's tables that have a row for each supernode.

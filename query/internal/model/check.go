@@ -55,7 +55,7 @@ func Examine(ctx context.Context, v *store.View) (found Findings) {
 	return found
 }
 
-// check verifies that each of the model's rows is finite and belongs to a supernode, and that its network is whole.
+// check verifies that each of the model's rows is finite and belongs to a supernode, and that its network or projection is whole.
 func (m *Model) check(ctx context.Context, v *store.View) {
 	members := m.SummaryRecord(v).Partition(v).Members()
 	checkRow := func(supernode uint32, row []float32) {
@@ -71,6 +71,9 @@ func (m *Model) check(ctx context.Context, v *store.View) {
 	}
 	if m.Neural != nil {
 		m.readNetwork(v)
+	}
+	if m.Blend != nil {
+		m.readProjection(v)
 	}
 }
 

@@ -8,13 +8,16 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// loadData reads what a neural model trains on, but for the partition.
-func loadData(ctx context.Context, v *store.View) *embed.Data {
+// loadData reads what a model that uses features trains on, but for the partition.
+func loadData(ctx context.Context, v *store.View, settings embed.Settings) *embed.Data {
 	head := v.Head()
 	data := &embed.Data{
 		Graph: v.LoadGraph(ctx).Graph, Loop: head.TypicalWeight(), Features: loadFeatures(ctx, v),
-		IDs: make([]string, head.Order), Labels: make([][]string, head.Order), Splits: make([]string, head.Order),
 	}
+	if !settings.Neural() {
+		return data
+	}
+	data.IDs, data.Labels, data.Splits = make([]string, head.Order), make([][]string, head.Order), make([]string, head.Order)
 	for number, node := range v.Nodes(ctx) {
 		data.IDs[number], data.Labels[number], data.Splits[number] = node.ID, node.Labels, node.Split
 	}

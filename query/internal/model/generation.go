@@ -66,8 +66,8 @@ func (k *Keeper) Train(ctx context.Context, request Request) error {
 			return err
 		}
 		var data *embed.Data
-		if request.Settings.Neural() {
-			data = loadData(ctx, then)
+		if request.Settings.UsesFeatures() {
+			data = loadData(ctx, then, request.Settings)
 			if err := cmp.Or(then.Err(), data.Check(request.Settings), k.Budget.Training(ctx, then, request.Settings, stored, data)); err != nil {
 				return err
 			}
@@ -81,7 +81,7 @@ func (k *Keeper) Train(ctx context.Context, request Request) error {
 		}
 		head := then.Head()
 		if data != nil {
-			data.Partition, g.members = g.partition, g.partition.Members()
+			data.Partition = g.partition
 		}
 		g.trained, err = embed.Train(ctx, embed.Job{
 			Summary: summary, Data: data, Nodes: head.Nodes, Settings: request.Settings, Threads: request.Threads,
@@ -90,8 +90,12 @@ func (k *Keeper) Train(ctx context.Context, request Request) error {
 		if err != nil {
 			return err
 		}
-		if g.model.Device = g.trained.Device; data != nil {
+		if g.model.Device = g.trained.Device; request.Settings.Neural() {
+			g.members = g.partition.Members()
 			g.model.Neural = &Neural{Fit: g.trained.Fit, Nodes: head.Nodes, NodeChanges: head.NodeChanges}
+		}
+		if g.trained.Projection != nil {
+			g.model.Blend = &Blend{Nodes: head.Nodes, NodeChanges: head.NodeChanges}
 		}
 		g.model.Settings, g.model.Loop = request.Settings, head.TypicalWeight()
 		g.model.Edges, g.model.EdgeChanges = head.Edges, head.EdgeChanges
@@ -184,6 +188,11 @@ func (g *generation) alignTo(then *store.View, old *Model, data *embed.Data, thr
 			from, to = append(from, now), append(to, before)
 		}
 	}
+	if p := g.trained.Projection; p != nil {
+		now, before := projectionPairs(p, old.projection(then), data.Features)
+		from, to = append(from, now...), append(to, before...)
+		g.trained.Projection = p.Turned(dense.Align(dense.Identity(dim), from, to, threads), threads)
+	}
 	g.trained.Rows = dense.Align(g.trained.Rows, from, to, threads)
 	return nil
 }
@@ -206,6 +215,9 @@ func (k *Keeper) publish(ctx context.Context, then *store.View, g *generation, r
 	if g.model.Neural != nil {
 		stage.PutBlob(networkTable, &g.trained.Network)
 	}
+	if g.model.Blend != nil {
+		stage.PutBlob(projectionTable, g.trained.Projection)
+	}
 	if err := cmp.Or(then.Err(), stage.Flush()); err != nil {
 		return err
 	}
@@ -213,7 +225,9 @@ func (k *Keeper) publish(ctx context.Context, then *store.View, g *generation, r
 	return k.Graph.WriteAlone(ctx, func(w *store.Writer) error {
 		watched := k.watch
 		k.watch = watch{}
-		w.Adopt(stage)
+		if w.Adopt(stage); g.model.Blend != nil {
+			w.AllowNewerModels()
+		}
 		models := edit(w)
 		if old := models.Find(request.Settings.Model); old != nil {
 			w.Drop(old.Space)

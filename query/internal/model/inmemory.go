@@ -23,7 +23,7 @@ type Unstored struct {
 // TrainInMemory summarizes, trains and restores as a database would, with none.
 func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Settings) (*Whole, error) {
 	data, ids, g, likely := in.Data, in.Data.IDs, in.Data.Graph, in.Size.LikelySummary(settings)
-	if settings.Neural() {
+	if settings.UsesFeatures() {
 		if err := data.Check(settings); err != nil {
 			return nil, err
 		}
@@ -51,9 +51,9 @@ func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Se
 	for p := range memory.Missing {
 		memory.Missing[p] = !settings.Neural() && dense.AllZero(trained.Rows.Row(p))
 	}
-	rule := embed.Rule{Settings: settings, Loop: data.Loop}
+	rule := embed.Rule{Settings: settings, Loop: data.Loop, Projection: trained.Projection}
+	memory.IDs, memory.NodeFeatures = ids, data.Features
 	if settings.Inductive() {
-		memory.IDs, memory.NodeFeatures = ids, data.Features
 		if rule.Encoder, err = embed.NewEncoder(settings, &trained.Network); err != nil {
 			return nil, err
 		}

@@ -25,6 +25,7 @@ type Reader struct {
 // NewReader returns a reader of a model that the view holds.
 func NewReader(v *store.View, m *Model, env *Env) *Reader {
 	r := &Reader{View: v, Model: m, Env: env, rule: m.Rule(), membership: index.Membership(v, m.Summary), rows: m.Rows(v)}
+	r.rule.Projection = m.projection(v)
 	if m.Settings.Inductive() {
 		r.rule.Encoder = m.network(v).encoder
 	}
@@ -65,10 +66,16 @@ func (r *Reader) Features(node uint32) ([]uint32, []float32) {
 func (r *Reader) ID(node uint32) string { return r.View.Node(node).ID }
 
 // ReadsOneStep reports whether a vector depends only on the rows of the node's supernode and its neighbours'.
-func (r *Reader) ReadsOneStep() bool {
+func (r *Reader) ReadsOneStep() bool { return r.ReadsLittle() && r.Model.Blend == nil }
+
+// ReadsLittle reports whether a vector needs no more than those rows and the node's own features.
+func (r *Reader) ReadsLittle() bool {
 	s := r.Model.Settings
 	return s.Refine != embed.RefinePaper && !s.Neural()
 }
+
+// Rule returns the model's whole restoration, for which r is a source.
+func (r *Reader) Rule() embed.Rule { return r.rule }
 
 // Vector restores the vector of the node with this id.
 func (r *Reader) Vector(id string) ([]float32, error) {

@@ -57,7 +57,7 @@ func (r *Reader) load(ctx context.Context) (*Whole, error) {
 	})
 	whole := &Whole{IDs: v.LoadIDs(ctx), Nodes: v.Head().Nodes, Dim: r.rule.Settings.Dim, Summary: *summary}
 	whole.Graph, whole.Partition = memory.Graph, memory.Partition
-	if r.Model.Settings.Inductive() {
+	if r.Model.Settings.Inductive() || r.Model.Blend != nil {
 		memory.IDs, memory.NodeFeatures = whole.IDs, loadFeatures(ctx, v)
 	}
 	if v.Err() != nil {

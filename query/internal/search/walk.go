@@ -79,7 +79,7 @@ const opened = 2
 func walk(ctx context.Context, r *model.Reader, cache Cache, q *Criteria, t Target) (hits []Hit, finished bool) {
 	summary := r.Model.SummaryRecord(r.View)
 	w := &walker{
-		Reader: r, rule: r.Model.Rule(), criteria: q, target: t, direction: dense.Normalize(slices.Clone(t.Vector)),
+		Reader: r, rule: r.Rule(), criteria: q, target: t, direction: dense.Normalize(slices.Clone(t.Vector)),
 		profiles: cache.profiles.Reader(r.View, summary, cache.bytes),
 		met:      sparse.New[stop](summary.Order), restored: make([]float32, len(t.Vector)),
 		best: Ranking{K: q.K, Floor: q.Floor - roundingSlack}, numbers: map[string]uint32{},

@@ -1,0 +1,133 @@
+package embed
+
+import (
+	"context"
+
+	"github.com/gelsumm/gelsumm/embed/internal/scale"
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/internal/simd"
+)
+
+// blend's rows have two parts. The first is the members' features, projected and then smoothed over the
+// summary. The second is netmf's row, which speaks where features are missing or say little. A read adds
+// the node's own projection to the mean of its neighbours' rows. The constants were chosen on validation nodes.
+const (
+	structureDims  = 3.0 / 16 // the least share of the dimensions that netmf gets
+	structureShare = 0.45     // the length of its part, beside at most 1 for the features'
+	blendSteps     = 3        // a row is the mean of the features after 0 to this many steps
+	mostAxesValues = 1 << 23  // bounds the projection at 32 MiB, which is 65,536 columns at the default Dim
+)
+
+var blendDefaults = Settings{Dim: 128, Refine: refineMean, Hops: 2, Window: 10, Negatives: 1, Scale: "auto"}
+
+// trainBlend gives netmf's rows alone to a job without Data, which callers set only for the models they know to need it.
+func trainBlend(ctx context.Context, job Job) (Trained, error) {
+	if job.Data == nil {
+		return trainNetMF(ctx, job)
+	}
+	if err := job.Data.Check(job.Settings); err != nil {
+		return Trained{}, err
+	}
+	dim := job.Settings.Dim
+	b := &blender{Job: job, members: job.Data.Partition.Members(), scaler: scale.FitCounts(job.Data.Features, job.Settings.Scale, mostAxesValues/dim)}
+	b.step = lazyTransitions(job.Summary, b.members, job.Data.Loop)
+	projection, own, err := b.fitProjection(ctx, dim-int(structureDims*float64(dim)))
+	if err != nil {
+		return Trained{}, err
+	}
+	pooled, err := b.pool(ctx, own)
+	if err != nil {
+		return Trained{}, err
+	}
+	rows := widened(b.smooth(pooled), dim)
+	if err := b.addStructure(ctx, rows, pooled.Cols); err != nil {
+		return Trained{}, err
+	}
+	projection.axes = widened(projection.axes, dim)
+	return Trained{Rows: rows, Projection: projection}, ctx.Err()
+}
+
+// A blender is one training of blend.
+type blender struct {
+	Job
+	members *csr.Graph
+	scaler  *scale.Scaler
+	step    dense.Sparse
+}
+
+// lazyTransitions returns the steps of a random walk on the summary of A + I.
+func lazyTransitions(summary, members *csr.Graph, loop float64) dense.Sparse {
+	order := summary.Order()
+	entries := len(summary.Targets) + order
+	step := dense.Sparse{Rows: order, Cols: order, Offsets: []int{0}, Indices: make([]uint32, 0, entries), Values: make([]float32, 0, entries)}
+	for p := range uint32(order) {
+		if stay := loop * float64(members.Len(p)); stay > 0 {
+			volume := summary.Degree(p) + stay
+			targets, weights := summary.Neighbors(p)
+			step.Indices, step.Values = append(append(step.Indices, p), targets...), append(step.Values, float32(stay/volume))
+			for i := range targets {
+				step.Values = append(step.Values, float32(csr.Weight(weights, i)/volume))
+			}
+		}
+		step.Offsets = append(step.Offsets, len(step.Indices))
+	}
+	return step
+}
+
+// pool returns for each supernode the mean direction of its members' own projections.
+func (b *blender) pool(ctx context.Context, own dense.Matrix) (dense.Matrix, error) {
+	pooled := dense.New(b.members.Order(), own.Cols)
+	return pooled, parallel.For(ctx, b.Threads, pooled.Rows, stripRows, func(_, lo, hi int) {
+		for p := lo; p < hi; p++ {
+			members, _ := b.members.Neighbors(uint32(p))
+			for _, u := range members {
+				simd.Axpy(1/float32(len(members)), dense.Normalize(own.Row(int(u))), pooled.Row(p))
+			}
+		}
+	})
+}
+
+// smooth returns the mean of the rows after 0 to blendSteps steps.
+func (b *blender) smooth(rows dense.Matrix) dense.Matrix {
+	sum, spare := widened(rows, rows.Cols), dense.New(rows.Rows, rows.Cols)
+	for range blendSteps {
+		dense.SparseMul(spare, b.step, sum, b.Threads)
+		simd.Axpy(1, rows.Data, spare.Data)
+		sum, spare = spare, sum
+	}
+	simd.Scale(1.0/(blendSteps+1), sum.Data)
+	return sum
+}
+
+// addStructure fills the columns of rows from first on with netmf's.
+func (b *blender) addStructure(ctx context.Context, rows dense.Matrix, first int) error {
+	job := b.Job
+	if job.Settings.Dim = rows.Cols - first; job.Settings.Dim == 0 || len(job.Summary.Targets) == 0 {
+		return nil
+	}
+	structure, err := trainNetMF(ctx, job)
+	for p := range structure.Rows.Rows {
+		setLength(structure.Rows.Row(p), structureShare)
+		copy(rows.Row(p)[first:], structure.Rows.Row(p))
+	}
+	return err
+}
+
+// widened returns a copy of m with zeros in further columns.
+func widened(m dense.Matrix, cols int) dense.Matrix {
+	wide := dense.New(m.Rows, cols)
+	for i := range m.Rows {
+		copy(wide.Row(i), m.Row(i))
+	}
+	return wide
+}
+
+// blendBytes estimates what blend holds beside netmf's training.
+func blendBytes(s Settings, z Size) int {
+	const float, sparseEntry = 4, 8
+	columns := min(z.Columns, mostAxesValues/s.Dim)
+	pooled := min(z.Features, z.Order*columns)
+	return float*s.Dim*(z.Nodes+4*z.Order+5*columns) + 2*sparseEntry*(pooled+z.Entries+z.Order)
+}
