@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 
 	"github.com/gelsumm/gelsumm/query/graphio"
 )
@@ -50,7 +51,11 @@ func (a *app) readInput(ctx context.Context, path string, use func(io.Reader) er
 		tracked := &trackedFile{file: file, ctx: ctx, report: func(done int64) {
 			a.progress("reading "+inputName(path), int(done>>10), int(info.Size()>>10))
 		}}
-		return extrapolate(use(tracked), tracked.done, info.Size())
+		err := use(tracked)
+		if tracked.jumped.Load() {
+			return err
+		}
+		return extrapolate(err, tracked.done, info.Size())
 	}
 	reader, writer := io.Pipe()
 	defer reader.Close()
@@ -62,12 +67,13 @@ func (a *app) readInput(ctx context.Context, path string, use func(io.Reader) er
 	return use(reader)
 }
 
-// trackedFile reports how much of a file has been read. It can seek, which Parquet needs.
+// trackedFile reports how much of a file has been read. It can seek, which Parquet and zip need.
 type trackedFile struct {
 	file   *os.File
 	ctx    context.Context
 	report func(done int64)
 	done   int64
+	jumped atomic.Bool // it was read out of order, so done is no measure
 }
 
 func (t *trackedFile) Read(p []byte) (int, error) {
@@ -80,7 +86,11 @@ func (t *trackedFile) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (t *trackedFile) ReadAt(p []byte, offset int64) (int, error) { return t.file.ReadAt(p, offset) }
+func (t *trackedFile) ReadAt(p []byte, offset int64) (int, error) {
+	t.jumped.Store(true)
+	return t.file.ReadAt(p, offset)
+}
+
 func (t *trackedFile) Seek(offset int64, whence int) (int64, error) {
 	return t.file.Seek(offset, whence)
 }

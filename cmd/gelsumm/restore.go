@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"compress/gzip"
 	"context"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gelsumm/gelsumm/internal/unpack"
 	"github.com/gelsumm/gelsumm/query"
 )
 
@@ -25,13 +28,34 @@ func newRestore(a *app) *cobra.Command {
 				return err
 			}
 			return a.readInput(ctx, args[1], func(r io.Reader) (err error) {
-				if isGzipName(args[1]) {
-					if r, err = gzip.NewReader(r); err != nil {
-						return fmt.Errorf("%s is not a gelsumm backup, or its start is damaged: %w", args[1], err)
-					}
+				if r, err = unwrapBackup(r); err != nil {
+					return fmt.Errorf("%s is not a gelsumm backup, or its start is damaged: %w", args[1], err)
 				}
 				return query.Restore(ctx, args[0], r)
 			})
 		}),
 	}
+}
+
+// unwrapBackup takes off whatever compression lies around a backup, which is itself a gzip stream.
+func unwrapBackup(r io.Reader) (io.Reader, error) {
+	for range unpack.MaxLayers {
+		source := bufio.NewReader(r)
+		codec := unpack.Detect(source)
+		if codec == "" || codec == unpack.Gzip && !holdsCompressedData(source) {
+			return source, nil
+		}
+		var err error
+		if r, err = codec.Open(source); err != nil {
+			return nil, err
+		}
+	}
+	return nil, unpack.ErrTooDeep
+}
+
+// holdsCompressedData looks into the start of a gzip stream without consuming it.
+func holdsCompressedData(source *bufio.Reader) bool {
+	start, _ := source.Peek(source.Size()) // an error comes again on reading
+	inside, err := gzip.NewReader(bytes.NewReader(start))
+	return err == nil && unpack.Detect(bufio.NewReader(inside)) != ""
 }

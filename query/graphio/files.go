@@ -10,7 +10,11 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
-// Files are the paths of the files that together make up a graph.
+// partMark stands between a path and the name of a part of that file.
+const partMark = "#"
+
+// Files are the paths of the files that together make up a graph. A path such as book.xlsx#Edges,
+// which names no file itself, sets [Options.Part] for the file before the #.
 type Files struct {
 	Nodes, Edges, Features, Labels, Split, Partition []string
 
@@ -26,9 +30,23 @@ type Files struct {
 	Report func(Report)
 }
 
-// Paths returns every path, in the order in which [Files.Load] reads them.
+// Paths returns the path of every file, in the order in which [Files.Load] reads them.
 func (f Files) Paths() []string {
-	return slices.Concat(f.Nodes, f.Edges, f.Features, f.Labels, f.Split, f.Partition)
+	paths := slices.Concat(f.Nodes, f.Edges, f.Features, f.Labels, f.Split, f.Partition)
+	for i, path := range paths {
+		paths[i], _ = splitPart(path)
+	}
+	return paths
+}
+
+// splitPart cuts a path at the last # that has the path of a file before it.
+func splitPart(path string) (file, part string) {
+	for end := len(path); end > 0 && strings.Contains(path, partMark); end = strings.LastIndex(path[:end], partMark) {
+		if info, err := os.Stat(path[:end]); err == nil && (end == len(path) || !info.IsDir()) {
+			return path[:end], strings.TrimPrefix(path[end:], partMark)
+		}
+	}
+	return path, ""
 }
 
 // Load reads every file into the loader of an import. The node files come first, so that nodes keep
@@ -62,8 +80,12 @@ func (f Files) Load(ctx context.Context, loader *query.Loader) error {
 	} {
 		for _, path := range group.paths {
 			group.options.Name, group.options.RowIDs = pathName(path), nodes.ids
+			options := group.options
+			if file, part := splitPart(path); part != "" {
+				path, options.Part = file, part
+			}
 			err := f.open(path, func(r io.Reader) error {
-				report, err := group.read(ctx, r, group.sink, group.options)
+				report, err := group.read(ctx, r, group.sink, options)
 				if err == nil && f.Report != nil {
 					f.Report(report)
 				}

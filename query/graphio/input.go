@@ -2,9 +2,7 @@ package graphio
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +16,10 @@ import (
 // input is one file being read.
 type input struct {
 	Options
+	given    Options           // as the caller set them
+	original *io.SectionReader // the file as it came, if it can seek
+	packed   func() int64      // how much of that file has been used
+
 	ctx    context.Context
 	sink   *gate
 	report Report
@@ -31,7 +33,7 @@ type input struct {
 // read opens r, settles its format, and gives errors from parse their place in the file.
 func read(ctx context.Context, r io.Reader, sink Sink, options Options, parse func(*input) error) (Report, error) {
 	options.Name = cmp.Or(options.Name, "input")
-	in := &input{Options: options, ctx: ctx}
+	in := &input{Options: options, given: options, ctx: ctx}
 	if err := options.Validate(); err != nil {
 		return Report{}, err
 	}
@@ -41,7 +43,7 @@ func read(ctx context.Context, r io.Reader, sink Sink, options Options, parse fu
 	}
 	err = in.open(r)
 	if err == nil {
-		in.report = Report{Name: in.Name, Format: in.Format}
+		in.report.Name, in.report.Format = options.Name, cmp.Or(in.report.Format, in.Format)
 		err = parse(in)
 	}
 	switch {
@@ -53,29 +55,22 @@ func read(ctx context.Context, r io.Reader, sink Sink, options Options, parse fu
 		err = fmt.Errorf("the file is cut short: %w", err)
 	}
 	if in.lines != nil {
-		return in.report, &Error{Name: in.Name, Line: in.lines.Number, Err: err}
+		return in.report, &Error{Name: options.Name, Line: in.lines.Number, Err: err}
 	}
-	return in.report, &Error{Name: in.Name, Line: in.row, Err: err, binary: true}
+	return in.report, &Error{Name: options.Name, Line: in.row, Err: err, binary: true}
 }
 
 func (in *input) open(r io.Reader) error {
-	in.whole = section(r)
-	in.bytes = bufio.NewReaderSize(contextReader{in.ctx, r}, 64<<10)
-	if in.startsWith("\x1f\x8b") {
-		unzipped, err := gzip.NewReader(in.bytes)
-		if err != nil {
-			return err
-		}
-		in.bytes, in.whole = bufio.NewReader(contextReader{in.ctx, unzipped}), nil
-	}
-	if _, err := in.bytes.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+	if err := in.unwrap(r); err != nil {
 		return err
 	}
 	switch {
-	case in.startsWith("PK\x03\x04"):
-		return errors.New("a zip archive, .npz file or spreadsheet; unpack it, or save it as CSV")
-	case in.startsWith("BZh91AY"), in.startsWith("\xfd7zXZ"), in.startsWith("\x28\xb5\x2f\xfd"):
-		return errors.New("compressed with bzip2, xz or zstd, and only gzip is read; decompress it into standard input")
+	case in.Part != "":
+		return fmt.Errorf("there is no file, sheet or array named %.60q in it", in.Part)
+	case in.startsWith("\xfd7zXZ"), in.startsWith("7z\xbc\xaf"), in.startsWith("Rar!\x1a"), in.startsWith("\x04\x22\x4d\x18"):
+		return errors.New("compressed with xz, 7z, RAR or LZ4, and only gzip, bzip2, zstd and zip are read; decompress it into standard input")
+	case in.startsWith("\xd0\xcf\x11\xe0"):
+		return errors.New("an xls spreadsheet, or one with a password; save it as xlsx without one, or as CSV")
 	case in.startsWith("ARROW1\x00"):
 		return errors.New("an Arrow or Feather file; save it as Parquet")
 	case in.Format != "":
@@ -155,14 +150,10 @@ func (in *input) layout() table.Layout {
 func (in *input) table(layout table.Layout, optional ...string) (t *table.Table, err error) {
 	switch in.Format {
 	case Parquet:
-		if in.whole == nil {
-			all, err := io.ReadAll(in.bytes)
-			if err != nil {
-				return nil, err
-			}
-			in.whole = section(bytes.NewReader(all))
+		var whole *io.SectionReader
+		if whole, err = in.randomAccess(); err == nil {
+			t, err = table.Parquet(whole, whole.Size(), &in.row)
 		}
-		t, err = table.Parquet(contextReaderAt{in.ctx, in.whole}, in.whole.Size(), &in.row)
 	case JSONLines:
 		if t, err = table.JSONLines(in.lines, optional...); errors.Is(err, io.EOF) {
 			return &table.Table{}, nil
@@ -175,7 +166,7 @@ func (in *input) table(layout table.Layout, optional ...string) (t *table.Table,
 	if err != nil {
 		return nil, err
 	}
-	in.report.Notes = t.Notes
+	in.report.Notes = append(in.report.Notes, t.Notes...)
 	if t.Delimiter != 0 {
 		in.describeText(t)
 	}

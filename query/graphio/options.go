@@ -25,6 +25,7 @@ type Sink interface {
 type Options struct {
 	Name   string // stands in errors and reports; its extension hints at the format
 	Format Format
+	Part   string // the file in a zip archive, sheet in a workbook or array in an npz file, where there are several
 
 	Delimiter string // one ASCII character, or tab, comma, semicolon, space (any run), or none
 	Header    string // yes or no
