@@ -13,19 +13,91 @@ import (
 	"gonum.org/v1/gonum/graph/simple"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/store"
 )
 
 // A GonumGraph is a snapshot as gonum's graph.WeightedUndirected. Gonum knows a node by a number,
 // which NodeNamed and Name translate; it holds only for this GonumGraph.
-type GonumGraph struct{ gonumView }
+type GonumGraph struct {
+	gonumView
+	out, in *csr.Graph // the view's own edges, unless some are directed
+}
 
 // Gonum reads the snapshot's ids and edges into memory, for gonum's algorithms to run on. The
-// result outlives the snapshot and is safe for concurrent use.
+// result outlives the snapshot and is safe for concurrent use. Its weights are those that the models
+// see, the sum of factor × weight over the edges between two nodes.
 func (s *Snapshot) Gonum() (*GonumGraph, error) {
 	if s.view == nil {
 		return nil, ErrClosed
 	}
-	ids, edges := s.view.LoadIDs(s.ctx), s.view.LoadGraph(s.ctx)
+	types := s.view.Types()
+	if slices.ContainsFunc(types.List, func(t store.EdgeType) bool { return t.Directed }) {
+		return s.typedGonum(types)
+	}
+	edges := s.view.LoadGraph(s.ctx).Graph
+	return s.gonum(edges, edges, edges)
+}
+
+// GonumOf is Gonum for the edges of these types, or if none is named of all, with their own weights:
+// factors do not count. It has every node, with or without such an edge.
+func (s *Snapshot) GonumOf(types ...string) (*GonumGraph, error) {
+	if s.view == nil {
+		return nil, ErrClosed
+	}
+	chosen := store.Types{List: make([]store.EdgeType, max(len(s.view.Types().List), 1))}
+	for number := range chosen.List {
+		t := s.view.Types().At(uint32(number))
+		if chosen.List[number].Directed = t.Directed; len(types) == 0 || slices.Contains(types, t.Name) {
+			chosen.List[number].Factor = 1
+		}
+	}
+	return s.typedGonum(&chosen)
+}
+
+// typedGonum weighs and directs the edges as these types say.
+func (s *Snapshot) typedGonum(types *store.Types) (*GonumGraph, error) {
+	edges, order := s.view.LoadTypedEdges(s.ctx), int(s.view.Head().Order)
+	return s.gonum(types.Graph(order, edges), arcs(order, edges, types, Out), arcs(order, edges, types, In))
+}
+
+// arcs returns, as rows, the edges that leave each node or those that reach it. Edges come in the order
+// of their Compare, so each row fills in ascending order and the edges of a pair are next to each other.
+func arcs(order int, edges []store.TypedEdge, types *store.Types, direction Direction) *csr.Graph {
+	each := func(visit func(node, other uint32, weight float64)) {
+		for _, e := range edges {
+			t := types.At(e.Type)
+			if t.Factor > 0 && (direction == Out || !t.Directed) {
+				visit(e.Source, e.Target, t.Factor*e.Weight)
+			}
+			if t.Factor > 0 && (direction == In || !t.Directed) {
+				visit(e.Target, e.Source, t.Factor*e.Weight)
+			}
+		}
+	}
+	g, last := &csr.Graph{Offsets: make([]int, order+1)}, slices.Repeat([]uint32{csr.None}, order)
+	each(func(node, other uint32, _ float64) {
+		if last[node] != other {
+			last[node] = other
+			g.Offsets[node+1]++
+		}
+	})
+	for node := range order {
+		g.Offsets[node+1] += g.Offsets[node]
+	}
+	g.Targets, g.Weights = make([]uint32, g.Offsets[order]), make([]float64, g.Offsets[order])
+	ends := slices.Clone(g.Offsets)
+	each(func(node, other uint32, weight float64) {
+		if ends[node] == g.Offsets[node] || g.Targets[ends[node]-1] != other {
+			g.Targets[ends[node]] = other
+			ends[node]++
+		}
+		g.Weights[ends[node]-1] += weight
+	})
+	return g
+}
+
+func (s *Snapshot) gonum(undirected, out, in *csr.Graph) (*GonumGraph, error) {
+	ids := s.view.LoadIDs(s.ctx)
 	if err := s.view.Err(); err != nil {
 		return nil, err
 	}
@@ -36,7 +108,7 @@ func (s *Snapshot) Gonum() (*GonumGraph, error) {
 		}
 		return numbers
 	})
-	return &GonumGraph{gonumView{ids, numbers, edges.Graph}}, nil
+	return &GonumGraph{gonumView{ids, numbers, undirected}, out, in}, nil
 }
 
 // NodeNamed returns the node with this id, or nil.
@@ -56,14 +128,24 @@ func (g *GonumGraph) EdgeBetween(x, y int64) graph.Edge { return g.Edge(x, y) }
 // WeightedEdgeBetween is WeightedEdge.
 func (g *GonumGraph) WeightedEdgeBetween(x, y int64) graph.WeightedEdge { return g.WeightedEdge(x, y) }
 
-// Directed returns the same nodes with every edge in both directions, as PageRank and HITS need.
-func (g *GonumGraph) Directed() graph.WeightedDirected { return gonumDirected{g.gonumView} }
+// Directed returns the same nodes as PageRank and HITS need them: a directed edge goes from its
+// source to its target, and an undirected one in both directions.
+func (g *GonumGraph) Directed() graph.WeightedDirected {
+	return gonumDirected{gonumView{g.ids, g.numbers, g.out}, gonumView{g.ids, g.numbers, g.in}}
+}
 
 // gonumDirected lacks the methods of graph.Undirected, because algorithms choose by them.
-type gonumDirected struct{ gonumView }
+type gonumDirected struct {
+	gonumView
+	reversed gonumView
+}
 
-func (g gonumDirected) HasEdgeFromTo(u, v int64) bool { return g.HasEdgeBetween(u, v) }
-func (g gonumDirected) To(v int64) graph.Nodes        { return g.From(v) }
+func (g gonumDirected) HasEdgeFromTo(u, v int64) bool { return g.gonumView.HasEdgeBetween(u, v) }
+func (g gonumDirected) To(v int64) graph.Nodes        { return g.reversed.From(v) }
+
+func (g gonumDirected) HasEdgeBetween(x, y int64) bool {
+	return g.HasEdgeFromTo(x, y) || g.HasEdgeFromTo(y, x)
+}
 
 // gonumView is the graph.Weighted that both views share.
 type gonumView struct {
