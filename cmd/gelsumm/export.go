@@ -18,29 +18,32 @@ func init() { register(newExport) }
 func newExport(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "export DB -o FILE",
-		Short: "Write all vectors, or the graph or its summary, to a file",
+		Short: "Write all vectors, or the graph, its nodes or its summary, to a file",
 		Long: `Write all vectors in the format of the file's extension: .txt (word2vec text), .bin
 (word2vec binary), .tsv, .csv, .jsonl, .parquet or .npz. A further .gz compresses it.
 A node without a vector gets zeros.`,
 		Example: `  gelsumm export db -o vectors.txt
-  gelsumm export db --what graph -o edges.parquet`,
+  gelsumm export db --what graph -o edges.parquet
+  gelsumm export db --what nodes -o nodes.csv`,
 		Args: arguments(1, 1),
 	}
 	var output, chosen, what string
 	addOutputFlag(command, &output)
 	command.Flags().StringVar(&chosen, "format", "", "word2vec, word2vec-binary, tsv, csv, jsonl, parquet, npz or edgelist (default by extension)")
-	command.Flags().StringVar(&what, "what", "vectors", "vectors, or the edges of the graph or the summary")
+	command.Flags().StringVar(&what, "what", "vectors", "vectors, nodes, or the edges of the graph or the summary")
 	complete(command, "format", append([]string{"edgelist"}, vectorFormats...)...)
-	complete(command, "what", "vectors", "graph", "summary")
+	complete(command, "what", "vectors", "graph", "nodes", "summary")
 	read, asJSON := addReadFlags(command), addJSONFlag(command)
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
 		formatOf := graphio.EdgeFormat
 		switch what {
 		case "vectors":
 			formatOf = graphio.VectorFormat
+		case "nodes":
+			formatOf = graphio.NodeFormat
 		case "graph", "summary":
 		default:
-			return wrongCallf("what is %q; choose from vectors, graph, summary", what)
+			return wrongCallf("what is %q; choose from vectors, graph, nodes, summary", what)
 		}
 		if *asJSON {
 			chosen = cmp.Or(chosen, string(graphio.JSONLines))
@@ -51,7 +54,7 @@ A node without a vector gets zeros.`,
 		}
 		if what != "vectors" {
 			return a.readDB(args[0], func(db *query.DB) error {
-				return a.writeOutput(output, func(w io.Writer) error { return exportEdges(ctx, db, w, format, what, read.model) })
+				return a.writeOutput(output, func(w io.Writer) error { return a.exportGraph(ctx, db, w, format, what, read.model) })
 			})
 		}
 		return a.writeVectors(ctx, output, format, func() (embedding *query.Embedding, err error) {
@@ -88,16 +91,35 @@ func (a *app) writeVectors(ctx context.Context, path string, format graphio.Form
 	return nil
 }
 
-func exportEdges(ctx context.Context, db *query.DB, w io.Writer, format graphio.Format, what, model string) error {
+func (a *app) exportGraph(ctx context.Context, db *query.DB, w io.Writer, format graphio.Format, what, model string) error {
 	return db.View(ctx, func(snapshot *query.Snapshot) error {
-		edges := snapshot.Edges()
-		if what == "summary" {
+		switch what {
+		case "nodes":
+			return graphio.WriteNodes(ctx, w, format, snapshot)
+		case "summary":
 			summary, err := snapshot.Summary(model)
 			if err != nil {
 				return err
 			}
-			edges = summary.Superedges
+			return graphio.WriteEdges(ctx, w, format, summary.Superedges)
 		}
-		return graphio.WriteEdges(ctx, w, format, edges)
+		options, err := graphio.WriteTypedEdges(ctx, w, format, snapshot)
+		if flags := importFlags(options); err == nil && flags != "" {
+			a.report("to import these edges as they are, use%s", flags)
+		}
+		return err
 	})
+}
+
+func importFlags(options graphio.Options) (flags string) {
+	if options.Directed {
+		flags += " --directed"
+	}
+	if options.TypeColumn != "" {
+		flags += " --type-column " + options.TypeColumn
+	}
+	if options.TimeColumn != "" {
+		flags += " --time-column " + options.TimeColumn
+	}
+	return flags
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +19,7 @@ type graphFiles struct {
 func addGraphFileFlags(command *cobra.Command) *graphFiles {
 	g := new(graphFiles)
 	flags, o := command.Flags(), &g.Options
-	flags.StringArrayVar(&g.Nodes, "nodes", nil, "a `file` of node ids, or a table with id, kind, label, split and feature columns")
+	flags.StringArrayVar(&g.Nodes, "nodes", nil, "a `file` of node ids, or a table with id, kind, label, split and feature columns;\nhere and in the other files of nodes, KIND=FILE makes the ids KIND:id")
 	flags.StringArrayVar(&g.Features, "features", nil, "a `file` of features: \"node index:value ...\", a table, or .npy")
 	flags.StringArrayVar(&g.Labels, "labels", nil, "a `file` of node and label")
 	flags.StringArrayVar(&g.Split, "split", nil, "a `file` of node and train, val or test")
@@ -36,6 +38,9 @@ func addGraphFileFlags(command *cobra.Command) *graphFiles {
 	flags.BoolVar(&o.Directed, "directed", false, "the edges point from source to target")
 	flags.BoolVar(&o.Undirected, "undirected", false, "drop the direction that a format declares")
 	flags.StringVar(&o.Type, "type", "", "the `name` of the type of every edge")
+	flags.StringVar(&o.TypeColumn, "type-column", "", "the `column` of each edge's type")
+	flags.StringVar(&o.TimeColumn, "time-column", "", "the `column` of each edge's time: Unix seconds or milliseconds, or ISO 8601")
+	flags.StringSliceVar(&o.Properties, "properties", nil, "the `columns` of --nodes to keep as properties, or all; NAME:text, :bool, :int or :float sets a type")
 	flags.StringVar(&o.ID, "id-column", "", "the `column` of ids in a table of nodes, or none if row i is node i")
 	flags.StringVar(&o.Label, "label-column", "", "the `column` of labels in a table of nodes")
 	complete(command, "format", "edgelist", "tsv", "csv", "adjlist", "mtx", "jsonl", "parquet", "svm", "npy")
@@ -51,18 +56,44 @@ func (g *graphFiles) check() error {
 	if err := g.Options.Validate(); err != nil {
 		return wrongCall{err}
 	}
-	paths := g.Paths()
+	if err := g.cutKinds(); err != nil {
+		return err
+	}
+	paths, o := g.Paths(), g.Options
 	switch stdin := slices.Index(paths, "-"); {
 	case g.duplicates != "max" && g.duplicates != "sum":
 		return wrongCallf("duplicates is %q; choose from max, sum", g.duplicates)
 	case len(paths) == 0:
 		return wrongCallf("name a file to read, or - for standard input")
+	case len(g.Edges) == 0 && (len(o.Kinds) > 0 || o.Directed || o.Type+o.TypeColumn+o.TimeColumn != ""):
+		return wrongCallf("--kinds, --directed and the flags for types and times describe edge files, and none is named; " +
+			"for nodes of one kind, use --nodes KIND=FILE")
+	case len(g.Nodes) == 0 && len(o.Properties) > 0:
+		return wrongCallf("--properties names columns of a table of nodes; give one with --nodes")
 	case stdin >= 0 && slices.Contains(paths[stdin+1:], "-"):
 		return wrongCallf("standard input can be read only once")
 	}
 	for _, path := range paths {
 		if err := checkInput(path); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// cutKinds takes KIND= off the front of the files that describe nodes. A file that is really named so keeps its name.
+func (g *graphFiles) cutKinds() error {
+	g.KindOf = map[string]string{}
+	for _, paths := range [][]string{g.Nodes, g.Features, g.Labels, g.Split, g.Partition} {
+		for i, argument := range paths {
+			kind, path, found := strings.Cut(argument, "=")
+			if _, err := os.Stat(argument); err == nil || !found || kind == "" || strings.ContainsAny(kind, `/\`) {
+				kind, path = "", argument
+			}
+			if earlier, seen := g.KindOf[path]; seen && earlier != kind {
+				return wrongCallf("%s is given twice with different kinds; import it once for each", path)
+			}
+			paths[i], g.KindOf[path] = path, kind
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ const maxNeighbours = 1 << 21
 
 // readAdjacency reads lines of a node and then its neighbours. A colon may follow the node.
 func (in *input) readAdjacency() error {
+	in.sink.onlyEnds = true
 	layout := in.layout()
 	if layout.Delimiter == 0 {
 		layout.Delimiter = in.adjacencyDelimiter(layout.Marks())

@@ -31,7 +31,7 @@ const (
 		"address station ip host team player subreddit airport city country company artist visitor"
 	timeNames = "time timestamp ts date datetime year month day createdat created creationdate"
 	// valueTypes follow a colon in the headers of Neo4j, Neptune and RecBole.
-	valueTypes = "int long short float double boolean string token date datetime"
+	valueTypes = "int long short float double boolean bool string text token date datetime"
 )
 
 // normal reduces a column's name to its lower-case letters and digits, without a unit in brackets,
@@ -136,6 +136,16 @@ func columnNames(t *table.Table, columns []int) string {
 		names = append(names, fmt.Sprintf("and %d more", len(columns)-most))
 	}
 	return strings.Join(names, ", ")
+}
+
+// shellWord quotes an argument of a suggested flag, if a shell needs that.
+func shellWord(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.,:/=", r)
+	}) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // idCell returns the node id in a row.

@@ -13,7 +13,12 @@ import (
 
 // edgeColumns says where a table keeps its edges.
 type edgeColumns struct {
-	source, target, weight int
+	source, target, weight   int
+	edgeType, time, directed int
+}
+
+func (c edgeColumns) taken() []int {
+	return []int{c.source, c.target, c.weight, c.edgeType, c.time, c.directed}
 }
 
 // recognizeEdgeHeader says how surely a row names the columns of an edge list.
@@ -21,7 +26,8 @@ func (in *input) recognizeEdgeHeader(row []string) table.Likelihood {
 	names := normals(row)
 	source, _ := findEnds(names)
 	chosen := func(name string) bool {
-		return name != "" && !table.IsNumber(name) && (strings.EqualFold(name, in.Source) || strings.EqualFold(name, in.Target))
+		return name != "" && !table.IsNumber(name) && slices.ContainsFunc([]string{in.Source, in.Target, in.TypeColumn, in.TimeColumn},
+			func(choice string) bool { return strings.EqualFold(name, choice) })
 	}
 	switch {
 	case len(row) > 1 && slices.ContainsFunc(row, chosen):
@@ -80,13 +86,18 @@ func findEnds(names []string) (source, target int) {
 
 // findEdgeColumns takes the columns chosen, then those with the usual names, then the first ones.
 func (in *input) findEdgeColumns(t *table.Table) (c edgeColumns, err error) {
-	var sourceErr, targetErr error
+	var sourceErr, targetErr, typeErr, timeErr error
 	c.source, sourceErr = chosenColumn(t, "--source", in.Source)
 	c.target, targetErr = chosenColumn(t, "--target", in.Target)
+	c.edgeType, typeErr = chosenColumn(t, "--type-column", in.TypeColumn)
+	c.time, timeErr = chosenColumn(t, "--time-column", in.TimeColumn)
+	if c.directed = absent; in.Directed {
+		c.directed = slices.Index(t.Names, "directed")
+	}
 	if c.weight = absent; in.Weight != "none" {
 		c.weight, err = chosenColumn(t, "--weight", in.Weight)
 	}
-	if err := cmp.Or(sourceErr, targetErr, err); err != nil {
+	if err := cmp.Or(sourceErr, targetErr, typeErr, timeErr, err); err != nil {
 		return c, err
 	}
 	names := normals(t.Names)
@@ -108,7 +119,7 @@ func (in *input) findEdgeColumns(t *table.Table) (c edgeColumns, err error) {
 		return c, errors.New("the rows are tuples in brackets; remove the brackets, or keep them in the ids with --source 1")
 	}
 	// What stands before both ends is a row number or a time.
-	rest := slices.DeleteFunc(dataColumns(t, c.source, c.target), func(i int) bool { return i < min(c.source, c.target) })
+	rest := slices.DeleteFunc(dataColumns(t, c.taken()...), func(i int) bool { return i < min(c.source, c.target) })
 	if t.Names == nil && in.Weight == "" && len(rest) > 0 {
 		c.weight, err = in.guessWeight(t, c, rest)
 	}
@@ -117,7 +128,7 @@ func (in *input) findEdgeColumns(t *table.Table) (c edgeColumns, err error) {
 
 // findWeight looks for a weight by name. Under a name other than "weight" it must hold numbers.
 func findWeight(t *table.Table, names []string, c edgeColumns) int {
-	taken := []int{c.source, c.target}
+	taken := c.taken()
 	if len(dataColumns(t)) < 3 {
 		return absent
 	}
@@ -135,14 +146,20 @@ func findWeight(t *table.Table, names []string, c edgeColumns) int {
 }
 
 func (in *input) findEndColumns(t *table.Table, names []string, c *edgeColumns) error {
-	source, target := findEnds(names)
+	unused := slices.Clone(names)
+	for _, column := range []int{c.edgeType, c.time} {
+		if column != absent && unused != nil {
+			unused[column] = ""
+		}
+	}
+	source, target := findEnds(unused)
 	if c.source == absent && source != c.target {
 		c.source = source
 	}
 	if c.target == absent && target != c.source {
 		c.target = target
 	}
-	free := dataColumns(t, c.source, c.target, c.weight)
+	free := dataColumns(t, c.taken()...)
 	if t.Names != nil {
 		free = likelyEnds(t, names, free)
 	}
@@ -162,6 +179,8 @@ func (in *input) findEndColumns(t *table.Table, names []string, c *edgeColumns) 
 	case c.target == absent || c.source == absent:
 		in.skipToFirstRow(t)
 		return errors.New("the rows have one field, and an edge needs two; set --delimiter, or give a list of nodes to --nodes")
+	case slices.ContainsFunc([]int{c.edgeType, c.time}, func(i int) bool { return i == c.source || i == c.target }):
+		return errors.New("--type-column or --time-column names a column that holds an end of the edges")
 	case c.source == c.target:
 		return errors.New("--source and --target name the same column")
 	case in.Source == "" && in.Target == "" && (table.Cell(names, c.source) == "weight" || table.Cell(names, c.target) == "weight"):

@@ -27,6 +27,9 @@ func ReadEdges(ctx context.Context, r io.Reader, sink Sink, options Options) (Re
 }
 
 func (in *input) readEdgeFormat() error {
+	if (in.Format == AdjacencyList || in.Format == MatrixMarket) && in.TypeColumn+in.TimeColumn != "" {
+		return fmt.Errorf("the format %s has no column for --type-column or --time-column; --type gives all edges one type", in.Format)
+	}
 	switch in.Format {
 	case AdjacencyList:
 		return in.readAdjacency()
@@ -37,6 +40,7 @@ func (in *input) readEdgeFormat() error {
 }
 
 func (in *input) readEdgeTable() error {
+	in.sink.onlyEnds = true
 	if in.lines != nil {
 		if banner := strings.SplitN(in.firstLine(""), " ", 4); len(banner) == 3 && banner[0] == "%" && among(banner[1], "sym asym bip") {
 			in.konect = banner[1]
@@ -54,7 +58,7 @@ func (in *input) readEdgeTable() error {
 	if in.Format == JSONLines && len(t.Sample) == 1 && isDocument(t) {
 		return errors.New("one JSON document, not JSON Lines, which has an edge a line (in pandas, orient='records', lines=True)")
 	}
-	if in.Source == "" && in.Target == "" && table.IsMatrix(t.Names, t.Sample) {
+	if in.Source == "" && in.Target == "" && in.TypeColumn == "" && in.TimeColumn == "" && table.IsMatrix(t.Names, t.Sample) {
 		return in.readMatrixTable(t)
 	}
 	c, err := in.findEdgeColumns(t)
@@ -62,13 +66,13 @@ func (in *input) readEdgeTable() error {
 		return err
 	}
 	in.describeEdgeColumns(t, c)
-	if in.konect == "bip" || namesTwoKinds(t, c) {
-		in.note("the columns seem to hold two kinds of node, but an id that is in both is one node; give one kind a prefix to keep them apart")
+	if len(in.Kinds) == 0 && (in.konect == "bip" || namesTwoKinds(t, c)) {
+		in.note("the columns seem to hold two kinds of node, but an id that is in both is one node; --kinds A,B keeps them apart")
 	}
 	if t.Absent != nil {
 		t.Absent[c.weight] = "1"
 	}
-	decimal := in.decimal(t, t.Values(c.weight))
+	rows := in.newEdgeRows(t, c)
 	checked := t.Names != nil || in.Weight == "" // a chosen weight settles what uneven rows mean
 	counts := in.suspectCountLine(t)
 	err = t.Each(func(row []string) error {
@@ -84,31 +88,12 @@ func (in *input) readEdgeTable() error {
 				return unevenRow(t, row)
 			}
 		}
-		return in.addEdge(t, row, c, decimal)
+		return rows.add(row)
 	})
 	if err != nil {
 		return err
 	}
 	return in.checkCountLine(counts)
-}
-
-func (in *input) addEdge(t *table.Table, row []string, c edgeColumns, decimal table.Decimal) error {
-	a, err := idCell(t, row, c.source)
-	if err != nil {
-		return err
-	}
-	b, err := idCell(t, row, c.target)
-	if err != nil {
-		return err
-	}
-	weight := 1.0
-	if c.weight != absent {
-		if weight, err = parseWeight(table.Cell(row, c.weight), decimal); err != nil {
-			return fmt.Errorf("%w; --weight none ignores %s", err, columnName(t, c.weight))
-		}
-	}
-	in.report.Records++
-	return in.sink.AddEdge(a, b, weight)
 }
 
 // isDocument reports whether an object has lists or objects under two keys, and no text that could be an edge's end.
@@ -148,7 +133,12 @@ func (in *input) describeEdgeColumns(t *table.Table, c edgeColumns) {
 	} else {
 		in.describe("weight %s", columnName(t, c.weight))
 	}
-	ignored := slices.DeleteFunc(dataColumns(t, c.source, c.target, c.weight), func(i int) bool { return len(t.Values(i)) == 0 })
+	for i, column := range []int{c.edgeType, c.time, c.directed} {
+		if column != absent {
+			in.describe("%s %s", edgeColumnNames[plainColumns+i], columnName(t, column))
+		}
+	}
+	ignored := slices.DeleteFunc(dataColumns(t, c.taken()...), func(i int) bool { return len(t.Values(i)) == 0 })
 	if len(ignored) > 0 {
 		in.note("ignored %s", columnNames(t, ignored))
 	}

@@ -3,55 +3,73 @@ package graphio
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 // This file recognizes the text that this package writes by its first line. Such a file is read
 // without the guesses that other files need, since odd ids would mislead them.
 
-const (
-	edgeHeader     = "source,target,weight"
-	edgeListHeader = "# source target weight" // a comment to networkx
-)
+const edgeListHeader = "# source target weight" // a comment to networkx
 
 // text opens delimited text.
 func (in *input) text(layout table.Layout) (*table.Table, error) {
 	if in.isExportedEdgeList() {
+		names := table.Words(in.firstLine(""))[1:]
 		t := table.Spaced(in.lines, false)
-		t.Names = strings.Split(edgeHeader, ",")
+		t.Names, t.Width = names, len(names)
 		return t, nil
 	}
-	delimiter, idColumns := exportedHeader(in.firstLine(""))
+	delimiter, textColumns := exportedHeader(in.firstLine(""))
 	layout.Delimiter = cmp.Or(layout.Delimiter, delimiter)
 	t, err := table.Text(in.lines, layout)
 	if err == nil && delimiter == ',' && t.Delimiter == ',' && t.Names != nil {
-		in.dropApostrophes(t, idColumns)
+		if textColumns == limits.MaxColumns {
+			for i, name := range t.Names {
+				if needsApostrophe(name) {
+					t.Names[i] = strings.TrimPrefix(name, "'")
+				}
+			}
+		}
+		in.dropApostrophes(t, textColumns)
 	}
 	return t, err
 }
 
-// exportedHeader returns the delimiter and the number of id columns that a header of ours has, or zeros.
-func exportedHeader(line string) (delimiter byte, idColumns int) {
+// exportedHeader returns the delimiter of a header of ours and how many leading columns may hold text, or zeros.
+func exportedHeader(line string) (delimiter byte, textColumns int) {
 	for _, delimiter := range []byte(",\t") {
 		gap := string(delimiter)
-		if line == strings.ReplaceAll(edgeHeader, ",", gap) {
+		switch names := strings.SplitN(line, gap, len(edgeColumnNames)+1); {
+		case isEdgeHeader(names) && len(names) == plainColumns:
 			return delimiter, 2
-		}
-		if strings.HasPrefix(line+gap, "id"+gap+"d0"+gap) {
+		case isEdgeHeader(names):
+			return delimiter, plainColumns + 1
+		case strings.HasPrefix(line+gap, "id"+gap+"d0"+gap):
 			return delimiter, 1
+		case strings.HasPrefix(line+gap, strings.Join(nodeColumnNames, gap)+gap):
+			return delimiter, limits.MaxColumns
 		}
 	}
 	return 0, 0
 }
 
+func isEdgeHeader(names []string) bool {
+	n := len(names)
+	return (n == plainColumns || n == typedColumns || n == len(edgeColumnNames)) && slices.Equal(names, edgeColumnNames[:n])
+}
+
 func (in *input) isExportedEdgeList() bool {
-	if in.firstLine("") != edgeListHeader {
+	header, isComment := strings.CutPrefix(in.firstLine(""), "# ")
+	names := strings.SplitN(header, " ", len(edgeColumnNames)+1)
+	if !isComment || !isEdgeHeader(names) {
 		return false
 	}
-	first := in.firstRowOfWords(2, 1)
+	first := in.firstRowOfWords(2, 1, len(names)-plainColumns)
 	return first != nil && !looksDelimited(first[0], first[1])
 }
 
@@ -71,12 +89,12 @@ func (in *input) isWord2Vec() bool {
 		return false
 	}
 	dim, err := strconv.Atoi(counts[1])
-	return err == nil && dim > 1 && in.firstRowOfWords(1, dim) != nil
+	return err == nil && dim > 1 && in.firstRowOfWords(1, dim, 0) != nil
 }
 
 // firstRowOfWords returns the second line's words, if the lines in sight from there on are all ids
-// and then numbers, and the caller has chosen no other layout.
-func (in *input) firstRowOfWords(ids, numbers int) (first []string) {
+// and then numbers and others, and the caller has chosen no other layout.
+func (in *input) firstRowOfWords(ids, numbers, others int) (first []string) {
 	if in.Delimiter != "" || in.Header != "" || in.Comments != "" {
 		return nil
 	}
@@ -91,7 +109,7 @@ func (in *input) firstRowOfWords(ids, numbers int) (first []string) {
 		if len(words) == 0 {
 			continue
 		}
-		if len(words) != ids+numbers || !table.All(words[ids:], table.IsNumber) {
+		if len(words) != ids+numbers+others || !table.All(words[ids:ids+numbers], table.IsNumber) {
 			return nil
 		}
 		if first == nil {
@@ -108,7 +126,7 @@ func (in *input) dropApostrophes(t *table.Table, columns int) {
 	t.Next = func() ([]string, error) {
 		row, err := next()
 		for i, id := range row[:min(len(row), columns)] {
-			if !needsApostrophe(id) {
+			if !needsApostrophe(id) || i > 1 && table.IsNumber(id) {
 				continue
 			}
 			bare, marked := strings.CutPrefix(id, "'")

@@ -1,7 +1,9 @@
 package graphio
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -18,9 +20,12 @@ const partMark = "#"
 type Files struct {
 	Nodes, Edges, Features, Labels, Split, Partition []string
 
-	// Options describe the edge files, or the others if there are no edge files. ID, Label and
-	// Decimal always apply to the others too. Name and RowIDs are set for each file.
+	// Options describe the edge files, or the others if there are no edge files. ID, Label, Kind,
+	// Properties and Decimal always apply to the others too. Name and RowIDs are set for each file.
 	Options Options
+
+	// KindOf gives, by path, the kind of the nodes that a file other than an edge file names, in place of Options.Kind.
+	KindOf map[string]string
 
 	// Open calls read on the contents of a path. If it is nil, paths name files. Errors and reports
 	// call the path "-" standard input, for an Open that treats it so.
@@ -52,15 +57,19 @@ func splitPart(path string) (file, part string) {
 // Load reads every file into the loader of an import. The node files come first, so that nodes keep
 // their order, which also names the rows of a .npy matrix or a table without ids.
 func (f Files) Load(ctx context.Context, loader *query.Loader) error {
-	nodes := &nodeRecorder{Sink: loader, wanted: len(f.Features) > 0}
-	layout := f.Options
+	nodes := &nodeRecorder{TypedSink: loader, wanted: len(f.Features) > 0}
+	edgeLayout, layout := f.Options, f.Options
 	if len(f.Edges) > 0 {
-		layout = Options{ID: layout.ID, Label: layout.Label, Decimal: layout.Decimal}
+		layout = Options{ID: layout.ID, Label: layout.Label, Kind: layout.Kind, Decimal: layout.Decimal}
 	}
+	edgeLayout.Properties, layout.Properties = nil, nil
 	unlabelled, nodeLayout := layout, layout
 	unlabelled.Label = ""
 	if len(f.Labels) > 0 {
 		nodeLayout = unlabelled
+	}
+	if nodeLayout.Properties = f.Options.Properties; len(f.Nodes) > 1 {
+		nodeLayout.sharedProperties = map[string]bool{}
 	}
 	readPartition := func(ctx context.Context, r io.Reader, _ Sink, o Options) (Report, error) {
 		return ReadPartition(ctx, r, loader.SetSupernode, o)
@@ -72,15 +81,16 @@ func (f Files) Load(ctx context.Context, loader *query.Loader) error {
 		options Options
 	}{
 		{f.Nodes, ReadNodes, nodes, nodeLayout},
-		{f.Edges, ReadEdges, loader, f.Options},
+		{f.Edges, ReadEdges, loader, edgeLayout},
 		{f.Features, ReadFeatures, loader, unlabelled},
 		{f.Labels, ReadLabels, loader, layout},
 		{f.Split, ReadSplit, loader, unlabelled},
 		{f.Partition, readPartition, loader, unlabelled},
 	} {
 		for _, path := range group.paths {
-			group.options.Name, group.options.RowIDs = pathName(path), nodes.ids
 			options := group.options
+			options.Name, options.Kind = pathName(path), cmp.Or(f.KindOf[path], options.Kind)
+			options.RowIDs = nodes.ofKind(options.Kind)
 			if file, part := splitPart(path); part != "" {
 				path, options.Part = file, part
 			}
@@ -94,6 +104,11 @@ func (f Files) Load(ctx context.Context, loader *query.Loader) error {
 			if err != nil {
 				return err
 			}
+		}
+	}
+	for _, choice := range nodeLayout.Properties {
+		if len(f.Nodes) != 1 && choice != allProperties && !nodeLayout.sharedProperties[choice] {
+			return fmt.Errorf("--properties %s: no table given to --nodes has such a column", choice)
 		}
 	}
 	return nil
@@ -120,7 +135,7 @@ func pathName(path string) string {
 
 // nodeRecorder notes the order of the nodes, which names the rows of a .npy matrix.
 type nodeRecorder struct {
-	Sink
+	TypedSink
 	wanted bool
 	ids    []string
 }
@@ -129,5 +144,18 @@ func (r *nodeRecorder) AddNode(id string) error {
 	if r.wanted {
 		r.ids = append(r.ids, strings.Clone(id))
 	}
-	return r.Sink.AddNode(id)
+	return r.TypedSink.AddNode(id)
+}
+
+// ofKind returns the ids so far, or those of one kind as its files spell them.
+func (r *nodeRecorder) ofKind(kind string) (ids []string) {
+	if kind == "" {
+		return r.ids
+	}
+	for _, id := range r.ids {
+		if bare, ok := strings.CutPrefix(id, kind+":"); ok {
+			ids = append(ids, bare)
+		}
+	}
+	return ids
 }

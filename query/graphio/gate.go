@@ -37,8 +37,9 @@ type gate struct {
 	dropped bool // the sink could not take something that the file declares
 
 	// Under Kinds, only its edges tell which side a declared node is on, so what is said of it waits for finish.
-	sides   map[string]*[2]bool
-	waiting []description
+	sides    map[string]*[2]bool
+	waiting  []description
+	onlyEnds bool // set by a reader that declares no nodes, so that sides need not be noted
 }
 
 type description struct {
@@ -95,10 +96,20 @@ func (g *gate) addEnd(s side, id string) (string, error) {
 	if len(g.options.Kinds) == 0 {
 		return id, g.sink.AddNode(id)
 	}
-	if sides := g.sides[id]; sides != nil {
-		sides[s] = true
+	if !g.onlyEnds {
+		g.sidesOf(id)[s] = true
 	}
 	return g.addOfKind(g.options.Kinds[s], id)
+}
+
+func (g *gate) sidesOf(id string) *[2]bool {
+	if g.sides == nil {
+		g.sides = map[string]*[2]bool{}
+	}
+	if g.sides[id] == nil {
+		g.sides[strings.Clone(id)] = new([2]bool)
+	}
+	return g.sides[id]
 }
 
 func (g *gate) addOfKind(kind, id string) (string, error) {
@@ -112,18 +123,12 @@ func (g *gate) addOfKind(kind, id string) (string, error) {
 // holds reports whether what is said of a node has to wait until its side is known.
 func (g *gate) holds() bool { return len(g.options.Kinds) > 0 }
 
-// describe calls apply on a node's id in the graph, now or in finish. Under Kinds a reader
-// describes or declares a node before it passes on that node's edges.
+// describe calls apply on a node's id in the graph, now or in finish.
 func (g *gate) describe(id string, apply func(id string) error) (err error) {
 	switch {
 	case g.holds():
-		if g.sides == nil {
-			g.sides = map[string]*[2]bool{}
-		}
-		if id = strings.Clone(id); g.sides[id] == nil {
-			g.sides[id] = new([2]bool)
-		}
-		g.waiting = append(g.waiting, description{id, apply})
+		g.sidesOf(id)
+		g.waiting = append(g.waiting, description{strings.Clone(id), apply})
 		return nil
 	case g.options.Kind != "":
 		if id, err = g.addOfKind(g.options.Kind, id); err != nil {

@@ -13,6 +13,11 @@ const byteOrderMark = "\ufeff"
 
 // appendID appends a node id as a text format spells it.
 func appendID(text []byte, format Format, id string) ([]byte, error) {
+	return appendText(text, format, "id", id)
+}
+
+// appendText appends any text as it would an id. what names it in an error.
+func appendText(text []byte, format Format, what, id string) ([]byte, error) {
 	var obstacle string
 	switch format {
 	case JSONLines:
@@ -42,17 +47,21 @@ func appendID(text []byte, format Format, id string) ([]byte, error) {
 		}
 	}
 	if obstacle != "" {
-		return text, cannotHold(format, id, obstacle)
+		return text, cannotHoldText(format, what, id, obstacle)
 	}
 	return append(text, id...), nil
 }
 
 func cannotHold(format Format, id, obstacle string) error {
+	return cannotHoldText(format, "id", id, obstacle)
+}
+
+func cannotHoldText(format Format, what, id, obstacle string) error {
 	able := "jsonl or parquet"
 	if fitsTSV(id) {
 		able = "tsv, " + able
 	}
-	return fmt.Errorf("%s cannot hold the id %.60q, which has %s; use %s", format, id, obstacle, able)
+	return fmt.Errorf("%s cannot hold the %s %.60q, which has %s; use %s", format, what, id, obstacle, able)
 }
 
 // isSeparator matches what Python's str.split cuts on.

@@ -106,7 +106,7 @@ func (in *input) guessTextFormat() error {
 	banner, first := strings.ToLower(in.firstLine("")), strings.ToLower(in.firstLine(table.DefaultMarks))
 	hinted := byExtension(in.Name)
 	switch {
-	case banner == edgeListHeader && hinted != AdjacencyList && in.isExportedEdgeList():
+	case strings.HasPrefix(banner, edgeListHeader) && hinted != AdjacencyList && in.isExportedEdgeList():
 	case isMatrixBanner(banner):
 		in.Format = MatrixMarket
 	case strings.HasPrefix(first, "<?xml"), strings.HasPrefix(first, "<graphml"), strings.HasPrefix(first, "<!doctype"),

@@ -26,6 +26,7 @@ func isMatrixBanner(line string) bool {
 }
 
 func (in *input) readMatrixMarket() error {
+	in.sink.onlyEnds = true
 	m := &matrixReader{input: in, i: 1, j: 1}
 	banner := in.firstLine("")
 	if isMatrixBanner(banner) {

@@ -14,8 +14,8 @@ import (
 )
 
 // ReadNodes reads a list of ids, one a line, or a table whose header names an id column and any
-// of kind, label and split. Its other columns of numbers are features. Sink.AddNode is called once
-// a row, in order.
+// of kind, label and split. Its other columns of numbers are features, unless Options.Properties
+// keeps them as properties. Sink.AddNode is called once a row, in order.
 func ReadNodes(ctx context.Context, r io.Reader, sink Sink, options Options) (Report, error) {
 	return read(ctx, r, sink, options.forNodes(), func(in *input) error { return in.readNodeTable(wantAll) })
 }
@@ -45,6 +45,7 @@ const (
 type nodeColumns struct {
 	id, kind, label, split int
 	features               []int
+	properties             []propertyColumn
 	decimal                table.Decimal
 }
 
@@ -54,7 +55,11 @@ func (in *input) recognizeNodeHeader(row []string) table.Likelihood {
 	described := findName(names, kindNames+" "+splitNames+" label labels class category") != absent
 	switch {
 	case slices.ContainsFunc(row, func(name string) bool {
-		return name != "" && !table.IsNumber(name) && (strings.EqualFold(name, in.ID) || strings.EqualFold(name, in.Label))
+		return name != "" && !table.IsNumber(name) && slices.ContainsFunc(append([]string{in.ID, in.Label}, in.Properties...),
+			func(choice string) bool {
+				bare, _ := cutPropertyType(choice)
+				return choice != allProperties && strings.EqualFold(name, bare)
+			})
 	}), hasID && described, findName(names, "id") != absent && !table.IsNumber(row[0]) && len(names) > 1:
 		return table.Sure
 	case len(names) > 0 && among(names[0], idNames+" nodes ids"), described && len(names) > 1 && !table.IsNumber(row[0]),
@@ -68,6 +73,9 @@ func (in *input) recognizeNodeHeader(row []string) table.Likelihood {
 func (in *input) nodeLayout(wanted want) table.Layout {
 	layout := in.layout()
 	layout.Recognize = in.recognizeNodeHeader
+	if len(in.Properties) > 0 && wanted == wantAll { // which take their names from it
+		layout.Header = cmp.Or(layout.Header, "yes")
+	}
 	if in.lines == nil || wanted != wantAll || layout.Delimiter != 0 || in.Format == JSONLines {
 		return layout
 	}
@@ -108,7 +116,7 @@ func (in *input) readNodeRows(t *table.Table, wanted want) error {
 	if err != nil {
 		return err
 	}
-	in.describeNodeColumns(t, c)
+	in.describeNodeColumns(t, c, wanted)
 	var features featureRow
 	var early earlyRows
 	var last string
@@ -155,15 +163,32 @@ func (in *input) findNodeColumns(t *table.Table, wanted want) (nodeColumns, erro
 	if c.id == absent && (in.ID != "none" || wanted == wantAll) {
 		c.id = findIDColumn(t, names)
 	}
-	if label == absent {
-		label = findFilled(t, names, labelNames, c.id)
+	var err error
+	if wanted == wantAll {
+		if c.properties, err = in.chosenProperties(t); err != nil {
+			return c, err
+		}
 	}
-	kind, split := findFilled(t, names, kindNames, c.id, label), findFilled(t, names, splitNames, c.id, label)
+	kept, findRole := c.propertyColumns(), findFilled
+	if !slices.ContainsFunc(nodeColumnNames, func(name string) bool { return !slices.Contains(t.Names, name) }) && len(in.Properties) > 0 {
+		findRole = findExported
+	}
+	if label == absent {
+		label = findRole(t, names, labelNames, append(kept, c.id)...)
+	}
+	kept = append(kept, c.id, label)
+	kind, split := findRole(t, names, kindNames, kept...), findRole(t, names, splitNames, kept...)
 	if table.Cell(names, label) == "y" && slices.Contains(names, "x") && in.Label == "" {
 		label = absent // a coordinate
 	}
-	rest := slices.DeleteFunc(dataColumns(t, c.id, kind, label, split), func(i int) bool { return len(t.Values(i)) == 0 })
-	var err error
+	if in.Kind != "" && wanted == wantAll {
+		kind = absent
+	}
+	rest := dataColumns(t, append(c.propertyColumns(), c.id, kind, label, split)...)
+	if wanted == wantAll {
+		rest = in.addOtherProperties(t, &c, rest)
+	}
+	rest = slices.DeleteFunc(rest, func(i int) bool { return len(t.Values(i)) == 0 })
 	switch wanted {
 	case wantLabel:
 		c.label, err = onlyColumn(t, wanted, label, append(rest, kind))
@@ -223,6 +248,11 @@ func findFilled(t *table.Table, names []string, usual string, taken ...int) int 
 	return first
 }
 
+// findExported is findFilled for a table with an export's columns, in which any other is a property.
+func findExported(t *table.Table, _ []string, usual string, _ ...int) int {
+	return findName(t.Names, strings.Fields(usual)[0])
+}
+
 // onlyColumn returns the named column, or else the only other one that has values.
 func onlyColumn(t *table.Table, wanted want, named int, others []int) (int, error) {
 	others = slices.DeleteFunc(others, func(i int) bool { return len(t.Values(i)) == 0 })
@@ -239,7 +269,7 @@ func onlyColumn(t *table.Table, wanted want, named int, others []int) (int, erro
 	return absent, fmt.Errorf("cannot tell the %s among %s; name its column %[1]q in a header", wanted, columnNames(t, others))
 }
 
-func (in *input) describeNodeColumns(t *table.Table, c nodeColumns) {
+func (in *input) describeNodeColumns(t *table.Table, c nodeColumns, wanted want) {
 	used := append([]int{c.id, c.kind, c.label, c.split}, c.features...)
 	for i, role := range []string{"id", "kind", "label", "split"} {
 		if len(t.Values(used[i])) > 0 {
@@ -249,6 +279,9 @@ func (in *input) describeNodeColumns(t *table.Table, c nodeColumns) {
 	if len(c.features) > 0 {
 		in.describe("features %s", columnNames(t, c.features))
 	}
+	for _, p := range c.properties {
+		in.describe("property %q (%s)", p.name, cmp.Or(p.holds, "empty at first"))
+	}
 	if c.id == absent && in.RowIDs == nil {
 		in.note("the rows are the nodes 0, 1, 2 and so on")
 	}
@@ -256,11 +289,13 @@ func (in *input) describeNodeColumns(t *table.Table, c nodeColumns) {
 	if i := slices.IndexFunc(labels, func(label string) bool { return among(label, `NA NaN nan NULL \N #N/A`) }); i >= 0 {
 		in.note("took %q as a label; leave the cell empty for a node that has none", labels[i])
 	}
-	ignored := slices.DeleteFunc(dataColumns(t, used[:4]...), func(i int) bool {
+	ignored := slices.DeleteFunc(dataColumns(t, append(c.propertyColumns(), used[:4]...)...), func(i int) bool {
 		_, isFeature := slices.BinarySearch(c.features, i)
 		return isFeature || len(t.Values(i)) == 0
 	})
-	if len(ignored) > 0 {
+	if len(ignored) > 0 && wanted == wantAll {
+		in.note("ignored %s; --properties keeps the columns that it names, or all", columnNames(t, ignored))
+	} else if len(ignored) > 0 {
 		in.note("ignored %s", columnNames(t, ignored))
 	}
 }
@@ -307,8 +342,8 @@ func (in *input) addNode(t *table.Table, row []string, c nodeColumns, features *
 			return err
 		}
 	}
-	if len(c.features) == 0 {
-		return nil
+	if err := in.setProperties(id, row, c.properties); err != nil || len(c.features) == 0 {
+		return err
 	}
 	if err := features.parseCells(t, row, c); err != nil {
 		return err

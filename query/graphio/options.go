@@ -58,6 +58,9 @@ type Options struct {
 	// Properties are the columns of a table of nodes to keep as properties, or "all" for every column
 	// that is not the id, kind, label or split. After a colon may come text, bool, int or float.
 	Properties []string
+
+	// sharedProperties is set if several tables share Properties, and records those that one of them has.
+	sharedProperties map[string]bool
 }
 
 // Validate reports a setting that no file could satisfy. The readers call it too.

@@ -3,11 +3,8 @@ package graphio
 import (
 	"context"
 	"io"
-	"iter"
 
 	"github.com/parquet-go/parquet-go"
-
-	"github.com/gelsumm/gelsumm/query"
 )
 
 // rowGroupBytes bounds what the Parquet writer holds in memory.
@@ -39,22 +36,6 @@ func writeParquetVectors(ctx context.Context, w io.Writer, vectors Vectors) erro
 	writer := rowWriter[row]{GenericWriter: parquet.NewGenericWriter[row](w)}
 	err := eachVector(ctx, vectors, func(id string, vector []float32) error {
 		return writer.add(row{id, vector}, len(id)+4*len(vector))
-	})
-	if err != nil {
-		return err
-	}
-	return writer.Close()
-}
-
-func writeParquetEdges(ctx context.Context, w io.Writer, edges iter.Seq[query.Edge]) error {
-	type row struct {
-		Source string  `parquet:"source"`
-		Target string  `parquet:"target"`
-		Weight float64 `parquet:"weight"`
-	}
-	writer := rowWriter[row]{GenericWriter: parquet.NewGenericWriter[row](w, parquet.Compression(&parquet.Snappy))}
-	err := eachEdge(ctx, edges, func(edge query.Edge) error {
-		return writer.add(row{edge.A, edge.B, edge.Weight}, len(edge.A)+len(edge.B)+8)
 	})
 	if err != nil {
 		return err

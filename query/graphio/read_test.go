@@ -14,9 +14,9 @@ import (
 	"testing/iotest"
 	"unicode/utf16"
 
-	"github.com/gelsumm/gelsumm/query/internal/bulk"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query/internal/bulk"
 )
 
 type reader func(context.Context, io.Reader, Sink, Options) (Report, error)
@@ -56,6 +56,11 @@ type fileCase struct {
 func (c fileCase) check(t *testing.T, read reader, r io.Reader) {
 	t.Helper()
 	got, err := load(read, r, c.options)
+	c.compare(t, got, err)
+}
+
+func (c fileCase) compare(t *testing.T, got string, err error) {
+	t.Helper()
 	parts, refused := strings.CutPrefix(c.want, "!")
 	if !refused && (err != nil || got != c.want) {
 		t.Errorf("%s: got %q, %v; want %q", c.name, got, err, c.want)

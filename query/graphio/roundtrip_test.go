@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gelsumm/gelsumm/query/internal/bulk"
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/internal/bulk"
 )
 
 // oddIDs puts each troublesome piece alone, and at the start, middle and end of an id.

@@ -26,6 +26,8 @@ type Table struct {
 
 	// Next returns a row in a slice that it reuses, or io.EOF. A row of text may have any length.
 	Next func() ([]string, error)
+	// Textual holds the columns that the format declares to be text, though they may look like numbers.
+	Textual map[int]bool
 	// Absent holds, by column, the cell of a JSON object that lacks the key.
 	Absent map[int]string
 }
