@@ -119,6 +119,15 @@ func dataColumns(t *table.Table, taken ...int) []int {
 	})
 }
 
+func without(columns []int, taken ...int) []int {
+	return slices.DeleteFunc(slices.Clone(columns), func(i int) bool { return slices.Contains(taken, i) })
+}
+
+// filled keeps the columns that have a value in the sample.
+func filled(t *table.Table, columns []int) []int {
+	return slices.DeleteFunc(columns, func(i int) bool { return len(t.Values(i)) == 0 })
+}
+
 func columnName(t *table.Table, column int) string {
 	if name := table.Cell(t.Names, column); name != "" {
 		return fmt.Sprintf("%.40q", name)

@@ -148,7 +148,7 @@ func findWeight(t *table.Table, names []string, c edgeColumns) int {
 func (in *input) findEndColumns(t *table.Table, names []string, c *edgeColumns) error {
 	unused := slices.Clone(names)
 	for _, column := range []int{c.edgeType, c.time} {
-		if column != absent && unused != nil {
+		if column != absent && column < len(unused) {
 			unused[column] = ""
 		}
 	}

@@ -184,11 +184,10 @@ func (in *input) findNodeColumns(t *table.Table, wanted want) (nodeColumns, erro
 	if in.Kind != "" && wanted == wantAll {
 		kind = absent
 	}
-	rest := dataColumns(t, append(c.propertyColumns(), c.id, kind, label, split)...)
 	if wanted == wantAll {
-		rest = in.addOtherProperties(t, &c, rest)
+		in.addOtherProperties(t, &c, c.id, kind, label, split)
 	}
-	rest = slices.DeleteFunc(rest, func(i int) bool { return len(t.Values(i)) == 0 })
+	rest := filled(t, dataColumns(t, append(c.propertyColumns(), c.id, kind, label, split)...))
 	switch wanted {
 	case wantLabel:
 		c.label, err = onlyColumn(t, wanted, label, append(rest, kind))

@@ -80,8 +80,9 @@ func (in *input) newPropertyColumn(t *table.Table, column int, declared property
 	if p.declared = p.holds != ""; p.declared {
 		return p
 	}
-	if t.Textual[column] {
-		p.holds = textProperty
+	if p.holds = propertyType(t.Declared[column]); p.holds != "" {
+		p.declared = true
+		return p
 	}
 	for _, cell := range t.Values(column) {
 		p.holds = p.holds.with(typeOfCell(cell))
@@ -159,20 +160,19 @@ func (p *propertyColumn) mismatch(cell string) error {
 		p.name, p.holds, cell, shellWord(p.name+":text"))
 }
 
-// addOtherProperties carries out allProperties on the unused columns, and returns those that hold lists or have no name.
-func (in *input) addOtherProperties(t *table.Table, c *nodeColumns, unused []int) (left []int) {
+// addOtherProperties carries out allProperties on the columns not taken, but for lists and the rows' numbers.
+func (in *input) addOtherProperties(t *table.Table, c *nodeColumns, taken ...int) {
 	if !slices.Contains(in.Properties, allProperties) {
-		return unused
+		return
 	}
-	for _, column := range unused {
+	data := dataColumns(t)
+	for _, column := range without(t.Columns(), append(taken, c.propertyColumns()...)...) {
 		isList := func(cell string) bool { return strings.HasPrefix(cell, table.ListMark) }
-		if table.Cell(t.Names, column) == "" || slices.ContainsFunc(t.Values(column), isList) {
-			left = append(left, column)
-		} else {
+		_, isData := slices.BinarySearch(data, column)
+		if cells := t.Values(column); table.Cell(t.Names, column) != "" && !slices.ContainsFunc(cells, isList) && (isData || !table.Counts(cells)) {
 			c.properties = append(c.properties, in.newPropertyColumn(t, column, ""))
 		}
 	}
-	return left
 }
 
 func (in *input) setProperties(id string, row []string, columns []propertyColumn) error {

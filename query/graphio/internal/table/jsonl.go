@@ -46,13 +46,13 @@ func JSONLines(lines *Lines, optional ...string) (*Table, error) {
 	for _, record := range records[:min(len(records), 1+blockSize/(1+len(keys)))] {
 		t.Sample = append(t.Sample, t.cells(nil, record))
 	}
-	t.Textual = map[int]bool{}
+	t.Declared = map[int]string{}
 	for _, record := range records {
 		object, _ := record.(map[string]any)
 		for key, value := range object {
 			if _, isText := value.(string); isText {
 				column, _ := slices.BinarySearch(t.Names, key)
-				t.Textual[column] = true
+				t.Declared[column] = "text"
 			}
 		}
 	}

@@ -49,7 +49,7 @@ func Parquet(file io.ReaderAt, size int64, number *int) (t *Table, err error) {
 	if err := checkPages(whole, opened); err != nil {
 		return nil, damaged(err)
 	}
-	t = &Table{Width: len(paths), Textual: map[int]bool{}}
+	t = &Table{Width: len(paths), Declared: map[int]string{}}
 	reader := &parquetReader{rows: parquet.NewGenericReader[any](opened), batch: make([]parquet.Row, 256), row: make([]string, len(paths))}
 	if !slices.ContainsFunc(opened.RowGroups(), func(group parquet.RowGroup) bool { return group.NumRows() != 0 }) && opened.NumRows() == 0 {
 		reader.err = io.EOF // the library cannot seek in the empty group that pyarrow writes
@@ -61,7 +61,11 @@ func Parquet(file io.ReaderAt, size int64, number *int) (t *Table, err error) {
 		if _, half := leaves[i].LogicalType.Value.(*format.Float16Type); half { // the library's schema omits this type
 			column.text = halfText
 		}
-		_, t.Textual[i] = leaves[i].LogicalType.Value.(*format.StringType)
+		if _, text := leaves[i].LogicalType.Value.(*format.StringType); text {
+			t.Declared[i] = "text"
+		} else if kind := leaf.Node.Type().Kind(); kind == parquet.Float || kind == parquet.Double {
+			t.Declared[i] = "float"
+		}
 		if column.list {
 			path = path[:1]
 		}

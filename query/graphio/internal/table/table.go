@@ -26,8 +26,8 @@ type Table struct {
 
 	// Next returns a row in a slice that it reuses, or io.EOF. A row of text may have any length.
 	Next func() ([]string, error)
-	// Textual holds the columns that the format declares to be text, though they may look like numbers.
-	Textual map[int]bool
+	// Declared holds "text" or "float" for the columns that the format declares so, whatever their cells look like.
+	Declared map[int]string
 	// Absent holds, by column, the cell of a JSON object that lacks the key.
 	Absent map[int]string
 }
