@@ -37,6 +37,11 @@ func (v *View) CheckGraph(ctx context.Context) Lists {
 			}
 		}
 	})
+	for name, value := range v.Values(ctx) {
+		if limits.Name("value name", name, limits.MaxName) != nil || value == "" || len(value) > limits.MaxText {
+			v.Damaged("the value %.40q is invalid", name)
+		}
+	}
 	vacant := v.Cells(v.table(vacantTable)).All(head.Order - min(head.Order, uint32(head.Nodes)))
 	slices.Sort(vacant)
 	for i, number := range vacant {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"maps"
 	"math"
 	"slices"
 )
@@ -13,6 +14,7 @@ import (
 // out when an edge changes, so an entry is only a reminder: once it is old enough, the edge is looked up,
 // and removed if it is still that old. Only types that expire have entries. When a type begins to, or
 // a new edition starts with an empty table, its edges are entered in steps, from a cursor.
+// A type has at most one parcel that is not full, the open one, so small transactions do not cost a key each.
 
 const (
 	// parcelEdges bounds a parcel. One that has partly expired is written again, so it stays small.
@@ -27,51 +29,86 @@ type cursor struct {
 	Neighbor uint32 `msgpack:"v"`
 }
 
-// parcelKey returns the start of the keys of a type's parcels from this time on.
+// parcelKey returns the key of an open parcel. That of a full one goes on with a serial number.
 func (v *View) parcelKey(number uint32, time int64) []byte {
 	return binary.BigEndian.AppendUint64(v.graph.keys.numbered(v.table(expiryTable), number), uint64(time)^1<<63)
 }
 
 // queueExpiring enters the edges that the transaction has given a later time.
 func (w *Writer) queueExpiring() {
-	edges := w.expiring
-	if len(edges) == 0 || !w.Head().Exists() {
+	if len(w.expiring) == 0 || !w.Head().Exists() {
 		return
 	}
-	slices.SortFunc(edges, func(a, b TypedEdge) int { return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Time, b.Time)) })
-	for types := w.editTypes(); len(edges) > 0; types.Parcels++ {
-		first, value := edges[0], []byte(nil)
-		for n, time := 0, first.Time; n < parcelEdges && len(edges) > 0 && edges[0].Type == first.Type; n++ {
-			value = binary.AppendUvarint(binary.AppendUvarint(value, uint64(edges[0].Source)), uint64(edges[0].Target))
-			value, time, edges = appendInterval(value, edges[0].Time-time), edges[0].Time, edges[1:]
-		}
-		w.set(binary.BigEndian.AppendUint64(w.parcelKey(first.Type, first.Time), types.Parcels), value)
-		if t := &types.List[first.Type]; !t.Queued || first.Time < t.Oldest {
-			t.Queued, t.Oldest = true, first.Time
-		}
+	byType := map[uint32][]TypedEdge{}
+	for _, e := range w.expiring {
+		byType[e.Type] = append(byType[e.Type], e)
 	}
+	for _, number := range slices.Sorted(maps.Keys(byType)) {
+		w.queue(number, byType[number])
+	}
+}
+
+// queue packs edges of one type, and those of its open parcel, into full parcels and a new open one.
+func (w *Writer) queue(number uint32, edges []TypedEdge) {
+	types := w.editTypes()
+	t := &types.List[number]
+	open := w.parcelKey(number, t.Open)
+	if w.get(open, func(value []byte) (err error) {
+		edges, err = w.decodeParcel(edges, number, t.Open, value)
+		return err
+	}) {
+		w.set(open, nil)
+	}
+	slices.SortFunc(edges, func(a, b TypedEdge) int { return cmp.Compare(a.Time, b.Time) })
+	if !t.Queued || edges[0].Time < t.Oldest {
+		t.Queued, t.Oldest = true, edges[0].Time
+	}
+	for parcel := range slices.Chunk(edges, parcelEdges) {
+		key := w.parcelKey(number, parcel[0].Time)
+		if len(parcel) < parcelEdges {
+			t.Open = parcel[0].Time
+		} else {
+			key = binary.BigEndian.AppendUint64(key, types.Parcels)
+			types.Parcels++
+		}
+		w.set(key, encodeParcel(parcel))
+	}
+}
+
+func encodeParcel(edges []TypedEdge) (value []byte) {
+	time := edges[0].Time
+	for _, e := range edges {
+		value = binary.AppendUvarint(binary.AppendUvarint(value, uint64(e.Source)), uint64(e.Target))
+		value, time = appendInterval(value, e.Time-time), e.Time
+	}
+	return value
+}
+
+// decodeParcel appends the entries of a parcel whose key has this type and time.
+func (v *View) decodeParcel(edges []TypedEdge, number uint32, time int64, value []byte) ([]TypedEdge, error) {
+	in, order := decoder{rest: value, bad: len(value) == 0}, v.Head().Order
+	for len(in.rest) > 0 && !in.bad {
+		e := TypedEdge{Source: in.number(), Target: in.number(), Type: number}
+		time += in.interval()
+		e.Time, in.bad = time, in.bad || max(e.Source, e.Target) >= order
+		edges = append(edges, e)
+	}
+	return edges, in.finish()
 }
 
 // scanParcels visits a type's committed parcels, oldest first, until visit returns false.
 func (v *View) scanParcels(ctx context.Context, number uint32, visit func(key []byte, edges []TypedEdge) bool) {
-	prefix, order := v.graph.keys.numbered(v.table(expiryTable), number), v.Head().Order
+	prefix := v.graph.keys.numbered(v.table(expiryTable), number)
 	// Starting at the oldest passes over the deleted keys, which Badger keeps for a while.
 	v.scanFrom(ctx, prefix, v.parcelKey(number, v.Types().At(number).Oldest), func(suffix, value []byte) error {
-		if len(suffix) != 16 || len(value) == 0 {
+		if len(suffix) != 8 && len(suffix) != 16 {
 			return errMalformed
 		}
-		var edges []TypedEdge
-		in, time := decoder{rest: value}, int64(binary.BigEndian.Uint64(suffix)^1<<63)
-		for len(in.rest) > 0 && !in.bad {
-			e := TypedEdge{Source: in.number(), Target: in.number(), Type: number}
-			time += in.interval()
-			e.Time, in.bad = time, in.bad || max(e.Source, e.Target) >= order
-			edges = append(edges, e)
-		}
-		if !in.bad && !visit(slices.Concat(prefix, suffix), edges) {
+		edges, err := v.decodeParcel(nil, number, int64(binary.BigEndian.Uint64(suffix)^1<<63), value)
+		if err == nil && !visit(slices.Concat(prefix, suffix), edges) {
 			return errStopScan
 		}
-		return in.finish()
+		return err
 	})
 }
 

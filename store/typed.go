@@ -271,5 +271,13 @@ func (v *View) checkTyped(ctx context.Context, lists Lists) {
 	if left.Shaping != 0 || slices.ContainsFunc(left.List, func(t EdgeType) bool { return t.Edges != 0 || t.Timed != 0 }) {
 		v.Damaged("the counts of edges by type are wrong")
 	}
+	if !types.implied([]TypedEdge{plainEdge(0, 1, 1)}) && types.Shaping != v.Head().Edges {
+		v.Damaged("some edges are missing from the typed table")
+	}
+	for number, t := range types.List {
+		if first, _ := types.Find(t.Name); int(first) != number || limits.Factor(t.Factor) != nil || t.Keep < 0 || t.Edges > 0 && !t.Declared {
+			v.Damaged("edge type %q is invalid", t.Name)
+		}
+	}
 	v.checkExpiry(ctx, lower)
 }

@@ -15,7 +15,7 @@ import (
 // typedChunkEdges is the length past which a chunk is halved. Every change decodes and encodes a whole one.
 const typedChunkEdges = 128
 
-// The low bits of an edge's tag, which holds its type above them.
+// The low bits of an edge's tag, which holds its type above them. A tag is written only where it changes.
 const (
 	tagTimed = 1 << iota
 	tagWeighted
@@ -45,7 +45,7 @@ func encodeTyped(node uint32, edges []TypedEdge) []byte {
 		return nil
 	}
 	value := append(make([]byte, 0, 8+8*len(edges)), 0)
-	neighbor, time := uint32(0), int64(0)
+	neighbor, lastTag, time := uint32(0), uint32(0), int64(0)
 	for _, e := range edges {
 		tag := e.Type << tagBits
 		if e.Source != node {
@@ -57,7 +57,11 @@ func encodeTyped(node uint32, edges []TypedEdge) []byte {
 		if e.Time != NoTime {
 			tag |= tagTimed
 		}
-		value = binary.AppendUvarint(binary.AppendUvarint(value, uint64(e.Other(node)-neighbor)), uint64(tag))
+		if gap := uint64(e.Other(node)-neighbor) << 1; tag == lastTag {
+			value = binary.AppendUvarint(value, gap)
+		} else {
+			value, lastTag = binary.AppendUvarint(binary.AppendUvarint(value, gap|1), uint64(tag)), tag
+		}
 		if neighbor = e.Other(node); e.Weight != 1 { // reversed, a round number is short
 			value = binary.AppendUvarint(value, bits.ReverseBytes64(math.Float64bits(e.Weight)))
 		}
@@ -100,13 +104,15 @@ func (v *View) decodeTyped(edges []TypedEdge, node uint32, value []byte) ([]Type
 	if len(value) == 0 || value[0] != 0 {
 		return edges, errMalformed
 	}
-	const usualBytes = 5 // of an edge
+	const usualBytes = 4 // of an edge
 	edges = slices.Grow(edges, len(value)/usualBytes+1)
 	in, order, types := decoder{rest: value[1:]}, v.Head().Order, uint32(len(v.Types().List))
-	neighbor, time := uint32(0), int64(0)
+	neighbor, tag, time := uint32(0), uint32(0), int64(0)
 	for len(in.rest) > 0 && !in.bad {
-		neighbor += in.number()
-		tag := in.number()
+		gap := in.number()
+		if neighbor += gap >> 1; gap&1 != 0 {
+			tag = in.number()
+		}
 		e := TypedEdge{Source: node, Target: neighbor, Type: tag >> tagBits, Weight: 1, Time: NoTime}
 		if neighbor >= order || neighbor == node || e.Type >= types {
 			return edges, errMalformed
@@ -172,21 +178,38 @@ func (v *View) typedChunkOf(node, neighbor uint32) *typedChunk {
 	return c
 }
 
-// scanTyped visits every committed chunk in order. Its memory is reused between calls.
+// scanTyped visits every committed chunk in order, having matched it with its directory. Its memory is reused between calls.
 func (v *View) scanTyped(ctx context.Context, visit func(node uint32, chunk []TypedEdge)) {
 	var edges []TypedEdge
-	order := v.Head().Order
+	var floors []uint32 // of the chunks that owner's directory still promises
+	order, owner := v.Head().Order, uint32(0)
 	v.scan(ctx, v.table(typedTable), func(suffix, value []byte) (err error) {
 		if len(suffix) != 4 && len(suffix) != 8 || binary.BigEndian.Uint32(suffix) >= order {
 			return errMalformed
 		}
-		if node := binary.BigEndian.Uint32(suffix); !holdsDirectory(value) {
-			if edges, err = v.decodeTyped(edges[:0], node, value); err == nil {
-				visit(node, edges)
-			}
+		node, floor := binary.BigEndian.Uint32(suffix), uint32(0)
+		switch isPart := len(suffix) == 8; {
+		case isPart != (len(floors) > 0), isPart && (node != owner || binary.BigEndian.Uint32(suffix[4:]) != floors[0]):
+			return errMalformed
+		case isPart:
+			floor, floors = floors[0], floors[1:]
+		case holdsDirectory(value):
+			in := decoder{rest: value[1:]}
+			owner, floors = node, in.ascending(nil)
+			return in.finish()
 		}
-		return err
+		if edges, err = v.decodeTyped(edges[:0], node, value); err != nil {
+			return err
+		}
+		if len(edges) == 0 || edges[0].Other(node) < floor || len(floors) > 0 && edges[len(edges)-1].Other(node) >= floors[0] {
+			return errMalformed
+		}
+		visit(node, edges)
+		return nil
 	})
+	if len(floors) > 0 {
+		v.Damaged("some typed edges of node number %d are missing", owner)
+	}
 }
 
 // cutAt returns the first place from i on where a node's edges pass to another neighbour, or their length.

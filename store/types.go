@@ -20,6 +20,7 @@ type EdgeType struct {
 
 	Queued   bool    `msgpack:"q,omitempty"` // the expiry table may have entries of this type,
 	Oldest   int64   `msgpack:"o,omitempty"` // none of them older than this
+	Open     int64   `msgpack:"p,omitempty"` // the time in the key of its open parcel, if it has one
 	Unqueued *cursor `msgpack:"c,omitempty"` // the edges from here on are yet to be put in that table
 }
 
@@ -31,7 +32,7 @@ type Types struct {
 	Shaping int        `msgpack:"shaping"` // pairs of nodes that are in both the typed table and the lists of edges
 	Newest  int64      `msgpack:"newest"`  // the latest time that any edge has had, or NoTime
 	Changes uint64     `msgpack:"changes"` // only grows, by 1 for each typed edge that is set or removed
-	Parcels uint64     `msgpack:"parcels"` // values ever put in the expiry table, which tells their keys apart
+	Parcels uint64     `msgpack:"parcels"` // full parcels ever put in the expiry table, which tells their keys apart
 }
 
 // Clone returns a copy that can be changed.
@@ -126,7 +127,10 @@ func (w *Writer) DeclareType(name string, directed bool) (uint32, error) {
 	if known := types.At(number); found && known.Directed == directed && (known.Declared || types.Plain()) {
 		return number, nil
 	}
-	next := types.Clone()
+	if !types.Plain() {
+		return w.editTypes().Declare(name, directed, w.Head())
+	}
+	next := types.Clone() // so that a refusal leaves the graph plain
 	number, err := next.Declare(name, directed, w.Head())
 	if err == nil {
 		*w.editTypes() = next

@@ -67,6 +67,10 @@ func (s *Scalar) Value() any {
 	return nil
 }
 
+// roundingShare is the share of a weight taken away below which what is left is only the rounding of
+// earlier sums: 0.1 + 0.2 - 0.3 removes an edge.
+const roundingShare = 1e-12
+
 // setEdge sets an edge's weight, or adds to it.
 func (e *Edit) setEdge(w *store.Writer, typed Typed) error {
 	number, err := w.DeclareType(typed.Type, typed.Directed)
@@ -75,7 +79,7 @@ func (e *Edit) setEdge(w *store.Writer, typed Typed) error {
 	}
 	edge := store.TypedEdge{Source: w.AddNode(e.ID), Target: w.AddNode(e.Text), Type: number, Weight: e.Weight, Time: typed.Time}
 	if e.Kind == AddWeight {
-		if edge.Weight += w.TypedEdge(edge).Weight; edge.Weight < limits.MinWeight {
+		if edge.Weight += w.TypedEdge(edge).Weight; edge.Weight < max(limits.MinWeight, -e.Weight*roundingShare) {
 			edge.Weight = 0
 		}
 		if err := limits.Sum(e.ID, e.Text, edge.Weight); err != nil {

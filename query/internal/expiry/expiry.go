@@ -130,7 +130,7 @@ func (e *Expirer) catchUp(ctx context.Context) (next time.Duration, err error) {
 			if w.Types().Plain() { // the graph has been dropped
 				return nil
 			}
-			written := w.Types().Changes - changes
+			written := w.Types().Changes - min(changes, w.Types().Changes) // a graph made anew counts from 0
 			w.Expire(ctx, now, leastStep+int(min(2*written, mostStep)))
 			changes = w.Types().Changes
 			e.Keeper.Follow(w)
