@@ -17,7 +17,7 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-var kills = flag.Int("kills", 4, "how many times TestKills kills a writing process")
+var kills = flag.Int("kills", 4, "how many times a test kills its writing process")
 
 // The victim takes numbered steps, each atomic, and each ending with the weight of one edge set to
 // its number. Step n leaves hub n with its leaves and removes hub n-1, so that the number alone
@@ -60,6 +60,9 @@ func TestVictim(t *testing.T) {
 	job, dir, isVictim := strings.Cut(os.Getenv(victimVariable), ":")
 	if !isVictim {
 		t.Skip("run by TestKills")
+	}
+	if job == "consume" {
+		consume(t, dir)
 	}
 	fmt.Println(0)
 	for {

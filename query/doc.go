@@ -3,9 +3,13 @@
 // [Open] returns a [DB], the one handle that an application needs. It is safe for concurrent use,
 // and is meant to stay open for the life of the program.
 //
-// A graph is undirected, and its edges have positive weights. [DB.Update] changes it in a [Tx],
+// A graph's edges have positive weights. [DB.Update] changes it in a [Tx],
 // [DB.Import] adds to it in bulk through a [Loader], and [DB.View] reads a [Snapshot] of it. A Tx or
 // a Snapshot belongs to one goroutine and ends with the function that received it.
+//
+// A plain [Edge] is undirected. A [TypedEdge] can also have a type, a direction and a time, and its
+// type says how much it shapes the vectors ([DB.SetFactor]) and when it expires ([DB.SetKeep]). Nodes can
+// have [Properties], and [Tx.SetValue] commits the application's own state with the graph.
 //
 // Beside the graph the database keeps a summary of it, in which like nodes share a supernode.
 // Models train on that summary, on the first read or in [DB.Train]. [DB.Vector] restores a node's

@@ -2,7 +2,10 @@ package query
 
 import (
 	"errors"
+	"math"
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -77,5 +80,77 @@ func TestAHubsEdgesExpire(t *testing.T) {
 	must(t, errors.Join(db.Check(t.Context()), db.SetKeep(t.Context(), "viewed", time.Second), db.Expire(t.Context())))
 	if left := edgesOfNode(t, db, "hub", In); !slices.Equal(left, []TypedEdge{viewed(fans - 1)}) {
 		t.Errorf("%v are left", left)
+	}
+}
+
+func TestTakingAwayWhatWasAddedRemovesAnEdge(t *testing.T) {
+	db := open(t, "", Options{})
+	for _, weight := range []float64{0.1, 0.2, -0.3} {
+		must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.AddWeight(TypedEdge{Source: "a", Target: "b", Weight: weight}) }))
+	}
+	if edges, format := statsOf(t, db).Edges, formatOf(t, db); edges != 0 || format != 1 {
+		t.Errorf("%d edges are left, at format %d", edges, format)
+	}
+}
+
+func TestBadTypedInputIsRefusedAndStoresNothing(t *testing.T) {
+	type adder = func(TypedEdge) error
+	edge := func(edgeType string, directed bool, at time.Time) TypedEdge {
+		return TypedEdge{Source: "x", Target: "y", Type: edgeType, Directed: directed, Weight: 1, Time: at}
+	}
+	cases := map[string]func(adder, describer) error{ // by what the error says
+		"the year 10000":          func(add adder, _ describer) error { return add(edge("t", false, monday.AddDate(7980, 0, 0))) },
+		"without a type are undi": func(add adder, _ describer) error { return add(edge("", true, monday)) },
+		`"t" is directed`: func(add adder, _ describer) error {
+			return errors.Join(add(edge("t", true, monday)), add(edge("t", false, monday)))
+		},
+		"the limit is 160": func(add adder, _ describer) error { return add(edge(strings.Repeat("t", 161), false, monday)) },
+		"may have 4096 edge types": func(add adder, _ describer) (err error) {
+			for i := uint32(0); i <= 4096 && err == nil; i++ {
+				err = add(edge(name(i), false, monday))
+			}
+			return err
+		},
+		"finite number": func(_ adder, d describer) error { return d.SetProperty("x", "price", math.NaN()) },
+		"4096":          func(_ adder, d describer) error { return d.SetProperty("x", "title", strings.Repeat("t", 4097)) },
+		"the limit is 65536": func(_ adder, d describer) (err error) {
+			for i := range uint32(17) {
+				err = errors.Join(err, d.SetProperty("x", name(i), strings.Repeat("t", 4096)))
+			}
+			return err
+		},
+	}
+	dir := t.TempDir()
+	server := open(t, dir, Options{Serve: true, NoSync: true})
+	planted(t, server, 100)
+	before := statsOf(t, server)
+	for _, db := range []*DB{server, open(t, dir, Options{Connect: true})} {
+		for says, write := range cases {
+			_, imported := db.Import(t.Context(), func(l *Loader) error { return write(l.AddTypedEdge, l) }, nil)
+			for _, err := range []error{imported, db.Update(t.Context(), func(tx *Tx) error { return write(tx.SetTypedEdge, tx) })} {
+				if !errors.Is(err, ErrInvalid) && !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), says) {
+					t.Errorf("got %.200v, want an error with %q", err, says)
+				}
+			}
+		}
+		wantError(t, db.SetFactor(t.Context(), "t", -1), ErrInvalid)
+		wantError(t, db.SetKeep(t.Context(), "t", -time.Hour), ErrInvalid)
+	}
+	if after, format := statsOf(t, server), formatOf(t, server); !reflect.DeepEqual(after, before) || format != 1 {
+		t.Errorf("the graph is now %+v, at format %d", after, format)
+	}
+}
+
+func TestExpiryGoesOnAfterReopening(t *testing.T) {
+	dir := t.TempDir()
+	db := open(t, dir, Options{NoSync: true})
+	db.background.End(ErrClosed) // as if it closed before its first step
+	storeEvents(t, db, take(1000, events(1000, 1000)), 1000, true)
+	must(t, db.SetKeep(t.Context(), "viewed", time.Millisecond))
+	before := statsOf(t, db).Edges
+	must(t, db.Close())
+	db = open(t, dir, Options{NoSync: true})
+	if db.background.Wait(); before < 900 || statsOf(t, db).Edges != 1 {
+		t.Errorf("%d of %d edges are left, want the newest", statsOf(t, db).Edges, before)
 	}
 }

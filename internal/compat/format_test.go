@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -53,22 +54,33 @@ func verify(t *testing.T, dir, fixture string) {
 	var want map[string]content
 	text, err := os.ReadFile(filepath.Join(fixture, "content.json"))
 	must(t, errors.Join(err, json.Unmarshal(text, &want)))
-	db, err := query.Open(dir, &query.Options{MustExist: true})
+	db, err := query.Open(dir, &query.Options{MustExist: true, Refresh: query.RefreshOnRequest})
 	must(t, err)
 	defer db.Close()
 	must(t, db.Check(t.Context()))
 	if diff := cmp.Diff(want, contents(t, db), cmpopts.EquateApprox(0, 1e-4), cmpopts.EquateEmpty()); diff != "" {
 		t.Fatal(diff)
 	}
+	format := formatOf(t, db)
 	must(t, db.Update(t.Context(), func(tx *query.Tx) error { return errors.Join(tx.SetEdge("new", "n1", 1), tx.RemoveNode("hub")) }))
 	_, err = db.Vector(t.Context(), "new", query.NoTrain())
 	must(t, errors.Join(err, db.Check(t.Context())))
+	if after := formatOf(t, db); after != format || !strings.HasPrefix(filepath.Base(fixture), fmt.Sprint("format-", format)) {
+		t.Errorf("the format is %d, and after a plain write %d", format, after)
+	}
+	verifyFirstTypedEdge(t, db)
+	if _, stored := want[typedName]; stored {
+		typed, err := db.Graph(typedName)
+		must(t, err)
+		verifyExpiry(t, typed)
+	}
 }
 
 // content is what a graph holds, as the API shows it.
 type content struct {
 	Nodes      []string
 	Edges      []string
+	Typed      []string `json:",omitempty"`
 	Supernodes map[string]int
 	Vectors    map[string][][]float32 // by model, of the nodes named sampled
 	Labels     map[string]string      // by model, as predicted for them
@@ -90,7 +102,10 @@ func contents(t *testing.T, db *query.DB) map[string]content {
 
 func contentOf(t *testing.T, db *query.DB) content {
 	c := content{Supernodes: map[string]int{}, Vectors: map[string][][]float32{}, Labels: map[string]string{}}
+	stats, err := db.Stats()
+	must(t, err)
 	must(t, db.View(t.Context(), func(s *query.Snapshot) error {
+		c.Typed = typedContent(s, stats.Types)
 		for node := range s.Nodes() {
 			indices, values := s.Features(node.ID)
 			c.Nodes = append(c.Nodes, fmt.Sprint(node.ID, "|", node.Kind, "|", node.Split, "|", node.Labels, indices, values))
@@ -100,8 +115,6 @@ func contentOf(t *testing.T, db *query.DB) content {
 		}
 		return nil
 	}))
-	stats, err := db.Stats()
-	must(t, err)
 	for _, model := range stats.Models {
 		name := model.Settings.Model
 		c.Supernodes[name] = model.Summary.Supernodes
@@ -131,6 +144,9 @@ func TestNewFixture(t *testing.T) {
 	must(t, err)
 	fillPartitioned(t, other)
 	fillVariants(t, db)
+	typed, err := db.Graph(typedName)
+	must(t, err)
+	fillTyped(t, typed)
 	text, err := json.Marshal(contents(t, db))
 	must(t, errors.Join(err, os.WriteFile(filepath.Join(*newFixture, "content.json"), text, 0o666)))
 	backup, err := os.Create(filepath.Join(*newFixture, "backup"))
