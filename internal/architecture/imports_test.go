@@ -22,9 +22,10 @@ var mayImport = map[string][]string{
 	"query":          {"store", "summarize", "index", "embed"},
 	"query/graphio":  {"query"},
 	"query/eval":     {"query"},
+	"query/plot":     {"query"},
 	"query/examples": {"query", "query/graphio", "query/eval"},
 	"internal/bench": {"embed/gnn", "embed/gpu", "query", "query/graphio", "query/eval"},
-	"cmd":            {"embed/gnn", "embed/gpu", "query", "query/graphio", "query/eval"},
+	"cmd":            {"embed/gnn", "embed/gpu", "query", "query/graphio", "query/eval", "query/plot"},
 }
 
 // layer returns the longest name in mayImport that is the package or a folder above it.
@@ -75,7 +76,7 @@ func TestThePartsOfQueryDoNotDependOnIt(t *testing.T) {
 
 func TestQueryLinksNothingOptional(t *testing.T) {
 	for _, pkg := range goList(t, "-deps", module+"query") {
-		for _, optional := range []string{"gorgonia", "parquet", "gonum.org/v1/plot", "cobra", "expr-lang", "purego"} {
+		for _, optional := range []string{"gorgonia", "parquet", "gonum.org/v1/plot", "cobra", "expr-lang", "purego", "x/image"} {
 			if strings.Contains(pkg, optional) {
 				t.Errorf("query links %s", pkg)
 			}

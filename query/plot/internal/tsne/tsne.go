@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/internal/progress"
@@ -28,25 +29,31 @@ type Point = [2]float64
 // Options steer Layout.
 type Options struct {
 	Perplexity float64 // about how many neighbours a point keeps near; lowered to a third of the others
+	Nearest    int     // how many of its nearest rows to list for each row
 	Seed       uint64
 	Threads    int
 	Progress   progress.Func
 }
 
-// Layout returns a point for each row of x. The result does not depend on the number of threads.
-func Layout(ctx context.Context, x dense.Matrix, o Options) ([]Point, error) {
-	n := x.Rows
-	if n < 2 {
-		return make([]Point, n), nil
+// Layout returns a point for each row of x, and the other rows nearest to it in x, nearest first.
+// The result does not depend on the number of threads.
+func Layout(ctx context.Context, x dense.Matrix, o Options) (points []Point, nearest [][]uint32, err error) {
+	if x.Rows < 2 {
+		return make([]Point, x.Rows), make([][]uint32, x.Rows), nil
 	}
-	p, err := affinities(ctx, x, max(1, min(o.Perplexity, float64(n-1)/3)), o.Threads)
+	p, nearest, err := affinities(ctx, x, o)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	points, err := start(x, o)
-	if err != nil {
-		return nil, err
+	if points, err = start(x, o); err != nil {
+		return nil, nil, err
 	}
+	return points, nearest, descend(ctx, p, points, o)
+}
+
+// descend moves the points down the gradient.
+func descend(ctx context.Context, p *csr.Graph, points []Point, o Options) error {
+	n := len(points)
 	attraction, repulsion, kernels := make([]Point, n), make([]Point, n), make([]float64, n)
 	velocity, gains := make([]Point, n), slices.Repeat([]Point{{1, 1}}, n)
 	var space tree
@@ -55,11 +62,13 @@ func Layout(ctx context.Context, x dense.Matrix, o Options) ([]Point, error) {
 		err := parallel.For(ctx, o.Threads, n, grain, func(_, lo, hi int) {
 			for i := lo; i < hi; i++ {
 				attraction[i] = attract(p, points, i)
+			}
+			for _, i := range space.rows[lo:hi] { // near points in turn, since they visit the same cells
 				repulsion[i], kernels[i] = space.repel(points[i])
 			}
 		})
 		if err != nil {
-			return nil, err
+			return err
 		}
 		total, pull, momentum := 0.0, 1.0, 0.8
 		for _, kernel := range kernels {
@@ -83,7 +92,7 @@ func Layout(ctx context.Context, x dense.Matrix, o Options) ([]Point, error) {
 		}
 		o.Progress.Report("layout", step+1, steps)
 	}
-	return points, nil
+	return nil
 }
 
 // start returns the two principal components, shrunk, with a little noise to part equal rows.

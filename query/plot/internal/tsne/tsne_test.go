@@ -25,7 +25,7 @@ func blobs(rows, cols int, spread float64) dense.Matrix {
 
 func layout(t *testing.T, x dense.Matrix, threads int) []Point {
 	t.Helper()
-	points, err := Layout(t.Context(), x, Options{Perplexity: 10, Threads: threads})
+	points, _, err := Layout(t.Context(), x, Options{Perplexity: 10, Threads: threads})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -104,7 +104,7 @@ func TestCalibrateReachesThePerplexity(t *testing.T) {
 
 func TestLayoutStopsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := Layout(ctx, blobs(20, 2, 1), Options{Perplexity: 5, Progress: func(string, int, int) { cancel() }})
+	_, _, err := Layout(ctx, blobs(20, 2, 1), Options{Perplexity: 5, Progress: func(string, int, int) { cancel() }})
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}

@@ -7,8 +7,9 @@ const (
 
 // tree halves the plane's points again and again, along the longer side of their bounding box.
 type tree struct {
-	cells  []cell // in preorder
-	points []Point
+	cells  []cell   // in preorder
+	points []Point  // in the order of the leaves
+	rows   []uint32 // where each of those stood in the input
 }
 
 type cell struct {
@@ -19,10 +20,14 @@ type cell struct {
 
 func (t *tree) build(points []Point) {
 	t.cells, t.points = t.cells[:0], append(t.points[:0], points...)
-	t.add(t.points)
+	t.rows = t.rows[:0]
+	for row := range points {
+		t.rows = append(t.rows, uint32(row))
+	}
+	t.add(t.points, t.rows)
 }
 
-func (t *tree) add(points []Point) {
+func (t *tree) add(points []Point, rows []uint32) {
 	lo, hi, sum := points[0], points[0], Point{}
 	for _, point := range points {
 		for axis, at := range point {
@@ -39,12 +44,13 @@ func (t *tree) add(points []Point) {
 		for i, point := range points {
 			if point[axis]-lo[axis] < width/2 {
 				points[i], points[below] = points[below], point
+				rows[i], rows[below] = rows[below], rows[i]
 				below++
 			}
 		}
 		t.cells[own].far = width * width / (theta * theta)
-		t.add(points[:below])
-		t.add(points[below:])
+		t.add(points[:below], rows[:below])
+		t.add(points[below:], rows[below:])
 	}
 	t.cells[own].next = len(t.cells)
 }

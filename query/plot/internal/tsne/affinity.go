@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
@@ -18,20 +19,31 @@ type neighbour struct {
 	share    float64 // p(j|i)
 }
 
-// affinities returns p_ij = (p(j|i) + p(i|j)) / 2n, over each row's 3 × perplexity nearest rows.
-func affinities(ctx context.Context, x dense.Matrix, perplexity float64, threads int) (*csr.Graph, error) {
+// affinities returns p_ij = (p(j|i) + p(i|j)) / 2n, over each row's 3 × perplexity nearest rows,
+// and the o.Nearest rows nearest to each.
+func affinities(ctx context.Context, x dense.Matrix, o Options) (*csr.Graph, [][]uint32, error) {
 	n := x.Rows
+	perplexity, kept := max(1, min(o.Perplexity, float64(n-1)/3)), min(o.Nearest, n-1)
+	closest, done := make([][]uint32, n), atomic.Int64{}
 	squares, lists := make([]float32, n), make([][]neighbour, n)
 	for i := range n {
 		squares[i] = simd.Dot(x.Row(i), x.Row(i))
 	}
-	err := parallel.For(ctx, threads, n, grain, func(_, lo, hi int) {
+	err := parallel.For(ctx, o.Threads, n, grain, func(_, lo, hi int) {
 		products := dense.New(hi-lo, n)
 		dense.MulT(products, dense.Matrix{Rows: hi - lo, Cols: x.Cols, Data: x.Data[lo*x.Cols : hi*x.Cols]}, x, 1)
 		for i := lo; i < hi; i++ {
 			lists[i] = nearest(i, products.Row(i-lo), squares, min(n-1, int(3*perplexity)))
 			calibrate(lists[i], perplexity)
+			list := lists[i]
+			if len(list) < kept {
+				list = nearest(i, products.Row(i-lo), squares, kept)
+			}
+			for _, near := range list[:kept] {
+				closest[i] = append(closest[i], near.row)
+			}
 		}
+		o.Progress.Report("nearest", int(done.Add(int64(hi-lo))), n)
 	})
 	var p csr.Edges
 	for i, list := range lists {
@@ -41,7 +53,7 @@ func affinities(ctx context.Context, x dense.Matrix, perplexity float64, threads
 			}
 		}
 	}
-	return p.Graph(n, true), err
+	return p.Graph(n, true), closest, err
 }
 
 // nearest returns the k other rows nearest to row i, nearest first.
@@ -52,7 +64,10 @@ func nearest(i int, products, squares []float32, k int) []neighbour {
 		list, bound = list[:k], list[k-1].distance
 	}
 	for offset := 1; offset < len(products); offset++ {
-		j := (i + offset) % len(products) // so that equal rows do not all choose the same few
+		j := i + offset // so that equal rows do not all choose the same few
+		if j >= len(products) {
+			j -= len(products)
+		}
 		if distance := float64(squares[i] + squares[j] - 2*products[j]); distance < bound {
 			if list = append(list, neighbour{row: uint32(j), distance: distance}); len(list) == cap(list) {
 				trim()
