@@ -9,6 +9,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/wire"
 	"github.com/gelsumm/gelsumm/query/internal/expiry"
 	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/predict"
 	"github.com/gelsumm/gelsumm/query/internal/recommend"
 	"github.com/gelsumm/gelsumm/query/internal/schedule"
 	"github.com/gelsumm/gelsumm/query/internal/search"
@@ -22,6 +23,8 @@ type DB struct {
 	graph *store.Graph
 
 	trainings   *schedule.Queue
+	fits        *schedule.Queue // of the classifiers
+	classifiers predict.Cache
 	keeper      *model.Keeper
 	expirer     *expiry.Expirer
 	recommender recommend.Cache
@@ -105,6 +108,7 @@ func (d *database) open(name string) (*DB, error) {
 	return graph.Companion(func() any {
 		keeper := &model.Keeper{Env: d.env, Name: name, Graph: graph}
 		db := &DB{database: d, name: name, graph: graph, trainings: d.background.NewQueue(), keeper: keeper}
+		db.fits = d.background.NewQueue()
 		db.expirer = &expiry.Expirer{Keeper: keeper, Group: d.background, Wrote: db.afterWrite}
 		if d.connectedTo == "" && !d.options.ReadOnly {
 			_ = db.view(context.Background(), func(v *store.View) error { // the first read or write reports what is wrong

@@ -46,9 +46,9 @@ func (db *DB) read(ctx context.Context, options []ReadOption, ids []string, answ
 // training, an error is the old generation's answer.
 func (db *DB) answerOrTrain(v *store.View, o *readOptions, ids []string, waited bool, answer func(*model.Reader) error) (*schedule.Job, error) {
 	name := o.model
-	if o.predicting {
+	if o.chooseModel != nil {
 		var err error
-		if name, err = model.Read(v).Predictor(name); err != nil {
+		if name, err = o.chooseModel(v); err != nil {
 			return nil, err
 		}
 	}

@@ -13,10 +13,12 @@ import (
 type ReadOption func(*readOptions)
 
 type readOptions struct {
-	model      string
-	predicting bool
-	noTrain    bool
-	generation *uint64
+	model       string
+	chooseModel func(*store.View) (string, error) // in place of model, if set
+	noTrain     bool
+	generation  *uint64
+	predictor   *Predictor
+	topLabels   int
 
 	filters         []func(Node) bool
 	propertyFilters []func(Node, Properties) bool

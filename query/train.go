@@ -38,8 +38,15 @@ func (db *DB) Train(ctx context.Context, settings Settings) error {
 }
 
 // Refresh retrains every stored model that the graph has changed under, with its stored settings.
-// It shares trainings and waits for them as Train does.
+// It shares trainings and waits for them as Train does. It also fits again any classifier that Predict has fitted.
 func (db *DB) Refresh(ctx context.Context) error {
+	if err := db.refreshModels(ctx); err != nil {
+		return err
+	}
+	return db.refreshClassifiers(ctx)
+}
+
+func (db *DB) refreshModels(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -71,10 +78,11 @@ func (db *DB) CancelTraining(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	fits := db.fits.Stop("", ErrStopped)
 	if db.connectedTo != "" {
 		return db.forwardOnly(ctx, remote.Request{Verb: remote.Cancel})
 	}
-	for _, job := range db.trainings.Stop("", ErrStopped) {
+	for _, job := range append(fits, db.trainings.Stop("", ErrStopped)...) {
 		if job.Wait(ctx) != nil && ctx.Err() != nil {
 			return ctx.Err()
 		}

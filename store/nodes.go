@@ -244,6 +244,15 @@ func (v *View) ScanFeatures(ctx context.Context, visit func(number uint32, featu
 	})
 }
 
+// HasFeatures reports whether any node has committed features.
+func (v *View) HasFeatures(ctx context.Context) (found bool) {
+	v.scanByNumber(ctx, featuresTable, func(uint32, []byte) error {
+		found = true
+		return errStopScan
+	})
+	return found
+}
+
 func (v *View) scanByNumber(ctx context.Context, letter byte, decode func(number uint32, value []byte) error) {
 	order := v.Head().Order
 	v.scan(ctx, v.table(letter), func(suffix, value []byte) error {

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -15,26 +17,32 @@ func init() { register(newPredict) }
 func newPredict(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "predict DB [NODE...]",
-		Short: "Predict nodes' labels from their features and neighbours",
+		Short: "Predict nodes' labels from their neighbours and any features",
 		Long: `Print node, label and probability, separated by tabs, for the nodes named or else for all.
 A node gets its best label or, if nodes have several labels, a row for each one predicted.
-It uses the supervised model trained last, or else trains gcn. A NODE of - reads ids from
-standard input, one a line.`,
-		Example: `  gelsumm import db edges.tsv --features features.svm --labels labels.tsv
+It uses the supervised model trained last, or else trains gcn if there are features. Otherwise,
+and for blend or any other --model that does not learn from labels, it fits a classifier to the
+model's vectors and the neighbours' labels. The report names the model and its accuracy on nodes
+that it did not learn from. A NODE of - reads ids from standard input, one a line.`,
+		Example: `  gelsumm import db edges.tsv --labels labels.tsv
   gelsumm predict db
   gelsumm predict db ada bob --model sage --json`,
 		Args: arguments(1, -1),
 	}
 	read, asJSON := addReadFlags(command), addJSONFlag(command)
+	top := command.Flags().IntP("top", "k", 0, "print this `number` of each node's likeliest labels, however unlikely")
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
+		if command.Flags().Changed("top") && *top < 1 {
+			return wrongCallf("k is %d; it must be at least 1", *top)
+		}
 		ids, err := a.nodeArguments(ctx, args[1:])
 		if err != nil {
 			return err
 		}
 		return a.readDB(args[0], func(db *query.DB) (err error) {
 			var predictions []query.Prediction
-			var generation uint64
-			options, notEmbedded := append(read.options(), query.ReportGeneration(&generation)), 0
+			var predictor query.Predictor
+			options, notEmbedded := append(read.options(), query.ReportPredictor(&predictor), query.TopLabels(*top)), 0
 			if len(args) == 1 {
 				predictions, notEmbedded, err = db.PredictAll(ctx, options...)
 			} else {
@@ -48,10 +56,14 @@ standard input, one a line.`,
 			if notEmbedded > 0 {
 				a.report("left out %s not embedded yet; train again to embed them", count(notEmbedded, "node"))
 			}
-			if err != nil || len(args) > 1 {
-				return err
+			if len(predictions) > 0 {
+				err = errors.Join(err, a.stdout.Flush()) // so that on a terminal the report comes last
+				a.report("%s", describePredictor(predictor))
 			}
-			return a.reportFit(db, func(m query.ModelStats) bool { return m.Generation == generation })
+			if errors.Is(err, query.ErrNoFeatures) && errors.Is(err, query.ErrNoLabels) && read.model == "" {
+				return fmt.Errorf("%w\nlabels alone are enough for predict, which then does without gcn", err)
+			}
+			return err
 		})
 	})
 	return command
@@ -62,4 +74,22 @@ func (a *app) printPrediction(p query.Prediction, asJSON bool) error {
 		return a.printJSON(p)
 	}
 	return a.printRow(p.ID, p.Label, strconv.FormatFloat(float64(p.Probability), 'g', 4, 32))
+}
+
+func describePredictor(p query.Predictor) string {
+	if !p.Classifier {
+		return p.Model + ": " + describeFit(&p.Fit)
+	}
+	learned := fmt.Sprintf("%s: a classifier of its vectors and the neighbours' labels, from %s", p.Model, count(p.Fit.TrainingNodes, "training node"))
+	if p.Fit.ValidationNodes == 0 {
+		return learned + "; too few to hold any out for validation"
+	}
+	measure, nodes := "accuracy", "validation node"
+	if p.Threshold > 0 {
+		learned, measure = fmt.Sprintf("%s; further labels from a probability of %.2g", learned, p.Threshold), "micro-F1"
+	}
+	if p.Fit.HeldOut {
+		nodes = "held-out node"
+	}
+	return fmt.Sprintf("%s; %s %.1f%% on %s", learned, measure, 100*p.Fit.Accuracy, count(p.Fit.ValidationNodes, nodes))
 }

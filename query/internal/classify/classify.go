@@ -19,10 +19,11 @@ const (
 	// BlockRows is how many rows' logits are held at once: 8 MB at MaxClasses.
 	BlockRows = 2048
 
-	maxIterations = 500  // bounds the time of a fit that does not reach the tolerance
-	maxLosses     = 2000 // a line search that float32 cannot satisfy never ends by itself
-	tolerance     = 1e-5 // on the gradient of the mean loss, near the rounding of the float32 products
-	armijo        = 1e-4 // the usual share of the promised decrease that a step must deliver
+	maxIterations  = 500  // bounds the time of a fit that does not reach the tolerance
+	maxLosses      = 2000 // a line search that float32 cannot satisfy never ends by itself
+	tolerance      = 1e-5 // on the gradient of the mean loss, near the rounding of the float32 products
+	roughTolerance = 1e-4 // scikit-learn's default, which takes about half of the iterations
+	armijo         = 1e-4 // the usual share of the promised decrease that a step must deliver
 )
 
 // Samples are what a model is fitted to.
@@ -31,6 +32,7 @@ type Samples struct {
 	Labels     [][]uint32 // by row of Vectors; each is below Classes
 	Classes    int
 	MultiLabel bool // a row may have any number of labels; otherwise it has exactly one
+	Rough      bool // the classes need to be ranked well, but no other solver has to be matched
 }
 
 // Model is a fitted classifier. It is safe for concurrent use.
@@ -76,11 +78,15 @@ func (r *regression) fit(ctx context.Context) error {
 			at, loss = append(at[:0], parameters...), r.loss(parameters, gradient)
 		}
 	}
+	threshold := tolerance
+	if r.Rough {
+		threshold = roughTolerance
+	}
 	result, err := optimize.Minimize(optimize.Problem{
 		Func:   func(parameters []float64) float64 { moveTo(parameters); return loss },
 		Grad:   func(dst, parameters []float64) { moveTo(parameters); copy(dst, gradient) },
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
-	}, make([]float64, size), &optimize.Settings{GradientThreshold: tolerance, MajorIterations: maxIterations, FuncEvaluations: maxLosses},
+	}, make([]float64, size), &optimize.Settings{GradientThreshold: threshold, MajorIterations: maxIterations, FuncEvaluations: maxLosses},
 		&optimize.LBFGS{Linesearcher: &optimize.MoreThuente{DecreaseFactor: armijo}})
 	// The products are float32, so the line search may reach their rounding before the tolerance.
 	if err != nil && !errors.Is(err, optimize.ErrLinesearcherFailure) && !errors.Is(err, optimize.ErrNoProgress) {
@@ -154,9 +160,10 @@ func sigmoidLoss(logits []float32, own []uint32) (loss float64) {
 	for _, class := range own {
 		loss -= float64(logits[class])
 	}
+	product := 1.0 // to take one logarithm in place of many; each factor is at most 2, and a float64 holds 2^MaxClasses
 	for class, logit := range logits {
 		e := math.Exp(-math.Abs(float64(logit)))
-		loss += float64(max(logit, 0)) + math.Log1p(e)
+		loss, product = loss+float64(max(logit, 0)), product*(1+e)
 		if logits[class] = float32(e / (1 + e)); logit > 0 {
 			logits[class] = float32(1 / (1 + e))
 		}
@@ -164,5 +171,5 @@ func sigmoidLoss(logits []float32, own []uint32) (loss float64) {
 	for _, class := range own {
 		logits[class]--
 	}
-	return loss
+	return loss + math.Log(product)
 }

@@ -2,26 +2,10 @@ package model
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
-	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/tensor"
 )
-
-// Predictor returns the name of the model that answers a prediction.
-func (c *Catalog) Predictor(name string) (string, error) {
-	for _, m := range slices.Backward(c.Models) {
-		if name == "" && m.Settings.Supervised() {
-			name = m.Settings.Model
-		}
-	}
-	settings, err := c.SettingsOf(cmp.Or(name, embed.DefaultPredictor))
-	if err == nil && !settings.Supervised() {
-		err = fmt.Errorf("%w: model %s does not learn from labels, so it predicts none; use gcn, chebnet or a supervised sage", embed.ErrBadSetting, name)
-	}
-	return settings.Model, err
-}
 
 // OfScores returns a reader whose vectors are the class scores of r's model.
 func (r *Reader) OfScores() *Reader {
@@ -37,17 +21,30 @@ type Guess struct {
 	Probability float32
 }
 
-// Predict returns the labels that a node's class scores stand for, best first.
-func (r *Reader) Predict(scores []float32) (guesses []Guess) {
+// Threshold returns the probability from which Predict gives a node a further label, or 0 if it gives each one.
+func (r *Reader) Threshold() float32 {
+	if r.Model.network(r.View).multiLabel {
+		return 0.5
+	}
+	return 0
+}
+
+// Predict returns the labels that a node's class scores stand for, or else the top likeliest, best first.
+func (r *Reader) Predict(scores []float32, top int) (guesses []Guess) {
 	n := r.Model.network(r.View)
 	link, probabilities := tensor.Softmax, make([]float32, len(scores))
 	if n.multiLabel {
 		link = tensor.Logistic
 	}
 	link.Probabilities(probabilities, scores)
-	link.Choose(scores, func(class int) {
-		guesses = append(guesses, Guess{n.classes[class], probabilities[class]})
-	})
+	add := func(class int) { guesses = append(guesses, Guess{n.classes[class], probabilities[class]}) }
+	if top == 0 {
+		link.Choose(scores, add)
+	} else {
+		for class := range scores {
+			add(class)
+		}
+	}
 	slices.SortStableFunc(guesses, func(a, b Guess) int { return cmp.Compare(b.Probability, a.Probability) })
-	return guesses
+	return slices.Clone(guesses[:min(len(guesses), cmp.Or(top, len(guesses)))])
 }

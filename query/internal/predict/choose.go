@@ -1,0 +1,255 @@
+package predict
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/internal/parallel"
+)
+
+const (
+	// A fold holds out a fifth of the training nodes. Folds are added until enoughHeldOut nodes are, which measures
+	// the difference between two recipes to about half a point.
+	mostFolds     = 5
+	enoughHeldOut = 4000
+	// mostScored bounds the validation nodes that are scored, which then measure accuracy to a third of a point.
+	mostScored = 20_000
+
+	// C starts at 1, and moves by cStep at most cSteps times.
+	cStep, cSteps = 3, 3
+
+	// Strong smoothing suits graphs whose neighbours mostly agree. The logits are multiplied by sharpening
+	// before it, so that unsure nodes do not water down the sure ones.
+	weakSmoothing, strongSmoothing, sharpening = 0.3, 0.85, 2
+
+	// A recipe must beat the one in hand by so many standard errors. With fewHeldOut nodes or fewer, a lucky
+	// recipe is a far greater risk than a default that is a little off.
+	fewHeldOut, marginOfFew, marginOfMany = 500, 2, 0.5
+
+	// A threshold is a multiple of 1 / thresholdSteps. One of never gives no node a second label.
+	thresholdSteps, never = 50, 2
+)
+
+// A fold is the training nodes without some of them.
+type fold struct {
+	held  []uint32
+	known [][]uint32
+}
+
+// folds never holds out a class's first node, so each class is learned in every fold.
+func (t *task) folds() (folds []fold) {
+	var spare []uint32
+	seen := make([]bool, len(t.blank.classes))
+	for _, node := range t.training {
+		if !slices.ContainsFunc(t.known[node], func(class uint32) bool { return !seen[class] }) {
+			spare = append(spare, node)
+		}
+		for _, class := range t.known[node] {
+			seen[class] = true
+		}
+	}
+	size := min((len(spare)+mostFolds-1)/mostFolds, enoughHeldOut)
+	for first := 0; first < min(len(spare), enoughHeldOut); first += size {
+		f := fold{spare[first:min(first+size, len(spare))], slices.Clone(t.known)}
+		for _, node := range f.held {
+			f.known[node] = nil
+		}
+		folds = append(folds, f)
+	}
+	return folds
+}
+
+// A trial is a recipe tried on every fold.
+type trial struct {
+	recipe
+	classifiers []*Classifier // by fold
+	outcomes
+}
+
+// outcomes are what a classifier made of nodes that it did not learn from.
+type outcomes struct {
+	probabilities [][]float32
+	classes       [][]uint32 // the true ones
+	labels        int        // the true ones, those of no class included
+}
+
+// try runs a recipe on the folds. It uses the regressions of like, which may be nil, if they differ in smoothing alone.
+func (t *task) try(ctx context.Context, folds []fold, r recipe, like *trial) (*trial, error) {
+	tried, failures := &trial{recipe: r, classifiers: make([]*Classifier, len(folds))}, make([]error, len(folds))
+	err := parallel.For(ctx, t.threads, len(folds), 1, func(_, i, _ int) {
+		if like == nil {
+			tried.classifiers[i], failures[i] = t.learn(ctx, r, folds[i].known, 1)
+			return
+		}
+		tried.classifiers[i] = new(*like.classifiers[i])
+		tried.classifiers[i].recipe = r
+	})
+	if err := cmp.Or(err, errors.Join(failures...)); err != nil {
+		return nil, err
+	}
+	for i, f := range folds {
+		probabilities, err := t.probabilities(ctx, tried.classifiers[i], f.held, f.known)
+		if err != nil {
+			return nil, err
+		}
+		for row, node := range f.held {
+			tried.add(probabilities.Row(row), t.known[node], len(t.known[node]))
+		}
+	}
+	t.progress.Report("classify", 0, 0)
+	return tried, nil
+}
+
+func (o *outcomes) add(probabilities []float32, classes []uint32, labels int) {
+	o.probabilities, o.classes, o.labels = append(o.probabilities, probabilities), append(o.classes, classes), o.labels+labels
+}
+
+// right counts the true classes of node i among some guesses.
+func (o *outcomes) right(i int, guesses []uint32) (count int) {
+	for _, class := range guesses {
+		if slices.Contains(o.classes[i], class) {
+			count++
+		}
+	}
+	return count
+}
+
+// beats reports whether o puts clearly more of each node's k classes among its k best than other does.
+func (o *outcomes) beats(other *outcomes) bool {
+	gain, squares, margin := 0.0, 0.0, marginOfMany
+	for i, classes := range o.classes {
+		d := float64(o.right(i, chosen(o.probabilities[i], len(classes), never)) - o.right(i, chosen(other.probabilities[i], len(classes), never)))
+		gain, squares = gain+d, squares+d*d
+	}
+	if len(o.classes) <= fewHeldOut {
+		margin = marginOfFew
+	}
+	return gain > margin*math.Sqrt(squares)
+}
+
+// microF1 is, for single labels, the share that are right.
+func (o *outcomes) microF1(threshold float32) float64 {
+	right, guessed := 0, 0
+	for i, probabilities := range o.probabilities {
+		guesses := chosen(probabilities, 0, threshold)
+		right, guessed = right+o.right(i, guesses), guessed+len(guesses)
+	}
+	return 2 * float64(right) / float64(max(guessed+o.labels, 1))
+}
+
+// bestThreshold returns the one with the best micro-F1, which in theory is never above a half.
+func (o *outcomes) bestThreshold() float32 {
+	best, bestScore := float32(0.5), o.microF1(0.5)
+	for step := thresholdSteps/2 - 1; step > 0; step-- {
+		threshold := float32(step) / thresholdSteps
+		if score := o.microF1(threshold); score > bestScore {
+			best, bestScore = threshold, score
+		}
+	}
+	return best
+}
+
+// A search changes a recipe one choice at a time, and keeps each change that beats the recipe in hand.
+type search struct {
+	*task
+	folds []fold
+	best  *trial
+	err   error
+}
+
+func (s *search) consider(ctx context.Context, change func(*recipe)) (kept bool) {
+	if s.err != nil {
+		return false
+	}
+	r, like := s.best.recipe, (*trial)(nil)
+	if change(&r); r.smoothing != s.best.smoothing {
+		like = s.best
+	}
+	var tried *trial
+	if tried, s.err = s.try(ctx, s.folds, r, like); s.err != nil || !tried.beats(&s.best.outcomes) {
+		return false
+	}
+	s.best = tried
+	return true
+}
+
+// choose returns the best recipe that cross-validation on the training nodes finds. Where it cannot
+// tell, or nothing can be held out, the choice is what serves most graphs of the sort.
+func (t *task) choose(ctx context.Context) (*trial, error) {
+	s, multiLabel := &search{task: t, folds: t.folds()}, t.blank.multiLabel
+	s.best, s.err = t.try(ctx, s.folds, recipe{c: 1, labels: !multiLabel, degree: multiLabel}, nil)
+	for _, factor := range []float64{cStep, 1.0 / cStep} {
+		steps := 0
+		for steps < cSteps && s.consider(ctx, func(r *recipe) { r.c *= factor }) {
+			steps++
+		}
+		if steps > 0 {
+			break
+		}
+	}
+	s.consider(ctx, func(r *recipe) { r.labels = !r.labels })
+	s.consider(ctx, func(r *recipe) { r.degree = !r.degree })
+	if s.err != nil || !t.smooths() {
+		return s.best, s.err
+	}
+	others := []float32{weakSmoothing, strongSmoothing}
+	if r := s.best.recipe; !multiLabel {
+		r.smoothing, others[1] = strongSmoothing, 0
+		s.best, s.err = t.try(ctx, s.folds, r, s.best)
+	}
+	for _, smoothing := range others {
+		s.consider(ctx, func(r *recipe) { r.smoothing = smoothing })
+	}
+	return s.best, s.err
+}
+
+// fit chooses a recipe, applies it to all the training nodes, and measures the outcome.
+func (t *task) fit(ctx context.Context) (*Classifier, error) {
+	t.progress.Report("classify", 0, 0)
+	best, err := t.choose(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c, err := t.learn(ctx, best.recipe, t.known, t.threads)
+	if err == nil && c.smoothing > 0 {
+		c.smoothed, err = t.smooth(ctx, c, t.known)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if c.Threshold = never; c.multiLabel {
+		c.Threshold = best.bestThreshold()
+	}
+	scored := &best.outcomes
+	if len(t.validation) > 0 {
+		if scored, err = t.validate(ctx, c); err != nil {
+			return nil, err
+		}
+	}
+	if c.smoothing == 0 {
+		c.ids = nil
+	}
+	c.Fit = embed.Fit{
+		Classes: len(c.classes), TrainingNodes: len(t.training), ValidationNodes: len(scored.classes),
+		HeldOut: len(t.validation) == 0 && len(scored.classes) > 0, Accuracy: scored.microF1(c.Threshold),
+	}
+	return c, nil
+}
+
+// validate scores validation nodes, evenly spaced if there are too many.
+func (t *task) validate(ctx context.Context, c *Classifier) (*outcomes, error) {
+	scored, count := &outcomes{}, min(len(t.validation), mostScored)
+	for i := range count {
+		at := i * len(t.validation) / count
+		probabilities, err := t.probabilities(ctx, c, t.validation[at:at+1], t.known)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		scored.add(probabilities.Data, c.classesOf(t.expected[at]), len(t.expected[at]))
+	}
+	return scored, nil
+}
