@@ -33,6 +33,8 @@ func (in *input) readEdgeFormat() error {
 	switch in.Format {
 	case AdjacencyList:
 		return in.readAdjacency()
+	case NPY, NPZ:
+		return in.readArrayEdges()
 	case MatrixMarket:
 		return in.readMatrixMarket()
 	}

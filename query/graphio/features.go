@@ -15,13 +15,13 @@ import (
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
-// ReadFeatures reads sparse lines of "node index:value ...", a .npy matrix with a row a node, or a
-// table of an id and numbers.
+// ReadFeatures reads sparse lines of "node index:value ...", a NumPy or SciPy matrix with a row
+// per node, or a table of an id and numbers.
 func ReadFeatures(ctx context.Context, r io.Reader, sink Sink, options Options) (Report, error) {
 	return read(ctx, r, sink, options.forNodes(), func(in *input) error {
 		switch {
-		case in.Format == NPY:
-			return in.readNPY()
+		case in.Format == NPY, in.Format == NPZ:
+			return in.readArrayFeatures()
 		case in.isWord2Vec():
 			t := table.Spaced(in.lines, true)
 			in.describeText(t)

@@ -57,7 +57,7 @@ func splitPart(path string) (file, part string) {
 // Load reads every file into the loader of an import. The node files come first, so that nodes keep
 // their order, which also names the rows of a .npy matrix or a table without ids.
 func (f Files) Load(ctx context.Context, loader *query.Loader) error {
-	nodes := &nodeRecorder{TypedSink: loader, wanted: len(f.Features) > 0}
+	nodes := &nodeRecorder{TypedSink: loader, wanted: len(f.Features)+len(f.Edges) > 0}
 	edgeLayout, layout := f.Options, f.Options
 	if len(f.Edges) > 0 {
 		layout = Options{ID: layout.ID, Label: layout.Label, Kind: layout.Kind, Decimal: layout.Decimal}

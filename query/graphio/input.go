@@ -20,14 +20,16 @@ type input struct {
 	original *io.SectionReader // the file as it came, if it can seek
 	packed   func() int64      // how much of that file has been used
 
-	ctx    context.Context
-	sink   *gate
-	report Report
-	bytes  *bufio.Reader     // uncompressed
-	whole  *io.SectionReader // the same bytes, if the source can seek
-	lines  *table.Lines      // nil for a binary format
-	row    int               // the position in a binary format
-	konect string            // sym, asym or bip, under KONECT's banner, whose third column is a weight
+	ctx     context.Context
+	sink    *gate
+	report  Report
+	bytes   *bufio.Reader     // uncompressed
+	whole   *io.SectionReader // the same bytes, if the source can seek
+	lines   *table.Lines      // nil for a binary format
+	row     int               // the position in a binary format
+	archive *archive          // an npz file
+	array   *table.Table      // an array of edges, once it is known to be one
+	konect  string            // sym, asym or bip, under KONECT's banner, whose third column is a weight
 }
 
 // read opens r, settles its format, and gives errors from parse their place in the file.
@@ -65,6 +67,8 @@ func (in *input) open(r io.Reader) error {
 		return err
 	}
 	switch {
+	case in.archive != nil:
+		return nil
 	case in.Part != "":
 		return fmt.Errorf("there is no file, sheet or array named %.60q in it", in.Part)
 	case in.startsWith("\xfd7zXZ"), in.startsWith("7z\xbc\xaf"), in.startsWith("Rar!\x1a"), in.startsWith("\x04\x22\x4d\x18"):
@@ -78,6 +82,9 @@ func (in *input) open(r io.Reader) error {
 		in.Format = Parquet
 	case in.startsWith("\x93NUMPY"):
 		in.Format = NPY
+	}
+	if in.Format == NPZ || in.Format == XLSX {
+		return fmt.Errorf("not an %s file, which is a kind of zip archive", in.Format)
 	}
 	if in.Format == Parquet || in.Format == NPY {
 		return nil
@@ -154,6 +161,10 @@ func (in *input) table(layout table.Layout, optional ...string) (t *table.Table,
 		if whole, err = in.randomAccess(); err == nil {
 			t, err = table.Parquet(whole, whole.Size(), &in.row)
 		}
+	case NPY, NPZ:
+		if t = in.array; t == nil {
+			err = fmt.Errorf("the format %s holds edges or features, not this kind of data", in.Format)
+		}
 	case JSONLines:
 		if t, err = table.JSONLines(in.lines, optional...); errors.Is(err, io.EOF) {
 			return &table.Table{}, nil
@@ -167,7 +178,7 @@ func (in *input) table(layout table.Layout, optional ...string) (t *table.Table,
 		return nil, err
 	}
 	in.report.Notes = append(in.report.Notes, t.Notes...)
-	if t.Delimiter != 0 {
+	if in.report.Format != XLSX && t.Delimiter != 0 {
 		in.describeText(t)
 	}
 	return t, nil

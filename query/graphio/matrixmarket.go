@@ -16,6 +16,7 @@ import (
 type matrixReader struct {
 	*input
 	array, pattern, symmetric bool
+	banner, complex, skew     bool // a skew-symmetric matrix counts as symmetric too
 	sized                     bool
 	rows, columns, entries    int64
 	i, j                      int64 // the position of an array's next value
@@ -31,9 +32,11 @@ func (in *input) readMatrixMarket() error {
 	banner := in.firstLine("")
 	if isMatrixBanner(banner) {
 		words := strings.Fields(strings.ToLower(banner))
-		m.array, m.pattern, m.symmetric = slices.Contains(words, "array"), slices.Contains(words, "pattern"), slices.Contains(words, "symmetric")
-		if slices.Contains(words, "skew-symmetric") && m.array || slices.Contains(words, "complex") && (in.Weight != "none" || m.array) {
-			return errors.New("complex or skew-symmetric values are no weights; --weight none takes the pattern of a coordinate matrix")
+		has := func(word string) bool { return slices.Contains(words, word) }
+		m.banner, m.array, m.pattern, m.complex, m.skew = true, has("array"), has("pattern"), has("complex"), has("skew-symmetric")
+		m.symmetric = has("symmetric") || has("hermitian") || m.skew
+		if m.skew && in.Weight != "none" && (m.array || m.mirrors()) {
+			return errors.New("half of a skew-symmetric matrix is negative, and so no weights; --weight none takes its pattern")
 		}
 		in.describe("%s", strings.Join(words[1:], " "))
 	}
@@ -80,9 +83,15 @@ func (m *matrixReader) readSize(row []string) error {
 	if size > limits.MaxMatrixSize {
 		return fmt.Errorf("the declared size %s by %s is over the limit of %d", row[0], row[1], limits.MaxMatrixSize)
 	}
+	if m.symmetric && m.array && m.rows != m.columns {
+		return errors.New("the matrix is declared symmetric, but is not square")
+	}
 	if m.array {
 		if m.entries = m.rows * m.columns; m.symmetric {
 			m.entries = m.rows * (m.rows + 1) / 2
+		}
+		if m.skew { // the diagonal is left out
+			m.entries, m.i = m.entries-m.rows, 2
 		}
 	}
 	if size-2*min(m.entries, size) > limits.MaxIsolated {
@@ -107,12 +116,15 @@ func (m *matrixReader) readEntry(row []string) error {
 		return err
 	}
 	weight := 1.0
-	if m.Weight != "none" && !m.pattern && (len(row) > 2 || m.report.Layout != "") {
+	if m.Weight != "none" && !m.pattern && (len(row) > 2 || m.banner) {
 		if weight, err = parseWeight(table.Cell(row, 2), '.'); err != nil {
 			return fmt.Errorf("%w; --weight none ignores the values", err)
 		}
 	}
-	if m.symmetric && a != b && (m.Directed || len(m.Kinds) > 0 && m.Kinds[0] != m.Kinds[1]) { // the half left out holds other edges
+	if m.complex && m.Weight != "none" && !isZero(table.Cell(row, 3)) {
+		return errors.New("a complex value is no weight; --weight none takes the pattern of the matrix")
+	}
+	if m.symmetric && a != b && m.mirrors() {
 		if err := m.sink.AddEdge(b, a, weight); err != nil {
 			return err
 		}
@@ -120,9 +132,19 @@ func (m *matrixReader) readEntry(row []string) error {
 	return m.sink.AddEdge(a, b, weight)
 }
 
+// mirrors reports whether the half that a symmetric matrix leaves out holds other edges.
+func (m *matrixReader) mirrors() bool {
+	return m.Directed || len(m.Kinds) > 0 && m.Kinds[0] != m.Kinds[1]
+}
+
+func isZero(cell string) bool {
+	value, err := strconv.ParseFloat(cell, 64)
+	return err == nil && value == 0
+}
+
 // readValue reads the next value of an array, which runs down each column in turn.
 func (m *matrixReader) readValue(row []string) error {
-	if len(row) != 1 {
+	if len(row) != 1 && !m.complex || len(row) != 2 && m.complex {
 		return fmt.Errorf("%s, but an array has one value a line", fields(len(row)))
 	}
 	i, j := m.i, m.j
@@ -130,11 +152,14 @@ func (m *matrixReader) readValue(row []string) error {
 		if m.i, m.j = 1, m.j+1; m.symmetric {
 			m.i = m.j
 		}
+		if m.skew {
+			m.i++
+		}
 	}
-	if value, err := strconv.ParseFloat(row[0], 64); err == nil && value == 0 {
+	if table.All(row, isZero) {
 		return nil
 	}
-	return m.readEntry([]string{strconv.FormatInt(i, 10), strconv.FormatInt(j, 10), row[0]})
+	return m.readEntry(append([]string{strconv.FormatInt(i, 10), strconv.FormatInt(j, 10)}, row...))
 }
 
 func (m *matrixReader) node(side, cell string, size int64) (string, error) {

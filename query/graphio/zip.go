@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/gelsumm/gelsumm/internal/unpack"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/xlsx"
 )
 
 // maxMembers bounds the files in an archive or a folder.
@@ -40,6 +42,11 @@ func (in *input) openZip() error {
 	}
 	in.setSource(strings.NewReader(""), nil)
 	switch {
+	case table.All(a.names, func(name string) bool { return extension(name) == "npy" }):
+		in.archive, in.Format = a, NPZ
+		return nil
+	case a.has(xlsx.Marker):
+		return in.openSheet(a)
 	case a.has("xl/workbook.bin"), a.has("content.xml") && a.has("mimetype"), a.has("Index/Document.iwa"):
 		return errors.New("an xlsb, OpenDocument or Numbers file; save it as xlsx or CSV")
 	case slices.ContainsFunc(a.names, func(name string) bool { return path.Base(name) == "data.pkl" }) && extension(in.Name) != "zip":
