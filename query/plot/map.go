@@ -1,6 +1,7 @@
 package plot
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -25,8 +26,9 @@ type Map struct {
 	Title   string // heads a page; empty at first
 	Color   Color  // of a picture, and of a page as it opens
 	Dots    []Dot
-	Nodes   int // the nodes of the kinds asked for, drawn or not
-	LeftOut int // those of them that have no vector
+	Edges   []query.TypedEdge // those between the dots, if they were asked for
+	Nodes   int               // the nodes of the kinds asked for, drawn or not
+	LeftOut int               // those of them that have no vector
 }
 
 // A Dot is a node on a map.
@@ -54,7 +56,7 @@ func (s *Sample) Layout(ctx context.Context) (*Map, error) {
 		return nil, err
 	}
 	m := s.unplaced
-	m.Dots = slices.Clone(m.Dots)
+	m.Dots, m.Edges = slices.Clone(m.Dots), slices.Clone(m.Edges)
 	for i, point := range points {
 		dot := &m.Dots[i]
 		dot.X, dot.Y, dot.Nearest = point[0], point[1], make([]query.Hit, len(nearest[i]))
@@ -63,6 +65,29 @@ func (s *Sample) Layout(ctx context.Context) (*Map, error) {
 		}
 	}
 	return &m, nil
+}
+
+// Load gives an import the map's nodes, with their attributes and properties, and its edges. Pass it to
+// query.DB.Import to get the graph that the map shows.
+func (m *Map) Load(l *query.Loader) error {
+	for _, dot := range m.Dots {
+		err := cmp.Or(l.AddNode(dot.ID), l.SetKind(dot.ID, dot.Kind), l.SetSplit(dot.ID, dot.Split))
+		for _, label := range dot.Labels {
+			err = cmp.Or(err, l.AddLabel(dot.ID, label))
+		}
+		for name, value := range dot.Properties {
+			err = cmp.Or(err, l.SetProperty(dot.ID, name, value))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, edge := range m.Edges {
+		if err := l.AddTypedEdge(edge); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // WriteSVG writes the map as a picture whose legend is text, and in which pointing at a dot shows its id.

@@ -101,6 +101,38 @@ func TestASampleOfOneKind(t *testing.T) {
 	}
 }
 
+func TestLoadGivesTheGraphBetweenTheDots(t *testing.T) {
+	db := threeGroups(t)
+	m := draw(t, db, plot.Options{Sample: 30, Edges: true, Properties: true})
+	drawn, err := query.Open("", &query.Options{InMemory: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer drawn.Close()
+	if _, err := drawn.Import(t.Context(), m.Load, nil); err != nil {
+		t.Fatal(err)
+	}
+	describe := func(db *query.DB) (facts []any) {
+		err := db.View(t.Context(), func(s *query.Snapshot) error {
+			for _, dot := range m.Dots {
+				node, _ := s.Node(dot.ID)
+				facts = append(facts, node, s.Properties(dot.ID))
+				for _, other := range m.Dots {
+					facts = append(facts, s.Weight(dot.ID, other.ID))
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return facts
+	}
+	if len(m.Edges) == 0 || !reflect.DeepEqual(describe(drawn), describe(db)) {
+		t.Errorf("the graph of the map, with %d edges, differs from the database's", len(m.Edges))
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	db := threeGroups(t)
 	for _, o := range []plot.Options{{Sample: -1}, {Sample: plot.MaxSample + 1}, {Perplexity: math.NaN()}, {Color: "red"}, {K: -1}, {K: 1 << 30}, {Threads: -1}} {

@@ -44,6 +44,7 @@ type Options struct {
 	Color      Color    // empty means ByLabel if there are labels, else ByKind
 
 	Properties bool // also read the nodes' properties, which a page then shows to whoever has it
+	Edges      bool // also read the edges between the nodes drawn
 	Cluster    bool // also cluster the graph, as ByCluster or a K implies
 	K          int  // the number of clusters, as for query.DB.Cluster; 0 has it chosen
 
@@ -100,7 +101,7 @@ func Read(ctx context.Context, db *query.DB, o Options) (*Sample, error) {
 	}
 	o.Sample, o.Perplexity = cmp.Or(o.Sample, DefaultSample), cmp.Or(o.Perplexity, DefaultPerplexity)
 	s := &Sample{options: o}
-	for _, step := range []func(context.Context, *query.DB) error{s.readVectors, s.readAttributes, s.readClusters} {
+	for _, step := range []func(context.Context, *query.DB) error{s.readVectors, s.readAttributes, s.readEdges, s.readClusters} {
 		if err := step(ctx, db); err != nil {
 			return nil, err
 		}
@@ -191,6 +192,22 @@ func (s *Sample) readAttributes(ctx context.Context, db *query.DB) error {
 			}
 		}
 		return nil
+	})
+}
+
+func (s *Sample) readEdges(ctx context.Context, db *query.DB) error {
+	if !s.options.Edges {
+		return nil
+	}
+	places := s.unplaced.places()
+	return db.View(ctx, func(snapshot *query.Snapshot) error {
+		for edge := range snapshot.TypedEdges() {
+			_, hasSource := places[edge.Source]
+			if _, hasTarget := places[edge.Target]; hasSource && hasTarget {
+				s.unplaced.Edges = append(s.unplaced.Edges, edge)
+			}
+		}
+		return ctx.Err()
 	})
 }
 

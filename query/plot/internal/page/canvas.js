@@ -6,7 +6,9 @@ const MAX_RADIUS = 7;      // CSS pixels
 const MAX_PIXEL_RATIO = 2; // a finer screen would cost time and show no more
 const FEW = 200;           // so few dots are drawn larger when picked out, or they would be lost
 const MAX_NAMED = 60;      // with more in sight, their names would hide them
-const FLIGHT_MS = 300;
+const MANY = 10000;        // more dots are drawn coarsely while they move
+const FLIGHT_MS = 300, REST_MS = 150;
+const BORDER = 2 * MAX_RADIUS * MAX_PIXEL_RATIO; // unseen pixels around the image, so that no dot needs clipping
 
 // Places are scaled to fit a unit square around the origin, with y downwards.
 const xs = Float64Array.from(dots, dot => dot.x), ys = Float64Array.from(dots, dot => -dot.y);
@@ -22,7 +24,7 @@ const extent = (() => {
 })();
 
 const view = {x: 0, y: 0, zoom: 1}; // the place at the centre
-const stage = {width: 1, height: 1, ratio: 1, fit: 1, image: null, pixels: null};
+const stage = {width: 1, height: 1, ratio: 1, fit: 1, sharp: null, coarse: null};
 const dotsContext = $('dots').getContext('2d', {alpha: false}), marksContext = $('marks').getContext('2d');
 
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
@@ -37,60 +39,72 @@ function resize() {
   stage.height = Math.max(1, $('map').clientHeight);
   stage.ratio = clamp(devicePixelRatio, 1, MAX_PIXEL_RATIO);
   stage.fit = 0.92 * Math.min(stage.width / extent[0], stage.height / extent[1]);
-  for (const canvas of [$('dots'), $('marks')]) {
-    canvas.width = Math.round(stage.width * stage.ratio);
-    canvas.height = Math.round(stage.height * stage.ratio);
-  }
-  stage.image = dotsContext.createImageData($('dots').width, $('dots').height);
-  stage.pixels = new Int32Array(stage.image.data.buffer);
-  drawDots();
+  $('marks').width = Math.round(stage.width * stage.ratio);
+  $('marks').height = Math.round(stage.height * stage.ratio);
+  stage.sharp = sheetAt(stage.ratio);
+  stage.coarse = stage.ratio > 1 && dots.length > MANY ? sheetAt(1) : stage.sharp;
+  drawMoving();
   drawMarks();
+}
+
+// sheetAt returns an image of the stage and a border, with so many pixels to a CSS pixel.
+function sheetAt(ratio) {
+  const image = new ImageData(Math.round(stage.width * ratio) + 2 * BORDER, Math.round(stage.height * ratio) + 2 * BORDER);
+  return {image, pixels: new Int32Array(image.data.buffer), ratio};
 }
 
 // pixelOf turns 0xRRGGBB into an opaque pixel of a little-endian image.
 const pixelOf = color => 0xff000000 | (color & 0xff) << 16 | color & 0xff00 | color >> 16;
 
-// discOf lists the pixels that a dot covers, and how much of each, out of 256.
-function discOf(cssRadius) {
+// discOf lists the pixels that a dot covers, as steps in the image, and how much of each, out of 256.
+function discOf(r, width) {
   const OPACITY = 225; // so that crowds look denser
-  const r = cssRadius * stage.ratio, reach = Math.ceil(r), dx = [], dy = [], cover = [];
-  for (let y = -reach; y <= reach; y++) {
-    for (let x = -reach; x <= reach; x++) {
+  const steps = [], cover = [];
+  for (let y = -Math.ceil(r); y <= Math.ceil(r); y++) {
+    for (let x = -Math.ceil(r); x <= Math.ceil(r); x++) {
       const share = Math.min(1, r + 0.5 - Math.hypot(x, y));
       if (share <= 0.1) continue;
-      dx.push(x);
-      dy.push(y);
+      steps.push(y * width + x);
       cover.push(OPACITY * share);
     }
   }
-  return {reach, dx: Int32Array.from(dx), dy: Int32Array.from(dy), cover: Int32Array.from(cover)};
+  return {steps: Int32Array.from(steps), cover: Int32Array.from(cover)};
 }
 
-// stamp draws the listed dots, in their own colours unless one is given.
-function stamp(list, cssRadius, color = NONE) {
-  const {reach, dx, dy, cover} = discOf(cssRadius), {width, height} = stage.image, pixels = stage.pixels, colors = state.colors;
-  const k = scale() * stage.ratio, left = width / 2 - view.x * k, top = height / 2 - view.y * k;
-  for (const i of list) {
-    const x = Math.floor(left + xs[i] * k) | 0, y = Math.floor(top + ys[i] * k) | 0;
-    if (x < -reach || y < -reach || x >= width + reach || y >= height + reach) continue;
-    const whole = x >= reach && y >= reach && x < width - reach && y < height - reach;
+// stamp draws the listed dots on a sheet, in their own colours unless one is given.
+function stamp({image: {width, height}, pixels, ratio}, list, cssRadius, color = NONE) {
+  const {steps, cover} = discOf(cssRadius * ratio, width), colors = state.colors, edge = BORDER / 2;
+  const k = scale() * ratio, left = width / 2 - view.x * k, top = height / 2 - view.y * k;
+  for (let n = 0; n < list.length; n++) {
+    const i = list[n], x = left + xs[i] * k, y = top + ys[i] * k;
+    if (x < edge || y < edge || x >= width - edge || y >= height - edge) continue;
+    const centre = (y | 0) * width + (x | 0) | 0;
     const pixel = pixelOf(color === NONE ? colors[i] : color), redBlue = pixel & 0xff00ff, green = pixel & 0xff00;
-    for (let p = 0; p < cover.length; p++) {
-      const column = x + dx[p], row = y + dy[p];
-      if (!whole && (column < 0 || row < 0 || column >= width || row >= height)) continue;
-      const at = row * width + column, under = pixels[at], share = cover[p], rest = 256 - share;
+    for (let p = 0; p < steps.length; p++) {
+      const at = centre + steps[p] | 0, under = pixels[at], share = cover[p], rest = 256 - share;
       pixels[at] = 0xff000000 |
         (Math.imul(redBlue, share) + Math.imul(under & 0xff00ff, rest)) >> 8 & 0xff00ff |
-        (green * share + (under & 0xff00) * rest) >> 8 & 0xff00;
+        (Math.imul(green, share) + Math.imul(under & 0xff00, rest)) >> 8 & 0xff00;
     }
   }
 }
 
-function drawDots() {
-  stage.pixels.fill(pixelOf(state.theme.paper));
-  stamp(state.faded, radius(), state.theme.faded);
-  stamp(state.lit, state.faded.length > 0 && state.lit.length <= FEW ? Math.max(radius(), 4) : radius());
-  dotsContext.putImageData(stage.image, 0, 0);
+function drawDots(sheet) {
+  const canvas = $('dots'), width = sheet.image.width - 2 * BORDER, height = sheet.image.height - 2 * BORDER;
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, {width, height});
+  sheet.pixels.fill(pixelOf(state.theme.paper));
+  stamp(sheet, state.faded, radius(), state.theme.faded);
+  stamp(sheet, state.lit, state.faded.length > 0 && state.lit.length <= FEW ? Math.max(radius(), 4) : radius());
+  dotsContext.putImageData(sheet.image, -BORDER, -BORDER);
+}
+
+let sharpening;
+
+// drawMoving draws many dots coarsely, and again at the screen's resolution once they have come to rest.
+function drawMoving() {
+  drawDots(stage.coarse);
+  clearTimeout(sharpening);
+  if (stage.coarse !== stage.sharp) sharpening = setTimeout(() => drawDots(stage.sharp), REST_MS);
 }
 
 // drawNames names the dots in sight if they are few, leaving out a name that would cover another.
@@ -148,7 +162,7 @@ function redraw({marksOnly = false} = {}) {
   frameAsked = true;
   requestAnimationFrame(() => {
     if (flight) fly();
-    if (dotsStale) drawDots();
+    if (dotsStale) drawMoving();
     drawMarks();
     frameAsked = dotsStale = false;
     if (flight) redraw();

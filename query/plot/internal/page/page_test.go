@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -36,6 +37,7 @@ func TestInABrowser(t *testing.T) {
 	}{
 		{"details", testDetails}, {"search", testSearch}, {"colours", testColors}, {"mouse and keys", testMouseAndKeys},
 		{"text stays text", testText}, {"few dots", testFewDots}, {"policy", testPolicy}, {"touch in a narrow window", testTouch},
+		{"a crowd", testCrowd},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			b := tab{t, browser.ctx}
@@ -195,39 +197,60 @@ func testPolicy(b tab) {
 	b.expectTexts(value[[]string](b, "faults.splice(0).sort()"), "connect-src", "img-src", "require-trusted-types-for")
 }
 
-// BenchmarkFrame zooms in and out of 50,000 dots, a step a frame. It reports the median time that the
-// script takes to draw a frame, and the median and 95th percentile of the time from one frame to the next.
-func BenchmarkFrame(b *testing.B) {
+// crowd returns 50,000 dots, the most that a map has, spread evenly.
+func crowd() Data {
 	data, random := Data{Color: "cluster", Nodes: 50_000}, rand.New(rand.NewPCG(1, 2))
 	for i := range data.Nodes {
 		data.Dots = append(data.Dots, Dot{ID: fmt.Sprint(i), X: random.Float32(), Y: random.Float32(), Cluster: fmt.Sprint(i % 20)})
 	}
+	return data
+}
+
+func testCrowd(b tab) {
+	b.do(chromedp.EmulateViewport(640, 480, chromedp.EmulateScale(2)))
+	b.open(crowd())
+	b.search("49999" + kb.Enter)
+	b.expect("$('name').textContent === '49999' && stage.coarse.ratio === 1")
+	b.expect("(async () => { while ($('dots').width !== 2 * stage.width) await new Promise(requestAnimationFrame); return true })()")
+}
+
+// busy returns the seconds of processor time that the page's thread has used.
+func (b tab) busy() float64 {
+	b.Helper()
+	result, err := chromedp.Call(b.ctx, performance.GetMetrics, struct{}{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	return result.Metrics[slices.IndexFunc(result.Metrics, func(m *performance.Metric) bool { return m.Name == "ThreadTime" })].Value
+}
+
+// BenchmarkFrame zooms in and out of 50,000 dots, a step a frame. It reports the processor time of the
+// page's thread for a frame, and the median and 95th percentile of the time from one frame to the next.
+func BenchmarkFrame(b *testing.B) {
 	for _, ratio := range []float64{1, 2} {
 		b.Run(fmt.Sprintf("1280x800@%vx", ratio), func(b *testing.B) {
 			browser := newTab(b)
 			browser.do(chromedp.EmulateViewport(1280, 800, chromedp.EmulateScale(ratio)))
-			browser.open(data)
-			var drawing, between []float64
+			browser.open(crowd())
+			if _, err := chromedp.Call(browser.ctx, performance.Enable, performance.EnableParams{}); err != nil {
+				b.Fatal(err)
+			}
+			var between []float64
+			before := browser.busy()
 			for b.Loop() {
-				times := value[[2][]float64](browser, `(async () => {
-					const drawing = [], between = [];
+				between = append(between, value[[]float64](browser, `(async () => {
+					const between = [];
 					for (let step = 0, last = await new Promise(requestAnimationFrame); step < 120; step++) {
-						view.zoom = 1.04 ** Math.min(step, 120 - step);
-						const start = performance.now();
-						drawDots();
-						drawMarks();
-						drawing.push(performance.now() - start);
+						zoomBy(step < 60 ? 1.04 : 1 / 1.04);
 						const now = await new Promise(requestAnimationFrame);
 						between.push(now - last);
 						last = now;
 					}
-					return [drawing, between];
-				})()`)
-				drawing, between = append(drawing, times[0]...), append(between, times[1]...)
+					return between;
+				})()`)...)
 			}
-			slices.Sort(drawing)
 			slices.Sort(between)
-			b.ReportMetric(drawing[len(drawing)/2], "ms/draw")
+			b.ReportMetric(1000*(browser.busy()-before)/float64(len(between)), "cpu-ms/frame")
 			b.ReportMetric(between[len(between)/2], "ms/frame")
 			b.ReportMetric(between[len(between)*95/100], "ms/slow-frame")
 		})
