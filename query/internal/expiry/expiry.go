@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// leastStep is the edges in a step: enough to pay for its commit, and done in some milliseconds.
+	// leastStep is the edges in a step: enough to pay for its commit, and done in some tens of milliseconds.
 	leastStep = 256
 	// mostStep keeps a step far below the limit on a transaction.
 	mostStep = 50_000

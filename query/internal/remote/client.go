@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gelsumm/gelsumm/internal/wire"
@@ -79,7 +80,7 @@ func (cl Client) Send(ctx context.Context, r Request) (count int, err error) {
 	if !r.writes() {
 		c.AbortWith(ctx, nil)
 		err = c.Call(r, &count)
-		return count, err
+		return count, explainOldServer(err)
 	}
 	switch inDoubt, err := c.Submit(ctx, r, &count); {
 	case inDoubt: // the cause is not wrapped, since each of those says that nothing was stored
@@ -89,8 +90,18 @@ func (cl Client) Send(ctx context.Context, r Request) (count int, err error) {
 	case ctx.Err() != nil && calledOff(err):
 		return 0, ctx.Err()
 	default:
-		return count, err
+		return count, explainOldServer(err)
 	}
+}
+
+// unknownParts are how a server says that a request has a part that its release lacks.
+var unknownParts = []string{"malformed message: msgpack: unknown field", "unknown request", "unknown edit", "an import cannot make edit"}
+
+func explainOldServer(err error) error {
+	if err != nil && slices.ContainsFunc(unknownParts, func(text string) bool { return strings.Contains(err.Error(), text) }) {
+		return fmt.Errorf("the program that has the database open uses an earlier gelsumm, which cannot do this; upgrade it or close it (%w)", err)
+	}
+	return err
 }
 
 // calledOff reports whether a reply says that the hang-up stopped the request. Only its text crosses the socket.

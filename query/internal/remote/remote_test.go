@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/gelsumm/gelsumm/embed"
@@ -58,6 +59,17 @@ func TestARequestArrivesWholeAndItsOutcomeReturns(t *testing.T) {
 			t.Fatalf("%s: a refusal arrived as %v", r.Verb, err)
 		}
 		<-arrived
+	}
+}
+
+func TestAnEarlierServersRefusalIsExplained(t *testing.T) {
+	client, _ := serving(t, func(context.Context, Request) (int, error) {
+		return 0, errors.New(`malformed message: msgpack: unknown field "y"`)
+	})
+	for _, verb := range []string{Update, Train} {
+		if _, err := client.Send(t.Context(), Request{Verb: verb}); err == nil || !strings.Contains(err.Error(), "an earlier gelsumm") {
+			t.Errorf("%s: got %v", verb, err)
+		}
 	}
 }
 
