@@ -30,6 +30,11 @@ func (in *input) readEdgeFormat() error {
 	if (in.Format == AdjacencyList || in.Format == MatrixMarket) && in.TypeColumn+in.TimeColumn != "" {
 		return fmt.Errorf("the format %s has no column for --type-column or --time-column; --type gives all edges one type", in.Format)
 	}
+	if parsers[in.Format] != nil {
+		return in.readDocument()
+	} else if in.lookalike != nil {
+		return in.lookalike
+	}
 	switch in.Format {
 	case AdjacencyList:
 		return in.readAdjacency()

@@ -24,11 +24,22 @@ const (
 	NPZ            Format = "npz" // the arrays IDs and data
 	Word2Vec       Format = "word2vec"
 	Word2VecBinary Format = "word2vec-binary"
+
+	GraphML  Format = "graphml"
+	GEXF     Format = "gexf"
+	GML      Format = "gml"
+	Pajek    Format = "pajek"
+	DOT      Format = "dot"
+	SIF      Format = "sif"
+	NTriples Format = "ntriples"
+	NQuads   Format = "nquads"
+	JSON     Format = "json" // one document: an object with nodes and edges, or a list of records or pairs
 )
 
 var (
-	edgeFormats   = []Format{EdgeList, TSV, CSV, JSONLines, Parquet}
-	vectorFormats = []Format{Word2Vec, Word2VecBinary, TSV, CSV, JSONLines, Parquet, NPZ}
+	edgeFormats     = []Format{EdgeList, TSV, CSV, JSONLines, Parquet}
+	documentFormats = []Format{GraphML, GEXF, GML, Pajek, DOT, SIF, NTriples, NQuads, JSON}
+	vectorFormats   = []Format{Word2Vec, Word2VecBinary, TSV, CSV, JSONLines, Parquet, NPZ}
 )
 
 // VectorFormat returns the format in which to write vectors to the named file: chosen, or if that

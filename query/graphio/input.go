@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
@@ -30,6 +29,9 @@ type input struct {
 	archive *archive          // an npz file
 	array   *table.Table      // an array of edges, once it is known to be one
 	konect  string            // sym, asym or bip, under KONECT's banner, whose third column is a weight
+
+	listed    bool  // the lines are the items of a JSON list
+	lookalike error // the refusal of a format that would pass for a list of edges
 }
 
 // read opens r, settles its format, and gives errors from parse their place in the file.
@@ -57,7 +59,7 @@ func read(ctx context.Context, r io.Reader, sink Sink, options Options, parse fu
 		err = fmt.Errorf("the file is cut short: %w", err)
 	}
 	if in.lines != nil {
-		return in.report, &Error{Name: options.Name, Line: in.lines.Number, Err: err}
+		return in.report, &Error{Name: options.Name, Line: in.lines.Number, Err: err, binary: in.listed}
 	}
 	return in.report, &Error{Name: options.Name, Line: in.row, Err: err, binary: true}
 }
@@ -89,6 +91,9 @@ func (in *input) open(r io.Reader) error {
 	if in.Format == Parquet || in.Format == NPY {
 		return nil
 	}
+	if err := in.recognize(); err != nil || parsers[in.Format] != nil {
+		return err
+	}
 	in.lines = table.NewLines(in.bytes)
 	for range in.Skip {
 		if _, err := in.lines.Next(); errors.Is(err, io.EOF) {
@@ -116,11 +121,6 @@ func (in *input) guessTextFormat() error {
 	case strings.HasPrefix(banner, edgeListHeader) && hinted != AdjacencyList && in.isExportedEdgeList():
 	case isMatrixBanner(banner):
 		in.Format = MatrixMarket
-	case strings.HasPrefix(first, "<?xml"), strings.HasPrefix(first, "<graphml"), strings.HasPrefix(first, "<!doctype"),
-		strings.HasPrefix(first, "*vertices"), strings.HasPrefix(first, "graph ["), strings.HasPrefix(first, "nodedef>"),
-		strings.Contains(first, "graph ") && strings.HasSuffix(first, "{"),
-		slices.Contains([]Format{"gml", "graphml", "gexf", "dot", "gv", "metis"}, hinted):
-		return errors.New("XML, HTML, GML, DOT, GDF, METIS and Pajek files are not read; save the graph as an edge list")
 	case isDIMACSProblem(in.firstLine("c")):
 		return errors.New("a DIMACS file; remove its c and p lines, and read the rest with --source 2 --target 3")
 	case strings.HasPrefix(first, "version https://git-lfs"):

@@ -86,7 +86,7 @@ func (o Options) Validate() error {
 	case limits.TypeName(o.Type) != nil:
 		return limits.TypeName(o.Type)
 	case o.Format != "":
-		return checkFormat("input", o.Format, slices.Concat(edgeFormats, []Format{AdjacencyList, MatrixMarket, SVM, NPY, NPZ, XLSX}))
+		return checkFormat("input", o.Format, slices.Concat(edgeFormats, documentFormats, []Format{AdjacencyList, MatrixMarket, SVM, NPY, NPZ, XLSX}))
 	}
 	return nil
 }

@@ -182,7 +182,7 @@ var edgeCases = []fileCase{
 	{name: "JSON objects", text: `{"to":12345678901234567890,"from":"a"}` + "\n\n" + `{"from":"a","to":"b","weight":2}` + "\n", want: "12345678901234567890-a|a-b:2"},
 	{name: "JSON arrays", text: "[1, 2, 0.5]\n[2, 3, 1]\n", want: "1-2:0.5|2-3"},
 	{name: "JSON null", text: `{"src":"a","dst":null}` + "\n", want: `!line 1…"dst"`},
-	{name: "JSON document", text: `[{"src":"a","dst":"b"}]` + "\n", want: "!JSON Lines"},
+	{name: "JSON document", text: `[{"src":"a","dst":"b"}]` + "\n", want: "a-b"},
 	{name: "double colons", text: "7::20::4::1000000000\n7::31::2::1000000009\n", want: "20-7:4|31-7:2"},
 	{name: "double colons in ids", text: "std::map std::pair\n", want: "std::map-std::pair"},
 	{name: "a quotation starts an id", text: "from\tto\n\"Hey\" Jude\t\"a \"\"b\"\" c\"\n", want: `"Hey" Jude-a "b" c`},
@@ -214,10 +214,10 @@ var edgeCases = []fileCase{
 	{name: "matrix without names", text: "0 1 0 0 0\n1 0 0 0 0\n" + strings.Repeat("0 0 0 0 0\n", 3), want: "!Matrix Market"},
 	{name: "unnamed row numbers", text: countedRows("%d,7,8\n"), want: "!--source 2 --target 3"},
 	{name: "unnamed row numbers settled", text: countedRows("%d,7,8\n"), want: "7-8", options: Options{Source: "2", Target: "3"}},
-	{name: "JSON graph", text: `{"directed":false,"nodes":[{"id":1}],"links":[{"source":1,"target":1}]}` + "\n", want: "!JSON document"},
+	{name: "JSON graph", text: `{"directed":false,"nodes":[{"id":1}],"links":[{"source":1,"target":1}]}` + "\n", want: "1"},
 	{name: "too small for a float", text: "a b 0e5\nb c 1e-400\n", want: "!line 2…too small"},
 	{name: "a name among addresses", text: "router,10.0.0.2\n10.0.0.3,10.0.0.4\n", want: "10.0.0.2-router|10.0.0.3-10.0.0.4"},
-	{name: "GraphML", text: "<?xml version=\"1.0\"?>\n<graphml>\n", want: "!edge list"},
+	{name: "GraphML", text: "<?xml version=\"1.0\"?>\n<graphml>\n", want: "!cut short"},
 }
 
 // countedRows formats the numbers from 0, often enough to make a pattern.

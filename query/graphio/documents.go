@@ -1,0 +1,174 @@
+package graphio
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/document"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
+)
+
+// parsers read the formats that describe a whole graph.
+var parsers = map[Format]document.Parser{
+	GraphML: document.GraphML, GEXF: document.GEXF, GML: document.GML, Pajek: document.Pajek, DOT: document.DOT,
+	SIF: document.SIF, NTriples: document.NQuads, NQuads: document.NQuads, JSON: document.NodeLink,
+}
+
+// The attributes of edges that are taken without being asked for, in lower case and likeliest first.
+const (
+	weightAttributes = "weight value"
+	typeAttributes   = "type kind relation interaction predicate labele"
+	timeAttributes   = "time timestamp start date"
+)
+
+// earliestLikelyTime, in March 1973, parts Unix times from the steps, years and durations that are also called time.
+const earliestLikelyTime = 1e8
+
+// edgeAttribute is one attribute's value for each edge.
+type edgeAttribute struct {
+	name   string
+	values []string
+}
+
+func (a edgeAttribute) at(edge int) string { return strings.TrimSpace(table.Cell(a.values, edge)) }
+
+func (in *input) readDocument() error {
+	if in.Source != "" || in.Target != "" {
+		return fmt.Errorf("the format %s says which are an edge's ends; leave out --source and --target", in.Format)
+	}
+	chosen := []string{in.Weight, in.TypeColumn, in.TimeColumn}
+	g, line, err := document.Read(in.bytes, parsers[in.Format], document.Settings{Skip: in.Skip, Keep: func(name string) bool {
+		return among(strings.ToLower(name), weightAttributes+" "+typeAttributes+" "+timeAttributes) ||
+			slices.ContainsFunc(chosen, func(choice string) bool { return strings.EqualFold(choice, name) })
+	}})
+	if in.lines = (&table.Lines{Number: line}); err != nil {
+		return err
+	}
+	in.report.Notes = append(in.report.Notes, g.Notes...)
+	ids, err := in.addDocumentNodes(g)
+	if err != nil {
+		return err
+	}
+	return in.addDocumentEdges(g, ids)
+}
+
+func (in *input) addDocumentEdges(g *document.Graph, ids []string) error {
+	weights, types, times, err := in.findEdgeAttributes(g)
+	if err != nil {
+		return err
+	}
+	// A type is directed or not for good, so an undirected edge among directed ones goes both ways.
+	typeOf := func(edge int) string { return cmp.Or(in.Type, table.Cell(types.values, edge)) }
+	directed, doubled := map[string]bool{}, 0
+	for i, e := range g.Edges {
+		if e.Directed && !in.Undirected {
+			directed[typeOf(i)] = true
+		}
+	}
+	if len(directed) > 0 {
+		in.describe("directed")
+	}
+	for i, e := range g.Edges {
+		in.lines.Number = int(e.Line)
+		edge := query.TypedEdge{Source: ids[e.Source], Target: ids[e.Target], Type: typeOf(i), Directed: directed[typeOf(i)]}
+		err := describeEdge(&edge, i, weights, times)
+		if err == nil {
+			err = in.sink.AddTypedEdge(edge)
+		}
+		if err == nil && edge.Directed && !e.Directed && e.Source != e.Target {
+			if len(in.Kinds) > 0 {
+				return errors.New("an undirected edge among directed ones cannot go both ways between two kinds; add --undirected")
+			}
+			back := edge
+			back.Source, back.Target = edge.Target, edge.Source
+			doubled, err = doubled+1, in.sink.AddTypedEdge(back)
+		}
+		if err = cmp.Or(err, in.ctx.Err()); err != nil {
+			return fmt.Errorf("the edge from %.40q to %.40q: %w", edge.Source, edge.Target, err)
+		}
+		in.report.Records++
+	}
+	if in.lines.Number = 0; doubled > 0 {
+		in.note("took the undirected edges among directed ones, %d in all, as pointing both ways; --undirected drops every direction", doubled)
+	}
+	return nil
+}
+
+func describeEdge(edge *query.TypedEdge, i int, weights, times edgeAttribute) (err error) {
+	if edge.Weight = 1; weights.at(i) != "" {
+		if edge.Weight, err = parseWeight(weights.at(i), '.'); err != nil {
+			return fmt.Errorf("%w; --weight none ignores %.40q", err, weights.name)
+		}
+	}
+	if times.at(i) != "" {
+		edge.Time, err = parseTime(times.at(i))
+	}
+	return err
+}
+
+// findEdgeAttributes takes the attributes chosen, or else those with the usual names whose values fit.
+func (in *input) findEdgeAttributes(g *document.Graph) (weights, types, times edgeAttribute, err error) {
+	names := slices.Sorted(maps.Keys(g.EdgeValues))
+	ignored := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "key" }) // networkx's number among parallel edges
+	find := func(role, flag, choice, usual string, fits func(name, value string) bool) edgeAttribute {
+		wanted := strings.Fields(usual)
+		if choice == "none" {
+			return edgeAttribute{}
+		} else if choice != "" {
+			wanted, fits = []string{choice}, func(_, _ string) bool { return true }
+		}
+		for _, want := range wanted {
+			i := slices.Index(names, want)
+			if i < 0 {
+				i = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, want) })
+			}
+			if i < 0 || choice == "" && slices.Contains([]string{in.Weight, in.TypeColumn, in.TimeColumn}, names[i]) {
+				continue
+			}
+			if values := g.EdgeValues[names[i]]; !slices.ContainsFunc(values, func(value string) bool { return value != "" && !fits(want, value) }) {
+				in.describe("%s %.40q", role, names[i])
+				ignored = slices.DeleteFunc(ignored, func(name string) bool { return name == names[i] })
+				return edgeAttribute{names[i], values}
+			}
+		}
+		if choice != "" && len(g.Edges) > 0 {
+			err = cmp.Or(err, fmt.Errorf("%s %s: no edge has that attribute; they have %s", flag, choice, quotedNames(names)))
+		}
+		return edgeAttribute{}
+	}
+	weights = find("weight", "--weight", in.Weight, weightAttributes, func(name, value string) bool { return name == "weight" || table.IsNumber(value) })
+	if in.Type == "" { // Gephi's tables call an edge's direction its type
+		types = find("type", "--type-column", in.TypeColumn, typeAttributes, func(_, value string) bool { return !among(value, "Directed Undirected") })
+	}
+	times = find("time", "--time-column", in.TimeColumn, timeAttributes, func(_, value string) bool { return isLikelyTime(value) })
+	if len(ignored) > 0 {
+		in.note("ignored the edges' %s; --weight, --type-column and --time-column each take one", quotedNames(ignored))
+	}
+	return weights, types, times, err
+}
+
+func isLikelyTime(text string) bool {
+	if number, err := strconv.ParseFloat(text, 64); err == nil && math.Abs(number) < earliestLikelyTime {
+		return false
+	}
+	_, err := parseTime(text)
+	return err == nil
+}
+
+func quotedNames(names []string) string {
+	if len(names) == 0 {
+		return "none"
+	}
+	columns := make([]int, len(names))
+	for i := range columns {
+		columns[i] = i
+	}
+	return columnNames(&table.Table{Names: names}, columns)
+}
