@@ -74,7 +74,7 @@ func (g *graphFiles) check() error {
 		return wrongCallf("standard input can be read only once")
 	}
 	for _, path := range paths {
-		if err := checkInput(path); err != nil {
+		if err := checkGraphInput(path); err != nil {
 			return err
 		}
 	}

@@ -34,11 +34,19 @@ func checkInput(path string) error {
 	return err
 }
 
+// checkGraphInput is checkInput for a graph's files, which may be folders of Parquet parts.
+func checkGraphInput(path string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil
+	}
+	return checkInput(path)
+}
+
 // readInput calls use on a file, or on standard input for "-". Reads fail once ctx ends, even
 // those that wait on a terminal or a pipe.
 func (a *app) readInput(ctx context.Context, path string, use func(io.Reader) error) (err error) {
 	file := os.Stdin
-	if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() {
+	if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir() {
 		a.usedStream.Store(true)
 	}
 	if path != "-" {
@@ -47,7 +55,9 @@ func (a *app) readInput(ctx context.Context, path string, use func(io.Reader) er
 		}
 		defer file.Close()
 	}
-	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+	if info, err := file.Stat(); err == nil && info.IsDir() && path != "-" {
+		return use(file)
+	} else if err == nil && info.Mode().IsRegular() {
 		tracked := &trackedFile{file: file, ctx: ctx, report: func(done int64) {
 			a.progress("reading "+inputName(path), int(done>>10), int(info.Size()>>10))
 		}}

@@ -37,7 +37,8 @@ func ReadFeatures(ctx context.Context, r io.Reader, sink Sink, options Options) 
 type featureRow struct {
 	indices []uint32
 	values  []float32
-	missing int // cells without a value, over all rows
+	widths  []int // how many indices each column of a table takes
+	missing int   // cells without a value, over all rows
 }
 
 func (f *featureRow) reset() { f.indices, f.values = f.indices[:0], f.values[:0] }
@@ -55,26 +56,52 @@ func (f *featureRow) Swap(i, j int) {
 	f.values[i], f.values[j] = f.values[j], f.values[i]
 }
 
-// parseCells numbers the features in column order; a list takes a number for each item.
+// parseCells numbers the features in column order. A column of lists takes a number for each item of
+// its longest list in the sample, so that a null or short list moves nothing.
 func (f *featureRow) parseCells(t *table.Table, row []string, c nodeColumns) error {
-	f.reset()
-	index := 0
-	for _, column := range c.features {
-		for cell := range strings.SplitSeq(strings.TrimPrefix(row[column], table.ListMark), table.ListMark) {
-			switch {
-			case table.IsMissing(cell):
-				f.missing++
-			case strings.EqualFold(cell, "true"):
-				f.add(index, 1)
-			case !strings.EqualFold(cell, "false"):
-				value, err := c.decimal.Parse(cell)
-				if err != nil {
-					return fmt.Errorf("feature %s: %w", columnName(t, column), err)
-				}
-				f.add(index, value)
-			}
-			index++
+	if f.reset(); f.widths == nil {
+		f.widths = featureWidths(t, c.features)
+	}
+	start := 0
+	for i, column := range c.features {
+		cell, width := row[column], f.widths[i]
+		length := table.Length(cell)
+		if length > width && i < len(c.features)-1 {
+			return fmt.Errorf("feature %s has %d numbers here, but at most %d in the first rows, which would move the later columns; "+
+				"give its lists one length", columnName(t, column), length, width)
+		} else if start+length > limits.MaxFeatureIndex {
+			return fmt.Errorf("%w: feature %s reaches past the limit of %d features", limits.ErrInvalid, columnName(t, column), limits.MaxFeatureIndex)
 		}
+		f.missing += max(0, width-length)
+		err := table.EachNumber(cell, func(place int, number string) error { return f.parseNumber(start+place, number, c.decimal) })
+		if err != nil {
+			return fmt.Errorf("feature %s: %w", columnName(t, column), err)
+		}
+		start += width
+	}
+	return nil
+}
+
+func featureWidths(t *table.Table, columns []int) []int {
+	widths := make([]int, len(columns))
+	for i, column := range columns {
+		for _, cell := range t.Values(column) {
+			widths[i] = max(widths[i], table.Length(cell))
+		}
+	}
+	return widths
+}
+
+func (f *featureRow) parseNumber(index int, cell string, decimal table.Decimal) error {
+	switch {
+	case table.IsMissing(cell):
+		f.missing++
+	case strings.EqualFold(cell, "true"):
+		f.add(index, 1)
+	case !strings.EqualFold(cell, "false"):
+		value, err := decimal.Parse(cell)
+		f.add(index, value)
+		return err
 	}
 	return nil
 }

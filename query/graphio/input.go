@@ -28,6 +28,7 @@ type input struct {
 	row     int               // the position in a binary format
 	archive *archive          // an npz file
 	array   *table.Table      // an array of edges, once it is known to be one
+	folder  *folder           // Parquet in parts
 	konect  string            // sym, asym or bip, under KONECT's banner, whose third column is a weight
 
 	listed    bool  // the lines are the items of a JSON list
@@ -45,6 +46,7 @@ func read(ctx context.Context, r io.Reader, sink Sink, options Options, parse fu
 	if in.sink, err = newGate(sink, &in.Options); err != nil {
 		return Report{}, err
 	}
+	defer func() { in.folder.close() }()
 	err = in.open(r)
 	if err == nil {
 		in.report.Name, in.report.Format = options.Name, cmp.Or(in.report.Format, in.Format)
@@ -65,11 +67,14 @@ func read(ctx context.Context, r io.Reader, sink Sink, options Options, parse fu
 }
 
 func (in *input) open(r io.Reader) error {
+	if isFolder, err := in.openFolder(r); isFolder || err != nil {
+		return err
+	}
 	if err := in.unwrap(r); err != nil {
 		return err
 	}
 	switch {
-	case in.archive != nil:
+	case in.archive != nil, in.folder != nil:
 		return nil
 	case in.Part != "":
 		return fmt.Errorf("there is no file, sheet or array named %.60q in it", in.Part)
@@ -154,19 +159,24 @@ func (in *input) layout() table.Layout {
 }
 
 // table opens any format that has rows and columns. optional are keys that JSON objects may lack.
-func (in *input) table(layout table.Layout, optional ...string) (t *table.Table, err error) {
+func (in *input) table(layout table.Layout, optional ...string) (*table.Table, error) {
+	t, err := in.openTable(layout, optional)
+	if err == nil {
+		in.findLateValues(t, layout, optional)
+	}
+	return t, err
+}
+
+func (in *input) openTable(layout table.Layout, optional []string) (t *table.Table, err error) {
 	switch in.Format {
 	case Parquet:
-		var whole *io.SectionReader
-		if whole, err = in.randomAccess(); err == nil {
-			t, err = table.Parquet(whole, whole.Size(), &in.row)
-		}
+		t, err = in.parquet()
 	case NPY, NPZ:
 		if t = in.array; t == nil {
 			err = fmt.Errorf("the format %s holds edges or features, not this kind of data", in.Format)
 		}
 	case JSONLines:
-		if t, err = table.JSONLines(in.lines, optional...); errors.Is(err, io.EOF) {
+		if t, err = in.jsonLines(optional); errors.Is(err, io.EOF) {
 			return &table.Table{}, nil
 		}
 	case "", EdgeList, TSV, CSV:

@@ -41,7 +41,13 @@ func (in *input) openZip() error {
 		return err
 	}
 	in.setSource(strings.NewReader(""), nil)
-	switch {
+	switch parts := zippedParts(a); {
+	case len(parts) > 0 && in.Part == "":
+		in.folder, in.Format = &folder{archive: a, names: parts}, Parquet
+		if i := slices.IndexFunc(a.names, hasStaleParts); i >= 0 {
+			return staleParts(a.names[i])
+		}
+		return nil
 	case table.All(a.names, func(name string) bool { return extension(name) == "npy" }):
 		in.archive, in.Format = a, NPZ
 		return nil

@@ -15,7 +15,14 @@ import (
 // JSONLines reads a JSON object, or array, a line. The columns are the keys of the first objects,
 // and those in optional. Numbers keep their spelling.
 func JSONLines(lines *Lines, optional ...string) (*Table, error) {
-	t := &Table{Absent: map[int]string{}}
+	return Keys(nil).JSONLines(lines, optional...)
+}
+
+var errTooManyKeys = fmt.Errorf("the objects have more than the limit of %d keys", limits.MaxColumns)
+
+// JSONLines is the function [JSONLines], with a column for each of the keys as well.
+func (all Keys) JSONLines(lines *Lines, optional ...string) (*Table, error) {
+	t := &Table{Absent: map[int]string{}, Late: map[int]string{}}
 	var records []any
 	for peek := lines.Peek(); len(records) < sampleRows; {
 		record, err := nextRecord(peek)
@@ -39,15 +46,23 @@ func JSONLines(lines *Lines, optional ...string) (*Table, error) {
 			}
 		}
 	}
+	if _, isObject := records[0].(map[string]any); isObject {
+		for key := range all {
+			keys[key] = true
+		}
+	}
 	if len(keys) > limits.MaxColumns {
-		return nil, fmt.Errorf("the objects have more than the limit of %d keys", limits.MaxColumns)
+		return nil, errTooManyKeys
 	}
 	t.Names = slices.Sorted(maps.Keys(keys))
+	for i, name := range t.Names {
+		t.Late[i] = cellOf(all[name])
+	}
 	for _, record := range records[:min(len(records), 1+blockSize/(1+len(keys)))] {
 		t.Sample = append(t.Sample, t.cells(nil, record))
 	}
 	t.Declared = map[int]string{}
-	for _, record := range records {
+	for _, record := range append(records, map[string]any(all)) {
 		object, _ := record.(map[string]any)
 		for key, value := range object {
 			if _, isText := value.(string); isText {
@@ -66,6 +81,13 @@ func JSONLines(lines *Lines, optional ...string) (*Table, error) {
 		if _, isObject := record.(map[string]any); err == nil && isObject != (t.Names != nil) {
 			return nil, errors.New("the file mixes JSON objects and arrays")
 		}
+		if object, ok := record.(map[string]any); ok && t.Unseen != nil {
+			for key, value := range object {
+				if !keys[key] && err == nil {
+					err = t.Unseen(key, cellOf(value))
+				}
+			}
+		}
 		row = t.cells(row[:0], record)
 		return row, err
 	}
@@ -80,6 +102,10 @@ func nextRecord(lines *Lines) (record any, err error) {
 		}
 		line = trim(strings.TrimSpace(line))
 	}
+	return decodeRecord(line)
+}
+
+func decodeRecord(line string) (record any, err error) {
 	if !utf8.ValidString(line) {
 		return nil, errors.New("the line is not UTF-8; save the file as UTF-8")
 	}

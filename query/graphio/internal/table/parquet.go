@@ -2,13 +2,12 @@ package table
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"math/big"
 	"slices"
 	"strconv"
-	"strings"
+	"time"
 
 	"codeberg.org/sbinet/npyio/npy/float16"
 	"github.com/parquet-go/parquet-go"
@@ -22,23 +21,27 @@ type parquetReader struct {
 	columns []parquetColumn
 	batch   []parquet.Row
 	pending []parquet.Row
-	err     error // what follows pending
+	err     error             // what follows pending
+	leaves  [][]parquet.Value // of the row being spelled
 	row     []string
 }
 
-type parquetColumn struct {
-	list bool
-	text func(parquet.Value) string
+// Parquet reads a Parquet file. It keeps the number of the last row returned in *number.
+func Parquet(file io.ReaderAt, size int64, number *int) (*Table, error) {
+	reader, err := openParquet(io.NewSectionReader(file, 0, size))
+	if err != nil {
+		return nil, err
+	}
+	t := reader.table()
+	return t, t.Prefetch(reader.next, number)
 }
 
-// Parquet reads a Parquet file. It keeps the number of the last row returned in *number.
-func Parquet(file io.ReaderAt, size int64, number *int) (t *Table, err error) {
+func openParquet(whole *io.SectionReader) (reader *parquetReader, err error) {
 	defer recoverDamage(&err)
-	whole := io.NewSectionReader(file, 0, size)
 	if err := checkFooter(whole); err != nil {
 		return nil, damaged(err)
 	}
-	opened, err := parquet.OpenFile(file, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	opened, err := parquet.OpenFile(whole, whole.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return nil, damaged(err)
 	}
@@ -49,44 +52,23 @@ func Parquet(file io.ReaderAt, size int64, number *int) (t *Table, err error) {
 	if err := checkPages(whole, opened); err != nil {
 		return nil, damaged(err)
 	}
-	t = &Table{Width: len(paths), Declared: map[int]string{}}
-	reader := &parquetReader{rows: parquet.NewGenericReader[any](opened), batch: make([]parquet.Row, 256), row: make([]string, len(paths))}
+	reader = &parquetReader{rows: parquet.NewGenericReader[any](opened), columns: parquetColumns(opened), batch: make([]parquet.Row, prefetchedRows)}
+	reader.leaves, reader.row = make([][]parquet.Value, len(paths)), make([]string, len(reader.columns))
 	if !slices.ContainsFunc(opened.RowGroups(), func(group parquet.RowGroup) bool { return group.NumRows() != 0 }) && opened.NumRows() == 0 {
 		reader.err = io.EOF // the library cannot seek in the empty group that pyarrow writes
 	}
-	leaves := slices.DeleteFunc(slices.Clone(opened.Metadata().Schema), func(e format.SchemaElement) bool { return !e.Type.Valid })
-	for i, path := range paths {
-		leaf, _ := opened.Schema().Lookup(path...)
-		column := parquetColumn{list: leaf.MaxRepetitionLevel > 0, text: parquetText(leaf.Node.Type())}
-		if _, half := leaves[i].LogicalType.Value.(*format.Float16Type); half { // the library's schema omits this type
-			column.text = halfText
+	return reader, nil
+}
+
+// table returns the columns, without rows.
+func (r *parquetReader) table() *Table {
+	t := &Table{Width: len(r.columns), Declared: map[int]string{}}
+	for i, column := range r.columns {
+		if t.Names = append(t.Names, column.name); column.declared != "" {
+			t.Declared[i] = column.declared
 		}
-		if _, text := leaves[i].LogicalType.Value.(*format.StringType); text {
-			t.Declared[i] = "text"
-		} else if kind := leaf.Node.Type().Kind(); kind == parquet.Float || kind == parquet.Double {
-			t.Declared[i] = "float"
-		}
-		if column.list {
-			path = path[:1]
-		}
-		t.Names, reader.columns = append(t.Names, strings.Join(path, ".")), append(reader.columns, column)
 	}
-	for len(t.Sample) < len(reader.batch) {
-		row, err := reader.next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		t.Sample = append(t.Sample, slices.Clone(row))
-	}
-	t.Next = func() ([]string, error) {
-		if *number++; *number <= len(t.Sample) {
-			return t.Sample[*number-1], nil
-		}
-		return reader.next()
-	}
-	return t, nil
+	return t
 }
 
 func (r *parquetReader) next() (row []string, err error) {
@@ -106,9 +88,14 @@ func (r *parquetReader) next() (row []string, err error) {
 		return nil, fmt.Errorf("a row has more text than the limit of %d bytes", limits.MaxLine)
 	}
 	r.pending[0].Range(func(i int, values []parquet.Value) bool {
-		r.row[i] = r.columns[i].cell(values)
+		r.leaves[i] = values
 		return true
 	})
+	for i, column := range r.columns {
+		if r.row[i], err = column.cell(r.leaves); err != nil {
+			return nil, fmt.Errorf("column %.60q: %w", column.name, err)
+		}
+	}
 	r.pending = r.pending[1:]
 	return r.row, nil
 }
@@ -123,22 +110,6 @@ func textBytes(row parquet.Row) (total int) {
 	return total
 }
 
-func (c parquetColumn) cell(values []parquet.Value) string {
-	switch {
-	case len(values) == 1 && values[0].IsNull():
-		return ""
-	case !c.list:
-		return c.text(values[0])
-	}
-	var list strings.Builder
-	for _, value := range values {
-		if list.WriteString(ListMark); !value.IsNull() {
-			list.WriteString(c.text(value))
-		}
-	}
-	return list.String()
-}
-
 // parquetText returns the function that spells a column's values.
 func parquetText(column parquet.Type) func(parquet.Value) string {
 	if logical := column.LogicalType(); logical != nil {
@@ -151,12 +122,21 @@ func parquetText(column parquet.Type) func(parquet.Value) string {
 			}
 		case *format.DecimalType:
 			return func(v parquet.Value) string { return decimalText(v, int(min(max(logical.Scale, 0), 100))) }
+		case *format.TimestampType:
+			return timeText(logical.Unit, time.RFC3339Nano)
+		case *format.TimeType:
+			return timeText(logical.Unit, "15:04:05.999999999")
+		case *format.DateType:
+			return dateText
 		case *format.UUIDType:
 			return func(v parquet.Value) string {
 				b := v.ByteArray()
 				return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 			}
 		}
+	}
+	if column.Kind() == parquet.Int96 {
+		return int96Text
 	}
 	if column.Kind() == parquet.Double {
 		return func(v parquet.Value) string { return strconv.FormatFloat(v.Double(), 'f', -1, 64) }

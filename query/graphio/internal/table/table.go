@@ -28,6 +28,10 @@ type Table struct {
 	Next func() ([]string, error)
 	// Declared holds "text" or "float" for the columns that the format declares so, whatever their cells look like.
 	Declared map[int]string
+	// Late holds the first value of each column that has none in the sample, where that is known.
+	Late map[int]string
+	// Unseen, unless it is nil, is told of each value under a JSON key that is no column.
+	Unseen func(key, cell string) error
 	// Absent holds, by column, the cell of a JSON object that lacks the key.
 	Absent map[int]string
 }
@@ -47,8 +51,14 @@ func (t *Table) Each(use func(row []string) error) error {
 	}
 }
 
-// Values returns the sample's cells in a column, empty ones aside.
-func (t *Table) Values(column int) []string { return values(t.Sample, column) }
+// Values returns the sample's cells in a column, empty ones aside, or else its first late value.
+func (t *Table) Values(column int) []string {
+	cells := values(t.Sample, column)
+	if late := t.Late[column]; cells == nil && late != "" {
+		return []string{late}
+	}
+	return cells
+}
 
 // Columns lists the columns that have a name or a value in the sample.
 func (t *Table) Columns() []int {
