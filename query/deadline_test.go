@@ -65,6 +65,7 @@ func contextCalls(t *testing.T) map[string]contextCall {
 			return db.Update(ctx, func(tx *Tx) error { return tx.SetEdge("late", "1", 1) })
 		}},
 		"Cluster":    {waits, func(ctx context.Context, db *DB) error { return errorOf(db.Cluster(ctx, 2)) }},
+		"Outliers":   {waits, func(ctx context.Context, db *DB) error { return errorOf(db.Outliers(ctx, 2)) }},
 		"Export":     {waits, func(ctx context.Context, db *DB) error { return errorOf(db.Export(ctx)) }},
 		"LinkScores": {waits, func(ctx context.Context, db *DB) error { return errorOf(db.LinkScores(ctx, [][2]string{{"1", "2"}})) }},
 		"Predict":    {neverWaits, func(ctx context.Context, db *DB) error { return ignoring(ErrNotTrained, errorOf(db.Predict(ctx, ids))) }},

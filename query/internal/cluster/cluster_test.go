@@ -1,0 +1,80 @@
+package cluster
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/sample"
+	"github.com/gelsumm/gelsumm/internal/testgraphs"
+)
+
+// blobs returns a job whose node u is in blob u % count, and with linked has edges to others of that.
+// A supernode has nodes of one blob, but for every thousandth node.
+func blobs(nodes, count int, linked bool) *Job {
+	const dim, noise, supernodesPerBlob = 24, 0.1, 12
+	var edges csr.Edges
+	p, random := csr.Partition{Supernode: make([]uint32, nodes), Count: count * supernodesPerBlob}, sample.New(1, 0)
+	for u := range nodes {
+		if p.Supernode[u] = uint32(u % p.Count); u%1000 == 999 {
+			p.Supernode[u] = uint32((u + 1) % p.Count)
+		}
+		for i := 0; i < 3 && linked; i++ {
+			if v := u%count + count*random.IntN(nodes/count); v != u {
+				edges.Add(uint32(u), uint32(v), 1)
+			}
+		}
+	}
+	job := &Job{Graph: edges.Graph(nodes, false), Partition: p, Dim: dim, Vector: func(node uint32, vector []float32) bool {
+		centre, own := sample.New(2, uint64(int(node)%count)), sample.New(3, uint64(node))
+		for i := range vector {
+			vector[i] = centre.Float32() - 0.5 + noise*(own.Float32()-0.5)
+		}
+		return true
+	}}
+	job.Summary, _ = job.Graph.Contract(p, 1)
+	return job
+}
+
+func TestFindRecoversBlobs(t *testing.T) {
+	for name, c := range map[string]struct {
+		nodes, count, k int
+		linked          bool
+	}{
+		"node by node":                {600, 6, 6, true},
+		"counted by the communities":  {600, 6, 0, true},
+		"counted by the silhouette":   {600, 6, 0, false},
+		"pooled, among every centre":  {mostUnpooled + 4, 6, 6, true},
+		"pooled, among those near by": {mostUnpooled + 400, 2 * fewCentres, 2 * fewCentres, true},
+	} {
+		job := blobs(c.nodes, c.count, c.linked)
+		job.K, job.Threads = c.k, 1
+		found, err := Find(t.Context(), job)
+		if err != nil || len(found.Sizes) != c.count {
+			t.Fatalf("%s: got %v, %v", name, found.Sizes, err)
+		}
+		for u, cluster := range found.Cluster {
+			if cluster != found.Cluster[u%c.count] {
+				t.Fatalf("%s: node %d is not with its blob", name, u)
+			}
+		}
+		job.Threads = 3
+		if again, err := Find(t.Context(), job); err != nil || !slices.Equal(again.Cluster, found.Cluster) {
+			t.Errorf("%s: more threads gave other clusters, or %v", name, err)
+		}
+	}
+}
+
+func TestFindTakesDegenerateGraphsWithEqualVectors(t *testing.T) {
+	for name, g := range testgraphs.Degenerate() {
+		for _, k := range []int{0, min(g.Order(), 3)} {
+			found, err := Find(t.Context(), &Job{
+				Graph: g, Partition: csr.Partition{Supernode: identity(g.Order()), Count: g.Order()}, Summary: g, Dim: 2, K: k,
+				Vector: func(_ uint32, vector []float32) bool { vector[0] = 1; return true },
+			})
+			if err != nil || g.Order() > 0 && !slices.Equal(found.Sizes, []int{g.Order()}) {
+				t.Errorf("%s, k %d: got %+v, %v", name, k, found, err)
+			}
+		}
+	}
+}

@@ -1,0 +1,62 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/outlier"
+)
+
+// Outliers returns the k nodes that least fit their neighbours, or with a k of 0 all, the oddest first and ties
+// by id. A score is near 0 for a node whose vector is like its neighbours', and grows as they differ. A node
+// without an edge or a vector has none. The filters and MinScore choose the results. It loads the whole
+// graph and every vector for the call.
+func (db *DB) Outliers(ctx context.Context, k int, options ...ReadOption) ([]Hit, error) {
+	if k < 0 {
+		return nil, fmt.Errorf("%w: k is %d; it must be at least 1, or 0 for every node", ErrBadSetting, k)
+	}
+	q, err := newCriteria(1, options)
+	if err != nil {
+		return nil, err
+	}
+	var hits []Hit
+	err = db.read(ctx, options, nil, func(r *model.Reader) error {
+		whole, err := r.Whole(ctx)
+		if err != nil {
+			return err
+		}
+		const hitBytes = 24 + 1 // and whether it is wanted
+		if err := r.AdmitBeside("comparing", outlier.Bytes(whole)+hitBytes*whole.Nodes); err != nil {
+			return err
+		}
+		scores, err := outlier.Scores(ctx, whole, db.env.Threads)
+		if err != nil {
+			return err
+		}
+		wanted, count := q.wanted(ctx, r.View, whole.IDs)
+		hits = make([]Hit, 0, count)
+		for node, score := range scores {
+			if wanted[node] && score >= q.floor { // which NaN is not
+				hits = append(hits, Hit{whole.IDs[node], score})
+			}
+		}
+		slices.SortFunc(hits, func(a, b Hit) int {
+			if a.Score != b.Score {
+				return cmp.Compare(b.Score, a.Score)
+			}
+			return cmp.Compare(a.ID, b.ID)
+		})
+		if k > 0 && k < len(hits) {
+			hits = slices.Clone(hits[:k])
+		}
+		reportProperties(r.View, &q.readOptions, [][]Hit{hits})
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return hits, nil
+}
