@@ -57,6 +57,9 @@ func (d *Data) Check(s Settings) error {
 	}
 	if s.Supervised() && (d == nil || len(d.Training()) == 0) {
 		missing = append(missing, fmt.Errorf("%s needs labels, and %w; import them with --labels FILE, or SetLabels in Go", s.Model, ErrNoLabels))
+		if s.Inductive() {
+			missing = append(missing, errors.New(`sage can learn without labels: use --loss unsupervised, or Loss: "unsupervised" in Go`))
+		}
 	}
 	return errors.Join(missing...)
 }

@@ -39,6 +39,9 @@ func (e *Embedding) Len() int { return e.whole.Nodes }
 // Dim returns the length of a vector.
 func (e *Embedding) Dim() int { return e.whole.Dim }
 
+// Settings returns those of the model that the vectors are from.
+func (e *Embedding) Settings() Settings { return e.whole.Settings }
+
 // Summary describes the summary that the vectors are restored from.
 func (e *Embedding) Summary() SummaryStats { return summaryStats(&e.whole.Summary, e.whole.Nodes) }
 

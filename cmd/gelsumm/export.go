@@ -80,7 +80,10 @@ func (a *app) writeVectors(ctx context.Context, path string, format graphio.Form
 	if err != nil {
 		return err
 	}
-	a.report("wrote %s of %s as %s", count(embedding.Len(), "vector"), count(embedding.Dim(), "number"), format)
+	a.report("wrote %s of %s as %s, from %s", count(embedding.Len(), "vector"), count(embedding.Dim(), "number"), format, embedding.Settings().Model)
+	if settings := embedding.Settings(); settings.Supervised() {
+		a.report("%s learned these vectors from labels, so they give the training labels away; --model chooses another", settings.Model)
+	}
 	noSignal, notEmbedded := embedding.Zeros()
 	if noSignal > 0 {
 		a.report("wrote zeros for %s with no edge", count(noSignal, "node"))

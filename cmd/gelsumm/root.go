@@ -37,6 +37,7 @@ func newRoot(a *app) *cobra.Command {
 		root.AddCommand(newCommand(a))
 	}
 	refuseUnknownTopics(root)
+	wrapHelp(root)
 	return root
 }
 

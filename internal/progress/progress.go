@@ -11,3 +11,10 @@ func (f Func) Report(stage string, done, total int) {
 		f(stage, done, total)
 	}
 }
+
+// A training logs these messages at the debug level, the first with its model as the one attribute. They tell
+// a display whose stages it is showing, which the stages' released names do not.
+const (
+	Began = "a training began"
+	Ended = "a training ended"
+)

@@ -58,7 +58,7 @@ func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Se
 			return nil, err
 		}
 	}
-	whole := &Whole{IDs: ids, Nodes: len(ids), Dim: settings.Dim, Summary: summary}
+	whole := &Whole{IDs: ids, Nodes: len(ids), Dim: settings.Dim, Settings: settings, Summary: summary}
 	whole.Restore, err = rule.Batch(ctx, memory, env.Threads)
 	return whole, err
 }

@@ -14,6 +14,7 @@ import (
 type Whole struct {
 	IDs        []string // by number; empty for a vacant one
 	Nodes, Dim int
+	Settings   embed.Settings
 	Summary    index.Summary
 	Graph      *csr.Graph
 	Partition  csr.Partition
@@ -56,7 +57,7 @@ func (r *Reader) load(ctx context.Context) (*Whole, error) {
 		}
 	})
 	whole := &Whole{IDs: v.LoadIDs(ctx), Nodes: v.Head().Nodes, Dim: r.rule.Settings.Dim, Summary: *summary}
-	whole.Graph, whole.Partition = memory.Graph, memory.Partition
+	whole.Settings, whole.Graph, whole.Partition = r.Model.Settings, memory.Graph, memory.Partition
 	if r.Model.Settings.Inductive() || r.Model.Blend != nil {
 		memory.IDs, memory.NodeFeatures = whole.IDs, loadFeatures(ctx, v)
 	}
