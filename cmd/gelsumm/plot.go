@@ -15,7 +15,7 @@ import (
 	"github.com/gelsumm/gelsumm/query/plot"
 )
 
-var plotFormats = []string{"html", "svg", "png", "tsv", "csv", "jsonl", "parquet"}
+var plotFormats = []string{"html", "svg", "png", "tsv", "csv", "jsonl", "parquet", "graphml"}
 
 func init() { register(newPlot) }
 
@@ -32,8 +32,8 @@ func newPlot(a *app) *cobra.Command {
 		Short: "Draw the vectors in two dimensions, as a web page or a picture",
 		Long: `Draw a dot for each node by t-SNE, so that nodes with like vectors lie together. A large
 graph is sampled. The file's extension chooses what is written: .html is a map to explore,
-in one page that loads nothing; .svg and .png are pictures; and .tsv, .csv, .jsonl and
-.parquet hold the coordinates.`,
+in one page that loads nothing; .svg and .png are pictures; .tsv, .csv, .jsonl and .parquet
+hold the coordinates; and .graphml holds them with the edges, for Gephi.`,
 		Example: `  gelsumm plot db -o map.html
   gelsumm plot db --color kind --sample 20000 -o nodes.png
   gelsumm plot db --kind book -k 12 -o books.csv`,
@@ -85,7 +85,8 @@ func (f *plotFlags) check(hasK bool) error {
 func (a *app) plot(ctx context.Context, dir string, f *plotFlags, w io.Writer) error {
 	o := f.options
 	o.Model, o.NoTrain, o.Threads, o.Progress = f.read.model, f.read.noTrain, a.threads, a.progress
-	o.Cluster, o.Properties = f.format != "svg" && f.format != "png", f.format == "html" && !f.noProperties
+	o.Cluster, o.Edges = f.format != "svg" && f.format != "png", f.format == "graphml"
+	o.Properties = (f.format == "html" || f.format == "graphml") && !f.noProperties
 	if o.K > 0 {
 		o.Color = cmp.Or(o.Color, plot.ByCluster)
 	}
@@ -110,6 +111,8 @@ func (a *app) plot(ctx context.Context, dir string, f *plotFlags, w io.Writer) e
 		err = m.WriteSVG(w)
 	case "png":
 		legible, err = m.WritePNG(w)
+	case "graphml":
+		err = writeMapAsGraphML(ctx, w, m)
 	default:
 		err = graphio.WritePoints(ctx, w, graphio.Format(f.format), slices.Values(pointsOf(m)))
 	}
@@ -124,6 +127,24 @@ func (a *app) plot(ctx context.Context, dir string, f *plotFlags, w io.Writer) e
 		a.report("the PNG's font lacks some characters of the legend; an SVG shows every script")
 	}
 	return nil
+}
+
+// writeMapAsGraphML writes the graph between the dots, by way of a copy in memory.
+func writeMapAsGraphML(ctx context.Context, w io.Writer, m *plot.Map) error {
+	options := graphio.GraphMLOptions{Clusters: map[string]int{}, Coordinates: map[string][2]float64{}}
+	for _, dot := range m.Dots {
+		if options.Coordinates[dot.ID] = [2]float64{dot.X, dot.Y}; dot.Cluster != plot.NoCluster {
+			options.Clusters[dot.ID] = dot.Cluster
+		}
+	}
+	drawn, err := query.Open("", &query.Options{InMemory: true})
+	if err != nil {
+		return err
+	}
+	if _, err = drawn.Import(ctx, m.Load, nil); err == nil {
+		err = drawn.View(ctx, func(graph *query.Snapshot) error { return graphio.WriteGraphML(ctx, w, graph, options) })
+	}
+	return cmp.Or(err, drawn.Close())
 }
 
 func pointsOf(m *plot.Map) []graphio.Point {

@@ -71,7 +71,10 @@ func (s *Sample) Layout(ctx context.Context) (*Map, error) {
 // query.DB.Import to get the graph that the map shows.
 func (m *Map) Load(l *query.Loader) error {
 	for _, dot := range m.Dots {
-		err := cmp.Or(l.AddNode(dot.ID), l.SetKind(dot.ID, dot.Kind), l.SetSplit(dot.ID, dot.Split))
+		err := cmp.Or(l.AddNode(dot.ID), l.SetSplit(dot.ID, dot.Split))
+		if dot.Kind != "" {
+			err = cmp.Or(err, l.SetKind(dot.ID, dot.Kind))
+		}
 		for _, label := range dot.Labels {
 			err = cmp.Or(err, l.AddLabel(dot.ID, label))
 		}
