@@ -21,20 +21,33 @@ func newExport(a *app) *cobra.Command {
 		Short: "Write all vectors, or the graph, its nodes or its summary, to a file",
 		Long: `Write all vectors in the format of the file's extension: .txt (word2vec text), .bin
 (word2vec binary), .tsv, .csv, .jsonl, .parquet or .npz. A further .gz compresses it.
-A node without a vector gets zeros.`,
+A node without a vector gets zeros. A .graphml file gets the whole graph, for Gephi or networkx.`,
 		Example: `  gelsumm export db -o vectors.txt
   gelsumm export db --what graph -o edges.parquet
-  gelsumm export db --what nodes -o nodes.csv`,
+  gelsumm export db --what nodes -o nodes.csv
+  gelsumm export db --clusters 8 -o graph.graphml`,
 		Args: arguments(1, 1),
 	}
 	var output, chosen, what string
 	addOutputFlag(command, &output)
-	command.Flags().StringVar(&chosen, "format", "", "word2vec, word2vec-binary, tsv, csv, jsonl, parquet, npz or edgelist (default by extension)")
+	command.Flags().StringVar(&chosen, "format", "", "word2vec, word2vec-binary, tsv, csv, jsonl, parquet, npz, edgelist or graphml (default by extension)")
 	command.Flags().StringVar(&what, "what", "vectors", "vectors, nodes, or the edges of the graph or the summary")
-	complete(command, "format", append([]string{"edgelist"}, vectorFormats...)...)
+	complete(command, "format", append([]string{"edgelist", "graphml"}, vectorFormats...)...)
 	complete(command, "what", "vectors", "graph", "nodes", "summary")
 	read, asJSON := addReadFlags(command), addJSONFlag(command)
+	clusters := addClustersFlag(command)
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
+		switch graphML, clustered := namesGraphML(output, chosen), command.Flags().Changed("clusters"); {
+		case clustered && (!graphML || *clusters < 0):
+			return wrongCallf("--clusters takes a number from 0, and needs a .graphml file; gelsumm cluster prints clusters alone")
+		case graphML && (*asJSON || what != "graph" && command.Flags().Changed("what")):
+			return wrongCallf("GraphML holds the whole graph; leave out --what and --json")
+		case graphML:
+			if err := requireOutputOutside(args[0], output); err != nil {
+				return wrongCall{err}
+			}
+			return a.exportGraphML(ctx, args[0], output, *clusters, read.options())
+		}
 		formatOf := graphio.EdgeFormat
 		switch what {
 		case "vectors":

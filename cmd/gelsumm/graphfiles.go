@@ -25,7 +25,7 @@ func addGraphFileFlags(command *cobra.Command) *graphFiles {
 	flags.StringArrayVar(&g.Split, "split", nil, "a `file` of node and train, val or test")
 	flags.StringArrayVar(&g.Partition, "partition", nil, "a `file` of node and supernode, to use in place of the summarizer's")
 	flags.StringVar(&g.duplicates, "duplicates", "max", "a repeated edge keeps the max of its weights, or their sum")
-	flags.StringVar((*string)(&o.Format), "format", "", "the input's format: edgelist, tsv, csv, adjlist, mtx, jsonl, parquet, svm or npy")
+	flags.StringVar((*string)(&o.Format), "format", "", "the input's format: edgelist, tsv, csv, adjlist, mtx, graphml, gexf, gml, pajek, dot, sif, ntriples, nquads, json, jsonl, parquet, svm or npy")
 	flags.StringVar(&o.Delimiter, "delimiter", "", "one character, or tab, comma, semicolon, space or none")
 	flags.StringVar(&o.Header, "header", "", "whether the first row names the columns: yes or no")
 	flags.StringVar(&o.Comments, "comments", "", "the `characters` that start a comment line, or none (default \"#%\")")
@@ -43,7 +43,8 @@ func addGraphFileFlags(command *cobra.Command) *graphFiles {
 	flags.StringSliceVar(&o.Properties, "properties", nil, "the `columns` of --nodes to keep as properties, or all; NAME:text, :bool, :int or :float sets a type")
 	flags.StringVar(&o.ID, "id-column", "", "the `column` of ids in a table of nodes, or none if row i is node i")
 	flags.StringVar(&o.Label, "label-column", "", "the `column` of labels in a table of nodes")
-	complete(command, "format", "edgelist", "tsv", "csv", "adjlist", "mtx", "jsonl", "parquet", "svm", "npy")
+	complete(command, "format", "edgelist", "tsv", "csv", "adjlist", "mtx", "graphml", "gexf", "gml", "pajek", "dot", "sif", "ntriples", "nquads", "json",
+		"jsonl", "parquet", "svm", "npy")
 	complete(command, "delimiter", "tab", "comma", "semicolon", "space", "none")
 	complete(command, "duplicates", "max", "sum")
 	complete(command, "header", "yes", "no")

@@ -13,7 +13,8 @@ import (
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
-// ReadEdges reads an edge list (delimited text, JSON Lines or Parquet), an adjacency list or a
+// ReadEdges reads a whole graph (GraphML, GEXF, GML, Pajek, DOT, SIF, N-Quads or JSON),
+// an edge list (delimited text, JSON Lines or Parquet), an adjacency list or a
 // Matrix Market file, any of them gzipped. Repeats, self loops and zero weights are passed on for
 // the sink to count; a negative or non-finite weight is an error.
 func ReadEdges(ctx context.Context, r io.Reader, sink Sink, options Options) (Report, error) {

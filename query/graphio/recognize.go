@@ -3,6 +3,8 @@ package graphio
 import (
 	"bufio"
 	"bytes"
+	"errors"
+	"io"
 
 	"github.com/gelsumm/gelsumm/query/graphio/internal/document"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/sniff"
@@ -12,7 +14,10 @@ import (
 // are not read. It turns a JSON list into JSON Lines, to be read as any table is.
 func (in *input) recognize() error {
 	in.bytes = bufio.NewReaderSize(in.bytes, sniff.HeadSize)
-	head, _ := in.bytes.Peek(sniff.HeadSize) // an error comes again on reading
+	head, err := in.bytes.Peek(sniff.HeadSize)
+	if err != nil && !errors.Is(err, io.EOF) { // the reader is to meet it where it arose
+		in.bytes = bufio.NewReader(io.MultiReader(bytes.NewReader(head), failedReader{err}))
+	}
 	ext := extension(in.Name)
 	if err := sniff.Binary(head, ext); err != nil {
 		return err
@@ -30,6 +35,9 @@ func (in *input) recognize() error {
 	if in.Format == JSON && in.Skip == 0 && sniff.IsJSONList(sniff.Text(head)) {
 		in.bytes, in.Format, in.listed = bufio.NewReader(document.ListAsLines(in.bytes)), JSONLines, true
 		in.report.Format = JSON
+		if in.Source == "" && in.Target == "" {
+			in.lookalike = sniff.Grid(head)
+		}
 	}
 	return nil
 }
@@ -40,3 +48,7 @@ func afterLines(head []byte, lines int) []byte {
 	}
 	return head
 }
+
+type failedReader struct{ err error }
+
+func (r failedReader) Read([]byte) (int, error) { return 0, r.err }

@@ -1,6 +1,9 @@
 package sniff
 
 import (
+	"encoding/json"
+	"errors"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -109,4 +112,20 @@ func isLGL(lines []string) bool {
 func isNumber(word string) bool {
 	_, err := strconv.ParseFloat(word, 64)
 	return err == nil
+}
+
+// wideRow is more numbers than an edge has.
+const wideRow = 8
+
+var startsWithWideRow = regexp.MustCompile(`\A\s*\[\s*\[(?:\s*[-+.\deE]+\s*,){` + strconv.Itoa(wideRow) + `}`)
+
+// Grid returns an error for a JSON list of lists of numbers that may be a matrix, or sources above targets.
+func Grid(head []byte) error {
+	var rows [][]float64
+	text := Text(head)
+	if startsWithWideRow.MatchString(text) ||
+		json.Unmarshal([]byte(text), &rows) == nil && len(rows) > 1 && len(rows[0]) > 2 && (len(rows) == 2 || len(rows) == len(rows[0])) {
+		return errors.New("the lists may be the rows of a matrix, or sources above targets; save a list of pairs, or if each list is an edge, name its ends with --source and --target")
+	}
+	return nil
 }
