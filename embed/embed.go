@@ -38,7 +38,9 @@ type Trained struct {
 	Device string       // where it was trained; empty if there was nothing to train
 	Rows   dense.Matrix // E_s: a row a supernode, Dim wide, zero for a supernode without edges
 
-	Projection *Projection // of blend, for Rule
+	// These are for the Rule that reads the rows.
+	Projection *Projection // of blend
+	Sketch     float32
 
 	// A neural model gives every supernode a row, and an inductive one none.
 	Scores  dense.Matrix // the supernodes' class scores, restored as Rows are
@@ -101,5 +103,6 @@ func Train(ctx context.Context, job Job) (Trained, error) {
 	if !dense.Finite(trained.Rows.Data) || !dense.Finite(trained.Scores.Data) {
 		return Trained{}, fmt.Errorf("%s: %w; try a lower rate", job.Settings.Model, ErrDiverged)
 	}
+	trained.Sketch = sketchOf(job.Settings)
 	return trained, nil
 }

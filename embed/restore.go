@@ -5,12 +5,23 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/simd"
+	"github.com/gelsumm/gelsumm/internal/sketch"
 )
 
 // selfShare is the weight of a node's own row under refineMean, beside 1 for all its neighbours'.
 // It tells apart nodes that have the same neighbours but different supernodes. Stored models are
 // read with it, so it never changes.
 const selfShare = 0.05
+
+// sketchOf returns the Sketch of a new training. A share of 0.15 is the least that finds nearly every copy of
+// a node. A vector of few numbers gets less, as its sketch is mostly noise.
+func sketchOf(s Settings) float32 {
+	const share, fullDim = 0.2, 64
+	if s.Neural() {
+		return 0
+	}
+	return float32(share * math.Sqrt(min(float64(s.Dim)/fullDim, 1)))
+}
 
 // Rule says how vectors are restored from a model's rows.
 type Rule struct {
@@ -20,6 +31,10 @@ type Rule struct {
 
 	// Projection is blend's. Its Source is a Neighborhoods too, or else no node has features.
 	Projection *Projection
+
+	// Sketch is the length, against that of the mean refinement, of a hashed random projection of the node's
+	// own edges that is added to it. It tells apart nodes whose neighbours share supernodes.
+	Sketch float32
 
 	scores bool
 }
@@ -73,6 +88,9 @@ func (r Rule) refine(source Source, node uint32, vector []float32) Outcome {
 	switch r.Settings.Refine {
 	case refineMean:
 		embedded = r.restoreMean(source, node, targets, weights, vector)
+		if embedded && r.Sketch > 0 {
+			sketch.Add(vector, r.Sketch, targets, weights)
+		}
 	case RefinePaper:
 		embedded = r.restoreFiltered(source, node, vector)
 	default:

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/sketch"
 	"github.com/gelsumm/gelsumm/internal/versioncache"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -19,6 +20,7 @@ type Profile struct {
 	// For each member, as varints: its number, twice its edges plus 1 if they have weights, and for each
 	// edge the gap to the supernode at its other end, followed by its share as a float32 if it has a weight.
 	packed []byte
+	tags   []sketch.Tag // of the node at the other end of each of those edges
 
 	fingerprint uint64        // of the members and superedges that it was made from
 	steps       atomic.Uint64 // the summary's count when the fingerprint last matched
@@ -52,6 +54,9 @@ func (p *Profile) Each(links *store.List, visit func(member uint32, supernodes [
 	}
 }
 
+// Tags returns the hashes by which a vector's sketch knows the neighbours, in the order in which Each gives them.
+func (p *Profile) Tags() []uint16 { return p.tags }
+
 // Profiles caches the profiles of one graph, for readers of any commit. The zero value is empty.
 type Profiles struct {
 	mu    sync.Mutex // guards the rest; the trees themselves need no lock
@@ -71,14 +76,16 @@ type ProfileReader struct {
 	members, list store.List
 	links         []profileLink
 	packed        []byte
+	tags          []sketch.Tag
 }
 
 // profileOverhead is the bytes of a cached profile beside its packed links: the struct and the tree's pointer to it.
-const profileOverhead = 56
+const profileOverhead = 80
 
 type profileLink struct {
 	supernode uint32
 	share     float32
+	tag       sketch.Tag
 }
 
 // Reader returns a reader that empties the cache whenever it passes limit bytes.
@@ -119,11 +126,12 @@ func (r *ProfileReader) At(supernode uint32) *Profile {
 	Superedges(r.view, r.summary.Space, supernode, &r.list)
 	if now := fingerprint(&r.members, &r.list); p == nil || p.fingerprint != now {
 		p = &Profile{packed: r.pack(), fingerprint: now}
+		p.tags = slices.Clone(r.tags)
 		if r.view.Err() != nil {
 			return &Profile{}
 		}
 		p.steps.Store(r.summary.Steps)
-		r.cache.charge(cap(p.packed)+profileOverhead, r.limit)
+		r.cache.charge(cap(p.packed)+2*cap(p.tags)+profileOverhead, r.limit)
 		r.tree.Fill(supernode, p)
 	}
 	p.steps.Store(r.summary.Steps)
@@ -147,9 +155,10 @@ func fingerprint(lists ...*store.List) (hash uint64) {
 	return hash
 }
 
-// pack returns the profile of r.members.
+// pack returns the links of r.members, and leaves their tags in r.tags.
 func (r *ProfileReader) pack() []byte {
 	packed := r.packed[:0]
+	r.tags = r.tags[:0]
 	for _, member := range r.members.IDs {
 		r.view.Edges(member, &r.list)
 		degree, header := r.list.Sum(), 2*uint64(len(r.list.IDs))
@@ -162,13 +171,14 @@ func (r *ProfileReader) pack() []byte {
 			if supernode >= r.summary.Order {
 				r.view.Damaged("node number %d has no supernode", neighbor)
 			}
-			r.links = append(r.links, profileLink{supernode, float32(csr.Weight(r.list.Weights, i) / degree)})
+			r.links = append(r.links, profileLink{supernode, float32(csr.Weight(r.list.Weights, i) / degree), sketch.TagOf(neighbor)})
 		}
 		slices.SortFunc(r.links, func(a, b profileLink) int { return cmp.Compare(a.supernode, b.supernode) })
 		packed = binary.AppendUvarint(binary.AppendUvarint(packed, uint64(member)), header)
 		previous := uint32(0)
 		for _, link := range r.links {
 			packed, previous = binary.AppendUvarint(packed, uint64(link.supernode-previous)), link.supernode
+			r.tags = append(r.tags, link.tag)
 			if header%2 == 1 {
 				packed = binary.LittleEndian.AppendUint32(packed, math.Float32bits(link.share))
 			}

@@ -137,3 +137,24 @@ func TestSearchByVectorAndItsRefusals(t *testing.T) {
 }
 
 func compareHits(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.ID, b.ID)) }
+
+func TestACopyFindsItsOriginalAmongLookAlikes(t *testing.T) {
+	db := open(t, "", Options{Refresh: RefreshOnRequest})
+	g, _, err := generate.Graph(generate.Settings{Nodes: 1000, Communities: 4, Degree: 20, Mixing: 0.02})
+	must(t, err)
+	_, err = db.Import(t.Context(), loadOf(g), nil)
+	must(t, errors.Join(err, db.Train(t.Context(), Settings{Ratio: 0.05})))
+	for original := range uint32(20) {
+		var edges []Edge
+		targets, _ := g.Neighbors(original)
+		for i, v := range targets {
+			if i%5 < 4 {
+				edges = append(edges, Edge{"copy of " + name(original), name(v), 1})
+			}
+		}
+		setEdges(t, db, edges...)
+		if hits, err := db.Similar(t.Context(), edges[0].A, 1); err != nil || hits[0].ID != name(original) {
+			t.Errorf("%s finds %v, %v", edges[0].A, hits, err)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 // Search measures the search for similar nodes, and recommendations. docs/search.md has the results.
 //
 //	go run ./internal/bench/search [-labels FILE] recall EDGES   recall@10 against the exact search
+//	go run ./internal/bench/search copies EDGES                  how often a near copy of a node finds it
 //	go run ./internal/bench/search [-any] links EDGES            hidden edges found, beside Adamic-Adar
 //	go run ./internal/bench/search [-nodes N] scale DIR          time and memory beside a scan, on a generated graph
 package main
@@ -33,9 +34,9 @@ var (
 
 func main() {
 	flag.Parse()
-	study := map[string]func(string){"recall": recall, "links": links, "scale": scale}[flag.Arg(0)]
+	study := map[string]func(string){"recall": recall, "copies": copies, "links": links, "scale": scale}[flag.Arg(0)]
 	if study == nil || flag.NArg() != 2 {
-		log.Fatal("usage: search [flags] recall EDGES | links EDGES | scale DIR")
+		log.Fatal("usage: search [flags] recall EDGES | copies EDGES | links EDGES | scale DIR")
 	}
 	if *profile != "" {
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))

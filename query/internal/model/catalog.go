@@ -16,6 +16,7 @@ const (
 	scoresTable     = 's' // the supernodes' class scores
 	networkTable    = 'k' // a blob: embed.Network
 	projectionTable = 'j' // a blob: embed.Projection
+	sketchTable     = 'h' // row 0, if there is one, is embed.Rule's Sketch
 )
 
 // A Model is the record of a model's present generation. Its msgpack names are part of the format.
@@ -59,6 +60,15 @@ func (m *Model) table(v *store.View, letter byte) store.Rows {
 		return v.Rows(m.Space.Table(letter), m.Neural.Fit.Classes)
 	}
 	return v.Rows(m.Space.Table(letter), m.Settings.Dim)
+}
+
+// sketch returns the Sketch that the generation was trained with. It is kept beside the rows, where
+// the first release leaves it be, because that release drops from a record any field it does not know.
+func (m *Model) sketch(v *store.View) float32 {
+	if row := v.Rows(m.Space.Table(sketchTable), 1).At(0); row != nil {
+		return row[0]
+	}
+	return 0
 }
 
 // Rows returns the supernode rows, E_s.

@@ -69,6 +69,9 @@ func (m *Model) check(ctx context.Context, v *store.View) {
 	for _, letter := range m.tables() {
 		m.table(v, letter).Scan(ctx, checkRow)
 	}
+	if share := m.sketch(v); !(share >= 0 && share <= 1) {
+		v.Damaged("the sketch has a share of %v", share)
+	}
 	if m.Neural != nil {
 		m.readNetwork(v)
 	}

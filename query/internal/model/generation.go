@@ -212,6 +212,9 @@ func (k *Keeper) publish(ctx context.Context, then *store.View, g *generation, r
 			}
 		}
 	}
+	if g.trained.Sketch > 0 {
+		stage.PutRow(sketchTable, 0, []float32{g.trained.Sketch})
+	}
 	if g.model.Neural != nil {
 		stage.PutBlob(networkTable, &g.trained.Network)
 	}

@@ -51,7 +51,7 @@ func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Se
 	for p := range memory.Missing {
 		memory.Missing[p] = !settings.Neural() && dense.AllZero(trained.Rows.Row(p))
 	}
-	rule := embed.Rule{Settings: settings, Loop: data.Loop, Projection: trained.Projection}
+	rule := embed.Rule{Settings: settings, Loop: data.Loop, Projection: trained.Projection, Sketch: trained.Sketch}
 	memory.IDs, memory.NodeFeatures = ids, data.Features
 	if settings.Inductive() {
 		if rule.Encoder, err = embed.NewEncoder(settings, &trained.Network); err != nil {

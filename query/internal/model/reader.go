@@ -25,7 +25,7 @@ type Reader struct {
 // NewReader returns a reader of a model that the view holds.
 func NewReader(v *store.View, m *Model, env *Env) *Reader {
 	r := &Reader{View: v, Model: m, Env: env, rule: m.Rule(), membership: index.Membership(v, m.Summary), rows: m.Rows(v)}
-	r.rule.Projection = m.projection(v)
+	r.rule.Projection, r.rule.Sketch = m.projection(v), m.sketch(v)
 	if m.Settings.Inductive() {
 		r.rule.Encoder = m.network(v).encoder
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/simd"
+	"github.com/gelsumm/gelsumm/internal/sketch"
 	"github.com/gelsumm/gelsumm/internal/sparse"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
@@ -44,7 +45,8 @@ const (
 // restorations, in which a supernode stands for each of its nodes.
 type walker struct {
 	*model.Reader
-	rule      embed.Rule
+	rule      embed.Rule // without its sketch, which needs the real neighbours
+	sketch    float32
 	criteria  *Criteria
 	target    Target
 	direction []float32 // the target's, of length 1
@@ -85,6 +87,9 @@ func walk(ctx context.Context, r *model.Reader, cache Cache, q *Criteria, t Targ
 		best: Ranking{K: q.K, Floor: q.Floor - roundingSlack}, numbers: map[string]uint32{},
 	}
 	defer w.met.Release()
+	if w.rule.Sketch = 0; w.rule.Settings.Refine == "mean" {
+		w.sketch = r.Rule().Sketch
+	}
 	room := min(int(summary.Order), usualStops)
 	w.met.Grow(room)
 	w.frontier = make(frontier, 0, room)
@@ -156,17 +161,19 @@ func (w *walker) openNext() {
 }
 
 func (w *walker) open(supernode uint32, profile *index.Profile) {
-	feeder := w.met.Find(supernode).cosine
+	feeder, rest := w.met.Find(supernode).cosine, profile.Tags()
 	profile.Each(&w.links, func(member uint32, supernodes []uint32, shares []float64) {
+		tags := rest[:len(supernodes)]
+		rest = rest[len(supernodes):]
 		if len(supernodes) > hubLinks && member != w.target.Node {
 			w.sample = sampleOf(w.sample[:0], supernodes, shares)
-			if score, ok := w.score(supernode, feeder, w.sample, nil); ok && 1-score > hubMargin*(1-w.best.Floor)+hubSlack {
+			if w.restore(supernode, feeder, w.sample, nil) && 1-w.score(tags, shares) > hubMargin*(1-w.best.Floor)+hubSlack {
 				w.idle++
 				return
 			}
 		}
-		if score, ok := w.score(supernode, feeder, supernodes, shares); ok && member != w.target.Node {
-			w.consider(member, score)
+		if w.restore(supernode, feeder, supernodes, shares) && member != w.target.Node {
+			w.consider(member, w.score(tags, shares))
 		}
 	})
 }
@@ -188,13 +195,20 @@ func sampleOf(sample, supernodes []uint32, shares []float64) []uint32 {
 	return sample
 }
 
-// score returns the cosine of a member of home that has these links, if it has a vector.
-func (w *walker) score(home uint32, feeder float32, supernodes []uint32, shares []float64) (float64, bool) {
+// restore reports whether a member of home that has these links has a vector, and if so leaves it for score.
+func (w *walker) restore(home uint32, feeder float32, supernodes []uint32, shares []float64) bool {
 	w.meet(supernodes, feeder)
 	w.supernodes, w.shares = supernodes, shares
 	clear(w.restored)
-	outcome := w.rule.Restore(w, home, w.restored)
-	return float64(w.cosineWith(w.restored)), outcome == embed.Restored
+	return w.rule.Restore(w, home, w.restored) == embed.Restored
+}
+
+// score returns the cosine of the member just restored, whose neighbours have these tags.
+func (w *walker) score(tags []sketch.Tag, shares []float64) float64 {
+	if w.sketch > 0 {
+		sketch.AddTags(w.restored, w.sketch, tags, shares)
+	}
+	return float64(w.cosineWith(w.restored))
 }
 
 // meet puts supernodes on the frontier. Their members take vectors from their neighbours, so a priority
@@ -254,7 +268,7 @@ func (w *walker) rescored() []Hit {
 	final := Ranking{K: w.criteria.K, Floor: w.criteria.Floor}
 	for _, hit := range w.best.hits {
 		clear(w.restored)
-		if w.rule.Restore(w.Reader, w.numbers[hit.ID], w.restored) == embed.Restored {
+		if w.Rule().Restore(w.Reader, w.numbers[hit.ID], w.restored) == embed.Restored {
 			final.Offer(Hit{hit.ID, dense.Cosine(w.target.Vector, w.restored)})
 		}
 	}
