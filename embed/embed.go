@@ -24,6 +24,7 @@ import (
 type Job struct {
 	Summary  *csr.Graph    // W = P A Pᵀ with its diagonal; a supernode without edges has an empty row
 	Nodes    int           // nodes of the graph that was summarized
+	Edges    int           // and its edges, which Settings.Whiten goes by
 	Data     *Data         // for a model that uses features
 	Settings Settings      // resolved
 	Threads  int           // 0 uses every core
@@ -103,6 +104,11 @@ func Train(ctx context.Context, job Job) (Trained, error) {
 	if !dense.Finite(trained.Rows.Data) || !dense.Finite(trained.Scores.Data) {
 		return Trained{}, fmt.Errorf("%s: %w; try a lower rate", job.Settings.Model, ErrDiverged)
 	}
-	trained.Sketch = sketchOf(job.Settings)
+	if job.Settings.Whiten > 0 {
+		if err := whiten(job, &trained); err != nil {
+			return Trained{}, err
+		}
+	}
+	trained.Sketch = sketchOf(job)
 	return trained, nil
 }

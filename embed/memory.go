@@ -16,6 +16,9 @@ func TrainingBytes(s Settings, z Size) int {
 	const float, walkerEntry, sparseEntry = 4, 12, 8
 	rows := float * z.Order * s.Dim
 	switch {
+	case s.Whiten > 0:
+		s.Whiten = 0
+		return max(TrainingBytes(s, z), 3*rows+float*z.Entries)
 	case s.Neural():
 		// Weights come with a gradient, two moments and a best copy. A layer keeps several tensors a term.
 		terms := s.ChebOrder + 1

@@ -15,9 +15,11 @@ const selfShare = 0.05
 
 // sketchOf returns the Sketch of a new training. A share of 0.15 is the least that finds nearly every copy of
 // a node. A vector of few numbers gets less, as its sketch is mostly noise.
-func sketchOf(s Settings) float32 {
+func sketchOf(job Job) float32 {
 	const share, fullDim = 0.2, 64
-	if s.Neural() {
+	s := job.Settings
+	// If each node has a row and a dimension to itself, the mean already tells lists apart.
+	if s.Neural() || job.Nodes <= min(job.Summary.Order(), s.Dim) {
 		return 0
 	}
 	return float32(share * math.Sqrt(min(float64(s.Dim)/fullDim, 1)))

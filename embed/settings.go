@@ -37,6 +37,8 @@ type Settings struct {
 	Refine string  `json:"refine"          msgpack:"refine"`          // mean, paper or none
 	Hops   int     `json:"hops"            msgpack:"hops"`            // steps of the paper refinement
 
+	Whiten float64 `json:"whiten,omitempty" msgpack:"whiten,omitempty"` // from 0 to 1: how far the vectors' leading directions are levelled; not for neural models
+
 	Summarizer string `json:"summarizer,omitempty" msgpack:"summarizer,omitempty"` // greedy, which resolves to empty, or graclus
 
 	Window     int     `json:"window,omitempty"      msgpack:"window,omitempty"`      // netmf, deepwalk: the context window T
@@ -105,6 +107,7 @@ func (s Settings) Resolved() (Settings, error) {
 	err = errors.Join(
 		choice(s.Model, "summarizer", &summarizer, "greedy", "greedy", "graclus"),
 		ratioSetting(s.Ratio),
+		whitenSetting(s),
 		number(s.Model, "dim", &s.Dim, d.Dim, mostDim),
 		choice(s.Model, "refine", &s.Refine, d.Refine, refineMean, RefinePaper, refineNone),
 		number(s.Model, "hops", &s.Hops, d.Hops, 16),
@@ -141,6 +144,16 @@ func ratioSetting(ratio float64) error {
 		return nil
 	}
 	return fmt.Errorf("%w: ratio is %v; it must be above 0 and at most 1", ErrBadSetting, ratio)
+}
+
+func whitenSetting(s Settings) error {
+	switch {
+	case s.Whiten != 0 && s.Neural():
+		return fmt.Errorf("%w: %s has no setting whiten", ErrBadSetting, s.Model)
+	case s.Whiten >= 0 && s.Whiten <= 1:
+		return nil
+	}
+	return fmt.Errorf("%w: whiten is %v; it must be from 0 to 1", ErrBadSetting, s.Whiten)
 }
 
 // fill gives an unset value its default. A model has exactly the settings that it has defaults for.

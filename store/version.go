@@ -25,7 +25,7 @@ const (
 // formats says what each version brought. This release reads exactly these.
 var formats = map[uint32]string{
 	formatFirst: "undirected weighted graphs, their summaries and their models",
-	formatTyped: "edge types, directions and times, properties, own values, and dense features",
+	formatTyped: "edge types, directions and times, properties, own values, dense features, blend and whiten",
 }
 
 // needFormat declares that the transaction stores something that only this version, or a later one,

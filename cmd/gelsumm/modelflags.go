@@ -31,6 +31,7 @@ func addModelFlags(command *cobra.Command) *modelFlags {
 	setting(m, f.String, "refine", "how a read restores a vector: mean, paper or none", func(s *settings) *string { return &s.Refine })
 	setting(m, f.Int, "hops", "steps of --refine paper", func(s *settings) *int { return &s.Hops })
 	setting(m, f.Uint64, "seed", "seeds the summary and the training", func(s *settings) *uint64 { return &s.Seed })
+	setting(m, f.Float64, "whiten", "from 0, the default, to 1: level the leading directions, for tasks with many labels", func(s *settings) *float64 { return &s.Whiten })
 	setting(m, f.Int, "window", "netmf, blend, deepwalk: the context window", func(s *settings) *int { return &s.Window })
 	setting(m, f.Int, "negatives", "negative samples", func(s *settings) *int { return &s.Negatives })
 	setting(m, f.Int, "samples", "netmf, blend, line: samples a supernode", func(s *settings) *int { return &s.Samples })
@@ -66,7 +67,7 @@ func addModelFlags(command *cobra.Command) *modelFlags {
 }
 
 // setting defines the flag for one field. The library reads a zero as "the default", so a zero
-// that the user typed is refused here; only a seed may be 0.
+// that the user typed is refused here; only seed and whiten may be 0.
 func setting[T comparable](m *modelFlags, define func(string, T, string) *T, name, usage string, field func(*query.Settings) *T) {
 	var zero T
 	value := define(name, zero, usage)
@@ -74,7 +75,7 @@ func setting[T comparable](m *modelFlags, define func(string, T, string) *T, nam
 		if !m.flags.Changed(name) {
 			return nil
 		}
-		if *value == zero && name != "seed" {
+		if *value == zero && name != "seed" && name != "whiten" {
 			return fmt.Errorf("%w: %s cannot be %#v; leave out --%[2]s for the default", query.ErrBadSetting, name, zero)
 		}
 		*field(s) = *value

@@ -18,6 +18,7 @@ func newTrain(a *app) *cobra.Command {
 		Long: `Train a model and make it the one that reads use. It keeps its stored settings except
 those given, and is trained again only if they or the graph have changed.`,
 		Example: `  gelsumm train db
+  gelsumm train db --model blend
   gelsumm train db --model deepwalk --ratio 0.4 --dim 64`,
 		Args: arguments(1, 1),
 	}
@@ -83,6 +84,9 @@ func describeFit(fit *query.Fit) string {
 func describeSettings(s query.Settings) string {
 	if s.Inductive() {
 		return fmt.Sprintf("dim %d, aggregator %s, seed %d", s.Dim, s.Aggregator, s.Seed)
+	}
+	if s.Whiten > 0 {
+		return fmt.Sprintf("dim %d, refine %s, whiten %v, seed %d", s.Dim, s.Refine, s.Whiten, s.Seed)
 	}
 	return fmt.Sprintf("dim %d, refine %s, seed %d", s.Dim, s.Refine, s.Seed)
 }

@@ -24,6 +24,10 @@ func loadData(ctx context.Context, v *store.View, settings embed.Settings) *embe
 	return data
 }
 
+func (e *Env) warnOfIgnoredFeatures(settings embed.Settings) {
+	e.Logger.Warn(settings.Model + " ignores the nodes' features; the model blend uses them")
+}
+
 func loadFeatures(ctx context.Context, v *store.View) dense.Sparse {
 	var features FeatureRows
 	v.ScanFeatures(ctx, func(number uint32, f store.Features) { features.Put(number, f.Indices, f.Values) })

@@ -72,6 +72,10 @@ func (k *Keeper) Train(ctx context.Context, request Request) error {
 				return err
 			}
 		}
+		refreshing := !request.AsLast && Read(then).Find(request.Settings.Model) != nil
+		if data == nil && !refreshing && then.HasFeatures(ctx) {
+			k.warnOfIgnoredFeatures(request.Settings)
+		}
 		summary, err := k.loadSummary(ctx, then, g, request, stored)
 		if g.staged != nil {
 			defer g.staged.stage.Close()
@@ -84,7 +88,7 @@ func (k *Keeper) Train(ctx context.Context, request Request) error {
 			data.Partition = g.partition
 		}
 		g.trained, err = embed.Train(ctx, embed.Job{
-			Summary: summary, Data: data, Nodes: head.Nodes, Settings: request.Settings, Threads: request.Threads,
+			Summary: summary, Data: data, Nodes: head.Nodes, Edges: head.Edges, Settings: request.Settings, Threads: request.Threads,
 			Device: k.Device, Progress: k.Reporter.For(ctx), Logger: k.Logger,
 		})
 		if err != nil {
@@ -228,7 +232,7 @@ func (k *Keeper) publish(ctx context.Context, then *store.View, g *generation, r
 	return k.Graph.WriteAlone(ctx, func(w *store.Writer) error {
 		watched := k.watch
 		k.watch = watch{}
-		if w.Adopt(stage); g.model.Blend != nil {
+		if w.Adopt(stage); g.model.Blend != nil || g.model.Settings.Whiten > 0 {
 			w.AllowNewerModels()
 		}
 		models := edit(w)

@@ -28,6 +28,8 @@ func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Se
 			return nil, err
 		}
 		likely = estimate.WithData(likely, data)
+	} else if in.Size.Features > 0 {
+		env.warnOfIgnoredFeatures(settings)
 	}
 	if err := env.Budget.Embed(settings, in.Size, likely); err != nil {
 		return nil, err
@@ -41,7 +43,7 @@ func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Se
 	summary.Built.StoppedShort = result.StoppedShort
 	data.Partition, data.Loop = result.Partition, g.TypicalWeight()
 	trained, err := embed.Train(ctx, embed.Job{
-		Summary: superedges, Data: data, Nodes: len(ids), Settings: settings, Threads: env.Threads,
+		Summary: superedges, Data: data, Nodes: len(ids), Edges: len(g.Targets) / 2, Settings: settings, Threads: env.Threads,
 		Device: env.Device, Progress: env.Reporter.For(ctx), Logger: env.Logger,
 	})
 	if err != nil {

@@ -1,0 +1,76 @@
+package embed
+
+import (
+	"math"
+
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/svd"
+)
+
+// fewestLevelled directions are levelled even in a graph too sparse for any to stand out from chance.
+// It was chosen on validation nodes.
+const fewestLevelled = 8
+
+// whiten levels the energies of the directions that follow the graph's structure, so that a classifier
+// with many labels to learn from can use the faint ones too. Settings.Whiten is how far it goes.
+func whiten(job Job, trained *Trained) error {
+	// A supernode's mean over its neighbours stands in for the vectors that its members will read.
+	step, dim := transitions(job.Summary), trained.Rows.Cols
+	vectors, turned := dense.New(step.Rows, dim), dense.New(step.Rows, dim)
+	dense.SparseMul(vectors, step, trained.Rows, job.Threads)
+	dense.NormalizeRows(vectors)
+	energies, axes, err := svd.Axes(vectors, dim, job.Threads)
+	if err != nil || energies[0] == 0 {
+		return err
+	}
+	dense.Mul(turned, vectors, axes, job.Threads)
+	dense.SparseMul(vectors, step, turned, job.Threads)
+	const noise = 1e-6 // a share of the greatest energy that float32 cannot resolve
+	resolved := 0
+	for j, energy := range energies {
+		if energies[j] = max(energy, noise*energies[0]); energy > noise*energies[0] {
+			resolved++
+		}
+	}
+	// Where the structure is known to end, what follows is noise, and its energies are squared.
+	levelled, tailPower := countStructured(job, turned, vectors, resolved), 2.0
+	if levelled < fewestLevelled {
+		levelled, tailPower = min(fewestLevelled, resolved), 1
+	}
+	for j, energy := range energies {
+		share := energy / energies[levelled-1]
+		gain := float32(math.Pow(math.Pow(min(share, 1), tailPower)/share, job.Settings.Whiten/2))
+		for i := range axes.Rows {
+			axes.Row(i)[j] *= gain
+		}
+	}
+	dense.Mul(turned, trained.Rows, axes, job.Threads)
+	if trained.Rows = turned; trained.Projection != nil {
+		trained.Projection = trained.Projection.Turned(axes, job.Threads)
+	} else {
+		evenLengths(trained.Rows)
+	}
+	return nil
+}
+
+// countStructured counts those of the first columns of vectors whose Rayleigh quotient passes 2 / √(mean degree),
+// the most that a random graph would give. stepped is D⁻¹W·vectors.
+func countStructured(job Job, vectors, stepped dense.Matrix, columns int) (count int) {
+	meanDegree := float64(len(job.Summary.Targets)) / float64(job.Summary.Order())
+	if job.Edges > 0 && job.Nodes > 0 {
+		meanDegree = 2 * float64(job.Edges) / float64(job.Nodes)
+	}
+	agreements, squares := make([]float64, columns), make([]float64, columns)
+	for p, volume := range job.Summary.Degrees() {
+		for j, x := range vectors.Row(p)[:columns] {
+			agreements[j] += volume * float64(x) * float64(stepped.Row(p)[j])
+			squares[j] += volume * float64(x) * float64(x)
+		}
+	}
+	for j, agreement := range agreements {
+		if math.Abs(agreement) > 2/math.Sqrt(meanDegree)*squares[j] {
+			count++
+		}
+	}
+	return count
+}
