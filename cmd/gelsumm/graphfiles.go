@@ -20,12 +20,12 @@ func addGraphFileFlags(command *cobra.Command) *graphFiles {
 	g := new(graphFiles)
 	flags, o := command.Flags(), &g.Options
 	flags.StringArrayVar(&g.Nodes, "nodes", nil, "a `file` of node ids, or a table with id, kind, label, split and feature columns;\nhere and in the other files of nodes, KIND=FILE makes the ids KIND:id")
-	flags.StringArrayVar(&g.Features, "features", nil, "a `file` of features: \"node index:value ...\", a table, or .npy")
+	flags.StringArrayVar(&g.Features, "features", nil, "a `file` of features: \"node index:value ...\", a table, .npy or .npz")
 	flags.StringArrayVar(&g.Labels, "labels", nil, "a `file` of node and label")
 	flags.StringArrayVar(&g.Split, "split", nil, "a `file` of node and train, val or test")
 	flags.StringArrayVar(&g.Partition, "partition", nil, "a `file` of node and supernode, to use in place of the summarizer's")
 	flags.StringVar(&g.duplicates, "duplicates", "max", "a repeated edge keeps the max of its weights, or their sum")
-	flags.StringVar((*string)(&o.Format), "format", "", "the input's format: edgelist, tsv, csv, adjlist, mtx, graphml, gexf, gml, pajek, dot, sif, ntriples, nquads, json, jsonl, parquet, svm or npy")
+	flags.StringVar((*string)(&o.Format), "format", "", "the input's format: edgelist, tsv, csv, adjlist, mtx, graphml, gexf, gml, pajek, dot, sif, ntriples, nquads, json, jsonl, parquet, xlsx, svm, npy or npz")
 	flags.StringVar(&o.Delimiter, "delimiter", "", "one character, or tab, comma, semicolon, space or none")
 	flags.StringVar(&o.Header, "header", "", "whether the first row names the columns: yes or no")
 	flags.StringVar(&o.Comments, "comments", "", "the `characters` that start a comment line, or none (default \"#%\")")
@@ -44,7 +44,7 @@ func addGraphFileFlags(command *cobra.Command) *graphFiles {
 	flags.StringVar(&o.ID, "id-column", "", "the `column` of ids in a table of nodes, or none if row i is node i")
 	flags.StringVar(&o.Label, "label-column", "", "the `column` of labels in a table of nodes")
 	complete(command, "format", "edgelist", "tsv", "csv", "adjlist", "mtx", "graphml", "gexf", "gml", "pajek", "dot", "sif", "ntriples", "nquads", "json",
-		"jsonl", "parquet", "svm", "npy")
+		"jsonl", "parquet", "xlsx", "svm", "npy", "npz")
 	complete(command, "delimiter", "tab", "comma", "semicolon", "space", "none")
 	complete(command, "duplicates", "max", "sum")
 	complete(command, "header", "yes", "no")

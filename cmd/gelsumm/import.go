@@ -19,8 +19,9 @@ func newImport(a *app) *cobra.Command {
 		Long: `Add edges and nodes to a graph, creating the database if need be. If any file has a
 fault, nothing is stored.
 
-Files may be edge lists, adjacency lists, Matrix Market, JSON Lines or Parquet, gzipped or
-not; - is standard input. The format, header and columns are worked out and reported.`,
+Files may be edge lists, adjacency lists, Matrix Market, JSON Lines, Parquet, xlsx, npy or npz,
+compressed or zipped or not. FILE#NAME is one sheet, array or file among several, and
+- is standard input. The format, header and columns are worked out and reported.`,
 		Example: `  gelsumm import db edges.tsv
   gelsumm import db calls.csv --source caller --target callee --weight minutes --duplicates sum
   gelsumm import db --labels labels.tsv --features features.npy`,

@@ -14,8 +14,9 @@ import (
 )
 
 // ReadEdges reads a whole graph (GraphML, GEXF, GML, Pajek, DOT, SIF, N-Quads or JSON),
-// an edge list (delimited text, JSON Lines or Parquet), an adjacency list or a
-// Matrix Market file, any of them gzipped. Repeats, self loops and zero weights are passed on for
+// an edge list (delimited text, JSON Lines, Parquet or xlsx), an adjacency list, or a Matrix Market,
+// NumPy or SciPy file, any of them compressed or zipped. An [os.File] may be a directory of Parquet
+// parts. Repeats, self loops and zero weights are passed on for
 // the sink to count; a negative or non-finite weight is an error.
 func ReadEdges(ctx context.Context, r io.Reader, sink Sink, options Options) (Report, error) {
 	options.Kind = ""
