@@ -153,6 +153,9 @@ func cellOf(value any) string {
 	case []any:
 		var list strings.Builder
 		for _, item := range value {
+			if listLength(item) != listLength(value[0]) { // its numbers would have no fixed places
+				return objectCell
+			}
 			list.WriteString(ListMark + cellOf(item))
 		}
 		return list.String()
@@ -161,4 +164,9 @@ func cellOf(value any) string {
 		return ListMark + string(text)
 	}
 	return fmt.Sprint(value)
+}
+
+func listLength(value any) int {
+	list, _ := value.([]any)
+	return len(list)
 }

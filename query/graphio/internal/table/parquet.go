@@ -92,9 +92,7 @@ func (r *parquetReader) next() (row []string, err error) {
 		return true
 	})
 	for i, column := range r.columns {
-		if r.row[i], err = column.cell(r.leaves); err != nil {
-			return nil, fmt.Errorf("column %.60q: %w", column.name, err)
-		}
+		r.row[i] = column.cell(r.leaves)
 	}
 	r.pending = r.pending[1:]
 	return r.row, nil

@@ -1,8 +1,8 @@
 package table
 
 import (
+	"cmp"
 	"encoding/binary"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,14 +12,14 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// objectCell stands for a map or a list of records, which is no id, label or feature.
+// objectCell stands for a map, a list of records or a ragged list of lists, which is no id, label or feature.
 const objectCell = ListMark + "{…}"
 
 // parquetColumn makes one cell from the values of one or more of a file's leaf columns.
 type parquetColumn struct {
 	name     string
 	declared string
-	cell     func(leaves [][]parquet.Value) (string, error)
+	cell     func(leaves [][]parquet.Value) string
 }
 
 // parquetColumns gives a column to each plain value, list of them, Spark vector, map and list of records.
@@ -30,9 +30,10 @@ func parquetColumns(file *parquet.File) (columns []parquetColumn) {
 		leaf, _ := file.Schema().Lookup(paths[i]...)
 		path, leaves := paths[i], 1
 		var column parquetColumn
-		switch repeated := repeatedPrefix(file.Schema(), path); {
-		case isSparkVector(paths[i:]):
-			path, leaves, column.cell = path[:len(path)-1], len(sparkFields), sparkVector(i)
+		repeated := repeatedPrefix(file.Schema(), path)
+		switch record, fields := vectorFields(paths, i, repeated); {
+		case fields != nil:
+			path, leaves, column.cell = record, len(fields), sparkVector(fields)
 		case repeated == nil:
 			column = plainColumn(i, leaf, elements[i])
 		default:
@@ -85,17 +86,34 @@ func plainColumn(i int, leaf parquet.LeafColumn, element format.SchemaElement) (
 	} else if kind := leaf.Node.Type().Kind(); kind == parquet.Float || kind == parquet.Double {
 		column.declared = "float"
 	}
-	column.cell = func(leaves [][]parquet.Value) (string, error) {
+	var inner int
+	column.cell = func(leaves [][]parquet.Value) string {
 		switch values := leaves[i]; {
 		case isNull(values):
-			return "", nil
+			return ""
 		case leaf.MaxRepetitionLevel == 0:
-			return text(values[0]), nil
+			return text(values[0])
+		case leaf.MaxRepetitionLevel > 1 && !isRectangular(values, leaf.MaxRepetitionLevel, &inner):
+			return objectCell
 		default:
-			return listCell(values, text), nil
+			return listCell(values, text)
 		}
 	}
 	return column
+}
+
+// isRectangular reports whether the innermost lists all have the length *inner, which the first sets.
+func isRectangular(values []parquet.Value, depth int, inner *int) bool {
+	start := 0
+	for end := 1; end <= len(values); end++ {
+		if end == len(values) || values[end].RepetitionLevel() < depth {
+			if *inner = cmp.Or(*inner, end-start); end-start != *inner {
+				return false
+			}
+			start = end
+		}
+	}
+	return true
 }
 
 func isNull(values []parquet.Value) bool { return len(values) == 1 && values[0].IsNull() }
@@ -110,44 +128,65 @@ func listCell(values []parquet.Value, text func(parquet.Value) string) string {
 	return list.String()
 }
 
-func objectColumn(first int) func([][]parquet.Value) (string, error) {
-	return func(leaves [][]parquet.Value) (string, error) {
+func objectColumn(first int) func([][]parquet.Value) string {
+	return func(leaves [][]parquet.Value) string {
 		if isNull(leaves[first]) {
-			return "", nil
+			return ""
 		}
-		return objectCell, nil
+		return objectCell
 	}
 }
 
 // sparkFields are the fields of a vector of Spark's. Its type is 0 if it is sparse, and 1 if dense.
 var sparkFields = []string{"type", "size", "indices", "values"}
 
-func isSparkVector(paths [][]string) bool {
-	parent := paths[0][:len(paths[0])-1]
-	for i, field := range sparkFields {
-		if len(parent) == 0 || i >= len(paths) || !hasPrefix(paths[i], append(slices.Clone(parent), field)) {
-			return false
-		}
+// vectorFields finds a record that starts at the leaf first and has values, a type or indices, and no
+// fields but a vector's. It returns the record's path and the leaf of each field, or nils.
+func vectorFields(paths [][]string, first int, repeated []string) (record []string, fields map[string]int) {
+	if record = paths[first][:len(paths[first])-1]; repeated != nil {
+		record = repeated[:max(0, len(repeated)-2)] // without the field and its list
 	}
-	return true
+	if len(record) == 0 || first > 0 && hasPrefix(paths[first-1], record) {
+		return nil, nil
+	}
+	fields = map[string]int{}
+	for i := first; i < len(paths) && hasPrefix(paths[i], record); i++ {
+		field := paths[i][len(record)]
+		isList := len(paths[i]) > len(record)+1
+		if _, again := fields[field]; again || !slices.Contains(sparkFields, field) || isList != (field == "indices" || field == "values") {
+			return nil, nil
+		}
+		fields[field] = i
+	}
+	has := func(field string) bool { _, ok := fields[field]; return ok }
+	if !has("values") || !has("type") && !has("indices") {
+		return nil, nil
+	}
+	return record, fields
 }
 
-func sparkVector(first int) func([][]parquet.Value) (string, error) {
+func sparkVector(fields map[string]int) func([][]parquet.Value) string {
 	number := func(v parquet.Value) string {
 		if v.Kind() == parquet.Double {
 			return strconv.FormatFloat(v.Double(), 'g', -1, 64)
 		}
 		return v.String()
 	}
-	return func(leaves [][]parquet.Value) (string, error) {
-		kind, size, indices, values := leaves[first][0], leaves[first+1][0], leaves[first+2], leaves[first+3]
-		switch {
-		case kind.IsNull(), kind.Int64() == 1 && isNull(values):
-			return "", nil
-		case kind.Int64() == 1:
-			return listCell(values, number), nil
-		case kind.Int64() != 0 || size.IsNull() || len(indices) != len(values) || isNull(indices) != isNull(values):
-			return "", errors.New("the Spark vector is neither dense nor sparse with a size and a value for each index")
+	return func(leaves [][]parquet.Value) string {
+		field := func(name string) []parquet.Value {
+			if i, ok := fields[name]; ok {
+				return leaves[i]
+			}
+			return []parquet.Value{parquet.NullValue()}
+		}
+		kind, size, indices, values := field("type")[0], field("size")[0], field("indices"), field("values")
+		switch dense := !kind.IsNull() && kind.String() == "1"; {
+		case isNull(values) && (dense || size.IsNull()):
+			return ""
+		case dense:
+			return listCell(values, number)
+		case !kind.IsNull() && kind.String() != "0", size.IsNull(), len(indices) != len(values), isNull(indices) != isNull(values):
+			return objectCell
 		}
 		var cell strings.Builder
 		cell.WriteString(ListMark + size.String())
@@ -157,7 +196,7 @@ func sparkVector(first int) func([][]parquet.Value) (string, error) {
 			}
 		}
 		cell.WriteString(ListMark + pairMark)
-		return cell.String(), nil
+		return cell.String()
 	}
 }
 

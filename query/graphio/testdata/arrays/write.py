@@ -80,7 +80,7 @@ def events(path: str, frame: Any) -> Case:
 
 
 def table_cases() -> list[Case]:
-    times = [datetime.datetime(2024, 1, 31, 9, 30, 1, 250000), datetime.datetime(1999, 12, 31), datetime.datetime(2031, 6, 1, 23, 59, 59)]
+    times = [pd.Timestamp(time) for time in ("2024-01-31 09:30:01.25", "1999-12-31", "2031-06-01 23:59:59")]
     frame = pd.DataFrame({"source": [123456789012345, 7, 100000000000], "target": ["007", 'Ng, "Al" & co', "#go"]})
     frame = frame.assign(weight=[0.1 + 0.2, 2, 1e-7], verb=["a b/c", "buy", "buy"], at=times)
     nodes = pd.DataFrame({"id": ["a", "b"], "born": times[:2], "tall": [True, False], "age": [30, None]})
@@ -106,13 +106,17 @@ def nested_case() -> Case:
         "list": [None, [1.0, 2.0, 3.0], [4.0], [None, 5.0, None]],
         "map": pa.array([[(1, 9.0)], None, [(2, 9.0), (3, 9.0)], []], pa.map_(pa.int32(), pa.float64())),
         "spark": pa.array([(1, None, None, [0, 6, 0]), (0, 3, [0, 2], [7, 8]), None, (0, 3, [], [])], vector),
+        "ragged": [[[9.0, 9.0], [9.0]]] * 4,
+        "sizeless": [{"indices": [1], "values": [9.0]}] * 4,
         "records": [[{"i": 1, "v": 9.0}]] * 4,
         "day": [datetime.date(2020, 1, 1)] * 4,
         "clock": [datetime.time(9, 30)] * 4,
         "age": [30, 40, 50, 60],
+        "reordered": [{"indices": [1], "size": 2, "type": 0, "values": [2.5]}] * 4,
     }
     pq.write_table(pa.table(columns), HERE / "nested.parquet", store_schema=False)
-    return features("nested.parquet", "abcd", [[0, 0, 0, 0, 6, 0, 30], [1, 2, 3, 7, 0, 8, 40], [4, 0, 0, 0, 0, 0, 50], [0, 5, 0, 0, 0, 0, 60]])
+    rows = [[0, 0, 0, 0, 6, 0, 30], [1, 2, 3, 7, 0, 8, 40], [4, 0, 0, 0, 0, 0, 50], [0, 5, 0, 0, 0, 0, 60]]
+    return features("nested.parquet", "abcd", [[*row, 0, 2.5] for row in rows])
 
 
 if __name__ == "__main__":
