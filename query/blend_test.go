@@ -9,6 +9,8 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/store"
 )
 
 const blendNodes = 400
@@ -163,6 +165,19 @@ func TestBlendIsAlignedAcrossARefresh(t *testing.T) {
 		if cosine := dense.Cosine(vector, before[id]); cosine < 0.8 {
 			t.Errorf("node %s turned to a cosine of %.2f", id, cosine)
 		}
+	}
+}
+
+func TestRepairRebuildsADamagedProjection(t *testing.T) {
+	ctx, db := t.Context(), trainedBlend(t, "", wordsOf)
+	before := vectorOf(t, db, "0")
+	must(t, db.graph.Write(ctx, func(w *store.Writer) error {
+		w.SetRow(model.Read(&w.View).Find("blend").Space.Table('j'), 0, []float32{1})
+		return nil
+	}))
+	wantError(t, db.Check(ctx), ErrDamaged)
+	if rebuilt, err := db.Repair(ctx); err != nil || rebuilt != 1 || !(distance(before, vectorOf(t, db, "0")) < 1e-5) {
+		t.Errorf("got %d, %v", rebuilt, err)
 	}
 }
 
