@@ -41,6 +41,7 @@ type database struct {
 	background *schedule.Group // ends at Close
 	env        *model.Env
 	searches   *search.Caches
+	meters     meters
 }
 
 // Open opens the database in the folder dir, creating it if it does not exist. options may be nil.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/query/internal/bulk"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
+	"github.com/gelsumm/gelsumm/query/internal/meter"
 	"github.com/gelsumm/gelsumm/query/internal/remote"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -20,7 +21,8 @@ type ImportOptions struct {
 // Import adds to the graph whatever load puts in the Loader, all or nothing, at any size that fits
 // in memory. Self loops and zero weights are dropped and counted. Reads go on meanwhile, and writes
 // wait from when load returns. options may be nil.
-func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *ImportOptions) (ImportReport, error) {
+func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *ImportOptions) (_ ImportReport, err error) {
+	defer db.meters.imports.Record(meter.Now(), &err)
 	if db.store.ReadOnly() {
 		return ImportReport{}, ErrReadOnly
 	}

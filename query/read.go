@@ -7,6 +7,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/query/internal/meter"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/schedule"
 	"github.com/gelsumm/gelsumm/store"
@@ -104,6 +105,7 @@ func (db *DB) worthTraining(v *store.View, ids []string) error {
 // Vector returns a node's vector, training the model first if it must. A node that has none gives
 // ErrUnknownNode, ErrNoSignal or ErrNotEmbedded.
 func (db *DB) Vector(ctx context.Context, id string, options ...ReadOption) (vector []float32, err error) {
+	defer db.meters.vectors.Record(meter.Now(), &err)
 	err = db.read(ctx, options, []string{id}, func(r *model.Reader) (err error) {
 		vector, err = r.Vector(id)
 		return err
@@ -116,9 +118,10 @@ func (db *DB) Vector(ctx context.Context, id string, options ...ReadOption) (vec
 
 // Vectors returns a vector for each id, all from one snapshot and one generation. If some nodes
 // have none, their places are nil and the error joins what Vector would return for each.
-func (db *DB) Vectors(ctx context.Context, ids []string, options ...ReadOption) ([][]float32, error) {
-	vectors := make([][]float32, len(ids))
-	err := db.read(ctx, options, ids, func(r *model.Reader) error {
+func (db *DB) Vectors(ctx context.Context, ids []string, options ...ReadOption) (vectors [][]float32, err error) {
+	defer db.meters.vectors.Record(meter.Now(), &err)
+	vectors = make([][]float32, len(ids))
+	err = db.read(ctx, options, ids, func(r *model.Reader) error {
 		failures := make([]error, len(ids))
 		for i := 0; i < len(ids) && !r.View.Stopped(ctx); i++ {
 			vectors[i], failures[i] = r.Vector(ids[i])

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/query/internal/meter"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/search"
 )
@@ -30,7 +31,8 @@ func (db *DB) Similar(ctx context.Context, id string, k int, options ...ReadOpti
 // SimilarToEach returns what Similar does for each id, all from one snapshot and one generation. Exact
 // searches share one pass over the graph. If some nodes have no vector, their places are nil and the
 // error joins what Similar would return for each.
-func (db *DB) SimilarToEach(ctx context.Context, ids []string, k int, options ...ReadOption) ([][]Hit, error) {
+func (db *DB) SimilarToEach(ctx context.Context, ids []string, k int, options ...ReadOption) (_ [][]Hit, err error) {
+	defer db.meters.searches.Record(meter.Now(), &err)
 	return searchEach(ctx, db, ids, k, options, func(r *model.Reader, q *criteria, hits [][]Hit, failures []error) error {
 		targets := make([]search.Target, len(ids))
 		for i := 0; i < len(ids) && !r.View.Stopped(ctx); i++ {
@@ -42,7 +44,8 @@ func (db *DB) SimilarToEach(ctx context.Context, ids []string, k int, options ..
 }
 
 // SimilarToVector is as Similar, for any vector of the model's length that is finite and not all zeros.
-func (db *DB) SimilarToVector(ctx context.Context, vector []float32, k int, options ...ReadOption) ([]Hit, error) {
+func (db *DB) SimilarToVector(ctx context.Context, vector []float32, k int, options ...ReadOption) (_ []Hit, err error) {
+	defer db.meters.searches.Record(meter.Now(), &err)
 	q, err := newCriteria(k, options)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/query/internal/meter"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -97,7 +98,8 @@ type Snapshot struct {
 
 // View calls read with a snapshot, which later writes do not change and do not wait for. If storage
 // fails or ctx ends, the snapshot's iterators stop early and View returns that error.
-func (db *DB) View(ctx context.Context, read func(*Snapshot) error) error {
+func (db *DB) View(ctx context.Context, read func(*Snapshot) error) (err error) {
+	defer db.meters.views.Record(meter.Now(), &err)
 	if err := ctx.Err(); err != nil {
 		return err
 	}

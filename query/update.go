@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/query/internal/edit"
+	"github.com/gelsumm/gelsumm/query/internal/meter"
 	"github.com/gelsumm/gelsumm/query/internal/remote"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -30,7 +31,8 @@ type Tx struct {
 // A nil error means that the transaction is stored, and [ErrInDoubt] that it may be. Any other error,
 // a context's included, or a panic in change, means that nothing of it is. The context counts until the
 // transaction is handed to the disk; from then on Update waits for the disk, but for no other writer's function.
-func (db *DB) Update(ctx context.Context, change func(*Tx) error) error {
+func (db *DB) Update(ctx context.Context, change func(*Tx) error) (err error) {
+	defer db.meters.updates.Record(meter.Now(), &err)
 	if db.connectedTo == "" {
 		return db.write(ctx, func(w *store.Writer) error { return (&Tx{lookups: lookups{&w.View}, writer: w}).run(change) })
 	}

@@ -82,10 +82,12 @@ func (all trees[T]) after(changes map[ref]*T, spaces []Space) trees[T] {
 // charge counts newly cached bytes, and empties every graph's cache once they pass the readers' share.
 func (v *View) charge(bytes int) {
 	s := v.graph.store
+	s.counters.misses.Add(1)
 	if s.cached.readers.Add(int64(bytes)) <= int64(s.options.CacheBytes)/4*3 {
 		return
 	}
 	s.cached.readers.Store(0)
+	s.counters.resets.Add(1)
 	for _, g := range s.liveGraphs() {
 		g.mu.Lock()
 		current := g.cache

@@ -68,6 +68,7 @@ func (c Cells) page(number uint32) *page {
 		}
 	}
 	if p := c.tree.Get(number); p != nil {
+		v.hits++
 		return p
 	}
 	p := emptyPage()

@@ -156,6 +156,7 @@ func (g *Graph) save(b *batch) error {
 		return err
 	}
 	g.beginCommit()
+	began := time.Now()
 	err = s.commitBatch(g.name, entries, bytes, max(b.format, formatFirst))
 	if errors.As(err, new(unwritten)) {
 		g.endCommit(before.cache)
@@ -167,6 +168,8 @@ func (g *Graph) save(b *batch) error {
 	if err != nil { // Badger does not say how much of a failed commit it has kept
 		return fmt.Errorf("%w: %w", ErrInDoubt, g.fail(err))
 	}
+	s.counters.commits.Add(1)
+	s.counters.commitTime.Add(int64(time.Since(began)))
 	g.endCommit(before.cache.after(&b.overlay, head.Spaces))
 	return nil
 }

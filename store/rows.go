@@ -55,6 +55,7 @@ func (r Rows) At(id uint32) []float32 {
 		}
 	}
 	if row := r.tree.Get(id); row != nil {
+		v.hits++
 		return *row
 	}
 	return r.load(id)

@@ -46,6 +46,7 @@ type Store struct {
 	gate         sync.RWMutex            // guards Badger's taking writes: commits share it, and a purge holds it
 	committed    atomic.Int64            // bytes given to Badger since opening
 	cached       cacheUse
+	counters     counters
 	busy         users
 	leftovers    chore // sweeps what earlier openings left
 

@@ -15,6 +15,7 @@ type View struct {
 	cache  *cache
 	writer *Writer // set in a Writer's own view, which sees its changes too
 	err    error
+	hits   uint64 // in the cache; counted here, so that a lookup writes nothing shared
 }
 
 // Fork returns a view of the same commit for another goroutine. It is closed separately.
@@ -28,6 +29,10 @@ func (v *View) Close() {
 	if v.lease != nil {
 		v.lease.release()
 		v.lease = nil
+	}
+	if v.hits > 0 {
+		v.graph.store.counters.hits.Add(v.hits)
+		v.hits = 0
 	}
 }
 

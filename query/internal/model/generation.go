@@ -9,6 +9,7 @@ import (
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/query/internal/meter"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -42,9 +43,9 @@ func (g *generation) row(letter byte, supernode uint32) []float32 {
 }
 
 // Train carries out a request. No other training, nor a Rewrite, may run on the graph meanwhile.
-func (k *Keeper) Train(ctx context.Context, request Request) error {
+func (k *Keeper) Train(ctx context.Context, request Request) (err error) {
 	upToDate := false
-	err := k.Graph.WriteAlone(ctx, func(w *store.Writer) error {
+	err = k.Graph.WriteAlone(ctx, func(w *store.Writer) error {
 		index.Start(w)
 		if upToDate = !request.Afresh && adoptSettings(w, request); !upToDate {
 			k.watch = watch{nodes: numberSet{}, supernodes: map[store.Space]numberSet{}}
@@ -58,6 +59,7 @@ func (k *Keeper) Train(ctx context.Context, request Request) error {
 	if err := embed.CheckLinked(request.Settings); err != nil {
 		return err
 	}
+	defer k.Trainings.Record(meter.Now(), &err)
 	began := time.Now()
 	return Look(ctx, k.Graph, func(then *store.View) error {
 		g := &generation{}

@@ -7,17 +7,20 @@ import (
 
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
+	"github.com/gelsumm/gelsumm/query/internal/meter"
 	"github.com/gelsumm/gelsumm/query/internal/report"
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// Env is what the application has allowed for long work.
+// Env is what the application has allowed for long work, and where that work is reported.
 type Env struct {
 	Threads  int
 	Device   string
 	Budget   estimate.Budget
 	Logger   *slog.Logger
 	Reporter *report.Reporter
+
+	Trainings meter.Meter
 }
 
 // A Keeper keeps the summaries and models of one graph in step with it.

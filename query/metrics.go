@@ -1,0 +1,85 @@
+package query
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/gelsumm/gelsumm/query/internal/meter"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// Metrics are what a service can publish about its database. The counts cover all its graphs and run from Open.
+// On a connected handle they leave out the commits, trainings and fits, which are the server's.
+type Metrics struct {
+	// These time whole calls, with any wait for a training or for other writers.
+	Vectors         Timing `json:"vectors"`         // Vector and Vectors
+	Searches        Timing `json:"searches"`        // Similar and its variants
+	Recommendations Timing `json:"recommendations"` // Recommend, its variants and LinkScores
+	Views           Timing `json:"views"`
+	Updates         Timing `json:"updates"`
+	Imports         Timing `json:"imports"`
+
+	Trainings Timing `json:"trainings"` // of models, whatever started them
+	Fits      Timing `json:"fits"`      // of the recommender
+
+	Commits      uint64        `json:"commits"` // transactions that share one count once
+	CommitTime   time.Duration `json:"commit_ns"`
+	WrittenBytes uint64        `json:"written_bytes"` // given to Badger
+
+	// The cache holds memberships and supernode rows.
+	CacheHits   uint64 `json:"cache_hits"`
+	CacheMisses uint64 `json:"cache_misses"`
+	CacheResets uint64 `json:"cache_resets"` // times that it was emptied for being full
+	CacheBytes  int    `json:"cache_bytes"`  // in use now, roughly, with the writers' lists
+
+	// Drift has the present drift of each of this graph's stored models, by name.
+	Drift map[string]float64 `json:"drift"`
+}
+
+// A Timing counts calls by how long they took.
+type Timing struct {
+	Count  uint64        `json:"count"`
+	Failed uint64        `json:"failed"` // those that returned any error
+	Total  time.Duration `json:"total_ns"`
+	// Buckets[i] counts the calls that took under 2^i microseconds and are in no earlier bucket. The last has all the rest.
+	Buckets [32]uint64 `json:"buckets"`
+}
+
+// Quantile returns a time within which this share of the calls ended, such as 0.99, or 0 if there were none.
+// It is the end of a bucket, and so up to twice the true figure.
+func (t Timing) Quantile(share float64) time.Duration {
+	wanted, seen := max(math.Ceil(min(share, 1)*float64(t.Count)), 1), uint64(0)
+	for i, count := range t.Buckets {
+		if seen += count; float64(seen) >= wanted {
+			return time.Microsecond << i
+		}
+	}
+	return 0
+}
+
+// meters time the calls on a database.
+type meters struct{ vectors, searches, recommendations, views, updates, imports, fits meter.Meter }
+
+// Metrics returns the database's counters and timings. It reads a few records, and trains nothing.
+// If they cannot be read, as after Close, it returns all but Drift with the error.
+func (db *DB) Metrics() (Metrics, error) {
+	read := func(m *meter.Meter) Timing { return Timing(m.Read()) }
+	calls, stored := &db.meters, db.store.Activity()
+	metrics := Metrics{
+		Vectors: read(&calls.vectors), Searches: read(&calls.searches), Recommendations: read(&calls.recommendations),
+		Views: read(&calls.views), Updates: read(&calls.updates), Imports: read(&calls.imports),
+		Trainings: read(&db.env.Trainings), Fits: read(&calls.fits),
+		Commits: stored.Commits, CommitTime: stored.CommitTime, WrittenBytes: stored.WrittenBytes,
+		CacheHits: stored.CacheHits, CacheMisses: stored.CacheMisses, CacheResets: stored.CacheResets, CacheBytes: stored.CacheBytes,
+		Drift: map[string]float64{},
+	}
+	err := db.view(context.Background(), func(v *store.View) error {
+		for _, m := range model.Read(v).Models {
+			metrics.Drift[m.Settings.Model] = m.Drift(v.Head())
+		}
+		return nil
+	})
+	return metrics, err
+}
