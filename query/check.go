@@ -3,8 +3,10 @@ package query
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/recommend"
 	"github.com/gelsumm/gelsumm/query/internal/remote"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -13,10 +15,10 @@ import (
 // models against each other. What it finds is an ErrDamaged. Reads and writes go on meanwhile.
 func (db *DB) Check(ctx context.Context) error {
 	found, err := db.examine(ctx)
-	return cmp.Or(err, found.Err)
+	return cmp.Or(err, errors.Join(found.Err, found.fit))
 }
 
-// Repair rebuilds the summaries and retrains the models that Check finds damaged, and returns
+// Repair rebuilds the summaries and retrains the models and the recommender that Check finds damaged, and returns
 // how many those were. Damage to the files or to the graph itself needs a backup, and is returned.
 func (db *DB) Repair(ctx context.Context) (rebuilt int, err error) {
 	if db.connectedTo != "" {
@@ -39,18 +41,31 @@ func (db *DB) Repair(ctx context.Context) (rebuilt int, err error) {
 			}
 			rebuilt++
 		}
+		if found.fit == nil {
+			return nil
+		}
+		if err := db.recommender.Fit(ctx, db.options.Threads, true); err != nil {
+			return err
+		}
+		rebuilt++
 		return nil
 	})
 	return rebuilt, err
 }
 
+// findings is the damage to what can be derived from the graph.
+type findings struct {
+	model.Findings
+	fit error // of the recommender
+}
+
 // examine returns as its error whatever cannot be rebuilt.
-func (db *DB) examine(ctx context.Context) (found model.Findings, err error) {
+func (db *DB) examine(ctx context.Context) (found findings, err error) {
 	if err := db.store.Verify(ctx); err != nil {
 		return found, err
 	}
 	err = db.view(ctx, func(v *store.View) error {
-		found = model.Examine(ctx, v)
+		found = findings{model.Examine(ctx, v), recommend.Check(v)}
 		return ctx.Err()
 	})
 	return found, err

@@ -27,7 +27,7 @@ type DB struct {
 	classifiers predict.Cache
 	keeper      *model.Keeper
 	expirer     *expiry.Expirer
-	recommender recommend.Cache
+	recommender *recommend.Keeper
 }
 
 // database is what the graphs of one Open share.
@@ -110,6 +110,7 @@ func (d *database) open(name string) (*DB, error) {
 		keeper := &model.Keeper{Env: d.env, Name: name, Graph: graph}
 		db := &DB{database: d, name: name, graph: graph, trainings: d.background.NewQueue(), keeper: keeper}
 		db.fits = d.background.NewQueue()
+		db.recommender = &recommend.Keeper{Models: keeper, Group: d.background}
 		db.expirer = &expiry.Expirer{Keeper: keeper, Group: d.background, Wrote: db.afterWrite}
 		if d.connectedTo == "" && !d.options.ReadOnly {
 			_ = db.view(context.Background(), func(v *store.View) error { // the first read or write reports what is wrong

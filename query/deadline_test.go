@@ -75,10 +75,14 @@ func contextCalls(t *testing.T) map[string]contextCall {
 		}},
 		"Recommend":        {waits, func(ctx context.Context, db *DB) error { return errorOf(db.Recommend(ctx, "1", 3)) }},
 		"RecommendForEach": {waits, func(ctx context.Context, db *DB) error { return errorOf(db.RecommendForEach(ctx, ids, 3)) }},
-		"Refresh":          {waits, func(ctx context.Context, db *DB) error { return db.Refresh(ctx) }},
-		"Repair":           {neverWaits, func(ctx context.Context, db *DB) error { return errorOf(db.Repair(ctx)) }},
-		"Similar":          {waits, func(ctx context.Context, db *DB) error { return errorOf(db.Similar(ctx, "1", 3)) }},
-		"SimilarToEach":    {waits, func(ctx context.Context, db *DB) error { return errorOf(db.SimilarToEach(ctx, ids, 3)) }},
+		"RecommendForBasket": {waits, func(ctx context.Context, db *DB) error {
+			return errorOf(db.RecommendForBasket(ctx, []BasketItem{{ID: "1"}}, 3))
+		}},
+		"PrepareRecommender": {waits, func(ctx context.Context, db *DB) error { return db.PrepareRecommender(ctx) }},
+		"Refresh":            {waits, func(ctx context.Context, db *DB) error { return db.Refresh(ctx) }},
+		"Repair":             {neverWaits, func(ctx context.Context, db *DB) error { return errorOf(db.Repair(ctx)) }},
+		"Similar":            {waits, func(ctx context.Context, db *DB) error { return errorOf(db.Similar(ctx, "1", 3)) }},
+		"SimilarToEach":      {waits, func(ctx context.Context, db *DB) error { return errorOf(db.SimilarToEach(ctx, ids, 3)) }},
 		"SimilarToVector": {waits, func(ctx context.Context, db *DB) error {
 			return errorOf(db.SimilarToVector(ctx, []float32{1, 0, 0, 0, 0, 0, 0, 0}, 3))
 		}},

@@ -21,6 +21,7 @@ func (db *DB) DropGraph(ctx context.Context, name string) error {
 		return db.forwardOnly(ctx, remote.Request{Verb: remote.DropGraph})
 	}
 	return db.dropping(ctx, "", func(bool) error {
+		defer db.recommender.Forget()
 		return db.graph.WriteAndFree(ctx, func(w *store.Writer) error {
 			if err := db.mustExist(&w.View); err != nil {
 				return err

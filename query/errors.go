@@ -25,6 +25,8 @@ var (
 	ErrStopped = errors.New("training was stopped")
 	// ErrNoGraph means that the database has no graph of that name.
 	ErrNoGraph = errors.New("no such graph")
+	// ErrNoMatch means that nothing in the graph has the type, kind or label that was asked for. See OfType and CheckFilters.
+	ErrNoMatch = errors.New("nothing matches")
 	// ErrBadSetting means that a setting or an option is unknown or out of range.
 	ErrBadSetting = embed.ErrBadSetting
 	// ErrInvalid means that an id, a weight, a label, a feature or a search's input is not acceptable.

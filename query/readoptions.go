@@ -26,6 +26,10 @@ type readOptions struct {
 	minScore        *float64
 	exact           bool
 	reasons         int
+
+	kinds, labels []string // that OfKind and WithLabel name
+	checkFilters  bool
+	recommendOptions
 }
 
 // UseModel reads the named model instead of the one trained last.
@@ -51,14 +55,22 @@ func Where(keep func(Node) bool) ReadOption {
 
 // OfKind keeps the results that are of one of these kinds.
 func OfKind(kinds ...string) ReadOption {
-	return Where(func(n Node) bool { return slices.Contains(kinds, n.Kind) })
+	filter := Where(func(n Node) bool { return slices.Contains(kinds, n.Kind) })
+	return func(o *readOptions) {
+		filter(o)
+		o.kinds = append(o.kinds, kinds...)
+	}
 }
 
 // WithLabel keeps the results that have one of these labels.
 func WithLabel(labels ...string) ReadOption {
-	return Where(func(n Node) bool {
+	filter := Where(func(n Node) bool {
 		return slices.ContainsFunc(n.Labels, func(label string) bool { return slices.Contains(labels, label) })
 	})
+	return func(o *readOptions) {
+		filter(o)
+		o.labels = append(o.labels, labels...)
+	}
 }
 
 // MinScore keeps the results whose score is at least this.

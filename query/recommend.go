@@ -1,16 +1,20 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/recommend"
+	"github.com/gelsumm/gelsumm/store"
 )
 
-// A Recommendation is a node that another has no edge to yet. The reasons come with Explain, the
+// A Recommendation is a node that another is likely to gain an edge to. The reasons come with Explain, the
 // most telling first.
 type Recommendation struct {
 	Hit
@@ -21,8 +25,47 @@ type Recommendation struct {
 	Related []string `json:"related,omitempty"`
 }
 
-// Recommend returns the k nodes that this one is likeliest to gain an edge to, best first, and ties by
-// id. Their scores are those of LinkScores. On a graph of users and items, ask for OfKind("item").
+// recommendOptions are the read options that only recommendations take.
+type recommendOptions struct {
+	edgeType  *string
+	direction Direction
+	known     bool
+	offset    int
+	popular   func(i int) // nil unless a cold start is wanted
+}
+
+// OfType recommends edges of this type, with all other types as evidence but those whose factor is 0. A type that
+// the graph has never had gives ErrNoMatch. Without it, each node is asked for the type that it has the most edges of.
+func OfType(name string) ReadOption { return func(o *readOptions) { o.edgeType = &name } }
+
+// InDirection says which way the recommended edges of a directed type go. In asks who will link to the node.
+// Out, whom it will link to, is the default.
+func InDirection(direction Direction) ReadOption {
+	return func(o *readOptions) { o.direction = direction }
+}
+
+// Known also recommends the nodes that the asking node has such an edge to already, as where events repeat.
+// Those score by how late and how heavy their edges are.
+func Known() ReadOption { return func(o *readOptions) { o.known = true } }
+
+// Offset skips the first n recommendations. While the graph stays the same, pages neither overlap nor leave gaps.
+func Offset(n int) ReadOption { return func(o *readOptions) { o.offset = n } }
+
+// OrPopular answers a cold start with what is popular, lately if edges have times. A cold start is a node that
+// is unknown or has no edges, or a basket with only such nodes or none. Before the call returns, mark is
+// given the index of each id that was answered so, or 0 for a basket. It may be nil.
+func OrPopular(mark func(i int)) ReadOption {
+	if mark == nil {
+		mark = func(int) {}
+	}
+	return func(o *readOptions) { o.popular = mark }
+}
+
+// Recommend returns the k nodes that this one is likeliest to gain an edge to, best first, and ties by id.
+// The first results never depend on k. Their scores are those of LinkScores, except that one far down the list
+// may be lowered to keep the order. On a graph of users and items, ask for OfKind("item").
+//
+// The first call waits for the database to fit the recommender, as PrepareRecommender does.
 func (db *DB) Recommend(ctx context.Context, id string, k int, options ...ReadOption) ([]Recommendation, error) {
 	results, err := db.RecommendForEach(ctx, []string{id}, k, options...)
 	return results[0], err
@@ -30,26 +73,78 @@ func (db *DB) Recommend(ctx context.Context, id string, k int, options ...ReadOp
 
 // RecommendForEach returns what Recommend does for each id, as SimilarToEach does for Similar.
 func (db *DB) RecommendForEach(ctx context.Context, ids []string, k int, options ...ReadOption) ([][]Recommendation, error) {
-	return searchEach(ctx, db, ids, k, options, func(r *model.Reader, q *criteria, results [][]Recommendation, failures []error) error {
-		return db.recommender.With(ctx, r, db.searches.Of(db.name), func(l *recommend.Linker) error {
-			for i := 0; i < len(ids) && !l.Stopped(); i++ {
-				var found []recommend.Result
-				if found, failures[i] = l.Recommend(q.on(r.View), ids[i], q.reasons); l.Failed != nil {
-					return l.Failed
-				}
-				for _, result := range found {
-					results[i] = append(results[i], Recommendation{Hit(result.Hit), result.Shared, result.Related})
-				}
-			}
-			return nil
-		})
-	})
+	return db.recommendEach(ctx, ids, len(ids), k, options, func(s *recommend.Session, i int) recommend.Answer { return s.ForNode(ids[i]) })
 }
 
-// LinkScores says how likely an edge is between the two nodes of each pair, in either order. A score
-// higher by 1 stands for about e times the odds; scores compare within one graph and generation. A pair
-// that has an edge is scored without it, though its vectors still favour it if the model was trained on
-// it, is neural, or has the paper refinement.
+// A BasketItem is a node in a basket. Only the ratios of the weights count, and 0 means 1.
+type BasketItem struct {
+	ID     string  `json:"node"`
+	Weight float64 `json:"weight,omitempty"`
+}
+
+// RecommendForBasket returns what Recommend would for a new node with edges to those in the basket, and writes
+// nothing. For one item, that is what the people who have it also have. If only some of the nodes are
+// unknown, it returns the results for the others together with their ErrUnknownNode.
+func (db *DB) RecommendForBasket(ctx context.Context, basket []BasketItem, k int, options ...ReadOption) ([]Recommendation, error) {
+	ids, weights := make([]string, len(basket)), make([]float64, len(basket))
+	for i, item := range basket {
+		ids[i], weights[i] = item.ID, cmp.Or(item.Weight, 1)
+		if err := limits.Weight(weights[i]); err != nil {
+			return nil, model.NodeError(err, item.ID)
+		}
+	}
+	results, err := db.recommendEach(ctx, ids, 1, k, options, func(s *recommend.Session, _ int) recommend.Answer {
+		if len(ids) == 0 && !s.Popular {
+			return recommend.Answer{Err: fmt.Errorf("%w: the basket is empty", ErrInvalid)}
+		}
+		return s.ForBasket(ids, weights)
+	})
+	return results[0], err
+}
+
+// recommendEach gives n origins, which these ids speak for, each its results or its error.
+func (db *DB) recommendEach(ctx context.Context, ids []string, n, k int, options []ReadOption,
+	answer func(s *recommend.Session, i int) recommend.Answer,
+) ([][]Recommendation, error) {
+	results := make([][]Recommendation, n)
+	q, err := newCriteria(k, options)
+	if err != nil {
+		return results, err
+	}
+	if q.popular != nil {
+		ids = nil // even unknown ones are worth a training
+	}
+	var failures []error
+	var popular []int
+	err = db.withRecommender(ctx, options, ids, q, func(v *store.View, s *recommend.Session) error {
+		clear(results)
+		failures, popular = nil, nil
+		for i := 0; i < n && !s.Stopped(); i++ {
+			found := answer(s, i)
+			results[i], failures = slices.Grow(results[i], len(found.Results)), append(failures, found.Err)
+			for _, r := range found.Results {
+				results[i] = append(results[i], Recommendation{Hit(r.Hit), r.Shared, r.Related})
+			}
+			if found.Popular {
+				popular = append(popular, i)
+			}
+		}
+		reportProperties(v, &q.readOptions, results)
+		return checkFilters(ctx, v, &q.readOptions, results)
+	})
+	if err != nil {
+		clear(results)
+		return results, err
+	}
+	for _, i := range popular {
+		q.popular(i)
+	}
+	return results, errors.Join(failures...)
+}
+
+// LinkScores says how likely an edge is from the first node of each pair to the second. The order does not matter in
+// a graph without types, directions and times. A score higher by 1 stands for about e times the odds; scores
+// compare within one graph and fit. A pair that has the edge is scored without it, though the fit has seen it.
 func (db *DB) LinkScores(ctx context.Context, pairs [][2]string, options ...ReadOption) ([]float64, error) {
 	ids := make([]string, 0, 2*len(pairs))
 	for _, pair := range pairs {
@@ -57,26 +152,46 @@ func (db *DB) LinkScores(ctx context.Context, pairs [][2]string, options ...Read
 			return nil, fmt.Errorf("%w: %.200q is paired with itself", ErrInvalid, pair[0])
 		}
 	}
-	scores := make([]float64, len(pairs))
-	err := db.read(ctx, options, ids, func(r *model.Reader) error {
+	q, scores := &criteria{}, make([]float64, len(pairs))
+	for _, option := range options {
+		option(&q.readOptions)
+	}
+	err := db.withRecommender(ctx, options, ids, q, func(v *store.View, s *recommend.Session) error {
 		numbers, unknown := make([]uint32, len(ids)), []error(nil)
 		for i, id := range ids {
-			if numbers[i] = r.View.Number(id); numbers[i] == csr.None {
+			if numbers[i] = v.Number(id); numbers[i] == csr.None {
 				unknown = append(unknown, model.NodeError(ErrUnknownNode, id))
 			}
 		}
-		if unknown != nil {
-			return errors.Join(unknown...)
+		for i := 0; i < len(pairs) && unknown == nil && !s.Stopped(); i++ {
+			scores[i] = s.Score(numbers[2*i], numbers[2*i+1])
 		}
-		return db.recommender.With(ctx, r, db.searches.Of(db.name), func(l *recommend.Linker) error {
-			for i := 0; i < len(pairs) && !l.Stopped(); i++ {
-				scores[i] = l.Score(numbers[2*i], numbers[2*i+1])
-			}
-			return nil
-		})
+		return errors.Join(unknown...)
 	})
 	if err != nil {
 		return nil, err
 	}
 	return scores, nil
+}
+
+// question returns what the criteria ask of the recommender in this view.
+func (q *criteria) question(v *store.View) (*recommend.Question, error) {
+	switch {
+	case q.offset < 0 || q.offset > maxHits:
+		return nil, fmt.Errorf("%w: the offset is %d; it must be from 0 to %d", ErrBadSetting, q.offset, maxHits)
+	case q.direction < Both || q.direction > In:
+		return nil, fmt.Errorf("%w: there is no direction %d", ErrBadSetting, q.direction)
+	}
+	question := &recommend.Question{
+		Criteria: *q.on(v), Type: recommend.AnyType, Incoming: q.direction == In,
+		Known: q.known, Popular: q.popular != nil, Offset: q.offset, Reasons: q.reasons,
+	}
+	if q.edgeType != nil {
+		number, found := v.Types().Find(*q.edgeType)
+		if !found {
+			return nil, fmt.Errorf("%w: no edge has the type %.200q", ErrNoMatch, *q.edgeType)
+		}
+		question.Type = number
+	}
+	return question, nil
 }

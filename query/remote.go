@@ -70,6 +70,8 @@ func (d *database) carryOut(ctx context.Context, r remote.Request) (count int, e
 		return 0, db.SetKeep(ctx, r.Type, r.Keep)
 	case remote.Expire:
 		return 0, db.Expire(ctx)
+	case remote.Fit:
+		return 0, db.prepareFit(ctx)
 	case remote.Repair:
 		return db.Repair(ctx)
 	case remote.DropModel:

@@ -67,7 +67,10 @@ func (db *DB) SimilarToVector(ctx context.Context, vector []float32, k int, opti
 			return fmt.Errorf("%w: the vector has %d numbers, and the model's have %d", ErrInvalid, len(vector), dim)
 		}
 		defer reportProperties(r.View, &q.readOptions, hits)
-		return db.nearest(ctx, r, q, []search.Target{{Vector: scaled, Node: csr.None}}, hits)
+		if err := db.nearest(ctx, r, q, []search.Target{{Vector: scaled, Node: csr.None}}, hits); err != nil {
+			return err
+		}
+		return checkFilters(ctx, r.View, &q.readOptions, hits)
 	})
 	if err != nil {
 		return nil, err
@@ -89,6 +92,9 @@ func searchEach[T result](ctx context.Context, db *DB, ids []string, k int, opti
 		clear(results)
 		failures := make([]error, len(ids))
 		if err := answer(r, q, results, failures); err != nil {
+			return err
+		}
+		if err := checkFilters(ctx, r.View, &q.readOptions, results); err != nil {
 			return err
 		}
 		reportProperties(r.View, &q.readOptions, results)

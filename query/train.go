@@ -19,7 +19,7 @@ const retryAfter = time.Minute
 
 // Train trains a model with these settings and makes it the one that reads use. It trains nothing
 // if the model is stored with them and the graph has not changed since. Under netmf, deepwalk and
-// line, Refine and Hops change without training.
+// line, Refine and Hops change without training. It also refits a recommender that the graph has changed under.
 // To keep some stored settings, start from those that DB.Settings returns.
 //
 // The training belongs to the database, and calls with equal settings share it. If ctx ends first
@@ -32,12 +32,16 @@ func (db *DB) Train(ctx context.Context, settings Settings) error {
 	if db.connectedTo != "" {
 		return db.forwardOnly(ctx, remote.Request{Verb: remote.Train, Settings: settings})
 	}
-	return db.trainings.Fresh(schedule.Key{Model: settings.Model, Request: settings}, db.guarded(func(ctx context.Context) error {
+	err = db.trainings.Fresh(schedule.Key{Model: settings.Model, Request: settings}, db.guarded(func(ctx context.Context) error {
 		return db.keeper.Train(ctx, model.Request{Settings: settings, Threads: db.options.Threads, AsLast: true})
 	}))(ctx)
+	if err != nil {
+		return err
+	}
+	return db.refreshFit(ctx)
 }
 
-// Refresh retrains every stored model that the graph has changed under, with its stored settings.
+// Refresh retrains every stored model that the graph has changed under, with its stored settings, and likewise the recommender.
 // It shares trainings and waits for them as Train does. It also fits again any classifier that Predict has fitted.
 func (db *DB) Refresh(ctx context.Context) error {
 	if err := db.refreshModels(ctx); err != nil {
@@ -68,7 +72,7 @@ func (db *DB) refreshModels(ctx context.Context) error {
 			return ctx.Err()
 		}
 	}
-	return err
+	return errors.Join(err, db.refreshFit(ctx))
 }
 
 // CancelTraining stops the graph's running and waiting trainings, and returns once they have ended.
@@ -155,6 +159,9 @@ func (db *DB) afterWrite() {
 			if db.options.Refresh == RefreshInBackground && db.stale(v, &m) {
 				db.refresh(m.Settings.Model, true)
 			}
+		}
+		if db.options.Refresh == RefreshInBackground && db.recommender.State(v).Drift > db.options.MaxDrift {
+			db.refit(false, true)
 		}
 		return nil
 	})

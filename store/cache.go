@@ -27,9 +27,10 @@ type cacheUse struct{ readers, writers atomic.Int64 }
 type cache struct {
 	records [slots]atomic.Pointer[any]
 
-	mu    sync.Mutex // guards the two maps; the trees need no lock
+	mu    sync.Mutex // guards the maps; the trees need no lock
 	pages trees[page]
 	rows  trees[[]float32]
+	memos trees[Memo]
 }
 
 type trees[T any] map[Table]*versioncache.Tree[T]
@@ -47,7 +48,7 @@ func treeOf[T any](c *cache, all *trees[T], t Table) *versioncache.Tree[T] {
 }
 
 // after returns the cache of the commit that makes these changes and keeps these spaces.
-func (c *cache) after(changes *overlay, spaces []Space) *cache {
+func (c *cache) after(changes *overlay, keys keyspace, spaces []Space) *cache {
 	next := &cache{}
 	for slot, record := range changes.records {
 		if record != nil {
@@ -59,6 +60,7 @@ func (c *cache) after(changes *overlay, spaces []Space) *cache {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	next.pages, next.rows = c.pages.after(changes.pages, spaces), c.rows.after(changes.rows, spaces)
+	next.memos = c.memos.after(c.staleMemos(changes, keys), spaces)
 	return next
 }
 
@@ -127,6 +129,9 @@ func (c *cache) clear() {
 		tree.Clear()
 	}
 	for _, tree := range c.rows {
+		tree.Clear()
+	}
+	for _, tree := range c.memos {
 		tree.Clear()
 	}
 }

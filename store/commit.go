@@ -170,7 +170,7 @@ func (g *Graph) save(b *batch) error {
 	}
 	s.counters.commits.Add(1)
 	s.counters.commitTime.Add(int64(time.Since(began)))
-	g.endCommit(before.cache.after(&b.overlay, head.Spaces))
+	g.endCommit(before.cache.after(&b.overlay, g.keys, head.Spaces))
 	return nil
 }
 

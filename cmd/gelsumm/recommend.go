@@ -2,12 +2,19 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio"
 )
 
 func init() { register(newRecommendCommand) }
@@ -18,45 +25,168 @@ func newRecommendCommand(a *app) *cobra.Command {
 		Short: "Print the edges that nodes are likeliest to gain",
 		Long: `Print query<TAB>node<TAB>score, best first, for edges that do not exist yet. A score higher by 1
 stands for about 2.7 times the odds. A NODE of - reads ids from standard input, one a line.
+The first call fits the recommender on the graph's own edges, and stores it.
 
 With --explain a row goes on with the word "shared" and neighbours of both nodes. If there are
-none, it has the word "related" and neighbours of the query that lead to the node.
+none, it has the word "related" and neighbours of the query that lead to the node. A row that
+--popular has added ends with the word "popular".
+
+With --basket each line of the file is a basket, with tabs between its ids, and the query is the
+line's number.
 
 With --pairs the ids are taken two at a time, or two to a line with a tab between, and each pair
 is scored.`,
 		Example: `  gelsumm recommend db ada
   gelsumm recommend db ada --kind book --explain 3
+  gelsumm recommend db ada --type follows --offset 10
+  printf 'dune\temma\n' | gelsumm recommend db --basket -
   gelsumm recommend db --pairs ada bob`,
-		Args: arguments(2, -1),
+		Args: arguments(1, -1),
 	}
-	flags := addSearchFlags(command)
-	reasons := command.Flags().Int("explain", 0, "give up to this many `reasons` for each result")
-	byPairs := command.Flags().Bool("pairs", false, "score the given pairs of nodes")
-	for _, other := range []string{"top", "kind", "label", "min-score", "explain", "where", "show", "properties"} {
-		command.MarkFlagsMutuallyExclusive("pairs", other)
-	}
+	flags, own := addSearchFlags(command), addRecommendFlags(command)
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
 		options, err := flags.options()
 		if err != nil {
 			return err
 		}
-		options = append(options, query.Explain(*reasons))
+		if options, err = own.addOptions(options); err != nil {
+			return err
+		}
+		byBasket := command.Flags().Changed("basket")
+		if byBasket == (len(args) > 1) {
+			return wrongCallf("give either nodes or --basket; the form is: gelsumm %s", command.Use)
+		}
+		if byBasket {
+			return a.recommendForBaskets(ctx, args[0], own, options, flags)
+		}
 		ids, err := a.nodeArguments(ctx, args[1:])
 		if err != nil {
 			return err
 		}
-		if *byPairs {
+		if own.byPairs {
 			return a.scorePairs(ctx, args[0], ids, options, flags)
 		}
-		return a.search(ctx, args[0], flags, func(db *query.DB) error {
-			return inBatches(ids, flags.k,
-				func(batch []string) ([][]query.Recommendation, error) {
-					return db.RecommendForEach(ctx, batch, flags.k, options...)
-				},
-				func(id string, result query.Recommendation) error { return a.printResult(id, result, flags) })
-		})
+		return a.recommendForNodes(ctx, args[0], ids, own, options, flags)
 	})
 	return command
+}
+
+// recommendFlags are those that similar lacks.
+type recommendFlags struct {
+	command                      *cobra.Command
+	edgeType, direction, baskets string
+	reasons, offset              int
+	known, popular, byPairs      bool
+}
+
+func addRecommendFlags(command *cobra.Command) *recommendFlags {
+	r, flags := &recommendFlags{command: command}, command.Flags()
+	flags.StringVar(&r.edgeType, "type", "", "recommend edges of this `type` (default the one that each node has most of)")
+	flags.StringVar(&r.direction, "direction", "out", "for a directed type: out asks whom the node will link to, and in who will link to it")
+	flags.BoolVar(&r.known, "known", false, "keep the nodes that the query has such an edge to already")
+	flags.IntVar(&r.offset, "offset", 0, "skip this many `results` of each query")
+	flags.StringVar(&r.baskets, "basket", "", "recommend for each line of this `file` in place of a NODE; - is standard input")
+	flags.BoolVar(&r.popular, "popular", false, "give a query that is unknown or has no edges what is popular lately")
+	flags.IntVar(&r.reasons, "explain", 0, "give up to this many `reasons` for each result")
+	flags.BoolVar(&r.byPairs, "pairs", false, "score the given pairs of nodes")
+	complete(command, "direction", "out", "in")
+	for _, other := range []string{"top", "kind", "label", "min-score", "explain", "known", "offset", "basket", "popular"} {
+		command.MarkFlagsMutuallyExclusive("pairs", other)
+	}
+	return r
+}
+
+func (r *recommendFlags) addOptions(options []query.ReadOption) ([]query.ReadOption, error) {
+	direction, known := map[string]query.Direction{"out": query.Out, "in": query.In}[r.direction]
+	if !known {
+		return nil, wrongCallf("direction is %q; choose from out, in", r.direction)
+	}
+	options = append(options, query.Explain(r.reasons), query.Offset(r.offset), query.InDirection(direction))
+	if r.command.Flags().Changed("type") {
+		options = append(options, query.OfType(r.edgeType))
+	}
+	if r.known {
+		options = append(options, query.Known())
+	}
+	return options, nil
+}
+
+// withRecommender is search, after the recommender has been fitted and stored for later commands. If the database
+// cannot be written just now, use fits it in memory. If ids are given and none is known, nothing is fitted.
+func (a *app) withRecommender(ctx context.Context, dir string, flags *searchFlags, ids []string, use func(*query.DB) error) error {
+	prepared := false
+	err := a.search(ctx, dir, flags, func(db *query.DB) error {
+		worthwhile := ids == nil
+		err := db.View(ctx, func(s *query.Snapshot) error {
+			worthwhile = worthwhile || slices.ContainsFunc(ids, func(id string) bool {
+				_, known := s.Node(id)
+				return known
+			})
+			return nil
+		})
+		if err == nil && worthwhile {
+			err = db.PrepareRecommender(ctx, flags.read.options()...)
+		}
+		if prepared = err == nil; !prepared {
+			return err
+		}
+		return use(db)
+	})
+	unwritable := []error{query.ErrInUse, query.ErrReadOnly, query.ErrDiskFull, os.ErrPermission, syscall.EROFS}
+	if !prepared && slices.ContainsFunc(unwritable, func(cause error) bool { return errors.Is(err, cause) }) {
+		return a.search(ctx, dir, flags, use)
+	}
+	return err
+}
+
+func (a *app) recommendForNodes(ctx context.Context, dir string, ids []string, own *recommendFlags, options []query.ReadOption, flags *searchFlags) error {
+	var batch []string
+	cold, needed := map[string]bool{}, ids
+	if own.popular {
+		options, needed = append(options, query.OrPopular(func(i int) { cold[batch[i]] = true })), nil
+	}
+	return a.withRecommender(ctx, dir, flags, needed, func(db *query.DB) error {
+		return inBatches(ids, flags.k,
+			func(some []string) ([][]query.Recommendation, error) {
+				batch = some
+				return db.RecommendForEach(ctx, batch, flags.k, options...)
+			},
+			func(id string, result query.Recommendation) error { return a.printResult(id, result, cold[id], flags) })
+	})
+}
+
+func (a *app) recommendForBaskets(ctx context.Context, dir string, own *recommendFlags, options []query.ReadOption, flags *searchFlags) error {
+	var baskets [][]query.BasketItem
+	err := a.readInput(ctx, own.baskets, func(r io.Reader) (err error) {
+		baskets, err = graphio.ReadBaskets(r)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", inputName(own.baskets), err)
+	}
+	cold := false
+	if own.popular {
+		options = append(options, query.OrPopular(func(int) { cold = true }))
+	}
+	return a.withRecommender(ctx, dir, flags, nil, func(db *query.DB) error {
+		var failures []error
+		for i, basket := range baskets {
+			if cold = false; len(basket) == 0 && !own.popular {
+				continue
+			}
+			results, err := db.RecommendForBasket(ctx, basket, flags.k, options...)
+			if isNodeError(err) {
+				failures, err = append(failures, fmt.Errorf("line %d: %w", i+1, err)), nil
+			}
+			for j := 0; j < len(results) && err == nil; j++ {
+				err = a.printResult(strconv.Itoa(i+1), results[j], cold, flags)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return errors.Join(failures...)
+	})
 }
 
 func (a *app) scorePairs(ctx context.Context, dir string, ids []string, options []query.ReadOption, flags *searchFlags) error {
@@ -74,7 +204,7 @@ func (a *app) scorePairs(ctx context.Context, dir string, ids []string, options 
 		}
 		pairs = append(pairs, [2]string(pair))
 	}
-	return a.readDB(dir, func(db *query.DB) error {
+	return a.withRecommender(ctx, dir, flags, ids, func(db *query.DB) error {
 		scores, err := db.LinkScores(ctx, pairs, options...)
 		for i := 0; i < len(scores) && err == nil; i++ {
 			err = a.printHit(pairs[i][0], query.Hit{ID: pairs[i][1], Score: scores[i]}, flags)

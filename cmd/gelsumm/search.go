@@ -36,7 +36,7 @@ func (s *searchFlags) options() ([]query.ReadOption, error) {
 	if s.k < 1 {
 		return nil, wrongCallf("k is %d; it must be at least 1", s.k)
 	}
-	options := append(s.read.options(), query.MinScore(s.minScore))
+	options := append(s.read.options(), query.MinScore(s.minScore), query.CheckFilters())
 	if s.kinds != nil {
 		options = append(options, query.OfKind(s.kinds...))
 	}
@@ -95,21 +95,24 @@ func (a *app) printHits(ids []string, flags *searchFlags, search func(id string)
 }
 
 func (a *app) printHit(id string, hit query.Hit, flags *searchFlags) error {
-	return a.printResult(id, query.Recommendation{Hit: hit}, flags)
+	return a.printResult(id, query.Recommendation{Hit: hit}, false, flags)
 }
 
 // printResult prints a row, in which any properties and then any reasons follow the score.
-func (a *app) printResult(id string, result query.Recommendation, flags *searchFlags) error {
+func (a *app) printResult(id string, result query.Recommendation, popular bool, flags *searchFlags) error {
 	if *flags.asJSON {
 		return a.printJSON(struct {
 			Query string `json:"query"`
 			query.Recommendation
+			Popular    bool             `json:"popular,omitempty"`
 			Properties query.Properties `json:"properties,omitzero"`
-		}{id, result, flags.properties.shown(result.ID)})
+		}{id, result, popular, flags.properties.shown(result.ID)})
 	}
 	cells := []string{id, result.ID, strconv.FormatFloat(result.Score, 'f', 6, 64)}
 	cells = append(cells, flags.properties.cells(result.ID)...)
-	if len(result.Shared) > 0 {
+	if popular {
+		cells = append(cells, "popular")
+	} else if len(result.Shared) > 0 {
 		cells = append(append(cells, "shared"), result.Shared...)
 	} else if len(result.Related) > 0 {
 		cells = append(append(cells, "related"), result.Related...)

@@ -1,9 +1,12 @@
 package graphio
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"strings"
 
+	"github.com/gelsumm/gelsumm/query"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -18,4 +21,24 @@ func ReadIDs(r io.Reader) ([]string, error) {
 		return nil, err
 	}
 	return ids, nil
+}
+
+// ReadBaskets reads a basket from each line, with tabs between its ids. A blank line gives an empty one.
+func ReadBaskets(r io.Reader) ([][]query.BasketItem, error) {
+	var baskets [][]query.BasketItem
+	for lines := table.NewLines(r); ; {
+		line, err := lines.Next()
+		if errors.Is(err, io.EOF) {
+			return baskets, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("line %d: %w", lines.Number, err)
+		}
+		var basket []query.BasketItem
+		for id := range strings.SplitSeq(line, "\t") {
+			if id = strings.TrimSpace(id); id != "" {
+				basket = append(basket, query.BasketItem{ID: strings.Clone(id)})
+			}
+		}
+		baskets = append(baskets, basket)
+	}
 }

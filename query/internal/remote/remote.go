@@ -29,6 +29,7 @@ const (
 	SetFactor = "factor"
 	SetKeep   = "keep"
 	Expire    = "expire"
+	Fit       = "fit"
 
 	storeVerb = "store"
 	pingVerb  = "ping"

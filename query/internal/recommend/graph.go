@@ -1,0 +1,183 @@
+package recommend
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/gelsumm/gelsumm/internal/budget"
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/recommend/ranker"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// typesOf returns the graph's types. Their typical weights are a guess, which a fit replaces.
+func typesOf(v *store.View) []ranker.Type {
+	types := make([]ranker.Type, max(len(v.Types().List), 1))
+	typical := math.Exp2(math.Round(math.Log2(v.Head().TypicalWeight()))) // rounded, so that a write seldom changes it
+	for number := range types {
+		types[number] = ranker.Type{Factor: v.Types().At(uint32(number)).Factor, Typical: typical}
+	}
+	return types
+}
+
+// reached returns the graph's newest time or the clock, whichever is earlier.
+func reached(v *store.View) int64 {
+	if v.Types().Plain() {
+		return ranker.NoTime
+	}
+	return min(v.Types().Newest, time.Now().UnixMilli())
+}
+
+// linkOf returns an edge as one of its nodes sees it.
+func linkOf(e store.TypedEdge, node uint32, stored *store.Types, types []ranker.Type) ranker.Link {
+	direction := ranker.Undirected
+	if !stored.Plain() && stored.List[e.Type].Directed {
+		if direction = ranker.Incoming; e.Source == node {
+			direction = ranker.Outgoing
+		}
+	}
+	return ranker.Link{Node: e.Other(node), Role: ranker.RoleOf(e.Type, direction), Strength: ranker.Strength(e.Weight, types[e.Type].Typical), Time: e.Time}
+}
+
+// admit returns an error if a fit would need more than this many bytes.
+func admit(v *store.View, bytes int) error {
+	const plainLink, typedLink, loadedLink = 8, 20, 16
+	head, edges := v.Head(), v.Types().Total(v.Head())
+	link, loading := plainLink, plainLink
+	if !v.Types().Plain() {
+		link, loading = typedLink, loadedLink
+	}
+	held := 2*edges*link + max(2*edges*loading, ranker.FitBytes(int(head.Order), 2*edges, link))
+	return budget.Admit(bytes, held, fmt.Sprintf("fitting the recommender on %d nodes and %d edges", head.Nodes, edges))
+}
+
+func loadWhole(ctx context.Context, v *store.View) *ranker.Whole {
+	order := v.Head().Order
+	w := &ranker.Whole{Types: typesOf(v), Kinds: make([]string, order), Now: reached(v)}
+	kinds := map[string]string{}
+	for number, node := range v.Nodes(ctx) {
+		if _, known := kinds[node.Kind]; !known {
+			kinds[node.Kind] = node.Kind
+		}
+		w.Kinds[number] = kinds[node.Kind]
+	}
+	edges, logs, counts := loadEdges(ctx, v), make([]float64, len(w.Types)), make([]float64, len(w.Types))
+	if v.Err() != nil {
+		return nil
+	}
+	for e := range edges {
+		if counts[e.Type]++; e.Weight != 1 {
+			logs[e.Type] += math.Log(e.Weight)
+		}
+	}
+	for number := range w.Types {
+		w.Types[number].Typical = math.Exp(logs[number] / max(counts[number], 1))
+	}
+	stored := v.Types()
+	w.Fill(order, func(add func(uint32, ranker.Link)) {
+		for e := range edges {
+			add(e.Source, linkOf(e, e.Source, stored, w.Types))
+		}
+	})
+	if summary := model.CurrentSummary(v, ""); summary.Space != 0 {
+		w.Supernodes = summary.Partition(v).Supernode
+	}
+	return w
+}
+
+// loadEdges reads every edge, and yields them in order as often as it is asked.
+func loadEdges(ctx context.Context, v *store.View) iter.Seq[store.TypedEdge] {
+	if !v.Types().Plain() {
+		return slices.Values(v.LoadTypedEdges(ctx))
+	}
+	lists := v.LoadGraph(ctx) // a quarter of the memory
+	return func(yield func(store.TypedEdge) bool) {
+		for node := range uint32(lists.Order()) {
+			targets, weights := lists.Neighbors(node)
+			for i, target := range targets {
+				if node < target && !yield(store.TypedEdge{Source: node, Target: target, Weight: csr.Weight(weights, i), Time: store.NoTime}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// A card is what is cached of a node, for one model.
+type card struct {
+	memo  store.Memo // holds the card itself, which spares a read of memory
+	model *ranker.Model
+	ranker.Node
+	record atomic.Pointer[store.Node] // nil until it is needed
+	vector atomic.Pointer[generationVector]
+}
+
+// graph is a snapshot as a ranker.Graph.
+type graph struct {
+	ctx   context.Context
+	view  *store.View
+	memos store.Memos
+	model *ranker.Model
+	order uint32
+
+	edges []store.TypedEdge
+}
+
+func (g *graph) card(number uint32) *card {
+	if memo := g.memos.At(number); memo != nil {
+		if c, ours := memo.Value.(*card); ours && c.model == g.model {
+			return c
+		}
+	}
+	c := &card{model: g.model}
+	c.memo.Value = c
+	g.edges = g.view.TypedEdges(number, g.edges)
+	c.Links = ranker.MakeLinks(len(g.edges))
+	for _, e := range g.edges {
+		if e.Other(number) >= g.order {
+			g.view.Damaged("node number %d has an edge to a node that does not exist", number)
+			break
+		}
+		c.Add(linkOf(e, number, g.view.Types(), g.model.Types))
+	}
+	const overhead = 160
+	g.memos.Charge(overhead + c.Bytes())
+	g.memos.Put(number, &c.memo)
+	return c
+}
+
+func (g *graph) record(number uint32) *store.Node {
+	c := g.card(number)
+	record := c.record.Load()
+	if record == nil {
+		record = new(g.view.Node(number))
+		const overhead, labelOverhead = 96, 16
+		bytes := overhead + len(record.ID) + len(record.Kind)
+		for _, label := range record.Labels {
+			bytes += labelOverhead + len(label)
+		}
+		if g.memos.Charge(bytes); g.view.Err() == nil {
+			c.record.Store(record)
+		}
+	}
+	return record
+}
+
+func (g *graph) Order() uint32 { return g.order }
+
+// Has is quick for a node that has a memo, since a removal would have cleared that.
+func (g *graph) Has(number uint32) bool {
+	return number < g.order && (g.memos.At(number) != nil || g.view.Node(number).ID != "")
+}
+
+func (g *graph) Node(number uint32) *ranker.Node { return &g.card(number).Node }
+func (g *graph) Kind(number uint32) string       { return g.record(number).Kind }
+func (g *graph) ID(number uint32) string         { return g.record(number).ID }
+func (g *graph) Charge(bytes int)                { g.memos.Charge(bytes) }
+func (g *graph) Stopped() bool                   { return g.view.Stopped(g.ctx) }

@@ -1,0 +1,190 @@
+package perceptron
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/sample"
+	"github.com/gelsumm/gelsumm/internal/simd"
+)
+
+// A Part is what a row stands for in training.
+type Part uint8
+
+// A group's winners are to outscore its rivals, by a conditional logit. That leaves the level of a group's
+// scores open, so a logistic regression across all groups also tells positives from negatives.
+const (
+	Winner Part = iota
+	Rival
+	Positive
+	Negative
+)
+
+// A Row describes one row of a group's inputs.
+type Row struct {
+	Part    Part
+	Context int
+	Offset  float32 // the log of how many rivals it stands for
+}
+
+// A Group is rows that are compared with one another.
+type Group struct {
+	Rows   []Row
+	Inputs []float32 // row after row
+}
+
+var (
+	Epochs = 8
+	Batch  = 16
+	Rate   = 0.01
+	// Decay draws each weight toward its start, as a prior whose pull fades with more groups.
+	Decay = 10.0
+	// LevelWeight is that of the logistic regression beside the conditional logit.
+	LevelWeight float32 = 0.2
+	WinnerPower         = 0.5
+)
+
+// A trainer minimizes the loss by Adam (Kingma and Ba, 2015).
+type trainer struct {
+	*Network
+	gradient, mean, square []float32
+	level, levelGradient   float32 // the score at which a positive and a negative are as likely
+
+	units, scores, slopes []float32 // of the present group
+}
+
+// Train returns a network for rows of this many inputs, at most 256, in contexts numbered below contexts.
+func Train(ctx context.Context, groups []Group, inputs, contexts int) (*Network, error) {
+	size := (inputs + 2 + contexts) * Width
+	n := &Network{Inputs: inputs, Contexts: contexts, Weights: make([]float32, size)}
+	t := &trainer{Network: n, gradient: make([]float32, size), mean: make([]float32, size), square: make([]float32, size)}
+	random := sample.New(1, 0)
+	spread := float32(math.Sqrt(3 / float64(inputs)))
+	for i := range inputs {
+		for unit := 1; unit < Width; unit++ {
+			n.row(n.Weights, i)[unit] = (2*random.Float32() - 1) * spread
+		}
+	}
+	n.Weights[0], n.output(n.Weights)[0] = 2, 1
+	anchor := make([]float32, size)
+	anchor[0], n.output(anchor)[0] = 2, 1
+
+	order, shuffler := slices.Clone(groups), rand.New(&random)
+	steps, step := Epochs*((len(groups)+Batch-1)/Batch), 0
+	for range Epochs {
+		shuffler.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+		for batch := range slices.Chunk(order, Batch) {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			pull := float32(Decay) * float32(len(batch)) / float32(len(groups))
+			for i, weight := range n.Weights {
+				t.gradient[i] = pull * (weight - anchor[i])
+			}
+			for _, group := range batch {
+				t.learn(group)
+			}
+			step++
+			t.descend(step, Rate*float64(steps-step+1)/float64(steps))
+		}
+	}
+	n.bias(n.Weights)[0] -= t.level / n.output(n.Weights)[0]
+	return n, nil
+}
+
+func matrix(data []float32, rows, cols int) simd.View {
+	return simd.View{Data: data, Rows: rows, Cols: cols, RowStride: cols, ColStride: 1}
+}
+
+// learn adds a group's part of the gradient.
+func (t *trainer) learn(g Group) {
+	rows := len(g.Rows)
+	if rows == 0 {
+		return
+	}
+	t.units, t.scores = slices.Grow(t.units[:0], rows*Width)[:rows*Width], t.scores[:0]
+	for i, row := range g.Rows {
+		t.start(t.row(t.units, i), row.Context)
+	}
+	inputs, units := matrix(g.Inputs, rows, t.Inputs), matrix(t.units, rows, Width)
+	simd.MulAdd(units, inputs, matrix(t.Weights, t.Inputs, Width))
+	for i := range rows {
+		t.scores = append(t.scores, t.finish(t.row(t.units, i)))
+	}
+	t.differentiate(g.Rows)
+	output := t.output(t.Weights)
+	for i, slope := range t.slopes {
+		own := t.row(t.units, i)
+		simd.Axpy(slope, own, t.output(t.gradient))
+		own[0] = 1
+		for unit, x := range own {
+			own[unit] = onlyIfPositive(x, slope*output[unit])
+		}
+		simd.Axpy(1, own, t.bias(t.gradient))
+		simd.Axpy(1, own, t.contextBias(t.gradient, g.Rows[i].Context))
+	}
+	simd.MulAdd(matrix(t.gradient, t.Inputs, Width), inputs.T(), units)
+}
+
+// onlyIfPositive returns y if x is positive and otherwise 0, without a branch that no processor could predict.
+func onlyIfPositive(x, y float32) float32 {
+	bits := int32(math.Float32bits(x))
+	return math.Float32frombits(math.Float32bits(y) & uint32((-bits&^bits)>>31))
+}
+
+// differentiate sets the slope of the loss in each score.
+func (t *trainer) differentiate(rows []Row) {
+	peak, winners := float32(-math.MaxFloat32), 0
+	for i, row := range rows {
+		if row.Part <= Rival {
+			peak = max(peak, t.scores[i])
+		}
+		if row.Part == Winner {
+			winners++
+		}
+	}
+	t.slopes = t.slopes[:0]
+	var total float32
+	for i, row := range rows {
+		var slope float32
+		if row.Part <= Rival {
+			slope = float32(math.Exp(float64(t.scores[i] + row.Offset - peak)))
+			total += slope
+		} else {
+			slope = float32(1 / (1 + math.Exp(float64(t.level-t.scores[i]))))
+			if row.Part == Positive {
+				slope--
+			}
+			slope *= LevelWeight
+			t.levelGradient -= slope
+		}
+		t.slopes = append(t.slopes, slope)
+	}
+	each := float32(math.Pow(float64(max(winners, 1)), -WinnerPower)) // so that a few busy groups do not decide
+	for i, row := range rows {
+		if row.Part <= Rival {
+			t.slopes[i] *= each * float32(winners) / total
+		}
+		if row.Part == Winner {
+			t.slopes[i] -= each
+		}
+	}
+}
+
+func (t *trainer) descend(step int, rate float64) {
+	const meanMemory, squareMemory = 0.9, 0.99
+	size := float32(rate * math.Sqrt(1-math.Pow(squareMemory, float64(step))) / (1 - math.Pow(meanMemory, float64(step))))
+	t.output(t.gradient)[0] = 0 // the linear part needs no second factor
+	for i, g := range t.gradient {
+		t.mean[i] += (1 - meanMemory) * (g - t.mean[i])
+		t.square[i] += (1 - squareMemory) * (g*g - t.square[i])
+		t.Weights[i] -= size * t.mean[i] / (float32(math.Sqrt(float64(t.square[i]))) + 1e-6)
+		if t.Weights[i] > -1e-12 && t.Weights[i] < 1e-12 { // subnormal numbers are slow
+			t.Weights[i], t.mean[i], t.square[i] = 0, 0, 0
+		}
+	}
+	const levelRate = 0.1
+	t.level, t.levelGradient = t.level-levelRate*t.levelGradient, 0
+}

@@ -1,0 +1,79 @@
+package ranker
+
+import "math"
+
+// A Scored is a node with a score.
+type Scored struct {
+	Node  uint32
+	Score float32
+}
+
+// A queue is a heap of nodes, the best score first and then the least number. An entry packs both
+// into one number that sorts that way, which makes it several times as quick as container/heap.
+type queue []uint64
+
+const signBit = 1 << 31
+
+func entry(node uint32, score float32) uint64 {
+	bits := math.Float32bits(score)
+	if bits&signBit != 0 {
+		bits = ^bits
+	} else {
+		bits |= signBit
+	}
+	return uint64(bits)<<32 | uint64(^node)
+}
+
+// add appends a node. Call arrange after the last.
+func (q *queue) add(node uint32, score float32) { *q = append(*q, entry(node, score)) }
+
+func (q queue) arrange() {
+	for i := len(q)/2 - 1; i >= 0; i-- {
+		q.sink(i)
+	}
+}
+
+// push adds a node to a queue that is arranged.
+func (q *queue) push(node uint32, score float32) {
+	q.add(node, score)
+	for heap, i := *q, len(*q)-1; i > 0 && heap[(i-1)/2] < heap[i]; i = (i - 1) / 2 {
+		heap[(i-1)/2], heap[i] = heap[i], heap[(i-1)/2]
+	}
+}
+
+func (q queue) best() Scored {
+	bits := uint32(q[0] >> 32)
+	if bits&signBit != 0 {
+		bits &^= signBit
+	} else {
+		bits = ^bits
+	}
+	return Scored{^uint32(q[0]), math.Float32frombits(bits)}
+}
+
+func (q *queue) pop() Scored {
+	best, last := q.best(), len(*q)-1
+	(*q)[0] = (*q)[last]
+	if *q = (*q)[:last]; last > 0 {
+		q.sink(0)
+	}
+	return best
+}
+
+func (q queue) sink(i int) {
+	sinking := q[i]
+	for child := 2*i + 1; child < len(q); i, child = child, 2*child+1 {
+		if child+1 < len(q) {
+			right := 0 // set without a branch, which no processor could predict
+			if q[child+1] > q[child] {
+				right = 1
+			}
+			child += right
+		}
+		if q[child] <= sinking {
+			break
+		}
+		q[i] = q[child]
+	}
+	q[i] = sinking
+}

@@ -1,0 +1,133 @@
+package ranker
+
+import (
+	"iter"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Score returns the score of the pair of the origin and another node, to which it has no link of the asked role.
+func (s *Survey) Score(node uint32) float32 { return s.score(s.portrait(node)) }
+
+func (s *Survey) score(to *portrait) float32 {
+	var t terms
+	firstKind := s.describe(to, &t)
+	scorer := &s.model.Scorer
+	if scorer.Network == nil {
+		return prior(&t)
+	}
+	s.inputs = scorer.encode(s.inputs[:0], &t)
+	return scorer.Network.Apply(s.inputs, scorer.context(s.role, firstKind), &s.scratch)
+}
+
+// ScorePair returns the score that a link of this role from one node to another would have if it were absent.
+func (s *Survey) ScorePair(from, to uint32, role Role) float32 {
+	if !s.graph.Node(from).has(to, role) {
+		s.From(from, role)
+		return s.Score(to)
+	}
+	apart := func(node, other uint32, role Role) (*portrait, *Links) {
+		links := s.graph.Node(node).keeping(func(link Link) bool { return link.Node != other || link.Role != role })
+		return s.model.portray(node, s.portrait(node).kind, &links), &links
+	}
+	origin, links := apart(from, to, role)
+	s.from(origin, links, role)
+	end, _ := apart(to, from, role.inverse())
+	return s.score(end)
+}
+
+// A Wish says which nodes a ranking may hold.
+type Wish struct {
+	Keep  func(node uint32) bool // nil keeps all
+	Known bool                   // also those that the origin has a link of the asked role to
+	// More returns further nodes, with their scores, once the graph suggests none, and false when it has no more either. It may be nil.
+	More func() (nodes []Scored, more bool)
+	// Beside returns nodes that the graph cannot suggest, with their scores, given the best that it does. It may be nil.
+	Beside func(best []Scored) []Scored
+}
+
+// Ranking yields nodes for the origin, best first, and ties by id. Call it once for an origin.
+//
+// Each is the best of a pool that the shortlist keeps filled, so none depends on how many follow. The rare
+// node that joins the pool too late for its score is given one just below that of the node before it.
+func (s *Survey) Ranking(wish Wish) iter.Seq[Scored] { return s.ranking(wish, s.next, s.Score) }
+
+// Further is Ranking with nothing but the nodes of wish.More.
+func (s *Survey) Further(wish Wish) iter.Seq[Scored] {
+	return s.ranking(wish, func() (uint32, bool) { return 0, false }, nil)
+}
+
+func (s *Survey) ranking(wish Wish, next func() (uint32, bool), score func(uint32) float32) iter.Seq[Scored] {
+	refill := func() {
+		for len(s.pool) < poolSize {
+			node, found := next()
+			if !found {
+				break
+			}
+			s.pool.push(node, score(node))
+		}
+		for len(s.pool) == 0 && wish.More != nil && !s.graph.Stopped() {
+			nodes, more := wish.More()
+			if s.offer(nodes); !more {
+				wish.More = nil
+			}
+		}
+	}
+	return func(yield func(Scored) bool) {
+		s.keep = wish.Keep
+		if refill(); wish.Beside != nil {
+			s.offer(wish.Beside(s.leading()))
+		}
+		if wish.Known {
+			s.offerKnown()
+		}
+		var tied []uint32
+		for ceiling := float32(math.MaxFloat32); len(s.pool) > 0 && !s.graph.Stopped(); refill() {
+			best := s.pool.pop()
+			for tied = append(tied[:0], best.Node); len(s.pool) > 0 && s.pool.best().Score == best.Score; {
+				tied = append(tied, s.pool.pop().Node)
+			}
+			slices.SortStableFunc(tied, func(a, b uint32) int { return strings.Compare(s.graph.ID(a), s.graph.ID(b)) })
+			ceiling = min(best.Score, math.Nextafter32(ceiling, -math.MaxFloat32))
+			for _, node := range tied {
+				if !yield(Scored{node, ceiling}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (s *Survey) offer(nodes []Scored) {
+	for _, node := range nodes {
+		if s.admit(node.Node) {
+			s.pool.push(node.Node, node.Score)
+		}
+	}
+}
+
+// leading returns the best of the pool, in order.
+func (s *Survey) leading() (best []Scored) {
+	const enough = 32
+	for pool := slices.Clone(s.pool); len(pool) > 0 && len(best) < enough; {
+		best = append(best, pool.pop())
+	}
+	return best
+}
+
+// Popular is Ranking by popularity alone, lately if edges have times. A score is the log of a count of links.
+func (s *Survey) Popular(wish Wish) iter.Seq[Scored] {
+	next := func() (uint32, bool) {
+		for q := s.queue(popularSource); len(*q) > 0 && !s.graph.Stopped(); {
+			if node := q.pop().Node; s.stillLinked(node) && s.admit(node) {
+				return node, true
+			}
+		}
+		return 0, false
+	}
+	return s.ranking(Wish{Keep: wish.Keep}, next, func(node uint32) float32 {
+		f := s.portrait(node).facet(s.role.inverse())
+		return quickLog(s.model.Census.popularity(f, s.now))
+	})
+}

@@ -1,0 +1,138 @@
+package ranker
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/sample"
+	"github.com/gelsumm/gelsumm/query/internal/recommend/perceptron"
+)
+
+var (
+	// Of the pool, a trial describes the first firstRivals, and one in rivalStride of the rest.
+	firstRivals = 16
+	rivalStride = 4
+	// strangers are nodes drawn at random, which teach the scores of pairs that no shortlist holds.
+	strangers = 4
+	// basketEvery is how many trials there are to one whose origin is cut down to a small basket.
+	basketEvery = 6
+)
+
+// A trial holds the pairs that one question gives to learn from.
+type trial struct {
+	pairs    []terms
+	contexts []Context
+	rows     []perceptron.Row // without their contexts
+	weight   float32
+}
+
+// try describes the hidden links of a question, their rivals in the pool, and some strangers. whole has the hidden edges too.
+func (s *Survey) try(q question, whole *Whole, index int) (t trial) {
+	random, all := sample.New(2, uint64(index)), whole.linksOf(q.origin)
+	if t.weight = 1; index%basketEvery == 0 {
+		s.fromPart(q, &random)
+	} else {
+		s.From(q.origin, q.role)
+	}
+	add := func(node uint32, row perceptron.Row) {
+		t.pairs, t.rows = append(t.pairs, terms{}), append(t.rows, row)
+		t.contexts = append(t.contexts, Context{q.role, s.describe(s.portrait(node), &t.pairs[len(t.pairs)-1])})
+	}
+	s.keep = func(node uint32) bool { return !all.has(node, q.role) || slices.Contains(q.wanted, node) }
+	pool, found := make([]uint32, 0, poolSize), 0
+	for node, more := s.next(); more && len(pool) < poolSize; node, more = s.next() {
+		if pool = append(pool, node); slices.Contains(q.wanted, node) {
+			found++
+		}
+	}
+	t.pairs = make([]terms, 0, 1+strangers+min(found, 1)*(found+firstRivals+poolSize/rivalStride))
+	for place, skip := 0, random.IntN(rivalStride); place < len(pool) && found > 0; place++ {
+		switch node := pool[place]; {
+		case slices.Contains(q.wanted, node):
+			add(node, perceptron.Row{Part: perceptron.Winner})
+		case place < firstRivals:
+			add(node, perceptron.Row{Part: perceptron.Rival})
+		case place%rivalStride == skip:
+			add(node, perceptron.Row{Part: perceptron.Rival, Offset: float32(math.Log(float64(rivalStride)))})
+		}
+	}
+	add(q.wanted[random.IntN(len(q.wanted))], perceptron.Row{Part: perceptron.Positive})
+	for range strangers {
+		if node := uint32(random.IntN(int(whole.order()))); node != q.origin && !all.has(node, q.role) {
+			add(node, perceptron.Row{Part: perceptron.Negative})
+		}
+	}
+	return t
+}
+
+// fromPart makes the origin a basket of a few of its links.
+func (s *Survey) fromPart(q question, random *sample.Random) {
+	const largest = 5
+	whole := s.portrait(q.origin)
+	left, wanted := whole.facet(q.role).count, 1+random.IntN(largest)
+	links := s.graph.Node(q.origin).keeping(func(link Link) bool {
+		if link.Role != q.role {
+			return false
+		}
+		if left--; random.IntN(left+1) >= wanted {
+			return false
+		}
+		wanted--
+		return true
+	})
+	links.times = nil
+	s.from(s.model.portray(q.origin, whole.kind, &links), &links, q.role)
+}
+
+// places returns for each wanted node its place in each source, or poolSize if it is further down.
+func (s *Survey) places(q question) []Quotas {
+	s.From(q.origin, q.role)
+	places := make([]Quotas, len(q.wanted))
+	for source := range sources {
+		for i := range places {
+			places[i][source] = poolSize
+		}
+		last := uint32(csr.None)
+		for queue, place := s.queue(source), 0; len(*queue) > 0 && place < poolSize; {
+			if node := queue.pop().Node; node != last && node != q.origin && !s.links.has(node, q.role) {
+				if i := slices.Index(q.wanted, node); i >= 0 {
+					places[i][source] = min(places[i][source], place)
+				}
+				place, last = place+1, node
+			}
+		}
+	}
+	return places
+}
+
+func evenQuotas() Quotas {
+	return Quotas{poolSize / 2, poolSize / 8, poolSize / 4, poolSize / 16, poolSize / 16}
+}
+
+// chooseQuotas shares out the pool, each block of it to the source that then finds the most hidden links anew.
+func chooseQuotas(places []Quotas) (quotas Quotas) {
+	const block, enough = 4, 100
+	if len(places) < enough {
+		return evenQuotas()
+	}
+	for left := poolSize; left > 0; {
+		best, size, yield := 0, left, 0.0
+		for source := range sources {
+			for more := block; more <= left; more += block {
+				found := 0
+				for _, place := range places {
+					if place[source] < quotas[source]+more {
+						found++
+					}
+				}
+				if rate := float64(found) / float64(more); rate > yield {
+					best, size, yield = source, more, rate
+				}
+			}
+		}
+		quotas[best], left = quotas[best]+size, left-size
+		places = slices.DeleteFunc(places, func(place Quotas) bool { return place[best] < quotas[best] })
+	}
+	return quotas
+}

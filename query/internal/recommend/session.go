@@ -1,0 +1,231 @@
+package recommend
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/recommend/ranker"
+	"github.com/gelsumm/gelsumm/query/internal/search"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// AnyType stands for the type that suits the asking node.
+const AnyType = csr.None
+
+// A Question says what is to be recommended.
+type Question struct {
+	search.Criteria
+	Type     uint32 // a type's number, or AnyType
+	Incoming bool
+	Known    bool
+	Popular  bool // for an origin without edges
+	Offset   int
+	Reasons  int
+}
+
+func (q *Question) direction() ranker.Role {
+	if q.Incoming {
+		return ranker.Incoming
+	}
+	return ranker.Outgoing
+}
+
+func (q *Question) role(v *store.View, edgeType uint32) ranker.Role {
+	if !v.Types().At(edgeType).Directed {
+		return ranker.RoleOf(edgeType, ranker.Undirected)
+	}
+	return ranker.RoleOf(edgeType, q.direction())
+}
+
+// Misses reports whether the question is about a type that has edges now, and had none at the fit.
+func (f *Fit) Misses(v *store.View, q *Question) bool {
+	return q.Type != AnyType && v.Types().Count(q.Type, v.Head()) > 0 && !f.fitted.Knows(q.role(v, q.Type))
+}
+
+// A Result is a recommended node with its reasons.
+type Result struct {
+	search.Hit
+	Shared, Related []string
+}
+
+// An Answer is the results for one origin.
+type Answer struct {
+	Results []Result
+	Popular bool
+	Err     error // about the origin's nodes
+}
+
+// A Session answers a question for any number of origins, on one goroutine. Close it after use.
+type Session struct {
+	*Question
+	graph
+	reader   *model.Reader
+	searches search.Cache
+	fit      *Fit
+	survey   *ranker.Survey
+	failed   error
+
+	newcomers []newcomer
+}
+
+// Begin returns a session.
+func (f *Fit) Begin(ctx context.Context, r *model.Reader, searches search.Cache, q *Question) *Session {
+	v := r.View
+	s := &Session{Question: q, reader: r, searches: searches, fit: f}
+	s.graph = graph{ctx: ctx, view: v, memos: v.Memos(), model: f.modelFor(v), order: v.Head().Order}
+	s.survey = s.model.Survey(&s.graph, s.model.Present(reached(v), min(f.stamp.drift(v), 1)))
+	return s
+}
+
+// Close ends the session, and returns what stopped it, other than its view.
+func (s *Session) Close() error {
+	s.survey.Release()
+	return s.failed
+}
+
+// Stopped reports whether further work is in vain.
+func (s *Session) Stopped() bool { return s.failed != nil || s.graph.Stopped() }
+
+// roleFor returns the asked role. Without a type it takes the usual one of the first of these nodes to have
+// any, which is at the asking end or else the far one, and failing that the graph's commonest.
+func (s *Session) roleFor(asking bool, nodes ...uint32) ranker.Role {
+	if s.Type != AnyType {
+		return s.role(s.view, s.Type)
+	}
+	direction := s.direction()
+	if !asking {
+		direction = ranker.Outgoing + ranker.Incoming - direction
+	}
+	for _, node := range nodes {
+		if usual, found := s.survey.UsualType(node, direction); found {
+			return s.role(s.view, usual)
+		}
+	}
+	types, commonest, most := s.view.Types(), uint32(0), 0
+	for number := range uint32(len(types.List)) {
+		if count := types.Count(number, s.view.Head()); count > most && types.At(number).Factor > 0 {
+			commonest, most = number, count
+		}
+	}
+	return s.role(s.view, commonest)
+}
+
+// ForNode recommends for the node with this id.
+func (s *Session) ForNode(id string) Answer {
+	origin := s.view.Number(id)
+	if origin == csr.None && s.Popular {
+		return s.ForBasket(nil, nil)
+	} else if origin == csr.None {
+		return Answer{Err: model.NodeError(model.ErrUnknownNode, id)}
+	}
+	role := s.roleFor(true, origin)
+	s.survey.From(origin, role)
+	return s.answer([]ranker.Scored{{Node: origin, Score: 1}}, origin, role)
+}
+
+// ForBasket recommends for a node that would have edges of these weights to these ids. It leaves out the unknown ones.
+func (s *Session) ForBasket(ids []string, weights []float64) Answer {
+	var unknown []error
+	sums := map[uint32]float64{}
+	total := 0.0
+	for i := 0; i < len(ids) && !s.Stopped(); i++ {
+		if node := s.view.Number(ids[i]); node == csr.None {
+			unknown = append(unknown, model.NodeError(model.ErrUnknownNode, ids[i]))
+		} else {
+			sums[node], total = sums[node]+weights[i], total+weights[i]
+		}
+	}
+	nodes := slices.Sorted(maps.Keys(sums))
+	basket := make([]ranker.Scored, len(nodes))
+	for i, node := range nodes {
+		const least = 1e-4 // as for an edge
+		basket[i] = ranker.Scored{Node: node, Score: float32(max(sums[node]/total*float64(len(nodes)), least))}
+	}
+	if len(nodes) == 0 && !s.Popular {
+		return Answer{Err: errors.Join(unknown...)}
+	}
+	role := s.roleFor(false, nodes...)
+	s.survey.FromBasket(basket, role)
+	answer := s.answer(basket, csr.None, role)
+	if !answer.Popular {
+		answer.Err = errors.Join(append(unknown, answer.Err)...)
+	}
+	return answer
+}
+
+// answer ranks for the survey's origin, which these nodes speak for.
+func (s *Session) answer(nodes []ranker.Scored, origin uint32, role ranker.Role) Answer {
+	wish := ranker.Wish{Known: s.Known}
+	if s.Keep != nil {
+		wish.Keep = func(node uint32) bool {
+			record := *s.record(node)
+			record.Labels = slices.Clone(record.Labels) // the application may change them
+			return s.Keep(node, record)
+		}
+	}
+	cold := !slices.ContainsFunc(nodes, func(n ranker.Scored) bool { return s.survey.HasEvidence(n.Node, role) })
+	if cold && s.Popular {
+		return Answer{Results: s.page(s.survey.Popular(wish)), Popular: true}
+	}
+	vector := sync.OnceValue(func() []float32 { return s.meanVector(nodes) })
+	wish.More = s.nearest(vector, origin, role, cold)
+	if !cold {
+		wish.Beside = s.besides(vector)
+		return Answer{Results: s.page(s.survey.Ranking(wish))}
+	}
+	if vector() == nil {
+		return Answer{Err: model.NodeError(model.ErrNoSignal, s.ID(nodes[0].Node))}
+	}
+	return Answer{Results: s.page(s.survey.Further(wish))}
+}
+
+func (s *Session) page(ranking iter.Seq[ranker.Scored]) (results []Result) {
+	const usualPage = 100
+	skip := s.Offset
+	for found := range ranking {
+		if float64(found.Score) < s.Floor {
+			break
+		}
+		if skip--; skip >= 0 {
+			continue
+		}
+		result := Result{Hit: search.Hit{ID: s.ID(found.Node), Score: float64(found.Score)}}
+		if s.Reasons > 0 {
+			shared, related := s.survey.Reasons(found.Node, s.Reasons)
+			result.Shared, result.Related = s.ids(shared), s.ids(related)
+		}
+		if results == nil {
+			results = make([]Result, 0, min(s.K, usualPage))
+		}
+		if results = append(results, result); len(results) == s.K {
+			break
+		}
+	}
+	return results
+}
+
+func (s *Session) ids(nodes []uint32) (ids []string) {
+	for _, node := range nodes {
+		ids = append(ids, s.ID(node))
+	}
+	return ids
+}
+
+// Score returns the score of an edge from one node to another.
+func (s *Session) Score(from, to uint32) float64 {
+	role := s.roleFor(true, from, to)
+	score := s.survey.ScorePair(from, to, role)
+	if !s.survey.HasEvidence(from, role) || !s.survey.HasEvidence(to, role) {
+		if a, b := s.vector(from), s.vector(to); a != nil && b != nil {
+			score += vectorTerm(dense.Cosine(a, b))
+		}
+	}
+	return float64(score)
+}

@@ -1,0 +1,53 @@
+package store
+
+import (
+	"encoding/binary"
+
+	"github.com/gelsumm/gelsumm/internal/versioncache"
+)
+
+// A Memo holds something that a reader has worked out from one node's record, features and edges.
+type Memo struct{ Value any }
+
+// Memos caches a Memo for each node, until a commit changes that node. Do not use it in a transaction.
+type Memos struct {
+	view *View
+	tree *versioncache.Tree[Memo]
+}
+
+// Memos returns the memos that hold for the view's commit.
+func (v *View) Memos() Memos { return Memos{v, treeOf(v.cache, &v.cache.memos, v.table(nodesTable))} }
+
+// At returns a node's memo, or nil.
+func (m Memos) At(node uint32) *Memo { return m.tree.Get(node) }
+
+// Put caches a memo that was made from this view, unless the view has failed. Nobody may change it afterwards.
+func (m Memos) Put(node uint32, memo *Memo) {
+	if m.view.err == nil {
+		m.tree.Fill(node, memo)
+	}
+}
+
+// Charge counts bytes that a memo holds against the cache's budget.
+func (m Memos) Charge(bytes int) { m.view.charge(bytes) }
+
+// staleMemos returns, each as nil, the memos of the nodes whose keys are among the changes.
+func (c *cache) staleMemos(changes *overlay, keys keyspace) map[ref]*Memo {
+	if len(c.memos) == 0 {
+		return nil
+	}
+	const letterAt, numberAt, numberEnd = 4, 5, 9 // in a key, after the graph's prefix
+	stale := map[ref]*Memo{}
+	for whole := range changes.values {
+		key := whole[len(keys):]
+		if len(key) < numberEnd {
+			continue
+		}
+		switch key[letterAt] {
+		case nodesTable, featuresTable, edgesTable, typedTable:
+			space := Space(binary.BigEndian.Uint32([]byte(key[:letterAt])))
+			stale[ref{space.Table(nodesTable), binary.BigEndian.Uint32([]byte(key[numberAt:numberEnd]))}] = nil
+		}
+	}
+	return stale
+}
