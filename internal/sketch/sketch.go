@@ -16,6 +16,14 @@ type Tag = uint16
 // places is how many coordinates a neighbour has. With one, two nodes of few edges would often look the same by chance.
 const places = 4
 
+// A sketch goes in the later half of a vector. netmf's coordinates there are the faintest, so a classifier
+// gives them little weight and the sketch costs it nothing. A short vector lends it at least narrowest.
+const narrowest = 32
+
+func room(vector []float32) []float32 {
+	return vector[max(min(len(vector)/2, len(vector)-narrowest), 0):]
+}
+
 // TagOf returns the tag of a node number.
 func TagOf(node uint32) Tag { return Tag(mix(uint64(node)+1) >> 48) }
 
@@ -29,17 +37,17 @@ func mix(x uint64) uint64 {
 // Add adds to a vector the sketch of these neighbours, at about this share of the vector's length.
 // weights is nil if all are equal.
 func Add(vector []float32, share float32, neighbors []uint32, weights []float64) {
-	scale := scaleOf(vector, share, len(neighbors), weights)
+	scale, part := scaleOf(vector, share, len(neighbors), weights), room(vector)
 	for i, node := range neighbors {
-		put(vector, TagOf(node), float32(scale*csr.Weight(weights, i)))
+		put(part, TagOf(node), float32(scale*csr.Weight(weights, i)))
 	}
 }
 
 // AddTags is Add, given the neighbours' tags.
 func AddTags(vector []float32, share float32, tags []Tag, weights []float64) {
-	scale := scaleOf(vector, share, len(tags), weights)
+	scale, part := scaleOf(vector, share, len(tags), weights), room(vector)
 	for i, tag := range tags {
-		put(vector, tag, float32(scale*csr.Weight(weights, i)))
+		put(part, tag, float32(scale*csr.Weight(weights, i)))
 	}
 }
 

@@ -36,3 +36,17 @@ func TestWeightsCountOnlyAgainstEachOther(t *testing.T) {
 		}
 	}
 }
+
+func TestASketchLeavesTheLeadingCoordinatesAlone(t *testing.T) {
+	neighbors := make([]uint32, 501)
+	for i := range neighbors {
+		neighbors[i] = uint32(i)
+	}
+	for dim, leading := range map[int]int{1: 0, 32: 0, 40: 8, 128: 64} {
+		vector := slices.Repeat([]float32{1}, dim)
+		Add(vector, 1, neighbors, nil)
+		if got := slices.IndexFunc(vector, func(x float32) bool { return x != 1 }); got != leading {
+			t.Errorf("of %d coordinates, the first to change is %d", dim, got)
+		}
+	}
+}
