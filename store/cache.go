@@ -21,10 +21,11 @@ import (
 // quarters for these caches, and a quarter for the lists and numbers that writers keep.
 
 // cacheUse counts the bytes that a store's graphs have cached, roughly.
-type cacheUse struct{ readers, writers atomic.Int64 }
+type cacheUse struct{ readers, writers, lent atomic.Int64 }
 
 // cache holds decoded values of one commit.
 type cache struct {
+	commit  uint64 // how many the graph has had since it was opened
 	records [slots]atomic.Pointer[any]
 
 	mu    sync.Mutex // guards the maps; the trees need no lock
@@ -49,7 +50,7 @@ func treeOf[T any](c *cache, all *trees[T], t Table) *versioncache.Tree[T] {
 
 // after returns the cache of the commit that makes these changes and keeps these spaces.
 func (c *cache) after(changes *overlay, keys keyspace, spaces []Space) *cache {
-	next := &cache{}
+	next := &cache{commit: c.commit + 1}
 	for slot, record := range changes.records {
 		if record != nil {
 			next.records[slot].Store(&record)
@@ -85,7 +86,7 @@ func (all trees[T]) after(changes map[ref]*T, spaces []Space) trees[T] {
 func (v *View) charge(bytes int) {
 	s := v.graph.store
 	s.counters.misses.Add(1)
-	if s.cached.readers.Add(int64(bytes)) <= int64(s.options.CacheBytes)/4*3 {
+	if s.cached.readers.Add(int64(bytes))+s.cached.lent.Load() <= int64(s.options.CacheBytes)/4*3 {
 		return
 	}
 	s.cached.readers.Store(0)
@@ -98,6 +99,10 @@ func (v *View) charge(bytes int) {
 	}
 	v.cache.clear()
 }
+
+// LendCache takes this many bytes of the readers' share of the budget for a cache outside the store, in
+// place of what it took before.
+func (s *Store) LendCache(bytes int) { s.cached.lent.Store(int64(bytes)) }
 
 // chargeCache counts what a transaction has cached. Once that passes the writers' share it empties
 // the cache of every writer that is not at work; those count theirs when they finish.

@@ -170,6 +170,7 @@ func (g *Graph) save(b *batch) error {
 	}
 	s.counters.commits.Add(1)
 	s.counters.commitTime.Add(int64(time.Since(began)))
+	g.trail.add(before.cache.commit+1, g.keys, entries)
 	g.endCommit(before.cache.after(&b.overlay, g.keys, head.Spaces))
 	return nil
 }

@@ -21,6 +21,7 @@ type Graph struct {
 	open   atomic.Pointer[batch] // the batch that has members and no outcome yet
 
 	sweeper sweeper
+	trail   *trail // apart from the graph, so that a Mark does not keep that alive
 
 	companion   any
 	accompanied sync.Once
@@ -47,7 +48,7 @@ type loan struct {
 func openGraph(s *Store, name string) (*Graph, error) {
 	g := &Graph{
 		store: s, name: name, keys: keyspaceOf(name),
-		turn: make(chan struct{}, 1), cache: &cache{}, unsettled: map[Space]bool{},
+		turn: make(chan struct{}, 1), cache: &cache{}, trail: &trail{}, unsettled: map[Space]bool{},
 	}
 	g.writer = newWriter(g)
 	if s.options.Badger != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/versioncache"
 )
@@ -70,10 +71,30 @@ func (r Rows) load(id uint32) []float32 {
 	if r.view.err != nil {
 		return nil
 	}
-	const overhead = 32
-	r.view.charge(4*len(row) + overhead)
-	r.tree.Fill(id, &row)
+	r.keep(id, row)
 	return row
+}
+
+// rowOverhead is the bytes of a cached row beside its numbers.
+const rowOverhead = 32
+
+func (r Rows) keep(id uint32, row []float32) {
+	r.view.charge(4*len(row) + rowOverhead)
+	r.tree.Fill(id, &row)
+}
+
+// Preload caches the table's rows, of which there are about count, if the budget has room for them.
+// One pass costs far less than reading each row by itself.
+func (r Rows) Preload(ctx context.Context, count int) {
+	s := r.view.graph.store
+	if int64(count*(4*r.width+rowOverhead))+s.cached.readers.Load()+s.cached.lent.Load() > int64(s.options.CacheBytes)/4*3 {
+		return
+	}
+	r.Scan(ctx, func(id uint32, row []float32) {
+		if r.tree.Get(id) == nil {
+			r.keep(id, slices.Clone(row))
+		}
+	})
 }
 
 // Scan visits every committed row in order, past the cache. The row is reused between calls.

@@ -1,0 +1,55 @@
+package store
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestATrailTellsWhatCommitsTouched(t *testing.T) {
+	_, g := openTest(t, "", Options{InMemory: true})
+	write := func(change func(*Writer)) *View {
+		must(t, g.Write(t.Context(), func(w *Writer) error { change(w); return nil }))
+		v, err := g.View()
+		must(t, err)
+		t.Cleanup(v.Close)
+		return v
+	}
+	var space Space
+	untracked := write(func(w *Writer) { must(t, addStar(2*maxChunk)(w)) })
+	first := write(func(w *Writer) { space = w.NewSpace() })
+	first.KeepTrail(1000)
+	write(func(w *Writer) { w.SetEdge(0, maxChunk, 3); w.SetRow(space.Table('r'), 7, []float32{1}) })
+	last := write(func(w *Writer) {
+		w.SetFeatures(5, Features{Indices: []uint32{1}, Values: []float32{1}})
+		w.SetNode(6, Node{ID: w.Node(6).ID, Kind: "book"})
+		w.SetCell(space.Table('p'), pageCells+1, 9)
+	})
+	for _, ends := range [][2]*View{{first, last}, {last, first}} {
+		touched, known := ends[0].Between(ends[1].Mark())
+		got := [][]uint32{touched.Edges(), touched.Features(), touched.Nodes(), touched.Rows(last.Rows(space.Table('r'), 1))}
+		cells := touched.Cells(last.Cells(space.Table('p')))
+		if !known || !slices.EqualFunc(got, [][]uint32{{0, maxChunk}, {5}, {6}, {7}}, slices.Equal) || len(cells) != pageCells || cells[0] != pageCells {
+			t.Errorf("known: %v; touched %v and the cells %v", known, got, cells)
+		}
+	}
+	if !last.Mark().After(first.Mark()) || first.Mark().After(first.Mark()) {
+		t.Error("the marks are out of order")
+	}
+	_, other := openTest(t, "", Options{InMemory: true})
+	foreign, err := other.View()
+	must(t, err)
+	defer foreign.Close()
+	for name, mark := range map[string]Mark{"none": {}, "before the trail": untracked.Mark(), "another graph's": foreign.Mark()} {
+		if _, known := last.Between(mark); known {
+			t.Errorf("the trail covers a mark that is %s", name)
+		}
+	}
+	overflowed := write(func(w *Writer) {
+		for u := range uint32(100) {
+			w.SetEdge(u+1, u+2, 1)
+		}
+	})
+	if _, known := overflowed.Between(last.Mark()); known {
+		t.Error("the trail has outgrown its bytes")
+	}
+}
