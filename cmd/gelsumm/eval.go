@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -19,35 +20,38 @@ func init() { register(newEval) }
 
 // evalFlags say what eval compares, and on what.
 type evalFlags struct {
-	models []string
-	ratios []float64
-	common *modelFlags // the other settings, given to every model
-	task   string
-	hide   float64
+	models    []string
+	ratios    []float64
+	common    *modelFlags // the other settings, given to every model
+	tasks     []string
+	hide      float64
+	recommend eval.RecommendPlan
 }
 
 func newEval(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "eval DB",
-		Short: "Measure how good the vectors are on this graph",
+		Short: "Measure how good the vectors or recommendations are on this graph",
 		Long: `Train each model at each ratio in memory, and score it beside two controls: by classifying
 nodes, if they have labels, and by predicting edges that were hidden from the summary and the
-model. A model keeps its stored settings except those given. Nothing stored changes.`,
+model. A model keeps its stored settings except those given. Nothing stored changes.
+
+With --task recommend it scores the lists of the recommend command instead, by recall and NDCG,
+beside those of the most popular nodes. --split, --type, --kind and -k imply that task.`,
 		Example: `  gelsumm eval db
-  gelsumm eval db --model netmf,deepwalk --ratio 0.2,0.4,0.6 --task labels`,
+  gelsumm eval db --model netmf,deepwalk --ratio 0.2,0.4,0.6 --task labels
+  gelsumm eval db --task recommend --split time --type bought --kind item`,
 		Args: arguments(1, 1),
 	}
 	f, asJSON := addEvalFlags(command), addJSONFlag(command)
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
-		if err := f.check(); err != nil {
+		tasks, err := f.chosenTasks(command.Flags())
+		if err = cmp.Or(err, f.check()); err != nil {
 			return err
 		}
 		var evaluation *eval.Evaluation
-		err := a.readDB(args[0], func(db *query.DB) (err error) {
-			plan := eval.Plan{Hide: f.hide, Options: a.options()}
-			if f.task != "all" {
-				plan.Tasks = []eval.Task{eval.Task(f.task)}
-			}
+		err = a.readDB(args[0], func(db *query.DB) (err error) {
+			plan := eval.Plan{Tasks: tasks, Hide: f.hide, Recommend: f.recommend, Options: a.options()}
 			if plan.Models, err = f.candidates(db); err != nil {
 				return err
 			}
@@ -58,6 +62,7 @@ model. A model keeps its stored settings except those given. Nothing stored chan
 			return err
 		}
 		a.reportTasks(evaluation)
+		a.reportRecommendTask(evaluation.Recommend, f.recommend)
 		table := &evalTable{app: a, evaluation: evaluation, asJSON: *asJSON}
 		for result, err := range evaluation.Results(ctx) {
 			if err != nil {
@@ -77,16 +82,45 @@ func addEvalFlags(command *cobra.Command) *evalFlags {
 	f := &evalFlags{common: addModelFlags(single)}
 	flags.StringSliceVar(&f.models, "model", nil, "a `list` of "+strings.Join(modelNames, ", ")+" (default the one trained last, or netmf)")
 	flags.Float64SliceVar(&f.ratios, "ratio", nil, "a `list` of supernodes per node, each above 0 and at most 1 (default the model's)")
-	flags.StringVar(&f.task, "task", "all", "labels, links, or all that the graph allows")
-	flags.Float64Var(&f.hide, "hide", eval.DefaultHide, "the `share` of edges to hide for link prediction")
+	flags.StringSliceVar(&f.tasks, "task", nil, "a `list` of labels, links and recommend (default all, which is labels and links)")
+	flags.Float64Var(&f.hide, "hide", eval.DefaultHide, "the `share` of edges to hide for links and recommend")
+	flags.StringVar((*string)(&f.recommend.Split), "split", string(eval.AtRandom), "the edges that recommend hides: random, all after some time, or each node's last")
+	flags.StringArrayVar(&f.recommend.Types, "type", nil, "recommend edges of this `type`; repeat it to allow several (default all)")
+	flags.StringArrayVar(&f.recommend.Kinds, "kind", nil, "recommend nodes of this `kind`; repeat it to allow several")
+	flags.IntVarP(&f.recommend.K, "top", "k", eval.DefaultK, "the length of the recommended lists")
 	single.Flags().VisitAll(func(flag *pflag.Flag) {
 		if flags.Lookup(flag.Name) == nil {
 			flags.AddFlag(flag)
 		}
 	})
 	complete(command, "model", modelNames...)
-	complete(command, "task", "all", "labels", "links")
+	complete(command, "task", "all", "labels", "links", "recommend")
+	complete(command, "split", "random", "time", "last")
 	return f
+}
+
+// chosenTasks returns the tasks that the flags name or imply.
+func (f *evalFlags) chosenTasks(flags *pflag.FlagSet) (tasks []eval.Task, err error) {
+	for _, name := range f.tasks {
+		switch task := eval.Task(name); task {
+		case "all":
+			tasks = append(tasks, eval.Labels, eval.Links)
+		case eval.Labels, eval.Links, eval.Recommend:
+			tasks = append(tasks, task)
+		default:
+			return nil, wrongCallf("task is %q; choose from all, labels, links, recommend", name)
+		}
+	}
+	for _, own := range []string{"split", "type", "kind", "top"} {
+		if !flags.Changed(own) || slices.Contains(tasks, eval.Recommend) {
+			continue
+		}
+		if len(tasks) > 0 {
+			return nil, wrongCallf("--%s is for --task recommend", own)
+		}
+		tasks = []eval.Task{eval.Recommend}
+	}
+	return tasks, nil
 }
 
 func (f *evalFlags) check() error {
@@ -96,8 +130,8 @@ func (f *evalFlags) check() error {
 		}
 	}
 	switch {
-	case !slices.Contains([]string{"all", "labels", "links"}, f.task):
-		return wrongCallf("task is %q; choose from all, labels, links", f.task)
+	case f.recommend.K < 1:
+		return wrongCallf("k is %d; it must be at least 1", f.recommend.K)
 	case !(f.hide > 0 && f.hide < 1):
 		return wrongCallf("hide is %v; it must be above 0 and below 1", f.hide)
 	}
@@ -144,6 +178,20 @@ func (a *app) reportTasks(e *eval.Evaluation) {
 	}
 }
 
+func (a *app) reportRecommendTask(split *eval.RecommendSplit, plan eval.RecommendPlan) {
+	if split == nil {
+		return
+	}
+	how := map[eval.Split]string{
+		eval.AtRandom: " at random", eval.LastOfEach: ", each node's last", eval.ByTime: ", from " + split.Cut.Format(time.RFC3339) + " on",
+	}[plan.Split]
+	a.report("recommend: %d of %s hidden%s; %s to score, %d for nodes with no edge left",
+		split.Hidden, count(split.Edges, "edge"), how, count(split.Questions, "list"), split.Cold)
+	if len(split.Askers) > 1 && len(plan.Kinds) == 0 {
+		a.report("the lists are for nodes of %d kinds; to score one side of the graph, give --kind with the kind to recommend", len(split.Askers))
+	}
+}
+
 // evalRow is one model or control. Scores are in percent, and what was not measured is nil.
 type evalRow struct {
 	Model    string          `json:"model"`
@@ -154,6 +202,9 @@ type evalRow struct {
 	MicroF1  *float64        `json:"micro_f1,omitempty"`
 	AUC      *float64        `json:"auc,omitempty"`
 	Hits     *float64        `json:"hits_at_10,omitempty"`
+	K        int             `json:"k,omitempty"` // of the next two
+	Recall   *float64        `json:"recall,omitempty"`
+	NDCG     *float64        `json:"ndcg,omitempty"`
 }
 
 // evalTable prints each row as soon as it is known.
@@ -180,6 +231,9 @@ func (t *evalTable) row(result eval.Result) evalRow {
 	if result.Links != nil {
 		row.AUC, row.Hits = new(100*result.Links.AUC), new(100*result.Links.HitsAt10)
 	}
+	if scores := result.Recommend; scores != nil {
+		row.K, row.Recall, row.NDCG = t.evaluation.Recommend.K, new(100*scores.Recall), new(100*scores.NDCG)
+	}
 	return row
 }
 
@@ -195,7 +249,7 @@ func (t *evalTable) print(row evalRow) error {
 			cell = strconv.FormatFloat(*value, 'f', decimals, 64)
 		}
 		if shown {
-			header, line = header+fmt.Sprintf(" %9s", name), line+fmt.Sprintf(" %9s", cell)
+			header, line = header+fmt.Sprintf(" %9s", name), line+fmt.Sprintf(" %*s", max(9, len(name)), cell)
 		}
 	}
 	column(true, "ratio", 3, row.Ratio)
@@ -204,6 +258,10 @@ func (t *evalTable) print(row evalRow) error {
 	column(labels != nil && labels.MultiLabel, "micro_f1", 1, row.MicroF1)
 	column(links != nil, "auc", 1, row.AUC)
 	column(links != nil, "hits@10", 1, row.Hits)
+	if split := t.evaluation.Recommend; split != nil {
+		column(true, fmt.Sprint("recall@", split.K), 1, row.Recall)
+		column(true, fmt.Sprint("ndcg@", split.K), 1, row.NDCG)
+	}
 	if !t.started {
 		t.started, _ = true, t.app.printRow(header) // a failure stays in the buffer until it is flushed
 	}

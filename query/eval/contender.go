@@ -18,13 +18,14 @@ const (
 	splitStream = iota
 	hideStream
 	noiseStream
+	recommendStream
 )
 
 func (e *Evaluation) random(stream uint64) *rand.Rand {
 	return rand.New(rand.NewPCG(e.plan.Models[0].Seed, stream))
 }
 
-// A contender is a model or a control, with its scores so far. It has either embed or scorer.
+// A contender is a model or a control, with its scores so far. It has at most one of embed and scorer.
 type contender struct {
 	Result
 	embed  func(context.Context, *csr.Graph) (dense.Matrix, error) // gives unit vectors, by node
@@ -39,12 +40,14 @@ func (c *contender) vectors(ctx context.Context, g *csr.Graph) (dense.Matrix, er
 	return vectors, err
 }
 
-// contenders returns the models, the control that every task shares, and the tasks' own.
+// contenders returns the models, the control that the tasks on vectors share, and the tasks' own.
 func (e *Evaluation) contenders() (all []*contender) {
 	for _, settings := range e.plan.Models {
 		all = append(all, e.model(settings))
 	}
-	all = append(all, e.smoothedNoise())
+	if e.Labels != nil || e.Links != nil {
+		all = append(all, e.smoothedNoise())
+	}
 	for _, t := range e.tasks {
 		all = append(all, t.controls()...)
 	}

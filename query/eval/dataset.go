@@ -3,6 +3,7 @@ package eval
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/query"
@@ -18,14 +19,22 @@ type dataset struct {
 	indices [][]uint32 // with values, the features, if a model needs them
 	values  [][]float32
 	graph   *csr.Graph
+
+	// These are there if the recommender needs them.
+	kinds  []string
+	types  []query.EdgeType
+	events []measure.Event // every edge, until that task has divided them
 }
 
-func readDataset(ctx context.Context, db *query.DB, withFeatures bool) (*dataset, error) {
+func readDataset(ctx context.Context, db *query.DB, withFeatures, withEvents bool) (*dataset, error) {
 	d := &dataset{numbers: map[string]uint32{}}
 	return d, db.View(ctx, func(s *query.Snapshot) error {
 		for node := range s.Nodes() {
 			d.numbers[node.ID] = uint32(len(d.ids))
 			d.ids, d.labels, d.splits = append(d.ids, node.ID), append(d.labels, node.Labels), append(d.splits, node.Split)
+			if withEvents {
+				d.kinds = append(d.kinds, node.Kind)
+			}
 			if withFeatures {
 				indices, values := s.Features(node.ID)
 				d.indices, d.values = append(d.indices, indices), append(d.values, values)
@@ -39,8 +48,28 @@ func readDataset(ctx context.Context, db *query.DB, withFeatures bool) (*dataset
 			}
 		}
 		d.graph = edges.Graph(len(d.ids), false)
+		if withEvents {
+			d.readEvents(s)
+		}
 		return nil
 	})
+}
+
+func (d *dataset) readEvents(s *query.Snapshot) {
+	d.types = s.Types()
+	typeNumbers := map[string]uint32{}
+	for i, t := range d.types {
+		typeNumbers[t.Name] = uint32(i)
+	}
+	for edge := range s.TypedEdges() {
+		e := measure.Event{
+			Source: d.numbers[edge.Source], Target: d.numbers[edge.Target], Type: typeNumbers[edge.Type], Weight: edge.Weight, Time: measure.NoTime,
+		}
+		if !edge.Time.IsZero() {
+			e.Time = edge.Time.UnixMilli()
+		}
+		d.events = append(d.events, e)
+	}
 }
 
 // withholdTest adopts the task's split, and forgets the labels of its test nodes so
@@ -69,6 +98,29 @@ func (d *dataset) loader(g *csr.Graph, withAttributes bool) func(*query.Loader) 
 					err = cmp.Or(err, l.AddEdge(id, d.ids[v], csr.Weight(weights, i)))
 				}
 			}
+		}
+		return err
+	}
+}
+
+// eventLoader gives a database the nodes with their kinds, and these edges.
+func (d *dataset) eventLoader(events []measure.Event, withAttributes bool) func(*query.Loader) error {
+	return func(l *query.Loader) (err error) {
+		for u, id := range d.ids {
+			if err = cmp.Or(err, l.AddNode(id)); d.kinds[u] != "" {
+				err = cmp.Or(err, l.SetKind(id, d.kinds[u]))
+			}
+			if withAttributes {
+				err = cmp.Or(err, d.loadAttributes(l, u))
+			}
+		}
+		for _, e := range events {
+			t := d.types[e.Type]
+			edge := query.TypedEdge{Source: d.ids[e.Source], Target: d.ids[e.Target], Type: t.Name, Directed: t.Directed, Weight: e.Weight}
+			if e.Time != measure.NoTime {
+				edge.Time = time.UnixMilli(e.Time)
+			}
+			err = cmp.Or(err, l.AddTypedEdge(edge))
 		}
 		return err
 	}

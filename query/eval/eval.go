@@ -24,9 +24,11 @@ type Task string
 const (
 	Labels Task = "labels" // classify the test nodes by their vectors
 	Links  Task = "links"  // find edges that were hidden from the model
+
+	Recommend Task = "recommend" // find hidden edges with query.DB.Recommend
 )
 
-// DefaultHide is the share of edges that Links hides unless told otherwise: enough for steady
+// DefaultHide is the share of edges that Links and Recommend hide unless told otherwise: enough for steady
 // scores, while the model still sees nearly the whole graph.
 const DefaultHide = 0.1
 
@@ -37,30 +39,34 @@ type Plan struct {
 	Models []query.Settings
 	// Tasks are those to try; none means Labels and Links. One that the graph does not allow is skipped.
 	Tasks []Task
-	// Hide is the share of edges that Links hides, below 1; 0 means DefaultHide.
+	// Hide is the share of edges that Links and Recommend hide, below 1; 0 means DefaultHide.
 	Hide float64
+	// Recommend says what that task asks.
+	Recommend RecommendPlan
 	// Options are used as by query.Embed, and may be nil.
 	Options *query.Options
 }
 
 // A Result holds the scores of one model or control. Each score is a share, from 0 to 1.
 type Result struct {
-	Name     string          // the model's, or the control's: "smoothed-noise" or "adamic-adar"
+	Name     string          // the model's, or the control's: "smoothed-noise", "adamic-adar" or "popularity"
 	Settings *query.Settings // with the defaults filled in; nil for a control
 	Ratio    float64         // supernodes per node, as reached; 0 for a control
-	Took     *time.Duration  // to make every vector once; nil for a control without vectors
+	Took     *time.Duration  // to make every vector once, or under Recommend alone to import, train and fit; nil for a control without vectors
 
 	// A task's scores are nil if it was not set, or does not apply to this control.
-	Labels *LabelScores
-	Links  *LinkScores
+	Labels    *LabelScores
+	Links     *LinkScores
+	Recommend *RecommendScores
 }
 
 // An Evaluation is a graph in memory with its tasks. It no longer needs the database. Its exported
 // fields describe the tasks, and changing them has no effect.
 type Evaluation struct {
-	Labels  *LabelSplit // nil unless that task is set
-	Links   *LinkSplit  // likewise
-	Skipped error       // why the graph does not allow some task of the plan, or nil
+	Labels    *LabelSplit     // nil unless that task is set
+	Links     *LinkSplit      // likewise
+	Recommend *RecommendSplit // likewise
+	Skipped   error           // why the graph does not allow some task of the plan, or nil
 
 	plan  Plan
 	data  *dataset
@@ -86,6 +92,7 @@ type taskKind struct {
 var taskKinds = []taskKind{
 	{Labels, "classify nodes", newLabelTask},
 	{Links, "predict links", newLinkTask},
+	{Recommend, "score recommendations", newRecommendTask},
 }
 
 // New reads the graph from one snapshot and sets up the plan's tasks. It fails if the graph allows none
@@ -95,7 +102,7 @@ func New(ctx context.Context, db *query.DB, plan Plan) (*Evaluation, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := readDataset(ctx, db, slices.ContainsFunc(plan.Models, query.Settings.UsesFeatures))
+	data, err := readDataset(ctx, db, slices.ContainsFunc(plan.Models, query.Settings.UsesFeatures), slices.Contains(plan.Tasks, Recommend))
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +153,8 @@ func (p Plan) resolved() (_ Plan, err error) {
 		return p, fmt.Errorf("%w: hide is %v; it must be above 0 and below 1", query.ErrBadSetting, p.Hide)
 	}
 	p.Options = new(*cmp.Or(p.Options, &query.Options{}))
-	return p, nil
+	p.Recommend, err = p.Recommend.resolved()
+	return p, err
 }
 
 // Results scores each model and then each control, and yields a result as soon as it is known. It ends

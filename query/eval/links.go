@@ -43,6 +43,9 @@ func (t *linkTask) score(ctx context.Context, c *contender) error {
 		}
 		scorer = measure.Cosine(vectors)
 	}
+	if scorer == nil {
+		return nil
+	}
 	hits, err := t.Hits(ctx, scorer, t.threads)
 	c.Links = &LinkScores{AUC: t.AUC(scorer), HitsAt10: hits}
 	return err

@@ -1,0 +1,126 @@
+package measure
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+// NoTime is the Time of an Event that has none.
+const NoTime = math.MinInt64
+
+// An Event is an edge with its type and time, and with the ends for which it is a right answer.
+type Event struct {
+	Source, Target, Type uint32
+	Forward, Backward    bool // the source asks for the target, and the target for the source
+	Weight               float64
+	Time                 int64
+}
+
+// Asked reports whether either end asks for the event. One that is not asked for is only evidence.
+func (e Event) Asked() bool { return e.Forward || e.Backward }
+
+// answers yields each node that asks for the event, and the node that it should be given.
+func (e Event) answers(yield func(asker, answer uint32) bool) {
+	if e.Forward && !yield(e.Source, e.Target) {
+		return
+	}
+	if e.Backward {
+		yield(e.Target, e.Source)
+	}
+}
+
+// A Holdout divides events. Evidence from the time of the hidden ones is in neither part.
+type Holdout struct {
+	Kept, Hidden []Event
+	Cut          int64 // the time from which HideLatest hid them
+}
+
+// portion returns a share of n, leaving at least one on either side if n allows.
+func portion(share float64, n int) int { return min(max(int(math.Round(share*float64(n))), 1), n-1) }
+
+// HideAtRandom hides a share of the events that are asked for.
+func HideAtRandom(events []Event, share float64, random *rand.Rand) (Holdout, error) {
+	var asked []int
+	for i, e := range events {
+		if e.Asked() {
+			asked = append(asked, i)
+		}
+	}
+	if len(asked) < 2 {
+		return Holdout{}, errors.New("fewer than two edges are asked for")
+	}
+	shuffle(random, asked)
+	out := make([]bool, len(events))
+	for _, i := range asked[:portion(share, len(asked))] {
+		out[i] = true
+	}
+	return divide(events, func(i int) bool { return out[i] }), nil
+}
+
+// HideLatest hides all from one moment on, chosen so that a share of the timed events that are asked for follow it.
+func HideLatest(events []Event, share float64) (Holdout, error) {
+	var times []int64
+	for _, e := range events {
+		if e.Asked() && e.Time != NoTime {
+			times = append(times, e.Time)
+		}
+	}
+	if len(times) == 0 {
+		return Holdout{}, errors.New("no edge that is asked for has a time")
+	}
+	slices.Sort(times)
+	afterFirst, _ := slices.BinarySearch(times, times[0]+1)
+	if afterFirst == len(times) {
+		return Holdout{}, errors.New("all the edges that are asked for have the same time")
+	}
+	cut := times[max(len(times)-portion(share, len(times)), afterFirst)]
+	h := divide(events, func(i int) bool { return events[i].Time >= cut })
+	h.Cut = cut
+	return h, nil
+}
+
+// HideLastOfEach hides the latest share of the timed events that each node asks for, if it has at least two.
+// Ties fall at random. The node's other edges after the first hidden one are left out.
+func HideLastOfEach(events []Event, nodes int, share float64, random *rand.Rand) (Holdout, error) {
+	asked := make([][]int, nodes)
+	for i, e := range events {
+		for asker := range e.answers {
+			if e.Time != NoTime {
+				asked[asker] = append(asked[asker], i)
+			}
+		}
+	}
+	out, cuts := make([]bool, len(events)), slices.Repeat([]int64{math.MaxInt64}, nodes)
+	for node, own := range asked {
+		if len(own) < 2 {
+			continue
+		}
+		shuffle(random, own)
+		slices.SortStableFunc(own, func(i, j int) int { return cmp.Compare(events[j].Time, events[i].Time) })
+		for _, i := range own[:portion(share, len(own))] {
+			out[i], cuts[node] = true, events[i].Time
+		}
+	}
+	h := divide(events, func(i int) bool {
+		e := events[i]
+		return out[i] || !e.Asked() && e.Time > min(cuts[e.Source], cuts[e.Target])
+	})
+	if len(h.Hidden) == 0 {
+		return h, errors.New("no node asks for two edges that have times")
+	}
+	return h, nil
+}
+
+func divide(events []Event, out func(i int) bool) (h Holdout) {
+	for i, e := range events {
+		if !out(i) {
+			h.Kept = append(h.Kept, e)
+		} else if e.Asked() {
+			h.Hidden = append(h.Hidden, e)
+		}
+	}
+	return h
+}

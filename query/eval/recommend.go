@@ -1,0 +1,226 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/eval/internal/measure"
+)
+
+// A Split says which edges the task Recommend hides.
+type Split string
+
+// The splits. The last two keep the edges that have no time.
+const (
+	AtRandom   Split = "random"
+	ByTime     Split = "time" // all from one moment on, as if the graph had stopped there
+	LastOfEach Split = "last" // the latest of each asking node
+)
+
+// DefaultK is the length of the lists that Recommend scores unless told otherwise, as in most papers.
+const DefaultK = 20
+
+// mostK bounds the memory of the lists, which are all held at once.
+const mostK = 10_000
+
+// A RecommendPlan says what the task Recommend asks. A directed edge is asked for by its source, and an
+// undirected one by both its ends.
+type RecommendPlan struct {
+	Split Split    // the default is AtRandom
+	Types []string // of the edges to ask for; none means all whose factor is not 0. The others are evidence.
+	Kinds []string // if any, only nodes of these kinds are asked for, as with query.OfKind
+	K     int      // at most 10,000; 0 means DefaultK
+}
+
+func (p RecommendPlan) resolved() (RecommendPlan, error) {
+	p = RecommendPlan{cmp.Or(p.Split, AtRandom), slices.Clone(p.Types), slices.Clone(p.Kinds), cmp.Or(p.K, DefaultK)}
+	switch {
+	case !slices.Contains([]Split{AtRandom, ByTime, LastOfEach}, p.Split):
+		return p, fmt.Errorf("%w: split is %.40q; choose from %s, %s, %s", query.ErrBadSetting, p.Split, AtRandom, ByTime, LastOfEach)
+	case p.K < 1 || p.K > mostK:
+		return p, fmt.Errorf("%w: k is %d; it must be from 1 to %d", query.ErrBadSetting, p.K, mostK)
+	}
+	return p, nil
+}
+
+// A RecommendSplit says what the task Recommend hid, and what it asks.
+type RecommendSplit struct {
+	Hidden    int
+	Edges     int       // that could be asked for, the hidden ones included
+	Cut       time.Time // under ByTime, the moment from which all is hidden
+	K         int
+	Questions int      // each is a node and a type; a sample of 2,000 if there are more
+	Cold      int      // the questions whose node has no edge left, which get what is popular
+	Askers    []string // the kinds of the asking nodes, sorted
+}
+
+// RecommendScores are means over the questions.
+type RecommendScores struct {
+	Recall float64 // the share of a question's hidden edges that are in its list
+	NDCG   float64 // which also counts their places; 1 if the list starts with as many of them as it can hold
+}
+
+// popularity names the control that recommends the same to everyone.
+const popularity = "popularity"
+
+// recommendTask gives a model a database in memory with the kept edges alone.
+type recommendTask struct {
+	*measure.Ranking
+	RecommendPlan
+	kept    []measure.Event
+	data    *dataset
+	options *query.Options
+}
+
+func newRecommendTask(e *Evaluation) (task, error) {
+	plan, data := e.plan.Recommend, e.data
+	asked, err := data.markAsked(plan)
+	if err != nil {
+		return nil, err
+	}
+	random := e.random(recommendStream)
+	var h measure.Holdout
+	switch plan.Split {
+	case ByTime:
+		h, err = measure.HideLatest(data.events, e.plan.Hide)
+	case LastOfEach:
+		h, err = measure.HideLastOfEach(data.events, len(data.ids), e.plan.Hide, random)
+	default:
+		h, err = measure.HideAtRandom(data.events, e.plan.Hide, random)
+	}
+	if data.events = nil; err != nil {
+		return nil, err
+	}
+	t := &recommendTask{measure.NewRanking(h.Hidden, random), plan, h.Kept, data, e.plan.Options}
+	e.Recommend = t.describe(h, asked)
+	return t, nil
+}
+
+// markAsked says of each event which ends ask for it, and returns how many are asked for.
+func (d *dataset) markAsked(plan RecommendPlan) (asked int, err error) {
+	for _, name := range plan.Types {
+		if !slices.ContainsFunc(d.types, func(t query.EdgeType) bool { return t.Name == name && t.Edges > 0 }) {
+			return 0, fmt.Errorf("%w: no edge has the type %.200q", query.ErrNoMatch, name)
+		}
+	}
+	for _, kind := range plan.Kinds {
+		if !slices.Contains(d.kinds, kind) {
+			return 0, fmt.Errorf("%w: no node has the kind %.200q", query.ErrNoMatch, kind)
+		}
+	}
+	wanted := func(node uint32) bool { return len(plan.Kinds) == 0 || slices.Contains(plan.Kinds, d.kinds[node]) }
+	for i := range d.events {
+		e := &d.events[i]
+		if t := d.types[e.Type]; len(plan.Types) == 0 && t.Factor > 0 || slices.Contains(plan.Types, t.Name) {
+			e.Forward, e.Backward = wanted(e.Target), !t.Directed && wanted(e.Source)
+		}
+		if e.Asked() {
+			asked++
+		}
+	}
+	return asked, nil
+}
+
+func (t *recommendTask) describe(h measure.Holdout, asked int) *RecommendSplit {
+	split := &RecommendSplit{Hidden: len(h.Hidden), Edges: asked, K: t.K, Questions: len(t.Questions)}
+	if t.Split == ByTime {
+		split.Cut = time.UnixMilli(h.Cut).UTC()
+	}
+	linked := make([]bool, len(t.data.ids))
+	for _, e := range h.Kept {
+		linked[e.Source], linked[e.Target] = true, true
+	}
+	for _, q := range t.Questions {
+		if split.Askers = append(split.Askers, t.data.kinds[q.Node]); !linked[q.Node] {
+			split.Cold++
+		}
+	}
+	slices.Sort(split.Askers)
+	split.Askers = slices.Compact(split.Askers)
+	return split
+}
+
+func (*recommendTask) controls() []*contender {
+	return []*contender{{Result: Result{Name: popularity}}}
+}
+
+func (t *recommendTask) score(ctx context.Context, c *contender) (err error) {
+	var lists [][]uint32
+	switch {
+	case c.Settings != nil:
+		lists, err = t.recommended(ctx, c)
+	case c.Name == popularity:
+		lists, err = t.Popular(t.kept, t.data.kinds, t.K), ctx.Err()
+	default:
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	recall, ndcg := t.Score(lists, t.K)
+	c.Recommend = &RecommendScores{recall, ndcg}
+	return nil
+}
+
+// recommended returns the lists of a database that has the contender's model.
+func (t *recommendTask) recommended(ctx context.Context, c *contender) (lists [][]uint32, err error) {
+	o := t.options
+	db, err := query.Open("", &query.Options{
+		InMemory: true, Threads: o.Threads, Device: o.Device, CacheBytes: o.CacheBytes, MemoryBytes: o.MemoryBytes,
+		Progress: o.Progress, Logger: o.Logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	start := time.Now()
+	if err := t.prepare(ctx, db, *c.Settings); err != nil {
+		return nil, err
+	}
+	stats, err := db.Stats()
+	if err != nil {
+		return nil, err
+	}
+	c.Took, c.Ratio = cmp.Or(c.Took, new(time.Since(start))), cmp.Or(c.Ratio, stats.Ratio)
+
+	lists = make([][]uint32, len(t.Questions))
+	failures := make([]error, len(t.Questions))
+	err = parallel.For(ctx, o.Threads, len(t.Questions), 1, func(_, i, _ int) {
+		lists[i], failures[i] = t.ask(ctx, db, t.Questions[i])
+	})
+	return lists, cmp.Or(err, cmp.Or(failures...))
+}
+
+// prepare fills an empty database with the kept edges, and readies its recommender.
+func (t *recommendTask) prepare(ctx context.Context, db *query.DB, settings query.Settings) error {
+	for _, edgeType := range t.data.types { // which also declares one that has lost all its edges
+		if err := db.SetFactor(ctx, edgeType.Name, edgeType.Factor); err != nil {
+			return err
+		}
+	}
+	if _, err := db.Import(ctx, t.data.eventLoader(t.kept, settings.UsesFeatures()), nil); err != nil {
+		return err
+	}
+	if err := db.Train(ctx, settings); err != nil {
+		return err
+	}
+	return db.PrepareRecommender(ctx)
+}
+
+func (t *recommendTask) ask(ctx context.Context, db *query.DB, q measure.Question) (list []uint32, err error) {
+	options := []query.ReadOption{query.OfType(t.data.types[q.Type].Name), query.OrPopular(nil)}
+	if len(t.Kinds) > 0 {
+		options = append(options, query.OfKind(t.Kinds...))
+	}
+	results, err := db.Recommend(ctx, t.data.ids[q.Node], t.K, options...)
+	for _, result := range results {
+		list = append(list, t.data.numbers[result.ID])
+	}
+	return list, err
+}

@@ -1,0 +1,100 @@
+package eval_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/eval"
+)
+
+// shop loads 60 users in four groups, who each buy and view one in each of six pairs of their group's items.
+// With surprise, each user's last purchase is of an item that nobody else has.
+func shop(directed, surprise bool) func(*query.Loader) error {
+	return func(l *query.Loader) (err error) {
+		random := rand.New(rand.NewPCG(1, 2))
+		for u := range 60 {
+			for day, pair := range random.Perm(6) {
+				for _, action := range []string{"viewed", "bought"} {
+					user, item := fmt.Sprint("user:", u), fmt.Sprint("item:", u%4*12+2*pair+random.IntN(2))
+					if surprise && day == 5 && action == "bought" {
+						item = fmt.Sprint("item:new", u)
+					}
+					err = errors.Join(err, l.SetKind(user, "user"), l.SetKind(item, "item"), l.AddTypedEdge(query.TypedEdge{
+						Source: user, Target: item, Type: action, Directed: directed, Weight: 1, Time: time.Date(2024, 1, 1+day, 0, 0, 0, 0, time.UTC),
+					}))
+				}
+			}
+		}
+		return err
+	}
+}
+
+func recommendPlan(p eval.RecommendPlan) eval.Plan {
+	return eval.Plan{Models: []query.Settings{{Dim: 8}}, Tasks: []eval.Task{eval.Recommend}, Recommend: p}
+}
+
+func TestRecommendationsBeatPopularityOnEverySortOfGraph(t *testing.T) {
+	bought, items := []string{"bought"}, []string{"item"}
+	for name, c := range map[string]struct {
+		load   func(*query.Loader) error
+		plan   eval.RecommendPlan
+		askers []string
+	}{
+		"plain":           {clubs, eval.RecommendPlan{}, []string{""}},
+		"both sides":      {shop(false, false), eval.RecommendPlan{K: 10}, []string{"item", "user"}},
+		"one side, last":  {shop(false, false), eval.RecommendPlan{K: 10, Kinds: items, Split: eval.LastOfEach}, []string{"user"}},
+		"one type, timed": {shop(true, false), eval.RecommendPlan{K: 10, Types: bought, Split: eval.ByTime}, []string{"user"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			db := open(t, c.load)
+			e, err := eval.New(t.Context(), db, recommendPlan(c.plan))
+			if err != nil || !slices.Equal(e.Recommend.Askers, c.askers) {
+				t.Fatalf("got %+v and %v", e, err)
+			}
+			all := results(t, db, recommendPlan(c.plan))
+			if len(all) != 2 || all[1].Name != "popularity" || all[0].Ratio == 0 || all[0].Took == nil {
+				t.Fatalf("the results are %+v", all)
+			}
+			if ours, control := all[0].Recommend, all[1].Recommend; ours.Recall < 2*control.Recall || ours.NDCG <= control.NDCG {
+				t.Errorf("the model has %+v and popularity %+v", ours, control)
+			}
+		})
+	}
+}
+
+func TestTheRecommenderNeverSeesTheHiddenEdges(t *testing.T) {
+	db, plan := open(t, shop(true, true)), recommendPlan(eval.RecommendPlan{K: 3, Types: []string{"bought"}, Split: eval.ByTime})
+	e, err := eval.New(t.Context(), db, plan)
+	want := &eval.RecommendSplit{Hidden: 60, Edges: 360, Cut: time.Date(2024, 1, 6, 0, 0, 0, 0, time.UTC), K: 3, Questions: 60, Askers: []string{"user"}}
+	if err != nil || !reflect.DeepEqual(e.Recommend, want) {
+		t.Fatalf("got %+v and %v, want %+v", e, err, want)
+	}
+	for _, result := range results(t, db, plan) {
+		if result.Recommend.Recall > 0.05 {
+			t.Errorf("%s foresaw items that had no edge: %+v", result.Name, result.Recommend)
+		}
+	}
+}
+
+func TestRecommendSaysWhatItCannotDo(t *testing.T) {
+	db := open(t, clubs)
+	for message, plan := range map[string]eval.RecommendPlan{
+		`no edge has the type "baught"`: {Types: []string{"baught"}},
+		`no node has the kind "itme"`:   {Kinds: []string{"itme"}},
+		"has a time":                    {Split: eval.ByTime},
+		"that have times":               {Split: eval.LastOfEach},
+		"choose from random":            {Split: "weekly"},
+		"k is -1":                       {K: -1},
+	} {
+		if _, err := eval.New(t.Context(), db, recommendPlan(plan)); err == nil || !strings.Contains(err.Error(), message) {
+			t.Errorf("%+v gave %v, want %q", plan, err, message)
+		}
+	}
+}
