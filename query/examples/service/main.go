@@ -1,88 +1,68 @@
-// Service takes events and serves related items.
+// Service recommends a shop's items over HTTP, from a stream of views and purchases. docs/tutorial.md explains it.
 //
-//	go run ./query/examples/service -db data
-//	curl localhost:8080/events -d '{"user": "ada", "item": "dune"}'
-//	curl localhost:8080/items/dune/related
-//	curl localhost:8080/users/ada/recommended
+//	POST /events                  stores JSON Lines of events, each exactly once
+//	GET  /events/next             gives the offset to resume the stream from
+//	PUT  /items/{id}              sets an item's title, and whether it is in stock
+//	GET  /users/{id}/for-you      lists what a user is likeliest to buy
+//	GET  /items/{id}/also-bought  lists what an item's buyers also buy
+//	GET  /basket?item=a&item=b    lists what goes with these items
+//	GET  /metrics                 gives the database's counters and timings
+//
+// The lists take k, their length, and offset, the number of items to skip.
 package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
-	"log"
+	"log/slog"
+	"net"
 	"net/http"
 	"os"
 	"os/signal"
-	"strings"
+	"syscall"
 	"time"
-
-	"github.com/gelsumm/gelsumm/query"
 )
+
+// patience bounds a slow client, a write, and the wait for running requests at shutdown.
+const patience = 10 * time.Second
 
 func main() {
 	dir := flag.String("db", "data", "the database's `folder`")
 	address := flag.String("listen", "localhost:8080", "the `address` to serve on")
+	deadline := flag.Duration("deadline", 100*time.Millisecond, "the longest that a list may take")
 	flag.Parse()
-	db, err := query.Open(*dir, nil)
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	listener, err := net.Listen("tcp", *address)
+	if err == nil {
+		err = run(ctx, listener, *dir, *deadline)
+	}
+	if err != nil && !errors.Is(err, context.Canceled) {
+		slog.Error("the service failed", "error", err)
+		os.Exit(1)
+	}
+}
+
+// run serves until ctx ends. It then finishes the requests that are running, and closes the database.
+func run(ctx context.Context, listener net.Listener, dir string, deadline time.Duration) error {
+	defer listener.Close()
+	db, err := openShop(ctx, dir)
 	if err != nil {
-		log.Fatal(err)
+		return err
 	}
-	server := &http.Server{Addr: *address, Handler: newHandler(db), ReadTimeout: 10 * time.Second}
-	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	context.AfterFunc(interrupted, func() { _ = server.Close() })
-	log.Print(errors.Join(server.ListenAndServe(), db.Close()))
-	stop()
-}
+	s := &shop{db: db, deadline: deadline}
+	server := &http.Server{Handler: s.routes(), ReadTimeout: patience, WriteTimeout: 3 * patience}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	slog.Info("serving", "address", listener.Addr())
 
-// Users and items are nodes of one graph, so a prefix keeps their ids apart.
-const userPrefix, itemPrefix = "user:", "item:"
-
-func newHandler(db *query.DB) http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("POST /events", func(w http.ResponseWriter, r *http.Request) {
-		var event struct{ User, Item string }
-		if json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<16)).Decode(&event) != nil || event.User == "" || event.Item == "" {
-			http.Error(w, `an event is {"user": "...", "item": "..."}`, http.StatusBadRequest)
-			return
-		}
-		user, item := userPrefix+event.User, itemPrefix+event.Item
-		reply(w, nil, db.Update(r.Context(), func(tx *query.Tx) error {
-			return errors.Join(tx.SetKind(item, "item"), tx.SetEdge(user, item, tx.Weight(user, item)+1))
-		}))
-	})
-	mux.HandleFunc("GET /items/{id}/related", func(w http.ResponseWriter, r *http.Request) {
-		hits, err := db.Similar(r.Context(), itemPrefix+r.PathValue("id"), 10, query.OfKind("item"))
-		reply(w, hits, err)
-	})
-	mux.HandleFunc("GET /users/{id}/recommended", func(w http.ResponseWriter, r *http.Request) {
-		results, err := db.Recommend(r.Context(), userPrefix+r.PathValue("id"), 10, query.OfKind("item"))
-		var hits []query.Hit
-		for _, result := range results {
-			hits = append(hits, result.Hit)
-		}
-		reply(w, hits, err)
-	})
-	return mux
-}
-
-// reply sends the items as a JSON list.
-func reply(w http.ResponseWriter, hits []query.Hit, err error) {
-	switch {
-	case errors.Is(err, query.ErrUnknownNode):
-		http.Error(w, err.Error(), http.StatusNotFound)
-	case errors.Is(err, query.ErrInvalid):
-		http.Error(w, err.Error(), http.StatusBadRequest)
-	case err != nil && !errors.Is(err, query.ErrNotEmbedded): // such an item has nothing related yet
-		log.Print(err)
-		http.Error(w, "the database failed", http.StatusInternalServerError)
-	default:
-		items := []string{}
-		for _, hit := range hits {
-			items = append(items, strings.TrimPrefix(hit.ID, itemPrefix))
-		}
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(items) // fails only if the client has gone
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
 	}
+	grace, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	return errors.Join(err, server.Shutdown(grace), db.Close())
 }
