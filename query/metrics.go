@@ -34,7 +34,7 @@ type Metrics struct {
 	CacheResets uint64 `json:"cache_resets"` // times that it was emptied for being full
 	CacheBytes  int    `json:"cache_bytes"`  // in use now, roughly, with the writers' lists
 
-	// Drift has the present drift of each of this graph's stored models, by name.
+	// Drift has the present drift of each of this graph's stored models by name, and of its "recommender".
 	Drift map[string]float64 `json:"drift"`
 }
 
@@ -78,6 +78,9 @@ func (db *DB) Metrics() (Metrics, error) {
 	err := db.view(context.Background(), func(v *store.View) error {
 		for _, m := range model.Read(v).Models {
 			metrics.Drift[m.Settings.Model] = m.Drift(v.Head())
+		}
+		if state := db.recommender.State(v); state.Exists {
+			metrics.Drift["recommender"] = state.Drift
 		}
 		return nil
 	})

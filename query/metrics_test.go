@@ -22,6 +22,8 @@ func TestMetricsCountEachCallOnce(t *testing.T) {
 	wantError(t, errorOf(db.Vectors(ctx, []string{"1", "nobody"})), ErrUnknownNode)
 	must(t, errorOf(db.Similar(ctx, "1", 3)))
 	wantError(t, errorOf(db.SimilarToVector(ctx, nil, 3)), ErrInvalid)
+	must(t, errorOf(db.Recommend(ctx, "1", 3)))
+	must(t, errorOf(db.LinkScores(ctx, [][2]string{{"1", "2"}})))
 	must(t, db.View(ctx, func(*Snapshot) error { return nil }))
 	other, err := db.Graph("other")
 	must(t, err)
@@ -37,6 +39,7 @@ func TestMetricsCountEachCallOnce(t *testing.T) {
 	}{
 		"vectors": {m.Vectors, 2, 1}, "searches": {m.Searches, 2, 1}, "views": {m.Views, 1, 0},
 		"updates": {m.Updates, 3, 1}, "imports": {m.Imports, 1, 0}, "trainings": {m.Trainings, 1, 0},
+		"recommendations": {m.Recommendations, 2, 0}, "fits": {m.Fits, 1, 0},
 	} {
 		if c.got.Count != c.count || c.got.Failed != c.failed {
 			t.Errorf("%s: %d calls and %d failures, want %d and %d", name, c.got.Count, c.got.Failed, c.count, c.failed)
@@ -45,7 +48,7 @@ func TestMetricsCountEachCallOnce(t *testing.T) {
 	if m.Commits-before.Commits != 2 || m.WrittenBytes <= before.WrittenBytes || m.Trainings.Total <= 0 {
 		t.Errorf("two commits led from %+v to %+v", before, m)
 	}
-	if want := statsOf(t, db).Models[0].Drift; want == 0 || m.Drift["netmf"] != want || len(metricsOf(t, other).Drift) != 0 {
+	if want := statsOf(t, db).Models[0].Drift; want == 0 || m.Drift["netmf"] != want || m.Drift["recommender"] == 0 || len(metricsOf(t, other).Drift) != 0 {
 		t.Errorf("the drift is %v, want %v", m.Drift, want)
 	}
 }

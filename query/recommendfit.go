@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/query/internal/meter"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/recommend"
 	"github.com/gelsumm/gelsumm/query/internal/remote"
@@ -32,7 +33,8 @@ func (db *DB) PrepareRecommender(ctx context.Context, options ...ReadOption) err
 }
 
 // withRecommender calls use with a session. It may do so twice.
-func (db *DB) withRecommender(ctx context.Context, options []ReadOption, ids []string, q *criteria, use func(*store.View, *recommend.Session) error) error {
+func (db *DB) withRecommender(ctx context.Context, options []ReadOption, ids []string, q *criteria, use func(*store.View, *recommend.Session) error) (err error) {
+	defer db.meters.recommendations.Record(meter.Now(), &err)
 	return db.withFit(ctx, options, ids, q, false, func(r *model.Reader, fit *recommend.Fit, question *recommend.Question) error {
 		s := fit.Begin(ctx, r, db.searches.Of(db.name), question)
 		err := use(r.View, s)
@@ -127,15 +129,16 @@ func (db *DB) refit(anyChange, background bool) *schedule.Job {
 }
 
 // fitIf fits the recommender if it is needed.
-func (db *DB) fitIf(ctx context.Context, threads int, needed func(recommend.State) bool) error {
+func (db *DB) fitIf(ctx context.Context, threads int, needed func(recommend.State) bool) (err error) {
 	due := false
-	err := db.view(ctx, func(v *store.View) error {
+	err = db.view(ctx, func(v *store.View) error {
 		due = needed(db.recommender.State(v))
 		return nil
 	})
 	if err != nil || !due {
 		return err
 	}
+	defer db.meters.fits.Record(meter.Now(), &err)
 	return db.recommender.Fit(ctx, threads, !db.store.ReadOnly() && db.connectedTo == "")
 }
 
