@@ -23,7 +23,7 @@ type evalFlags struct {
 	models    []string
 	ratios    []float64
 	common    *modelFlags // the other settings, given to every model
-	tasks     []string
+	tasks     string
 	hide      float64
 	recommend eval.RecommendPlan
 }
@@ -82,7 +82,7 @@ func addEvalFlags(command *cobra.Command) *evalFlags {
 	f := &evalFlags{common: addModelFlags(single)}
 	flags.StringSliceVar(&f.models, "model", nil, "a `list` of "+strings.Join(modelNames, ", ")+" (default the one trained last, or netmf)")
 	flags.Float64SliceVar(&f.ratios, "ratio", nil, "a `list` of supernodes per node, each above 0 and at most 1 (default the model's)")
-	flags.StringSliceVar(&f.tasks, "task", nil, "a `list` of labels, links and recommend (default all, which is labels and links)")
+	flags.StringVar(&f.tasks, "task", "all", "a `list` of labels, links and recommend; all stands for labels and links")
 	flags.Float64Var(&f.hide, "hide", eval.DefaultHide, "the `share` of edges to hide for links and recommend")
 	flags.StringVar((*string)(&f.recommend.Split), "split", string(eval.AtRandom), "the edges that recommend hides: random, all after some time, or each node's last")
 	flags.StringArrayVar(&f.recommend.Types, "type", nil, "recommend edges of this `type`; repeat it to allow several (default all)")
@@ -101,7 +101,7 @@ func addEvalFlags(command *cobra.Command) *evalFlags {
 
 // chosenTasks returns the tasks that the flags name or imply.
 func (f *evalFlags) chosenTasks(flags *pflag.FlagSet) (tasks []eval.Task, err error) {
-	for _, name := range f.tasks {
+	for name := range strings.SplitSeq(f.tasks, ",") {
 		switch task := eval.Task(name); task {
 		case "all":
 			tasks = append(tasks, eval.Labels, eval.Links)
@@ -115,7 +115,7 @@ func (f *evalFlags) chosenTasks(flags *pflag.FlagSet) (tasks []eval.Task, err er
 		if !flags.Changed(own) || slices.Contains(tasks, eval.Recommend) {
 			continue
 		}
-		if len(tasks) > 0 {
+		if flags.Changed("task") {
 			return nil, wrongCallf("--%s is for --task recommend", own)
 		}
 		tasks = []eval.Task{eval.Recommend}
