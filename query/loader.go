@@ -1,6 +1,8 @@
 package query
 
 import (
+	"iter"
+
 	"github.com/gelsumm/gelsumm/query/internal/bulk"
 )
 
@@ -39,6 +41,9 @@ func (l *Loader) SetDenseFeatures(id string, values []float32) error {
 // its own partition, which becomes the graph's default summary; the other nodes join their neighbours.
 // From their next training, models use it unless their settings name a ratio or a summarizer.
 func (l *Loader) SetSupernode(id, supernode string) error { return l.bulk.SetSupernode(id, supernode) }
+
+// Nodes yields the nodes named so far, in order, and whether each has an edge among those added.
+func (l *Loader) Nodes() iter.Seq2[string, bool] { return l.bulk.Nodes }
 
 // An ImportReport counts what an import was given, and what became of it.
 type ImportReport struct {

@@ -25,7 +25,7 @@ func addGraphFileFlags(command *cobra.Command) *graphFiles {
 	flags.StringArrayVar(&g.Split, "split", nil, "a `file` of node and train, val or test")
 	flags.StringArrayVar(&g.Partition, "partition", nil, "a `file` of node and supernode, to use in place of the summarizer's")
 	flags.StringVar(&g.duplicates, "duplicates", "max", "a repeated edge keeps the max of its weights, or their sum")
-	flags.StringVar((*string)(&o.Format), "format", "", "the input's format: edgelist, tsv, csv, adjlist, mtx, graphml, gexf, gml, pajek, dot, sif, ntriples, nquads, json, jsonl, parquet, xlsx, svm, npy or npz")
+	flags.StringVar((*string)(&o.Format), "format", "", "the input's format: edgelist, tsv, csv, adjlist, matrix, mtx, graphml, gexf, gml, pajek, dot, sif, ntriples, nquads, json, jsonl, parquet, xlsx, svm, npy or npz")
 	flags.StringVar(&o.Delimiter, "delimiter", "", "one character, or tab, comma, semicolon, space or none")
 	flags.StringVar(&o.Header, "header", "", "whether the first row names the columns: yes or no")
 	flags.StringVar(&o.Comments, "comments", "", "the `characters` that start a comment line, or none (default \"#%\")")
@@ -34,6 +34,8 @@ func addGraphFileFlags(command *cobra.Command) *graphFiles {
 	flags.StringVar(&o.Source, "source", "", "the `column` of an edge's first node, by name or position from 1")
 	flags.StringVar(&o.Target, "target", "", "the `column` of an edge's second node")
 	flags.StringVar(&o.Weight, "weight", "", "the `column` of an edge's weight, or none")
+	flags.StringVar(&o.TargetSeparator, "target-separator", "", "the `character` between several targets in one cell, or space, comma, semicolon or none")
+	flags.BoolVar(&o.IntegerIDs, "integer-ids", false, "read ids such as 2.0 and 2e+05 as 2 and 200000")
 	flags.StringSliceVar(&o.Kinds, "kinds", nil, "the two ends are of the kinds `A,B`, and their ids become A:id and B:id")
 	flags.BoolVar(&o.Directed, "directed", false, "the edges point from source to target")
 	flags.BoolVar(&o.Undirected, "undirected", false, "drop the direction that a format declares")
@@ -43,7 +45,7 @@ func addGraphFileFlags(command *cobra.Command) *graphFiles {
 	flags.StringSliceVar(&o.Properties, "properties", nil, "the `columns` of --nodes to keep as properties, or all; NAME:text, :bool, :int or :float sets a type")
 	flags.StringVar(&o.ID, "id-column", "", "the `column` of ids in a table of nodes, or none if row i is node i")
 	flags.StringVar(&o.Label, "label-column", "", "the `column` of labels in a table of nodes")
-	complete(command, "format", "edgelist", "tsv", "csv", "adjlist", "mtx", "graphml", "gexf", "gml", "pajek", "dot", "sif", "ntriples", "nquads", "json",
+	complete(command, "format", "edgelist", "tsv", "csv", "adjlist", "matrix", "mtx", "graphml", "gexf", "gml", "pajek", "dot", "sif", "ntriples", "nquads", "json",
 		"jsonl", "parquet", "xlsx", "svm", "npy", "npz")
 	complete(command, "delimiter", "tab", "comma", "semicolon", "space", "none")
 	complete(command, "duplicates", "max", "sum")

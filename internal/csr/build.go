@@ -43,6 +43,15 @@ func (e *Edges) Add(u, v uint32, weight float64) {
 // Len returns the number of edges added.
 func (e *Edges) Len() int { return e.count }
 
+// MarkEnds sets the mark of every node that has an edge.
+func (e *Edges) MarkEnds(marks []bool) {
+	for _, b := range e.blocks {
+		for _, ends := range b.ends {
+			marks[ends[0]], marks[ends[1]] = true, true
+		}
+	}
+}
+
 // Weighted reports whether any weight differs from 1.
 func (e *Edges) Weighted() bool { return e.weighted }
 

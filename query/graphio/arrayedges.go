@@ -177,7 +177,7 @@ type adjacencyMatrix struct {
 	*input
 	names     []string
 	prefixes  [2]string
-	asymmetry uint64 // a sum of hashes, in which each entry cancels its mirror image
+	asymmetry asymmetry
 }
 
 // startAdjacency adds every node, in the matrix's order.
@@ -229,22 +229,15 @@ func (m *adjacencyMatrix) add(e matrixEntry) error {
 		if err := cmp.Or(m.ctx.Err(), limits.Weight(e.value)); err != nil {
 			return fmt.Errorf("entry (%d, %d): %w; --weight none ignores the values", e.row, e.column, err)
 		}
-		m.asymmetry += hashEntry(e.row, e.column, e.value) - hashEntry(e.column, e.row, e.value)
+		m.asymmetry.add(e.row, e.column, e.value)
 	}
 	m.report.Records++
 	return m.sink.AddEdge(m.node(sourceSide, e.row), m.node(targetSide, e.column), e.value)
 }
 
-func hashEntry(row, column uint32, value float64) uint64 {
-	const odd = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio, which spreads bits well
-	hash := (uint64(row)<<32|uint64(column))*odd ^ math.Float64bits(value)
-	hash = (hash ^ hash>>32) * odd
-	return hash ^ hash>>32
-}
-
 func (m *adjacencyMatrix) finish() {
-	if m.asymmetry != 0 && m.prefixes[0] == "" && len(m.Kinds) == 0 && !m.Directed && !m.Undirected {
-		m.note("the matrix is not symmetric; --directed keeps the direction from row to column")
+	if m.prefixes[0] == "" {
+		m.noteAsymmetry(m.asymmetry)
 	}
 }
 

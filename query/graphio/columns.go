@@ -2,6 +2,7 @@ package graphio
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,6 +31,10 @@ const (
 		"gene protein drug disease page link word tag employee manager member group account entity neighbor neighbour " +
 		"address station ip host team player subreddit airport city country company artist visitor"
 	timeNames = "time timestamp ts date datetime year month day createdat created creationdate"
+	typeNames = "type event action relation predicate"
+	// peerNames name an end that is of the same kind as the other.
+	peerNames = "id node vertex source target friend follower followee followed following parent child sender receiver recipient " +
+		"coauthor citing cited manager neighbor neighbour"
 	// valueTypes follow a colon in the headers of Neo4j, Neptune and RecBole.
 	valueTypes = "int long short float double boolean bool string text token date datetime"
 )
@@ -53,6 +58,17 @@ func normal(name string) string {
 		return name
 	}
 	return strings.TrimSuffix(name, "id")
+}
+
+// nameWord matches a word of a name such as userId2 or "Interactor A".
+var nameWord = regexp.MustCompile(`\p{Lu}+\p{Ll}*|\p{Ll}+|\d+`)
+
+func nameWords(name string) []string {
+	words := nameWord.FindAllString(name, comparedColumns)
+	for i, word := range words {
+		words[i] = strings.ToLower(word)
+	}
+	return words
 }
 
 func normals(names []string) []string {
@@ -91,6 +107,9 @@ func chosenColumn(t *table.Table, flag, choice string) (int, error) {
 		return position - 1, nil
 	}
 	if i := slices.IndexFunc(t.Names, func(name string) bool { return strings.EqualFold(name, choice) }); i >= 0 {
+		return i, nil
+	}
+	if i := slices.IndexFunc(t.Comment, func(name string) bool { return strings.EqualFold(name, choice) }); i >= 0 {
 		return i, nil
 	}
 	if t.Names == nil {

@@ -10,6 +10,7 @@
 // [Files] reads all the files of one graph in the right order, and a [ChangeStream] applies changes
 // to a database as they arrive.
 //
-// The writers are [WriteVectors] and [WriteEdges]. They keep ids exact, or fail with the name of a
+// The writers are [WriteVectors], [WriteEdges], [WriteNodes] and [WriteGraphML].
+// They keep ids exact, or fail with the name of a
 // format that can; the one exception is that CSV guards ids which a spreadsheet would run.
 package graphio

@@ -38,7 +38,8 @@ func (in *input) recognizeEdgeHeader(row []string) table.Likelihood {
 		return table.Sure
 	case source != absent && findName(names, weightNames) != absent:
 		return table.Sure
-	case source != absent, len(row) > 1 && among(names[0], nouns) && among(names[1], nouns), hasDefaultNames(row):
+	case source != absent, len(row) > 1 && among(names[0], nouns) && (among(names[1], nouns) || among(strings.TrimSuffix(names[1], "s"), nouns)), hasDefaultNames(row),
+		len(row) > 2 && among(names[1], nouns) && among(names[2], nouns), slices.Contains([]string{"h r t", "s p o"}, strings.Join(names, " ")):
 		return table.Likely
 	}
 	return table.Unlikely
@@ -55,13 +56,15 @@ var endMarks = [][2]string{
 	{"source", "destination"}, {"home", "away"}, {"sender", "receiver"}, {"sender", "recipient"},
 }
 
+var endSuffixes = [][2]string{{"1", "2"}, {"a", "b"}, {"0", "1"}}
+
 // findEnds finds the two columns whose normal names mark them as the ends of an edge.
 func findEnds(names []string) (source, target int) {
 	if source, target = findName(names, sourceNames), findName(names, targetNames); source != absent && target != absent {
 		return source, target
 	}
 	for i, name := range names[:min(len(names), 64)] {
-		for _, pair := range [][2]string{{"1", "2"}, {"a", "b"}, {"0", "1"}} {
+		for _, pair := range endSuffixes {
 			stem, ok := strings.CutSuffix(name, pair[0])
 			if j := slices.Index(names, stem+pair[1]); ok && j >= 0 && among(normal(strings.TrimPrefix(stem, "numeric")), nouns) {
 				return i, j
@@ -84,8 +87,9 @@ func findEnds(names []string) (source, target int) {
 	return absent, absent
 }
 
-// findEdgeColumns takes the columns chosen, then those with the usual names, then the first ones.
-func (in *input) findEdgeColumns(t *table.Table) (c edgeColumns, err error) {
+// findEdgeColumns takes the columns chosen, then those with the usual names, then the first ones,
+// and asks where the values speak against them. firstObject is the first line of JSON Lines.
+func (in *input) findEdgeColumns(t *table.Table, firstObject string) (c edgeColumns, err error) {
 	var sourceErr, targetErr, typeErr, timeErr error
 	c.source, sourceErr = chosenColumn(t, "--source", in.Source)
 	c.target, targetErr = chosenColumn(t, "--target", in.Target)
@@ -104,7 +108,7 @@ func (in *input) findEdgeColumns(t *table.Table) (c edgeColumns, err error) {
 	if in.Weight == "" {
 		c.weight = findWeight(t, names, c)
 	}
-	if err := in.findEndColumns(t, names, &c); err != nil {
+	if err := in.findEndColumns(t, names, &c, firstObject); err != nil {
 		return c, err
 	}
 	if in.Source == "" && in.Target == "" && !table.IsInteger(in.Weight) {
@@ -118,12 +122,20 @@ func (in *input) findEdgeColumns(t *table.Table) (c edgeColumns, err error) {
 		in.skipToFirstRow(t)
 		return c, errors.New("the rows are tuples in brackets; remove the brackets, or keep them in the ids with --source 1")
 	}
-	// What stands before both ends is a row number or a time.
-	rest := slices.DeleteFunc(dataColumns(t, c.taken()...), func(i int) bool { return i < min(c.source, c.target) })
-	if t.Names == nil && in.Weight == "" && len(rest) > 0 {
-		c.weight, err = in.guessWeight(t, c, rest)
+	if rest := unnamedRest(t, c); in.Weight == "" && len(rest) > 0 {
+		if c.weight, err = in.guessWeight(t, c, rest); err != nil {
+			return c, err
+		}
 	}
-	return c, err
+	if err := in.checkTargetLists(t, c); err != nil || in.doubtHeader(t) != table.Sure {
+		return c, err
+	}
+	return c, in.ask(t, "the first row is unlike the others", reading{"--header yes", "it names the columns"}, reading{"--header no", "it is an edge"})
+}
+
+// unnamedRest lists the columns that could be a weight for want of a header. What stands before both ends is a row number or a time.
+func unnamedRest(t *table.Table, c edgeColumns) []int {
+	return slices.DeleteFunc(dataColumns(t, c.taken()...), func(i int) bool { return t.Names != nil || i < min(c.source, c.target) })
 }
 
 // findWeight looks for a weight by name. Under a name other than "weight" it must hold numbers.
@@ -145,7 +157,7 @@ func findWeight(t *table.Table, names []string, c edgeColumns) int {
 	}
 }
 
-func (in *input) findEndColumns(t *table.Table, names []string, c *edgeColumns) error {
+func (in *input) findEndColumns(t *table.Table, names []string, c *edgeColumns, firstObject string) error {
 	unused := slices.Clone(names)
 	for _, column := range []int{c.edgeType, c.time} {
 		if column != absent && column < len(unused) {
@@ -153,6 +165,18 @@ func (in *input) findEndColumns(t *table.Table, names []string, c *edgeColumns) 
 		}
 	}
 	source, target := findEnds(unused)
+	if source == absent && len(in.Kinds) > 0 { // --kinds user,item beside the columns user_id and item_id
+		source = findName(unused, normal(in.Kinds[0]))
+		if target = findName(unused, normal(in.Kinds[1]), source); source == absent || target == absent {
+			source, target = absent, absent
+		}
+	}
+	guessed := c.source == absent && c.target == absent && !slices.ContainsFunc(t.Sample, func(row []string) bool { return !fits(t, row) })
+	if guessed && source == absent {
+		if err := in.checkNotMatrix(t); err != nil {
+			return err
+		}
+	}
 	if c.source == absent && source != c.target {
 		c.source = source
 	}
@@ -167,8 +191,12 @@ func (in *input) findEndColumns(t *table.Table, names []string, c *edgeColumns) 
 		in.skipToFirstRow(t)
 		return errors.New("column 1 has no name, and may be an edge's end or only name the rows; name the ends with --source and --target")
 	}
-	if in.Format == JSONLines && t.Names != nil && len(free) > 2 && (c.source == absent || c.target == absent) {
+	if in.Format == JSONLines && t.Names != nil && len(free) > 2 && (c.source == absent) != (c.target == absent) {
 		return fmt.Errorf("cannot tell an edge's ends among %s; name them with --source and --target", columnNames(t, free))
+	}
+	if firstObject != "" && t.Names != nil && (in.Directed || len(in.Kinds) > 0) { // the table has sorted the keys
+		place := func(column int) int { return strings.Index(firstObject, strconv.Quote(t.Names[column])) }
+		slices.SortStableFunc(free, func(i, j int) int { return place(i) - place(j) })
 	}
 	for _, end := range []*int{&c.source, &c.target} {
 		if *end == absent && len(free) > 0 {
@@ -185,13 +213,15 @@ func (in *input) findEndColumns(t *table.Table, names []string, c *edgeColumns) 
 		return errors.New("--source and --target name the same column")
 	case in.Source == "" && in.Target == "" && (table.Cell(names, c.source) == "weight" || table.Cell(names, c.target) == "weight"):
 		return errors.New("the header has a weight and only one end of an edge; if the weight is the other end, say so with --source and --target")
+	case guessed && !in.preamble.konect:
+		return in.checkEnds(t, *c, source != absent)
 	}
 	return nil
 }
 
 // likelyEnds drops, from more than two named columns, times, types and a first column that names the edge.
 func likelyEnds(t *table.Table, names []string, columns []int) []int {
-	describes := func(i int) bool { return among(names[i], timeNames+" type event action relation predicate") }
+	describes := func(i int) bool { return among(names[i], timeNames+" "+typeNames) }
 	if others := slices.DeleteFunc(slices.Clone(columns), describes); len(others) >= 2 {
 		columns = others
 	}
@@ -210,80 +240,41 @@ func likelyEnds(t *table.Table, names []string, columns []int) []int {
 
 // guessWeight decides whether the first of the unnamed columns after an edge's ends is its weight.
 func (in *input) guessWeight(t *table.Table, c edgeColumns, rest []int) (int, error) {
-	column, cells := rest[0], t.Values(rest[0])
-	position := strconv.Itoa(column + 1)
-	var doubt string
-	switch numbers := slices.ContainsFunc(cells, table.IsNumber); {
+	source, target, third := newProfile(t, c.source), newProfile(t, c.target), newProfile(t, rest[0])
+	weight, unused := reading{columnFlag(t, "--weight", third.column), "it is a weight"}, reading{"--weight none", "it is of no use"}
+	ask := func(doubt string, readings ...reading) (int, error) {
+		return absent, in.ask(t, fmt.Sprintf("column %d (%.40s) %s", third.column+1, third.cells[0], doubt), readings...)
+	}
+	switch numbers := slices.ContainsFunc(third.cells, table.IsNumber); {
 	case slices.ContainsFunc(t.Sample, func(row []string) bool { return !fits(t, row) }):
 		return absent, nil // the uneven row is the fault to report
-	case table.All(cells, isAttributes):
-		return column, nil
-	case table.All(t.Values(c.target), func(cell string) bool { return strings.Trim(cell, "<-=>") == "" }):
-		doubt = "follows an arrow, so it may be the edge's other end; take it with --target " + position + " --weight none"
-	case numbers && in.konect != "":
-		return column, nil
-	case numbers && t.Width > 4 && t.Width == len(t.Sample) && t.Sample[1][0] == t.Sample[0][1] && t.Sample[0][0] == t.Sample[1][1] && in.Source == "":
-		doubt = "may be a cell of a matrix; name its rows and columns, or save it as Matrix Market; for edges, use --weight " + position + " or --weight none"
-	case numbers && in.Source == "" && startsWithRowNumbers(t):
-		doubt = "may be the edge's other end, since column 1 counts the rows; say which with --source 2 --target 3, or --source 1"
-	case looksLikeTime(cells), looksLikeClock(cells):
-		doubt = "looks like a time, not a weight; ignore it with --weight none, or take it with --weight " + position
-	case numbers && len(rest) > 1 && (len(rest) > 2 || allIntegers(t, rest)) && !looksLikeTime(t.Values(rest[1])):
-		doubt = "may be a weight or a neighbour; say which with --weight " + position + ", --weight none, or --format adjlist for an adjacency list"
-	case !numbers && mayBeTriples(t, c, column):
-		doubt = "is text, so it may be the edge's other end; take it with --target " + position + " --weight none, or ignore it with --weight none"
+	case table.All(third.cells, isAttributes), numbers && in.preamble.konect:
+		return third.column, nil
+	case table.All(target.cells, func(cell string) bool { return strings.Trim(cell, "<-=>") == "" }):
+		return ask("follows an arrow", reading{columnFlag(t, "--target", third.column) + " --weight none", "it is the edge's other end"})
+	case third.mayBeTime():
+		if _, err := parseTime(third.cells[0]); err != nil || c.time != absent {
+			return ask("looks like a time, not a weight", unused, weight)
+		}
+		return ask("looks like a time, not a weight", reading{columnFlag(t, "--time-column", third.column) + " --weight none", "it is a time"}, unused, weight)
+	case numbers && len(rest) > 1 && (len(rest) > 2 || third.whole && newProfile(t, rest[1]).whole) && !newProfile(t, rest[1]).mayBeTime():
+		if in.Source+in.Target+in.TypeColumn+in.TimeColumn != "" || !newProfile(t, rest[len(rest)-1]).whole {
+			return ask("may be a weight or something else", weight, unused)
+		}
+		return ask("may be a weight or a neighbour", weight, reading{in.adjacencyFlags(t), "each row is an adjacency list"}, unused)
 	case numbers:
-		return column, nil
-	default:
-		return absent, nil
+		return third.column, nil
+	case c.edgeType == absent && (in.Source == "" || in.Target == "") &&
+		(source.shared(third) > 0 || target.isText() && !table.All(third.cells, table.IsDate) && source.shared(target) == 0):
+		readings := []reading{in.endsReading(t, c, source, third), {columnFlag(t, "--type-column", third.column) + " --weight none", "it is the edge's type"}}
+		switch fewest := min(len(source.distinct), len(target.distinct), len(third.distinct)); { // types are fewer than nodes
+		case source.shared(third) > 0, fewest == len(target.distinct):
+		case fewest == len(third.distinct):
+			slices.Reverse(readings)
+		default:
+			readings = slices.Insert(readings, 0, in.endsReading(t, c, target, third))
+		}
+		return ask("is text, so it may be an end of the edges", append(readings, unused)...)
 	}
-	in.skipToFirstRow(t)
-	return absent, fmt.Errorf("column %s (%.40s) %s", position, cells[0], doubt)
-}
-
-// skipToFirstRow moves on so that an error about the whole table names the line where it starts.
-func (in *input) skipToFirstRow(t *table.Table) { _, _ = t.Next() }
-
-// looksLikeTime recognizes Unix times of any precision, years, and dates as eight digits.
-func looksLikeTime(cells []string) bool {
-	return table.All(cells, func(cell string) bool {
-		x, err := strconv.ParseFloat(cell, 64)
-		whole := table.IsInteger(cell)
-		return err == nil && (x >= 1e8 && x < 1e19 && !strings.ContainsAny(cell, "eE") || whole && (x >= 1900 && x <= 2100 || x >= 19000101 && x <= 21001231))
-	})
-}
-
-// patternRows is how many rows must follow a pattern for it to be more than chance.
-const patternRows = 20
-
-// startsWithRowNumbers recognizes pandas's index with no header above it. A path counts in both columns.
-func startsWithRowNumbers(t *table.Table) bool {
-	values := t.Values(1)
-	return t.Delimiter != table.Spaces && len(t.Sample) >= patternRows && t.Sample[0][0] == "0" && table.Counts(t.Values(0)) &&
-		!table.Counts(values[:min(len(values), patternRows-1)]) && allIntegers(t, []int{1, 2})
-}
-
-// looksLikeClock recognizes seconds since a log began: whole numbers that never fall and seldom repeat.
-func looksLikeClock(cells []string) bool {
-	byValue := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
-	return len(cells) >= patternRows && table.All(cells, table.IsInteger) && slices.IsSortedFunc(cells, byValue) &&
-		len(cells[len(cells)-1]) > 3 && 2*len(slices.Compact(slices.Clone(cells))) > len(cells)
-}
-
-func allIntegers(t *table.Table, columns []int) bool {
-	return !slices.ContainsFunc(columns, func(i int) bool { return !table.All(t.Values(i), table.IsInteger) })
-}
-
-// mayBeTriples reports whether rows could read "subject relation object".
-func mayBeTriples(t *table.Table, c edgeColumns, third int) bool {
-	sources := t.Values(c.source)
-	isSource := func(cell string) bool { return slices.Contains(sources, cell) }
-	switch seconds := t.Values(c.target); {
-	case slices.ContainsFunc(t.Values(third), isSource):
-		return true
-	case table.All(seconds, table.IsNumber), table.All(t.Values(third), table.IsDate):
-		return false
-	default:
-		return !slices.ContainsFunc(seconds, isSource)
-	}
+	return absent, nil
 }

@@ -19,10 +19,14 @@ type edgeRows struct {
 	columns   edgeColumns
 	mark      table.Decimal
 	parseTime func(string) (time.Time, error)
+	separator byte   // between the targets in a cell, or 0
+	sides     *sides // or nil
 }
 
 func (in *input) newEdgeRows(t *table.Table, c edgeColumns) *edgeRows {
 	r := &edgeRows{input: in, table: t, columns: c, mark: in.decimal(t, t.Values(c.weight)), parseTime: parseTime}
+	r.separator, _ = in.listSeparator()
+	r.sides = in.declaredSides(t, c)
 	switch times := t.Values(c.time); {
 	case table.All(times, isCompactDate):
 		r.parseTime = parseCompactDate
@@ -41,6 +45,11 @@ func (r *edgeRows) add(row []string) error {
 	b, err := idCell(r.table, row, r.columns.target)
 	if err != nil {
 		return err
+	}
+	if r.sides != nil {
+		if err := r.sides.check(a, b); err != nil {
+			return err
+		}
 	}
 	weight := 1.0
 	if r.columns.weight != absent {

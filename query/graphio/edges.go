@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
@@ -24,12 +23,15 @@ func ReadEdges(ctx context.Context, r io.Reader, sink Sink, options Options) (Re
 		if err := in.readEdgeFormat(); err != nil {
 			return err
 		}
+		if in.sink.edges == 0 {
+			in.note("warning: the file has no edges")
+		}
 		return in.sink.finish(in.note)
 	})
 }
 
 func (in *input) readEdgeFormat() error {
-	if (in.Format == AdjacencyList || in.Format == MatrixMarket) && in.TypeColumn+in.TimeColumn != "" {
+	if (in.Format == AdjacencyList || in.Format == MatrixMarket || in.Format == Matrix) && in.TypeColumn+in.TimeColumn != "" {
 		return fmt.Errorf("the format %s has no column for --type-column or --time-column; --type gives all edges one type", in.Format)
 	}
 	if parsers[in.Format] != nil {
@@ -50,13 +52,17 @@ func (in *input) readEdgeFormat() error {
 
 func (in *input) readEdgeTable() error {
 	in.sink.onlyEnds = true
-	if in.lines != nil {
-		if banner := strings.SplitN(in.firstLine(""), " ", 4); len(banner) == 3 && banner[0] == "%" && among(banner[1], "sym asym bip") {
-			in.konect = banner[1]
-		}
+	in.preamble = in.readPreamble()
+	isMatrix := in.Format == Matrix
+	if isMatrix {
+		in.Format = ""
 	}
 	layout := in.layout()
 	layout.Recognize = in.recognizeEdgeHeader
+	var firstObject string
+	if in.Format == JSONLines && in.lines != nil {
+		firstObject = in.firstLine("#/")
+	}
 	t, err := in.table(layout, "weight")
 	if err != nil {
 		return err
@@ -67,17 +73,17 @@ func (in *input) readEdgeTable() error {
 	if in.Format == JSONLines && len(t.Sample) == 1 && isDocument(t) {
 		return errors.New("one JSON document, not JSON Lines, which has an edge a line (in pandas, orient='records', lines=True)")
 	}
-	if in.Source == "" && in.Target == "" && in.TypeColumn == "" && in.TimeColumn == "" && table.IsMatrix(t.Names, t.Sample) {
+	if in.preamble.konect {
+		t.Comment = nil // its banner names no columns
+	}
+	if isMatrix || in.Source+in.Target+in.TypeColumn+in.TimeColumn == "" && table.IsMatrix(t.Names, t.Sample) {
 		return in.readMatrixTable(t)
 	}
-	c, err := in.findEdgeColumns(t)
+	c, err := in.findEdgeColumns(t, firstObject)
 	if err != nil {
 		return err
 	}
 	in.describeEdgeColumns(t, c)
-	if len(in.Kinds) == 0 && (in.konect == "bip" || namesTwoKinds(t, c)) {
-		in.note("the columns seem to hold two kinds of node, but an id that is in both is one node; --kinds A,B keeps them apart")
-	}
 	if t.Absent != nil {
 		t.Absent[c.weight] = "1"
 	}
@@ -88,13 +94,16 @@ func (in *input) readEdgeTable() error {
 		if counts != nil {
 			counts = counts.after(in.lines.Number, table.Cell(row, c.source), table.Cell(row, c.target))
 		}
+		if rows.separator != 0 && len(table.Trimmed(row)) <= t.Width {
+			return rows.addList(row)
+		}
 		if len(row) != t.Width || row[len(row)-1] == "" {
 			if checked && !fits(t, row) || len(row) <= max(c.source, c.target) {
 				if counts != nil && counts.rows == 1 {
 					return fmt.Errorf("%s where other rows have %d; if they count the nodes and edges, use --skip %d, "+
 						"and if the file is an adjacency list, --format adjlist", fields(len(row)), t.Width, counts.line)
 				}
-				return unevenRow(t, row)
+				return in.unevenRow(t, row)
 			}
 		}
 		return rows.add(row)
@@ -118,13 +127,6 @@ func isDocument(t *table.Table) bool {
 	return nested >= 2
 }
 
-// namesTwoKinds recognizes columns such as userId and movieId, each numbered on its own.
-func namesTwoKinds(t *table.Table, c edgeColumns) bool {
-	const actors, things = "user customer author actor person member", "item product movie book paper song artist group"
-	return among(normal(table.Cell(t.Names, c.source)), actors) && among(normal(table.Cell(t.Names, c.target)), things) &&
-		table.All(t.Values(c.source), table.IsInteger) && table.All(t.Values(c.target), table.IsInteger)
-}
-
 // expectNoRows meets the fault, if there is one, that left a table without a sample.
 func expectNoRows(t *table.Table) error {
 	if t.Next == nil {
@@ -135,48 +137,27 @@ func expectNoRows(t *table.Table) error {
 	})
 }
 
-func (in *input) describeEdgeColumns(t *table.Table, c edgeColumns) {
-	in.describe("source %s, target %s", columnName(t, c.source), columnName(t, c.target))
-	if len(t.Values(c.weight)) == 0 {
-		in.describe("no weight")
-	} else {
-		in.describe("weight %s", columnName(t, c.weight))
-	}
-	for i, column := range []int{c.edgeType, c.time, c.directed} {
-		if column != absent {
-			in.describe("%s %s", edgeColumnNames[plainColumns+i], columnName(t, column))
-		}
-	}
-	ignored := slices.DeleteFunc(dataColumns(t, c.taken()...), func(i int) bool { return len(t.Values(i)) == 0 })
-	if len(ignored) > 0 {
-		in.note("ignored %s", columnNames(t, ignored))
-	}
-	if ids := append(t.Values(c.source), t.Values(c.target)...); table.All(ids, table.IsNumber) {
-		if i := slices.IndexFunc(ids, func(id string) bool { return strings.HasSuffix(id, ".0") || strings.Contains(id, "e+") }); i >= 0 {
-			in.note("ids are text, so %.40q is not the node of the same whole number; save ids as integers", ids[i])
-		}
-	}
-	if a, b := table.Cell(t.Sample[0], c.source), table.Cell(t.Sample[0], c.target); t.Names == nil && in.Header == "" && !table.IsNumber(a) {
-		in.note("the first edge is %.40q to %.40q; if that is a header, use --header yes", a, b)
-	}
-}
-
 // fits reports whether a row has the table's width, empty fields at its end aside. Under a header
 // it may be shorter.
 func fits(t *table.Table, row []string) bool {
 	return len(table.Trimmed(row)) <= t.Width && (len(row) >= t.Width || t.Names != nil)
 }
 
-func unevenRow(t *table.Table, row []string) error {
-	n := len(table.Trimmed(row))
-	switch {
+func (in *input) unevenRow(t *table.Table, row []string) error {
+	n, lengths := len(table.Trimmed(row)), map[int]bool{}
+	for _, row := range t.Sample {
+		lengths[len(table.Trimmed(row))] = true
+	}
+	switch lists := "if the file is an adjacency list use " + in.adjacencyFlags(t); {
 	case t.Names != nil:
 		return fmt.Errorf("%s where the header has %d; quote a field that holds the delimiter, or set --delimiter", fields(n), t.Width)
 	case n < 2:
-		return fmt.Errorf("%s, but an edge needs two; if the file is an adjacency list use --format adjlist, and if this is a title, --skip", fields(n))
+		return fmt.Errorf("%s, but an edge needs two; %s, and if this is a title, --skip", fields(n), lists)
+	case len(lengths) > 2 || lengths[1]:
+		return fmt.Errorf("%s where other rows have %d; %s", fields(n), t.Width, lists)
+	default:
+		return fmt.Errorf("%s where other rows have %d; %s, or take just the first two fields with --weight none", fields(n), t.Width, lists)
 	}
-	return fmt.Errorf("%s where other rows have %d; if the file is an adjacency list use --format adjlist, "+
-		"or take just the first two fields with --weight none", fields(n), t.Width)
 }
 
 func fields(n int) string {

@@ -21,7 +21,7 @@ type Files struct {
 	Nodes, Edges, Features, Labels, Split, Partition []string
 
 	// Options describe the edge files, or the others if there are no edge files. ID, Label, Kind,
-	// Properties and Decimal always apply to the others too. Name and RowIDs are set for each file.
+	// Properties, IntegerIDs and Decimal always apply to the others too. Name and RowIDs are set for each file.
 	Options Options
 
 	// KindOf gives, by path, the kind of the nodes that a file other than an edge file names, in place of Options.Kind.
@@ -31,8 +31,13 @@ type Files struct {
 	// call the path "-" standard input, for an Open that treats it so.
 	Open func(path string, read func(io.Reader) error) error
 
-	// Report, unless it is nil, is called after each file has been read.
+	// Report, unless it is nil, is called after each file has been read. The last file's notes
+	// end with the warnings about the ids of all the files.
 	Report func(Report)
+
+	// HasEdge, unless it is nil, reports whether a node has an edge in the graph that is being added to.
+	// It spares labels for such nodes the warning that they match no edge.
+	HasEdge func(id string) bool
 }
 
 // Paths returns the path of every file, in the order in which [Files.Load] reads them.
@@ -57,10 +62,11 @@ func splitPart(path string) (file, part string) {
 // Load reads every file into the loader of an import. The node files come first, so that nodes keep
 // their order, which also names the rows of a .npy matrix or a table without ids.
 func (f Files) Load(ctx context.Context, loader *query.Loader) error {
-	nodes := &nodeRecorder{TypedSink: loader, wanted: len(f.Features)+len(f.Edges) > 0}
+	labels, unread := labelRecorder{loader, map[string]bool{}}, len(f.Paths())
+	nodes := &nodeRecorder{TypedSink: labels, wanted: len(f.Features)+len(f.Edges) > 0}
 	edgeLayout, layout := f.Options, f.Options
 	if len(f.Edges) > 0 {
-		layout = Options{ID: layout.ID, Label: layout.Label, Kind: layout.Kind, Decimal: layout.Decimal}
+		layout = Options{ID: layout.ID, Label: layout.Label, Kind: layout.Kind, IntegerIDs: layout.IntegerIDs, Decimal: layout.Decimal}
 	}
 	edgeLayout.Properties, layout.Properties = nil, nil
 	unlabelled, nodeLayout := layout, layout
@@ -83,7 +89,7 @@ func (f Files) Load(ctx context.Context, loader *query.Loader) error {
 		{f.Nodes, ReadNodes, nodes, nodeLayout},
 		{f.Edges, ReadEdges, loader, edgeLayout},
 		{f.Features, ReadFeatures, loader, unlabelled},
-		{f.Labels, ReadLabels, loader, layout},
+		{f.Labels, ReadLabels, labels, layout},
 		{f.Split, ReadSplit, loader, unlabelled},
 		{f.Partition, readPartition, loader, unlabelled},
 	} {
@@ -96,7 +102,10 @@ func (f Files) Load(ctx context.Context, loader *query.Loader) error {
 			}
 			err := f.open(path, func(r io.Reader) error {
 				report, err := group.read(ctx, r, group.sink, options)
-				if err == nil && f.Report != nil {
+				if unread--; err == nil && f.Report != nil {
+					if unread == 0 {
+						report.Notes = append(report.Notes, f.idNotes(loader, labels.labelled)...)
+					}
 					f.Report(report)
 				}
 				return err
@@ -158,4 +167,17 @@ func (r *nodeRecorder) ofKind(kind string) (ids []string) {
 		}
 	}
 	return ids
+}
+
+// labelRecorder notes which nodes are given labels.
+type labelRecorder struct {
+	TypedSink
+	labelled map[string]bool
+}
+
+func (r labelRecorder) AddLabel(id, label string) error {
+	if !r.labelled[id] {
+		r.labelled[strings.Clone(id)] = true
+	}
+	return r.TypedSink.AddLabel(id, label)
 }

@@ -27,7 +27,7 @@ const (
 )
 
 // gate stands between every reader and the caller's Sink. A reader gives it what the file says, under
-// the file's own ids, and it applies the options Kinds, Kind, Directed, Undirected and Type.
+// the file's own ids, and it applies the options Kinds, Kind, Directed, Undirected, Type and IntegerIDs.
 type gate struct {
 	sink    Sink
 	typed   TypedSink // the same sink, or nil
@@ -52,7 +52,7 @@ func newGate(sink Sink, o *Options) (*gate, error) {
 	if typed == nil && (o.Directed || o.Type != "" || o.TypeColumn != "" || o.TimeColumn != "" || len(o.Properties) > 0) {
 		return nil, errors.New("directions, types, times and properties need a TypedSink")
 	}
-	return &gate{sink: sink, typed: typed, options: o, plain: len(o.Kinds) == 0 && !o.Directed && o.Type == ""}, nil
+	return &gate{sink: sink, typed: typed, options: o, plain: len(o.Kinds) == 0 && !o.Directed && o.Type == "" && !o.IntegerIDs}, nil
 }
 
 // AddEdge takes an edge for which the file declares no direction, type or time.
@@ -74,6 +74,7 @@ func (g *gate) AddTypedEdge(e query.TypedEdge) error {
 // passEdge takes an edge whose type and direction are settled.
 func (g *gate) passEdge(e query.TypedEdge) (err error) {
 	g.edges++
+	e.Source, e.Target = g.spell(e.Source), g.spell(e.Target)
 	if len(g.options.Kinds) > 0 {
 		if e.Source, err = g.addEnd(sourceSide, e.Source); err != nil {
 			return err
@@ -93,13 +94,20 @@ func (g *gate) passEdge(e query.TypedEdge) (err error) {
 
 // addEnd adds a node whose side is known, such as the head of an adjacency list, and returns its id in the graph.
 func (g *gate) addEnd(s side, id string) (string, error) {
-	if len(g.options.Kinds) == 0 {
+	if id = g.spell(id); len(g.options.Kinds) == 0 {
 		return id, g.sink.AddNode(id)
 	}
 	if !g.onlyEnds {
 		g.sidesOf(id)[s] = true
 	}
 	return g.addOfKind(g.options.Kinds[s], id)
+}
+
+func (g *gate) spell(id string) string {
+	if g.options.IntegerIDs {
+		return integerID(id)
+	}
+	return id
 }
 
 func (g *gate) sidesOf(id string) *[2]bool {
@@ -125,7 +133,7 @@ func (g *gate) holds() bool { return len(g.options.Kinds) > 0 }
 
 // describe calls apply on a node's id in the graph, now or in finish.
 func (g *gate) describe(id string, apply func(id string) error) (err error) {
-	switch {
+	switch id = g.spell(id); {
 	case g.holds():
 		g.sidesOf(id)
 		g.waiting = append(g.waiting, description{strings.Clone(id), apply})
@@ -154,7 +162,7 @@ func (g *gate) SetKind(id, kind string) error {
 	if g.holds() || g.options.Kind != "" {
 		return g.AddNode(id)
 	}
-	return g.sink.SetKind(id, kind)
+	return g.sink.SetKind(g.spell(id), kind)
 }
 
 func (g *gate) AddLabel(id, label string) error {

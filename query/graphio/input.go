@@ -19,17 +19,17 @@ type input struct {
 	original *io.SectionReader // the file as it came, if it can seek
 	packed   func() int64      // how much of that file has been used
 
-	ctx     context.Context
-	sink    *gate
-	report  Report
-	bytes   *bufio.Reader     // uncompressed
-	whole   *io.SectionReader // the same bytes, if the source can seek
-	lines   *table.Lines      // nil for a binary format
-	row     int               // the position in a binary format
-	archive *archive          // an npz file
-	array   *table.Table      // an array of edges, once it is known to be one
-	folder  *folder           // Parquet in parts
-	konect  string            // sym, asym or bip, under KONECT's banner, whose third column is a weight
+	ctx      context.Context
+	sink     *gate
+	report   Report
+	bytes    *bufio.Reader     // uncompressed
+	whole    *io.SectionReader // the same bytes, if the source can seek
+	lines    *table.Lines      // nil for a binary format
+	row      int               // the position in a binary format
+	archive  *archive          // an npz file
+	array    *table.Table      // an array of edges, once it is known to be one
+	folder   *folder           // Parquet in parts
+	preamble preamble
 
 	listed    bool  // the lines are the items of a JSON list
 	lookalike error // the refusal of a format that would pass for a list of edges

@@ -20,6 +20,7 @@ type matrixReader struct {
 	sized                     bool
 	rows, columns, entries    int64
 	i, j                      int64 // the position of an array's next value
+	asymmetry                 asymmetry
 }
 
 func isMatrixBanner(line string) bool {
@@ -65,6 +66,9 @@ func (in *input) readMatrixMarket() error {
 	case int64(in.report.Records) < m.entries:
 		return fmt.Errorf("the file is cut short: it has %d of the %d entries that its size line declares", in.report.Records, m.entries)
 	}
+	if m.rows == m.columns && !m.symmetric {
+		in.noteAsymmetry(m.asymmetry)
+	}
 	return m.addNodes()
 }
 
@@ -98,7 +102,7 @@ func (m *matrixReader) readSize(row []string) error {
 		return fmt.Errorf("the declared size %d with %d entries is over the limit of %d isolated nodes", size, m.entries, limits.MaxIsolated)
 	}
 	if m.sized = true; m.rows != m.columns && len(m.Kinds) == 0 {
-		m.note("the matrix is not square, so its nodes are row:1 to row:%d and col:1 to col:%d", m.rows, m.columns)
+		m.note("the matrix is not square, so its nodes are row:1 to row:%d and col:1 to col:%d; --kinds names the two sides", m.rows, m.columns)
 	}
 	return nil
 }
@@ -107,11 +111,11 @@ func (m *matrixReader) readEntry(row []string) error {
 	if len(row) < 2 {
 		return fmt.Errorf("%s, but an entry needs a row and a column", fields(len(row)))
 	}
-	a, err := m.node("row", row[0], m.rows)
+	a, i, err := m.node("row", row[0], m.rows)
 	if err != nil {
 		return err
 	}
-	b, err := m.node("col", row[1], m.columns)
+	b, j, err := m.node("col", row[1], m.columns)
 	if err != nil {
 		return err
 	}
@@ -129,6 +133,7 @@ func (m *matrixReader) readEntry(row []string) error {
 			return err
 		}
 	}
+	m.asymmetry.add(i, j, weight)
 	return m.sink.AddEdge(a, b, weight)
 }
 
@@ -162,12 +167,13 @@ func (m *matrixReader) readValue(row []string) error {
 	return m.readEntry(append([]string{strconv.FormatInt(i, 10), strconv.FormatInt(j, 10)}, row...))
 }
 
-func (m *matrixReader) node(side, cell string, size int64) (string, error) {
+// node returns the id and the index in a cell.
+func (m *matrixReader) node(side, cell string, size int64) (string, uint32, error) {
 	index, err := strconv.ParseInt(cell, 10, 64)
 	if err != nil || index < 1 || index > size {
-		return "", fmt.Errorf("%s index %.40q is not a whole number from 1 to %d", side, cell, size)
+		return "", 0, fmt.Errorf("%s index %.40q is not a whole number from 1 to %d", side, cell, size)
 	}
-	return m.name(side, strings.TrimLeft(cell, "+0")), nil
+	return m.name(side, strings.TrimLeft(cell, "+0")), uint32(index), nil
 }
 
 func (m *matrixReader) name(side, index string) string {

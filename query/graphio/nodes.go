@@ -62,7 +62,8 @@ func (in *input) recognizeNodeHeader(row []string) table.Likelihood {
 			})
 	}), hasID && described, findName(names, "id") != absent && !table.IsNumber(row[0]) && len(names) > 1:
 		return table.Sure
-	case len(names) > 0 && among(names[0], idNames+" nodes ids"), described && len(names) > 1 && !table.IsNumber(row[0]),
+	case len(names) == 1 && (endsInID(row[0]) || names[0] != "" && strings.HasSuffix(names[0], "name")) && among(strings.TrimSuffix(names[0], "name"), nouns),
+		len(names) > 0 && among(names[0], idNames+" nodes ids"), described && len(names) > 1 && !table.IsNumber(row[0]),
 		len(names) > 1 && among(names[0], nouns) && (endsInID(row[0]) || among(names[1], groupNames)), hasDefaultNames(row):
 		return table.Likely
 	}
@@ -203,10 +204,29 @@ func (in *input) findNodeColumns(t *table.Table, wanted want) (nodeColumns, erro
 		c.kind, c.label, c.split = kind, label, split
 		err = in.findFeatureColumns(t, &c, rest, false)
 	}
+	in.checkIDFeatures(t, &c, wanted)
 	if err == nil && in.ID == "" && in.Label == "" {
 		err = checkUnique(t, "--id-column and --label-column", c.id, c.kind, c.label, c.split)
 	}
 	return c, err
+}
+
+// checkIDFeatures warns of features that seem to be other ids of the nodes. A table of nodes that has
+// no other column of numbers gives no features.
+func (in *input) checkIDFeatures(t *table.Table, c *nodeColumns, wanted want) {
+	ids := slices.DeleteFunc(slices.Clone(c.features[:min(len(c.features), comparedColumns)]), func(column int) bool {
+		p := newProfile(t, column)
+		return !p.whole || !p.unique() || !endsInID(p.name) && !among(normal(p.name), idNames+" code number") &&
+			(len(p.cells) < patternRows || !table.Counts(p.cells))
+	})
+	switch {
+	case len(ids) == 0:
+	case len(ids) == len(c.features) && wanted == wantAll:
+		c.features = nil
+		in.note("warning: took %s for ids, not features; if the edges use them, choose one with --id-column, and for features use --features", columnNames(t, ids))
+	default:
+		in.note("warning: took %s as features, though they look like ids", columnNames(t, ids))
+	}
 }
 
 // findIDColumn prefers a usual name, then an index that pandas saved, then the first column.
@@ -283,6 +303,9 @@ func (in *input) describeNodeColumns(t *table.Table, c nodeColumns, wanted want)
 	}
 	if c.id == absent && in.RowIDs == nil {
 		in.note("the rows are the nodes 0, 1, 2 and so on")
+	}
+	if ids := t.Values(c.id); t.Names == nil && in.Header == "" && len(ids) > 2 && !hasDigit(ids[0]) && table.All(ids[1:], hasDigit) {
+		in.note("the first node is %.40q; if that is a header, import this file on its own with --header yes", ids[0])
 	}
 	labels := t.Values(c.label)
 	if i := slices.IndexFunc(labels, func(label string) bool { return among(label, `NA NaN nan NULL \N #N/A`) }); i >= 0 {

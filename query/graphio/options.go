@@ -38,6 +38,12 @@ type Options struct {
 	Weight         string // or none, to give every edge the weight 1
 	ID, Label      string // in tables of nodes; ID is none for labels, splits or features without ids
 
+	// TargetSeparator, spelled as Delimiter is, stands between the several targets that one cell holds.
+	TargetSeparator string
+
+	// IntegerIDs reads ids such as 2.0 and 2e+05, which pandas and R write for whole numbers, as 2 and 200000.
+	IntegerIDs bool
+
 	// RowIDs names the rows of a .npy matrix or a table without ids, which are otherwise the nodes
 	// 0, 1, 2 and so on.
 	RowIDs []string
@@ -66,7 +72,10 @@ type Options struct {
 // Validate reports a setting that no file could satisfy. The readers call it too.
 func (o Options) Validate() error {
 	_, known := o.delimiter()
+	_, knownSeparator := o.listSeparator()
 	switch {
+	case !knownSeparator:
+		return fmt.Errorf("target-separator is %q; give one character, or tab, comma, semicolon, space or none", o.TargetSeparator)
 	case !known:
 		return fmt.Errorf("delimiter is %q; give one character, or tab, comma, semicolon, space or none", o.Delimiter)
 	case !slices.Contains([]string{"", "yes", "no"}, o.Header):
@@ -86,7 +95,7 @@ func (o Options) Validate() error {
 	case limits.TypeName(o.Type) != nil:
 		return limits.TypeName(o.Type)
 	case o.Format != "":
-		return checkFormat("input", o.Format, slices.Concat(edgeFormats, documentFormats, []Format{AdjacencyList, MatrixMarket, SVM, NPY, NPZ, XLSX}))
+		return checkFormat("input", o.Format, slices.Concat(edgeFormats, documentFormats, []Format{AdjacencyList, Matrix, MatrixMarket, SVM, NPY, NPZ, XLSX}))
 	}
 	return nil
 }

@@ -58,7 +58,7 @@ func (in *input) readPartition(place func(id, supernode string) error) error {
 		if err := cmp.Or(nodeErr, nameErr); err != nil {
 			return err
 		}
-		if in.Kind != "" {
+		if node = in.sink.spell(node); in.Kind != "" {
 			node = in.Kind + ":" + node
 		}
 		return place(node, name)

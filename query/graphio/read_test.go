@@ -154,7 +154,7 @@ var edgeCases = []fileCase{
 	{name: "triples", text: "a knows b\nb knows c\n", want: "!--target 3"},
 	{name: "arrows", text: "1 -> 2\n2 -> 3\n", want: "!--target 3"},
 	{name: "tuples", text: "(1, 2)\n(2, 3)\n", want: "!brackets"},
-	{name: "dense matrix", text: "0 .5 0 0 .2\n.5 0 0 0 0\n", want: "!--weight 3"},
+	{name: "dense matrix", text: "0 .5 0 0 .2\n.5 0 0 0 0\n", want: "!--format matrix"},
 	{name: "edge types", text: "a b kin\nb c work\n", want: "a-b|b-c"},
 	{name: "uneven", text: "5 6 7\n6 5\n7 5 8 9\n", want: "!--format adjlist"},
 	{name: "regular adjacency", text: "1 2 3 4\n2 1 3 4\n", want: "!--format adjlist"},
@@ -211,7 +211,7 @@ var edgeCases = []fileCase{
 	{name: "edges like a matrix", text: "1 2 3\n2 5 1\n3 4 2\n", want: "1-2:3|2-5|3-4:2"},
 	{name: "adjacency on several lines", text: "a 1\nb {'weight': 4}\n", want: "!line 2…attributes", options: Options{Format: AdjacencyList}},
 	{name: "a type comes between", text: "shopper,event,sku\n1,view,20\n", want: "1-20"},
-	{name: "matrix without names", text: "0 1 0 0 0\n1 0 0 0 0\n" + strings.Repeat("0 0 0 0 0\n", 3), want: "!Matrix Market"},
+	{name: "matrix without names", text: "0 1 0 0 0\n1 0 0 0 0\n" + strings.Repeat("0 0 0 0 0\n", 3), want: "!--format matrix"},
 	{name: "unnamed row numbers", text: countedRows("%d,7,8\n"), want: "!--source 2 --target 3"},
 	{name: "unnamed row numbers settled", text: countedRows("%d,7,8\n"), want: "7-8", options: Options{Source: "2", Target: "3"}},
 	{name: "JSON graph", text: `{"directed":false,"nodes":[{"id":1}],"links":[{"source":1,"target":1}]}` + "\n", want: "1"},
@@ -241,6 +241,8 @@ var nodeCases = []fileCase{
 	{name: "an id before a name", text: "user_id,name\n1,Ann\n", want: "1"},
 	{name: "a shared id before a name", text: "team_id,name\nt,Ann\nt,Bob\n", want: "Ann|Bob"},
 	{name: "Neo4j's roles", text: "name,movie:ID(M),:LABEL\nUp,m1,Film\n", want: "m1//Film//"},
+	{name: "a header over one column", text: "node_name\nn1\nn2\n", want: "n1|n2"},
+	{name: "another id is no feature", text: "id,page_id\na,77\nb,78\n", want: "a|b"},
 	{name: "no header", text: "1,x\n2,y\n", want: "!header"},
 	{name: "no values", text: "[null, null]\n", want: "!no values"},
 	{name: "bad split", text: "id,split\na,later\n", want: "!line 2…later"},
@@ -274,6 +276,7 @@ func TestNodeFiles(t *testing.T) {
 		{name: "header", text: "node,class\nann,red\n", want: "ann//red//"},
 		{name: "a word among numbered nodes", text: "root,x\n1,x\n", want: "1//x//|root//x//"},
 		{name: "first id missing", text: ",red\nbob,blue\n", want: "!line 1…no node id"},
+		{name: "all empty", text: "node\tlabel\nOak Hill\t\nOak Park\t\n", want: "Oak Hill|Oak Park"},
 		{name: "groups", text: "user,community\nann,red\n", want: "ann//red//"},
 		{name: "labels alone", text: "4\n5\n", want: "!--id-column none"},
 		{name: "no ids", text: "4\n5\n", want: "0//4//|1//5//", options: Options{ID: "none"}},
@@ -288,7 +291,19 @@ func TestNotes(t *testing.T) {
 		read       reader
 		text, want string
 	}{
-		{ReadEdges, "1.0,2.0\n", "ids are text"},
+		{ReadEdges, "source,target\n", "the file has no edges"},
+		{ReadEdges, "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 3\n", "--directed keeps"},
+		{ReadEdges, ",a,b\na,0,1\nb,2,0\n", "--directed keeps"},
+		{ReadEdges, "userId,filmId\n1,1\n", "--kinds user,film"},
+		{ReadEdges, "1 2 5 900000000\n", "--kinds user,item"},
+		{ReadEdges, "1 2 5 900000000\n", "--time-column 4 keeps"},
+		{ReadEdges, "src,dst,edge type\na,b,kin\n", "--type-column 'edge type' keeps"},
+		{ReadEdges, "# Directed graph\n1 2\n", "--directed keeps"},
+		{ReadEdges, "Source,Target,Type\na,b,Directed\n", "--directed keeps"},
+		{ReadNodes, "id,title\na,Up\n", "--properties keeps"},
+		{ReadNodes, "id,page_id\na,77\n", `took "page_id" for ids`},
+		{ReadNodes, "id,page_id,age\na,77,3\n", `took "page_id" as features`},
+		{ReadNodes, "stop\ns1\ns2\n", "--header yes"},
 		{ReadNodes, "id,age\na,1\nTotal,1\n", `took the last row, "Total"`},
 		{ReadLabels, "id,label\na,NA\n", `took "NA" as a label`},
 	} {
@@ -429,7 +444,8 @@ func (s *smallSink) AddNode(id string) error {
 	return s.Loader.AddNode(id)
 }
 
-func FuzzEdges(f *testing.F)        { fuzzReader(f, ReadEdges, "", edgeCases) }
+func FuzzEdges(f *testing.F)        { fuzzReader(f, ReadEdges, "", slices.Concat(edgeCases, questions)) }
+func FuzzMatrix(f *testing.F)       { fuzzReader(f, ReadEdges, Matrix, slices.Concat(edgeCases, questions)) }
 func FuzzAdjacency(f *testing.F)    { fuzzReader(f, ReadEdges, AdjacencyList, edgeCases) }
 func FuzzMatrixMarket(f *testing.F) { fuzzReader(f, ReadEdges, MatrixMarket, edgeCases) }
 func FuzzJSONLines(f *testing.F)    { fuzzReader(f, ReadEdges, JSONLines, edgeCases) }

@@ -197,6 +197,20 @@ func (l *Loader) keep(text string, total *int) string {
 	return strings.Clone(text)
 }
 
+// Nodes yields the nodes in order, and whether each has an edge.
+func (l *Loader) Nodes(yield func(id string, linked bool) bool) {
+	linked := make([]bool, len(l.ids))
+	l.edges.MarkEnds(linked)
+	for _, e := range l.typed {
+		linked[e.Source], linked[e.Target] = true, true
+	}
+	for u, has := range linked {
+		if !yield(l.ids[u], has) {
+			return
+		}
+	}
+}
+
 // Size returns the extent of the input so far. Repeated edges count each time.
 func (l *Loader) Size() estimate.Size {
 	size := l.size

@@ -79,7 +79,9 @@ func withoutQuoted(line string) string {
 // splitBySpaces recognizes files in which the delimiter that fits is an accident: a decimal comma
 // after spaces, tabs that only align or trail, and numbers between tabs and spaces alike.
 func splitBySpaces(sample []string, delimiter byte) bool {
+	tabbedHeader := false
 	if len(sample) > 1 && !All(strings.Fields(sample[0]), IsNumber) {
+		tabbedHeader = strings.Contains(strings.TrimSpace(sample[0]), "\t")
 		sample = sample[1:] // perhaps a header
 	}
 	switch delimiter {
@@ -94,7 +96,7 @@ func splitBySpaces(sample []string, delimiter byte) bool {
 			return slices.ContainsFunc(strings.Split(line, "\t"), func(cell string) bool { return len(strings.Fields(cell)) > 1 })
 		})
 		onlyAround := All(sample, func(line string) bool { return !strings.Contains(strings.TrimSpace(line), "\t") })
-		return spaced && (numbers || onlyAround)
+		return spaced && (numbers || onlyAround && !tabbedHeader)
 	}
 	return false
 }

@@ -19,6 +19,7 @@ const ListMark = "\x00\xff"
 // Table is a file's rows.
 type Table struct {
 	Names     []string   // nil without a header
+	Comment   []string   // without a header, the comment above the first row, if it has a field for each column
 	Sample    [][]string // the first rows, which Next returns too
 	Width     int        // columns: the header's, or the usual row's
 	Delimiter byte       // 0 unless the file is delimited text

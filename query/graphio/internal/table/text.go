@@ -83,7 +83,11 @@ func Text(lines *Lines, layout Layout) (*Table, error) {
 			t.Names = append([]string{""}, t.Names...)
 		}
 	} else if layout.Header == "" {
-		t.Names = reader.namesIn(comment, usualWidth(t.Sample))
+		if row := reader.splitComment(comment); len(row) == usualWidth(t.Sample) && layout.Recognize(row) == Sure {
+			t.Names = row
+		} else if len(row) == usualWidth(t.Sample) && !slices.ContainsFunc(row, IsNumber) {
+			t.Comment = row
+		}
 	}
 	if t.Width = len(t.Names); t.Names == nil {
 		t.Width = usualWidth(t.Sample)
@@ -173,14 +177,6 @@ func (r *textReader) mayBeData(comment string) bool {
 	}
 	row := r.splitComment(comment)
 	return (r.width < 0 || len(row) == r.width) && r.Recognize(row) == Unlikely
-}
-
-// namesIn returns the column names in a comment, if that is what it holds.
-func (r *textReader) namesIn(comment string, width int) []string {
-	if row := r.splitComment(comment); len(row) == width && r.Recognize(row) == Sure {
-		return row
-	}
-	return nil
 }
 
 func (r *textReader) splitComment(comment string) []string {

@@ -1,0 +1,25 @@
+package graphio
+
+import "math"
+
+// asymmetry is a sum of hashes in which each entry of a square matrix cancels its mirror image.
+type asymmetry uint64
+
+func (a *asymmetry) add(row, column uint32, value float64) {
+	if value != 0 {
+		*a += asymmetry(hashEntry(row, column, value) - hashEntry(column, row, value))
+	}
+}
+
+func hashEntry(row, column uint32, value float64) uint64 {
+	const odd = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio, which spreads bits well
+	hash := (uint64(row)<<32|uint64(column))*odd ^ math.Float64bits(value)
+	hash = (hash ^ hash>>32) * odd
+	return hash ^ hash>>32
+}
+
+func (in *input) noteAsymmetry(a asymmetry) {
+	if a != 0 && len(in.Kinds) == 0 && !in.Directed && !in.Undirected {
+		in.note("the matrix is not symmetric; --directed keeps the direction from row to column")
+	}
+}
