@@ -192,7 +192,16 @@ func (l badgerLog) log(level slog.Level, format string, args []any) {
 	}
 }
 
-func (l badgerLog) Errorf(format string, args ...any)   { l.log(slog.LevelError, format, args) }
-func (l badgerLog) Warningf(format string, args ...any) { l.log(slog.LevelWarn, format, args) }
-func (l badgerLog) Infof(format string, args ...any)    { l.log(slog.LevelDebug, format, args) }
-func (l badgerLog) Debugf(string, ...any)               {}
+func (l badgerLog) Errorf(format string, args ...any) { l.log(slog.LevelError, format, args) }
+func (l badgerLog) Infof(format string, args ...any)  { l.log(slog.LevelDebug, format, args) }
+func (l badgerLog) Debugf(string, ...any)             {}
+
+// Warningf demotes Badger's advice to enlarge its block cache, which an application cannot follow. It comes even on
+// a small database, because Badger charges an uncompressed block for all the rest of its mapped file.
+func (l badgerLog) Warningf(format string, args ...any) {
+	level := slog.LevelWarn
+	if strings.Contains(format, "might be too small") || strings.HasPrefix(format, "Cache life expectancy") {
+		level = slog.LevelDebug
+	}
+	l.log(level, format, args)
+}
