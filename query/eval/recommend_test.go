@@ -15,7 +15,7 @@ import (
 )
 
 // shop loads 60 users in four groups, who each buy and view one in each of six pairs of their group's items.
-// With surprise, each user's last purchase is of an item that nobody else has.
+// With surprise, each user ends by viewing and buying an item that nobody else has.
 func shop(directed, surprise bool) func(*query.Loader) error {
 	return func(l *query.Loader) (err error) {
 		random := rand.New(rand.NewPCG(1, 2))
@@ -23,7 +23,7 @@ func shop(directed, surprise bool) func(*query.Loader) error {
 			for day, pair := range random.Perm(6) {
 				for _, action := range []string{"viewed", "bought"} {
 					user, item := fmt.Sprint("user:", u), fmt.Sprint("item:", u%4*12+2*pair+random.IntN(2))
-					if surprise && day == 5 && action == "bought" {
+					if surprise && day == 5 {
 						item = fmt.Sprint("item:new", u)
 					}
 					err = errors.Join(err, l.SetKind(user, "user"), l.SetKind(item, "item"), l.AddTypedEdge(query.TypedEdge{
@@ -69,7 +69,7 @@ func TestRecommendationsBeatPopularityOnEverySortOfGraph(t *testing.T) {
 	}
 }
 
-func TestTheRecommenderNeverSeesTheHiddenEdges(t *testing.T) {
+func TestAViewFromAfterTheCutGivesNoPurchaseAway(t *testing.T) {
 	db, plan := open(t, shop(true, true)), recommendPlan(eval.RecommendPlan{K: 3, Types: []string{"bought"}, Split: eval.ByTime})
 	e, err := eval.New(t.Context(), db, plan)
 	want := &eval.RecommendSplit{Hidden: 60, Edges: 360, Cut: time.Date(2024, 1, 6, 0, 0, 0, 0, time.UTC), K: 3, Questions: 60, Askers: []string{"user"}}
