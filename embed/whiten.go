@@ -4,24 +4,51 @@ import (
 	"math"
 
 	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/simd"
 	"github.com/gelsumm/gelsumm/internal/svd"
 )
 
 // fewestLevelled directions are levelled even in a graph too sparse for any to stand out from chance.
 // It was chosen on validation nodes.
-const fewestLevelled = 8
+const fewestLevelled = 4
 
 // whiten levels the energies of the directions that follow the graph's structure, so that a classifier
 // with many labels to learn from can use the faint ones too. Settings.Whiten is how far it goes.
 func whiten(job Job, trained *Trained) error {
-	// A supernode's mean over its neighbours stands in for the vectors that its members will read.
-	step, dim := transitions(job.Summary), trained.Rows.Cols
-	vectors, turned := dense.New(step.Rows, dim), dense.New(step.Rows, dim)
-	dense.SparseMul(vectors, step, trained.Rows, job.Threads)
-	dense.NormalizeRows(vectors)
-	energies, axes, err := svd.Axes(vectors, dim, job.Threads)
-	if err != nil || energies[0] == 0 {
+	step, turned := transitions(job.Summary), dense.New(trained.Rows.Rows, trained.Rows.Cols)
+	if trained.Projection == nil {
+		// A row that is long after levelling belongs clearly to a community, so it gets more say in its neighbours' means.
+		levelling, err := levellingMap(job, step, trained.Rows, turned, 1)
+		if err != nil {
+			return err
+		}
+		dense.Mul(turned, trained.Rows, levelling, job.Threads)
+		for p := range turned.Rows {
+			simd.Scale(float32(math.Pow(length(turned.Row(p)), job.Settings.Whiten/2)), trained.Rows.Row(p))
+		}
+	}
+	levelling, err := levellingMap(job, step, trained.Rows, turned, job.Settings.Whiten)
+	if err != nil {
 		return err
+	}
+	dense.Mul(turned, trained.Rows, levelling, job.Threads)
+	if trained.Rows = turned; trained.Projection != nil {
+		trained.Projection = trained.Projection.Turned(levelling, job.Threads)
+	} else {
+		evenLengths(trained.Rows)
+	}
+	return nil
+}
+
+// levellingMap returns that power of the linear map that levels the rows. turned is scratch of their size.
+func levellingMap(job Job, step dense.Sparse, rows, turned dense.Matrix, power float64) (dense.Matrix, error) {
+	// A supernode's mean over its neighbours stands in for the vectors that its members will read.
+	vectors := dense.New(rows.Rows, rows.Cols)
+	dense.SparseMul(vectors, step, rows, job.Threads)
+	dense.NormalizeRows(vectors)
+	energies, axes, err := svd.Axes(vectors, rows.Cols, job.Threads)
+	if err != nil || energies[0] == 0 {
+		return dense.Identity(rows.Cols), err
 	}
 	dense.Mul(turned, vectors, axes, job.Threads)
 	dense.SparseMul(vectors, step, turned, job.Threads)
@@ -39,18 +66,12 @@ func whiten(job Job, trained *Trained) error {
 	}
 	for j, energy := range energies {
 		share := energy / energies[levelled-1]
-		gain := float32(math.Pow(math.Pow(min(share, 1), tailPower)/share, job.Settings.Whiten/2))
+		gain := float32(math.Pow(math.Pow(min(share, 1), tailPower)/share, power/2))
 		for i := range axes.Rows {
 			axes.Row(i)[j] *= gain
 		}
 	}
-	dense.Mul(turned, trained.Rows, axes, job.Threads)
-	if trained.Rows = turned; trained.Projection != nil {
-		trained.Projection = trained.Projection.Turned(axes, job.Threads)
-	} else {
-		evenLengths(trained.Rows)
-	}
-	return nil
+	return axes, nil
 }
 
 // countStructured counts those of the first columns of vectors whose Rayleigh quotient passes 2 / √(mean degree),
