@@ -159,7 +159,7 @@ func (b *blender) projectAll(ctx context.Context, p *Projection) (own dense.Matr
 	return own, described, err
 }
 
-// agreement returns the map that weighs each direction among the first width columns of own by the root of
+// agreement returns the map that weighs each direction among the first width columns of own by
 // the share of a node's projection that its neighbours' mean repeats.
 func (b *blender) agreement(own dense.Matrix, width int) (dense.Matrix, error) {
 	stride := 1 + own.Rows/agreementNodes
@@ -192,7 +192,7 @@ func (b *blender) agreement(own dense.Matrix, width int) (dense.Matrix, error) {
 	}
 	gains, best := dense.New(own.Cols, own.Cols), max(slices.Max(shares), leastAgreement)
 	for j, share := range shares {
-		gain := float32(math.Sqrt(share/best + leastAgreement))
+		gain := float32(math.Sqrt(share*share/(best*best) + leastAgreement))
 		for i := range width {
 			gains.Row(i)[j] = gain * axes.Row(i)[j]
 		}
