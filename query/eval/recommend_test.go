@@ -15,7 +15,7 @@ import (
 )
 
 // shop loads 60 users in four groups, who each buy and view one in each of six pairs of their group's items.
-// With surprise, each user ends by viewing and buying an item that nobody else has.
+// With surprise, each day's view and purchase are of one item that nobody else has, so only that view foretells it.
 func shop(directed, surprise bool) func(*query.Loader) error {
 	return func(l *query.Loader) (err error) {
 		random := rand.New(rand.NewPCG(1, 2))
@@ -23,8 +23,8 @@ func shop(directed, surprise bool) func(*query.Loader) error {
 			for day, pair := range random.Perm(6) {
 				for _, action := range []string{"viewed", "bought"} {
 					user, item := fmt.Sprint("user:", u), fmt.Sprint("item:", u%4*12+2*pair+random.IntN(2))
-					if surprise && day == 5 {
-						item = fmt.Sprint("item:new", u)
+					if surprise {
+						item = fmt.Sprint("item:", u, "-", day)
 					}
 					err = errors.Join(err, l.SetKind(user, "user"), l.SetKind(item, "item"), l.AddTypedEdge(query.TypedEdge{
 						Source: user, Target: item, Type: action, Directed: directed, Weight: 1, Time: time.Date(2024, 1, 1+day, 0, 0, 0, 0, time.UTC),
