@@ -118,9 +118,10 @@ func (in *input) checkNotMatrix(t *table.Table) error {
 	binary := zeros > 0 && zeros+ones == rows*columns
 	named := first == 1 && t.Names != nil
 	switch {
-	case rows < 2 || columns < 2 || columns == 2 && (!named || t.Names[0] != "" || !binary || !rowNames.isText()):
+	case rows < 2 || columns < 2 || columns == 2 && (!named || !binary || !rowNames.isText()):
 		return nil
 	case binary && (columns > 3 || square || named), square && diagonal && (mirrored || columns > 3), square && mirrored && columns > 3:
+	case named && !slices.ContainsFunc(t.Columns()[1:], func(column int) bool { return len(t.Values(column)) == rows }): // each has gaps
 	case columns > 3 && 2*zeros >= rows*columns, named && t.Names[0] == "" && rowNames.isText():
 	default:
 		return nil

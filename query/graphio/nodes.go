@@ -220,6 +220,10 @@ func (in *input) checkIDFeatures(t *table.Table, c *nodeColumns, wanted want) {
 			(len(p.cells) < patternRows || !table.Counts(p.cells))
 	})
 	switch {
+	case len(ids) == 0 && len(c.features) == 1 && wanted == wantAll:
+		if p := newProfile(t, c.features[0]); p.whole && p.unique() && (len(p.cells) >= patternRows || strings.HasSuffix(p.name, "id")) {
+			in.note("warning: took %s as the only feature, though it may be an id; if the edges use it, choose it with --id-column", columnName(t, p.column))
+		}
 	case len(ids) == 0:
 	case len(ids) == len(c.features) && wanted == wantAll:
 		c.features = nil

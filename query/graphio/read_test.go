@@ -303,6 +303,7 @@ func TestNotes(t *testing.T) {
 		{ReadNodes, "id,title\na,Up\n", "--properties keeps"},
 		{ReadNodes, "id,page_id\na,77\n", `took "page_id" for ids`},
 		{ReadNodes, "id,page_id,age\na,77,3\n", `took "page_id" as features`},
+		{ReadNodes, "id,uid\na,77\n", `took "uid" as the only feature`},
 		{ReadNodes, "stop\ns1\ns2\n", "--header yes"},
 		{ReadNodes, "id,age\na,1\nTotal,1\n", `took the last row, "Total"`},
 		{ReadLabels, "id,label\na,NA\n", `took "NA" as a label`},

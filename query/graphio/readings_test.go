@@ -42,6 +42,9 @@ var questions = []fileCase{
 	{name: "a source that is no node", text: "user,item,source,target\nu,i,web,1\n", want: "u-i"},
 	{name: "seconds before small ids", text: "20 1 2\n40 2 3\n60 3 4\n", want: "1-2 2-3 3-4"},
 	{name: "a numbered relation", text: "101 0 102\n102 1 103\n103 0 104\n", want: "101-102#0 102-103#1 103-104#0"},
+	{name: "names that only count", text: "c1,c2,c3\n1700000000,a,b\n1700000060,b,c\n", want: "a-b b-c"},
+	{name: "a narrow incidence matrix", text: "name,math,art\nann,1,1\nbob,0,1\n", want: "ann-art ann-math bob-art"},
+	{name: "a matrix with gaps", text: "user,x,y,z\nann,5,,3\nbob,,4,\n", want: "ann-x:5 ann-z:3 bob-y:4"},
 	{name: "a square matrix", text: "0.0 2.0 0.0\n2.0 0.0 0.0\n0.0 0.0 0.0\n", want: "0-1:2 1-0:2"},
 	{name: "a matrix under names", text: "a,b,c\n0,1,0\n1,0,0\n0,0,0\n", want: "a-b b-a"},
 	{name: "an incidence matrix", text: ",e,f,g\np,1,1,0\nq,0,,1\n", want: "p-e p-f q-g"},
@@ -96,6 +99,7 @@ func TestClearTablesAreNotQuestioned(t *testing.T) {
 	checkTranscripts(t, ReadEdges, []fileCase{
 		{name: "roads", text: "start,end,road,town\n1,2,x,p\n2,3,y,q\n", want: "1-2 2-3"},
 		{name: "ids like times", text: "1100000001 1100000002 3\n", want: "1100000001-1100000002:3"},
+		{name: "Spark's names", text: "_c0,_c1,_c2\n1,2,3\n4,5,6\n", want: "1-2 4-5"},
 		{name: "ratings", text: "10 1 3\n10 2 2\n11 3 5\n", want: "10-1:3 10-2:2 11-3:5"},
 		{name: "names between numbers", text: "1 fig 2\n2 pear 1\n", want: "1-fig:2 2-pear"},
 		{name: "more ids follow", text: "user_id,item_id,shop_id\n1,2,3\n4,2,3\n", want: "1-2 4-2"},

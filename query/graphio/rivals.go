@@ -106,7 +106,7 @@ func (e *endsCheck) doubtNames() (doubt string, rivals []pair) {
 func (e *endsCheck) doubtPlaces() (doubt string, rivals []pair) {
 	source, target := e.taken.source, e.taken.target
 	fit := e.fit()
-	if len(e.columns) < 3 || len(fit) < 2 || twins(e.taken) {
+	if len(e.columns) < 3 || len(fit) < 2 || twins(e.taken) && !e.numbered() {
 		return "", nil
 	}
 	for _, end := range []*profile{source, target} {
@@ -130,6 +130,12 @@ func (e *endsCheck) doubtPlaces() (doubt string, rivals []pair) {
 		doubt, rivals = "the table is wide and nothing marks two of its columns", e.likeliest(fit)
 	}
 	return doubt, rivals
+}
+
+// numbered reports whether the first columns' names only count them, as c1, c2 and c3 do.
+func (e *endsCheck) numbered() bool {
+	stem := func(p *profile) string { return strings.TrimRight(p.name, "0123456789") }
+	return stem(e.columns[0]) == stem(e.columns[1]) && stem(e.columns[1]) == stem(e.columns[2])
 }
 
 // unfit says what a column seems to hold, if that is not nodes.
@@ -175,9 +181,9 @@ func (e *endsCheck) beats(r pair, takenAreNamed bool) bool {
 		return endsInID(r.source.name) && endsInID(r.target.name) && !among(normal(source.name), nouns) && (next || !target.namesNodes())
 	case takenAreNamed:
 		return false
-	case twins(r) && r.source == target:
+	case twins(r) && r.source == target && !e.numbered():
 		return true
-	case twins(r) && !(r.source.isRating() && r.target.isRating()):
+	case twins(r) && !e.numbered() && !(r.source.isRating() && r.target.isRating()):
 		return e.joined(r) && !source.leads(target) || r.source.namesNodes()
 	case r.namesNodes():
 		return !source.namesNodes() && !target.namesNodes() || e.joined(r) || r.source == target && source.repeats() || r.source == source && target.repeats()
@@ -231,7 +237,8 @@ func (e *endsCheck) pairs(columns []*profile) (all []pair) {
 // likeliest returns the pairs that pass the strictest test that any passes, or else the first pair.
 func (e *endsCheck) likeliest(columns []*profile) []pair {
 	all := e.pairs(columns)
-	for _, test := range []func(pair) bool{twins, pair.namesNodes, e.joined} {
+	marked := func(r pair) bool { return twins(r) && (len(e.columns) < 3 || !e.numbered()) }
+	for _, test := range []func(pair) bool{marked, pair.namesNodes, e.joined} {
 		if passed := slices.DeleteFunc(slices.Clone(all), func(r pair) bool { return !test(r) }); len(passed) > 0 {
 			return passed
 		}
@@ -254,7 +261,9 @@ func twins(r pair) bool {
 	return differing == 1 && marked
 }
 
-func (p *profile) mayBeRelation() bool { return p.isText() && !p.holdsDates() || p.whole && p.repeats() }
+func (p *profile) mayBeRelation() bool {
+	return p.isText() && !p.holdsDates() || p.whole && p.repeats()
+}
 
 // checkNotNodes refuses a table in which each row describes one node.
 func (in *input) checkNotNodes(t *table.Table, e *endsCheck) error {
