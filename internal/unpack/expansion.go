@@ -1,6 +1,7 @@
 package unpack
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 )
@@ -18,12 +19,13 @@ const (
 type Expansion struct {
 	Ratio  int64
 	Packed func() int64 // the bytes of the file that have been used so far
+	Free   int64        // the bytes that may come out at any ratio, or 0 for freeBytes
 	out    int64
 }
 
 // Check reports whether so many more bytes would be too many.
 func (e *Expansion) Check(more uint64) error {
-	if most := max(freeBytes, e.Ratio*e.Packed()); more > uint64(most) || e.out+int64(more) > most {
+	if most := max(cmp.Or(e.Free, freeBytes), e.Ratio*e.Packed()); more > uint64(most) || e.out+int64(more) > most {
 		return fmt.Errorf("the file expands past the limit of %d times its size; if it is sound, unpack it first", e.Ratio)
 	}
 	return nil

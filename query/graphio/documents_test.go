@@ -321,3 +321,7 @@ func BenchmarkReadDocuments(b *testing.B) {
 		}
 	}
 }
+
+func TestTooManyTermsOfDOTAreRefusedBeforeParsing(t *testing.T) {
+	fileCase{name: "lone nodes", want: "!limit…ids and values"}.check(t, ReadEdges, strings.NewReader("graph {"+strings.Repeat("a;", 1<<22)+"}"))
+}

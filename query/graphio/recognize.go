@@ -6,9 +6,14 @@ import (
 	"errors"
 	"io"
 
+	"github.com/gelsumm/gelsumm/internal/unpack"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/document"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/sniff"
 )
+
+// freeDocumentBytes is how far a compressed document may expand at any ratio. A byte of one costs
+// ten times the time and memory of a byte of an edge list.
+const freeDocumentBytes = 4 << 20
 
 // recognize settles the format of a file that describes a whole graph, and refuses by name those that
 // are not read. It turns a JSON list into JSON Lines, to be read as any table is.
@@ -31,6 +36,10 @@ func (in *input) recognize() error {
 		if format == "" && byExtension(in.Name) != AdjacencyList {
 			in.lookalike = sniff.Lookalike(head, ext)
 		}
+	}
+	if parsers[in.Format] != nil {
+		expansion := &unpack.Expansion{Ratio: unpack.MaxRatio, Packed: in.packed, Free: freeDocumentBytes}
+		in.bytes = bufio.NewReaderSize(expansion.Reader(in.bytes), bufferSize)
 	}
 	if in.Format == JSON && in.Skip == 0 && sniff.IsJSONList(sniff.Text(head)) {
 		in.bytes, in.Format, in.listed = bufio.NewReader(document.ListAsLines(in.bytes)), JSONLines, true

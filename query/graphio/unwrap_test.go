@@ -103,6 +103,8 @@ func TestCompressionsAndArchives(t *testing.T) {
 func TestAStreamThatExpandsAbsurdlyIsRefused(t *testing.T) {
 	bomb := strings.Repeat(zstdOf(strings.Repeat("# "+strings.Repeat("x", 1021)+"\n", 1024)), 10_000) // 10 GB
 	fileCase{name: "bomb", want: "!expands…250 times"}.check(t, ReadEdges, pipe(zstdOf("a b\n")+bomb))
+	document := zstdOf("<graphml>") + strings.Repeat(zstdOf("<!--"+strings.Repeat("x", 1<<20)+"-->"), 5)
+	fileCase{name: "a smaller document", want: "!expands…250 times"}.check(t, ReadEdges, pipe(document))
 }
 
 func TestAPathMayNameAPart(t *testing.T) {

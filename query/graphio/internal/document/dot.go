@@ -19,6 +19,7 @@ import (
 const (
 	maxDOTBytes     = 64 << 20
 	maxDOTOperators = 1 << 21
+	maxDOTTerms     = 1 << 22 // ids, values and subgraphs, each of which takes about 150 bytes
 )
 
 var (
@@ -81,10 +82,17 @@ func DOT(g *Graph) error {
 	return w.statements(graph.Stmts, &dotScope{})
 }
 
-// checkDOTSize counts braces and edge operators outside quotes, HTML and comments.
+// checkDOTSize counts terms, braces and edge operators outside quotes, HTML and comments.
 func checkDOTSize(source []byte) error {
-	depth, operators, angles := 0, 0, 0
+	depth, operators, angles, terms, inWord := 0, 0, 0, 0, false
 	for i := 0; i < len(source); i++ {
+		afterWord := inWord
+		if inWord = source[i] > ' ' && strings.IndexByte(`"#,-/:;<=>[]{}`, source[i]) < 0; angles == 0 &&
+			(inWord && !afterWord || source[i] == '"' || source[i] == '<' || source[i] == '{') {
+			if terms++; terms > maxDOTTerms {
+				return fmt.Errorf("the file has more than the limit of %d ids and values for DOT; save the graph as GraphML or an edge list", maxDOTTerms)
+			}
+		}
 		skipPast := func(end string) {
 			if n := bytes.Index(source[i+1:], []byte(end)); n >= 0 {
 				i += n + len(end)
