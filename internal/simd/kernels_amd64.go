@@ -8,6 +8,9 @@ package simd
 func gradientAVX2(scores [][8]float32, rates []float32, labels *[8]float32, weights *[8]float32)
 
 //go:noescape
+func dotCodesAVX2(dst []float32, x []int16, codes []int8, scales []float32, biases []float32)
+
+//go:noescape
 func dotAVX2(x []float32, y []float32) float32
 
 //go:noescape

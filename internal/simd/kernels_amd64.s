@@ -76,6 +76,52 @@ input:
 	VZEROUPPER
 	RET
 
+// func dotCodesAVX2(dst []float32, x []int16, codes []int8, scales []float32, biases []float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·dotCodesAVX2(SB), NOSPLIT, $0-120
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ codes_base+48(FP), DX
+	MOVQ scales_base+72(FP), BX
+	MOVQ biases_base+96(FP), SI
+	MOVQ dst_len+8(FP), DI
+	MOVQ x_len+32(FP), R8
+	XORQ R9, R9
+
+row:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	XORQ   R10, R10
+
+step:
+	PREFETCHT0   1024(DX)(R10*1)
+	VPMOVSXBW    (DX)(R10*1), Y2
+	VPMADDWD     (CX)(R10*2), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	VPMOVSXBW    16(DX)(R10*1), Y2
+	VPMADDWD     32(CX)(R10*2), Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	ADDQ         $0x20, R10
+	CMPQ         R10, R8
+	JL           step
+	VPADDD       Y1, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPADDD       X1, X0, X0
+	VPSHUFD      $0x4e, X0, X1
+	VPADDD       X1, X0, X0
+	VPSHUFD      $0xb1, X0, X1
+	VPADDD       X1, X0, X0
+	VCVTDQ2PS    X0, X0
+	VMOVSS       (SI)(R9*4), X1
+	VFMADD231SS  (BX)(R9*4), X0, X1
+	VMOVSS       X1, (AX)(R9*4)
+	ADDQ         R8, DX
+	INCQ         R9
+	CMPQ         R9, DI
+	JL           row
+	VZEROUPPER
+	RET
+
 // func dotAVX2(x []float32, y []float32) float32
 // Requires: AVX, AVX2, FMA3, SSE
 TEXT ·dotAVX2(SB), NOSPLIT, $0-52

@@ -363,3 +363,42 @@ round:
 	SUBS $1, R0
 	BGT  round
 	RET
+
+// These work on integers. WIDEN makes eight int16 of a half of n's bytes, and MLA8 adds the products
+// of eight int16 to the int32 in d and d+1.
+#define WIDEN(d, n, half) OP(0x0f08a400 | (half)<<30, d, n, 0)
+#define MLA8(d, n, m) OP(0x0e608000, d, n, m); OP(0x4e608000, d+1, n, m)
+#define TOFLOAT(d, n) OP(0x5e21d800, d, n, 0)
+
+TEXT ·dotCodesNEON(SB), NOSPLIT, $0-120
+	MOVD dst_base+0(FP), R0
+	MOVD dst_len+8(FP), R1
+	MOVD codes_base+48(FP), R4
+	MOVD scales_base+72(FP), R5
+	MOVD biases_base+96(FP), R6
+
+row:
+	MOVD x_base+24(FP), R2
+	MOVD x_len+32(FP), R3
+	ZERO16(0)
+
+step:
+	VLD1.P 32(R4), [V4.B16, V5.B16]
+	VLD1.P 64(R2), [V8.H8, V9.H8, V10.H8, V11.H8]
+	WIDEN(12, 4, 0); WIDEN(13, 4, 1); WIDEN(14, 5, 0); WIDEN(15, 5, 1)
+	MLA8(0, 12, 8); MLA8(2, 13, 9); MLA8(0, 14, 10); MLA8(2, 15, 11)
+	SUBS   $32, R3
+	BGT    step
+
+	VADD    V1.S4, V0.S4, V0.S4
+	VADD    V3.S4, V2.S4, V2.S4
+	VADD    V2.S4, V0.S4, V0.S4
+	VADDV   V0.S4, V0
+	TOFLOAT(0, 0)
+	FMOVS.P 4(R5), F1
+	FMOVS.P 4(R6), F2
+	FMADDS  F0, F2, F1, F2
+	FMOVS.P F2, 4(R0)
+	SUBS    $1, R1
+	BGT     row
+	RET

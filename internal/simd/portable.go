@@ -12,6 +12,7 @@ var portable = kernels{
 	score:    scoreGo,
 	gradient: gradientGo,
 	update:   updateGo,
+	dotCodes: dotCodesGo,
 }
 
 func dotGo(x, y []float32) float32 {
@@ -114,5 +115,15 @@ func updateGo(steps [][lanes]float32, in, out []float32, stride int, inputs []ui
 		y3[k] += c3
 		y4[k] += c4
 		y5[k] += c5
+	}
+}
+
+func dotCodesGo(dst []float32, x []int16, codes []int8, scales, biases []float32) {
+	for i := range dst {
+		sum := int32(0)
+		for j, code := range codes[i*len(x):][:len(x)] {
+			sum += int32(x[j]) * int32(code)
+		}
+		dst[i] = biases[i] + scales[i]*float32(sum)
 	}
 }

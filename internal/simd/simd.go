@@ -28,6 +28,8 @@ type kernels struct {
 	gradient func(scores [][lanes]float32, rates []float32, labels, weights *[lanes]float32)
 	update   func(steps [][lanes]float32, in, out []float32, stride int, inputs []uint32, outputs *[Outputs]uint32)
 
+	dotCodes func(dst []float32, x []int16, codes []int8, scales, biases []float32)
+
 	peak func(rounds int) (flops int) // bare multiply-adds, the benchmarks' yardstick; nil if portable
 }
 

@@ -175,6 +175,8 @@ func TestBadArgumentsPanic(t *testing.T) {
 	for name, call := range map[string]func(){
 		"Dot lengths":     func() { Dot(x, x[:31]) },
 		"Axpy lengths":    func() { Axpy(1, x, x[:31]) },
+		"DotCodes width":  func() { DotCodes(one, make([]int16, 8), make([]int8, 8), one, one) },
+		"DotCodes rows":   func() { DotCodes(one, make([]int16, CodeStep), nil, one, one) },
 		"Gather weights":  func() { Gather(x[:4], x, 4, []uint32{0, 1}, one) },
 		"Gather last row": func() { Gather(x[:5], x, 4, []uint32{7}, one) },
 		"Gather huge id":  func() { Gather(x[:4], x, 4, []uint32{math.MaxUint32}, one) },

@@ -30,6 +30,7 @@ func main() {
 	}
 	avx2, avx512 := isa{"AVX2", 8, 2}, isa{"AVX512", 16, 4}
 	avx2.gradient()
+	avx2.dotCodes()
 	for _, s := range []isa{avx2, avx512} {
 		s.dot()
 		s.axpy()
