@@ -83,7 +83,8 @@ func Open(dir string, options *Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	shared.env, shared.searches = o.env(), search.NewCaches(o.CacheBytes)
+	shared.env = o.env()
+	shared.searches = search.NewCaches(o.CacheBytes, search.Host{Background: shared.background, Borrow: shared.store.LendCache})
 	db, err := shared.open(name)
 	if err == nil && o.Graph != "" && (o.MustExist || o.ReadOnly) {
 		err = db.view(context.Background(), db.mustExist)

@@ -75,6 +75,7 @@ func (db *DB) dropping(ctx context.Context, name string, drop func(wasTraining b
 	}
 	return db.exclusively(ctx, true, func(context.Context) error {
 		defer db.trainings.Forget(name)
+		defer db.searches.Forget(db.name, name)
 		return drop(len(stopped) > 0)
 	})
 }

@@ -37,7 +37,7 @@ func (db *DB) SimilarToEach(ctx context.Context, ids []string, k int, options ..
 		targets := make([]search.Target, len(ids))
 		for i := 0; i < len(ids) && !r.View.Stopped(ctx); i++ {
 			targets[i].Node = r.View.Number(ids[i])
-			targets[i].Vector, failures[i] = r.Vector(ids[i])
+			targets[i].Vector, failures[i] = r.VectorOf(targets[i].Node, ids[i])
 		}
 		return db.nearest(ctx, r, q, targets, hits)
 	})

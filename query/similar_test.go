@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/gelsumm/gelsumm/internal/dense"
@@ -155,6 +157,56 @@ func TestACopyFindsItsOriginalAmongLookAlikes(t *testing.T) {
 		setEdges(t, db, edges...)
 		if hits, err := db.Similar(t.Context(), edges[0].A, 1); err != nil || hits[0].ID != name(original) {
 			t.Errorf("%s finds %v, %v", edges[0].A, hits, err)
+		}
+	}
+}
+
+// Each transaction moves all of a node's edges to its twin or back, so a search that mixed two commits would
+// find both or neither.
+func TestSearchesBesideWritesAndRefreshesSeeOneCommit(t *testing.T) {
+	for _, cacheBytes := range []int{0, 400 << 10, 1} {
+		db := open(t, "", Options{Refresh: RefreshOnRequest, CacheBytes: cacheBytes})
+		g := planted(t, db, 400)
+		must(t, db.Train(t.Context(), quick))
+		targets, weights := g.Neighbors(5)
+		move := func(from, to string) {
+			must(t, db.Update(t.Context(), func(tx *Tx) (err error) {
+				for i, v := range targets {
+					err = errors.Join(err, tx.SetEdge(to, name(v), weights[i]))
+				}
+				return errors.Join(err, tx.RemoveNode(from))
+			}))
+		}
+		var searches sync.WaitGroup
+		var done atomic.Bool
+		for range 3 {
+			searches.Go(func() {
+				for last := false; !last; {
+					last = done.Load()
+					hits, err := db.Similar(t.Context(), "6", 400)
+					twins := slices.DeleteFunc(slices.Clone(hits), func(h Hit) bool { return h.ID != "5" && h.ID != "twin" })
+					if err != nil || len(hits) != 399 || len(twins) != 1 {
+						t.Errorf("%d hits with the twins %v, and %v", len(hits), twins, err)
+						return
+					}
+				}
+			})
+		}
+		for round := range 20 {
+			move("5", "twin")
+			if move("twin", "5"); round == 10 {
+				must(t, db.Refresh(t.Context()))
+			}
+		}
+		done.Store(true)
+		searches.Wait()
+		ids, vectors := []string{"5", "6", name(targets[0])}, exported(t, db)
+		found, err := db.SimilarToEach(t.Context(), ids, 10)
+		must(t, err)
+		for i, id := range ids {
+			if want := bruteForce(vectors, id, 10, func(string) bool { return true }); !slices.EqualFunc(found[i], want, sameScore) {
+				t.Errorf("with %d bytes %s finds %v, want %v", cacheBytes, id, found[i], want)
+			}
 		}
 	}
 }

@@ -14,7 +14,7 @@ type Activity struct {
 	CacheHits   uint64 // cells and rows that were found in the cache, by views that have closed
 	CacheMisses uint64 // and those that were loaded into it
 	CacheResets uint64 // times that the readers' caches were emptied for being full
-	CacheBytes  int    // that readers and writers have cached, roughly
+	CacheBytes  int    // that readers and writers have cached, or that is lent, roughly
 }
 
 // counters are what Activity needs beyond the counts that the store keeps for itself.
@@ -29,6 +29,6 @@ func (s *Store) Activity() Activity {
 	return Activity{
 		Commits: c.commits.Load(), CommitTime: time.Duration(c.commitTime.Load()), WrittenBytes: uint64(s.committed.Load()),
 		CacheHits: c.hits.Load(), CacheMisses: c.misses.Load(), CacheResets: c.resets.Load(),
-		CacheBytes: int(s.cached.readers.Load() + s.cached.writers.Load()),
+		CacheBytes: int(s.cached.readers.Load() + s.cached.writers.Load() + s.cached.lent.Load()),
 	}
 }

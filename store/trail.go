@@ -48,9 +48,12 @@ func (t *trail) add(number uint64, keys keyspace, entries []entry) {
 	}
 }
 
-// KeepTrail makes the graph remember, in about this many bytes, what its commits touch from now on.
-func (v *View) KeepTrail(bytes int) {
-	t := v.graph.trail
+// KeepTrail makes the mark's graph remember, in about this many bytes, what its commits touch from now on.
+func (m Mark) KeepTrail(bytes int) {
+	t := m.trail
+	if t == nil {
+		return
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.limit = bytes / refBytes; t.limit == 0 {

@@ -17,7 +17,7 @@ func TestATrailTellsWhatCommitsTouched(t *testing.T) {
 	var space Space
 	untracked := write(func(w *Writer) { must(t, addStar(2*maxChunk)(w)) })
 	first := write(func(w *Writer) { space = w.NewSpace() })
-	first.KeepTrail(1000)
+	first.Mark().KeepTrail(1000)
 	write(func(w *Writer) { w.SetEdge(0, maxChunk, 3); w.SetRow(space.Table('r'), 7, []float32{1}) })
 	last := write(func(w *Writer) {
 		w.SetFeatures(5, Features{Indices: []uint32{1}, Values: []float32{1}})

@@ -78,8 +78,10 @@ func (r *Reader) ReadsLittle() bool {
 func (r *Reader) Rule() embed.Rule { return r.rule }
 
 // Vector restores the vector of the node with this id.
-func (r *Reader) Vector(id string) ([]float32, error) {
-	number := r.View.Number(id)
+func (r *Reader) Vector(id string) ([]float32, error) { return r.VectorOf(r.View.Number(id), id) }
+
+// VectorOf is Vector, given the id's number.
+func (r *Reader) VectorOf(number uint32, id string) ([]float32, error) {
 	if number == csr.None {
 		return nil, NodeError(ErrUnknownNode, id)
 	}

@@ -6,10 +6,11 @@ import (
 
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query/internal/schedule"
 )
 
 const (
-	// cacheShare is the part of the application's cache budget that searches take on top of it.
+	// cacheShare is the part of the application's cache budget that the walks' profiles take on top of it.
 	cacheShare = 8
 	// mostGraphs bounds the graphs whose profiles are kept. Past it all are forgotten, and refill with use.
 	mostGraphs = 64
@@ -17,7 +18,8 @@ const (
 
 // Caches is what searches keep between calls, for all graphs of a database. It is safe for concurrent use.
 type Caches struct {
-	bytes int
+	bytes   int // of the profiles
+	atlases shelves
 
 	mu       sync.Mutex // guards profiles
 	profiles map[string]*index.Profiles
@@ -27,12 +29,27 @@ type Caches struct {
 type Cache struct {
 	profiles *index.Profiles
 	bytes    int
+	atlases  *shelves
+	graph    string
+}
+
+// A Host is what the caches need of their database.
+type Host struct {
+	Background *schedule.Group
+	Borrow     func(bytes int) // takes this much of the other caches' budget, in place of what it took before
 }
 
 // NewCaches returns empty caches for a database with this cache budget.
-func NewCaches(cacheBytes int) *Caches {
-	return &Caches{bytes: cmp.Or(cacheBytes, limits.DefaultCacheBytes) / cacheShare, profiles: map[string]*index.Profiles{}}
+func NewCaches(cacheBytes int, host Host) *Caches {
+	cacheBytes = cmp.Or(cacheBytes, limits.DefaultCacheBytes)
+	return &Caches{
+		bytes: cacheBytes / cacheShare, profiles: map[string]*index.Profiles{},
+		atlases: shelves{host: host, limit: cacheBytes / atlasShare, all: map[shelfName]*shelf{}},
+	}
 }
+
+// Forget frees the atlas of a model that is gone, or with the empty name those of the whole graph.
+func (c *Caches) Forget(graph, model string) { c.atlases.forget(graph, model) }
 
 // Of returns a graph's cache. The graphs have equal shares, so a graph's first search empties the others'.
 func (c *Caches) Of(graph string) Cache {
@@ -47,5 +64,5 @@ func (c *Caches) Of(graph string) Cache {
 			c.profiles[name] = &index.Profiles{}
 		}
 	}
-	return Cache{c.profiles[graph], c.bytes / len(c.profiles)}
+	return Cache{c.profiles[graph], c.bytes / len(c.profiles), &c.atlases, graph}
 }

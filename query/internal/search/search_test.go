@@ -20,40 +20,67 @@ import (
 // trainedNodes is enough that a walk's patience runs out before the graph does.
 const trainedNodes = 3000
 
-// trained returns a reader of a model of a graph with planted communities.
-func trained(t *testing.T) *model.Reader {
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
+// A fixture is a graph with planted communities, and a model of it.
+type fixture struct {
+	*testing.T
+	*model.Keeper
+}
+
+func (f fixture) must(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
 	}
-	s, err := store.Open("", store.Options{InMemory: true})
-	must(err)
-	t.Cleanup(func() { must(s.Close()) })
+}
+
+func trained(t *testing.T) fixture {
 	logger := slog.New(slog.DiscardHandler)
-	keeper := &model.Keeper{Env: &model.Env{Threads: 2, Device: "cpu", Logger: logger, Reporter: &report.Reporter{Logger: logger}}}
-	keeper.Graph, err = s.Graph("g")
-	must(err)
-	must(keeper.Graph.WriteAlone(t.Context(), func(w *store.Writer) error {
+	f := fixture{t, &model.Keeper{Env: &model.Env{Threads: 2, Device: "cpu", Logger: logger, Reporter: &report.Reporter{Logger: logger}}}}
+	s, err := store.Open("", store.Options{InMemory: true})
+	f.must(err)
+	t.Cleanup(func() { f.must(s.Close()) })
+	f.Graph, err = s.Graph("g")
+	f.must(err)
+	f.write(func(w *store.Writer) {
 		testgraphs.EachEdge(testgraphs.Planted(1, trainedNodes, 15, 3, true), func(u, v uint32, weight float64) {
 			w.SetEdge(w.AddNode(strconv.Itoa(int(u))), w.AddNode(strconv.Itoa(int(v))), weight)
 		})
 		w.AddNode("alone")
-		keeper.Follow(w)
+	})
+	f.train()
+	return f
+}
+
+func (f fixture) write(change func(*store.Writer)) {
+	f.must(f.Graph.WriteAlone(f.Context(), func(w *store.Writer) error {
+		change(w)
+		f.Follow(w)
 		return nil
 	}))
+}
+
+func (f fixture) train() {
 	settings, err := embed.Settings{Dim: 16, Ratio: 0.1}.Resolved()
-	must(err)
-	must(keeper.Train(t.Context(), model.Request{Settings: settings, Threads: 2}))
-	v, err := keeper.Graph.View()
-	must(err)
-	t.Cleanup(v.Close)
-	return model.NewReader(v, model.Read(v).Find(""), keeper.Env)
+	f.must(err)
+	f.must(f.Train(f.Context(), model.Request{Settings: settings, Threads: 2}))
+}
+
+func (f fixture) reader() *model.Reader {
+	v, err := f.Graph.View()
+	f.must(err)
+	f.Cleanup(v.Close)
+	return model.NewReader(v, model.Read(v).Find(""), f.Env)
 }
 
 func TestSearchesAgreeWithSortingEveryCosine(t *testing.T) {
-	r, cache := trained(t), NewCaches(0).Of("g")
+	r := trained(t).reader()
+	caches, _ := hosted(t, 0)
+	t.Run("atlas", func(t *testing.T) { mustAgreeWithSorting(t, r, caches.Of("g")) })
+	caches.atlases.limit = 0
+	t.Run("walk", func(t *testing.T) { mustAgreeWithSorting(t, r, caches.Of("g")) })
+}
+
+func mustAgreeWithSorting(t *testing.T, r *model.Reader, cache Cache) {
 	nodes, vectors := map[uint32]store.Node{}, map[uint32][]float32{}
 	for number, node := range r.View.Nodes(t.Context()) {
 		if vector, err := r.Vector(node.ID); err == nil {
@@ -80,12 +107,12 @@ func TestSearchesAgreeWithSortingEveryCosine(t *testing.T) {
 		Criteria
 		recall float64
 	}{
-		"exact":            {Criteria{K: 10, Floor: -1, Exact: true}, 1},
-		"exact, floor":     {Criteria{K: 500, Floor: 0.9, Exact: true}, 1},
-		"exact, few kept":  {Criteria{K: 10, Floor: -1, Exact: true, Keep: every(100)}, 1},
-		"walk":             {Criteria{K: 10, Floor: -1}, 0.95},
-		"walk, half kept":  {Criteria{K: 10, Floor: -1, Keep: every(2)}, 0.95},
-		"walk that yields": {Criteria{K: 10, Floor: -1, Keep: every(1000)}, 1},
+		"exact":           {Criteria{K: 10, Floor: -1, Exact: true}, 1},
+		"exact, floor":    {Criteria{K: 500, Floor: 0.9, Exact: true}, 1},
+		"exact, few kept": {Criteria{K: 10, Floor: -1, Exact: true, Keep: every(100)}, 1},
+		"all kept":        {Criteria{K: 10, Floor: -1}, 0.95},
+		"half kept":       {Criteria{K: 10, Floor: -1, Keep: every(2)}, 0.95},
+		"too few kept":    {Criteria{K: 10, Floor: -1, Keep: every(1000)}, 1},
 	} {
 		hits := make([][]Hit, len(targets))
 		if err := Nearest(t.Context(), r, cache, &c.Criteria, targets, hits); err != nil {
@@ -143,7 +170,7 @@ func TestAHubsSampleFollowsItsShares(t *testing.T) {
 
 func TestGraphsShareOneCacheBudget(t *testing.T) {
 	const budget = 1 << 20
-	caches := NewCaches(budget)
+	caches, _ := hosted(t, budget)
 	if first := caches.Of("a"); first != caches.Of("a") || first.bytes != budget/cacheShare {
 		t.Errorf("one graph has %+v, and then %+v", first, caches.Of("a"))
 	}

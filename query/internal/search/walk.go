@@ -126,7 +126,7 @@ func (w *walker) patience() int { return basePatience + patiencePerHit*w.criteri
 
 func (w *walker) run(ctx context.Context) bool {
 	for len(w.frontier) > 0 && w.idle < w.patience() && !w.View.Stopped(ctx) {
-		if w.rejected > max(w.View.Head().Nodes/scanShare, basePatience) {
+		if w.rejected > mostVisited(w.Reader) {
 			return false
 		}
 		w.openNext()

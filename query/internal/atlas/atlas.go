@@ -1,0 +1,131 @@
+// Package atlas holds every node's vector in memory in 8 bits a number, to find the nearest quickly.
+//
+// An [Atlas] is an inverted file (Jégou, Douze and Schmid, 2011): k-means divides the unit vectors into regions,
+// and each is coded as its offset from its region's centre. A search estimates the cosines in the nearest regions
+// from the codes, and then computes those of the best few exactly.
+//
+// An atlas describes one commit and never changes, so any number of searches may share it. [Atlas.Follow] makes
+// that of another commit, which shares the regions in which no vector differs.
+package atlas
+
+import (
+	"errors"
+	"math"
+
+	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// Why no atlas was made.
+var (
+	ErrTooLarge  = errors.New("the atlas would not fit its share of the cache")
+	ErrOutdated  = errors.New("the atlas cannot follow the graph")
+	ErrFarBehind = errors.New("the atlas needs more work than was allowed")
+)
+
+// An Atlas holds the vectors of one commit and one generation.
+type Atlas struct {
+	*chart
+	basis basis
+	mark  store.Mark
+
+	regions []*region
+	places  []*placePage
+	detail  detail
+	charted int // the graph's nodes when the chart was made
+	bytes   int
+}
+
+// A basis is what vectors depend on beside the values that a trail follows.
+type basis struct {
+	data, summary, rows store.Space
+	settings            embed.Settings
+}
+
+func basisOf(r *model.Reader) basis {
+	return basis{r.View.Head().Data, r.Model.Summary, r.Model.Space, r.Model.Settings}
+}
+
+// A place says where a node number is. Either part may be csr.None.
+type place struct{ region, supernode uint32 }
+
+// pagePlaces balances copying a page for each node that changes against copying the list of pages once.
+const pagePlaces = 256
+
+type placePage [pagePlaces]place
+
+var nowhere = place{csr.None, csr.None}
+
+func newPlacePage() *placePage {
+	page := new(placePage)
+	for i := range page {
+		page[i] = nowhere
+	}
+	return page
+}
+
+func (a *Atlas) placeOf(node uint32) place {
+	if page := int(node / pagePlaces); page < len(a.places) {
+		return a.places[page][node%pagePlaces]
+	}
+	return nowhere
+}
+
+// find returns the region that holds a node, or nil, and the node's position there.
+func (a *Atlas) find(node uint32) (*region, int) {
+	if number := a.placeOf(node).region; number != csr.None {
+		g := a.regions[number]
+		for i := range g.entries {
+			if g.entries[i].node == node {
+				return g, i
+			}
+		}
+	}
+	return nil, 0
+}
+
+// Bytes returns the atlas's memory.
+func (a *Atlas) Bytes() int { return a.bytes }
+
+// Mark returns the commit that the atlas describes.
+func (a *Atlas) Mark() store.Mark { return a.mark }
+
+// Describes reports whether the atlas holds just the vectors that a reader restores.
+func (a *Atlas) Describes(r *model.Reader) bool {
+	return a.mark == r.View.Mark() && a.basis == basisOf(r)
+}
+
+// Work is counted in units of about a third of a microsecond.
+const (
+	followedNodeWork = 64 // beside a unit for each of the node's edges
+	builtNodeWork    = 16 // beside a unit for each of the graph's edges
+)
+
+// BuildWork returns about how much work Build is.
+func BuildWork(head *store.Head) int { return builtNodeWork*head.Nodes + head.Edges }
+
+// regionsFor returns about how many regions suit a graph. A search scores every centre and then the nodes of some
+// sixteen regions, and this number makes the two parts equal.
+func regionsFor(nodes int) int {
+	return max(min(int(4*math.Sqrt(float64(nodes))), nodes/leastRegion), 1)
+}
+
+// leastRegion keeps the centres of a small graph from outweighing its nodes.
+const leastRegion = 32
+
+// LeastBytes returns about the memory of a reader's atlas, not counting the nodes' ids and details.
+func LeastBytes(r *model.Reader) int {
+	head, dim := r.View.Head(), r.Model.Settings.Dim
+	return head.Nodes*(widthOf(dim)+entryBytes) + int(head.Order)*placeBytes + regionsFor(head.Nodes)*centreBytes(dim)
+}
+
+const (
+	placeBytes = 8
+	entryBytes = 20 // with its scale and its bias
+	// regionBytes is the struct and the pointer to it.
+	regionBytes = 168
+)
+
+func centreBytes(dim int) int { return 4*dim + widthOf(dim) + entryBytes + regionBytes }

@@ -1,0 +1,294 @@
+package atlas
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/testgraphs"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/report"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+const plenty = 1 << 30
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// A fixture is a trained graph with planted communities.
+type fixture struct {
+	*testing.T
+	*model.Keeper
+	nodes  int
+	random *rand.Rand
+}
+
+func newFixture(t *testing.T, nodes int, settings embed.Settings) *fixture {
+	s, err := store.Open("", store.Options{InMemory: true})
+	must(t, err)
+	t.Cleanup(func() { must(t, s.Close()) })
+	logger := slog.New(slog.DiscardHandler)
+	env := &model.Env{Threads: 2, Device: "cpu", Logger: logger, Reporter: &report.Reporter{Logger: logger}}
+	f := &fixture{t, &model.Keeper{Env: env}, nodes, rand.New(rand.NewPCG(1, 2))}
+	f.Graph, err = s.Graph("g")
+	must(t, err)
+	f.write(func(w *store.Writer) {
+		testgraphs.EachEdge(testgraphs.Planted(1, nodes, 10, 3, false), func(u, v uint32, weight float64) {
+			w.SetEdge(w.AddNode(strconv.Itoa(int(u))), w.AddNode(strconv.Itoa(int(v))), weight)
+		})
+		w.AddNode("alone")
+		for node := range w.Head().Order {
+			w.SetFeatures(node, f.features())
+		}
+	})
+	f.train(settings)
+	f.reader().View.Mark().KeepTrail(plenty)
+	return f
+}
+
+func (f *fixture) features() store.Features {
+	return store.Features{Indices: []uint32{f.random.Uint32N(10), 10 + f.random.Uint32N(10)}, Values: []float32{1, 2}}
+}
+
+func (f *fixture) train(settings embed.Settings) {
+	settings, err := settings.Resolved()
+	must(f.T, err)
+	must(f.T, f.Train(f.Context(), model.Request{Settings: settings, Threads: 2}))
+}
+
+func (f *fixture) write(change func(*store.Writer)) {
+	must(f.T, f.Graph.WriteAlone(f.Context(), func(w *store.Writer) error {
+		change(w)
+		f.Follow(w)
+		return nil
+	}))
+}
+
+// shake makes a few random changes of every sort.
+func (f *fixture) shake(w *store.Writer) {
+	for range 1 + f.random.IntN(6) {
+		pick := func() uint32 { return w.AddNode(strconv.Itoa(f.random.IntN(f.nodes + f.nodes/10))) }
+		u, v := pick(), pick()
+		var edges store.List
+		switch w.Edges(u, &edges); f.random.IntN(6) {
+		case 0:
+			w.RemoveNode(u)
+		case 1:
+			w.SetFeatures(u, f.features())
+		case 2:
+			if len(edges.IDs) > 0 {
+				w.SetEdge(u, edges.IDs[0], 0)
+			}
+		default:
+			if u != v {
+				w.SetEdge(u, v, []float64{1, 1, 0.1, 30}[f.random.IntN(4)])
+			}
+		}
+	}
+}
+
+func (f *fixture) reader() *model.Reader {
+	v, err := f.Graph.View()
+	must(f.T, err)
+	f.Cleanup(v.Close)
+	return model.NewReader(v, model.Read(v).Find(""), f.Env)
+}
+
+func (f *fixture) build(r *model.Reader, limit int) *Atlas {
+	a, err := Build(f.Context(), r, limit)
+	must(f.T, err)
+	return a
+}
+
+// vectors restores each node by itself.
+func vectors(t *testing.T, r *model.Reader) map[string][]float32 {
+	all := map[string][]float32{}
+	for _, node := range r.View.Nodes(t.Context()) {
+		if vector, err := r.Vector(node.ID); err == nil {
+			all[node.ID] = vector
+		}
+	}
+	return all
+}
+
+// mustDescribe checks that the atlas has just the reader's vectors: exactly, and in its codes.
+func mustDescribe(t *testing.T, a *Atlas, r *model.Reader) {
+	t.Helper()
+	want, dim := vectors(t, r), r.Model.Settings.Dim
+	s, got, p := source{Reader: r}, make([]float32, dim), make(pointer, widthOf(dim))
+	bytes := len(a.places)*pagePlaces*placeBytes + len(a.regions)*centreBytes(dim)
+	for number, g := range a.regions {
+		bytes += g.bytes()
+		for i, e := range g.entries {
+			id := g.id(i)
+			vector := want[id]
+			delete(want, id)
+			if r.View.Number(id) != e.node || a.placeOf(e.node).region != uint32(number) || !s.exact(g, i, got) || !slices.Equal(got, vector) {
+				t.Fatalf("the atlas has %q as number %d with %v, want %v", id, e.node, got, vector)
+			}
+			p.set(dense.Normalize(got))
+			code := g.part(i, i+1)
+			estimate := code.score(nil, p)[0] + dot(got, a.origins.Row(number))
+			if math.Abs(float64(estimate-1)) > float64(errorOf(1, g.scales[i], dim)) {
+				t.Fatalf("the code of %q has a cosine of %v with its vector", id, estimate)
+			}
+		}
+	}
+	if must(t, r.View.Err()); len(want) > 0 || !a.Describes(r) || bytes != a.Bytes() {
+		t.Fatalf("the atlas lacks %d nodes, and counts %d bytes of %d", len(want), a.Bytes(), bytes)
+	}
+}
+
+func dot(x, y []float32) (sum float32) {
+	for i := range x {
+		sum += x[i] * y[i]
+	}
+	return sum
+}
+
+func TestAnAtlasFollowsWritesBothWays(t *testing.T) {
+	for name, c := range map[string]struct {
+		embed.Settings
+		lean bool
+	}{
+		"mean":  {embed.Settings{Dim: 24, Ratio: 0.2}, false},
+		"lean":  {embed.Settings{Dim: 24, Ratio: 0.2}, true},
+		"none":  {embed.Settings{Dim: 8, Ratio: 0.2, Refine: "none"}, false},
+		"blend": {embed.Settings{Model: "blend", Dim: 8, Ratio: 0.2}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, 250, c.Settings)
+			first, limit := f.reader(), plenty
+			if c.lean {
+				limit = LeastBytes(first) * 13 / 10
+			}
+			built := f.build(first, limit)
+			if built.detail.kept == c.lean || built.Bytes() > limit {
+				t.Fatalf("in %d bytes the atlas takes %d, with %+v", limit, built.Bytes(), built.detail)
+			}
+			a := built
+			for range 30 {
+				for range 1 + f.random.IntN(2) {
+					f.write(f.shake)
+				}
+				r := f.reader()
+				var err error
+				a, _, err = a.Follow(t.Context(), r, plenty)
+				must(t, err)
+				mustDescribe(t, a, r)
+			}
+			mustDescribe(t, built, first)
+			a, _, err := a.Follow(t.Context(), first, plenty)
+			must(t, err)
+			mustDescribe(t, a, first)
+		})
+	}
+}
+
+func TestWhatAnAtlasRefuses(t *testing.T) {
+	settings := embed.Settings{Dim: 8, Ratio: 0.2}
+	f := newFixture(t, 200, settings)
+	a := f.build(f.reader(), plenty)
+	refuses := func(ctx context.Context, work int, want error) {
+		t.Helper()
+		if _, _, err := a.Follow(ctx, f.reader(), work); !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
+	}
+	if _, err := Build(t.Context(), f.reader(), LeastBytes(f.reader())); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("a build without room gives %v", err)
+	}
+	ended, end := context.WithCancel(t.Context())
+	end()
+	f.write(func(w *store.Writer) { w.SetEdge(1, 100, 5) })
+	refuses(t.Context(), followedNodeWork, ErrFarBehind)
+	refuses(ended, plenty, context.Canceled)
+	f.train(settings)
+	refuses(t.Context(), plenty, ErrOutdated)
+
+	a = f.build(f.reader(), plenty)
+	a.Mark().KeepTrail(0)
+	f.write(func(w *store.Writer) { w.SetEdge(1, 100, 6) })
+	refuses(t.Context(), plenty, ErrOutdated)
+}
+
+func TestASearchFindsWhatSortingEveryCosineWould(t *testing.T) {
+	f := newFixture(t, 5000, embed.Settings{Dim: 16, Ratio: 0.05})
+	r := f.reader()
+	a, all, numbers := f.build(r, plenty), vectors(t, r), map[string]uint32{}
+	for id := range all {
+		numbers[id] = r.View.Number(id)
+	}
+	every := func(n uint32) func(uint32) bool { return func(node uint32) bool { return node%n == 0 } }
+	for name, q := range map[string]Question{
+		"one":         {K: 1, Floor: math.Inf(-1)},
+		"ten":         {K: 10, Floor: -1},
+		"many":        {K: 700, Floor: -1},
+		"floor":       {K: 300, Floor: 0.95},
+		"half kept":   {K: 10, Floor: -1, Keep: every(2)},
+		"hardly kept": {K: 10, Floor: -1, Keep: every(1000)},
+	} {
+		found, wanted := 0, 0
+		for round := range 20 {
+			id := strconv.Itoa(f.random.IntN(f.nodes))
+			if q.Vector, q.Skip, q.MostRejected = slices.Clone(all[id]), numbers[id], plenty; round%4 == 0 {
+				for i := range q.Vector {
+					q.Vector[i], q.Skip = float32(f.random.NormFloat64()), csr.None
+				}
+			}
+			passes := func(id string) bool { return numbers[id] != q.Skip && (q.Keep == nil || q.Keep(numbers[id])) }
+			var want, got []float64
+			for id, vector := range all {
+				if cosine := dense.Cosine(q.Vector, vector); passes(id) && cosine >= q.Floor {
+					want = append(want, -cosine)
+				}
+			}
+			a.Search(t.Context(), r, &q, func(id string, cosine float64) {
+				if got = append(got, -cosine); !passes(id) || cosine != dense.Cosine(q.Vector, all[id]) {
+					t.Fatalf("%s: %q is found with %v", name, id, cosine)
+				}
+			})
+			slices.Sort(want)
+			slices.Sort(got)
+			want = want[:min(q.K, len(want))]
+			for i := range want {
+				if wanted++; i < len(got) && got[i] <= want[len(want)-1] {
+					found++
+				}
+			}
+		}
+		if wanted == 0 || found < wanted*99/100 {
+			t.Errorf("%s: found %d of %d", name, found, wanted)
+		}
+	}
+	q := &Question{Vector: all["0"], K: 10, Floor: -1, Keep: every(1000), MostRejected: 100}
+	if a.Search(t.Context(), r, q, func(string, float64) {}) {
+		t.Error("a search went on past the nodes that it may turn down")
+	}
+}
+
+func TestAGraphWithoutVectorsHasAnEmptyAtlas(t *testing.T) {
+	f := newFixture(t, 50, embed.Settings{Dim: 8})
+	f.write(func(w *store.Writer) {
+		for node := range f.nodes {
+			w.RemoveNode(w.AddNode(strconv.Itoa(node)))
+		}
+	})
+	r := f.reader()
+	a := f.build(r, plenty)
+	mustDescribe(t, a, r)
+	a.Search(t.Context(), r, &Question{Vector: slices.Repeat([]float32{1}, 8), K: 3, Floor: -1}, func(id string, _ float64) { t.Errorf("found %q", id) })
+}

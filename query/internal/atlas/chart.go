@@ -1,0 +1,112 @@
+package atlas
+
+import (
+	"context"
+	"math"
+
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/parallel"
+)
+
+const (
+	// samplesPerCentre and kMeansSteps are where more of either no longer raises recall.
+	samplesPerCentre, kMeansSteps = 32, 5
+	// A group's centre decides for many regions, so it gets more samples.
+	samplesPerGroup = 4 * samplesPerCentre
+	// A vector chooses its region from the groupsTried nearest groups, as one near a border may belong across it.
+	groupsTried = 3
+)
+
+// passed is below any score, and marks one that has been dealt with.
+const passed = -math.MaxFloat32
+
+// A chart divides the directions into regions. Those are in groups, so that a vector finds its own without
+// trying every centre.
+type chart struct {
+	origins dense.Matrix // the regions' centres
+	centres codes        // the same
+	groups  codes
+	firsts  []int // the first region of each group, and then the number of regions
+}
+
+// newChart makes about this many regions for a sample of the vectors, which is in random order and not empty.
+func newChart(ctx context.Context, sample []pointer, dim, regions, threads int) (*chart, error) {
+	groups := int(math.Sqrt(float64(regions)))
+	_, coded := kMeans(ctx, sample[:min(len(sample), samplesPerGroup*groups)], dim, groups)
+	members := make([][]pointer, len(coded.scales))
+	var scores []float32
+	for _, p := range sample {
+		scores = coded.score(scores, p)
+		group := best(scores)
+		members[group] = append(members[group], p)
+	}
+	origins, centres := make([]dense.Matrix, len(members)), make([]codes, len(members))
+	err := parallel.For(ctx, threads, len(members), 1, func(_, group, _ int) {
+		origins[group], centres[group] = kMeans(ctx, members[group], dim, max(len(members[group])*regions/len(sample), 1))
+	})
+	c := &chart{origins: dense.Matrix{Cols: dim, Data: make([]float32, 0, regions*dim)}, firsts: []int{0}}
+	for group, some := range origins {
+		if some.Rows > 0 {
+			c.origins.Rows, c.origins.Data = c.origins.Rows+some.Rows, append(c.origins.Data, some.Data...)
+			c.centres.addAll(centres[group])
+			c.groups.addAll(coded.part(group, group+1))
+			c.firsts = append(c.firsts, c.origins.Rows)
+		}
+	}
+	return c, err
+}
+
+// kMeans returns at most k centres of length 1, and their codes. It starts from the first points.
+func kMeans(ctx context.Context, points []pointer, dim, k int) (centres dense.Matrix, coded codes) {
+	centres = dense.New(min(k, len(points)), dim)
+	var scores []float32
+	zeros, spare := make([]float32, dim), make([]float32, dim)
+	for step := 0; step <= kMeansSteps && (step == 0 || ctx.Err() == nil); step++ {
+		// A centre stays in its own sum, where it weighs next to nothing, so that one without points stays put.
+		for i, p := range points {
+			if step > 0 {
+				scores = coded.score(scores, p)
+				i = best(scores)
+			} else if i == centres.Rows {
+				break
+			}
+			sum := centres.Row(i)
+			for j, x := range p[:len(sum)] {
+				sum[j] += float32(x)
+			}
+		}
+		coded = codes{}
+		for i := range centres.Rows {
+			copy(spare, dense.Normalize(centres.Row(i)))
+			coded.add(spare, zeros)
+		}
+	}
+	return centres, coded
+}
+
+// A locator finds the regions of vectors, for one goroutine.
+type locator struct {
+	*chart
+	pointer        pointer
+	ofGroups, some []float32
+}
+
+func (c *chart) newLocator() *locator {
+	return &locator{chart: c, pointer: make(pointer, widthOf(c.origins.Cols))}
+}
+
+func (l *locator) locate(unit []float32) (region uint32) {
+	l.pointer.set(unit)
+	l.ofGroups = l.groups.score(l.ofGroups, l.pointer)
+	greatest := float32(passed)
+	for range min(groupsTried, len(l.ofGroups)) {
+		group := best(l.ofGroups)
+		l.ofGroups[group] = passed
+		centres := l.centres.part(l.firsts[group], l.firsts[group+1])
+		l.some = centres.score(l.some, l.pointer)
+		if i := best(l.some); l.some[i] > greatest {
+			region, greatest = uint32(l.firsts[group]+i), l.some[i]
+		}
+	}
+	return region
+}

@@ -1,0 +1,263 @@
+package atlas
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/simd"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+)
+
+const (
+	// A search ends once basePatience nodes in a row, and patiencePerHit more for each hit wanted, fall short of its
+	// hits, in leastIdleRegions regions or more. These trade time for recall, which docs/search.md measures.
+	basePatience, patiencePerHit, leastIdleRegions = 1500, 10, 4
+
+	// Where the last hit has a lower cosine than faint, the centres say little, and a search has faintPatience times as much.
+	faint, faintPatience = 0.5, 8
+
+	// Of the nodes that the codes cannot tell from the last hit, mostDoubtful are scored exactly beyond twice the hits.
+	// More than that are nearly always ties.
+	mostDoubtful = 64
+
+	// The centres' scores are kept in blocks with the best of each, since only a few are needed in order.
+	blockCentres = 64
+)
+
+// A Question says what a search looks for.
+type Question struct {
+	Vector []float32
+	Skip   uint32 // a node that is left out
+	K      int
+	Floor  float64                // the least score
+	Keep   func(node uint32) bool // nil keeps all
+	// MostRejected is how many nodes Keep may turn down before the search gives up.
+	MostRejected int
+}
+
+// Search calls found with the exact cosines of the nodes that it finds to be among the K best, and of a few more.
+// It reports false if it gave up. The atlas must describe the reader.
+func (a *Atlas) Search(ctx context.Context, r *model.Reader, q *Question, found func(id string, cosine float64)) bool {
+	s := searchers.Get().(*searcher)
+	defer s.release()
+	s.begin(a, r, q)
+	for idle, idleRegions := 0, 0; (idle < s.patience() || idleRegions < leastIdleRegions) && !r.View.Stopped(ctx); {
+		number, left := s.nextRegion()
+		if !left {
+			break
+		}
+		if idle, idleRegions = idle+len(a.regions[number].entries), idleRegions+1; s.open(ctx, number) {
+			idle, idleRegions = 0, 0
+		}
+		if s.rejected > q.MostRejected {
+			return false
+		}
+	}
+	s.rescore(ctx, found)
+	return s.rejected <= q.MostRejected
+}
+
+type searcher struct {
+	*Atlas
+	*Question
+	source
+	direction []float32 // the question's, of length 1
+	pointer   pointer
+
+	ofCentres, ofBlocks, ofNodes []float32
+
+	top        leaders
+	candidates []candidate
+	rejected   int
+	vector     []float32
+}
+
+// A candidate is a node that may be a hit.
+type candidate struct {
+	estimate  float32
+	region, i uint32
+	kept      bool // Keep has been asked already
+}
+
+var searchers = sync.Pool{New: func() any { return new(searcher) }}
+
+func (s *searcher) begin(a *Atlas, r *model.Reader, q *Question) {
+	s.Atlas, s.Question, s.source = a, q, source{Reader: r}
+	s.direction, s.vector = dense.Normalize(append(s.direction[:0], q.Vector...)), append(s.vector[:0], q.Vector...)
+	s.pointer = append(s.pointer[:0], make(pointer, widthOf(len(q.Vector)))...)
+	s.pointer.set(s.direction)
+	s.ofCentres, s.ofBlocks = a.centres.score(s.ofCentres, s.pointer), s.ofBlocks[:0]
+	for block := range slices.Chunk(s.ofCentres, blockCentres) {
+		s.ofBlocks = append(s.ofBlocks, block[best(block)])
+	}
+	s.top.reset(q.K, q.Floor)
+	s.candidates, s.rejected = s.candidates[:0], 0
+}
+
+func (s *searcher) release() {
+	s.Atlas, s.Question, s.source = nil, nil, source{}
+	searchers.Put(s)
+}
+
+func (s *searcher) patience() int {
+	patience := basePatience + patiencePerHit*s.K
+	switch {
+	case s.top.floor == noFloor:
+		return s.View.Head().Nodes + 1
+	case s.top.floor < faint:
+		return faintPatience * patience
+	}
+	return patience
+}
+
+// nextRegion returns the nearest region that it has not returned yet.
+func (s *searcher) nextRegion() (number int, found bool) {
+	b := best(s.ofBlocks)
+	if s.ofBlocks[b] == passed {
+		return 0, false
+	}
+	block := s.ofCentres[b*blockCentres : min((b+1)*blockCentres, len(s.ofCentres))]
+	i := best(block)
+	block[i] = passed
+	s.ofBlocks[b] = block[best(block)]
+	return b*blockCentres + i, true
+}
+
+// open gathers a region's candidates, and reports whether any of its nodes beat the last hit.
+func (s *searcher) open(ctx context.Context, number int) (better bool) {
+	g := s.regions[number]
+	s.ofNodes = g.score(s.ofNodes, s.pointer)
+	ofOrigin := simd.Dot(s.direction, s.origins.Row(number))
+	slack := 2 * errorOf(s.top.floor, g.scale, len(s.direction)) // the node's error, and the last hit's
+	least, first := s.top.floor-slack-ofOrigin, len(s.candidates)
+	for i, score := range s.ofNodes {
+		if score < least || g.entries[i].node == s.Skip {
+			continue
+		}
+		estimate := score + ofOrigin
+		s.candidates = append(s.candidates, candidate{estimate, uint32(number), uint32(i), s.Keep == nil})
+		if s.Keep == nil && estimate > s.top.floor {
+			s.top.offer(estimate)
+			better, least = true, s.top.floor-slack-ofOrigin
+		}
+	}
+	if s.Keep != nil {
+		return s.filter(ctx, first)
+	}
+	return better
+}
+
+// filter asks Keep about the candidates from first on that beat the last hit. It takes the best first, since
+// each that passes may spare asking about the rest.
+func (s *searcher) filter(ctx context.Context, first int) (better bool) {
+	fresh := s.candidates[first:]
+	slices.SortFunc(fresh, compareCandidates)
+	s.candidates = s.candidates[:first]
+	for _, c := range fresh {
+		if c.estimate > s.top.floor {
+			if better, c.kept = true, s.keeps(ctx, c); !c.kept {
+				continue
+			}
+			s.top.offer(c.estimate)
+		}
+		s.candidates = append(s.candidates, c)
+	}
+	return better
+}
+
+func (s *searcher) keeps(ctx context.Context, c candidate) bool {
+	if s.rejected <= s.MostRejected && !s.View.Stopped(ctx) && s.Keep(s.regions[c.region].entries[c.i].node) {
+		return true
+	}
+	s.rejected++
+	return false
+}
+
+func compareCandidates(a, b candidate) int {
+	switch {
+	case a.estimate > b.estimate:
+		return -1
+	case a.estimate < b.estimate:
+		return 1
+	}
+	return cmp.Or(cmp.Compare(a.region, b.region), cmp.Compare(a.i, b.i))
+}
+
+// highest returns what a candidate's cosine is seldom above.
+func (s *searcher) highest(c candidate) float32 {
+	return c.estimate + errorOf(c.estimate, s.regions[c.region].scales[c.i], len(s.direction))
+}
+
+// rescore computes the cosines of the candidates, best first, that may still beat the last exact hit.
+func (s *searcher) rescore(ctx context.Context, found func(id string, cosine float64)) {
+	s.candidates = slices.DeleteFunc(s.candidates, func(c candidate) bool {
+		return c.estimate < s.top.floor && 2*s.highest(c)-c.estimate < s.top.floor
+	})
+	slices.SortFunc(s.candidates, compareCandidates)
+	s.top.reset(s.K, s.Floor)
+	for at, c := range s.candidates {
+		if s.View.Stopped(ctx) || at >= 2*s.K+mostDoubtful && s.top.full() {
+			return
+		}
+		if s.highest(c) < s.top.floor || !c.kept && !s.keeps(ctx, c) {
+			continue
+		}
+		if g, i := s.regions[c.region], int(c.i); s.exact(g, i, s.vector) {
+			cosine := dense.Cosine(s.Question.Vector, s.vector)
+			s.top.offer(float32(cosine))
+			found(g.id(i), cosine)
+		}
+	}
+}
+
+// exact gives the vector of a node in a region.
+func (s *source) exact(g *region, i int, vector []float32) bool {
+	if g.vector(i, vector) {
+		return true
+	}
+	s.read(g.entries[i].node, g, i)
+	return s.restore(vector)
+}
+
+// noFloor is below any estimate of a cosine.
+const noFloor = -2
+
+// leaders keeps the k greatest scores that it is offered, in a heap with the least on top.
+type leaders struct {
+	k      int
+	floor  float32 // what a score must pass to join them
+	scores []float32
+}
+
+func (l *leaders) reset(k int, floor float64) {
+	l.k, l.floor, l.scores = k, float32(max(min(floor, -noFloor), noFloor)), l.scores[:0]
+}
+
+func (l *leaders) full() bool { return len(l.scores) == l.k }
+
+func (l *leaders) offer(score float32) {
+	switch {
+	case score <= l.floor:
+	case !l.full():
+		if l.scores = append(l.scores, score); l.full() {
+			slices.Sort(l.scores)
+			l.floor = l.scores[0]
+		}
+	default:
+		at := 0
+		for child := 1; child < l.k; at, child = child, 2*child+1 {
+			if child+1 < l.k && l.scores[child+1] < l.scores[child] {
+				child++
+			}
+			if score <= l.scores[child] {
+				break
+			}
+			l.scores[at] = l.scores[child]
+		}
+		l.scores[at] = score
+		l.floor = l.scores[0]
+	}
+}

@@ -1,0 +1,42 @@
+package search
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/query/internal/atlas"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+)
+
+// lookUpGrain is how many searches of a batch are worth a goroutine.
+const lookUpGrain = 16
+
+// lookUp returns the hits in an atlas. Like walk, it gives up if the filters turn down too many nodes.
+func lookUp(ctx context.Context, r *model.Reader, a *atlas.Atlas, q *Criteria, t Target) (hits []Hit, finished bool) {
+	question := atlas.Question{Vector: t.Vector, Skip: t.Node, K: q.K, Floor: q.Floor, MostRejected: mostVisited(r)}
+	if q.Keep != nil {
+		question.Keep = func(node uint32) bool { return q.Keep(node, r.View.Node(node)) }
+	}
+	best := Ranking{K: q.K, Floor: q.Floor}
+	finished = a.Search(ctx, r, &question, func(id string, cosine float64) { best.Offer(Hit{id, cosine}) })
+	return best.Best(), finished
+}
+
+// lookUpAll fills hits for the chosen targets on several goroutines, on which no filter may be called.
+func lookUpAll(ctx context.Context, r *model.Reader, a *atlas.Atlas, q *Criteria, targets []Target, chosen []int, hits [][]Hit) error {
+	readers := make([]*model.Reader, min(parallel.Threads(r.Env.Threads), len(chosen)/lookUpGrain+1))
+	for i := range readers {
+		readers[i] = model.NewReader(r.View.Fork(), r.Model, r.Env)
+		defer readers[i].View.Close()
+	}
+	err := parallel.For(ctx, len(readers), len(chosen), lookUpGrain, func(worker, lo, hi int) {
+		for _, at := range chosen[lo:hi] {
+			hits[at], _ = lookUp(ctx, readers[worker], a, q, targets[at])
+		}
+	})
+	for _, own := range readers {
+		err = cmp.Or(err, own.View.Err())
+	}
+	return err
+}
