@@ -1,7 +1,8 @@
 // Package outlier scores how badly nodes fit their neighbours.
 //
-// A node's misfit m(u) is 1 less the mean cosine of its vector with its neighbours', weighted by the edges.
-// Its score is m(u) − allowance · the mean of m over those neighbours.
+// With q the weighted mean of its neighbours' unit vectors, a node's misfit is m = 1 − ‖q‖ (u · q). The second
+// factor is its mean cosine with them, and the first falls as they differ from one another. Its score is
+// m − allowance · the mean of m over those neighbours, times d / (d + 1), since few edges are weak evidence.
 package outlier
 
 import (
@@ -31,33 +32,44 @@ func Scores(ctx context.Context, whole *model.Whole, threads int) ([]float64, er
 	g := whole.Graph
 	vectors, has := dense.New(g.Order(), whole.Dim), make([]bool, g.Order())
 	misfits, scores := make([]float64, g.Order()), make([]float64, g.Order())
-	// mean averages over the neighbours that have a vector.
-	mean := func(u int, of func(v int) float64) float64 {
+	// around visits the neighbours that have a vector, if u has one, with their shares of the weight.
+	around := func(u int, visit func(v int, share float64)) (count float64) {
 		targets, weights := g.Neighbors(uint32(u))
-		sum, total := 0.0, 0.0
+		total := 0.0
 		for i, v := range targets {
 			if has[u] && has[v] {
-				sum, total = sum+csr.Weight(weights, i)*of(int(v)), total+csr.Weight(weights, i)
+				total, count = total+csr.Weight(weights, i), count+1
 			}
 		}
-		if total == 0 {
-			return math.NaN()
+		for i, v := range targets {
+			if has[u] && has[v] {
+				visit(int(v), csr.Weight(weights, i)/total)
+			}
 		}
-		return sum / total
+		return count
 	}
-	for _, pass := range []func(u int){
-		func(u int) {
+	for _, pass := range []func(u int, scratch []float32){
+		func(u int, _ []float32) {
 			has[u] = g.Len(uint32(u)) > 0 && whole.Restore(uint32(u), vectors.Row(u)) == embed.Restored && !dense.AllZero(vectors.Row(u))
 			dense.NormalizeRows(dense.Matrix{Rows: 1, Cols: whole.Dim, Data: vectors.Row(u)})
 		},
-		func(u int) {
-			misfits[u] = 1 - mean(u, func(v int) float64 { return float64(simd.Dot(vectors.Row(u), vectors.Row(v))) })
+		func(u int, q []float32) {
+			clear(q)
+			around(u, func(v int, share float64) { simd.Axpy(float32(share), vectors.Row(v), q) })
+			misfits[u] = 1 - math.Sqrt(float64(simd.Dot(q, q)))*float64(simd.Dot(vectors.Row(u), q))
 		},
-		func(u int) { scores[u] = misfits[u] - allowance*mean(u, func(v int) float64 { return misfits[v] }) },
+		func(u int, _ []float32) {
+			usual := 0.0
+			d := around(u, func(v int, share float64) { usual += share * misfits[v] })
+			if scores[u] = (misfits[u] - allowance*usual) * d / (d + 1); d == 0 {
+				scores[u] = math.NaN()
+			}
+		},
 	} {
 		err := parallel.For(ctx, threads, g.Order(), blockNodes, func(_, lo, hi int) {
+			scratch := make([]float32, whole.Dim)
 			for u := lo; u < hi; u++ {
-				pass(u)
+				pass(u, scratch)
 			}
 		})
 		if err != nil {
