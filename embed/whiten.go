@@ -8,9 +8,11 @@ import (
 	"github.com/gelsumm/gelsumm/internal/svd"
 )
 
-// fewestLevelled directions are levelled even in a graph too sparse for any to stand out from chance.
-// It was chosen on validation nodes.
-const fewestLevelled = 4
+// These were chosen on validation nodes.
+const (
+	fewestLevelled = 4 // directions are levelled even in a graph too sparse for any to stand out from chance
+	clearStructure = 8 // directions must stand out before the rest are taken for noise
+)
 
 // whiten levels the energies of the directions that follow the graph's structure, so that a classifier
 // with many labels to learn from can use the faint ones too. Settings.Whiten is how far it goes.
@@ -61,8 +63,8 @@ func levellingMap(job Job, step dense.Sparse, rows, turned dense.Matrix, power f
 	}
 	// Where the structure is known to end, what follows is noise, and its energies are squared.
 	levelled, tailPower := countStructured(job, turned, vectors, resolved), 2.0
-	if levelled < fewestLevelled {
-		levelled, tailPower = min(fewestLevelled, resolved), 1
+	if levelled < clearStructure {
+		levelled, tailPower = min(max(levelled, fewestLevelled), resolved), 1
 	}
 	for j, energy := range energies {
 		share := energy / energies[levelled-1]
