@@ -106,6 +106,9 @@ func (r Rule) refine(source Source, node uint32, vector []float32) Outcome {
 }
 
 func (r Rule) restoreMean(source Source, node uint32, targets []uint32, weights []float64, vector []float32) bool {
+	if m, inMemory := source.(*Memory); inMemory && r.Settings.Restoration != "degree" {
+		return m.gatherMean(node, vector)
+	}
 	degree := float64(len(targets))
 	if weights != nil {
 		degree = 0
@@ -138,13 +141,7 @@ func (r Rule) restoreMean(source Source, node uint32, targets []uint32, weights 
 			add(v, csr.Weight(weights, first+i)/degree, rows[i])
 		}
 	}
-	sum.finish()
-	if total < 1e-30 { // too little to scale up in float32
-		clear(vector)
-		return false
-	}
-	simd.Scale(float32(1/total), vector)
-	return true
+	return sum.divide(total)
 }
 
 // restoreFiltered spreads a unit of mass over Hops steps, adds it up per supernode, and touches each row once.
@@ -222,12 +219,16 @@ type rowSum struct {
 	terms   int
 }
 
+const runRows = 128
+
 func (s *rowSum) add(weight float64, row []float32) {
-	const run = 128
 	simd.Axpy(float32(weight), row, s.recent)
-	if s.terms++; s.terms%run != 0 {
-		return
+	if s.terms++; s.terms%runRows == 0 {
+		s.carry()
 	}
+}
+
+func (s *rowSum) carry() {
 	if s.carried == nil {
 		s.carried = make([]float64, len(s.recent))
 	}
@@ -241,6 +242,16 @@ func (s *rowSum) finish() {
 	for j, x := range s.carried {
 		s.recent[j] = float32(x + float64(s.recent[j]))
 	}
+}
+
+// divide finishes the sum as a mean. If the total weight is too little to scale up in float32, it gives zeros and false.
+func (s *rowSum) divide(total float64) bool {
+	if s.finish(); total < 1e-30 {
+		clear(s.recent)
+		return false
+	}
+	simd.Scale(float32(1/total), s.recent)
+	return true
 }
 
 // tally adds up numbers by key, in the order of first appearance so that sums are repeatable.
