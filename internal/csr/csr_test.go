@@ -92,3 +92,22 @@ func TestDegreesAndTypicalWeight(t *testing.T) {
 		t.Errorf("degrees %v, typical weight %v", g.Degrees(), g.TypicalWeight())
 	}
 }
+
+func TestBuildAcrossBandsAndBlocks(t *testing.T) {
+	for _, order := range []uint32{2, 700, 1 << 16, 300_000} {
+		random := rand.New(rand.NewPCG(uint64(order), 0))
+		edges, want := Edges{Threads: 3}, map[[2]uint32]float64{}
+		for i := range 2*blockEdges + 5 {
+			u, v, w := random.Uint32N(order), random.Uint32N(order), float64(1+i%3)
+			if i%4 == 0 {
+				u = order - 1 // a hub
+			}
+			if u != v {
+				edges.Add(u, v, w)
+				want[[2]uint32{u, v}] += w
+				want[[2]uint32{v, u}] += w
+			}
+		}
+		mustEqual(t, "graph", entries(t, edges.Graph(int(order), true)), want)
+	}
+}

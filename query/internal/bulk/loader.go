@@ -36,7 +36,8 @@ type Loader struct {
 	numbers    numbering
 	ids        []string
 	attributes map[uint32]*Attributes
-	edges      csr.Edges // the plain ones
+	edges      csr.Edges    // the plain ones,
+	queue      []queuedEdge // but for the last few
 	typed      []store.TypedEdge
 	types      store.Types
 	dense      bool // it has been given dense features
@@ -53,6 +54,9 @@ func (l *Loader) AddNode(id string) error {
 
 // AddEdge adds an edge and its ends. A self loop or a zero weight is counted and adds only the ends.
 func (l *Loader) AddEdge(a, b string, weight float64) error {
+	if l.enqueue(a, b, weight) {
+		return l.admit()
+	}
 	u, v, kept, err := l.ends(a, b, weight)
 	if kept && !l.types.Plain() {
 		_, err = l.types.Declare("", false, nil)
@@ -160,13 +164,24 @@ func (l *Loader) describe(id string, invalid error, set func(*Attributes)) error
 	return nil
 }
 
-func (l *Loader) number(id string) (uint32, error) {
+// admit asks Admit, if enough has been kept since it was last asked.
+func (l *Loader) admit() error {
 	const checkEvery = 1 << 14
-	if l.unchecked++; l.unchecked >= checkEvery && l.Admit != nil {
-		if err := l.Admit(l.Size()); err != nil {
-			return 0, err
-		}
+	if l.unchecked < checkEvery || l.Admit == nil {
+		return nil
+	}
+	err := l.Admit(l.Size())
+	if err == nil {
 		l.unchecked = 0
+	}
+	return err
+}
+
+func (l *Loader) number(id string) (uint32, error) {
+	l.drain()
+	l.unchecked++
+	if err := l.admit(); err != nil {
+		return 0, err
 	}
 	if u, known := l.numbers.get(id); known {
 		return u, nil
@@ -177,14 +192,18 @@ func (l *Loader) number(id string) (uint32, error) {
 	if int64(len(l.ids)) == limits.MaxNodes {
 		return 0, fmt.Errorf("%w: more than %d nodes", limits.ErrInvalid, len(l.ids))
 	}
-	id = l.keep(id, &l.size.Text)
+	return l.newNode(id), nil
+}
+
+func (l *Loader) newNode(given string) uint32 {
+	id := l.keep(given, &l.size.Text)
 	if len(id) > estimate.LongID {
 		l.size.LongIDs += len(id)
 	}
 	u := uint32(len(l.ids))
 	l.numbers.set(id, u)
 	l.ids = append(l.ids, id)
-	return u, nil
+	return u
 }
 
 // bytesPerNumber is how much text counts as one number kept, so that Admit is asked at least once a mebibyte.
@@ -199,6 +218,7 @@ func (l *Loader) keep(text string, total *int) string {
 
 // Nodes yields the nodes in order, and whether each has an edge.
 func (l *Loader) Nodes(yield func(id string, linked bool) bool) {
+	l.drain()
 	linked := make([]bool, len(l.ids))
 	l.edges.MarkEnds(linked)
 	for _, e := range l.typed {
@@ -213,6 +233,7 @@ func (l *Loader) Nodes(yield func(id string, linked bool) bool) {
 
 // Size returns the extent of the input so far. Repeated edges count each time.
 func (l *Loader) Size() estimate.Size {
+	l.drain()
 	size := l.size
 	size.Nodes, size.Edges, size.Weighted, size.Described = len(l.ids), l.edges.Len(), l.edges.Weighted(), len(l.attributes)
 	if len(l.typed) > 0 {
@@ -239,6 +260,7 @@ type Batch struct {
 
 // Finish empties the loader into a Batch. A repeated edge keeps its greatest weight, or with sum the total.
 func (l *Loader) Finish(sum bool, threads int) Batch {
+	l.drain()
 	l.edges.Threads = threads
 	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Partition: l.partition, Size: l.Size(), Report: l.report, Sum: sum, Types: l.types, Dense: l.dense}
 	batch.Report.Nodes = len(l.ids)

@@ -3,7 +3,10 @@ package bulk
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
+	"reflect"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
@@ -37,5 +40,23 @@ func TestRules(t *testing.T) {
 		if want := (Report{Nodes: 4, Edges: 1, Duplicates: 1, SelfLoops: 1, ZeroWeights: 1}); batch.Report != want || batch.Graph.Weights[0] != weight {
 			t.Errorf("sum %v: got %+v with weights %v", sum, batch.Report, batch.Graph.Weights)
 		}
+	}
+}
+
+func TestQueuedEdgesAreNumberedInTheirTurn(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	var integers, words Loader // only the first queues
+	for range 20 * queueLength {
+		a, b, weight := strconv.Itoa(random.IntN(2000)), strconv.Itoa(random.IntN(2_000_000)), float64(random.IntN(300))
+		if random.IntN(300) == 0 {
+			b = a
+		}
+		if err := errors.Join(integers.AddEdge(a, b, weight), words.AddEdge("n"+a, "n"+b, weight)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got, want := integers.Finish(true, 0), words.Finish(true, 0)
+	if got.Report != want.Report || !reflect.DeepEqual(got.Graph, want.Graph) || !slices.EqualFunc(got.IDs, want.IDs, func(a, b string) bool { return "n"+a == b }) {
+		t.Errorf("the graphs differ: %+v and %+v", got.Report, want.Report)
 	}
 }

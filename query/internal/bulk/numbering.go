@@ -23,6 +23,14 @@ func (n *numbering) get(id string) (u uint32, known bool) {
 	return u, known
 }
 
+// peek returns the number plus one of the id with this value, or 0 if the array does not have it.
+func (n *numbering) peek(value uint32) uint32 {
+	if int(value) < len(n.byValue) {
+		return n.byValue[value]
+	}
+	return 0
+}
+
 // set numbers a new id. u is how many there were before it.
 func (n *numbering) set(id string, u uint32) {
 	i, small := smallInteger(id)

@@ -38,6 +38,7 @@ type textReader struct {
 	Layout
 	lines    *Lines
 	splitter Splitter
+	plain    *plainSplitter
 	marks    string
 	start    int    // the line on which the last row began
 	comment  string // the last comment line
@@ -47,7 +48,7 @@ type textReader struct {
 
 func newTextReader(lines *Lines, layout Layout) *textReader {
 	splitter := Splitter{Delimiter: layout.Delimiter, Lines: lines, Most: limits.MaxColumns, Hashes: layout.Comments == "none"}
-	return &textReader{Layout: layout, lines: lines, splitter: splitter, marks: layout.Marks()}
+	return &textReader{Layout: layout, lines: lines, splitter: splitter, plain: newPlainSplitter(layout.Delimiter, layout.Marks()), marks: layout.Marks()}
 }
 
 // Text reads delimited text.
@@ -136,6 +137,10 @@ func (r *textReader) expectEnd() error {
 
 // next returns the next row that is neither empty nor a comment.
 func (r *textReader) next() ([]string, error) {
+	if row, plain := r.plain.next(r.lines); plain {
+		r.start = r.lines.Number
+		return row, nil
+	}
 	for {
 		line, err := r.lines.Next()
 		if err != nil {
