@@ -18,7 +18,11 @@ const (
 func trainNetMF(ctx context.Context, job Job) (Trained, error) {
 	dim := job.Settings.Dim
 	job.Settings.Dim = min(dim, job.Summary.Order()) // the matrix has no greater rank
-	rows, err := factorize(ctx, job)
+	form := formOf(job.Settings, job.Summary.Order(), len(job.Summary.Targets))
+	if form == firstStep && job.coarse() {
+		job.Summary = strongest(job.Summary)
+	}
+	rows, err := factorize(ctx, job, form)
 	if err != nil {
 		return Trained{}, err
 	}
@@ -52,11 +56,13 @@ func formOf(s Settings, order, entries int) form {
 }
 
 // factorize returns UΣ of the job's pmi matrix.
-func factorize(ctx context.Context, job Job) (dense.Matrix, error) {
+func factorize(ctx context.Context, job Job, f form) (dense.Matrix, error) {
 	build, passes := sampledPMI, 3
-	switch formOf(job.Settings, job.Summary.Order(), len(job.Summary.Targets)) {
+	switch f {
 	case firstStep:
-		build, passes = firstStepPMI, 5 // its singular values fall more slowly
+		if build = firstStepPMI; !job.coarse() {
+			passes = 5 // its singular values fall more slowly
+		}
 	case exact:
 		build = exactPMI
 	}

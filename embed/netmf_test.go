@@ -110,7 +110,7 @@ func TestFactorEqualsADenseSVD(t *testing.T) {
 			values := exact.Values(nil)
 			clear(values[min(dim, len(values)):])
 			want := product(&u, mat.NewDiagDense(len(values), values))
-			rows, err := factorize(t.Context(), jobOn(t, summary, Settings{Dim: dim, Window: window}))
+			rows, err := factorize(t.Context(), jobOn(t, summary, Settings{Dim: dim, Window: window}), formOf(Settings{Window: window}, summary.Order(), len(summary.Targets)))
 			if err != nil {
 				t.Fatal(err)
 			}

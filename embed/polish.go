@@ -33,7 +33,7 @@ func polish(ctx context.Context, job Job, rows dense.Matrix) (dense.Matrix, erro
 		err = smoothAndReshapeOn(job.Engine, job.Summary, rows)
 	}
 	if err == nil {
-		evenLengths(rows)
+		evenLengths(job, rows)
 	}
 	return rows, err
 }
@@ -206,7 +206,11 @@ func effectiveDimension(energies []float64) float64 {
 // evenLengths scales the rows to a root mean square length of 1 and stretches the shortest. Those
 // belong to small components outside the leading singular vectors, and their direction still
 // tells one component from another.
-func evenLengths(rows dense.Matrix) {
+func evenLengths(job Job, rows dense.Matrix) {
+	shortest := shortestRow
+	if job.coarse() {
+		shortest = shortestCoarseRow
+	}
 	squares, count := 0.0, 0.0
 	for p := range rows.Rows {
 		if l := length(rows.Row(p)); l > 0 {
@@ -215,7 +219,7 @@ func evenLengths(rows dense.Matrix) {
 	}
 	typical := math.Sqrt(squares / count)
 	for p := range rows.Rows {
-		setLength(rows.Row(p), max(length(rows.Row(p))/typical, shortestRow))
+		setLength(rows.Row(p), max(length(rows.Row(p))/typical, shortest))
 	}
 }
 

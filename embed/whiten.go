@@ -37,7 +37,7 @@ func whiten(job Job, trained *Trained) error {
 	if trained.Rows = turned; trained.Projection != nil {
 		trained.Projection = trained.Projection.Turned(levelling, job.Threads)
 	} else {
-		evenLengths(trained.Rows)
+		evenLengths(job, trained.Rows)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -80,11 +81,12 @@ func newRepairer(u *updater) *repairer {
 
 // wanted returns the target, raised as far as it takes to keep islands from squeezing the rest.
 func (s *Summary) wanted(head *store.Head) int {
-	rest := summarize.Target(s.Settings.Ratio, head.Nodes-s.IslandNodes, head.Edges)
-	if s.Settings.Ratio > 0 {
+	ratio := cmp.Or(s.Built.Ratio, s.Settings.Ratio)
+	rest := summarize.Target(ratio, head.Nodes-s.IslandNodes, head.Edges)
+	if ratio > 0 {
 		rest = (rest + 1) / 2
 	}
-	return max(summarize.Target(s.Settings.Ratio, head.Nodes, head.Edges), s.Islands+rest, 1)
+	return max(summarize.Target(ratio, head.Nodes, head.Edges), s.Islands+rest, 1)
 }
 
 // pressure is the logarithm of the factor between the present price and the settled one.

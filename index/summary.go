@@ -62,6 +62,9 @@ type Built struct {
 	KL                float64 `msgpack:"kl,omitempty"`
 	DescriptionLength float64 `msgpack:"length,omitempty"`
 	StoppedShort      bool    `msgpack:"short,omitempty"`
+
+	// Ratio is what writes keep to, if the summarizer chose fewer supernodes than [summarize.Target].
+	Ratio float64 `msgpack:"ratio,omitempty"`
 }
 
 // Catalog lists a graph's summaries.

@@ -38,8 +38,14 @@ const maxIdleRounds = 3
 // Summarize merges g's nodes greedily until Target supernodes are left. It stops short where that
 // would take merging across components, or would leave the large components too few supernodes.
 // The partition depends on the seed but not on the number of threads.
+//
+// Under the default rule, a graph of over a million edges is partitioned by label propagation instead,
+// and if it is dense Result.Target is below what [Target] returns.
 func Summarize(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 	nodes := g.Order()
+	if edges := len(g.Targets) / 2; o.Ratio == 0 && edges > mostSearchedEdges && Target(0, nodes, edges) < nodes {
+		return summarizeLarge(ctx, g, o)
+	}
 	result, goal, err := begin(ctx, g, o)
 	if err != nil || result.Target == nodes {
 		return result, err
@@ -60,6 +66,17 @@ func Summarize(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 	return result, nil
 }
 
+func summarizeLarge(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
+	target := largeTarget(g.Order(), len(g.Targets)/2)
+	of, sizes := components(g)
+	ratio := float64(target) / float64(g.Order())
+	partition, err := spread(ctx, g, max(target, fewest(g, sizes, ratio, target)), of, o)
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{Partition: partition, Target: target, StoppedShort: partition.Count > target, Price: priceOf(g, partition, o.Seed)}, nil
+}
+
 // begin returns the partition that merges nothing, and the number of supernodes at which to stop.
 func begin(ctx context.Context, g *csr.Graph, o Options) (result Result, goal int, err error) {
 	if inRange := o.Ratio >= 0 && o.Ratio <= 1; !inRange {
@@ -67,7 +84,8 @@ func begin(ctx context.Context, g *csr.Graph, o Options) (result Result, goal in
 	}
 	result = Result{Partition: identity(g.Order()), Target: Target(o.Ratio, g.Order(), len(g.Targets)/2)}
 	if goal = result.Target; goal < g.Order() {
-		goal = max(goal, fewest(g, o.Ratio, goal))
+		_, sizes := components(g)
+		goal = max(goal, fewest(g, sizes, o.Ratio, goal))
 	}
 	return result, goal, ctx.Err()
 }

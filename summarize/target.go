@@ -13,6 +13,11 @@ const (
 	edgesPerSupernode = 12
 	leastFloor        = 1000 // a graph this small trains quickly with no merging
 	mostFloor         = 5000 // where training on the summary stops being cheap
+
+	// mostSearchedEdges is where the greedy search starts to take seconds, and longer than the training that it shortens.
+	mostSearchedEdges = 1_000_000
+	// fullDegree is the mean degree up to which a large graph keeps defaultRatio.
+	fullDegree = 12
 )
 
 // Target returns how many supernodes a graph should have. Ratio 0 takes the default rule: a fifth
@@ -25,14 +30,21 @@ func Target(ratio float64, nodes, edges int) int {
 	return min(nodes, max(least, int(math.Round(ratio*float64(nodes)))))
 }
 
+// largeTarget is the default rule for a graph of over mostSearchedEdges. A vector is the mean of a row
+// for each edge, so the more edges the nodes have, the fewer rows it takes to tell them apart.
+func largeTarget(nodes, edges int) int {
+	degree := 2 * float64(edges) / float64(nodes)
+	return max(Target(defaultRatio*min(fullDegree/degree, 1), nodes, edges), floor(edges))
+}
+
 // floor returns the fewest supernodes that the default rule leaves.
 func floor(edges int) int { return min(max(edges/edgesPerSupernode, leastFloor), mostFloor) }
 
 // fewest returns the size below which a summary of g stops being sensible. A component that earns at
 // most one supernode takes a whole one; the others keep at least half of their share.
-func fewest(g *csr.Graph, ratio float64, target int) int {
+func fewest(g *csr.Graph, sizes []int, ratio float64, target int) int {
 	tiny, large, rest := 0, 0, 0
-	for _, size := range componentSizes(g) {
+	for _, size := range sizes {
 		if float64(size)*float64(target) <= float64(g.Order()) {
 			tiny++
 		} else {
@@ -47,15 +59,17 @@ func fewest(g *csr.Graph, ratio float64, target int) int {
 	return tiny + max(share, large)
 }
 
-func componentSizes(g *csr.Graph) (sizes []int) {
-	seen := make([]bool, g.Order())
+// components returns each node's component, and their sizes.
+func components(g *csr.Graph) (of []uint32, sizes []int) {
+	of, seen := make([]uint32, g.Order()), make([]bool, g.Order())
 	queue := make([]uint32, 0, g.Order())
 	for start := range uint32(g.Order()) {
 		if seen[start] {
 			continue
 		}
-		seen[start], queue = true, append(queue[:0], start)
-		for at := 0; at < len(queue); at++ {
+		first := len(queue)
+		seen[start], queue = true, append(queue, start)
+		for at := first; at < len(queue) && len(queue) < g.Order(); at++ { // a dense graph is all seen long before its last row
 			targets, _ := g.Neighbors(queue[at])
 			for _, v := range targets {
 				if !seen[v] {
@@ -63,7 +77,10 @@ func componentSizes(g *csr.Graph) (sizes []int) {
 				}
 			}
 		}
-		sizes = append(sizes, len(queue))
+		for _, u := range queue[first:] {
+			of[u] = uint32(len(sizes))
+		}
+		sizes = append(sizes, len(queue)-first)
 	}
-	return sizes
+	return of, sizes
 }

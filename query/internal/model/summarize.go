@@ -56,6 +56,9 @@ func (k *Keeper) summarize(ctx context.Context, edges store.Lists, settings inde
 	}
 	s.record.Built = built(packed, s.superedges, edgeChanges)
 	s.record.Built.StoppedShort = result.StoppedShort
+	if result.Target < summarize.Target(settings.Ratio, packed.Order(), s.record.Built.Edges) {
+		s.record.Built.Ratio = float64(result.Target) / float64(packed.Order())
+	}
 	return s, nil
 }
 

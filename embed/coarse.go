@@ -1,0 +1,50 @@
+package embed
+
+import "github.com/gelsumm/gelsumm/internal/csr"
+
+const (
+	// A summary is coarse if its graph has over this many edges, and its supernodes this many nodes on average.
+	// In a finer one nearly every superedge is a single edge, and weights do not tell the stray ones from the rest.
+	coarseEdges, coarseMembers = 1_000_000, 8
+	// leastThinned is the entries below which a training is quick anyway.
+	leastThinned = 1 << 20
+	// leastShare is the part of a supernode's volume that makes a superedge strong.
+	leastShare = 1.0 / 256
+	// shortestCoarseRow stands for shortestRow. A faint row is then no noise, but a community outside the leading directions.
+	shortestCoarseRow = 0.5
+)
+
+// coarse reports whether merging has already averaged most of the noise out of the job's summary.
+func (job Job) coarse() bool {
+	return job.Edges > coarseEdges && job.Summary.Order()*coarseMembers <= job.Nodes
+}
+
+// strongest returns a coarse summary without the superedges that are weak at both ends. Merging adds up the edges
+// within communities, but stray edges between them stay a superedge each: most of the entries, and little of the signal.
+func strongest(g *csr.Graph) *csr.Graph {
+	if len(g.Targets) < leastThinned {
+		return g
+	}
+	least := g.Degrees()
+	for p := range uint32(g.Order()) {
+		heaviest := 0.0 // always stays, so that no supernode is cut off
+		targets, weights := g.Neighbors(p)
+		for i, q := range targets {
+			if w := csr.Weight(weights, i); q != p && w > heaviest {
+				heaviest = w
+			}
+		}
+		least[p] = min(leastShare*least[p], heaviest)
+	}
+	kept := &csr.Graph{Offsets: make([]int, 1, g.Order()+1)}
+	for p := range uint32(g.Order()) {
+		targets, weights := g.Neighbors(p)
+		for i, q := range targets {
+			if w := csr.Weight(weights, i); w >= least[p] || w >= least[q] {
+				kept.Targets, kept.Weights = append(kept.Targets, q), append(kept.Weights, w)
+			}
+		}
+		kept.Offsets = append(kept.Offsets, len(kept.Targets))
+	}
+	return kept
+}
