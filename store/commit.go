@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dgraph-io/badger/v4"
 	"github.com/vmihailenco/msgpack/v5"
 )
 
@@ -40,6 +39,7 @@ type batch struct {
 
 	mu     sync.Mutex // guards sealed, and changes to overlay; only the holder of the turn makes those
 	sealed bool
+	memory slab // of the encoded lists
 	overlay
 }
 
@@ -88,14 +88,12 @@ func (w *Writer) finish(ctx context.Context) (*batch, error) {
 }
 
 func (b *batch) merge(changes *overlay, lists []*OpenList) {
-	if len(b.values) == 0 {
-		b.values = make(map[string][]byte, len(changes.values)+len(lists))
-	}
-	maps.Copy(b.values, changes.values)
+	b.values.grow(len(changes.values.entries) + len(lists))
+	b.values.putAll(&changes.values)
 	maps.Copy(b.pages, changes.pages)
 	maps.Copy(b.rows, changes.rows)
 	for _, l := range lists {
-		l.flush(b.values)
+		l.flush(&b.values, &b.memory)
 	}
 	for slot, record := range changes.records {
 		if record != nil {
@@ -144,22 +142,35 @@ func (g *Graph) save(b *batch) error {
 			return before.err
 		}
 	}
-	entries, bytes, err := b.encode(g.keys, head.Exists())
-	if err != nil || len(entries) == 0 {
+	values, err := b.encode(g.keys, head.Exists())
+	if err != nil || len(values.entries) == 0 {
 		return err
 	}
 	room := s.disk.roomFor
 	if b.freeing {
 		room = s.disk.roomToDrop
 	}
-	if err := room(bytes); err != nil {
+	if err := room(values.bytes); err != nil {
 		return err
 	}
+	inPlace := b.freeing || !head.Exists() || !before.Head().Exists() // Store.Graphs and a purge look only there
+	err = g.publish(before.cache, func() error { return g.commitValues(values, max(b.format, formatFirst), inPlace) })
+	if err == nil {
+		g.endCommit(before.cache.after(&b.overlay, g.keys, head.Spaces))
+	}
+	return err
+}
+
+// publish holds readers on the last commit, whose cache this is, and makes the next one durable. If it
+// succeeds the caller ends the commit.
+func (g *Graph) publish(last *cache, commit func() error) error {
+	s := g.store
 	g.beginCommit()
 	began := time.Now()
-	err = s.commitBatch(g.name, entries, bytes, max(b.format, formatFirst))
+	s.lastCommit.Store(&began)
+	err := commit()
 	if errors.As(err, new(unwritten)) {
-		g.endCommit(before.cache)
+		g.endCommit(last)
 		return err
 	}
 	if err == nil {
@@ -170,44 +181,17 @@ func (g *Graph) save(b *batch) error {
 	}
 	s.counters.commits.Add(1)
 	s.counters.commitTime.Add(int64(time.Since(began)))
-	g.trail.add(before.cache.commit+1, g.keys, entries)
-	g.endCommit(before.cache.after(&b.overlay, g.keys, head.Spaces))
 	return nil
 }
 
-// commitBatch writes a graph's values atomically, and raises the database to a format version.
-func (s *Store) commitBatch(graph string, entries []entry, bytes int, version uint32) error {
-	if err := s.commitStamped(entries, version); !errors.Is(err, badger.ErrTxnTooBig) {
-		return err
-	}
-	values := make(map[string][]byte, len(entries))
-	for _, e := range entries {
-		values[string(e.key)] = e.value
-	}
-	if err := s.writeJournal(graph, values, bytes); err != nil {
-		return unwritten{err}
-	}
-	if err := s.commitStamped([]entry{{journalKey(graph), []byte{1}}}, version); err != nil {
-		return err
-	}
-	err := s.carryOut(graph, values)
-	if refused := (unwritten{}); errors.As(err, &refused) {
-		return refused.error // the seal is written
-	}
-	return err
-}
-
-// encode returns the changes as entries, and their size. A graph that does not exist keeps no records.
-func (o *overlay) encode(keys keyspace, exists bool) (entries []entry, bytes int, err error) {
-	entries = make([]entry, 0, len(o.values)+len(o.pages)+len(o.rows)+int(slots)+1)
-	for key, value := range o.values {
-		entries = append(entries, entry{[]byte(key), value})
-	}
+// encode returns all changes by key. A graph that does not exist keeps no records.
+func (o *overlay) encode(keys keyspace, exists bool) (*valueSet, error) {
+	values := o.values.clone(len(o.pages) + len(o.rows) + int(slots) + 1)
 	for at, p := range o.pages {
-		entries = append(entries, entry{keys.numbered(at.table, at.id), p.encode()})
+		values.put(keys.numbered(at.table, at.id), p.encode())
 	}
 	for at, row := range o.rows {
-		entries = append(entries, entry{keys.numbered(at.table, at.id), encodeRow(*row)})
+		values.put(keys.numbered(at.table, at.id), encodeRow(*row))
 	}
 	for slot, record := range o.records {
 		if record == nil {
@@ -215,16 +199,14 @@ func (o *overlay) encode(keys keyspace, exists bool) (entries []entry, bytes int
 		}
 		var value []byte
 		if exists {
+			var err error
 			if value, err = msgpack.Marshal(record); err != nil {
-				return nil, 0, err
+				return nil, err
 			}
 		}
-		entries = append(entries, entry{keys.record(Slot(slot)), value})
+		values.put(keys.record(Slot(slot)), value)
 	}
-	for _, e := range entries {
-		bytes += len(e.key) + len(e.value) + entryOverhead
-	}
-	return entries, bytes, nil
+	return values, nil
 }
 
 // sync makes commits durable on a lent handle that does not sync by itself.

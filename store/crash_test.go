@@ -317,7 +317,7 @@ func TestAJournalInOurFolderIsSettledAtOpening(t *testing.T) {
 	for _, sealed := range []bool{false, true} {
 		dir, edges := copyFolder(t, dir), 3
 		s, _ := openTest(t, dir, Options{})
-		must(t, s.writeJournal("g", values, 0))
+		must(t, s.writeJournal("g", values))
 		if sealed {
 			edges = 9
 			first := slices.Min(slices.Collect(maps.Keys(values))) // and carrying it out has begun

@@ -52,7 +52,15 @@ func (k keyspace) table(t Table) []byte { return append(k.space(t.space), byte(t
 func (k keyspace) text(t Table, text string) []byte { return append(k.table(t), text...) }
 
 func (k keyspace) numbered(t Table, id uint32) []byte {
-	return binary.BigEndian.AppendUint32(k.table(t), id)
+	return k.appendNumbered(make([]byte, 0, len(k)+numberedBytes+4), ref{t, id})
+}
+
+// numberedBytes is the length of a numbered value's key, less the keyspace.
+const numberedBytes = 9
+
+func (k keyspace) appendNumbered(key []byte, at ref) []byte {
+	key = binary.BigEndian.AppendUint32(append(key, k...), uint32(at.table.space))
+	return binary.BigEndian.AppendUint32(append(key, byte(at.table.letter)), at.id)
 }
 
 // part is the key of one piece of a numbered value. It sorts straight after the value's own key.

@@ -20,6 +20,7 @@ type Graph struct {
 	writer *Writer
 	open   atomic.Pointer[batch] // the batch that has members and no outcome yet
 
+	backlog backlog
 	sweeper sweeper
 	trail   *trail // apart from the graph, so that a Mark does not keep that alive
 
@@ -51,6 +52,7 @@ func openGraph(s *Store, name string) (*Graph, error) {
 		turn: make(chan struct{}, 1), cache: &cache{}, trail: &trail{}, unsettled: map[Space]bool{},
 	}
 	g.writer = newWriter(g)
+	g.backlog.init()
 	if s.options.Badger != nil {
 		if _, taken := lent.LoadOrStore(loan{s.db, name}, nil); taken {
 			return nil, fmt.Errorf("%w: graph %q is already open on this Badger handle", ErrInUse, name)
@@ -76,7 +78,7 @@ func (g *Graph) attach(v *View) error {
 		return ErrClosed
 	}
 	if g.lease == nil {
-		g.setLease(g.newLease())
+		g.setLease(g.newLease(g.backlog.values))
 	}
 	g.lease.users.Add(1)
 	v.lease, v.cache = g.lease, g.cache
@@ -88,14 +90,17 @@ func (g *Graph) beginCommit() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.lease == nil {
-		g.setLease(g.newLease())
+		g.setLease(g.newLease(g.backlog.values))
 	}
 	g.committing = true
 }
 
 // endCommit moves readers to what Badger holds now, which next describes.
 func (g *Graph) endCommit(next *cache) {
-	l := g.newLease()
+	g.mu.Lock()
+	backlog := g.backlog.values
+	g.mu.Unlock()
+	l := g.newLease(backlog)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.cache, g.committing = next, false
@@ -131,6 +136,9 @@ func (g *Graph) close() {
 	g.turn <- struct{}{}
 	defer func() { <-g.turn }()
 	g.commit(g.open.Load())
+	g.backlog.mu.Lock()
+	_ = g.backlog.await(context.Background(), g.backlog.unsealed) // what has failed stays in the journal, for the next opening
+	g.backlog.mu.Unlock()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.closed = true

@@ -76,3 +76,16 @@ func (s *Store) commitValues(values map[string][]byte) error {
 	out.putSorted(values)
 	return out.flush()
 }
+
+// writeJournal writes the parts of a journal, and no seal.
+func (s *Store) writeJournal(graph string, values map[string][]byte) error {
+	var entries []entry
+	for key, value := range values {
+		entries = append(entries, entry{[]byte(key), value})
+	}
+	parts := map[string][]byte{}
+	for i, part := range encodeParts(entries) {
+		parts[string(journalPartKey(graph, uint32(i)))] = part
+	}
+	return s.commitValues(parts)
+}

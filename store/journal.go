@@ -9,11 +9,12 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/vmihailenco/msgpack/v5"
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
 
-// A commit too large for one Badger transaction goes through a journal. Its values are first
-// written aside in parts, then one key seals the journal, and only then are the values written in
-// place. After a crash a sealed journal is written in place again and an unsealed one is deleted.
+// A large commit goes through a journal. Its values are first written aside in parts, one key seals
+// the journal, and only then are the values written in place (backlog.go). After a crash a sealed journal
+// is written in place again, later parts over earlier ones, and an unsealed one is deleted.
 
 const journalPartBytes = 64 << 10
 
@@ -22,35 +23,34 @@ func journalKey(graph string) []byte {
 	return append(append([]byte(journalPrefix), byte(len(graph))), graph...)
 }
 
-// writeJournal writes the parts. If it fails, the graph is unchanged.
-func (s *Store) writeJournal(graph string, values map[string][]byte, bytes int) error {
-	if err := s.disk.roomFor(2 * bytes); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), blockedPatience)
-	defer cancel()
-	if err := s.deleteJournal(ctx, graph); err != nil {
-		return err
-	}
-	out := stream{store: s, ctx: ctx}
-	part, partBytes, parts := map[string][]byte{}, 0, uint32(0)
-	putPart := func() {
-		encoded, err := msgpack.Marshal(part)
-		out.err = errors.Join(out.err, err)
-		out.put(binary.BigEndian.AppendUint32(journalKey(graph), parts), encoded)
-		clear(part)
-		partBytes, parts = 0, parts+1
-	}
-	for key, value := range values {
-		size := len(key) + len(value) + entryOverhead
-		if partBytes > 0 && partBytes+size > journalPartBytes {
-			putPart()
+func journalPartKey(graph string, part uint32) []byte {
+	return binary.BigEndian.AppendUint32(journalKey(graph), part)
+}
+
+// encodeParts returns entries as msgpack maps, each within journalPartBytes unless it has only one.
+func encodeParts(entries []entry) (parts [][]byte) {
+	const mapHeader, entryHeader = 5, 8 // the longest that are written below
+	for len(entries) > 0 {
+		count, bytes := 0, mapHeader
+		for ; count < len(entries); count++ {
+			size := entryHeader + len(entries[count].key) + len(entries[count].value)
+			if count > 0 && bytes+size > journalPartBytes {
+				break
+			}
+			bytes += size
 		}
-		part[key] = value
-		partBytes += size
+		part := binary.BigEndian.AppendUint32(append(make([]byte, 0, bytes), msgpcode.Map32), uint32(count))
+		for _, e := range entries[:count] {
+			part = append(binary.BigEndian.AppendUint16(append(part, msgpcode.Str16), uint16(len(e.key))), e.key...)
+			if e.value == nil {
+				part = append(part, msgpcode.Nil)
+			} else {
+				part = append(binary.BigEndian.AppendUint32(append(part, msgpcode.Bin32), uint32(len(e.value))), e.value...)
+			}
+		}
+		parts, entries = append(parts, part), entries[count:]
 	}
-	putPart()
-	return out.flush()
+	return parts
 }
 
 // carryOut writes the values of a sealed journal in place. It cannot give up, so it outwaits blocked writes.

@@ -93,7 +93,15 @@ const (
 )
 
 // encode returns the list as one chunk.
-func (l *List) encode() []byte {
+func (l *List) encode() []byte { return l.appendTo(make([]byte, 0, 8+3*len(l.IDs))) }
+
+// mostBytes bounds the length of the list as one chunk.
+func (l *List) mostBytes() int {
+	const number, weight = binary.MaxVarintLen32, 8
+	return 1 + number + len(l.IDs)*(2*number+weight)
+}
+
+func (l *List) appendTo(value []byte) []byte {
 	var flags byte
 	if slices.ContainsFunc(l.Counts, func(count uint32) bool { return count != 1 }) {
 		flags |= hasCounts
@@ -106,7 +114,7 @@ func (l *List) encode() []byte {
 			}
 		}
 	}
-	value := appendAscending(append(make([]byte, 0, 8+3*len(l.IDs)), flags), l.IDs)
+	value = appendAscending(append(value, flags), l.IDs)
 	if flags&hasCounts != 0 {
 		for _, count := range l.Counts {
 			value = binary.AppendUvarint(value, uint64(count))

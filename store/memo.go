@@ -38,15 +38,15 @@ func (c *cache) staleMemos(changes *overlay, keys keyspace) map[ref]*Memo {
 	}
 	const letterAt, numberAt, numberEnd = 4, 5, 9 // in a key, after the graph's prefix
 	stale := map[ref]*Memo{}
-	for whole := range changes.values {
-		key := whole[len(keys):]
+	for _, e := range changes.values.entries {
+		key := e.key[len(keys):]
 		if len(key) < numberEnd {
 			continue
 		}
 		switch key[letterAt] {
 		case nodesTable, featuresTable, edgesTable, typedTable:
-			space := Space(binary.BigEndian.Uint32([]byte(key[:letterAt])))
-			stale[ref{space.Table(nodesTable), binary.BigEndian.Uint32([]byte(key[numberAt:numberEnd]))}] = nil
+			space := Space(binary.BigEndian.Uint32(key[:letterAt]))
+			stale[ref{space.Table(nodesTable), binary.BigEndian.Uint32(key[numberAt:numberEnd])}] = nil
 		}
 	}
 	return stale

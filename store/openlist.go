@@ -201,12 +201,13 @@ func (l *OpenList) Delete() {
 	l.directory, l.chunks = directory{floors: []uint32{0}}, []*chunk{{}}
 }
 
-// flush encodes the list's changes as values by key; nil deletes.
-func (l *OpenList) flush(values map[string][]byte) {
+// flush encodes the list's changes into memory, and puts them in values.
+func (l *OpenList) flush(values *valueSet, memory *slab) {
 	keys := l.writer.graph.keys
-	chunkKey := func(floor uint32) string { return string(keys.part(l.at.table, l.at.id, floor)) }
+	put := func(floor uint32, value []byte) { values.put(keys.part(l.at.table, l.at.id, floor), value) }
+	encode := func(c *chunk) []byte { return memory.keep(c.appendTo(memory.room(c.mostBytes()))) }
 	for _, floor := range l.retired {
-		values[chunkKey(floor)] = nil
+		put(floor, nil)
 	}
 	var head []byte
 	switch {
@@ -214,15 +215,16 @@ func (l *OpenList) flush(values map[string][]byte) {
 		head = l.encode()
 		for i, c := range l.chunks {
 			if c != nil && (c.dirty || !l.chunked) {
-				values[chunkKey(l.floors[i])], c.dirty = c.encode(), false
+				put(l.floors[i], encode(c))
+				c.dirty = false
 			}
 		}
 	case l.exists:
-		head = l.chunk(0).encode()
+		head = encode(l.chunk(0))
 	}
 	if l.chunked && len(l.chunks) == 1 {
-		values[chunkKey(0)] = nil
+		put(0, nil)
 	}
-	values[string(keys.numbered(l.at.table, l.at.id))] = head
+	values.put(memory.keep(keys.appendNumbered(memory.room(len(keys)+numberedBytes), l.at)), head)
 	l.dirty, l.chunked, l.retired = false, len(l.chunks) > 1, nil
 }

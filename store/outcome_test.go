@@ -35,7 +35,7 @@ func overtake(t *testing.T, g *Graph, lastly error) (first, second error) {
 		first = g.Write(t.Context(), func(w *Writer) error {
 			go func() {
 				secondReturned <- g.Write(t.Context(), func(w *Writer) error {
-					if overtook = len(w.batch.values) > 0; !overtook {
+					if overtook = len(w.batch.values.entries) > 0; !overtook {
 						return nil
 					}
 					_ = addStar(4)(w)

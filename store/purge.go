@@ -74,7 +74,7 @@ func (g *Graph) sweepSoonIfWritable() {
 }
 
 func (g *Graph) free(ctx context.Context) error {
-	found, err := g.findGarbage()
+	found, err := g.findGarbage(ctx)
 	switch {
 	case err != nil || len(found.spaces) == 0:
 		return err

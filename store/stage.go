@@ -127,6 +127,7 @@ func (w *Writer) keep(space Space) {
 
 // Drop gives up a space. It is deleted in the background; open views still see it.
 func (w *Writer) Drop(space Space) {
+	w.fail(w.graph.findNextSpace()) // while the head lists it, as Badger may not have its keys yet
 	head := Edit[Head](w, headSlot)
 	head.Spaces = slices.DeleteFunc(head.Spaces, func(live Space) bool { return live == space })
 	w.current.dropped = true

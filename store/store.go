@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 	"weak"
 
 	"github.com/dgraph-io/badger/v4"
@@ -40,11 +41,12 @@ type Store struct {
 	lock    *flock.Flock // held while we own a folder
 	disk    *disk
 
-	format       atomic.Uint32           // the database's version is at least this
-	largestValue int                     // that a lent handle in memory can hold; 0 for any other
-	commit       func(*badger.Txn) error // tests inject failures here
-	gate         sync.RWMutex            // guards Badger's taking writes: commits share it, and a purge holds it
-	committed    atomic.Int64            // bytes given to Badger since opening
+	format       atomic.Uint32             // the database's version is at least this
+	largestValue int                       // that a lent handle in memory can hold; 0 for any other
+	commit       func(*badger.Txn) error   // tests inject failures here
+	gate         sync.RWMutex              // guards Badger's taking writes: commits share it, and a purge holds it
+	committed    atomic.Int64              // bytes given to Badger since opening
+	lastCommit   atomic.Pointer[time.Time] // of a transaction
 	cached       cacheUse
 	counters     counters
 	busy         users

@@ -14,6 +14,18 @@ import (
 // blockedPause is the time between tries while an application's DropPrefix blocks writes.
 const blockedPause = 5 * time.Millisecond
 
+// Badger writes one transaction at a time, so a commit waits for that of a stream. For busyTime after
+// a commit, streams keep theirs to a millisecond or two.
+const (
+	busyTime                = time.Second
+	politeKeys, politeBytes = 1024, 256 << 10
+)
+
+func (s *Store) isBusy() bool {
+	last := s.lastCommit.Load()
+	return last != nil && time.Since(*last) < busyTime
+}
+
 // An entry sets a key, or deletes it if its value is nil.
 type entry struct{ key, value []byte }
 
@@ -59,9 +71,11 @@ func (s *Store) commitOnce(txn *badger.Txn, entries []entry) error {
 			}
 		}
 	}
+	bytes := 0
 	for _, e := range entries {
-		s.committed.Add(int64(len(e.key) + len(e.value) + entryOverhead))
+		bytes += len(e.key) + len(e.value) + entryOverhead
 	}
+	s.committed.Add(int64(bytes))
 	s.gate.RLock()
 	defer s.gate.RUnlock()
 	return s.commit(txn)
@@ -72,6 +86,8 @@ type stream struct {
 	store *Store
 	ctx   context.Context       // bounds the wait for blocked writes
 	room  func(bytes int) error // checks the disk; nil if that was done for all of it
+
+	urgent bool // writers are waiting for it anyway
 
 	txn     *badger.Txn
 	entries []entry // those in txn
@@ -95,7 +111,11 @@ func (s *stream) put(key, value []byte) {
 		return
 	}
 	s.entries = append(s.entries, entry{key, value})
+	before := s.bytes
 	s.bytes += len(key) + len(value) + entryOverhead
+	if due := len(s.entries)%politeKeys == 0 || before/politeBytes < s.bytes/politeBytes; due && !s.urgent && s.store.isBusy() {
+		s.err = s.flush()
+	}
 }
 
 // flush commits what has been put, unless the stream has failed.

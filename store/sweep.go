@@ -122,7 +122,7 @@ func (g *Graph) sweep(ctx context.Context) error {
 		return nil // WriteAndFree wakes the sweeper when it is done
 	}
 	defer g.sweeper.deleting.Unlock()
-	found, err := g.findGarbage()
+	found, err := g.findGarbage(ctx)
 	if err != nil || len(found.spaces) == 0 {
 		return err
 	}
@@ -144,7 +144,7 @@ type garbage struct {
 	whole  bool  // the graph had nothing else
 }
 
-func (g *Graph) findGarbage() (found garbage, err error) {
+func (g *Graph) findGarbage(ctx context.Context) (found garbage, err error) {
 	if err := g.findNextSpace(); err != nil {
 		return found, err
 	}
@@ -159,6 +159,9 @@ func (g *Graph) findGarbage() (found garbage, err error) {
 	defer v.Close()
 	head := v.Head()
 	if err := cmp.Or(v.err, g.writable()); err != nil {
+		return found, err
+	}
+	if err := g.awaitBacklog(ctx); err != nil { // it may have keys for a space that has been dropped
 		return found, err
 	}
 	found = garbage{limit: limit, whole: len(head.Spaces)+len(unsettled) == 0}

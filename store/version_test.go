@@ -112,7 +112,7 @@ func TestNothingStampsTheFormatBack(t *testing.T) {
 	must(t, graphs[0].Write(t.Context(), addStar(700)))
 
 	s := graphs[0].store // and a journal as the first release left it
-	must(t, s.writeJournal("old", map[string][]byte{formatKey: encodeVersion(formatFirst)}, 1))
+	must(t, s.writeJournal("old", map[string][]byte{formatKey: encodeVersion(formatFirst)}))
 	must(t, s.commitEntries(t.Context(), nil, []entry{{journalKey("old"), []byte{1}}}))
 	graphOf(t, s, "old")
 	wantFormat(t, s, formatVersion+later)

@@ -25,7 +25,7 @@ type Writer struct {
 
 // overlay is a set of changes to the last commit.
 type overlay struct {
-	values  map[string][]byte // nil deletes
+	values  valueSet
 	pages   map[ref]*page
 	rows    map[ref]*[]float32
 	records [slots]any
@@ -37,7 +37,7 @@ type overlay struct {
 }
 
 func newOverlay() overlay {
-	return overlay{values: map[string][]byte{}, pages: map[ref]*page{}, rows: map[ref]*[]float32{}}
+	return overlay{pages: map[ref]*page{}, rows: map[ref]*[]float32{}}
 }
 
 func newWriter(g *Graph) *Writer {
@@ -54,8 +54,9 @@ func changed[T any](current, batch map[ref]*T, at ref) *T {
 }
 
 func (w *Writer) changedValue(key []byte) (value []byte, changed bool) {
-	if value, changed = w.current.values[string(key)]; !changed {
-		value, changed = w.batch.values[string(key)]
+	hash := hashKey(key)
+	if value, changed = w.current.values.find(key, hash); !changed {
+		value, changed = w.batch.values.find(key, hash)
 	}
 	return value, changed
 }
@@ -177,7 +178,7 @@ func (w *Writer) rollBack() {
 	for _, l := range w.dirtyLists {
 		delete(w.lists, l.at)
 	}
-	if w.err != nil || len(w.current.values) > 0 {
+	if w.err != nil || len(w.current.values.entries) > 0 {
 		w.forget()
 	}
 	for _, space := range w.current.newSpaces {
