@@ -142,22 +142,22 @@ func (r *repairer) visit(node uint32) {
 	if r.w.Err() != nil {
 		return
 	}
-	from, alone := r.group(p, self.Targets, 0), r.members(p).Len() == 1
+	leaving, alone := r.score.Leave(self, r.group(p, self.Targets, 0), p), r.members(p).Len() == 1
 	best, bestRise := p, -leastGain
 	if alone {
 		bestRise = r.price()
-	} else if rise := r.score.Leave(self, from, p) + r.price(); r.unmerged || rise < bestRise {
+	} else if rise := leaving + r.price(); r.unmerged || rise < bestRise {
 		best, bestRise = csr.None, rise
 	}
 	// The candidates hold its neighbours, or nodes that share a neighbour with it.
-	first := r.random.IntN(len(self.Targets))
+	first, edges := r.random.IntN(len(self.Targets)), r.w.EdgeList(node)
 	for _, q := range r.sample(p, func(i int) uint32 {
 		if i < min(candidates/2, len(self.Targets)) {
 			return self.Targets[(first+i)%len(self.Targets)]
 		}
-		return r.supernodeOf(r.pick(r.w.EdgeList(r.pick(r.w.EdgeList(node), node)), node))
+		return r.supernodeOf(r.pick(r.w.EdgeList(r.pick(edges, node)), node))
 	}) {
-		if rise := r.score.Move(self, from, r.group(q, self.Targets, 1), p, q); rise < bestRise {
+		if rise := leaving + r.score.Enter(self, r.group(q, self.Targets, 1), p, q); rise < bestRise {
 			best, bestRise = q, rise
 		}
 	}

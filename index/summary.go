@@ -132,6 +132,17 @@ func Start(w *store.Writer) {
 	}
 }
 
+// Outnumber raises each summary's count of steps past that in another version of the graph, whose place
+// this one will take. Caches tell versions apart by that count.
+func Outnumber(w *store.Writer, other *store.View) {
+	summaries := edit(w).Summaries
+	for i := range summaries {
+		if s := Read(other).Find(summaries[i].Space); s != nil {
+			summaries[i].Steps = max(summaries[i].Steps, s.Steps+1)
+		}
+	}
+}
+
 // Forget empties the catalog of a graph that is being destroyed.
 func Forget(w *store.Writer) { *edit(w) = Catalog{} }
 

@@ -173,7 +173,8 @@ func (u *updater) newSupernode() uint32 {
 		u.Order++
 	}
 	u.Supernodes++
-	u.superedges(p).Create()
+	u.w.NewList(u.Space.Table(superedgesTable), p)
+	u.w.NewList(u.Space.Table(membersTable), p)
 	return p
 }
 

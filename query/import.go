@@ -19,8 +19,9 @@ type ImportOptions struct {
 }
 
 // Import adds to the graph whatever load puts in the Loader, all or nothing, at any size that fits
-// in memory. Self loops and zero weights are dropped and counted. Reads go on meanwhile, and writes
-// wait from when load returns. options may be nil.
+// in memory. Self loops and zero weights are dropped and counted. Reads go on meanwhile. So do writes,
+// which count as earlier, unless the import is more than about a sixth of the graph: they then wait from when
+// load returns. options may be nil.
 func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *ImportOptions) (_ ImportReport, err error) {
 	defer db.meters.imports.Record(meter.Now(), &err)
 	if db.store.ReadOnly() {
@@ -53,8 +54,13 @@ func (db *DB) add(ctx context.Context, in *bulk.Batch) error {
 	switch {
 	case err != nil:
 		return err
-	case small:
+	case small && in.Brief():
 		return db.write(ctx, in.Apply)
+	case small:
+		if err = db.keeper.WriteAside(ctx, in.Apply, in.Redoer()); err == nil {
+			db.afterWrite()
+		}
+		return err
 	}
 	return db.rewrite(ctx, in)
 }

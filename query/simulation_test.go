@@ -2,6 +2,7 @@ package query
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -10,6 +11,9 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/gelsumm/gelsumm/query/internal/estimate"
+	"github.com/gelsumm/gelsumm/store"
 )
 
 var simulations = flag.Int("simulations", 6, "how many seeds each simulation runs")
@@ -108,38 +112,98 @@ func (s *simulation) expire() {
 }
 
 func (s *simulation) importSome() {
-	sum, given := s.typed && s.random.IntN(3) == 0, map[edgeKey]bool{}
-	_, err := s.handle().Import(s.Context(), func(l *Loader) (err error) {
-		for i := range 1 << s.random.IntN(8+len(s.directed)/2) {
-			e := s.edge(s.id(), s.id())
-			if i >= 1<<7 {
-				e = s.hubEdge(s.random.IntN(leaves))
-			}
-			if sum && given[keyOf(e)] { // three terms would add up in an order of the import's own
-				continue
-			}
-			given[keyOf(e)] = true
-			if isPlain(e) {
-				err = errors.Join(err, l.AddEdge(e.Source, e.Target, e.Weight))
-			} else {
-				err = errors.Join(err, l.AddTypedEdge(e))
-			}
-			node := s.want.add(e.Source)
-			node.Kind = "imported"
-			s.want.nodes[node.ID], err = node, errors.Join(err, l.SetKind(node.ID, node.Kind), s.describe(l, s.want, node.ID))
-			if stored := s.want.edges[keyOf(e)].Weight; sum {
-				e.Weight += stored
-			} else {
-				e.Weight = max(e.Weight, stored)
-			}
-			if e.Source != e.Target {
-				s.want.setEdge(e)
-			}
-		}
-		return err
-	}, &ImportOptions{SumDuplicates: sum})
+	sum := s.typed && s.random.IntN(3) == 0
+	_, err := s.handle().Import(s.Context(), func(l *Loader) error { return s.load(l, s.random, sum) }, &ImportOptions{SumDuplicates: sum})
 	must(s, err)
 	s.expire()
+}
+
+// load gives a random import to both the loader and the model.
+func (s *simulation) load(l *Loader, random *rand.Rand, sum bool) (err error) {
+	defer func(own *rand.Rand) { s.random = own }(s.random)
+	s.random = random
+	given := map[edgeKey]bool{}
+	for i := range 1 << s.random.IntN(8+len(s.directed)/2) {
+		e := s.edge(s.id(), s.id())
+		if i >= 1<<7 {
+			e = s.hubEdge(s.random.IntN(leaves))
+		}
+		if sum && given[keyOf(e)] { // three terms would add up in an order of the import's own
+			continue
+		}
+		given[keyOf(e)] = true
+		if isPlain(e) {
+			err = errors.Join(err, l.AddEdge(e.Source, e.Target, e.Weight))
+		} else {
+			err = errors.Join(err, l.AddTypedEdge(e))
+		}
+		node := s.want.add(e.Source)
+		node.Kind = "imported"
+		s.want.nodes[node.ID], err = node, errors.Join(err, l.SetKind(node.ID, node.Kind), s.describe(l, s.want, node.ID))
+		if stored := s.want.edges[keyOf(e)].Weight; sum {
+			e.Weight += stored
+		} else {
+			e.Weight = max(e.Weight, stored)
+		}
+		if e.Source != e.Target {
+			s.want.setEdge(e)
+		}
+	}
+	return err
+}
+
+// importUnderWrites makes changes during an import and during its rounds of catching up, all of which count
+// as earlier. Now and then it cancels the import instead of letting it end.
+func (s *simulation) importUnderWrites() {
+	sum, seed, clock, before := s.random.IntN(3) == 0, s.random.Uint64(), s.clock, s.want
+	load := func(l *Loader) error {
+		defer func(now time.Time) { s.clock = now }(s.clock)
+		s.clock = clock
+		return s.load(l, rand.New(rand.NewPCG(seed, 0)), sum)
+	}
+	s.want = before.clone()
+	in, err := gather(s.Context(), load, &ImportOptions{SumDuplicates: sum}, 1, func(estimate.Size) error { return nil })
+	must(s, err)
+	s.want = before
+
+	ctx, cancel := context.WithCancel(s.Context())
+	defer cancel()
+	passing := []int{400, 100, 0}[s.random.IntN(3):] // enough for another round to run without the turn
+	meddle := func() {
+		if len(passing) == 0 {
+			return
+		}
+		s.passThrough(passing[0])
+		for range 2 {
+			s.update(false)
+		}
+		s.compare(s.db)
+		if passing = passing[1:]; s.random.IntN(10) == 0 {
+			cancel()
+		}
+	}
+	redo := in.Redoer()
+	err = s.db.keeper.WriteAside(ctx,
+		func(w *store.Writer) error { meddle(); return in.Apply(w) },
+		func(w *store.Writer, overlap store.Overlap) error { meddle(); return redo(w, overlap) })
+	if ctx.Err() != nil {
+		wantError(s, err, context.Canceled)
+		return
+	}
+	must(s, errors.Join(err, load(&Loader{})))
+	s.expire()
+}
+
+// passThrough adds nodes and removes them again.
+func (s *simulation) passThrough(nodes int) {
+	for _, change := range []func(*Tx, string) error{(*Tx).AddNode, (*Tx).RemoveNode} {
+		must(s, s.db.Update(s.Context(), func(tx *Tx) (err error) {
+			for i := range nodes {
+				err = errors.Join(err, change(tx, fmt.Sprint("passing", i)))
+			}
+			return err
+		}))
+	}
 }
 
 func (s *simulation) settings() Settings {
@@ -156,6 +220,9 @@ func (s *simulation) trainUnderWrites() {
 	s.db.env.Reporter.Progress = func(stage string, _, _ int) {
 		if !seen[stage] {
 			seen[stage] = true
+			if s.random.IntN(3) == 0 {
+				s.importUnderWrites()
+			}
 			s.update(false)
 		}
 	}
@@ -193,8 +260,10 @@ func (s *simulation) step() {
 		s.update(false)
 	case roll < 65:
 		s.update(true)
-	case roll < 78:
+	case roll < 72:
 		s.importSome()
+	case roll < 78:
+		s.importUnderWrites()
 	case roll < 84:
 		must(s, s.db.Train(s.Context(), s.settings()))
 	case roll < 93:

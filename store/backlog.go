@@ -37,6 +37,7 @@ type backlog struct {
 	moved       sync.Cond  // on mu: values have been put in place, or never will be
 	sealed      bool       // and so a goroutine is at work, unless it has failed
 	failed      error
+	doubtful    bool   // a commit that failed may have left a seal
 	first, next uint32 // the parts that may be stored
 	values      layers // those of the sealed journal; changing them takes Graph.mu too
 	taken       int    // how many of those sets the goroutine is writing
@@ -160,7 +161,9 @@ func (g *Graph) startJournal(parts [][]byte, values layers, version uint32) erro
 // clearJournal deletes the parts of a journal without a seal, and takes it from any draft.
 func (g *Graph) clearJournal() error {
 	j := &g.backlog
-	j.holder = nil
+	if j.holder = nil; j.doubtful {
+		return errors.New("a commit stopped halfway, and reopening the database will settle it")
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), blockedPatience)
 	defer cancel()
 	out := stream{store: g.store, ctx: ctx}
@@ -204,6 +207,7 @@ func (g *Graph) sealJournal(parts [][]byte, values layers, version uint32) error
 		return unwritten{err}
 	}
 	if err := s.commitStamped(entries, version); err != nil {
+		j.doubtful = j.doubtful || !errors.As(err, new(unwritten))
 		return err
 	}
 	j.next += uint32(len(parts))

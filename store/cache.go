@@ -104,11 +104,13 @@ func (v *View) charge(bytes int) {
 // place of what it took before.
 func (s *Store) LendCache(bytes int) { s.cached.lent.Store(int64(bytes)) }
 
+func (s *Store) writersShare() int64 { return int64(s.options.CacheBytes) / 4 }
+
 // chargeCache counts what a transaction has cached. Once that passes the writers' share it empties
 // the cache of every writer that is not at work; those count theirs when they finish.
 func (w *Writer) chargeCache() {
 	s, bytes := w.graph.store, int64(w.cached)
-	if s.cached.writers.Add(bytes-w.charged.Swap(bytes)) <= int64(s.options.CacheBytes)/4 {
+	if s.cached.writers.Add(bytes-w.charged.Swap(bytes)) <= s.writersShare() {
 		return
 	}
 	w.forget()

@@ -62,8 +62,12 @@ func (c Cells) All(n uint32) []uint32 {
 
 func (c Cells) page(number uint32) *page {
 	v := c.view
-	if v.writer != nil {
-		if p := changed(v.writer.current.pages, v.writer.batch.pages, ref{c.table, number}); p != nil {
+	if w := v.writer; w != nil {
+		p := w.ownPages.get(ref{c.table, number})
+		if p == nil && len(w.batch.pages) > 0 {
+			p = w.batch.pages[ref{c.table, number}]
+		}
+		if p != nil {
 			return p
 		}
 	}
@@ -83,11 +87,13 @@ func (c Cells) page(number uint32) *page {
 // SetCell sets cell i of a table.
 func (w *Writer) SetCell(t Table, i, value uint32) {
 	at := ref{t, i / pageCells}
-	if w.current.pages[at] == nil {
-		own := *w.Cells(t).page(at.id)
-		w.current.pages[at] = &own
+	own := w.ownPages.get(at)
+	if own == nil {
+		own = new(*w.Cells(t).page(at.id))
+		w.current.pages[at] = own
+		w.ownPages.set(at, own)
 	}
-	w.current.pages[at][i%pageCells] = value
+	own[i%pageCells] = value
 }
 
 // PutCells fills a table of cells.

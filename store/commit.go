@@ -100,7 +100,7 @@ func (b *batch) merge(changes *overlay, lists []*OpenList) {
 			b.records[slot] = record
 		}
 	}
-	b.newSpaces = append(b.newSpaces, changes.newSpaces...)
+	b.pairs, b.newSpaces = append(b.pairs, changes.pairs...), append(b.newSpaces, changes.newSpaces...)
 	b.dropped, b.freeing = b.dropped || changes.dropped, b.freeing || changes.freeing
 	b.format = max(b.format, changes.format)
 }
@@ -155,10 +155,15 @@ func (g *Graph) save(b *batch) error {
 	}
 	inPlace := b.freeing || !head.Exists() || !before.Head().Exists() // Store.Graphs and a purge look only there
 	err = g.publish(before.cache, func() error { return g.commitValues(values, max(b.format, formatFirst), inPlace) })
-	if err == nil {
-		g.endCommit(before.cache.after(&b.overlay, g.keys, head.Spaces))
+	if err != nil {
+		return err
 	}
-	return err
+	if d := g.draft.Load(); d != nil {
+		d.missed = append(d.missed, missedCommit{values, b.pairs})
+	}
+	g.trail.add(before.cache.commit+1, func() []ref { return g.keys.numberedAmong(values.entries) })
+	g.endCommit(before.cache.after(&b.overlay, g.keys, head.Spaces))
+	return nil
 }
 
 // publish holds readers on the last commit, whose cache this is, and makes the next one durable. If it

@@ -63,6 +63,10 @@ func (k keyspace) appendNumbered(key []byte, at ref) []byte {
 	return binary.BigEndian.AppendUint32(append(key, byte(at.table.letter)), at.id)
 }
 
+func (k keyspace) letterOf(key []byte) byte { return key[len(k)+4] }
+
+func (k keyspace) numberOf(key []byte) uint32 { return binary.BigEndian.Uint32(key[len(k)+5:]) }
+
 // part is the key of one piece of a numbered value. It sorts straight after the value's own key.
 func (k keyspace) part(t Table, id, part uint32) []byte {
 	return binary.BigEndian.AppendUint32(k.numbered(t, id), part)

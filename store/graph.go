@@ -20,6 +20,9 @@ type Graph struct {
 	writer *Writer
 	open   atomic.Pointer[batch] // the batch that has members and no outcome yet
 
+	drafting chan struct{}         // a lock like turn, which a long transaction holds
+	draft    atomic.Pointer[draft] // its present attempt
+
 	backlog backlog
 	sweeper sweeper
 	trail   *trail // apart from the graph, so that a Mark does not keep that alive
@@ -49,7 +52,8 @@ type loan struct {
 func openGraph(s *Store, name string) (*Graph, error) {
 	g := &Graph{
 		store: s, name: name, keys: keyspaceOf(name),
-		turn: make(chan struct{}, 1), cache: &cache{}, trail: &trail{}, unsettled: map[Space]bool{},
+		turn: make(chan struct{}, 1), drafting: make(chan struct{}, 1),
+		cache: &cache{}, trail: &trail{}, unsettled: map[Space]bool{},
 	}
 	g.writer = newWriter(g)
 	g.backlog.init()

@@ -49,10 +49,12 @@ func checkSize(value []byte) error {
 	return nil
 }
 
+// numberOverhead is what a cached number takes in memory beside its id.
+const numberOverhead = 48
+
 func (w *Writer) remember(id string, number uint32) {
-	const overhead = 48
 	w.numbers[strings.Clone(id)] = number
-	w.cached += len(id) + overhead
+	w.cached += len(id) + numberOverhead
 }
 
 // AddNode returns the number of the node with this id, adding it if it is new. The id must be valid.
@@ -61,22 +63,52 @@ func (w *Writer) AddNode(id string) uint32 {
 		return number
 	}
 	w.Create()
-	head := Edit[Head](w, headSlot)
-	number := head.Order
-	if vacant := head.Order - uint32(head.Nodes); vacant > 0 {
+	head := w.Head()
+	number := max(head.Order, w.leastNew)
+	if vacant := head.Order - uint32(head.Nodes); vacant > 0 && w.leastNew == 0 {
 		if number = w.Cells(w.table(vacantTable)).At(vacant - 1); number >= head.Order {
 			w.Damaged("the list of vacant node numbers is short")
+			return number
 		}
-	} else if head.Order++; head.Order > limits.MaxNodes {
-		w.fail(fmt.Errorf("the graph is %w: it can hold %d nodes", ErrTooLarge, number))
 	}
+	w.takeNumber(number)
+	w.addNode(id, number)
+	return number
+}
+
+// takeNumber counts a new node under a number that is vacant or past the last.
+func (w *Writer) takeNumber(number uint32) {
+	head, stack := Edit[Head](w, headSlot), w.table(vacantTable)
+	vacant := head.Order - uint32(head.Nodes)
 	head.Nodes++
+	if number >= limits.MaxNodes {
+		w.fail(fmt.Errorf("the graph is %w: it can hold %d nodes", ErrTooLarge, uint32(limits.MaxNodes)))
+		return
+	}
+	if number >= head.Order {
+		for skipped := number; skipped > head.Order; skipped, vacant = skipped-1, vacant+1 {
+			w.SetCell(stack, vacant, skipped-1)
+		}
+		head.Order = number + 1
+		return
+	}
+	cells, place := w.Cells(stack), vacant
+	for place > 0 && cells.At(place-1) != number {
+		place--
+	}
+	if place == 0 {
+		w.Damaged("node number %d is not in the list of vacant ones", number)
+	} else if place < vacant {
+		w.SetCell(stack, place-1, cells.At(vacant-1))
+	}
+}
+
+func (w *Writer) addNode(id string, number uint32) {
 	w.set(w.graph.keys.text(w.table(numbersTable), id), encodeNumber(number))
 	w.remember(id, number)
 	w.putNode(number, Node{ID: id})
-	w.EdgeList(number).Create()
+	w.NewList(w.table(edgesTable), number)
 	w.changes = append(w.changes, Change{U: number, V: csr.None, New: 1})
-	return number
 }
 
 // RemoveNode removes a node that exists, with its edges.

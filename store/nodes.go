@@ -119,6 +119,9 @@ func (v *View) Number(id string) uint32 {
 		if number, known := w.numbers[id]; known {
 			return number
 		}
+		if len(w.numbers) == w.Head().Nodes { // it knows them all
+			return csr.None
+		}
 	}
 	head, number := v.Head(), uint32(csr.None)
 	if !head.Exists() || len(id) > limits.MaxText {
@@ -132,10 +135,12 @@ func (v *View) Number(id string) uint32 {
 		return in.finish()
 	})
 	if !found {
-		return csr.None
-	}
-	if w != nil {
+		number = csr.None
+	} else if w != nil {
 		w.remember(id, number)
+	}
+	if w != nil && w.missed(head.Data.Table(numbersTable), head.Nodes, len(id)+numberOverhead) {
+		w.readNumbers()
 	}
 	return number
 }

@@ -17,6 +17,10 @@ type OpenList struct {
 	dirty   bool
 	chunked bool     // stored with a directory
 	retired []uint32 // floors of chunks to delete
+
+	// Most lists are one chunk, which lies here so that they take one allocation less and one cache miss.
+	only    chunk
+	onlyRef [1]*chunk
 }
 
 type chunk struct {
@@ -26,26 +30,54 @@ type chunk struct {
 
 // Rough sizes in memory, for the writer's cache.
 const (
-	listOverhead = 320
+	listOverhead = 232
 	entryBytes   = 16
 )
 
+// bytes returns about how much memory the entries take.
+func (l *List) bytes() int { return 4*cap(l.IDs) + 8*cap(l.Weights) + 4*cap(l.Counts) }
+
+// oneFloor is the floors of every list of one chunk. It has no room to spare, so nothing is ever inserted in place.
+var oneFloor = []uint32{0}
+
 // List opens a list, which is empty if it does not exist.
 func (w *Writer) List(t Table, id uint32) *OpenList {
-	at := ref{t, id}
-	if l := w.lists[at]; l != nil {
+	if l := w.lists.get(ref{t, id}); l != nil {
 		return l
 	}
-	l, only := &OpenList{writer: w, at: at}, &chunk{}
-	l.exists = w.readHead(at, &only.List, &l.directory)
+	l := &OpenList{writer: w, at: ref{t, id}}
+	l.exists = w.readHead(l.at, &l.only.List, &l.directory)
+	if bytes := w.cacheList(l); l.exists && w.missed(t, int(id)+1, bytes) {
+		w.readLists(t)
+	}
+	return l
+}
+
+// NewList creates a list that is known not to exist, which spares a read.
+func (w *Writer) NewList(t Table, id uint32) {
+	l := w.lists.get(ref{t, id})
+	if l == nil {
+		l = &OpenList{writer: w, at: ref{t, id}}
+		w.cacheList(l)
+	}
+	l.Create()
+}
+
+// cacheList completes a list whose own key has been read, and returns the bytes that it takes.
+func (w *Writer) cacheList(l *OpenList) (bytes int) {
 	if l.chunked = l.floors != nil && w.err == nil; l.chunked {
 		l.chunks = make([]*chunk, len(l.floors))
 	} else {
-		l.directory, l.chunks = directory{len(only.IDs), only.Sum(), []uint32{0}}, []*chunk{only}
+		l.useOnly()
 	}
-	w.lists[at] = l
-	w.cached += listOverhead + entryBytes*(len(only.IDs)+len(l.floors))
-	return l
+	bytes = listOverhead + l.only.bytes() + entryBytes*(len(l.floors)-1)
+	w.cached += bytes + w.lists.set(l.at, l)
+	return bytes
+}
+
+func (l *OpenList) useOnly() {
+	l.onlyRef[0] = &l.only
+	l.directory, l.chunks = directory{len(l.only.IDs), l.only.Sum(), oneFloor}, l.onlyRef[:]
 }
 
 // Len returns the number of entries.
@@ -64,7 +96,7 @@ func (l *OpenList) chunk(i int) *chunk {
 	if l.chunks[i] == nil {
 		l.chunks[i] = &chunk{}
 		l.writer.readChunk(l.at, l.floors[i], &l.chunks[i].List)
-		l.writer.cached += entryBytes * len(l.chunks[i].IDs)
+		l.writer.cached += l.chunks[i].bytes()
 	}
 	return l.chunks[i]
 }
@@ -198,7 +230,8 @@ func (l *OpenList) Delete() {
 	l.Create()
 	l.exists = false
 	l.retired = append(l.retired, l.floors[1:]...)
-	l.directory, l.chunks = directory{floors: []uint32{0}}, []*chunk{{}}
+	l.only = chunk{}
+	l.useOnly()
 }
 
 // flush encodes the list's changes into memory, and puts them in values.

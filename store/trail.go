@@ -1,7 +1,6 @@
 package store
 
 import (
-	"encoding/binary"
 	"slices"
 	"sync"
 )
@@ -23,8 +22,8 @@ type trail struct {
 // A trail takes about refBytes for each value, and as much for a commit as for commitCost values.
 const refBytes, commitCost = 12, 4
 
-// add records the entries of the commit with this number, before any view can see it.
-func (t *trail) add(number uint64, keys keyspace, entries []entry) {
+// add records what the commit with this number wrote, before any view can see it.
+func (t *trail) add(number uint64, find func() []ref) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.limit == 0 {
@@ -33,19 +32,24 @@ func (t *trail) add(number uint64, keys keyspace, entries []entry) {
 	if number != t.first+uint64(len(t.commits)) {
 		t.first, t.commits, t.size = number, nil, 0
 	}
-	const spaceBytes, tableBytes, numberedBytes = 4, 5, 9
-	var written []ref
-	for _, e := range entries {
-		if key := e.key[len(keys):]; len(key) >= numberedBytes && key[spaceBytes] != numbersTable {
-			written = append(written, ref{keys.spaceOf(e.key).Table(key[spaceBytes]), binary.BigEndian.Uint32(key[tableBytes:])})
-		}
-	}
-	t.commits, t.size = append(t.commits, slices.Clone(written)), t.size+len(written)+commitCost
+	written := find()
+	t.commits, t.size = append(t.commits, written), t.size+len(written)+commitCost
 	for t.size > t.limit {
 		t.size -= len(t.commits[0]) + commitCost
 		t.commits[0] = nil
 		t.first, t.commits = t.first+1, t.commits[1:]
 	}
+}
+
+// numberedAmong returns the numbered values that entries write.
+func (k keyspace) numberedAmong(entries []entry) []ref {
+	written := make([]ref, 0, len(entries))
+	for _, e := range entries {
+		if len(e.key) >= len(k)+numberedBytes && k.letterOf(e.key) != numbersTable {
+			written = append(written, ref{k.spaceOf(e.key).Table(k.letterOf(e.key)), k.numberOf(e.key)})
+		}
+	}
+	return written
 }
 
 // KeepTrail makes the mark's graph remember, in about this many bytes, what its commits touch from now on.

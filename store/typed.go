@@ -188,6 +188,9 @@ func (v *View) LoadTypedEdges(ctx context.Context) []TypedEdge {
 // SetTypedEdge sets the weight of an edge of a declared type between two different nodes; 0 removes
 // it. The edge keeps the later of its time and e's.
 func (w *Writer) SetTypedEdge(e TypedEdge) {
+	if w.graph.draft.Load() != nil && w == w.graph.writer {
+		w.current.pairs = append(w.current.pairs, [2]uint32{min(e.Source, e.Target), max(e.Source, e.Target)})
+	}
 	if w.Types().Plain() && e.Time == NoTime {
 		w.setWeight(e.Source, e.Target, e.Weight)
 		return

@@ -13,11 +13,14 @@ type Writer struct {
 	batch    *batch  // the finished transactions that it reads on top of its snapshot
 	changes  []Change
 	expiring []TypedEdge // to be entered in the expiry table
+	ownPages byRef[page] // those of current, for lookups
+	leastNew uint32      // in a draft that follows others, the least number for a new node; else 0
 
 	// Decoded lists and node numbers outlive a transaction, since the next one tends to want them.
-	lists      map[ref]*OpenList
+	lists      byRef[OpenList]
 	dirtyLists []*OpenList
 	numbers    map[string]uint32
+	misses     []misses
 	cached     int          // bytes in those, roughly
 	charged    atomic.Int64 // cached, as the store last counted it
 	restsOn    *outcome     // of the last batch whose changes those may hold
@@ -30,6 +33,7 @@ type overlay struct {
 	rows    map[ref]*[]float32
 	records [slots]any
 
+	pairs     [][2]uint32 // whose edges were set; only while there is a draft
 	newSpaces []Space
 	dropped   bool   // a space was given up
 	freeing   bool   // data is only given up, so a nearly full disk will do
@@ -41,7 +45,7 @@ func newOverlay() overlay {
 }
 
 func newWriter(g *Graph) *Writer {
-	w := &Writer{lists: map[ref]*OpenList{}, numbers: map[string]uint32{}, current: newOverlay()}
+	w := &Writer{numbers: map[string]uint32{}, current: newOverlay()}
 	w.View = View{graph: g, writer: w}
 	return w
 }
@@ -105,14 +109,21 @@ func (g *Graph) Between(f func()) {
 	f()
 }
 
-func (g *Graph) transact(ctx context.Context, alone bool, change func(*Writer) error) (*batch, error) {
+func (g *Graph) takeTurn(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
-		return nil, err
+		return err
 	}
 	select {
 	case g.turn <- struct{}{}:
+		return nil
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
+	}
+}
+
+func (g *Graph) transact(ctx context.Context, alone bool, change func(*Writer) error) (*batch, error) {
+	if err := g.takeTurn(ctx); err != nil {
+		return nil, err
 	}
 	defer func() { <-g.turn }()
 	if alone {
@@ -158,9 +169,22 @@ func (w *Writer) run(ctx context.Context, change func(*Writer) error) (joined *b
 		if joined == nil {
 			w.rollBack()
 		}
+		if w.current.dropped {
+			w.forget()
+		}
+		w.chargeCache()
 		w.end()
 	}()
-	if err = change(w); err == nil {
+	if err := w.apply(change); err != nil {
+		return nil, err
+	}
+	return w.finish(ctx)
+}
+
+// apply calls change, and makes its changes ready to be merged into a batch.
+func (w *Writer) apply(change func(*Writer) error) error {
+	err := change(w)
+	if err == nil {
 		w.queueExpiring()
 		for _, l := range w.dirtyLists {
 			if l.Chunks() == 1 {
@@ -168,19 +192,21 @@ func (w *Writer) run(ctx context.Context, change func(*Writer) error) (joined *b
 			}
 		}
 	}
-	if err := cmp.Or(w.err, err); err != nil { // w.err may be what made change fail
-		return nil, err
-	}
-	return w.finish(ctx)
+	return cmp.Or(w.err, err) // w.err may be what made change fail
 }
 
 func (w *Writer) rollBack() {
 	for _, l := range w.dirtyLists {
-		delete(w.lists, l.at)
+		w.lists.set(l.at, nil)
 	}
 	if w.err != nil || len(w.current.values.entries) > 0 {
 		w.forget()
 	}
+	w.settleSpaces()
+}
+
+// settleSpaces gives up the spaces of a transaction that will not commit.
+func (w *Writer) settleSpaces() {
 	for _, space := range w.current.newSpaces {
 		w.graph.settle(space)
 	}
@@ -188,16 +214,15 @@ func (w *Writer) rollBack() {
 
 // end lets go of all that the transaction held.
 func (w *Writer) end() {
-	if w.current.dropped {
-		w.forget()
-	}
-	w.chargeCache()
 	w.Close()
 	w.current, w.changes, w.expiring, w.dirtyLists = newOverlay(), nil, nil, nil
-	w.batch, w.cache, w.err = nil, nil, nil
+	w.batch, w.cache, w.err, w.ownPages = nil, nil, nil, byRef[page]{}
+	for i := range w.misses {
+		w.misses[i].mine = 0
+	}
 }
 
 // forget empties the writer's cache.
 func (w *Writer) forget() {
-	w.lists, w.numbers, w.cached = map[ref]*OpenList{}, map[string]uint32{}, 0
+	w.lists, w.numbers, w.misses, w.cached = byRef[OpenList]{}, map[string]uint32{}, nil, 0
 }

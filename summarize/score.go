@@ -72,6 +72,12 @@ func (s Score) Move(node, from, to Group, p, q uint32) float64 {
 	if p == q {
 		return 0
 	}
+	return s.Leave(node, from, p) + s.Enter(node, to, p, q)
+}
+
+// Enter returns the rise in score when a node that has left supernode p joins another, q, which to
+// describes as it was before. Of its list it needs only the entries for the node's targets.
+func (s Score) Enter(node, to Group, p, q uint32) float64 {
 	m := merger{volumes: [2]float64{node.Volume, to.Volume}, inners: [2]float64{node.Inner, to.Inner}}
 	own, other := cursor{node.Targets, node.Weights}, cursor{to.Targets, to.Weights}
 	m.between = own.seek(q)
@@ -82,7 +88,7 @@ func (s Score) Move(node, from, to Group, p, q uint32) float64 {
 			m.share(node.Weights[i], other.seek(x))
 		}
 	}
-	return s.Leave(node, from, p) + s.rise(&m)
+	return s.rise(&m)
 }
 
 // merger holds what the score needs to know of two groups that become one.

@@ -89,11 +89,20 @@ func (in *Batch) CheckSums() error {
 }
 
 // What an edge and a node cost in a transaction, where either costs 1 in a new edition of the graph.
-const edgeCost, nodeCost = 16, 2
+// A transaction holds no writer up, so up to a size whose memory is modest it is allowed to be the slower way.
+const (
+	edgeCost, nodeCost = 16, 2
+	modestEdgeCost     = 5
+	modestEdges        = 500_000
+)
 
-// SmallBeside reports whether Apply will store the batch in this graph sooner than Rewrite.
+// SmallBeside reports whether this graph should get the batch as a transaction, and not by Rewrite.
 func (in *Batch) SmallBeside(head *store.Head) bool {
-	return in.Report.Placed == 0 && edgeCost*in.Report.Edges+nodeCost*in.Report.Nodes < head.Edges+head.Nodes
+	cost := edgeCost
+	if in.Report.Edges <= modestEdges {
+		cost = modestEdgeCost
+	}
+	return in.Report.Placed == 0 && cost*in.Report.Edges+nodeCost*in.Report.Nodes < head.Edges+head.Nodes
 }
 
 // Apply makes a small import as an ordinary transaction.

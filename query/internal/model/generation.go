@@ -48,11 +48,11 @@ func (k *Keeper) Train(ctx context.Context, request Request) (err error) {
 	err = k.Graph.WriteAlone(ctx, func(w *store.Writer) error {
 		index.Start(w)
 		if upToDate = !request.Afresh && adoptSettings(w, request); !upToDate {
-			k.watch = watch{nodes: numberSet{}, supernodes: map[store.Space]numberSet{}}
+			k.watch = newWatch()
 		}
 		return nil
 	})
-	defer k.Graph.Between(func() { k.watch = watch{} })
+	defer k.Graph.Between(func() { k.watch = nil })
 	if err != nil || upToDate {
 		return err
 	}
@@ -203,8 +203,8 @@ func (g *generation) alignTo(then *store.View, old *Model, data *embed.Data, thr
 	return nil
 }
 
-// publish stages the rows, and in one commit makes them and their summary current and brings both
-// up to date with the writes since the snapshot.
+// publish stages the rows, brings them and their summary up to date with the writes since the snapshot,
+// and in one commit makes both current.
 func (k *Keeper) publish(ctx context.Context, then *store.View, g *generation, request Request) error {
 	stage, err := k.Graph.Stage(ctx)
 	if err != nil {
@@ -231,9 +231,7 @@ func (k *Keeper) publish(ctx context.Context, then *store.View, g *generation, r
 		return err
 	}
 	g.model.Space = stage.Space
-	return k.Graph.WriteAlone(ctx, func(w *store.Writer) error {
-		watched := k.watch
-		k.watch = watch{}
+	return k.replayAndPublish(ctx, then, g, stage, func(w *store.Writer) {
 		if w.Adopt(stage); g.model.Blend != nil || g.model.Settings.Whiten > 0 {
 			w.AllowNewerModels()
 		}
@@ -246,13 +244,6 @@ func (k *Keeper) publish(ctx context.Context, then *store.View, g *generation, r
 		models.put(g.model, request.AsLast)
 		if g.staged != nil {
 			index.Install(w, g.staged.stage, g.staged.record, g.staged.record.Settings == index.Settings{})
-			k.updateSummary(w, g.model.Summary, changesSince(then, &w.View, watched.nodes))
-		} else {
-			for _, table := range openRows(w, &g.model) {
-				catchUpRows(then, w, g, table, watched.nodes, watched.supernodes[g.model.Summary])
-			}
 		}
-		pruneSummaries(w)
-		return then.Err()
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"sync/atomic"
 
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
@@ -29,16 +30,48 @@ type Keeper struct {
 	Name  string // the graph's
 	Graph *store.Graph
 
-	watch watch // the graph's turn guards it
+	// The graph's turn guards the first, and the content of both.
+	watch  *watch                // of a running training
+	beside atomic.Pointer[watch] // of the writes beside a long transaction
 }
 
 // Follow carries a transaction's changes into every summary and model.
 func (k *Keeper) Follow(w *store.Writer) {
 	index.Start(w)
-	k.watch.sawNodes(w.Changes())
+	k.watch.saw(w.Changes())
 	for _, summary := range index.Read(&w.View).Summaries {
-		k.updateSummary(w, summary.Space, w.Changes())
+		updateSummary(w, summary.Space, w.Changes(), k.watch.supernodesOf(summary.Space), k.beside.Load().supernodesOf(summary.Space))
 	}
+}
+
+// WriteAside runs a long transaction while others go on, as [store.Graph.WriteAside] does, and follows its changes.
+func (k *Keeper) WriteAside(ctx context.Context, change func(*store.Writer) error, redo func(*store.Writer, store.Overlap) error) error {
+	var fork *Keeper
+	var beside *watch
+	defer func() { k.beside.CompareAndSwap(beside, nil) }()
+	follow := func(w *store.Writer, err error) error {
+		if err = cmp.Or(err, ctx.Err()); err == nil {
+			fork.Follow(w)
+		}
+		return err
+	}
+	return k.Graph.WriteAside(ctx, store.Aside{
+		Began: func() {
+			fork, beside = &Keeper{watch: newWatch()}, newWatch()
+			k.beside.Store(beside)
+		},
+		Change: func(w *store.Writer) error { return follow(w, change(w)) },
+		Redo: func(w *store.Writer, now *store.View, parts store.Overlap) error {
+			index.Outnumber(w, now)
+			return follow(w, redo(w, parts))
+		},
+		Ending: func() {
+			// The transaction's summaries take the place of the others', so a training must look where either has changed.
+			if k.beside.Store(nil); k.watch != nil {
+				k.watch.others = append(k.watch.others, fork.watch, beside)
+			}
+		},
+	})
 }
 
 // Look runs read on a snapshot of a graph. An error in storage comes first, as it may have misled read.

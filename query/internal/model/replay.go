@@ -1,6 +1,8 @@
 package model
 
 import (
+	"cmp"
+	"context"
 	"maps"
 	"slices"
 
@@ -9,17 +11,33 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// A training works on a snapshot while writes go on, and replays them in the commit that publishes it.
-// No log of the writes is kept. A watch only notes the nodes and supernodes that they touch, and the
-// replay compares those places in the snapshot with the same places now. That is safe because the watch
-// starts, under the writer's turn, before the snapshot is taken, and ends in the publishing transaction: it
-// may note more than has changed, as when a transaction rolls back, but never less. Work that replaces
-// the graph whole does not pass through the watch, so package schedule never runs it beside a training.
+// A training works on a snapshot while writes go on, and replays them before it is published. It does so
+// in rounds, each on a newer snapshot and on its own stages, until so little is left that the publishing
+// transaction can replay the rest.
+//
+// No log of the writes is kept. A watch only notes the places that they touch, and a round compares those
+// places in the last snapshot with the same places in the next. That is safe because a watch starts, under
+// the writer's turn, no later than its first snapshot, and ends with its second: it may note more than has
+// changed, as when a transaction rolls back, but never less. Work that replaces the graph whole does not
+// pass through the watch, so package schedule never runs it beside a training.
 
-// A watch notes where writes happen during a training. The writer's turn guards it.
+const (
+	// lastRound is how many places the publishing transaction may be left to compare: a few milliseconds' work.
+	lastRound = 48
+	// mostRounds is never reached while each round halves what is left.
+	mostRounds = 24
+)
+
+// A watch notes where writes happen. A nil one notes nothing.
 type watch struct {
-	nodes      numberSet                 // nil while no training runs
+	nodes      numberSet // added or removed
+	pairs      map[[2]uint32]struct{}
 	supernodes map[store.Space]numberSet // by summary
+	others     []*watch                  // finished ones, whose places count too
+}
+
+func newWatch() *watch {
+	return &watch{nodes: numberSet{}, pairs: map[[2]uint32]struct{}{}, supernodes: map[store.Space]numberSet{}}
 }
 
 type numberSet map[uint32]struct{}
@@ -31,79 +49,158 @@ func (s numberSet) add(number uint32) {
 	}
 }
 
+func (s numberSet) has(number uint32) bool {
+	_, found := s[number]
+	return found
+}
+
 func (s numberSet) sorted() []uint32 { return slices.Sorted(maps.Keys(s)) }
 
-func (w *watch) sawNodes(changes []store.Change) {
-	for i := 0; i < len(changes) && w.nodes != nil; i++ {
-		if w.nodes.add(changes[i].U); changes[i].V != csr.None {
-			w.nodes.add(changes[i].V)
+func (w *watch) saw(changes []store.Change) {
+	for i := 0; i < len(changes) && w != nil; i++ {
+		if c := changes[i]; c.V == csr.None {
+			w.nodes.add(c.U)
+		} else {
+			w.pairs[[2]uint32{min(c.U, c.V), max(c.U, c.V)}] = struct{}{}
 		}
 	}
 }
 
 // supernodesOf returns the set in which to note a summary's changing supernodes, or nil.
 func (w *watch) supernodesOf(summary store.Space) numberSet {
-	if w.nodes != nil && w.supernodes[summary] == nil {
+	if w == nil {
+		return nil
+	}
+	if w.supernodes[summary] == nil {
 		w.supernodes[summary] = numberSet{}
 	}
 	return w.supernodes[summary]
 }
 
-// changesSince returns steps that turn the graph in then into the one in now, given the numbers of
-// all nodes whose edges or existence may differ. A number that has passed to another id is a node
-// removed and a node added.
-func changesSince(then, now *store.View, touched numberSet) []store.Change {
-	var removals, nodes, additions []store.Change
-	numbers, replaced := touched.sorted(), numberSet{}
-	existed, exists := numberSet{}, numberSet{}
-	for _, u := range numbers {
-		oldID, newID := then.Node(u).ID, now.Node(u).ID
-		if oldID != newID {
-			replaced.add(u)
+// gather takes in the places of the others.
+func (w *watch) gather() {
+	for _, other := range w.others {
+		maps.Copy(w.nodes, other.nodes)
+		maps.Copy(w.pairs, other.pairs)
+		for summary, supernodes := range other.supernodes {
+			maps.Copy(w.supernodesOf(summary), supernodes)
 		}
-		if oldID != "" {
-			if existed.add(u); oldID != newID {
-				nodes = append(nodes, store.Change{U: u, V: csr.None, Old: 1})
+	}
+	w.others = nil
+}
+
+// places counts what a generation would have to compare.
+func (w *watch) places(g *generation) int {
+	count := len(w.supernodes[g.model.Summary])
+	if g.staged != nil {
+		count = len(w.nodes) + len(w.pairs)
+	}
+	for _, other := range w.others {
+		count += other.places(g)
+	}
+	return count
+}
+
+// A replay brings a generation from the snapshot that it was trained on up to date.
+type replay struct {
+	generation *generation
+	then, seen *store.View // that snapshot, and the one that the last round reached
+	nodes      numberSet   // added or removed since then
+}
+
+// replayAndPublish runs the rounds, and then publish in the transaction that replays the rest.
+// The generation's rows are in stage.
+func (k *Keeper) replayAndPublish(ctx context.Context, then *store.View, g *generation, stage *store.Stage, publish func(*store.Writer)) error {
+	r := &replay{generation: g, then: then, seen: then.Fork(), nodes: numberSet{}}
+	defer func() { r.seen.Close() }()
+	for round, last := 0, 0; ; round++ {
+		var now *store.View
+		var noted *watch
+		err := k.Graph.WriteAlone(ctx, func(w *store.Writer) error {
+			noted = k.watch
+			places := noted.places(g)
+			if places > lastRound && (round == 0 || places < last) && round < mostRounds {
+				now, last, k.watch = w.Fork(), places, newWatch()
+				return nil
 			}
+			k.watch = nil
+			publish(w)
+			err := r.round(w, noted)
+			pruneSummaries(w)
+			return err
+		})
+		if now == nil {
+			return err
+		}
+		if err == nil {
+			err = stage.Revise(now, func(w *store.Writer) error { return r.rehearse(w, noted) })
+		}
+		r.seen.Close()
+		if r.seen = now; err != nil {
+			return err
+		}
+	}
+}
+
+// rehearse runs a round as if the generation were published.
+func (r *replay) rehearse(w *store.Writer, noted *watch) error {
+	g := r.generation
+	if g.staged == nil {
+		return r.round(w, noted)
+	}
+	edit(w).put(g.model, false)
+	index.Install(w, g.staged.stage, g.staged.record, false)
+	err := r.round(w, noted)
+	g.staged.record = *index.Read(&w.View).Find(g.model.Summary)
+	return err
+}
+
+// round carries the writes at the noted places into the generation's summary if that is new, and into its rows.
+func (r *replay) round(w *store.Writer, noted *watch) error {
+	g := r.generation
+	if noted.gather(); g.staged != nil {
+		updateSummary(w, g.model.Summary, changesSince(r.seen, &w.View, noted))
+	} else {
+		maps.Copy(r.nodes, noted.nodes)
+		for _, table := range openRows(w, &g.model) {
+			catchUpRows(r.then, w, g, table, r.nodes, noted.supernodes[g.model.Summary])
+		}
+	}
+	return cmp.Or(r.then.Err(), r.seen.Err())
+}
+
+// changesSince returns steps that turn the graph in then into the one in now, given all places where they
+// may differ. A number that has passed to another id is a node removed and a node added.
+func changesSince(then, now *store.View, noted *watch) []store.Change {
+	var removals, nodes, additions []store.Change
+	replaced := numberSet{}
+	for _, u := range noted.nodes.sorted() {
+		oldID, newID := then.Node(u).ID, now.Node(u).ID
+		if oldID == newID {
+			continue
+		}
+		if replaced.add(u); oldID != "" {
+			nodes = append(nodes, store.Change{U: u, V: csr.None, Old: 1})
 		}
 		if newID != "" {
-			if exists.add(u); oldID != newID {
-				nodes = append(nodes, store.Change{U: u, V: csr.None, New: 1})
-			}
+			nodes = append(nodes, store.Change{U: u, V: csr.None, New: 1})
 		}
 	}
-	edgesOf := func(v *store.View, u uint32, present numberSet) (edges store.List) {
-		if present.has(u) {
-			v.Edges(u, &edges)
+	for _, pair := range slices.SortedFunc(maps.Keys(noted.pairs), func(a, b [2]uint32) int { return slices.Compare(a[:], b[:]) }) {
+		u, v := pair[0], pair[1]
+		old, weight := then.Weight(u, v), now.Weight(u, v)
+		kept := weight // of the edge between the same two nodes
+		if old == 0 || replaced.has(u) || replaced.has(v) {
+			kept = 0
 		}
-		return edges
-	}
-	for _, u := range numbers {
-		before, after := edgesOf(then, u, existed), edgesOf(now, u, exists)
-		// kept returns the other list's weight for an edge between the same two nodes.
-		kept := func(other *store.List, v uint32) float64 {
-			if replaced.has(u) || replaced.has(v) {
-				return 0
-			}
-			return other.Find(v)
+		if old != kept {
+			removals = append(removals, store.Change{U: u, V: v, Old: old, New: kept})
 		}
-		for i, v := range before.IDs {
-			if old, weight := csr.Weight(before.Weights, i), kept(&after, v); u < v && weight != old {
-				removals = append(removals, store.Change{U: u, V: v, Old: old, New: weight})
-			}
-		}
-		for i, v := range after.IDs {
-			if u < v && kept(&before, v) == 0 {
-				additions = append(additions, store.Change{U: u, V: v, New: csr.Weight(after.Weights, i)})
-			}
+		if weight != kept {
+			additions = append(additions, store.Change{U: u, V: v, New: weight})
 		}
 	}
 	return slices.Concat(removals, nodes, additions)
-}
-
-func (s numberSet) has(number uint32) bool {
-	_, found := s[number]
-	return found
 }
 
 // catchUpRows fits rows trained on a live summary as it was in then to what has become of it. Each

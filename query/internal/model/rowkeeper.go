@@ -10,9 +10,10 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// updateSummary carries changes into one summary, and keeps the rows of its models in step.
-func (k *Keeper) updateSummary(w *store.Writer, summary store.Space, changes []store.Change) {
-	rows := &rowKeeper{watched: k.watch.supernodesOf(summary)}
+// updateSummary carries changes into one summary, and keeps the rows of its models in step. It notes the
+// supernodes that change in the watched sets.
+func updateSummary(w *store.Writer, summary store.Space, changes []store.Change, watched ...numberSet) {
+	rows := &rowKeeper{watched: watched}
 	for _, m := range Read(&w.View).Models {
 		if m.Summary == summary {
 			rows.tables = append(rows.tables, openRows(w, &m)...)
@@ -44,18 +45,24 @@ type rowKeeper struct {
 	tables  []rowTable
 	linked  []uint32
 	grown   map[uint32]float64 // the share of each one's volume that is new
-	watched numberSet          // where a running training wants the supernodes that change; may be nil
+	watched []numberSet        // each wants the supernodes that change, or is nil
+}
+
+func (k *rowKeeper) note(supernode uint32) {
+	for _, set := range k.watched {
+		set.add(supernode)
+	}
 }
 
 func (k *rowKeeper) Split(parent, child uint32) {
-	k.watched.add(child)
+	k.note(child)
 	for _, t := range k.tables {
 		t.set(child, t.At(parent))
 	}
 }
 
 func (k *rowKeeper) Merge(into, from uint32, share float64) {
-	k.watched.add(into)
+	k.note(into)
 	for _, t := range k.tables {
 		if absorbed := t.At(from); absorbed != nil {
 			var mean rowMean
@@ -68,14 +75,14 @@ func (k *rowKeeper) Merge(into, from uint32, share float64) {
 
 func (k *rowKeeper) Vanish(supernode uint32) {
 	delete(k.grown, supernode)
-	k.watched.add(supernode)
+	k.note(supernode)
 	for _, t := range k.tables {
 		t.set(supernode, nil)
 	}
 }
 
 func (k *rowKeeper) Linked(supernode uint32) {
-	k.watched.add(supernode)
+	k.note(supernode)
 	if len(k.tables) > 0 {
 		k.linked = append(k.linked, supernode)
 	}

@@ -1,0 +1,102 @@
+package bulk
+
+import (
+	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// briefSize is the nodes and edges that a transaction stores in a few milliseconds.
+const briefSize = 200
+
+// Brief reports whether Apply is over so soon that other writers may as well wait for it.
+func (in *Batch) Brief() bool { return in.Report.Nodes+in.Report.Edges <= briefSize }
+
+// Redoer returns a function that applies again the parts of the batch that other writes have overwritten.
+func (in *Batch) Redoer() func(*store.Writer, store.Overlap) error {
+	parts := in.index()
+	return func(w *store.Writer, overlap store.Overlap) error { return parts.of(overlap).Apply(w) }
+}
+
+// A batchIndex finds the parts of a batch by the ids of their nodes.
+type batchIndex struct {
+	in      *Batch
+	numbers map[string]uint32
+	pairs   *csr.Graph        // links the nodes that have an edge; it is the batch's Graph unless there are
+	typed   []store.TypedEdge // these
+}
+
+func (in *Batch) index() *batchIndex {
+	x := &batchIndex{in: in, numbers: make(map[string]uint32, len(in.IDs)), pairs: in.Graph, typed: in.Typed}
+	for number, id := range in.IDs {
+		x.numbers[id] = uint32(number)
+	}
+	if x.pairs == nil {
+		var pairs csr.Edges
+		for _, e := range in.Typed {
+			pairs.Add(e.Source, e.Target, 1)
+		}
+		x.pairs = pairs.Graph(len(in.IDs), false)
+	}
+	return x
+}
+
+// between returns the edges between two nodes, the lower first.
+func (x *batchIndex) between(u, v uint32) []store.TypedEdge {
+	first := store.TypedEdge{Source: u, Target: v, Time: store.NoTime} // no edge of theirs sorts before it
+	if x.typed == nil {
+		if first.Weight = weightIn(x.pairs, u, v); first.Weight == 0 {
+			return nil
+		}
+		return []store.TypedEdge{first}
+	}
+	start, _ := slices.BinarySearchFunc(x.typed, first, store.TypedEdge.Compare)
+	end := start
+	for end < len(x.typed) && min(x.typed[end].Source, x.typed[end].Target) == u && x.typed[end].Other(u) == v {
+		end++
+	}
+	return x.typed[start:end]
+}
+
+// of returns what the batch says about an overlap, as a batch to Apply.
+func (x *batchIndex) of(overlap store.Overlap) *Batch {
+	in := x.in
+	part := &Batch{Attributes: map[uint32]*Attributes{}, Typed: []store.TypedEdge{}, Types: in.Types, Dense: in.Dense, Sum: in.Sum}
+	renumbered, taken := map[uint32]uint32{}, map[[2]uint32]bool{}
+	node := func(u uint32) uint32 {
+		if _, known := renumbered[u]; !known {
+			renumbered[u], part.IDs = uint32(len(part.IDs)), append(part.IDs, in.IDs[u])
+		}
+		return renumbered[u]
+	}
+	take := func(u, v uint32) {
+		if u, v = min(u, v), max(u, v); taken[[2]uint32{u, v}] {
+			return
+		}
+		taken[[2]uint32{u, v}] = true
+		for _, e := range x.between(u, v) {
+			e.Source, e.Target = node(e.Source), node(e.Target)
+			part.Typed = append(part.Typed, e)
+		}
+	}
+	for i, id := range slices.Concat(overlap.Removed, overlap.Described) {
+		u, named := x.numbers[id]
+		if !named {
+			continue
+		}
+		if part.Attributes[node(u)] = in.Attributes[u]; i < len(overlap.Removed) {
+			targets, _ := x.pairs.Neighbors(u)
+			for _, v := range targets {
+				take(u, v)
+			}
+		}
+	}
+	for _, pair := range overlap.Pairs {
+		u, first := x.numbers[pair[0]]
+		if v, second := x.numbers[pair[1]]; first && second {
+			take(u, v)
+		}
+	}
+	return part
+}

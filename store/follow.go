@@ -1,0 +1,141 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+)
+
+// A draft follows other commits by making each node and each pair that they touched as it is in the graph
+// now, which wipes out its own work there. Every node of the graph has the same number in the draft, so a
+// node that the draft has added makes way when the graph gives out its number.
+
+// An Overlap names what others have touched, and an [Aside] must therefore do again.
+type Overlap struct {
+	Removed   []string    // nodes that are gone, with all their edges
+	Described []string    // nodes whose record, features or properties are the others'
+	Pairs     [][2]string // pairs of nodes whose edges are
+}
+
+// A node that has made way gets a number past the graph's by leastGap, and by gapFactor times what the
+// graph has grown, so that it seldom has to again. The numbers between are vacant, and soon used.
+const leastGap, gapFactor = 64, 4
+
+// follow carries over the commits between two views, which wrote these values and changed these pairs' edges.
+func (w *Writer) follow(before, now *View, values *valueSet, pairs [][2]uint32) (overlap Overlap, err error) {
+	if !slices.Equal(before.Head().Spaces, now.Head().Spaces) || !slices.EqualFunc(before.Types().List, now.Types().List, sameDeclaration) {
+		return overlap, errOvertaken
+	}
+	renamed, described, err := w.sortOut(values)
+	if err != nil {
+		return overlap, err
+	}
+	ids := map[uint32]string{}
+	idOf := func(number uint32) string {
+		if _, known := ids[number]; !known {
+			ids[number] = now.Node(number).ID
+		}
+		return ids[number]
+	}
+	head, types := *w.Head(), *w.Types()
+	overlap.Removed = w.followNodes(renamed, idOf)
+	for _, e := range described {
+		if id := idOf(w.graph.keys.numberOf(e.key)); id != "" {
+			w.set(e.key, e.value)
+			overlap.Described = append(overlap.Described, id)
+		}
+	}
+	slices.SortFunc(pairs, func(a, b [2]uint32) int { return slices.Compare(a[:], b[:]) })
+	for _, pair := range slices.Compact(pairs) {
+		if a, b := idOf(pair[0]), idOf(pair[1]); a != "" && b != "" {
+			err = cmp.Or(err, w.followPair(now, pair[0], pair[1]))
+			overlap.Pairs = append(overlap.Pairs, [2]string{a, b})
+		}
+	}
+
+	// The counts of changes are the others' and the draft's own, whatever steps it took to follow.
+	own, from, to := Edit[Head](w, headSlot), before.Head(), now.Head()
+	own.EdgeChanges = to.EdgeChanges + max(head.EdgeChanges-from.EdgeChanges, 0)
+	own.NodeChanges = to.NodeChanges + head.NodeChanges - from.NodeChanges
+	if to := now.Types(); !to.Plain() {
+		own := w.editTypes()
+		own.Changes, own.Newest = to.Changes+types.Changes-before.Types().Changes, max(own.Newest, to.Newest)
+	}
+	return overlap, err
+}
+
+func sameDeclaration(a, b EdgeType) bool {
+	return a.Name == b.Name && a.Declared == b.Declared && a.Directed == b.Directed && a.Factor == b.Factor && a.Keep == b.Keep
+}
+
+// sortOut copies the application's own values. It returns the numbers that may have passed to other
+// nodes, and the entries that describe nodes.
+func (w *Writer) sortOut(values *valueSet) (renamed []uint32, described []entry, err error) {
+	keys, data := w.graph.keys, w.Head().Data
+	for _, e := range values.entries {
+		switch space, letter := keys.spaceOf(e.key), keys.letterOf(e.key); {
+		case space == 0 && !slices.Contains([]Slot{headSlot, SummariesSlot, typesSlot}, Slot(letter)):
+			return nil, nil, errOvertaken
+		case space != data: // the draft keeps its own summaries and rows
+		case letter == nodesTable:
+			renamed, described = append(renamed, keys.numberOf(e.key)), append(described, e)
+		case letter == featuresTable, letter == propertiesTable:
+			described = append(described, e)
+		case letter == valuesTable:
+			w.set(e.key, e.value)
+		case !slices.Contains([]byte{numbersTable, edgesTable, vacantTable, typedTable, expiryTable}, letter): // these follow from the rest
+			return nil, nil, errOvertaken
+		}
+	}
+	slices.Sort(renamed)
+	return renamed, described, nil
+}
+
+// followNodes gives these numbers to the nodes that idOf names, and returns the nodes that it removed for that.
+func (w *Writer) followNodes(numbers []uint32, idOf func(uint32) string) (removed []string) {
+	var lacking []uint32
+	for _, number := range numbers {
+		own := w.Node(number).ID
+		if own == idOf(number) {
+			continue
+		}
+		if own != "" {
+			removed = append(removed, own)
+			w.RemoveNode(number)
+		}
+		if idOf(number) != "" {
+			lacking = append(lacking, number)
+		}
+	}
+	for _, number := range lacking {
+		id := idOf(number)
+		if elsewhere := w.Number(id); elsewhere != csr.None {
+			removed = append(removed, id)
+			w.RemoveNode(elsewhere)
+		}
+		w.takeNumber(number)
+		w.addNode(id, number)
+	}
+	return removed
+}
+
+// followPair makes the edges between two nodes those of now.
+func (w *Writer) followPair(now *View, a, b uint32) error {
+	wanted := now.EdgesBetween(a, b)
+	for _, e := range slices.Clone(w.EdgesBetween(a, b)) {
+		// Setting an edge never turns its time back.
+		if !slices.ContainsFunc(wanted, func(other TypedEdge) bool { return other.Compare(e) == 0 && other.Time >= e.Time }) {
+			e.Weight = 0
+			w.SetTypedEdge(e)
+		}
+	}
+	for _, e := range wanted {
+		t := now.Types().At(e.Type)
+		if _, err := w.DeclareType(t.Name, t.Directed); err != nil {
+			return errOvertaken
+		}
+		w.SetTypedEdge(e)
+	}
+	return nil
+}
