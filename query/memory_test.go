@@ -80,7 +80,7 @@ func TestStoredTextCountsAgainstTheBudget(t *testing.T) {
 	}, nil)
 	must(t, errors.Join(err, db.Train(t.Context(), Settings{Dim: 2}), db.Close()))
 	db = open(t, dir, Options{MemoryBytes: smallBudget})
-	_, err = db.Import(t.Context(), loadWith(200), nil)
+	_, err = db.Import(t.Context(), loadWith(500), nil)
 	if wantError(t, err, ErrOverBudget); !strings.Contains(err.Error(), "3.8 MiB of text") {
 		t.Errorf("%q does not name the cause", err)
 	}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"maps"
@@ -157,6 +158,59 @@ func TestWritesDuringATrainingAreReplayed(t *testing.T) {
 	}
 }
 
+// meddlingContext calls a function whenever it is asked whether it has ended, as a stage does for each key.
+type meddlingContext struct {
+	context.Context
+	meddle func()
+}
+
+func (c meddlingContext) Err() error {
+	c.meddle()
+	return c.Context.Err()
+}
+
+func TestWritesDuringAReplayAreReplayedInTheNextRound(t *testing.T) {
+	for _, cancelled := range []bool{false, true} {
+		k, random := newKept(t), rand.New(rand.NewPCG(5, 6))
+		k.train(embed.Settings{Dim: 8, Ratio: 0.3})
+		ctx, cancel := context.WithCancel(t.Context())
+		changes, asked := []int{200, 60, 2}, map[*watch]int{}
+		meddle := func() {
+			current := k.keeper.watch // each round has its own, and the first to ask in a round holds the turn
+			if asked[current]++; current != nil && asked[current] == 2 && len(changes) > 0 {
+				k.must(k.write(func(w *store.Writer) { churn(w, random, changes[0]) }))
+				if changes = changes[1:]; cancelled && len(changes) == 1 {
+					cancel()
+				}
+			}
+		}
+		settings, err := embed.Settings{Dim: 6, Ratio: 0.5}.Resolved()
+		k.must(err)
+		k.must(Look(ctx, k.keeper.Graph, func(then *store.View) error {
+			k.keeper.watch = newWatch()
+			g := &generation{model: Model{Settings: settings, Loop: 1}}
+			request := Request{Settings: settings, Threads: 1, AsLast: true}
+			summary, err := k.keeper.loadSummary(ctx, then, g, request, nil)
+			k.must(err)
+			defer g.staged.stage.Close()
+			g.trained, err = embed.Train(ctx, embed.Job{Summary: summary, Nodes: plantedNodes, Edges: then.Head().Edges, Settings: settings, Threads: 1})
+			k.must(err)
+			if err := k.keeper.publish(meddlingContext{ctx, meddle}, then, g, request); !errors.Is(err, ctx.Err()) {
+				t.Errorf("cancelled %v: got %v", cancelled, err)
+			}
+			return nil
+		}))
+		cancel()
+		k.read(func(r *Reader) {
+			k.must(Examine(t.Context(), r.View).Err)
+			want := map[bool]int{false: 6, true: 8}[cancelled]
+			if got := Read(r.View).Find("").Settings.Dim; got != want || !cancelled && len(changes) > 0 {
+				t.Errorf("cancelled %v: %d dimensions, want %d, and %d rounds are left", cancelled, got, want, len(changes))
+			}
+		})
+	}
+}
+
 func TestChangesSinceTurnOneSnapshotIntoTheOther(t *testing.T) {
 	k, random := newKept(t), rand.New(rand.NewPCG(3, 4))
 	edgesOf := func(v *store.View) map[[2]uint32]float64 {
@@ -165,13 +219,13 @@ func TestChangesSinceTurnOneSnapshotIntoTheOther(t *testing.T) {
 		return edges
 	}
 	k.must(Look(t.Context(), k.keeper.Graph, func(then *store.View) error {
-		k.keeper.watch = watch{nodes: numberSet{}, supernodes: map[store.Space]numberSet{}}
+		k.keeper.watch = newWatch()
 		for range 10 {
 			k.must(k.write(func(w *store.Writer) { churn(w, random, 20) }))
 		}
 		return Look(t.Context(), k.keeper.Graph, func(now *store.View) error {
 			edges, nodes := edgesOf(then), then.Head().Nodes
-			for _, c := range changesSince(then, now, k.keeper.watch.nodes) {
+			for _, c := range changesSince(then, now, k.keeper.watch) {
 				switch pair := [2]uint32{c.U, c.V}; {
 				case c.V == csr.None:
 					nodes += int(c.New - c.Old)

@@ -1,0 +1,135 @@
+package query
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/gelsumm/gelsumm/internal/testgraphs"
+)
+
+var releasedCommand = flag.String("released", "", "the first release's command; by default it is built from the repository's history")
+
+const firstRelease = "d603527"
+
+// mustRun runs a program in a folder, and returns the seconds that it took by the clock and on the processors.
+func mustRun(b *testing.B, dir, program string, args ...string) (clock, processors float64) {
+	command := exec.CommandContext(b.Context(), program, args...)
+	command.Dir = dir
+	clock = seconds(func() {
+		if output, err := command.CombinedOutput(); err != nil {
+			b.Fatalf("%s: %v\n%s", command, err, output)
+		}
+	})
+	return clock, (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds()
+}
+
+// commands builds the released command and this one.
+func commands(b *testing.B) (released, current string) {
+	dir := b.TempDir()
+	released, current = *releasedCommand, filepath.Join(dir, "current")
+	mustRun(b, "..", "go", "build", "-o", current, "./cmd/gelsumm")
+	if released == "" {
+		released = filepath.Join(dir, "released")
+		mustRun(b, "..", "git", "archive", "-o", filepath.Join(dir, "source.tar"), firstRelease)
+		mustRun(b, dir, "tar", "xf", "source.tar")
+		mustRun(b, dir, "go", "build", "-o", released, "./cmd/gelsumm")
+	}
+	return released, current
+}
+
+// BenchmarkUpdateCommand times `gelsumm update` from start to exit, beside the release's on a copy of the same database.
+func BenchmarkUpdateCommand(b *testing.B) {
+	released, current := commands(b)
+	for _, load := range []struct {
+		start        string
+		nodes, lines int
+	}{{"empty", 20_000, 100_000}, {"trained", 20_000, 100_000}, {"trained", 300_000, 200_000}} {
+		b.Run(fmt.Sprintf("%s/nodes=%d", load.start, load.nodes), func(b *testing.B) {
+			dir := b.TempDir()
+			var edges, lines []byte
+			for _, e := range newEdges(load.lines, load.nodes) {
+				lines = fmt.Appendln(lines, "+", e.A, e.B)
+			}
+			must(b, os.WriteFile(filepath.Join(dir, "lines"), lines, 0o600))
+			if load.start == "trained" {
+				testgraphs.EachEdge(socialGraph(load.nodes), func(u, v uint32, _ float64) { edges = fmt.Appendln(edges, name(u), name(v)) })
+				must(b, os.WriteFile(filepath.Join(dir, "edges.txt"), edges, 0o600))
+				mustRun(b, dir, released, "import", "old", "edges.txt")
+				mustRun(b, dir, released, "train", "old")
+				must(b, os.CopyFS(filepath.Join(dir, "new"), os.DirFS(filepath.Join(dir, "old"))))
+			}
+			oldClock, oldProcessors := mustRun(b, dir, released, "update", "old", "lines")
+			clock, processors := mustRun(b, dir, current, "update", "new", "lines")
+			mustRun(b, dir, released, "check", "new")
+			b.ReportMetric(float64(load.lines)/clock, "edges/s")
+			b.ReportMetric(oldClock/clock, "rate/released")
+			b.ReportMetric(processors/oldProcessors, "cpu/released")
+		})
+	}
+}
+
+// waitsDuring returns the sorted milliseconds of synced Updates of one edge, a millisecond apart, while work runs.
+// It takes the edges from the front of a list.
+func waitsDuring(b *testing.B, db *DB, edges *[]Edge, work func() error) (waits []float64) {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	for ; len(done) == 0 || len(waits) == 0; *edges = (*edges)[1:] {
+		waits = append(waits, 1e3*seconds(func() { setEdges(b, db, (*edges)[0]) }))
+		time.Sleep(time.Millisecond)
+	}
+	must(b, <-done)
+	slices.Sort(waits)
+	return waits
+}
+
+// BenchmarkUpdateWaits compares the longest Update during other work on a trained graph of 1.5 million edges,
+// and in the two seconds of tidying up after it, with the 99th percentile while there is none.
+func BenchmarkUpdateWaits(b *testing.B) {
+	const nodes, imported = 300_000, 150_000
+	db := trainedDB(b, socialGraph(nodes), Options{})
+	edges := newEdges(1_000_000, nodes+nodes/100) // some bring a new node
+	toImport, edges := edges[:imported], edges[imported:]
+	rest := func() error { time.Sleep(2 * time.Second); return nil }
+	importing := func(edges []Edge) func() error {
+		return func() error {
+			_, err := db.Import(b.Context(), func(l *Loader) (err error) {
+				for _, e := range edges {
+					err = errors.Join(err, l.AddEdge(e.A, e.B, e.Weight))
+				}
+				return err
+			}, nil)
+			return err
+		}
+	}
+	for _, during := range []struct {
+		name string
+		work func() error
+	}{
+		{"nothing", rest},
+		{"import=20000", importing(toImport[:20_000])},
+		{"import=130000", importing(toImport[20_000:])},
+		{"training", func() error { return db.Train(b.Context(), Settings{Seed: 1}) }},
+	} {
+		b.Run(during.name, func(b *testing.B) {
+			idle, took := waitsDuring(b, db, &edges, rest), 0.0
+			busy := waitsDuring(b, db, &edges, func() (err error) {
+				took = seconds(func() { err = during.work() })
+				return errors.Join(err, rest())
+			})
+			usual, longest := idle[len(idle)*99/100], busy[len(busy)-1]
+			b.ReportMetric(took, "s")
+			b.ReportMetric(usual, "idle-p99-ms")
+			b.ReportMetric(busy[len(busy)*99/100], "p99-ms")
+			b.ReportMetric(longest, "longest-ms")
+			b.ReportMetric(longest/usual, "longest/idle-p99")
+		})
+	}
+	must(b, db.Check(b.Context()))
+}

@@ -1,0 +1,255 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/dgraph-io/badger/v4"
+)
+
+// recovered returns the edges that an opening would find if the program were killed now.
+func recovered(t *testing.T, s *Store) int {
+	db := tinyBadger(t)
+	copied := db.NewWriteBatch()
+	must(t, errors.Join(s.eachItem(nil, func(item *badger.Item) error {
+		value, err := item.ValueCopy(nil)
+		return errors.Join(err, copied.Set(item.KeyCopy(nil), value))
+	}), copied.Flush()))
+	again, g := openTest(t, "", Options{Badger: db})
+	edges := checkedEdges(t, g)
+	must(t, errors.Join(again.Close(), db.Close()))
+	return edges
+}
+
+func TestAKillAfterAnyBadgerCommitKeepsTheAcknowledgedWrites(t *testing.T) {
+	s, g := openTest(t, "", Options{InMemory: true})
+	must(t, g.Write(t.Context(), addStar(1)))
+	steps := []int{1, 200, 201, 202, 600, 603, 604, 800, 801}
+	var acknowledged atomic.Int64
+	var one sync.Mutex
+	sawBacklog := false
+	s.commit = func(txn *badger.Txn) error {
+		one.Lock()
+		defer one.Unlock()
+		least, err := int(acknowledged.Load()), txn.Commit()
+		if edges := recovered(t, s); edges < least || !slices.Contains(steps, edges) {
+			t.Errorf("%d edges are recovered after %d were acknowledged", edges, least)
+		}
+		sawBacklog = sawBacklog || countKeys(t, s, journalKey("g")) > 2
+		return err
+	}
+	for _, leaves := range steps {
+		if leaves == 800 {
+			must(t, g.WriteAside(t.Context(), asideOf(addStar(leaves))))
+		} else {
+			must(t, g.Write(t.Context(), addStar(leaves)))
+		}
+		if acknowledged.Store(int64(leaves)); checkedEdges(t, g) != leaves {
+			t.Errorf("a reader does not see %d edges", leaves)
+		}
+	}
+	must(t, g.awaitBacklog(t.Context()))
+	if left := countKeys(t, s, journalKey("g")); left > 0 || !sawBacklog {
+		t.Errorf("%d journal keys are left, and there was a backlog: %v", left, sawBacklog)
+	}
+}
+
+// holdBacklog keeps values from being put in place until the result is called, and then fails with its error.
+func holdBacklog(s *Store, g *Graph) (release func(error)) {
+	released := make(chan struct{})
+	var failure error
+	s.commit = func(txn *badger.Txn) error {
+		g.mu.Lock()
+		committing := g.committing
+		g.mu.Unlock()
+		if !committing {
+			if <-released; failure != nil {
+				return failure
+			}
+		}
+		return txn.Commit()
+	}
+	return func(err error) { failure = err; close(released) }
+}
+
+func TestABacklogThatCannotBePutInPlaceIsStillReadAndRecovered(t *testing.T) {
+	dir := starFolder(t, 500)
+	s, g := openTest(t, dir, Options{})
+	s.leftovers.running.Wait()
+	release, crash := holdBacklog(s, g), errors.New("crash")
+	must(t, g.Write(t.Context(), func(w *Writer) error {
+		for leaf := 0; leaf < 500; leaf += 2 {
+			w.RemoveNode(w.Number(fmt.Sprint(leaf)))
+		}
+		return nil
+	}))
+	release(crash)
+	wantError(t, g.awaitBacklog(t.Context()), crash)
+	wantError(t, g.Write(t.Context(), addStar(1)), crash)
+	before := checkedEdges(t, g)
+	must(t, s.Close())
+	_, g = openTest(t, dir, Options{})
+	if after := checkedEdges(t, g); before != 250 || after != 250 {
+		t.Errorf("%d edges before closing and %d after, want 250", before, after)
+	}
+}
+
+func TestClosingLeavesNoBacklog(t *testing.T) {
+	dir := starFolder(t, 1)
+	s, g := openTest(t, dir, Options{})
+	must(t, errors.Join(g.Write(t.Context(), addStar(500)), s.Close()))
+	before := fingerprint(t, dir)
+	_, g = openTest(t, dir, Options{ReadOnly: true})
+	if edges := checkedEdges(t, g); edges != 500 || fingerprint(t, dir) != before {
+		t.Errorf("a reader finds %d edges, or had to recover", edges)
+	}
+}
+
+func TestLayersAgreeWithAMap(t *testing.T) {
+	random, want, all := rand.New(rand.NewPCG(1, 0)), map[string]string{}, layers{}
+	for step := range 300 {
+		set := &valueSet{}
+		for range 1 << random.IntN(10) {
+			key := fmt.Sprint(random.IntN(3000))
+			want[key] = fmt.Sprint(step)
+			set.put([]byte(key), []byte(want[key]))
+		}
+		all = all.with(set, min(len(all), 1))
+	}
+	for key, value := range want {
+		if got, _ := all.find([]byte(key)); string(got) != value {
+			t.Fatalf("key %s has %q, want %q", key, got, value)
+		}
+	}
+	var got []string
+	for _, e := range all.sorted([]byte("2"), []byte("25")) {
+		got = append(got, string(e.key))
+	}
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(want)), func(key string) bool { return key < "25" || key >= "3" })
+	if _, found := all.find([]byte("absent")); found || !slices.Equal(got, keys) || len(all) > 100 {
+		t.Errorf("%d sets give %d keys, want %d", len(all), len(got), len(keys))
+	}
+}
+
+func TestATableIsReadAheadAsTheTransactionHasIt(t *testing.T) {
+	_, g := openTest(t, starFolder(t, 1000), Options{})
+	must(t, g.Write(t.Context(), func(w *Writer) error {
+		w.RemoveNode(w.Number("999"))
+		w.SetEdge(w.Number("998"), w.AddNode("new"), 2)
+		for leaf := range 2 * leastMisses {
+			w.EdgeList(w.Number(fmt.Sprint(leaf)))
+		}
+		if len(w.numbers) != 1001 || w.lists.get(ref{w.table(edgesTable), w.Number("900")}) == nil {
+			t.Errorf("the tables were not read: %d numbers are cached", len(w.numbers))
+		}
+		if _, known := w.numbers["999"]; known || w.Weight(w.Number("998"), w.Number("new")) != 2 {
+			t.Error("reading ahead has undone the transaction's changes")
+		}
+		return nil
+	}))
+	if edges := checkedEdges(t, g); edges != 1000 {
+		t.Errorf("%d edges, want 1000", edges)
+	}
+}
+
+// asideOf makes an Aside of a change that can be made twice.
+func asideOf(change func(*Writer) error) Aside {
+	return Aside{Change: change, Redo: func(w *Writer, _ *View, _ Overlap) error { return change(w) }, Began: func() {}, Ending: func() {}}
+}
+
+func addPath(prefix string, edges int) func(*Writer) error {
+	return func(w *Writer) error {
+		for i := range edges {
+			w.SetEdge(w.AddNode(fmt.Sprint(prefix, i)), w.AddNode(fmt.Sprint(prefix, i+1)), 1)
+		}
+		return nil
+	}
+}
+
+// meddling returns an Aside that adds a star of 1,000 leaves, and runs between its steps whenever the turn is free.
+func meddling(g *Graph, between func(step int)) Aside {
+	step := 0
+	return asideOf(func(w *Writer) error {
+		if len(g.turn) == 0 {
+			between(step)
+			step++
+		}
+		return addStar(1000)(w)
+	})
+}
+
+func TestWritesBesideADraftKeepTheirNodesAndNumbers(t *testing.T) {
+	for name, options := range map[string]Options{"own": {InMemory: true}, "taking the journal away": {Badger: tinyBadger(t)}} {
+		s, g := openTest(t, "", options)
+		must(t, g.Write(t.Context(), addStar(1)))
+		sizes, edges, numbers := []int{1500, 900, 100, 3}, 1, map[string]uint32{}
+		must(t, g.WriteAside(t.Context(), meddling(g, func(step int) {
+			for half := 0; half < 2 && step < len(sizes); half++ {
+				prefix := fmt.Sprint(step, "-", half, "-")
+				must(t, g.Write(t.Context(), func(w *Writer) error {
+					numbers[prefix+"0"] = w.AddNode(prefix + "0")
+					return addPath(prefix, sizes[step])(w)
+				}))
+				if edges += sizes[step]; checkedEdges(t, g) != edges {
+					t.Errorf("%s: a reader sees part of the draft", name)
+				}
+			}
+		})))
+		if got := checkedEdges(t, g); got != edges+999 || len(numbers) != 2*len(sizes) {
+			t.Errorf("%s: %d edges after %d writes, want %d", name, got, len(numbers), edges+999)
+		}
+		must(t, g.Write(t.Context(), func(w *Writer) error {
+			for id, number := range numbers {
+				if w.Number(id) != number {
+					t.Errorf("%s: node %s has changed its number", name, id)
+				}
+			}
+			return addPath("last", 100)(w)
+		}))
+		if got := recovered(t, s); got != edges+1099 {
+			t.Errorf("%s: %d edges are recovered, want %d", name, got, edges+1099)
+		}
+	}
+}
+
+func TestADraftThatIsOvertakenStartsAgainAndThenTakesTheTurn(t *testing.T) {
+	_, g := openTest(t, "", Options{InMemory: true})
+	must(t, g.Write(t.Context(), addStar(1)))
+	drafts := 0
+	must(t, g.WriteAside(t.Context(), meddling(g, func(int) {
+		drafts++
+		must(t, g.Write(t.Context(), func(w *Writer) error { w.NewSpace(); return nil }))
+	})))
+	if edges := checkedEdges(t, g); edges != 1000 || drafts != mostDrafts {
+		t.Errorf("%d edges after %d drafts", edges, drafts)
+	}
+}
+
+func TestACancelledDraftLeavesNothing(t *testing.T) {
+	for last := range 2 {
+		s, g := openTest(t, "", Options{InMemory: true})
+		must(t, g.Write(t.Context(), addStar(1)))
+		ctx, cancel := context.WithCancel(t.Context())
+		edges := 1
+		wantError(t, g.WriteAside(ctx, meddling(g, func(step int) {
+			for half := range 2 {
+				must(t, g.Write(t.Context(), addPath(fmt.Sprint(step, half, "-"), 60)))
+				edges += 60
+			}
+			if step == last {
+				cancel()
+			}
+		})), context.Canceled)
+		cancel()
+		if got, left := checkedEdges(t, g), countKeys(t, s, journalKey("g")); got != edges || left > 0 {
+			t.Errorf("cancelled at step %d: %d edges, want %d, and %d journal keys", last, got, edges, left)
+		}
+	}
+}
