@@ -92,7 +92,7 @@ func gather(ctx context.Context, load func(*Loader) error, options *ImportOption
 		return nil, err
 	}
 	in := loader.bulk.Finish(sum, threads)
-	if err := in.CheckSums(); err != nil {
+	if err := cmp.Or(in.CheckSums(), in.CheckSuperedges()); err != nil {
 		return nil, err
 	}
 	return &in, nil

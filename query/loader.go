@@ -42,6 +42,13 @@ func (l *Loader) SetDenseFeatures(id string, values []float32) error {
 // From their next training, models use it unless their settings name a ratio or a summarizer.
 func (l *Loader) SetSupernode(id, supernode string) error { return l.bulk.SetSupernode(id, supernode) }
 
+// AddSuperedge states the total weight of the edges between two supernodes that SetSupernode has named,
+// or of those inside one, as [Summary] gives it. An import that states any fails with ErrInvalid unless
+// they are all just what its own edges and partition imply. They may come in any order, and are not kept.
+func (l *Loader) AddSuperedge(a, b string, weight float64) error {
+	return l.bulk.AddSuperedge(a, b, weight)
+}
+
 // Nodes yields the nodes named so far, in order, and whether each has an edge among those added.
 func (l *Loader) Nodes() iter.Seq2[string, bool] { return l.bulk.Nodes }
 

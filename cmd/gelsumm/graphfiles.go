@@ -24,6 +24,7 @@ func addGraphFileFlags(command *cobra.Command) *graphFiles {
 	flags.StringArrayVar(&g.Labels, "labels", nil, "a `file` of node and label")
 	flags.StringArrayVar(&g.Split, "split", nil, "a `file` of node and train, val or test")
 	flags.StringArrayVar(&g.Partition, "partition", nil, "a `file` of node and supernode, to use in place of the summarizer's")
+	flags.StringArrayVar(&g.Superedges, "superedges", nil, "a `file` of two supernodes and a weight, which the edges and --partition must bear out")
 	flags.StringVar(&g.duplicates, "duplicates", "max", "a repeated edge keeps the max of its weights, or their sum")
 	flags.StringVar((*string)(&o.Format), "format", "", "the input's format: edgelist, tsv, csv, adjlist, matrix, mtx, graphml, gexf, gml, pajek, dot, sif, ntriples, nquads, json, jsonl, parquet, xlsx, svm, npy or npz")
 	flags.StringVar(&o.Delimiter, "delimiter", "", "one character, or tab, comma, semicolon, space or none")
@@ -73,6 +74,8 @@ func (g *graphFiles) check() error {
 			"for nodes of one kind, use --nodes KIND=FILE")
 	case len(g.Nodes) == 0 && len(o.Properties) > 0:
 		return wrongCallf("--properties names columns of a table of nodes; give one with --nodes")
+	case len(g.Superedges) > 0 && (len(g.Edges) == 0 || len(g.Partition) == 0):
+		return wrongCallf("--superedges are checked against edge files and a --partition; name both in the same command")
 	case stdin >= 0 && slices.Contains(paths[stdin+1:], "-"):
 		return wrongCallf("standard input can be read only once")
 	}

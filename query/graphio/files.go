@@ -20,6 +20,9 @@ const partMark = "#"
 type Files struct {
 	Nodes, Edges, Features, Labels, Split, Partition []string
 
+	// Superedges are edge files over the supernodes of Partition, for [query.Loader.AddSuperedge].
+	Superedges []string
+
 	// Options describe the edge files, or the others if there are no edge files. ID, Label, Kind,
 	// Properties, IntegerIDs and Decimal always apply to the others too. Name and RowIDs are set for each file.
 	Options Options
@@ -42,7 +45,7 @@ type Files struct {
 
 // Paths returns the path of every file, in the order in which [Files.Load] reads them.
 func (f Files) Paths() []string {
-	paths := slices.Concat(f.Nodes, f.Edges, f.Features, f.Labels, f.Split, f.Partition)
+	paths := slices.Concat(f.Nodes, f.Edges, f.Features, f.Labels, f.Split, f.Partition, f.Superedges)
 	for i, path := range paths {
 		paths[i], _ = splitPart(path)
 	}
@@ -80,6 +83,7 @@ func (f Files) Load(ctx context.Context, loader *query.Loader) error {
 	readPartition := func(ctx context.Context, r io.Reader, _ Sink, o Options) (Report, error) {
 		return ReadPartition(ctx, r, loader.SetSupernode, o)
 	}
+	superedges := &superedgeSink{loader: loader}
 	for _, group := range []struct {
 		paths   []string
 		read    func(context.Context, io.Reader, Sink, Options) (Report, error)
@@ -92,6 +96,7 @@ func (f Files) Load(ctx context.Context, loader *query.Loader) error {
 		{f.Labels, ReadLabels, labels, layout},
 		{f.Split, ReadSplit, loader, unlabelled},
 		{f.Partition, readPartition, loader, unlabelled},
+		{f.Superedges, ReadEdges, superedges, Options{IntegerIDs: layout.IntegerIDs, Decimal: layout.Decimal}},
 	} {
 		for _, path := range group.paths {
 			options := group.options
@@ -114,6 +119,9 @@ func (f Files) Load(ctx context.Context, loader *query.Loader) error {
 				return err
 			}
 		}
+	}
+	if len(f.Superedges) > 0 && !superedges.given {
+		return fmt.Errorf("%s holds no superedges", pathName(f.Superedges[0]))
 	}
 	for _, choice := range nodeLayout.Properties {
 		if len(f.Nodes) != 1 && choice != allProperties && !nodeLayout.sharedProperties[choice] {

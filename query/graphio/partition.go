@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/gelsumm/gelsumm/query"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -64,3 +65,20 @@ func (in *input) readPartition(place func(id, supernode string) error) error {
 		return place(node, name)
 	})
 }
+
+// superedgeSink takes a file's edges as superedges, and drops whatever it says of their ends.
+type superedgeSink struct {
+	loader *query.Loader
+	given  bool
+}
+
+func (s *superedgeSink) AddEdge(a, b string, weight float64) error {
+	s.given = true
+	return s.loader.AddSuperedge(a, b, weight)
+}
+
+func (*superedgeSink) AddNode(string) error                          { return nil }
+func (*superedgeSink) SetKind(_, _ string) error                     { return nil }
+func (*superedgeSink) AddLabel(_, _ string) error                    { return nil }
+func (*superedgeSink) SetSplit(_, _ string) error                    { return nil }
+func (*superedgeSink) SetFeatures(string, []uint32, []float32) error { return nil }

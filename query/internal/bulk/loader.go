@@ -43,6 +43,7 @@ type Loader struct {
 	dense      bool // it has been given dense features
 	supernodes numbering
 	partition  csr.Partition
+	superedges tallies // nil unless some were given
 	report     Report
 }
 
@@ -256,6 +257,8 @@ type Batch struct {
 	Size       estimate.Size
 	Report     Report
 	Sum        bool // repeated edges add up, a stored one included
+
+	superedges tallies // as they were given
 }
 
 // Finish empties the loader into a Batch. A repeated edge keeps its greatest weight, or with sum the total.
@@ -263,7 +266,7 @@ func (l *Loader) Finish(sum bool, threads int) Batch {
 	l.drain()
 	l.edges.Threads = threads
 	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Partition: l.partition, Size: l.Size(), Report: l.report, Sum: sum, Types: l.types, Dense: l.dense}
-	batch.Report.Nodes = len(l.ids)
+	batch.Report.Nodes, batch.superedges = len(l.ids), l.superedges
 	if len(l.typed) > 0 {
 		batch.foldTyped(l.typed)
 		batch.Report.Edges = len(batch.Typed)
