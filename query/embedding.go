@@ -49,29 +49,74 @@ func (e *Embedding) Summary() SummaryStats { return summaryStats(&e.whole.Summar
 // only with the graph. The vector's memory is reused after each step.
 func (e *Embedding) All() iter.Seq2[string, []float32] {
 	return func(yield func(string, []float32) bool) {
-		const blockNodes, grain = 2048, 128
-		block, outcomes := dense.New(min(blockNodes, len(e.whole.IDs)), e.whole.Dim), make([]embed.Outcome, blockNodes)
+		var blocks [2]restoredBlock // one is restored while the other is yielded
+		defer blocks[0].abandon()
+		defer blocks[1].abandon()
 		var counts [embed.NotEmbedded + 1]int64
+		e.restore(&blocks[0], 0)
 		for first := 0; first < len(e.whole.IDs); first += blockNodes {
-			ids := e.whole.IDs[first:min(first+blockNodes, len(e.whole.IDs))]
-			clear(block.Data)
-			_ = parallel.For(context.Background(), e.env.Threads, len(ids), grain, func(_, lo, hi int) { // never cancelled
-				for i := lo; i < hi; i++ {
-					outcomes[i] = e.whole.Restore(uint32(first+i), block.Row(i))
-				}
-			})
-			for i, id := range ids {
+			block := &blocks[first/blockNodes%2]
+			block.wait()
+			e.restore(&blocks[1-first/blockNodes%2], first+blockNodes)
+			for i, id := range block.ids {
 				if id == "" {
 					continue
 				}
-				if counts[outcomes[i]]++; !yield(id, block.Row(i)) {
+				if counts[block.outcomes[i]]++; !yield(id, block.vectors.Row(i)) {
 					return
 				}
 			}
-			e.env.Reporter.For(context.Background()).Report("restore", first+len(ids), len(e.whole.IDs))
+			e.env.Reporter.For(context.Background()).Report("restore", first+len(block.ids), len(e.whole.IDs))
 		}
 		e.noSignal.Store(counts[embed.NoSignal])
 		e.notEmbedded.Store(counts[embed.NotEmbedded])
+	}
+}
+
+const blockNodes = 2048
+
+// A restoredBlock is the vectors of consecutive nodes.
+type restoredBlock struct {
+	ids      []string
+	vectors  dense.Matrix
+	outcomes [blockNodes]embed.Outcome
+	task     *parallel.Task // that fills it, or nil
+}
+
+// restore fills the block with the nodes from first on: in the background, if there is a thread to spare.
+func (e *Embedding) restore(b *restoredBlock, first int) {
+	const grain = 128
+	all := e.whole.IDs
+	if b.ids, b.task = all[min(first, len(all)):min(first+blockNodes, len(all))], nil; len(b.ids) == 0 {
+		return
+	}
+	if b.vectors.Data == nil {
+		b.vectors = dense.New(len(b.ids), e.whole.Dim)
+	}
+	fill := func() {
+		_ = parallel.For(context.Background(), e.env.Threads, len(b.ids), grain, func(_, lo, hi int) { // never cancelled
+			for i := lo; i < hi; i++ {
+				clear(b.vectors.Row(i))
+				b.outcomes[i] = e.whole.Restore(uint32(first+i), b.vectors.Row(i))
+			}
+		})
+	}
+	if parallel.Threads(e.env.Threads) > 1 {
+		b.task = parallel.Start(fill)
+	} else {
+		fill()
+	}
+}
+
+func (b *restoredBlock) wait() {
+	if b.task != nil {
+		b.task.Wait()
+	}
+}
+
+func (b *restoredBlock) abandon() {
+	if b.task != nil {
+		b.task.Abandon()
 	}
 }
 

@@ -32,7 +32,7 @@ func (g *Graph) Stage(ctx context.Context) (*Stage, error) {
 		g.store.leaveAfterWriting()
 		return nil, err
 	}
-	return &Stage{Space: space, stream: &stream{store: g.store, ctx: ctx, room: g.store.disk.roomFor}, graph: g, keys: g.keys}, nil
+	return &Stage{Space: space, stream: &stream{store: g.store, ctx: ctx, room: g.store.disk.roomFor, ahead: true}, graph: g, keys: g.keys}, nil
 }
 
 func (s *Stage) put(key, value []byte) {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"time"
 
 	"github.com/dgraph-io/badger/v4"
+
+	"github.com/gelsumm/gelsumm/internal/parallel"
 )
 
 // blockedPause is the time between tries while an application's DropPrefix blocks writes.
@@ -93,6 +96,13 @@ type stream struct {
 	entries []entry // those in txn
 	bytes   int
 	err     error
+
+	ahead bool // it fills a transaction while the last one commits, so its user must always end with flush
+	sent  struct {
+		task    *parallel.Task
+		entries []entry
+		err     error
+	}
 }
 
 // put sets a key, or deletes it if value is nil. The stream keeps both slices.
@@ -106,7 +116,7 @@ func (s *stream) put(key, value []byte) {
 	s.err = s.store.add(s.txn, entry{key, value})
 	if errors.Is(s.err, badger.ErrTxnTooBig) && s.bytes > 0 {
 		s.err = nil
-		s.err = s.flush()
+		s.send()
 		s.put(key, value)
 		return
 	}
@@ -120,19 +130,43 @@ func (s *stream) put(key, value []byte) {
 
 // flush commits what has been put, unless the stream has failed.
 func (s *stream) flush() error {
-	if s.txn == nil {
-		return s.err
+	s.send()
+	s.await()
+	return s.err
+}
+
+// send commits the transaction after the one before it, or discards it if the stream has failed.
+func (s *stream) send() {
+	if s.await(); s.txn == nil {
+		return
 	}
 	if s.err == nil && s.room != nil {
 		s.err = s.room(s.bytes)
 	}
-	if s.err == nil {
-		s.err = s.store.commitEntries(s.ctx, s.txn, s.entries)
+	txn, entries, failure := s.txn, s.entries, s.err
+	s.txn, s.entries, s.sent.entries, s.bytes = nil, s.sent.entries[:0], entries, 0
+	commit := func() {
+		if failure == nil {
+			s.sent.err = s.store.commitEntries(s.ctx, txn, entries)
+		}
+		txn.Discard()
+		clear(entries)
 	}
-	s.txn.Discard()
-	clear(s.entries)
-	s.txn, s.entries, s.bytes = nil, s.entries[:0], 0
-	return s.err
+	if s.ahead {
+		s.sent.task = parallel.Start(commit)
+		return
+	}
+	commit()
+	s.await()
+}
+
+// await takes the outcome of the last commit.
+func (s *stream) await() {
+	if task := s.sent.task; task != nil {
+		s.sent.task = nil
+		task.Wait()
+	}
+	s.err, s.sent.err = cmp.Or(s.err, s.sent.err), nil
 }
 
 // putSorted puts values in key order, which Badger takes fastest.
