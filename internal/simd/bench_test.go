@@ -28,6 +28,7 @@ func BenchmarkKernels(b *testing.B) {
 	left, right, result := matrix(rows), matrix(dim), matrix(rows)
 	x, y := left.Data[:dim], result.Data[:dim]
 	ids, step := randomIDs(random, terms, rows), randomStep(random, inputs, rows)
+	pointer, codes := make([]int16, dim), make([]int8, rows*dim)
 	for _, set := range supported() {
 		for _, kernel := range []struct {
 			name  string
@@ -37,6 +38,7 @@ func BenchmarkKernels(b *testing.B) {
 			{"Dot", 2 * dim, func() { Dot(x, y) }},
 			{"Axpy", 2 * dim, func() { Axpy(1e-9, x, y) }},
 			{"Gather", 2 * terms * dim, func() { Gather(y, left.Data, dim, ids, x[:terms]) }},
+			{"DotCodes", 2 * rows * dim, func() { DotCodes(result.Data[:rows], pointer, codes, left.Data[:rows], left.Data[:rows]) }},
 			{"MulAdd", 2 * rows * dim * dim, func() { MulAdd(result, left, right) }},
 			{"Step", 6 * inputs * Outputs * dim, func() { step.Apply(left.Data, result.Data, dim) }},
 		} {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/internal/simd"
 )
 
 const (
@@ -32,7 +33,13 @@ type chart struct {
 // newChart makes about this many regions for a sample of the vectors, which is in random order and not empty.
 func newChart(ctx context.Context, sample []pointer, dim, regions, threads int) (*chart, error) {
 	groups := int(math.Sqrt(float64(regions)))
-	_, coded := kMeans(ctx, sample[:min(len(sample), samplesPerGroup*groups)], dim, groups)
+	// Seen from 0, a group of unlike vectors lies toward the mean of all, and so draws a large part of them.
+	few, mean, zeros := sample[:min(len(sample), samplesPerGroup*groups)], make([]float32, dim), make([]float32, dim)
+	for _, p := range few {
+		p.addTo(mean)
+	}
+	simd.Scale(1/float32(len(few)), mean)
+	_, coded := kMeans(ctx, few, mean, groups)
 	members := make([][]pointer, len(coded.scales))
 	var scores []float32
 	for _, p := range sample {
@@ -42,7 +49,7 @@ func newChart(ctx context.Context, sample []pointer, dim, regions, threads int) 
 	}
 	origins, centres := make([]dense.Matrix, len(members)), make([]codes, len(members))
 	err := parallel.For(ctx, threads, len(members), 1, func(_, group, _ int) {
-		origins[group], centres[group] = kMeans(ctx, members[group], dim, max(len(members[group])*regions/len(sample), 1))
+		origins[group], centres[group] = kMeans(ctx, members[group], zeros, max(len(members[group])*regions/len(sample), 1))
 	})
 	c := &chart{origins: dense.Matrix{Cols: dim, Data: make([]float32, 0, regions*dim)}, firsts: []int{0}}
 	for group, some := range origins {
@@ -56,13 +63,15 @@ func newChart(ctx context.Context, sample []pointer, dim, regions, threads int) 
 	return c, err
 }
 
-// kMeans returns at most k centres of length 1, and their codes. It starts from the first points.
-func kMeans(ctx context.Context, points []pointer, dim, k int) (centres dense.Matrix, coded codes) {
+// kMeans groups points by their directions from a viewpoint, starting with the first ones. It returns at most k
+// centres of length 1, and codes that score a point's offset from the viewpoint.
+func kMeans(ctx context.Context, points []pointer, viewpoint []float32, k int) (centres dense.Matrix, coded codes) {
+	dim := len(viewpoint)
 	centres = dense.New(min(k, len(points)), dim)
 	var scores []float32
-	zeros, spare := make([]float32, dim), make([]float32, dim)
+	zeros, spare, sizes := make([]float32, dim), make([]float32, dim), make([]float32, centres.Rows)
 	for step := 0; step <= kMeansSteps && (step == 0 || ctx.Err() == nil); step++ {
-		// A centre stays in its own sum, where it weighs next to nothing, so that one without points stays put.
+		clear(sizes)
 		for i, p := range points {
 			if step > 0 {
 				scores = coded.score(scores, p)
@@ -70,15 +79,17 @@ func kMeans(ctx context.Context, points []pointer, dim, k int) (centres dense.Ma
 			} else if i == centres.Rows {
 				break
 			}
-			sum := centres.Row(i)
-			for j, x := range p[:len(sum)] {
-				sum[j] += float32(x)
+			if sizes[i]++; sizes[i] == 1 { // a centre without points stays put
+				clear(centres.Row(i))
 			}
+			p.addTo(centres.Row(i))
 		}
 		coded = codes{}
-		for i := range centres.Rows {
+		for i, size := range sizes {
+			simd.Axpy(-size, viewpoint, centres.Row(i))
 			copy(spare, dense.Normalize(centres.Row(i)))
 			coded.add(spare, zeros)
+			coded.biases[i] -= simd.Dot(viewpoint, centres.Row(i))
 		}
 	}
 	return centres, coded

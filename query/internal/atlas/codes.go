@@ -38,6 +38,12 @@ func (p pointer) set(unit []float32) {
 	}
 }
 
+func (p pointer) addTo(sum []float32) {
+	for i, x := range p[:len(sum)] {
+		sum[i] += float32(x) * (1.0 / fullScale)
+	}
+}
+
 // add appends a vector, and uses up its memory.
 func (c *codes) add(unit, origin []float32) {
 	square, offset := simd.Dot(unit, unit), unit
