@@ -200,7 +200,7 @@ func TestSearchesBesideWritesAndRefreshesSeeOneCommit(t *testing.T) {
 		}
 		done.Store(true)
 		searches.Wait()
-		ids, vectors := []string{"5", "6", name(targets[0])}, exported(t, db)
+		ids, vectors := []string{"5", "6", name(targets[0]), "50", "100", "150", "200", "250", "300"}, exported(t, db)
 		found, err := db.SimilarToEach(t.Context(), ids, 10)
 		must(t, err)
 		for i, id := range ids {

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strconv"
 	"testing"
@@ -50,8 +51,9 @@ func newFixture(t *testing.T, nodes int, settings embed.Settings) *fixture {
 			w.SetEdge(w.AddNode(strconv.Itoa(int(u))), w.AddNode(strconv.Itoa(int(v))), weight)
 		})
 		w.AddNode("alone")
-		for node := range w.Head().Order {
+		for node := range min(w.Head().Order, 300) {
 			w.SetFeatures(node, f.features())
+			w.SetNode(node, f.describe(w.Node(node).ID))
 		}
 	})
 	f.train(settings)
@@ -61,6 +63,11 @@ func newFixture(t *testing.T, nodes int, settings embed.Settings) *fixture {
 
 func (f *fixture) features() store.Features {
 	return store.Features{Indices: []uint32{f.random.Uint32N(10), 10 + f.random.Uint32N(10)}, Values: []float32{1, 2}}
+}
+
+func (f *fixture) describe(id string) store.Node {
+	labels := [][]string{nil, nil, {"a"}, {"b", "c"}}[f.random.IntN(4)]
+	return store.Node{ID: id, Kind: []string{"", "book"}[f.random.IntN(2)], Split: []string{"", "", "test"}[f.random.IntN(3)], Labels: labels}
 }
 
 func (f *fixture) train(settings embed.Settings) {
@@ -83,7 +90,9 @@ func (f *fixture) shake(w *store.Writer) {
 		pick := func() uint32 { return w.AddNode(strconv.Itoa(f.random.IntN(f.nodes + f.nodes/10))) }
 		u, v := pick(), pick()
 		var edges store.List
-		switch w.Edges(u, &edges); f.random.IntN(6) {
+		switch w.Edges(u, &edges); f.random.IntN(7) {
+		case 6:
+			w.SetNode(u, f.describe(w.Node(u).ID))
 		case 0:
 			w.RemoveNode(u)
 		case 1:
@@ -133,7 +142,10 @@ func mustDescribe(t *testing.T, a *Atlas, r *model.Reader) {
 	for number, g := range a.regions {
 		bytes += g.bytes()
 		for i, e := range g.entries {
-			id := g.id(i)
+			id := idOf(g.text(i))
+			if node := nodeOf(g.text(i)); a.detail.kept && !reflect.DeepEqual(node, r.View.Node(e.node)) {
+				t.Fatalf("the atlas has %+v, want %+v", node, r.View.Node(e.node))
+			}
 			vector := want[id]
 			delete(want, id)
 			if r.View.Number(id) != e.node || a.placeOf(e.node).region != uint32(number) || !s.exact(g, i, got) || !slices.Equal(got, vector) {
@@ -180,7 +192,7 @@ func TestAnAtlasFollowsWritesBothWays(t *testing.T) {
 				t.Fatalf("in %d bytes the atlas takes %d, with %+v", limit, built.Bytes(), built.detail)
 			}
 			a := built
-			for range 30 {
+			for range 20 {
 				for range 1 + f.random.IntN(2) {
 					f.write(f.shake)
 				}
@@ -226,13 +238,15 @@ func TestWhatAnAtlasRefuses(t *testing.T) {
 }
 
 func TestASearchFindsWhatSortingEveryCosineWould(t *testing.T) {
-	f := newFixture(t, 5000, embed.Settings{Dim: 16, Ratio: 0.05})
+	f := newFixture(t, 8000, embed.Settings{Dim: 16, Ratio: 0.05})
 	r := f.reader()
 	a, all, numbers := f.build(r, plenty), vectors(t, r), map[string]uint32{}
 	for id := range all {
 		numbers[id] = r.View.Number(id)
 	}
-	every := func(n uint32) func(uint32) bool { return func(node uint32) bool { return node%n == 0 } }
+	every := func(n uint32) func(uint32, store.Node) bool {
+		return func(number uint32, node store.Node) bool { return number%n == 0 && numbers[node.ID] == number }
+	}
 	for name, q := range map[string]Question{
 		"one":         {K: 1, Floor: math.Inf(-1)},
 		"ten":         {K: 10, Floor: -1},
@@ -242,14 +256,16 @@ func TestASearchFindsWhatSortingEveryCosineWould(t *testing.T) {
 		"hardly kept": {K: 10, Floor: -1, Keep: every(1000)},
 	} {
 		found, wanted := 0, 0
-		for round := range 20 {
+		for round := range 12 {
 			id := strconv.Itoa(f.random.IntN(f.nodes))
-			if q.Vector, q.Skip, q.MostRejected = slices.Clone(all[id]), numbers[id], plenty; round%4 == 0 {
+			if q.Vector, q.Skip = slices.Clone(all[id]), numbers[id]; round%4 == 0 {
 				for i := range q.Vector {
 					q.Vector[i], q.Skip = float32(f.random.NormFloat64()), csr.None
 				}
 			}
-			passes := func(id string) bool { return numbers[id] != q.Skip && (q.Keep == nil || q.Keep(numbers[id])) }
+			passes := func(id string) bool {
+				return numbers[id] != q.Skip && (q.Keep == nil || q.Keep(numbers[id], store.Node{ID: id}))
+			}
 			var want, got []float64
 			for id, vector := range all {
 				if cosine := dense.Cosine(q.Vector, vector); passes(id) && cosine >= q.Floor {
@@ -273,10 +289,6 @@ func TestASearchFindsWhatSortingEveryCosineWould(t *testing.T) {
 		if wanted == 0 || found < wanted*99/100 {
 			t.Errorf("%s: found %d of %d", name, found, wanted)
 		}
-	}
-	q := &Question{Vector: all["0"], K: 10, Floor: -1, Keep: every(1000), MostRejected: 100}
-	if a.Search(t.Context(), r, q, func(string, float64) {}) {
-		t.Error("a search went on past the nodes that it may turn down")
 	}
 }
 

@@ -1,6 +1,7 @@
 package atlas
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -9,7 +10,9 @@ import (
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/internal/sample"
+	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/store"
 )
 
 // grain is how many nodes a goroutine restores between looks at its context.
@@ -25,19 +28,30 @@ func MayFit(r *model.Reader, limit int) bool { return roomIn(r, limit) > 0 }
 func roomIn(r *model.Reader, limit int) int { return limit - limit/spareShare - LeastBytes(r) }
 
 // Build makes a reader's atlas in at most limit bytes. The reader must be one that ReadsLittle.
-// Build loads the graph, and restores each vector twice rather than hold them all.
+// Build loads the graph. It holds all vectors too if they fit the limit, and else restores each twice.
 func Build(ctx context.Context, r *model.Reader, limit int) (*Atlas, error) {
-	whole, err := r.Whole(ctx)
+	head, rows := r.View.Head(), int(r.Model.SummaryRecord(r.View).Order)
+	admit := func(beside int) error {
+		return r.Env.Budget.Analysing("coding", r.Model.Settings, estimate.Stored(head), rows, beside)
+	}
+	// The sample is at most twice the size of the codes, and is gone before they are made.
+	if err := admit(2 * LeastBytes(r)); err != nil {
+		return nil, err
+	}
+	b := &builder{threads: parallel.Threads(r.Env.Threads)}
+	err := b.load(ctx, r, roomIn(r, limit))
 	if err != nil {
 		return nil, err
 	}
-	b := &builder{Whole: whole, threads: parallel.Threads(r.Env.Threads)}
-	a := &Atlas{basis: basisOf(r), mark: r.View.Mark(), charted: whole.Nodes}
+	if vectors := 4 * int(head.Order) * b.Dim; vectors <= limit && admit(2*LeastBytes(r)+vectors) == nil {
+		b.holdVectors(ctx)
+	}
+	a := &Atlas{basis: basisOf(r), mark: r.View.Mark(), charted: b.Nodes}
 	if a.detail, err = b.chooseDetail(r, roomIn(r, limit)); err != nil {
 		return nil, err
 	}
-	regions := regionsFor(whole.Nodes)
-	if a.chart, err = newChart(ctx, b.sample(ctx, samplesPerCentre*regions), whole.Dim, regions, b.threads); err != nil {
+	regions := regionsFor(b.Nodes)
+	if a.chart, err = newChart(ctx, b.sample(ctx, samplesPerCentre*regions), b.Dim, regions, b.threads); err != nil {
 		return nil, err
 	}
 	if err := b.place(ctx, a); err != nil {
@@ -46,7 +60,7 @@ func Build(ctx context.Context, r *model.Reader, limit int) (*Atlas, error) {
 	if err := b.fill(ctx, a); err != nil {
 		return nil, err
 	}
-	a.bytes = len(a.places)*pagePlaces*placeBytes + len(a.regions)*centreBytes(whole.Dim)
+	a.bytes = len(a.places)*pagePlaces*placeBytes + len(a.regions)*centreBytes(b.Dim)
 	for _, g := range a.regions {
 		a.bytes += g.bytes()
 	}
@@ -59,6 +73,46 @@ func Build(ctx context.Context, r *model.Reader, limit int) (*Atlas, error) {
 type builder struct {
 	*model.Whole
 	threads int
+
+	texts    []byte // as appendText gives them; nil if they are too long
+	textEnds []int  // by node number, after a 0
+
+	vectors  dense.Matrix // empty unless they are held
+	restored []bool
+}
+
+// load reads the model, and beside it the nodes' texts unless they pass this many bytes.
+func (b *builder) load(ctx context.Context, r *model.Reader, room int) (err error) {
+	own := r.View.Fork()
+	defer own.Close()
+	stopped := parallel.For(ctx, b.threads, 2, 1, func(_, part, _ int) {
+		if part == 0 {
+			b.Whole, err = r.Whole(ctx)
+			return
+		}
+		b.textEnds = make([]int, own.Head().Order+1)
+		for number, node := range own.Nodes(ctx) {
+			if b.texts = appendText(b.texts, node, true); len(b.texts) > room {
+				b.texts = nil
+				return
+			}
+			b.textEnds[number+1] = len(b.texts)
+		}
+		for i, end := range b.textEnds[1:] {
+			b.textEnds[i+1] = max(end, b.textEnds[i]) // for a vacant number
+		}
+	})
+	return cmp.Or(stopped, err, own.Err())
+}
+
+func (b *builder) holdVectors(ctx context.Context) {
+	vectors, restored := dense.New(len(b.IDs), b.Dim), make([]bool, len(b.IDs))
+	_ = parallel.For(ctx, b.threads, len(b.IDs), grain, func(_, lo, hi int) { // the next step sees that ctx has ended
+		for node := lo; node < hi; node++ {
+			restored[node] = b.restore(uint32(node), vectors.Row(node))
+		}
+	})
+	b.vectors, b.restored = vectors, restored
 }
 
 // chooseDetail returns the most that fits beside the ids in this many bytes.
@@ -68,20 +122,24 @@ func (b *builder) chooseDetail(r *model.Reader, room int) (detail, error) {
 	if !r.ReadsOneStep() {
 		d.longestList = -1 // a list would not spare reading the features
 	}
-	words := 0
+	ids, words := 0, 0
 	for node, id := range b.IDs {
-		room -= len(id)
+		ids += 1 + len(id)
 		words += d.words(b.Graph.Len(uint32(node)), b.Dim, b.Graph.Weights != nil)
 	}
-	if room < 0 {
+	if ids > room {
 		return d, ErrTooLarge
 	}
-	d.kept = 4*words <= room
+	d.kept = b.texts != nil && len(b.texts)+4*words <= room
 	return d, nil
 }
 
 // restore reports whether a node number has a vector.
 func (b *builder) restore(node uint32, vector []float32) bool {
+	if b.restored != nil {
+		copy(vector, b.vectors.Row(int(node)))
+		return b.restored[node]
+	}
 	clear(vector)
 	return b.IDs[node] != "" && b.Restore(node, vector) == embed.Restored
 }
@@ -93,6 +151,7 @@ func (b *builder) sample(ctx context.Context, n int) []pointer {
 		j := random.IntN(i + 1)
 		nodes[i], nodes[j] = nodes[j], uint32(i)
 	}
+	n = min(n, max(len(nodes), 1))
 	width, vector := widthOf(b.Dim), make([]float32, b.Dim)
 	memory, found := make(pointer, n*width), 0
 	for i := 0; i < len(nodes) && found < n && (i%grain != 0 || ctx.Err() == nil); i++ {
@@ -134,7 +193,11 @@ func (b *builder) fill(ctx context.Context, a *Atlas) error {
 	return parallel.For(ctx, b.threads, len(members), 1, func(worker, number, _ int) {
 		n := restored{vector: make([]float32, b.Dim)}
 		for _, n.node = range members[number] {
-			n.id = b.IDs[n.node]
+			if a.detail.kept {
+				n.text = b.texts[b.textEnds[n.node]:b.textEnds[n.node+1]]
+			} else {
+				n.text = appendText(n.text[:0], store.Node{ID: b.IDs[n.node]}, false)
+			}
 			n.edges.IDs, n.edges.Weights = b.Graph.Neighbors(n.node)
 			b.restore(n.node, n.vector)
 			drafts[worker].add(&n, a.origins.Row(number), a.detail)

@@ -81,7 +81,7 @@ type follower struct {
 	old, next  *Atlas
 	work       int // that is left
 	membership store.Cells
-	stale      map[uint32]bool // the nodes whose vectors may differ, and whether their ids or edges may too
+	stale      map[uint32]bool // the nodes whose vectors may differ, and whether their records or edges may too
 }
 
 func (f *follower) stopped() bool { return f.work < 0 || f.View.Stopped(f.ctx) }
@@ -136,7 +136,7 @@ func (f *follower) outdateAround(node uint32) {
 
 func (f *follower) exists(node uint32) bool { return f.membership.At(node) != csr.None }
 
-// findUntouched is find, for a node whose id and edges are still as the old atlas has them.
+// findUntouched is find, for a node whose record and edges are still as the old atlas has them.
 func (f *follower) findUntouched(node uint32) (*region, int) {
 	if f.stale[node] {
 		return nil, 0
@@ -207,9 +207,9 @@ func (f *follower) restoreNode(n *restored) bool {
 	}
 	g, i := f.findUntouched(n.node)
 	if g != nil {
-		n.id = g.id(i)
+		n.text = append(n.text[:0], g.text(i)...)
 	} else {
-		n.id = f.ID(n.node)
+		n.text = appendText(n.text[:0], f.View.Node(n.node), f.old.detail.kept)
 	}
 	f.read(n.node, g, i)
 	n.edges, f.work = f.edges, f.work-len(f.edges.IDs)

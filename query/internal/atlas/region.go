@@ -12,22 +12,22 @@ import (
 type region struct {
 	codes
 	entries []entry
-	ids     []byte
+	texts   []byte   // for each node what appendText gives
 	details []uint32 // for each node nothing, or a form and then what that says
 	scale   float32  // the greatest
 }
 
-type entry struct{ node, idEnd, detailEnd uint32 }
+type entry struct{ node, textEnd, detailEnd uint32 }
 
 // Reading a node's edges from the database costs more than all the rest of a search for it. So an atlas that has
-// room keeps what gives the exact vector: a short list of edges, or else the vector itself.
+// room keeps what gives the exact vector: a short list of edges, or else the vector itself. It keeps what filters read too.
 const (
 	plainList    = iota // the neighbours
 	weightedList        // the neighbours, and then the two halves of each weight
 	wholeVector
 )
 
-// A detail says what an atlas keeps of a node beside its code.
+// A detail says what an atlas keeps of a node beside its code and its id.
 type detail struct {
 	kept        bool
 	longestList int // a node with more edges has its vector kept
@@ -47,7 +47,7 @@ func (d detail) words(edges, dim int, weighted bool) int {
 // A restored node is what a region takes in.
 type restored struct {
 	node   uint32
-	id     string
+	text   []byte
 	edges  store.List
 	vector []float32
 }
@@ -69,8 +69,8 @@ func (g *region) add(n *restored, origin []float32, d detail) {
 	default:
 		g.details = append(append(g.details, plainList), n.edges.IDs...)
 	}
-	g.ids = append(g.ids, n.id...)
-	g.entries = append(g.entries, entry{n.node, uint32(len(g.ids)), uint32(len(g.details))})
+	g.texts = append(g.texts, n.text...)
+	g.entries = append(g.entries, entry{n.node, uint32(len(g.texts)), uint32(len(g.details))})
 	g.codes.add(dense.Normalize(n.vector), origin)
 }
 
@@ -81,9 +81,9 @@ func (g *region) addPart(other *region, lo, hi int) {
 	}
 	start, end := other.start(lo), other.entries[hi-1]
 	for _, e := range other.entries[lo:hi] {
-		g.entries = append(g.entries, entry{e.node, e.idEnd - start.idEnd + uint32(len(g.ids)), e.detailEnd - start.detailEnd + uint32(len(g.details))})
+		g.entries = append(g.entries, entry{e.node, e.textEnd - start.textEnd + uint32(len(g.texts)), e.detailEnd - start.detailEnd + uint32(len(g.details))})
 	}
-	g.ids, g.details = append(g.ids, other.ids[start.idEnd:end.idEnd]...), append(g.details, other.details[start.detailEnd:end.detailEnd]...)
+	g.texts, g.details = append(g.texts, other.texts[start.textEnd:end.textEnd]...), append(g.details, other.details[start.detailEnd:end.detailEnd]...)
 	g.addAll(other.part(lo, hi))
 }
 
@@ -91,7 +91,7 @@ func (g *region) addPart(other *region, lo, hi int) {
 func (g *region) finish() *region {
 	done := &region{
 		codes:   codes{take(&g.steps), take(&g.scales), take(&g.biases)},
-		entries: take(&g.entries), ids: take(&g.ids), details: take(&g.details),
+		entries: take(&g.entries), texts: take(&g.texts), details: take(&g.details),
 	}
 	if len(done.scales) > 0 {
 		done.scale = slices.Max(done.scales)
@@ -106,10 +106,10 @@ func take[T any](list *[]T) []T {
 }
 
 func (g *region) bytes() int {
-	return cap(g.steps) + cap(g.ids) + 4*(cap(g.scales)+cap(g.biases)+3*cap(g.entries)+cap(g.details))
+	return cap(g.steps) + cap(g.texts) + 4*(cap(g.scales)+cap(g.biases)+3*cap(g.entries)+cap(g.details))
 }
 
-// start returns where the id and the detail of a node begin.
+// start returns where the text and the detail of a node begin.
 func (g *region) start(i int) entry {
 	if i == 0 {
 		return entry{}
@@ -117,7 +117,7 @@ func (g *region) start(i int) entry {
 	return g.entries[i-1]
 }
 
-func (g *region) id(i int) string { return string(g.ids[g.start(i).idEnd:g.entries[i].idEnd]) }
+func (g *region) text(i int) []byte { return g.texts[g.start(i).textEnd:g.entries[i].textEnd] }
 
 func (g *region) detail(i int) []uint32 {
 	return g.details[g.start(i).detailEnd:g.entries[i].detailEnd]

@@ -9,12 +9,13 @@ import (
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/simd"
 	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/store"
 )
 
 const (
 	// A search ends once basePatience nodes in a row, and patiencePerHit more for each hit wanted, fall short of its
 	// hits, in leastIdleRegions regions or more. These trade time for recall, which docs/search.md measures.
-	basePatience, patiencePerHit, leastIdleRegions = 1500, 10, 4
+	basePatience, patiencePerHit, leastIdleRegions = 2500, 10, 6
 
 	// Where the last hit has a lower cosine than faint, the centres say little, and a search has faintPatience times as much.
 	faint, faintPatience = 0.5, 8
@@ -32,15 +33,13 @@ type Question struct {
 	Vector []float32
 	Skip   uint32 // a node that is left out
 	K      int
-	Floor  float64                // the least score
-	Keep   func(node uint32) bool // nil keeps all
-	// MostRejected is how many nodes Keep may turn down before the search gives up.
-	MostRejected int
+	Floor  float64                                   // the least score
+	Keep   func(number uint32, node store.Node) bool // nil keeps all
 }
 
 // Search calls found with the exact cosines of the nodes that it finds to be among the K best, and of a few more.
-// It reports false if it gave up. The atlas must describe the reader.
-func (a *Atlas) Search(ctx context.Context, r *model.Reader, q *Question, found func(id string, cosine float64)) bool {
+// It returns how many nodes Keep turned down. The atlas must describe the reader.
+func (a *Atlas) Search(ctx context.Context, r *model.Reader, q *Question, found func(id string, cosine float64)) (rejected int) {
 	s := searchers.Get().(*searcher)
 	defer s.release()
 	s.begin(a, r, q)
@@ -52,12 +51,9 @@ func (a *Atlas) Search(ctx context.Context, r *model.Reader, q *Question, found 
 		if idle, idleRegions = idle+len(a.regions[number].entries), idleRegions+1; s.open(ctx, number) {
 			idle, idleRegions = 0, 0
 		}
-		if s.rejected > q.MostRejected {
-			return false
-		}
 	}
 	s.rescore(ctx, found)
-	return s.rejected <= q.MostRejected
+	return s.rejected
 }
 
 type searcher struct {
@@ -169,7 +165,12 @@ func (s *searcher) filter(ctx context.Context, first int) (better bool) {
 }
 
 func (s *searcher) keeps(ctx context.Context, c candidate) bool {
-	if s.rejected <= s.MostRejected && !s.View.Stopped(ctx) && s.Keep(s.regions[c.region].entries[c.i].node) {
+	g, i := s.regions[c.region], int(c.i)
+	number, node := g.entries[i].node, nodeOf(g.text(i))
+	if !s.detail.kept {
+		node = s.View.Node(number)
+	}
+	if !s.View.Stopped(ctx) && s.Keep(number, node) {
 		return true
 	}
 	s.rejected++
@@ -208,7 +209,7 @@ func (s *searcher) rescore(ctx context.Context, found func(id string, cosine flo
 		if g, i := s.regions[c.region], int(c.i); s.exact(g, i, s.vector) {
 			cosine := dense.Cosine(s.Question.Vector, s.vector)
 			s.top.offer(float32(cosine))
-			found(g.id(i), cosine)
+			found(idOf(g.text(i)), cosine)
 		}
 	}
 }

@@ -12,15 +12,25 @@ import (
 // lookUpGrain is how many searches of a batch are worth a goroutine.
 const lookUpGrain = 16
 
-// lookUp returns the hits in an atlas. Like walk, it gives up if the filters turn down too many nodes.
-func lookUp(ctx context.Context, r *model.Reader, a *atlas.Atlas, q *Criteria, t Target) (hits []Hit, finished bool) {
-	question := atlas.Question{Vector: t.Vector, Skip: t.Node, K: q.K, Floor: q.Floor, MostRejected: mostVisited(r)}
-	if q.Keep != nil {
-		question.Keep = func(node uint32) bool { return q.Keep(node, r.View.Node(node)) }
-	}
+// lookUp returns the hits in an atlas, and how many nodes the filters turned down.
+func lookUp(ctx context.Context, r *model.Reader, a *atlas.Atlas, q *Criteria, t Target) (hits []Hit, rejected int) {
+	question := atlas.Question{Vector: t.Vector, Skip: t.Node, K: q.K, Floor: q.Floor, Keep: q.Keep}
 	best := Ranking{K: q.K, Floor: q.Floor}
-	finished = a.Search(ctx, r, &question, func(id string, cosine float64) { best.Offer(Hit{id, cosine}) })
-	return best.Best(), finished
+	rejected = a.Search(ctx, r, &question, func(id string, cosine float64) { best.Offer(Hit{id, cosine}) })
+	return best.Best(), rejected
+}
+
+// lookUpEach fills hits for the chosen targets in turn, and returns those that it leaves to a scan. A scan asks
+// the filters about each node only once, which is quicker for many targets if the filters turn down most.
+func lookUpEach(ctx context.Context, r *model.Reader, a *atlas.Atlas, q *Criteria, targets []Target, chosen []int, hits [][]Hit) (left []int) {
+	for ; len(chosen) > 0 && !r.View.Stopped(ctx); chosen = chosen[1:] {
+		var rejected int
+		hits[chosen[0]], rejected = lookUp(ctx, r, a, q, targets[chosen[0]])
+		if rejected > mostVisited(r) && len(chosen) > scanShare*r.View.Head().Nodes/rejected {
+			return chosen[1:]
+		}
+	}
+	return nil
 }
 
 // lookUpAll fills hits for the chosen targets on several goroutines, on which no filter may be called.

@@ -37,27 +37,30 @@ func Nearest(ctx context.Context, r *model.Reader, cache Cache, q *Criteria, tar
 		}
 	}
 	if !q.Exact && q.K <= mostVisited(r) {
-		var search func(Target) ([]Hit, bool)
 		switch a := cache.atlases.atlasFor(ctx, cache.graph, r, len(left)); {
 		case a != nil && q.Keep == nil && len(left) > lookUpGrain:
 			return lookUpAll(ctx, r, a, q, targets, left, hits)
 		case a != nil:
-			search = func(t Target) ([]Hit, bool) { return lookUp(ctx, r, a, q, t) }
+			left = lookUpEach(ctx, r, a, q, targets, left, hits)
 		case r.ReadsOneStep():
-			search = func(t Target) ([]Hit, bool) { return walk(ctx, r, cache, q, t) }
-		}
-		for search != nil && len(left) > 0 && !r.View.Stopped(ctx) {
-			var finished bool
-			if hits[left[0]], finished = search(targets[left[0]]); !finished {
-				break // a filter that defeats one search would defeat the rest
-			}
-			left = left[1:]
+			left = walkEach(ctx, r, cache, q, targets, left, hits)
 		}
 	}
 	if len(left) == 0 || r.View.Stopped(ctx) {
 		return nil
 	}
 	return scan(ctx, r, q, targets, left, hits)
+}
+
+// walkEach fills hits for the chosen targets in turn, and returns those that it leaves to a scan.
+func walkEach(ctx context.Context, r *model.Reader, cache Cache, q *Criteria, targets []Target, chosen []int, hits [][]Hit) (left []int) {
+	for i, at := range chosen {
+		var finished bool
+		if hits[at], finished = walk(ctx, r, cache, q, targets[at]); !finished || r.View.Stopped(ctx) {
+			return chosen[i:] // a filter that defeats one walk would defeat the rest
+		}
+	}
+	return nil
 }
 
 // mostVisited returns how many nodes a search may read one at a time before a scan would have been quicker.

@@ -18,6 +18,8 @@ const (
 	// walkWork is what a walk is taken to cost, in package atlas's units: between one with warm caches and one without.
 	// A search will also spend this much on bringing an atlas up to date.
 	walkWork = 1 << 18
+	// A walk in a small graph costs less than that, so no atlas is taken to cost under leastWalks of them.
+	leastWalks = 8
 	// atlasShare is the part of the application's cache budget that all atlases may take.
 	atlasShare = 2
 	// mostShelves bounds the models whose searches are counted. Past it the one unused for longest is forgotten.
@@ -68,7 +70,7 @@ type plan struct{ work, trailBytes, atlasBytes int }
 // atlasFor returns the atlas for this many searches of a reader, or nil if they must do without.
 // It waits for one to be made only if these searches alone would cost more.
 func (s *shelves) atlasFor(ctx context.Context, graph string, r *model.Reader, searches int) *atlas.Atlas {
-	p := plan{work: max(atlas.BuildWork(r.View.Head()), 2*walkWork), trailBytes: atlas.LeastBytes(r)/trailShare + leastTrail}
+	p := plan{work: max(atlas.BuildWork(r.View.Head()), leastWalks*walkWork), trailBytes: atlas.LeastBytes(r)/trailShare + leastTrail}
 	if p.atlasBytes = s.limit - p.trailBytes; !r.ReadsLittle() || searches == 0 || !atlas.MayFit(r, p.atlasBytes) {
 		return nil
 	}
@@ -80,7 +82,10 @@ func (s *shelves) atlasFor(ctx context.Context, graph string, r *model.Reader, s
 		if earned < p.work {
 			return nil
 		}
-		a, _ := atlas.Build(ctx, r, p.atlasBytes) // the view keeps any error that a walk would meet too
+		a, err := atlas.Build(ctx, r, p.atlasBytes) // a walk will meet any error that matters
+		if err == nil {
+			preload(ctx, r)
+		}
 		return a
 	}
 	h := s.visit(shelfName{graph, r.Model.Settings.Model}, earned, p)
@@ -198,7 +203,14 @@ func (s *shelves) renew(h *shelf, r *model.Reader, old *atlas.Atlas, p plan) {
 	h.atlas, h.behind, h.job, h.credit = a, false, nil, h.credit-spent
 	s.fit()
 	s.mu.Unlock()
-	if a != nil && old == nil && r.ReadsOneStep() { // the store's cache has now made room for the atlas
+	if a != nil && old == nil { // the store's cache has now made room for the atlas
+		preload(ctx, r)
+	}
+}
+
+// preload caches the rows from which an atlas restores its hits.
+func preload(ctx context.Context, r *model.Reader) {
+	if r.ReadsOneStep() {
 		r.Model.Rows(r.View).Preload(ctx, r.Model.SummaryRecord(r.View).Supernodes)
 	}
 }

@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -33,8 +34,8 @@ func TestAnAtlasIsMadeOnceSearchesGoOnAndOutlastsWrites(t *testing.T) {
 			}
 		}
 	}
-	if expect(t.Context(), "at first", false); borrowed.Load() != 0 {
-		t.Errorf("one search has taken %d bytes", borrowed.Load())
+	if expect(t.Context(), "at first", make([]bool, leastWalks-1)...); borrowed.Load() != 0 {
+		t.Errorf("a few searches have taken %d bytes", borrowed.Load())
 	}
 	expect(t.Context(), "later", false, true, true)
 	g.write(func(w *store.Writer) { w.SetEdge(1, 2000, 3) })
@@ -52,6 +53,7 @@ func TestAnAtlasIsMadeOnceSearchesGoOnAndOutlastsWrites(t *testing.T) {
 	if a := caches.atlases.atlasFor(t.Context(), "g", old, 1); a == nil || !a.Describes(old) || !caches.atlases.all[shelfName{"g", "netmf"}].atlas.Describes(g.reader()) {
 		t.Error("an older snapshot has no atlas of its own, or has set back the shelf's")
 	}
+	expect(t.Context(), "in steady use", slices.Repeat([]bool{true}, leastWalks)...)
 	g.train()
 	expect(t.Context(), "after a training", false, true)
 	if caches.Forget("g", ""); borrowed.Load() != 0 {
