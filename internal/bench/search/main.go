@@ -3,7 +3,7 @@
 //	go run ./internal/bench/search [-labels FILE] recall EDGES   recall@10 against the exact search
 //	go run ./internal/bench/search copies EDGES                  how often a near copy of a node finds it
 //	go run ./internal/bench/search [-any] links EDGES            hidden edges found, beside Adamic-Adar
-//	go run ./internal/bench/search [-nodes N] scale DIR          time and memory beside a scan, on a generated graph
+//	go run ./internal/bench/search [-edges FILE] speed DIR       time and memory beside a release and hnswlib
 package main
 
 import (
@@ -13,6 +13,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime/pprof"
+	"strings"
 
 	"github.com/gelsumm/gelsumm/query"
 	"github.com/gelsumm/gelsumm/query/graphio"
@@ -25,8 +26,12 @@ var (
 	queries  = flag.Int("queries", 1000, "the most nodes to search from")
 	anyEdges = flag.Bool("any", false, "links: hide any edges, even if components then fall apart")
 	labels   = flag.String("labels", "", "recall: a `file` of labels to filter by")
-	nodes    = flag.Int("nodes", 1_000_000, "scale: nodes, if the folder holds no graph yet")
-	peer     = flag.String("python", "", "scale: a Python `program` with hnswlib, to measure that too")
+	nodes    = flag.Int("nodes", 1_000_000, "speed: the nodes of the graph to generate, if the folder holds none yet")
+	edgeFile = flag.String("edges", "", "speed: a `file` of edges to import in its place")
+	kinds    = flag.String("kinds", "", "the `kinds` of the edges' two ends, such as user,item")
+	cache    = flag.Int("cache", 0, "recall: the database's CacheBytes; with too few for an atlas, every search walks")
+	release  = flag.String("release", "", "speed: the `folder` of an earlier release's source, to measure that too")
+	peer     = flag.String("python", "", "speed: a Python `program` with hnswlib, to measure that too")
 	profile  = flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 
 	ctx = context.Background()
@@ -34,9 +39,9 @@ var (
 
 func main() {
 	flag.Parse()
-	study := map[string]func(string){"recall": recall, "copies": copies, "links": links, "scale": scale}[flag.Arg(0)]
+	study := map[string]func(string){"recall": recall, "copies": copies, "links": links, "speed": speed}[flag.Arg(0)]
 	if study == nil || flag.NArg() != 2 {
-		log.Fatal("usage: search [flags] recall EDGES | copies EDGES | links EDGES | scale DIR")
+		log.Fatal("usage: search [flags] recall EDGES | copies EDGES | links EDGES | speed DIR")
 	}
 	if *profile != "" {
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))
@@ -47,15 +52,20 @@ func main() {
 
 // load returns a database in memory with the edges of a file, and the labels if any are given.
 func load(path string) *query.DB {
-	db := must(query.Open("", &query.Options{InMemory: true, Refresh: query.RefreshOnRequest}))
+	db := must(query.Open("", &query.Options{InMemory: true, Refresh: query.RefreshOnRequest, CacheBytes: *cache}))
 	must(db.Import(ctx, func(l *query.Loader) error {
-		must(graphio.ReadEdges(ctx, must(os.Open(path)), l, graphio.Options{}))
+		readEdges(path, l)
 		if *labels != "" {
 			must(graphio.ReadLabels(ctx, must(os.Open(*labels)), l, graphio.Options{}))
 		}
 		return nil
 	}, nil))
 	return db
+}
+
+func readEdges(path string, l *query.Loader) {
+	options := graphio.Options{Kinds: strings.FieldsFunc(*kinds, func(r rune) bool { return r == ',' })}
+	must(graphio.ReadEdges(ctx, must(os.Open(path)), l, options))
 }
 
 func shuffled[T any](all []T) []T {
