@@ -204,6 +204,8 @@ func (in *input) findEndColumns(t *table.Table, names []string, c *edgeColumns, 
 		}
 	}
 	switch {
+	case (c.target == absent || c.source == absent) && extension(in.Name) == "json" && t.Delimiter != 0:
+		return errors.New("not JSON, which starts with { or [; remove any comment or other text around it")
 	case c.target == absent || c.source == absent:
 		in.skipToFirstRow(t)
 		return errors.New("the rows have one field, and an edge needs two; set --delimiter, or give a list of nodes to --nodes")

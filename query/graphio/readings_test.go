@@ -100,6 +100,8 @@ func TestClearTablesAreNotQuestioned(t *testing.T) {
 		{name: "roads", text: "start,end,road,town\n1,2,x,p\n2,3,y,q\n", want: "1-2 2-3"},
 		{name: "ids like times", text: "1100000001 1100000002 3\n", want: "1100000001-1100000002:3"},
 		{name: "Spark's names", text: "_c0,_c1,_c2\n1,2,3\n4,5,6\n", want: "1-2 4-5"},
+		{name: "a matrix under a title", text: "Trade,,\n,a,b\na,0,2\nb,0,0\n", want: "a-b:2"},
+		{name: "a comment above JSON", text: "//x\n[]\n", want: "!not JSON", options: Options{Name: "g.json"}},
 		{name: "ratings", text: "10 1 3\n10 2 2\n11 3 5\n", want: "10-1:3 10-2:2 11-3:5"},
 		{name: "names between numbers", text: "1 fig 2\n2 pear 1\n", want: "1-fig:2 2-pear"},
 		{name: "more ids follow", text: "user_id,item_id,shop_id\n1,2,3\n4,2,3\n", want: "1-2 4-2"},

@@ -22,11 +22,8 @@ const maxTitles = 20
 // findHeader counts the title rows at the top, and says whether a header follows them.
 func findHeader(rows [][]string, layout Layout) (titles int, header bool) {
 	if layout.Header != "no" {
-		if IsMatrix(rows[0], rows[1:]) {
-			return 0, true
-		}
 		for i, row := range rows[:min(len(rows), maxTitles)] {
-			if layout.Recognize(row) == Sure && (i == 0 || i+1 < len(rows) && !recurs(row, rows[i+1:])) {
+			if IsMatrix(row, rows[i+1:]) && (i == 0 || row[0] == "") || layout.Recognize(row) == Sure && (i == 0 || i+1 < len(rows) && !recurs(row, rows[i+1:])) {
 				return i, true
 			}
 			if len(row) > 1 && (All(Trimmed(row), IsNumber) || recurs(row[:1], rows[i+1:])) {
