@@ -176,14 +176,14 @@ func (e *endsCheck) beats(r pair, takenAreNamed bool) bool {
 		return false
 	case next && e.countsRows(source):
 		return r.source.whole && r.target.whole || e.joined(r)
-	case r.source != source && r.namesNodes() && source.unique() && len(source.cells) > 1 && !(r.source.unique() && r.target.unique()):
+	case r.source != source && r.namesNodes() && source.unique() && len(source.cells) > 1 && (!r.source.unique() || !r.target.unique()):
 		// The first column names the record, as in review_id,user_id,shop_id.
 		return endsInID(r.source.name) && endsInID(r.target.name) && !among(normal(source.name), nouns) && (next || !target.namesNodes())
 	case takenAreNamed:
 		return false
 	case twins(r) && r.source == target && !e.numbered():
 		return true
-	case twins(r) && !e.numbered() && !(r.source.isRating() && r.target.isRating()):
+	case twins(r) && !e.numbered() && (!r.source.isRating() || !r.target.isRating()):
 		return e.joined(r) && !source.leads(target) || r.source.namesNodes()
 	case r.namesNodes():
 		return !source.namesNodes() && !target.namesNodes() || e.joined(r) || r.source == target && source.repeats() || r.source == source && target.repeats()

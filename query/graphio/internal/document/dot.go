@@ -148,9 +148,10 @@ func (w *dotWalker) statements(statements []ast.Stmt, scope *dotScope) (err erro
 		case *ast.Subgraph:
 			_, err = w.vertex(s, scope)
 		case *ast.AttrStmt:
-			if s.Kind == ast.NodeKind {
+			switch s.Kind {
+			case ast.NodeKind:
 				scope.onNode, err = override(scope.onNode, w.attributes(s.Attrs))
-			} else if s.Kind == ast.EdgeKind {
+			case ast.EdgeKind:
 				scope.onEdge, err = override(scope.onEdge, w.attributes(s.Attrs))
 			}
 		}

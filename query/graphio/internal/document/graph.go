@@ -28,7 +28,7 @@ const (
 
 var errTooDeep = fmt.Errorf("the file is nested deeper than the limit of %d levels", maxDepth)
 
-// An Attribute's Value is a string, a bool, an int64, a float64 or a Compound.
+// An Attribute has a Value that is a string, a bool, an int64, a float64 or a Compound.
 type Attribute struct {
 	Name  string
 	Value any
