@@ -138,11 +138,27 @@ func renumber(group []uint32, sizes []int) (count int) {
 	return count
 }
 
+// rank numbers the clusters by size. A centre that was fitted to supernodes may have drawn no node, and
+// then takes the node that is farthest from its own.
 func (r *Result) rank(k int) {
+	const rounding = 1e-5 // a smaller gap is float32's
 	sizes := make([]int, k)
 	for _, c := range r.Cluster {
 		if c != csr.None {
 			sizes[c]++
+		}
+	}
+	var farthest []uint32
+	if slices.Contains(sizes, 0) {
+		farthest = slices.DeleteFunc(identity(len(r.Cluster)), func(u uint32) bool { return r.Cluster[u] == csr.None || r.Gaps[u] < rounding })
+		slices.SortStableFunc(farthest, func(a, b uint32) int { return cmp.Compare(r.Gaps[b], r.Gaps[a]) })
+	}
+	for c := range sizes {
+		for ; sizes[c] == 0 && len(farthest) > 0; farthest = farthest[1:] {
+			if u := farthest[0]; sizes[r.Cluster[u]] > 1 {
+				sizes[r.Cluster[u]]--
+				r.Cluster[u], r.Gaps[u], sizes[c] = uint32(c), 0, 1
+			}
 		}
 	}
 	r.Sizes = sizes[:renumber(r.Cluster, sizes)]

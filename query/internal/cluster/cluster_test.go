@@ -78,3 +78,11 @@ func TestFindTakesDegenerateGraphsWithEqualVectors(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyClusterTakesTheFarthestNodeThatCanBeSpared(t *testing.T) {
+	r := Result{Cluster: []uint32{1, 1, 1, 3, csr.None}, Gaps: []float32{0, 0.5, 0, 0.9, 1}}
+	r.rank(4)
+	if !slices.Equal(r.Sizes, []int{2, 1, 1}) || !slices.Equal(r.Cluster, []uint32{0, 1, 0, 2, csr.None}) {
+		t.Errorf("got %+v", r)
+	}
+}
