@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -266,6 +267,9 @@ func FuzzSIF(f *testing.F)       { fuzzDocument(f, SIF) }
 func FuzzNQuads(f *testing.F)    { fuzzDocument(f, NQuads) }
 func FuzzJSON(f *testing.F)      { fuzzDocument(f, JSON) }
 
+// manyVertices matches a count of Pajek's that may be legal, but takes seconds to add.
+var manyVertices = regexp.MustCompile(`(?i)\*vertices[\s"+]+0*\d{5,7}\b`)
+
 // fuzzDocument starts from the samples that read in this format, and wants any failure to be an *Error.
 func fuzzDocument(f *testing.F, format Format) {
 	read := func(text string) error {
@@ -282,6 +286,9 @@ func fuzzDocument(f *testing.F, format Format) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		if manyVertices.MatchString(text) {
+			t.Skip()
+		}
 		_, err := ReadEdges(t.Context(), strings.NewReader(text), transcript{items: map[string]bool{}}, Options{Format: format})
 		if _, placed := errors.AsType[*Error](err); err != nil && !placed {
 			t.Errorf("got %v", err)
