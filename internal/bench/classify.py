@@ -2,7 +2,7 @@
 
 Usage: classify.py DATASET VECTORS...
 
-DATASET is a folder with labels.tsv and perhaps split.tsv; each VECTORS is word2vec text.
+DATASET is a folder with labels.tsv and perhaps split.tsv; each VECTORS is word2vec text or npz.
 """
 
 import sys
@@ -32,11 +32,18 @@ def train_and_test(dataset: Path, labelled: pd.Index) -> tuple[pd.Index, pd.Inde
     return mixed[:half], mixed[half:]
 
 
+def read_vectors(path: Path) -> pd.DataFrame:
+    if path.suffix == ".npz":
+        with np.load(path) as file:
+            return pd.DataFrame(file["data"], index=file["IDs"])
+    return pd.read_csv(path, sep=" ", skiprows=1, header=None, index_col=0, dtype={0: str}, keep_default_na=False)
+
+
 def score(dataset: Path, vectors: Path) -> float:
     """Return accuracy in percent; with several labels a node, micro-F1 of as many guesses as it has labels."""
     labels = pairs(find(dataset, "labels.tsv"), "label")
     truth = pd.crosstab(labels["node"], labels["label"]) > 0
-    table = pd.read_csv(vectors, sep=" ", skiprows=1, header=None, index_col=0, dtype={0: str}, keep_default_na=False)
+    table = read_vectors(vectors)
     table = table.div(np.linalg.norm(table, axis=1).clip(1e-30), axis=0)
     train, test = train_and_test(dataset, truth.index)
     seen, unseen = (table.reindex(nodes, fill_value=0).to_numpy() for nodes in (train, test))
