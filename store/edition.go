@@ -2,8 +2,11 @@ package store
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/vmihailenco/msgpack/v5"
 
@@ -16,8 +19,9 @@ type Edition struct {
 	stage  *Stage
 	head   Head
 	exists []bool
-	types  *Types // nil unless PutTypedEdges has been called
-	format uint32 // the least version that can hold it
+	ids    []numberedID // of the nodes put, until putNumbers
+	types  *Types       // nil unless PutTypedEdges has been called
+	format uint32       // the least version that can hold it
 }
 
 // NewEdition starts an edition with node numbers below order.
@@ -35,9 +39,33 @@ func (e *Edition) put(letter byte, number uint32, value []byte, err error) {
 func (e *Edition) PutNode(number uint32, node Node) {
 	value, err := msgpack.Marshal(&node)
 	e.put(nodesTable, number, value, err)
-	e.stage.put(e.stage.keys.text(e.stage.Space.Table(numbersTable), node.ID), encodeNumber(number))
+	var head [8]byte
+	copy(head[:], node.ID)
+	e.ids = append(slices.Grow(e.ids, max(len(e.exists)-e.head.Nodes, 0)), numberedID{binary.BigEndian.Uint64(head[:]), node.ID, number})
 	e.exists[number] = true
 	e.head.Nodes++
+}
+
+type numberedID struct {
+	head   uint64 // the id's first bytes, which settle most comparisons without a cache miss
+	id     string
+	number uint32
+}
+
+// putNumbers stores the table from ids to numbers in key order. Scattered among the nodes, its keys
+// would make every one of Badger's new tables overlap the rest, and be compacted again and again.
+func (e *Edition) putNumbers() {
+	slices.SortFunc(e.ids, func(a, b numberedID) int {
+		if a.head != b.head {
+			return cmp.Compare(a.head, b.head)
+		}
+		return strings.Compare(a.id, b.id)
+	})
+	s := e.stage
+	for _, node := range e.ids {
+		s.put(s.keys.text(s.Space.Table(numbersTable), node.id), encodeNumber(node.number))
+	}
+	e.ids = nil
 }
 
 // Has reports whether a node with this number has been put.
@@ -55,6 +83,7 @@ func (e *Edition) PutFeatures(number uint32, features Features) {
 
 // PutEdges stores all edges, after the nodes. It returns them as LoadGraph will.
 func (e *Edition) PutEdges(g *csr.Graph) Lists {
+	e.putNumbers()
 	edges := Lists{Graph: g, Exists: e.exists}
 	e.stage.PutLists(edgesTable, edges)
 	e.head.Edges = len(edges.Targets) / 2
@@ -77,6 +106,7 @@ func (w *Writer) Replace(e *Edition, edgeChanges float64, nodeChanges int) {
 	} else if !w.Types().Plain() {
 		w.fail(fmt.Errorf("%w: an edition of a graph with edge types needs PutTypedEdges", limits.ErrInvalid))
 	}
+	e.putNumbers()
 	w.Drop(w.Head().Data)
 	w.Adopt(e.stage)
 	head, next := Edit[Head](w, headSlot), e.head

@@ -49,7 +49,10 @@ func (k keyspace) space(s Space) []byte {
 
 func (k keyspace) table(t Table) []byte { return append(k.space(t.space), byte(t.letter)) }
 
-func (k keyspace) text(t Table, text string) []byte { return append(k.table(t), text...) }
+func (k keyspace) text(t Table, text string) []byte {
+	key := append(make([]byte, 0, len(k)+numberedBytes+len(text)), k...)
+	return append(append(binary.BigEndian.AppendUint32(key, uint32(t.space)), byte(t.letter)), text...)
+}
 
 func (k keyspace) numbered(t Table, id uint32) []byte {
 	return k.appendNumbered(make([]byte, 0, len(k)+numberedBytes+4), ref{t, id})
