@@ -33,6 +33,7 @@ type Atlas struct {
 
 	regions []*region
 	places  []*placePage
+	giants  map[uint32]giant
 	detail  detail
 	charted int // the graph's nodes when the chart was made
 	bytes   int

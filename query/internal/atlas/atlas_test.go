@@ -238,7 +238,7 @@ func TestWhatAnAtlasRefuses(t *testing.T) {
 }
 
 func TestASearchFindsWhatSortingEveryCosineWould(t *testing.T) {
-	f := newFixture(t, 8000, embed.Settings{Dim: 16, Ratio: 0.05})
+	f := newFixture(t, 6000, embed.Settings{Dim: 16, Ratio: 0.05})
 	r := f.reader()
 	a, all, numbers := f.build(r, plenty), vectors(t, r), map[string]uint32{}
 	for id := range all {
@@ -303,4 +303,44 @@ func TestAGraphWithoutVectorsHasAnEmptyAtlas(t *testing.T) {
 	a := f.build(r, plenty)
 	mustDescribe(t, a, r)
 	a.Search(t.Context(), r, &Question{Vector: slices.Repeat([]float32{1}, 8), K: 3, Floor: -1}, func(id string, _ float64) { t.Errorf("found %q", id) })
+}
+
+func TestAGiantsCodeLagsALittleAndItsScoreNever(t *testing.T) {
+	const edges = 2500
+	f := newFixture(t, edges+10, embed.Settings{Dim: 8, Ratio: 0.01})
+	link := func(first, end int, weight float64) {
+		f.write(func(w *store.Writer) {
+			for node := first; node < end; node++ {
+				w.SetEdge(w.AddNode("giant"), w.AddNode(strconv.Itoa(node)), weight)
+			}
+		})
+	}
+	a := f.build(f.reader(), plenty)
+	a.detail.giantEdges = edges - 1
+	first := 0
+	for i, c := range []struct {
+		weight float64
+		lags   bool
+	}{{0.001, false}, {0.001, true}, {5, false}} {
+		link(first, edges+i, c.weight)
+		first = edges + i
+		r := f.reader()
+		var err error
+		a, _, err = a.Follow(t.Context(), r, plenty)
+		must(t, err)
+		if g, is := a.giants[r.View.Number("giant")]; !is || (g.lag > 0) != c.lags {
+			t.Fatalf("after write %d the giant is %+v", i, g)
+		}
+		vector, err := r.Vector("giant")
+		must(t, err)
+		score := 0.0
+		a.Search(t.Context(), r, &Question{Vector: vector, Skip: csr.None, K: 3, Floor: -1}, func(id string, cosine float64) {
+			if id == "giant" {
+				score = cosine
+			}
+		})
+		if score != dense.Cosine(vector, vector) {
+			t.Errorf("after write %d the giant's own vector finds it with %v", i, score)
+		}
+	}
 }

@@ -60,6 +60,12 @@ func Build(ctx context.Context, r *model.Reader, limit int) (*Atlas, error) {
 	if err := b.fill(ctx, a); err != nil {
 		return nil, err
 	}
+	a.giants = map[uint32]giant{}
+	for node := range uint32(len(b.IDs)) {
+		if g, is := a.detail.giant(b.Graph.Neighbors(node)); is && a.placeOf(node).region != csr.None {
+			a.giants[node] = g
+		}
+	}
 	a.bytes = len(a.places)*pagePlaces*placeBytes + len(a.regions)*centreBytes(b.Dim)
 	for _, g := range a.regions {
 		a.bytes += g.bytes()
@@ -118,7 +124,7 @@ func (b *builder) holdVectors(ctx context.Context) {
 // chooseDetail returns the most that fits beside the ids in this many bytes.
 func (b *builder) chooseDetail(r *model.Reader, room int) (detail, error) {
 	// A list of this length takes a quarter of its vector's memory, and a few microseconds to restore from.
-	d := detail{longestList: b.Dim / 4}
+	d := detail{longestList: b.Dim / 4, giantEdges: giantEdges}
 	if !r.ReadsOneStep() {
 		d.longestList = -1 // a list would not spare reading the features
 	}

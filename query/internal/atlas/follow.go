@@ -30,6 +30,7 @@ func (a *Atlas) Follow(ctx context.Context, r *model.Reader, work int) (_ *Atlas
 	}
 	next := *a
 	next.mark, next.regions, next.places = r.View.Mark(), slices.Clone(a.regions), slices.Clone(a.places)
+	next.giants = maps.Clone(a.giants)
 	f := &follower{
 		source: source{Reader: r}, ctx: ctx, old: a, next: &next, work: work,
 		membership: index.Membership(r.View, r.Model.Summary), stale: map[uint32]bool{},
@@ -87,7 +88,12 @@ type follower struct {
 func (f *follower) stopped() bool { return f.work < 0 || f.View.Stopped(f.ctx) }
 
 func (f *follower) findStale(touched store.Touched) {
-	for _, node := range slices.Concat(touched.Nodes(), touched.Edges()) {
+	described, linked := touched.Nodes(), touched.Edges()
+	defer f.excuseGiants(len(linked))
+	for _, node := range described {
+		delete(f.next.giants, node) // its text must not lag
+	}
+	for _, node := range slices.Concat(described, linked) {
 		if f.outdate(node); f.work < 0 {
 			return
 		}
@@ -124,13 +130,17 @@ func (f *follower) outdate(node uint32) {
 }
 
 func (f *follower) outdateAround(node uint32) {
+	delete(f.next.giants, node) // its own row and features weigh more than an edge
 	if f.outdate(node); f.stopped() || !f.exists(node) {
 		return
 	}
 	g, i := f.findUntouched(node)
 	f.read(node, g, i)
-	for _, neighbor := range f.edges.IDs {
-		f.outdate(neighbor)
+	for i, neighbor := range f.edges.IDs {
+		if f.outdate(neighbor); f.work < 0 {
+			return
+		}
+		f.lag(neighbor, csr.Weight(f.edges.Weights, i))
 	}
 }
 
@@ -170,7 +180,11 @@ func (f *follower) recode() {
 		if g, i := f.old.find(n.node); g != nil {
 			leavers[from] = append(leavers[from], i)
 		}
+		delete(f.next.giants, n.node)
 		if f.restoreNode(&n) {
+			if g, is := f.old.detail.giant(n.edges.IDs, n.edges.Weights); is {
+				f.next.giants[n.node] = g
+			}
 			copy(unit, n.vector)
 			if to = l.locate(dense.Normalize(unit)); arrivals[to] == nil {
 				arrivals[to] = &region{}

@@ -30,7 +30,8 @@ const (
 // A detail says what an atlas keeps of a node beside its code and its id.
 type detail struct {
 	kept        bool
-	longestList int // a node with more edges has its vector kept
+	longestList int // a node with more edges has its vector kept,
+	giantEdges  int // unless it has more than this
 }
 
 // words returns the most that a node with this many edges adds to a region's details.
@@ -55,7 +56,7 @@ type restored struct {
 // add appends a node, and uses up the memory of its vector.
 func (g *region) add(n *restored, origin []float32, d detail) {
 	switch {
-	case !d.kept:
+	case !d.kept || len(n.edges.IDs) > d.giantEdges:
 	case len(n.edges.IDs) > d.longestList:
 		g.details = append(g.details, wholeVector)
 		for _, x := range n.vector {
