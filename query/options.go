@@ -54,7 +54,7 @@ type Options struct {
 	// embed/gpu lists. A GPU needs that package imported.
 	Device string
 	// CacheBytes bounds the caches of all the database's graphs together; 0 means 512 MiB. They fill
-	// only with what is used. Searches take up to an eighth more.
+	// only with what is used. Searches take up to half of it, and an eighth more.
 	CacheBytes int
 	// MemoryBytes is a budget for importing, training, exporting and exact search; 0 sets none. Work that
 	// is estimated to need more fails early with ErrOverBudget. The caches come on top. To hold Go's

@@ -20,9 +20,10 @@ type Hit struct {
 }
 
 // Similar returns the k other nodes whose vectors have the greatest cosine with this node's, best
-// first, and ties by id. It looks only where the summary leads it, and so may miss a few unless it is
+// first, and ties by id. It looks only where the nearest are likely to be, and so may miss a few unless it is
 // Exact; the scores are always exact. It returns fewer than k only if fewer are found to pass the
-// filters and MinScore.
+// filters and MinScore. Once searches go on, they get much quicker from an index that is built in the background,
+// within CacheBytes, and that follows every write.
 func (db *DB) Similar(ctx context.Context, id string, k int, options ...ReadOption) ([]Hit, error) {
 	hits, err := db.SimilarToEach(ctx, []string{id}, k, options...)
 	return hits[0], err

@@ -17,8 +17,8 @@ func newSimilar(a *app) *cobra.Command {
 		Use:   "similar DB NODE...",
 		Short: "Print the nodes whose vectors are nearest",
 		Long: `Print query<TAB>node<TAB>score, best first; the score is the cosine. A NODE of - reads ids
-from standard input, one a line. The search follows the summary, and may miss a few nodes that
---exact finds.`,
+from standard input, one a line. The search may miss a few nodes that --exact finds. Many nodes in
+one call are much quicker than a call for each.`,
 		Example: `  gelsumm similar db ada
   gelsumm similar db ada bob -k 3 --kind book --min-score 0.5 --json
   gelsumm similar db dune --where 'price < 20 and in_stock' --show title,price

@@ -4,6 +4,7 @@ package search
 import (
 	"context"
 
+	"github.com/gelsumm/gelsumm/query/internal/atlas"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -36,18 +37,21 @@ func Nearest(ctx context.Context, r *model.Reader, cache Cache, q *Criteria, tar
 			left = append(left, i)
 		}
 	}
+	var err error
 	if !q.Exact && q.K <= mostVisited(r) {
-		switch a := cache.atlases.atlasFor(ctx, cache.graph, r, len(left)); {
-		case a != nil && q.Keep == nil && len(left) > lookUpGrain:
-			return lookUpAll(ctx, r, a, q, targets, left, hits)
-		case a != nil:
-			left = lookUpEach(ctx, r, a, q, targets, left, hits)
-		case r.ReadsOneStep():
-			left = walkEach(ctx, r, cache, q, targets, left, hits)
-		}
+		cache.atlases.with(ctx, cache.graph, r, len(left), func(a *atlas.Atlas) {
+			switch {
+			case a != nil && q.Keep == nil && len(left) > lookUpGrain:
+				left, err = nil, lookUpAll(ctx, r, a, q, targets, left, hits)
+			case a != nil:
+				left = lookUpEach(ctx, r, a, q, targets, left, hits)
+			case r.ReadsOneStep():
+				left = walkEach(ctx, r, cache, q, targets, left, hits)
+			}
+		})
 	}
 	if len(left) == 0 || r.View.Stopped(ctx) {
-		return nil
+		return err
 	}
 	return scan(ctx, r, q, targets, left, hits)
 }

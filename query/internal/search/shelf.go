@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/query/internal/atlas"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
@@ -36,7 +37,7 @@ type shelves struct {
 	host  Host
 	limit int // of the bytes of all
 
-	mu    sync.Mutex // guards the rest, and the fields of each shelf
+	mu    sync.Mutex // guards the rest, and the fields of each shelf from atlas on
 	all   map[shelfName]*shelf
 	clock uint64
 }
@@ -47,6 +48,8 @@ type shelfName struct{ graph, model string }
 type shelf struct {
 	name shelfName
 	turn chan struct{} // a lock that one search at a time holds to follow writes, so that the others need not
+	// walks holds a token for each walk beside the job. Without a bound, a busy service would leave that no time.
+	walks chan struct{}
 
 	atlas  *atlas.Atlas  // may be nil
 	behind bool          // the atlas is too far behind for a search to bring it up to date
@@ -67,45 +70,59 @@ func (h *shelf) bytes() int {
 // A plan is what an atlas would take.
 type plan struct{ work, trailBytes, atlasBytes int }
 
-// atlasFor returns the atlas for this many searches of a reader, or nil if they must do without.
-// It waits for one to be made only if these searches alone would cost more.
-func (s *shelves) atlasFor(ctx context.Context, graph string, r *model.Reader, searches int) *atlas.Atlas {
+// with calls search with the atlas for this many searches of a reader, or with nil if they must do without.
+// They wait for one that is being made if they would cost more themselves, or if walks already keep every core busy.
+func (s *shelves) with(ctx context.Context, graph string, r *model.Reader, searches int, search func(*atlas.Atlas)) {
 	p := plan{work: max(atlas.BuildWork(r.View.Head()), leastWalks*walkWork), trailBytes: atlas.LeastBytes(r)/trailShare + leastTrail}
-	if p.atlasBytes = s.limit - p.trailBytes; !r.ReadsLittle() || searches == 0 || !atlas.MayFit(r, p.atlasBytes) {
-		return nil
-	}
+	p.atlasBytes = s.limit - p.trailBytes
 	earned := min(searches, p.work/walkWork+1) * walkWork
 	if !r.ReadsOneStep() {
 		earned = (p.work + 1) / 2 // these searches would share a scan, which loads the graph as well
 	}
-	if r.View.Mark() == (store.Mark{}) { // a connected store sees no commits, so an atlas serves one call
-		if earned < p.work {
-			return nil
-		}
-		a, err := atlas.Build(ctx, r, p.atlasBytes) // a walk will meet any error that matters
-		if err == nil {
-			preload(ctx, r)
-		}
-		return a
+	switch {
+	case !r.ReadsLittle() || searches == 0 || !atlas.MayFit(r, p.atlasBytes):
+		search(nil)
+		return
+	case r.View.Mark() == store.Mark{}:
+		search(forOneCall(ctx, r, earned, p))
+		return
 	}
-	h := s.visit(shelfName{graph, r.Model.Settings.Model}, earned, p)
-	if a := s.follow(ctx, h, r, earned); a != nil {
-		return a
+	h := s.visit(shelfName{graph, r.Model.Settings.Model}, r, earned, p)
+	a := s.follow(ctx, h, r, earned)
+	if a != nil {
+		search(a)
+		return
 	}
-	job := s.start(h, r, p)
-	if job == nil || earned < p.work && r.ReadsOneStep() {
+	if job := s.start(h, r, p); job != nil {
+		walks := h.walks
+		if earned >= p.work || !r.ReadsOneStep() {
+			walks = nil
+		}
+		select {
+		case walks <- struct{}{}:
+			defer func() { <-walks }()
+		case <-job:
+			a = s.follow(ctx, h, r, earned)
+		case <-ctx.Done():
+		}
+	}
+	search(a)
+}
+
+// forOneCall returns an atlas, if it is worth making, in a connected store. That sees no commits, and so can keep none.
+func forOneCall(ctx context.Context, r *model.Reader, earned int, p plan) *atlas.Atlas {
+	if earned < p.work {
 		return nil
 	}
-	select {
-	case <-job:
-		return s.follow(ctx, h, r, earned)
-	case <-ctx.Done():
-		return nil
+	a, err := atlas.Build(ctx, r, p.atlasBytes) // a walk will meet any error that matters
+	if err == nil {
+		preload(ctx, r)
 	}
+	return a
 }
 
 // visit returns a model's shelf, with this much more credit.
-func (s *shelves) visit(name shelfName, credit int, p plan) *shelf {
+func (s *shelves) visit(name shelfName, r *model.Reader, credit int, p plan) *shelf {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	h := s.all[name]
@@ -114,7 +131,7 @@ func (s *shelves) visit(name shelfName, credit int, p plan) *shelf {
 			s.remove(s.leastUsed(0))
 			s.fit()
 		}
-		h = &shelf{name: name, turn: make(chan struct{}, 1)}
+		h = &shelf{name: name, turn: make(chan struct{}, 1), walks: make(chan struct{}, parallel.Threads(r.Env.Threads))}
 		s.all[name] = h
 	}
 	s.clock++

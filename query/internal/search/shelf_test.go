@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/gelsumm/gelsumm/query/internal/atlas"
+	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/schedule"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -20,6 +21,11 @@ func hosted(t *testing.T, cacheBytes int) (*Caches, *atomic.Int64) {
 	return NewCaches(cacheBytes, Host{group, func(bytes int) { borrowed.Store(int64(bytes)) }}), borrowed
 }
 
+func atlasFor(ctx context.Context, caches *Caches, graph string, r *model.Reader, searches int) (given *atlas.Atlas) {
+	caches.atlases.with(ctx, graph, r, searches, func(a *atlas.Atlas) { given = a })
+	return given
+}
+
 func TestAnAtlasIsMadeOnceSearchesGoOnAndOutlastsWrites(t *testing.T) {
 	g := trained(t)
 	caches, borrowed := hosted(t, 0)
@@ -28,7 +34,7 @@ func TestAnAtlasIsMadeOnceSearchesGoOnAndOutlastsWrites(t *testing.T) {
 		t.Helper()
 		for i, has := range want {
 			r := g.reader()
-			a := caches.atlases.atlasFor(ctx, "g", r, 1)
+			a := atlasFor(ctx, caches, "g", r, 1)
 			if caches.atlases.host.Background.Wait(); (a != nil) != has || has && !a.Describes(r) {
 				t.Fatalf("%s, search %d has an atlas: %v", when, i, a != nil)
 			}
@@ -50,7 +56,7 @@ func TestAnAtlasIsMadeOnceSearchesGoOnAndOutlastsWrites(t *testing.T) {
 	old := g.reader()
 	g.write(func(w *store.Writer) { w.RemoveNode(7) })
 	expect(t.Context(), "after a removal", true)
-	if a := caches.atlases.atlasFor(t.Context(), "g", old, 1); a == nil || !a.Describes(old) || !caches.atlases.all[shelfName{"g", "netmf"}].atlas.Describes(g.reader()) {
+	if a := atlasFor(t.Context(), caches, "g", old, 1); a == nil || !a.Describes(old) || !caches.atlases.all[shelfName{"g", "netmf"}].atlas.Describes(g.reader()) {
 		t.Error("an older snapshot has no atlas of its own, or has set back the shelf's")
 	}
 	expect(t.Context(), "in steady use", slices.Repeat([]bool{true}, leastWalks)...)
@@ -67,7 +73,7 @@ func TestAtlasesShareOneBudget(t *testing.T) {
 	for budget, fits := range map[int]bool{1: false, least: false, 4 * least: true, 16 * least: true} {
 		caches, borrowed := hosted(t, budget)
 		for graph := range 5 {
-			a := caches.atlases.atlasFor(t.Context(), strconv.Itoa(graph), r, 100)
+			a := atlasFor(t.Context(), caches, strconv.Itoa(graph), r, 100)
 			if (a != nil) != fits || int(borrowed.Load()) > budget/atlasShare || fits && int(borrowed.Load()) < a.Bytes() {
 				t.Fatalf("with %d bytes, graph %d has an atlas: %v, and %d bytes are borrowed", budget, graph, a != nil, borrowed.Load())
 			}
@@ -75,9 +81,23 @@ func TestAtlasesShareOneBudget(t *testing.T) {
 	}
 	caches, _ := hosted(t, 0)
 	for graph := range 2 * mostShelves {
-		caches.atlases.atlasFor(t.Context(), strconv.Itoa(graph), r, 1)
+		atlasFor(t.Context(), caches, strconv.Itoa(graph), r, 1)
 	}
 	if len(caches.atlases.all) > mostShelves {
 		t.Errorf("there are %d shelves", len(caches.atlases.all))
+	}
+}
+
+func TestSearchesWaitForTheAtlasOnceWalksTakeEveryThread(t *testing.T) {
+	r := trained(t).reader()
+	caches, _ := hosted(t, 0)
+	for range leastWalks - 1 {
+		atlasFor(t.Context(), caches, "g", r, 1)
+	}
+	for range r.Env.Threads {
+		caches.atlases.all[shelfName{"g", "netmf"}].walks <- struct{}{}
+	}
+	if atlasFor(t.Context(), caches, "g", r, 1) == nil {
+		t.Error("one more search walks")
 	}
 }
