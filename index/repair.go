@@ -61,6 +61,7 @@ type repairer struct {
 	sortKeys []uint64   // for each of those edges, its supernode and then its place
 	gathered [2][]float64
 	tried    []uint32
+	fetched  uint32 // means nothing, and keeps the compiler from dropping the reads that add to it
 }
 
 func newRepairer(u *updater) *repairer {
@@ -149,14 +150,7 @@ func (r *repairer) visit(node uint32) {
 	} else if rise := leaving + r.price(); r.unmerged || rise < bestRise {
 		best, bestRise = csr.None, rise
 	}
-	// The candidates hold its neighbours, or nodes that share a neighbour with it.
-	first, edges := r.random.IntN(len(self.Targets)), r.w.EdgeList(node)
-	for _, q := range r.sample(p, func(i int) uint32 {
-		if i < min(candidates/2, len(self.Targets)) {
-			return self.Targets[(first+i)%len(self.Targets)]
-		}
-		return r.supernodeOf(r.pick(r.w.EdgeList(r.pick(edges, node)), node))
-	}) {
+	for _, q := range r.homesFor(node, p, self.Targets) {
 		if rise := leaving + r.score.Enter(self, r.group(q, self.Targets, 1), p, q); rise < bestRise {
 			best, bestRise = q, rise
 		}
@@ -201,13 +195,7 @@ func (r *repairer) tryMerge(p uint32) {
 	}
 	own := r.group(p, superedges.Chunk(0).IDs, 0)
 	best, bestRise := p, r.price()
-	for _, q := range r.sample(p, func(i int) uint32 {
-		q := r.pick(superedges, p)
-		if i%2 > 0 {
-			return r.pick(r.superedges(q), q)
-		}
-		return q
-	}) {
+	for _, q := range r.partnersFor(p) {
 		if rise := r.score.Join(own, r.group(q, own.Targets, 1), p, q); rise < bestRise {
 			best, bestRise = q, rise
 		}
@@ -217,12 +205,52 @@ func (r *repairer) tryMerge(p uint32) {
 	}
 }
 
-// sample returns the distinct supernodes other than p among those that draw gives.
-func (r *repairer) sample(p uint32, draw func(i int) uint32) []uint32 {
+// homesFor returns supernodes that hold a node's neighbours, which are targets, or nodes that share a neighbour
+// with it. Each step is taken for all of them before the next, so that their waits for memory overlap.
+func (r *repairer) homesFor(node, p uint32, targets []uint32) []uint32 {
+	var drawn [candidates]uint32
+	near, first, edges := min(candidates/2, len(targets)), r.random.IntN(len(targets)), r.w.EdgeList(node)
+	for i := range near {
+		drawn[i] = targets[(first+i)%len(targets)]
+	}
+	var lists [candidates]*store.OpenList
+	for i := near; i < candidates; i++ {
+		lists[i] = r.w.EdgeList(r.pick(edges, node))
+	}
+	for i := near; i < candidates; i++ {
+		drawn[i] = r.pick(lists[i], node)
+	}
+	for i := near; i < candidates; i++ {
+		drawn[i] = r.supernodeOf(drawn[i])
+	}
+	return r.distinct(drawn[:], p)
+}
+
+// partnersFor returns supernodes that are one or two steps from p.
+func (r *repairer) partnersFor(p uint32) []uint32 {
+	var drawn [candidates]uint32
+	superedges := r.superedges(p)
+	for i := range drawn {
+		drawn[i] = r.pick(superedges, p)
+	}
+	for i := 1; i < candidates; i += 2 {
+		drawn[i] = r.pick(r.superedges(drawn[i]), drawn[i])
+	}
+	return r.distinct(drawn[:], p)
+}
+
+// distinct returns the drawn supernodes other than p, each once, and starts to fetch their superedges.
+func (r *repairer) distinct(drawn []uint32, p uint32) []uint32 {
 	r.tried = r.tried[:0]
-	for i := 0; i < candidates && !r.unmerged; i++ {
-		if q := draw(i); q != p && !slices.Contains(r.tried, q) {
+	for _, q := range drawn {
+		if q != p && !r.unmerged && !slices.Contains(r.tried, q) {
 			r.tried = append(r.tried, q)
+		}
+	}
+	for _, q := range r.tried {
+		if l := r.superedges(q); l.Chunks() == 1 && len(l.Chunk(0).IDs) > 0 {
+			ids := l.Chunk(0).IDs
+			r.fetched += ids[len(ids)/2]
 		}
 	}
 	return r.tried

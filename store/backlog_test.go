@@ -144,9 +144,9 @@ func TestATableIsReadAheadAsTheTransactionHasIt(t *testing.T) {
 		w.RemoveNode(w.Number("999"))
 		w.SetEdge(w.Number("998"), w.AddNode("new"), 2)
 		for leaf := range 2 * leastMisses {
-			w.EdgeList(w.Number(fmt.Sprint(leaf)))
+			w.EdgeList(w.Number(fmt.Sprint(500 + leaf)))
 		}
-		if len(w.numbers) != 1001 || w.lists.get(ref{w.table(edgesTable), w.Number("900")}) == nil {
+		if len(w.numbers) != 1001 || !w.useOf(w.table(edgesTable)).has(w.Number("400")) {
 			t.Errorf("the tables were not read: %d numbers are cached", len(w.numbers))
 		}
 		if _, known := w.numbers["999"]; known || w.Weight(w.Number("998"), w.Number("new")) != 2 {

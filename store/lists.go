@@ -40,12 +40,14 @@ func (v *View) listTotals(t Table, id uint32) (length int, sum float64) {
 
 // readHead reads a list's own key into whichever of short and long it holds.
 func (v *View) readHead(at ref, short *List, long *directory) bool {
-	return v.get(v.graph.keys.numbered(at.table, at.id), func(value []byte) error {
-		if holdsDirectory(value) {
-			return long.decode(value)
-		}
-		return short.decode(value)
-	})
+	return v.get(v.graph.keys.numbered(at.table, at.id), func(value []byte) error { return decodeHead(value, short, long) })
+}
+
+func decodeHead(value []byte, short *List, long *directory) error {
+	if holdsDirectory(value) {
+		return long.decode(value)
+	}
+	return short.decode(value)
 }
 
 func (v *View) readChunk(at ref, floor uint32, into *List) {

@@ -139,7 +139,7 @@ func (v *View) Number(id string) uint32 {
 	} else if w != nil {
 		w.remember(id, number)
 	}
-	if w != nil && w.missed(head.Data.Table(numbersTable), head.Nodes, len(id)+numberOverhead) {
+	if w != nil && w.missed(w.useOf(head.Data.Table(numbersTable)), head.Nodes, len(id)+numberOverhead) {
 		w.readNumbers()
 	}
 	return number

@@ -8,19 +8,21 @@ import (
 // An OpenList is a list as a transaction reads and changes it. It loads chunks as they are needed,
 // so a change to a hub costs about as much as any other. It is valid until the transaction ends.
 type OpenList struct {
+	// Repairing a summary waits mostly for memory. So what it reads comes first, in a struct of three
+	// cache lines, and the one chunk that most lists have lies in the struct itself.
+	directory
+	only    chunk
+	onlyRef [1]*chunk
+	chunks  []*chunk // parallel to floors; nil until loaded
+
 	writer *Writer
 	at     ref
-	directory
-	chunks []*chunk // parallel to floors; nil until loaded
 	exists bool
 
 	dirty   bool
-	chunked bool     // stored with a directory
-	retired []uint32 // floors of chunks to delete
-
-	// Most lists are one chunk, which lies here so that they take one allocation less and one cache miss.
-	only    chunk
-	onlyRef [1]*chunk
+	stored  bool      // it existed when it was last read or flushed
+	chunked bool      // stored with a directory
+	retired *[]uint32 // floors of chunks to delete
 }
 
 type chunk struct {
@@ -30,14 +32,14 @@ type chunk struct {
 
 // Rough sizes in memory, for the writer's cache.
 const (
-	listOverhead = 232
+	listOverhead = 192
 	entryBytes   = 16
 )
 
 // bytes returns about how much memory the entries take.
 func (l *List) bytes() int { return 4*cap(l.IDs) + 8*cap(l.Weights) + 4*cap(l.Counts) }
 
-// oneFloor is the floors of every list of one chunk. It has no room to spare, so nothing is ever inserted in place.
+// oneFloor is the floors of every list whose chunk is its field only. It has no room to spare, so nothing is ever inserted in place.
 var oneFloor = []uint32{0}
 
 // List opens a list, which is empty if it does not exist.
@@ -46,10 +48,9 @@ func (w *Writer) List(t Table, id uint32) *OpenList {
 		return l
 	}
 	l := &OpenList{writer: w, at: ref{t, id}}
-	l.exists = w.readHead(l.at, &l.only.List, &l.directory)
-	if bytes := w.cacheList(l); l.exists && w.missed(t, int(id)+1, bytes) {
-		w.readLists(t)
-	}
+	l.exists = w.readList(l)
+	l.stored = l.exists
+	w.cacheList(l)
 	return l
 }
 
@@ -63,16 +64,14 @@ func (w *Writer) NewList(t Table, id uint32) {
 	l.Create()
 }
 
-// cacheList completes a list whose own key has been read, and returns the bytes that it takes.
-func (w *Writer) cacheList(l *OpenList) (bytes int) {
+// cacheList completes a list whose own key has been read.
+func (w *Writer) cacheList(l *OpenList) {
 	if l.chunked = l.floors != nil && w.err == nil; l.chunked {
 		l.chunks = make([]*chunk, len(l.floors))
 	} else {
 		l.useOnly()
 	}
-	bytes = listOverhead + l.only.bytes() + entryBytes*(len(l.floors)-1)
-	w.cached += bytes + w.lists.set(l.at, l)
-	return bytes
+	w.cached += listOverhead + l.only.bytes() + entryBytes*(len(l.floors)-1) + w.lists.set(l.at, l)
 }
 
 func (l *OpenList) useOnly() {
@@ -87,12 +86,19 @@ func (l *OpenList) Len() int { return l.length }
 func (l *OpenList) Sum() float64 { return l.sum }
 
 // Chunks returns the number of chunks, which is at least 1.
-func (l *OpenList) Chunks() int { return len(l.chunks) }
+func (l *OpenList) Chunks() int { return len(l.floors) }
 
 // Chunk returns the entries of chunk i, which are valid until the list changes.
 func (l *OpenList) Chunk(i int) *List { return &l.chunk(i).List }
 
 func (l *OpenList) chunk(i int) *chunk {
+	if &l.floors[0] == &oneFloor[0] {
+		return &l.only
+	}
+	return l.load(i)
+}
+
+func (l *OpenList) load(i int) *chunk {
 	if l.chunks[i] == nil {
 		l.chunks[i] = &chunk{}
 		l.writer.readChunk(l.at, l.floors[i], &l.chunks[i].List)
@@ -113,14 +119,24 @@ func (l *OpenList) locate(id uint32) (chunkIndex, i int, found bool) {
 	if len(l.floors) > 1 {
 		chunkIndex = l.chunkOf(id)
 	}
-	i, found = slices.BinarySearch(l.chunk(chunkIndex).IDs, id)
-	return chunkIndex, i, found
+	ids := l.chunk(chunkIndex).IDs
+	i = countBelow(ids, id)
+	return chunkIndex, i, i < len(ids) && ids[i] == id
+}
+
+// countBelow is a binary search without branches, which the processor would guess wrong half of the time.
+func countBelow(ids []uint32, id uint32) (count int) {
+	for left := len(ids); left > 0; left /= 2 {
+		below := int((int64(ids[count+left/2]) - int64(id)) >> 63) // all ones if so
+		count += below & (left - left/2)
+	}
+	return count
 }
 
 // Find returns the entry for id, or zeros.
 func (l *OpenList) Find(id uint32) (weight float64, count uint32) {
 	if chunkIndex, i, found := l.locate(id); found {
-		return l.chunks[chunkIndex].At(i)
+		return l.chunk(chunkIndex).At(i)
 	}
 	return 0, 0
 }
@@ -131,7 +147,7 @@ func (l *OpenList) Set(id uint32, weight float64, count uint32) {
 	if !found && count == 0 {
 		return
 	}
-	c, before := l.chunks[chunkIndex], l.sum
+	c, before := l.chunk(chunkIndex), l.sum
 	l.Create()
 	c.dirty = true
 	if !found {
@@ -199,7 +215,7 @@ func (c *chunk) remove(i int) {
 
 // rebalance halves a chunk that is too long, and retires one that is empty.
 func (l *OpenList) rebalance(i int) {
-	switch c := l.chunks[i]; {
+	switch c := l.chunk(i); {
 	case len(c.IDs) > maxChunk:
 		upper, half := &chunk{dirty: true}, c.slice(maxChunk/2, len(c.IDs))
 		upper.add(&half)
@@ -211,9 +227,16 @@ func (l *OpenList) rebalance(i int) {
 			l.chunks[0] = l.chunk(1)
 			l.chunks[0].dirty = true
 		}
-		l.retired = append(l.retired, l.floors[gone])
+		l.retire(l.floors[gone])
 		l.chunks, l.floors = slices.Delete(l.chunks, gone, gone+1), slices.Delete(l.floors, gone, gone+1)
 	}
+}
+
+func (l *OpenList) retire(floor uint32) {
+	if l.retired == nil {
+		l.retired = new([]uint32)
+	}
+	*l.retired = append(*l.retired, floor)
 }
 
 // Create makes the list exist, even if it is empty.
@@ -229,18 +252,26 @@ func (l *OpenList) Create() {
 func (l *OpenList) Delete() {
 	l.Create()
 	l.exists = false
-	l.retired = append(l.retired, l.floors[1:]...)
+	for _, floor := range l.floors[1:] {
+		l.retire(floor)
+	}
 	l.only = chunk{}
 	l.useOnly()
 }
 
 // flush encodes the list's changes into memory, and puts them in values.
 func (l *OpenList) flush(values *valueSet, memory *slab) {
+	if !l.exists && !l.stored { // as the supernode of a new node, which joins another at once
+		l.dirty, l.retired = false, nil
+		return
+	}
 	keys := l.writer.graph.keys
 	put := func(floor uint32, value []byte) { values.put(keys.part(l.at.table, l.at.id, floor), value) }
 	encode := func(c *chunk) []byte { return memory.keep(c.appendTo(memory.room(c.mostBytes()))) }
-	for _, floor := range l.retired {
-		put(floor, nil)
+	if l.retired != nil {
+		for _, floor := range *l.retired {
+			put(floor, nil)
+		}
 	}
 	var head []byte
 	switch {
@@ -259,5 +290,5 @@ func (l *OpenList) flush(values *valueSet, memory *slab) {
 		put(0, nil)
 	}
 	values.put(memory.keep(keys.appendNumbered(memory.room(len(keys)+numberedBytes), l.at)), head)
-	l.dirty, l.chunked, l.retired = false, len(l.chunks) > 1, nil
+	l.dirty, l.stored, l.chunked, l.retired = false, l.exists, len(l.chunks) > 1, nil
 }

@@ -3,45 +3,75 @@ package store
 import (
 	"context"
 	"encoding/binary"
+	"maps"
 )
 
-// A scan reads a key for about a sixth of the cost of looking it up. So a writer that has looked up
+// A scan reads a key for about a sixteenth of the cost of looking it up. So a writer that has looked up
 // enough of a table to have paid for a scan reads the rest into its cache, if that has room. Only a large
 // transaction does so, since the writers behind it wait.
+//
+// Lists are kept as they are stored, which is far smaller than open, and of rows only that they exist.
+// That copy stays true because a value leaves it for good when a transaction opens the list or sets the row.
 const (
-	scanShare     = 12  // a table is read once one in this many of its keys has been looked up,
-	scanShareOnce = 32  // one in this many of them by the running transaction,
+	scanShare     = 16  // a table is read once one in this many of its keys has been looked up,
+	scanShareOnce = 64  // one in this many of them by the running transaction,
 	leastMisses   = 128 // and no fewer than this
 )
 
-// misses counts the lookups in one table since the writer's cache was emptied.
-type misses struct {
-	table       Table
-	count, mine int // mine were by the running transaction
-	bytes       int // that they added to the cache
-	keys        int // in the table, about
-	scanned     bool
+// A tableUse is what a writer has read of one table since its cache was emptied.
+type tableUse struct {
+	table        Table
+	misses, mine int // lookups, and those of them by the running transaction
+	bytes        int // that reading ahead would have kept of those
+	keys         int // in the table, about
+	scanned      bool
+
+	spans  []span // by number
+	values []byte
 }
 
-// missed counts a lookup that added bytes to the cache, in a table of at least this many keys.
-// It reports whether the table should be read now.
-func (w *Writer) missed(t Table, keys, bytes int) bool {
-	i := 0
-	for i < len(w.misses) && w.misses[i].table != t {
-		i++
+// A span is a value that has been read ahead. The zero value is none.
+type span struct{ start, lengthPlus1 uint32 }
+
+const spanBytes = 8
+
+func (w *Writer) useOf(t Table) *tableUse {
+	for _, use := range w.uses {
+		if use.table == t {
+			return use
+		}
 	}
-	if i == len(w.misses) {
-		w.misses = append(w.misses, misses{table: t})
+	w.uses = append(w.uses, &tableUse{table: t})
+	return w.uses[len(w.uses)-1]
+}
+
+func (u *tableUse) has(id uint32) bool { return int(id) < len(u.spans) && u.spans[id].lengthPlus1 > 0 }
+
+// take returns a value that has been read ahead, and forgets it.
+func (u *tableUse) take(id uint32) (value []byte, found bool) {
+	if !u.has(id) {
+		return nil, false
 	}
-	m := &w.misses[i]
-	m.count, m.mine, m.bytes, m.keys = m.count+1, m.mine+1, m.bytes+bytes, max(m.keys, keys)
-	if m.scanned || m.count < m.keys/scanShare || m.mine < max(m.keys/scanShareOnce, leastMisses) {
+	s := u.spans[id]
+	u.spans[id] = span{}
+	return u.values[s.start:][:s.lengthPlus1-1], true
+}
+
+// room returns how many more bytes reading ahead may add to the cache. It leaves a half for lists as they are opened.
+func (w *Writer) room() int64 {
+	s := w.graph.store
+	const mostBytes = 1 << 31 // so that a span can address it
+	return min((s.writersShare()-s.cached.writers.Load()+w.charged.Load()-int64(w.cached))/2, mostBytes-1)
+}
+
+// missed counts a lookup in a table of at least this many keys, and reports whether the table should be read now.
+func (w *Writer) missed(u *tableUse, keys, bytes int) bool {
+	u.misses, u.mine, u.bytes, u.keys = u.misses+1, u.mine+1, u.bytes+bytes, max(u.keys, keys)
+	if u.scanned || u.misses < u.keys/scanShare || u.mine < max(u.keys/scanShareOnce, leastMisses) {
 		return false
 	}
-	s := w.graph.store
-	others := s.cached.writers.Load() - w.charged.Load()
-	m.scanned = others+int64(w.cached)+int64(m.bytes/m.count)*int64(m.keys-m.count) < s.writersShare()*7/8
-	return m.scanned
+	u.scanned = int64(u.bytes/u.misses)*int64(u.keys) < w.room()
+	return u.scanned
 }
 
 // scanUnchanged is scan for the keys that neither the transaction nor those before it in its batch have set.
@@ -57,30 +87,70 @@ func (w *Writer) scanUnchanged(t Table, decode func(suffix, value []byte) error)
 	})
 }
 
-// readLists caches the lists of a table that have one chunk.
-func (w *Writer) readLists(t Table) {
-	w.scanUnchanged(t, func(suffix, value []byte) error {
-		if len(suffix) != 4 || holdsDirectory(value) {
+// readAhead keeps what choose returns for each numbered value of a table, until the room is used up.
+func (w *Writer) readAhead(u *tableUse, choose func(at ref, value []byte) (kept []byte, keep bool)) {
+	room := w.room()
+	u.spans, u.values = make([]span, u.keys), make([]byte, 0, (u.bytes/u.misses-spanBytes)*u.keys)
+	w.scanUnchanged(u.table, func(suffix, value []byte) error {
+		if len(suffix) != 4 {
 			return nil
 		}
-		at := ref{t, binary.BigEndian.Uint32(suffix)}
-		if w.lists.get(at) != nil {
-			return nil
+		id := binary.BigEndian.Uint32(suffix)
+		if int64(id) >= int64(len(u.spans)) || int64(len(u.values)) > room {
+			return errStopScan
 		}
-		l := &OpenList{writer: w, at: at, exists: true}
-		err := l.only.decode(value)
-		w.cacheList(l)
-		return err
+		if kept, keep := choose(ref{u.table, id}, value); keep {
+			u.spans[id] = span{uint32(len(u.values)), uint32(len(kept) + 1)}
+			u.values = append(u.values, kept...)
+		}
+		return nil
 	})
+	w.cached += spanBytes*len(u.spans) + cap(u.values)
+}
+
+// readList reads the own key of a list that is not open.
+func (w *Writer) readList(l *OpenList) (exists bool) {
+	u, bytes := w.useOf(l.at.table), spanBytes
+	decode := func(value []byte) error {
+		bytes += len(value)
+		return decodeHead(value, &l.only.List, &l.directory)
+	}
+	if value, found := u.take(l.at.id); found {
+		if err := decode(value); err != nil {
+			return w.decoded(w.graph.keys.numbered(l.at.table, l.at.id), err)
+		}
+		return true
+	}
+	exists = w.get(w.graph.keys.numbered(l.at.table, l.at.id), decode)
+	if exists && w.missed(u, int(l.at.id)+1, bytes) {
+		w.readAhead(u, func(at ref, value []byte) ([]byte, bool) { return value, at != l.at && w.lists.get(at) == nil })
+	}
+	return exists
+}
+
+// Has reports whether there is a row. In a large transaction it costs less than At.
+func (r Rows) Has(id uint32) bool {
+	w := r.view.writer
+	if w == nil {
+		return r.At(id) != nil
+	}
+	u := w.useOf(r.table)
+	if u.has(id) {
+		return true
+	}
+	cached := r.tree.Get(id) != nil
+	exists := r.At(id) != nil
+	if exists && !cached && w.missed(u, int(id)+1, spanBytes) {
+		w.readAhead(u, func(at ref, _ []byte) ([]byte, bool) { return nil, changed(w.current.rows, w.batch.rows, at) == nil })
+	}
+	return exists
 }
 
 // readNumbers caches the number of every node.
 func (w *Writer) readNumbers() {
 	order, known := w.Head().Order, w.numbers
 	w.numbers = make(map[string]uint32, w.Head().Nodes)
-	for id, number := range known {
-		w.numbers[id] = number
-	}
+	maps.Copy(w.numbers, known)
 	w.scanUnchanged(w.table(numbersTable), func(id, value []byte) error {
 		in, before := decoder{rest: value}, len(w.numbers)
 		number := in.number()

@@ -110,7 +110,10 @@ func (r Rows) Scan(ctx context.Context, visit func(id uint32, row []float32)) {
 }
 
 // SetRow sets a row, which the table keeps, or deletes it if row is nil.
-func (w *Writer) SetRow(t Table, id uint32, row []float32) { w.current.rows[ref{t, id}] = &row }
+func (w *Writer) SetRow(t Table, id uint32, row []float32) {
+	w.useOf(t).take(id)
+	w.current.rows[ref{t, id}] = &row
+}
 
 // PutRow stores a row.
 func (s *Stage) PutRow(letter byte, id uint32, row []float32) {

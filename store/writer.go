@@ -20,7 +20,7 @@ type Writer struct {
 	lists      byRef[OpenList]
 	dirtyLists []*OpenList
 	numbers    map[string]uint32
-	misses     []misses
+	uses       []*tableUse
 	cached     int          // bytes in those, roughly
 	charged    atomic.Int64 // cached, as the store last counted it
 	restsOn    *outcome     // of the last batch whose changes those may hold
@@ -217,12 +217,12 @@ func (w *Writer) end() {
 	w.Close()
 	w.current, w.changes, w.expiring, w.dirtyLists = newOverlay(), nil, nil, nil
 	w.batch, w.cache, w.err, w.ownPages = nil, nil, nil, byRef[page]{}
-	for i := range w.misses {
-		w.misses[i].mine = 0
+	for _, use := range w.uses {
+		use.mine = 0
 	}
 }
 
 // forget empties the writer's cache.
 func (w *Writer) forget() {
-	w.lists, w.numbers, w.misses, w.cached = byRef[OpenList]{}, map[string]uint32{}, nil, 0
+	w.lists, w.numbers, w.uses, w.cached = byRef[OpenList]{}, map[string]uint32{}, nil, 0
 }

@@ -159,9 +159,19 @@ type cursor struct {
 
 // seek returns the weight of target, or 0, and forgets the entries before it.
 func (c *cursor) seek(target uint32) float64 {
-	at, found := slices.BinarySearch(c.targets, target)
+	const stride = 8 // a target is mostly near the last, and a few steps then cost less than a search
+	at := 0
+	if len(c.targets) > 4*stride && c.targets[4*stride] < target {
+		at, _ = slices.BinarySearch(c.targets, target)
+	}
+	for at+stride < len(c.targets) && c.targets[at+stride] < target {
+		at += stride
+	}
+	for at < len(c.targets) && c.targets[at] < target {
+		at++
+	}
 	c.targets, c.weights = c.targets[at:], c.weights[at:]
-	if !found {
+	if len(c.targets) == 0 || c.targets[0] != target {
 		return 0
 	}
 	return c.weights[0]

@@ -21,8 +21,9 @@ func updateSummary(w *store.Writer, summary store.Space, changes []store.Change,
 	}
 	index.Update(w, summary, changes, rows)
 	slices.Sort(rows.linked)
+	rows.linked = slices.Compact(rows.linked)
 	for _, table := range rows.tables {
-		table.fillMissing(slices.Compact(slices.Clone(rows.linked)), storedLinks(w, summary))
+		table.fillMissing(slices.Clone(rows.linked), storedLinks(w, summary))
 		if table.pullable {
 			for _, supernode := range slices.Sorted(maps.Keys(rows.grown)) {
 				table.pull(supernode, min(pullGain*rows.grown[supernode], 1), storedLinks(w, summary))
@@ -139,7 +140,7 @@ const spreadFactor, spreadSlack = 4, 256
 func (t rowTable) fillMissing(queue []uint32, linksOf links) {
 	limit := spreadFactor*len(queue) + spreadSlack
 	for at := 0; at < len(queue); at++ {
-		if t.At(queue[at]) != nil {
+		if t.Has(queue[at]) {
 			continue
 		}
 		var mean rowMean
