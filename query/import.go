@@ -48,7 +48,7 @@ func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *Imp
 func (db *DB) add(ctx context.Context, in *bulk.Batch) error {
 	small := false
 	err := db.view(ctx, func(v *store.View) error {
-		small = in.SmallBeside(v.Head())
+		small = in.SmallBeside(v.Head(), db.options.MemoryBytes)
 		return nil
 	})
 	switch {

@@ -38,7 +38,8 @@ type backlog struct {
 	sealed      bool       // and so a goroutine is at work, unless it has failed
 	failed      error
 	doubtful    bool   // a commit that failed may have left a seal
-	first, next uint32 // the parts that may be stored
+	first, next uint32 // the parts that may be stored,
+	counted     bool   // once those of any earlier Graph of this name have been looked for
 	values      layers // those of the sealed journal; changing them takes Graph.mu too
 	taken       int    // how many of those sets the goroutine is writing
 	passes      int    // how often it has finished that
@@ -167,11 +168,14 @@ func (g *Graph) clearJournal() error {
 	ctx, cancel := context.WithTimeout(context.Background(), blockedPatience)
 	defer cancel()
 	out := stream{store: g.store, ctx: ctx}
+	if !j.counted {
+		out.err = g.store.deleteJournal(ctx, g.name)
+	}
 	g.deleteParts(&out, j.first, j.next)
 	if err := out.flush(); err != nil {
 		return err
 	}
-	j.first, j.next = 0, 0
+	j.first, j.next, j.counted = 0, 0, true
 	return nil
 }
 

@@ -253,3 +253,16 @@ func TestACancelledDraftLeavesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestPartsThatAFailedCommitLeftAreNeverSealed(t *testing.T) {
+	s, g := openTest(t, "", Options{InMemory: true})
+	must(t, g.Write(t.Context(), addStar(1)))
+	left := encodeParts([]entry{{g.keys.record(headSlot), nil}})
+	must(t, s.commitValues(map[string][]byte{string(journalPartKey("g", 7)): left[0]}))
+	release := holdBacklog(s, g)
+	defer release(nil)
+	must(t, g.Write(t.Context(), addStar(300)))
+	if edges := recovered(t, s); edges != 300 {
+		t.Errorf("%d edges are recovered, want 300", edges)
+	}
+}

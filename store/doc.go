@@ -2,7 +2,7 @@
 // Applications should prefer package query, which is built on this one.
 //
 // A [Store] is one Badger database and holds any number of named graphs. A [Graph] hands out
-// [View] snapshots and runs [Writer] transactions of any size, one at a time. Beside nodes and
+// [View] snapshots and runs [Writer] transactions of any size, one at a time; a long one can be prepared [Aside]. Beside nodes and
 // edges a graph has tables of lists, cells, rows and blobs, in which the layers above keep summaries and
 // models. Tables live in a [Space]; a [Stage] fills a new space out of sight until a transaction adopts it.
 //

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Threads returns requested, or the number of usable cores if requested is not positive.
@@ -15,6 +16,10 @@ func Threads(requested int) int {
 	}
 	return runtime.GOMAXPROCS(0)
 }
+
+// yieldAfter is how long a worker keeps its core. While workers have them all, a read or a write that
+// comes back from the disk would otherwise wait for the runtime to preempt one, which takes 10 to 20 ms.
+const yieldAfter = time.Millisecond
 
 // For calls body on consecutive blocks [lo, hi) of at most grain indices that cover [0, n).
 // The blocks do not depend on threads, so a result kept per block is repeatable. worker is below
@@ -28,12 +33,17 @@ func For(ctx context.Context, threads, n, grain int, body func(worker, lo, hi in
 	var first atomic.Pointer[fault]
 	work := func(worker int) {
 		guard(func() {
+			yielded := time.Now()
 			for ctx.Err() == nil && first.Load() == nil {
 				lo := int(next.Add(int64(grain))) - grain
 				if lo >= n {
 					return
 				}
 				body(worker, lo, min(lo+grain, n))
+				if time.Since(yielded) > yieldAfter {
+					runtime.Gosched()
+					yielded = time.Now()
+				}
 			}
 		}, func(f *fault) { first.CompareAndSwap(nil, f) })
 	}

@@ -93,13 +93,15 @@ func (in *Batch) CheckSums() error {
 const (
 	edgeCost, nodeCost = 16, 2
 	modestEdgeCost     = 5
-	modestEdges        = 500_000
+	modestEdges        = 250_000
+	budgetPerEdge      = 4 << 10 // bytes: over twice what the lists and values of an edge take in a transaction
 )
 
 // SmallBeside reports whether this graph should get the batch as a transaction, and not by Rewrite.
-func (in *Batch) SmallBeside(head *store.Head) bool {
+// budget is the bytes of memory allowed, or 0 for any.
+func (in *Batch) SmallBeside(head *store.Head, budget int) bool {
 	cost := edgeCost
-	if in.Report.Edges <= modestEdges {
+	if edges := in.Report.Edges; edges <= modestEdges && (budget == 0 || edges*budgetPerEdge <= budget) {
 		cost = modestEdgeCost
 	}
 	return in.Report.Placed == 0 && cost*in.Report.Edges+nodeCost*in.Report.Nodes < head.Edges+head.Nodes
