@@ -56,6 +56,16 @@ type Rule struct {
 
 var noUsage Usage
 
+// share returns the Share of the rule for another role, or 0.
+func (u *Usage) share(given Role) float32 {
+	for _, rule := range u.Rules {
+		if rule.Given == given {
+			return rule.Share
+		}
+	}
+	return 0
+}
+
 func (c *Census) usage(role Role) *Usage {
 	if i, found := slices.BinarySearchFunc(c.Usages, role, func(u Usage, r Role) int { return cmp.Compare(u.Role, r) }); found {
 		return &c.Usages[i]

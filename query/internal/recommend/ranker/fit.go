@@ -92,7 +92,10 @@ func describe(ctx context.Context, w *Whole, threads int) (*Model, error) {
 		supernodes = result.Partition.Supernode
 	}
 	var err error
-	m.Spectrum, err = factorize(ctx, w, &m.Census, kinds, supernodes, threads)
+	if m.Spectrum, err = factorize(ctx, w, &m.Census, kinds, supernodes, threads); err != nil {
+		return nil, err
+	}
+	m.Regression, err = regress(ctx, w, &m.Census, kinds, threads)
 	return m, err
 }
 

@@ -54,6 +54,16 @@ func hide(w *Whole, round, wanted int) (rest *Whole, questions []question) {
 			}
 		}
 	}
+	if w.Now == NoTime && 2*hiddenShare*float64(wanted) >= mostHiddenShare*float64(len(origins)) {
+		// Where most nodes are asked anyway, all lose alike. The network would learn to spot those that lost more.
+		for _, origin := range origins {
+			h.hideAt(origin, mostHiddenShare/2)
+		}
+		for _, origin := range origins {
+			questions, asked[origin] = append(questions, h.questions(origin, NoTime)...), true
+		}
+		origins = nil
+	}
 	limit, after := h.count+int(mostHiddenShare*float64(w.Links.Len())), map[uint32]int64{}
 	expected := len(questions)
 	for _, origin := range origins {
@@ -61,7 +71,7 @@ func hide(w *Whole, round, wanted int) (rest *Whole, questions []question) {
 			break
 		}
 		if !asked[origin] {
-			after[origin] = h.hideAt(origin)
+			after[origin] = h.hideAt(origin, hiddenShare)
 			expected += len(h.questions(origin, after[origin]))
 		}
 	}
@@ -96,7 +106,7 @@ func (h *hiding) hideLate(now int64) {
 
 // hideAt hides a node's latest edges, and returns the time that they are after. It draws those without
 // a time at random, and all if their times are equal, and then returns NoTime.
-func (h *hiding) hideAt(node uint32) (after int64) {
+func (h *hiding) hideAt(node uint32, share float64) (after int64) {
 	links, first := h.whole.linksOf(node), h.whole.Offsets[node]
 	var times []int64
 	for _, time := range links.times {
@@ -106,13 +116,13 @@ func (h *hiding) hideAt(node uint32) (after int64) {
 	}
 	after = NoTime
 	if slices.Sort(times); len(times) > 0 && times[0] < times[len(times)-1] {
-		kept := len(times) - 1 - int(hiddenShare*float64(len(times)))
+		kept := len(times) - 1 - int(share*float64(len(times)))
 		after = max(times[kept]-1, times[0])
 	}
 	for i := range links.nodes {
 		link := links.at(i)
 		late := after != NoTime && link.Time > after
-		drawn := (after == NoTime || link.Time == NoTime) && h.random.Float64() < hiddenShare
+		drawn := (after == NoTime || link.Time == NoTime) && h.random.Float64() < share
 		if !late && !drawn || h.hidden[first+i] || h.visible[node] < 2 || h.visible[link.Node] < 2 {
 			continue
 		}

@@ -14,11 +14,12 @@ import (
 
 // A Model is the outcome of a fit. It does not change, and is safe for concurrent use.
 type Model struct {
-	Types    []Type   `msgpack:"types"`
-	Census   Census   `msgpack:"census"`
-	Spectrum Spectrum `msgpack:"spectrum"`
-	Quotas   Quotas   `msgpack:"quotas"`
-	Scorer   Scorer   `msgpack:"scorer"`
+	Types      []Type     `msgpack:"types"`
+	Census     Census     `msgpack:"census"`
+	Spectrum   Spectrum   `msgpack:"spectrum"`
+	Regression Regression `msgpack:"regression"`
+	Quotas     Quotas     `msgpack:"quotas"`
+	Scorer     Scorer     `msgpack:"scorer"`
 
 	factors []float32 // by type, as shares of the greatest
 }
@@ -69,7 +70,7 @@ func (m *Model) sound() bool {
 	missing := func(row uint32) bool { return row != csr.None && int(row) >= len(s.Scales) }
 	switch {
 	case len(c.Offsets) == 0 || !slices.IsSorted(c.Offsets) || int(c.Offsets[len(c.Offsets)-1]) != len(c.Roles),
-		len(c.Degrees) != len(c.Roles) || len(c.Kinds) > mostKinds,
+		len(c.Degrees) != len(c.Roles) || len(c.Kinds) > mostKinds || !m.Regression.sound(len(c.Roles)),
 		slices.ContainsFunc(c.Roles, func(r Role) bool { return int(r.Type()) >= len(m.Types) }),
 		s.Rank < 0 || s.Rank > mostRank || len(s.Levels) != s.Rank*len(s.Scales) || s.Rank > 0 && len(s.SourceRows) != len(c.Roles),
 		slices.ContainsFunc(s.SourceRows, missing) || slices.ContainsFunc(s.TargetRows, missing),

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/sample"
 )
 
@@ -60,9 +61,12 @@ type facet struct {
 	degree float32
 	times  []int64 // ascending
 	source sketch  // from those that lead away from it
+
+	column     uint32 // the node's own in the regression, or csr.None
+	predictors []predictor
 }
 
-var noFacet facet
+var noFacet = facet{column: csr.None}
 
 func (p *portrait) facet(role Role) *facet {
 	for i := range p.facets {
@@ -80,8 +84,11 @@ func (m *Model) portray(number uint32, kind int, links *Links) *portrait {
 		link := links.at(i)
 		f := p.facet(link.Role)
 		if f == &noFacet {
-			p.facets = append(p.facets, facet{role: link.Role})
+			p.facets = append(p.facets, facet{role: link.Role, column: m.columnOf(number, link.Role)})
 			f = &p.facets[len(p.facets)-1]
+		}
+		if column := m.columnOf(link.Node, link.Role.inverse()); column != csr.None {
+			f.predictors = append(f.predictors, predictor{column, link.Strength})
 		}
 		f.count++
 		if f.degree += link.Strength; link.Time != NoTime {
@@ -168,7 +175,7 @@ func (p *portrait) bytes(links *Links) int {
 		bytes += p.profile.bytes()
 	}
 	for _, f := range p.facets {
-		bytes += overhead/2 + 8*cap(f.times) + 4*len(f.source.vector)
+		bytes += overhead/2 + 8*cap(f.times) + 8*cap(f.predictors) + 4*len(f.source.vector)
 	}
 	return bytes
 }

@@ -1,6 +1,9 @@
 package ranker
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A Scored is a node with a score.
 type Scored struct {
@@ -76,4 +79,21 @@ func (q queue) sink(i int) {
 		q[i] = q[child]
 	}
 	q[i] = sinking
+}
+
+func (q *queue) deleteFunc(unwanted func(node uint32) bool) {
+	*q = slices.DeleteFunc(*q, func(entry uint64) bool { return unwanted(^uint32(entry)) })
+	q.arrange()
+}
+
+// logOdds returns the score of all the nodes together, or 0 if there are none.
+func (q queue) logOdds() float64 {
+	if len(q) == 0 {
+		return 0
+	}
+	peak, sum := q.best().Score, 0.0
+	for i := range q {
+		sum += math.Exp(float64(q[i:].best().Score - peak))
+	}
+	return float64(peak) + math.Log(sum)
 }

@@ -98,5 +98,5 @@ func chooseInputs(sample []*terms) (inputs []Input) {
 // linear reports whether a term needs no logarithm.
 func linear(term int) bool {
 	return term == tasteTerm || term == endTerms+tasteTerm ||
-		term >= cosineTerms && term < cosineTerms+bands || term >= recentCosineTerms && term < lateTerms
+		term >= cosineTerms && term < cosineTerms+bands || term >= recentCosineTerms && term < recentPredictedTerms
 }

@@ -2,13 +2,14 @@ package ranker
 
 import "slices"
 
-// The sources of candidates. Each ranks nodes cheaply in its own way.
+// The sources of candidates. Each ranks nodes cheaply in its own way: from popularSource on, by what the model remembers.
 const (
 	ownPathsSource = iota
 	anyPathsSource
 	sharedSource
 	linkedSource // by links of other roles
 	popularSource
+	predictedSource // by the regression
 	sources
 )
 
@@ -73,6 +74,8 @@ func (s *Survey) queue(source int) *queue {
 				q.add(link.Node, link.Strength*s.model.Census.lately(link.Time, s.origin.last))
 			}
 		}
+	case predictedSource:
+		s.addPredicted(q)
 	case popularSource:
 		s.addPopular(q)
 	}
@@ -156,8 +159,8 @@ func (s *Survey) next() (node uint32, found bool) {
 			break
 		}
 		for q := s.queue(from); len(*q) > 0 && !s.graph.Stopped(); {
-			// A node that was popular may have lost its edges, or be gone.
-			if node := q.pop().Node; (from != popularSource || s.stillLinked(node)) && s.admit(node) {
+			// A node that the model remembers may have lost its edges, or be gone.
+			if node := q.pop().Node; (from < popularSource || s.stillLinked(node)) && s.admit(node) {
 				s.taken[from]++
 				return node, true
 			}

@@ -274,13 +274,7 @@ func (g *gram) Mul(ctx context.Context, dst, b dense.Matrix) error {
 
 // put appends a row, times these factors and over the root of its supernode's volume. It changes the row.
 func (s *Spectrum) put(row, factors []float32, volume float32) {
-	largest := float32(1e-20)
-	for k := range row {
-		row[k] *= factors[k]
-		if size := math.Float32frombits(math.Float32bits(row[k]) &^ signBit); size > largest {
-			largest = size
-		}
-	}
+	largest := scaleColumns(row, factors)
 	s.Scales = append(s.Scales, largest/math.MaxInt8/root(volume))
 	for _, x := range row {
 		s.Levels = append(s.Levels, byte(x/largest*math.MaxInt8+zeroLevel+0.5))
@@ -288,6 +282,18 @@ func (s *Spectrum) put(row, factors []float32, volume float32) {
 }
 
 const zeroLevel = 128
+
+// scaleColumns multiplies a row by these factors, and returns the greatest size in it, which is never 0.
+func scaleColumns(row, factors []float32) float32 {
+	largest := float32(1e-20)
+	for k := range row {
+		row[k] *= factors[k]
+		if size := math.Float32frombits(math.Float32bits(row[k]) &^ signBit); size > largest {
+			largest = size
+		}
+	}
+	return largest
+}
 
 // expand makes the rows from their stored form.
 func (s *Spectrum) expand() {

@@ -38,6 +38,9 @@ type Survey struct {
 	steps   []step
 	recent  [2]sketch // of the origin's late links, as a source and as a target
 
+	recentPredictors [len(halfLives)][]predictor
+	crossings        crossings
+
 	shortlist
 	inputs, scratch []float32
 }
@@ -123,6 +126,9 @@ func (s *Survey) clear() {
 		s.slots[s.relays[i].node] = 0
 	}
 	s.lanes, s.relays, s.others, s.steps, s.recent = s.lanes[:0], s.relays[:0], s.others[:0], s.steps[:0], [2]sketch{}
+	for k := range s.recentPredictors {
+		s.recentPredictors[k] = s.recentPredictors[k][:0]
+	}
 	s.shortlist.reset()
 }
 
@@ -210,6 +216,7 @@ func (s *Survey) from(origin *portrait, links *Links, role Role) {
 		}
 	}
 	s.weighRelays()
+	s.tabulateCrossings()
 	if times != nil {
 		s.sketchRecent()
 	}
@@ -275,5 +282,13 @@ func (s *Survey) sketchRecent() {
 			}
 		}
 		s.recent[side] = k.finish(&s.model.Spectrum, 1)
+	}
+	for _, l := range s.lanes {
+		column := s.model.columnOf(l.node, s.role.inverse())
+		for k, recency := range l.recency {
+			if column != csr.None && recency > negligible {
+				s.recentPredictors[k] = append(s.recentPredictors[k], predictor{column, l.strength * recency})
+			}
+		}
 	}
 }

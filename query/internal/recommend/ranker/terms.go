@@ -21,6 +21,7 @@ const (
 	nearestTerm
 	sharesTerm
 	sharpSharesTerm
+	predictedTerm
 	endTerms
 )
 
@@ -37,13 +38,14 @@ const (
 	cosineTerms
 
 	// If the graph has times:
-	recentTerms       = cosineTerms + bands
-	recentSquareTerms = recentTerms + len(halfLives)
-	recentCosineTerms = recentSquareTerms + len(halfLives)
-	lateTerms         = recentCosineTerms + 3
-	contemporaryTerms = lateTerms + 2
-	idleTerms         = contemporaryTerms + 2
-	ageTerm           = idleTerms + 2
+	recentTerms          = cosineTerms + bands
+	recentSquareTerms    = recentTerms + len(halfLives)
+	recentCosineTerms    = recentSquareTerms + len(halfLives)
+	recentPredictedTerms = recentCosineTerms + 3
+	lateTerms            = recentPredictedTerms + len(halfLives)
+	contemporaryTerms    = lateTerms + 2
+	idleTerms            = contemporaryTerms + 2
+	ageTerm              = idleTerms + 2
 
 	// If it has other roles:
 	classTerms      = ageTerm + 1
@@ -83,6 +85,7 @@ func (s *Survey) describe(to *portrait, t *terms) (firstKind int) {
 	mine, theirs := s.origin.facet(s.role), to.facet(s.role.inverse())
 	s.describeEnd(near, s.origin, mine)
 	s.describeEnd(far, to, theirs)
+	s.describePredictions(mine, theirs, t)
 	s.describeShared(to, t)
 	s.describePaths(to, t)
 	s.describeSketches(to, t)
@@ -125,6 +128,16 @@ func (s *Survey) describeEnd(end *[endTerms]float32, p *portrait, f *facet) {
 	if f.role.direction() != Outgoing {
 		end[roughLengthTerm] += p.target.lengths[1]
 		end[lengthTerm] += p.target.lengths[bands-1]
+	}
+}
+
+// describePredictions sets what the regression makes of each end's links.
+func (s *Survey) describePredictions(mine, theirs *facet, t *terms) {
+	r := &s.model.Regression
+	t[predictedTerm] = max(r.predict(mine.predictors, theirs.column), 0)
+	t[endTerms+predictedTerm] = max(r.predict(theirs.predictors, mine.column), 0)
+	for k, recent := range s.recentPredictors {
+		t[recentPredictedTerms+k] = max(r.predict(recent, theirs.column), 0)
 	}
 }
 
@@ -179,6 +192,10 @@ func (s *Survey) describePaths(to *portrait, t *terms) {
 				addLikePeer(t[likeTerms:], o.like, strength, o.inverse/max(s.origin.degree, 1))
 			}
 		}
+		if role == back && s.crossings.tabulated {
+			s.crossings.add(slot-1, strength, r, o)
+			continue
+		}
 		for at := r.step; at != 0; {
 			step := &s.steps[at-1]
 			if at = step.before; step.role != role {
@@ -196,6 +213,7 @@ func (s *Survey) describePaths(to *portrait, t *terms) {
 			}
 		}
 	}
+	s.sumCrossings()
 	inverse = 1 / max(to.facet(back).degree, 1)
 	for _, at := range s.touched {
 		l := &s.lanes[at]
@@ -243,15 +261,11 @@ func (s *Survey) describeSketches(to *portrait, t *terms) {
 func (s *Survey) describeLinks(to *portrait, t *terms) {
 	t[otherDegreeTerm], t[otherDegreeTerm+1] = s.origin.facet(s.role.inverse()).degree, to.facet(s.role).degree
 	for i, end := s.links.span(to.number); i < end; i++ {
-		link, share := s.links.at(i), float32(0)
+		link := s.links.at(i)
 		if link.Role == s.role || s.gain(link.Role) == 0 {
 			continue
 		}
-		for _, rule := range s.usage.Rules {
-			if rule.Given == link.Role {
-				share = rule.Share
-			}
-		}
+		share := s.usage.share(link.Role)
 		if link.Role == s.role.inverse() {
 			t[reverseTerm] = link.Strength
 		}

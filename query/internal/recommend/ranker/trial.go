@@ -24,13 +24,12 @@ type trial struct {
 	pairs    []terms
 	contexts []Context
 	rows     []perceptron.Row // without their contexts
-	weight   float32
 }
 
 // try describes the hidden links of a question, their rivals in the pool, and some strangers. whole has the hidden edges too.
 func (s *Survey) try(q question, whole *Whole, index int) (t trial) {
 	random, all := sample.New(2, uint64(index)), whole.linksOf(q.origin)
-	if t.weight = 1; index%basketEvery == 0 {
+	if index%basketEvery == 0 {
 		s.fromPart(q, &random)
 	} else {
 		s.From(q.origin, q.role)
@@ -48,13 +47,14 @@ func (s *Survey) try(q question, whole *Whole, index int) (t trial) {
 	}
 	t.pairs = make([]terms, 0, 1+strangers+min(found, 1)*(found+firstRivals+poolSize/rivalStride))
 	for place, skip := 0, random.IntN(rivalStride); place < len(pool) && found > 0; place++ {
-		switch node := pool[place]; {
-		case slices.Contains(q.wanted, node):
-			add(node, perceptron.Row{Part: perceptron.Winner})
-		case place < firstRivals:
-			add(node, perceptron.Row{Part: perceptron.Rival})
-		case place%rivalStride == skip:
-			add(node, perceptron.Row{Part: perceptron.Rival, Offset: float32(math.Log(float64(rivalStride)))})
+		var offset float32
+		if place >= firstRivals {
+			offset = float32(math.Log(float64(rivalStride)))
+		}
+		if node := pool[place]; slices.Contains(q.wanted, node) {
+			add(node, perceptron.Row{Part: perceptron.Winner, Offset: offset})
+		} else if place < firstRivals || place%rivalStride == skip {
+			add(node, perceptron.Row{Part: perceptron.Rival, Offset: offset})
 		}
 	}
 	add(q.wanted[random.IntN(len(q.wanted))], perceptron.Row{Part: perceptron.Positive})
@@ -107,7 +107,7 @@ func (s *Survey) places(q question) []Quotas {
 }
 
 func evenQuotas() Quotas {
-	return Quotas{poolSize / 2, poolSize / 8, poolSize / 4, poolSize / 16, poolSize / 16}
+	return Quotas{poolSize / 2, poolSize / 8, poolSize / 4, poolSize / 16, poolSize / 16, poolSize / 8}
 }
 
 // chooseQuotas shares out the pool, each block of it to the source that then finds the most hidden links anew.

@@ -1,0 +1,153 @@
+// Recommend measures the recommender. docs/recommend.md has the results.
+//
+//	go run ./internal/bench/recommend [-known] accuracy TRAIN TEST   Recall@20 and NDCG@20
+//	go run ./internal/bench/recommend baskets TRAIN                  unseen users, beside RP3beta and co-occurrence
+//	go run ./internal/bench/recommend stream TRAIN TEST              a fit that a fifth of the events came after, beside a rebuild
+//	go run ./internal/bench/recommend steady TRAIN                   deadlines and changed lists, over a reopening, a write and a refresh
+//	go run ./internal/bench/recommend [-baseline PROGRAM] speed TRAIN...   times on one thread
+//
+// A file has tabs between its columns, and may be gzipped. Its header names them: user and item, or source and
+// target for directed edges, and perhaps type and time, in Unix seconds. Without a header it has plain edges.
+package main
+
+import (
+	"bufio"
+	"compress/gzip"
+	"context"
+	"flag"
+	"io"
+	"log"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gelsumm/gelsumm/query"
+)
+
+const k = 20
+
+var (
+	seed     = flag.Uint64("seed", 1, "seeds the choice of queries")
+	queries  = flag.Int("queries", 2000, "the most nodes to ask for, except under accuracy and stream")
+	known    = flag.Bool("known", false, "accuracy: also recommend the nodes that are linked already")
+	timeless = flag.Bool("timeless", false, "ignore the column time")
+	baseline = flag.String("baseline", "", "speed: an earlier gelsumm `program` to time on the first file")
+	profile  = flag.String("cpuprofile", "", "speed: write a CPU profile of the calls to this `file`")
+
+	ctx = context.Background()
+)
+
+func main() {
+	flag.Parse()
+	switch study, files := flag.Arg(0), flag.NArg()-1; {
+	case study == "accuracy" && files == 2:
+		accuracy(readEdges(flag.Arg(1)), readEdges(flag.Arg(2)))
+	case study == "stream" && files == 2:
+		stream(readEdges(flag.Arg(1)), readEdges(flag.Arg(2)))
+	case study == "baskets" && files == 1:
+		baskets(readEdges(flag.Arg(1)))
+	case study == "steady" && files == 1:
+		steady(readEdges(flag.Arg(1)))
+	case study == "speed" && files >= 1:
+		speed(flag.Args()[1:])
+	default:
+		log.Fatal("usage: recommend [flags] accuracy TRAIN TEST | stream TRAIN TEST | baskets TRAIN | steady TRAIN | speed TRAIN...")
+	}
+}
+
+func readEdges(path string) (edges []query.TypedEdge) {
+	file := must(os.Open(path))
+	defer file.Close()
+	var r io.Reader = file
+	if strings.HasSuffix(path, ".gz") {
+		r = must(gzip.NewReader(file))
+	}
+	var header []string
+	lines := bufio.NewScanner(r)
+	for lines.Scan() {
+		cells := strings.Split(lines.Text(), "\t")
+		if edges == nil && (cells[0] == "user" || cells[0] == "source") {
+			header = cells
+			continue
+		}
+		e := query.TypedEdge{Source: cells[0], Target: cells[1], Weight: 1}
+		for i, column := range header {
+			switch {
+			case column == "user":
+				e.Source = "user:" + cells[i]
+			case column == "item":
+				e.Target = "item:" + cells[i]
+			case column == "target":
+				e.Target, e.Directed = cells[i], true
+			case column == "type":
+				e.Type = cells[i]
+			case column == "time" && !*timeless:
+				e.Time = time.Unix(must(strconv.ParseInt(cells[i], 10, 64)), 0)
+			}
+		}
+		edges = append(edges, e)
+	}
+	check(lines.Err())
+	return edges
+}
+
+func hasKinds(edges []query.TypedEdge) bool { return strings.HasPrefix(edges[0].Source, "user:") }
+
+// filters returns the options that ask for items, if the edges lead to those.
+func filters(edges []query.TypedEdge) []query.ReadOption {
+	if hasKinds(edges) {
+		return []query.ReadOption{query.OfKind("item")}
+	}
+	return nil
+}
+
+// load returns a database with these edges, in memory if dir is empty. Nothing is refreshed unasked.
+func load(dir string, edges []query.TypedEdge) *query.DB {
+	db := must(query.Open(dir, &query.Options{InMemory: dir == "", Refresh: query.RefreshOnRequest}))
+	must(db.Import(ctx, func(l *query.Loader) error {
+		for _, e := range edges {
+			if check(l.AddTypedEdge(e)); hasKinds(edges) {
+				check(l.SetKind(e.Source, "user"))
+				check(l.SetKind(e.Target, "item"))
+			}
+		}
+		return nil
+	}, nil))
+	return db
+}
+
+// someSources returns as many sources as the flag queries allows, in a random order.
+func someSources(edges []query.TypedEdge) (ids []string) {
+	for _, e := range edges {
+		ids = append(ids, e.Source)
+	}
+	slices.Sort(ids)
+	ids = shuffled(slices.Compact(ids))
+	return slices.Clone(ids[:min(len(ids), *queries)])
+}
+
+func shuffled[T any](all []T) []T {
+	rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+	return all
+}
+
+func idsOf(results []query.Recommendation) (ids []string) {
+	for _, r := range results {
+		ids = append(ids, r.ID)
+	}
+	return ids
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
