@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+	"unique"
 
 	"github.com/gelsumm/gelsumm/internal/budget"
 	"github.com/gelsumm/gelsumm/internal/csr"
@@ -157,6 +158,7 @@ func (g *graph) record(number uint32) *store.Node {
 	record := c.record.Load()
 	if record == nil {
 		record = new(g.view.Node(number))
+		record.Kind = unique.Make(record.Kind).Value() // a filter then compares bytes that the processor has at hand
 		const overhead, labelOverhead = 96, 16
 		bytes := overhead + len(record.ID) + len(record.Kind)
 		for _, label := range record.Labels {

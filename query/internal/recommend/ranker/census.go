@@ -22,11 +22,27 @@ type Census struct {
 	Roles   column[Role]    `msgpack:"roles"`
 	Degrees column[float32] `msgpack:"degrees"`
 
-	Kinds   []string `msgpack:"kinds"` // ascending
-	Usages  []Usage  `msgpack:"usages"`
-	Now     int64    `msgpack:"now"`     // the latest time but for a few strays, or NoTime
-	Windows [2]int64 `msgpack:"windows"` // a short and a long time for this graph; 0 if it has no times
-	muted   []bool   // by type
+	Kinds   []string   `msgpack:"kinds"` // ascending
+	Usages  []Usage    `msgpack:"usages"`
+	Now     int64      `msgpack:"now"`     // the latest time but for a few strays, or NoTime
+	Windows [2]int64   `msgpack:"windows"` // a short and a long time for this graph; 0 if it has no times
+	muted   []bool     // by type
+	sole    []soleRole // by node
+}
+
+// A soleRole is the entry of a node that has just one, which is then found with one read of memory. Otherwise its degree is 0.
+type soleRole struct {
+	role   Role
+	degree float32
+}
+
+func (c *Census) findSoleRoles() {
+	c.sole = make([]soleRole, len(c.Offsets)-1)
+	for node := range c.sole {
+		if lo, hi := c.entries(uint32(node)); hi == lo+1 {
+			c.sole[node] = soleRole{c.Roles[lo], c.Degrees[lo]}
+		}
+	}
 }
 
 // A Usage describes the links of one role.
@@ -89,6 +105,11 @@ func (c *Census) entries(node uint32) (lo, hi uint32) {
 
 // degrees returns a node's degree in one role, and in that and all that are evidence.
 func (c *Census) degrees(node uint32, role Role) (own, all float32) {
+	if int(node) < len(c.sole) {
+		if sole := c.sole[node]; sole.role == role && sole.degree > 0 {
+			return sole.degree, sole.degree
+		}
+	}
 	for i, end := c.entries(node); i < end; i++ {
 		if r := c.Roles[i]; r == role {
 			own, all = c.Degrees[i], all+c.Degrees[i]
@@ -117,6 +138,7 @@ func takeCensus(w *Whole) (c Census, kinds []uint8) {
 		}
 		c.Offsets = append(c.Offsets, uint32(len(c.Roles)))
 	}
+	c.findSoleRoles()
 	c.Usages = c.countUsages(w, kinds)
 	return c, kinds
 }

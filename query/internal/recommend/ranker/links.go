@@ -3,6 +3,9 @@ package ranker
 import (
 	"math"
 	"slices"
+	"unsafe"
+
+	"github.com/gelsumm/gelsumm/internal/simd"
 )
 
 // A Role is the type and the direction of an edge, as one of its ends sees it.
@@ -165,6 +168,12 @@ func (l *Links) keeping(keep func(Link) bool) (kept Links) {
 		}
 	}
 	return kept
+}
+
+// warm asks the processor to fetch the start of the list.
+func (l *Links) warm() {
+	const enough = 64
+	simd.Warm(unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(l.nodes))), min(len(l.nodes), enough)))
 }
 
 func (l *Links) bytes() int {

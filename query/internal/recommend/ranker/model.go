@@ -60,6 +60,7 @@ func Decode(stored []byte) (*Model, error) {
 		return nil, errUnsound
 	}
 	m.weighTypes()
+	m.Census.findSoleRoles()
 	m.Spectrum.expand()
 	return m, nil
 }

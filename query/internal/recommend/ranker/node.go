@@ -8,6 +8,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/sample"
+	"github.com/gelsumm/gelsumm/internal/simd"
 )
 
 // Graph is what a survey reads.
@@ -75,6 +76,15 @@ func (p *portrait) facet(role Role) *facet {
 		}
 	}
 	return &noFacet
+}
+
+// warm asks the processor to fetch what describing a pair will read.
+func (p *portrait) warm() {
+	p.profile.warm()
+	simd.Warm(p.target.vector)
+	if len(p.facets) > 0 {
+		simd.Warm(p.facets[0].source.vector)
+	}
 }
 
 // portray returns the portrait of a node with these links.

@@ -51,22 +51,16 @@ type Wish struct {
 //
 // Each is the best of a pool that the shortlist keeps filled, so none depends on how many follow. The rare
 // node that joins the pool too late for its score is given one just below that of the node before it.
-func (s *Survey) Ranking(wish Wish) iter.Seq[Scored] { return s.ranking(wish, s.next, s.Score) }
+func (s *Survey) Ranking(wish Wish) iter.Seq[Scored] { return s.ranking(wish, s.next, s.score) }
 
 // Further is Ranking with nothing but the nodes of wish.More.
 func (s *Survey) Further(wish Wish) iter.Seq[Scored] {
 	return s.ranking(wish, func() (uint32, bool) { return 0, false }, nil)
 }
 
-func (s *Survey) ranking(wish Wish, next func() (uint32, bool), score func(uint32) float32) iter.Seq[Scored] {
+func (s *Survey) ranking(wish Wish, next func() (uint32, bool), score func(*portrait) float32) iter.Seq[Scored] {
 	refill := func() {
-		for len(s.pool) < poolSize {
-			node, found := next()
-			if !found {
-				break
-			}
-			s.pool.push(node, score(node))
-		}
+		s.fillPool(next, score)
 		for len(s.pool) == 0 && wish.More != nil && !s.graph.Stopped() {
 			nodes, more := wish.More()
 			if s.offer(nodes); !more {
@@ -99,6 +93,28 @@ func (s *Survey) ranking(wish Wish, next func() (uint32, bool), score func(uint3
 	}
 }
 
+// fillPool scores candidates until the pool is full or there are no more.
+func (s *Survey) fillPool(next func() (uint32, bool), score func(*portrait) float32) {
+	for s.batch = s.batch[:0]; len(s.pool)+len(s.batch) < poolSize; {
+		node, found := next()
+		if !found {
+			break
+		}
+		s.batch = append(s.batch, node)
+	}
+	for _, node := range s.batch {
+		s.ends = append(s.ends, s.portrait(node))
+	}
+	for i, end := range s.ends {
+		if i+lookAhead < len(s.ends) {
+			s.ends[i+lookAhead].warm()
+		}
+		s.pool.push(s.batch[i], score(end))
+	}
+	clear(s.ends)
+	s.ends = s.ends[:0]
+}
+
 func (s *Survey) offer(nodes []Scored) {
 	for _, node := range nodes {
 		if s.admit(node.Node) {
@@ -126,8 +142,8 @@ func (s *Survey) Popular(wish Wish) iter.Seq[Scored] {
 		}
 		return 0, false
 	}
-	return s.ranking(Wish{Keep: wish.Keep}, next, func(node uint32) float32 {
-		f := s.portrait(node).facet(s.role.inverse())
+	return s.ranking(Wish{Keep: wish.Keep}, next, func(end *portrait) float32 {
+		f := end.facet(s.role.inverse())
 		return quickLog(s.model.Census.popularity(f, s.now))
 	})
 }

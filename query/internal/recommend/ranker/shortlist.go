@@ -36,6 +36,9 @@ type shortlist struct {
 	marks   []float32 // by node; zeros between uses
 	reached []uint32
 	leaders queue
+	chosen  []leader
+	batch   []uint32 // the candidates that are to be scored next
+	ends    []*portrait
 }
 
 func (l *shortlist) reset() {
@@ -111,10 +114,12 @@ func (s *Survey) followRelays(q *queue, anyRole bool) {
 		}
 	}
 	s.leaders.arrange()
-	for relays, steps := 0, 0; len(s.leaders) > 0 && relays < mostRelays && steps < mostSteps; relays++ {
-		relay := s.leaders.pop()
-		links := &s.graph.Node(relay.Node).Links
-		steps += links.Len()
+	s.chooseLeaders()
+	for at, leader := range s.chosen {
+		if at+lookAhead < len(s.chosen) {
+			s.chosen[at+lookAhead].links.warm()
+		}
+		links := leader.links
 		for i, node := range links.nodes {
 			if role := links.role(i); role != s.role && (!anyRole || s.gain(role) == 0) {
 				continue
@@ -122,14 +127,44 @@ func (s *Survey) followRelays(q *queue, anyRole bool) {
 			if s.marks[node] == 0 {
 				s.reached = append(s.reached, node)
 			}
-			s.marks[node] += relay.Score * links.strength(i)
+			s.marks[node] += leader.Score * links.strength(i)
 		}
 	}
 	for _, node := range s.reached {
 		q.add(node, s.marks[node])
 		s.marks[node] = 0
 	}
-	s.reached = s.reached[:0]
+	clear(s.chosen)
+	s.reached, s.chosen = s.reached[:0], s.chosen[:0]
+}
+
+// A leader is a relay that the third step starts from.
+type leader struct {
+	Scored
+	links *Links
+}
+
+// Most of a call is spent waiting for memory. So nodes are looked up in loops of their own, in which the
+// processor waits for several at once, and lists are asked for lookAhead turns before they are read.
+const lookAhead = 3
+
+// chooseLeaders takes the best leaders, until there are enough of them or of their links.
+func (s *Survey) chooseLeaders() {
+	const batch = 15
+	for steps := 0; len(s.leaders) > 0 && len(s.chosen) < mostRelays && steps < mostSteps; {
+		first := len(s.chosen)
+		for len(s.leaders) > 0 && len(s.chosen) < first+batch {
+			s.chosen = append(s.chosen, leader{Scored: s.leaders.pop()})
+		}
+		for i := first; i < len(s.chosen); i++ {
+			s.chosen[i].links = &s.graph.Node(s.chosen[i].Node).Links
+		}
+		for ; first < len(s.chosen) && steps < mostSteps; first++ {
+			steps += s.chosen[first].links.Len()
+		}
+		clear(s.chosen[first:])
+		s.chosen = s.chosen[:first]
+	}
 }
 
 // admit reports whether a node may be a result and is new to the shortlist, and notes it.
