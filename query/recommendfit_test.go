@@ -1,0 +1,194 @@
+package query
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"reflect"
+	"sync"
+	"testing"
+
+	"github.com/gelsumm/gelsumm/store"
+)
+
+func recommended(t *testing.T, db *DB, id string, k int, options ...ReadOption) []Recommendation {
+	t.Helper()
+	got, err := db.Recommend(t.Context(), id, k, options...)
+	must(t, err)
+	return got
+}
+
+func someLists(t *testing.T, db *DB) (lists [][]Recommendation) {
+	t.Helper()
+	for node := range uint32(20) {
+		lists = append(lists, recommended(t, db, name(node), 10))
+	}
+	return lists
+}
+
+func wantFits(t *testing.T, db *DB, fits uint64) {
+	t.Helper()
+	if got := metricsOf(t, db).Fits.Count; got != fits {
+		t.Errorf("the handle has fitted %d times, not %d", got, fits)
+	}
+}
+
+func wantLists(t *testing.T, db *DB, want [][]Recommendation) {
+	t.Helper()
+	if got := someLists(t, db); !reflect.DeepEqual(got, want) {
+		t.Errorf("the lists have changed: the first is %v, and was %v", got[0], want[0])
+	}
+}
+
+func trainedGraph(t *testing.T, dir string, options Options) *DB {
+	t.Helper()
+	db := open(t, dir, options)
+	planted(t, db, 100)
+	must(t, db.Train(t.Context(), quick))
+	return db
+}
+
+// holdFits makes fits wait for release, and lets trainings pass.
+func holdFits(t *testing.T, db *DB) (reached <-chan struct{}, release func()) {
+	arrived, opened := make(chan struct{}), make(chan struct{})
+	announce, release := sync.OnceFunc(func() { close(arrived) }), sync.OnceFunc(func() { close(opened) })
+	db.env.Reporter.Progress = func(stage string, _, _ int) {
+		if stage == "fit" {
+			announce()
+			<-opened
+		}
+	}
+	t.Cleanup(release)
+	return arrived, release
+}
+
+func TestFirstCallersShareOneFitThatOutlivesTheirDeadlines(t *testing.T) {
+	db := trainedGraph(t, "", Options{})
+	reached, release := holdFits(t, db)
+	impatient, giveUp := context.WithCancel(t.Context())
+	go func() { <-reached; giveUp() }()
+	wantError(t, errorOf(db.Recommend(impatient, "1", 3)), context.Canceled)
+
+	var callers sync.WaitGroup
+	for node := range uint32(16) {
+		callers.Go(func() {
+			if got, err := db.Recommend(t.Context(), name(node), 3); err != nil || len(got) != 3 {
+				t.Errorf("got %v, %v", got, err)
+			}
+		})
+	}
+	release()
+	callers.Wait()
+	wantFits(t, db, 1)
+}
+
+func TestAFitSurvivesReopeningAndBackupAtTheFirstFormat(t *testing.T) {
+	dir, restored := t.TempDir(), t.TempDir()
+	db := trainedGraph(t, dir, Options{NoSync: true})
+	lists := someLists(t, db)
+	if format := formatOf(t, db); format != 1 {
+		t.Errorf("the format is %d", format)
+	}
+	must(t, errors.Join(Restore(t.Context(), restored, bytes.NewReader(backupOf(t, db))), db.Close()))
+	for _, other := range []*DB{open(t, dir, Options{ReadOnly: true}), open(t, restored, Options{})} {
+		must(t, other.PrepareRecommender(t.Context()))
+		wantLists(t, other, lists)
+		wantFits(t, other, 0)
+	}
+}
+
+func TestWithoutAStoredFitReadersMakeDo(t *testing.T) {
+	dir := t.TempDir()
+	db := trainedGraph(t, dir, Options{NoSync: true})
+	if got := recommended(t, db, "1", 5, NoTrain()); len(got) != 5 {
+		t.Errorf("got %v", got)
+	}
+	wantFits(t, db, 0)
+	must(t, db.Close())
+
+	db = open(t, dir, Options{ReadOnly: true})
+	wantError(t, db.PrepareRecommender(t.Context()), ErrReadOnly)
+	lists := someLists(t, db)
+	wantFits(t, db, 1)
+	must(t, db.Close())
+
+	db = open(t, dir, Options{MemoryBytes: 1 << 16})
+	wantError(t, db.PrepareRecommender(t.Context()), ErrOverBudget)
+	if got := recommended(t, db, "1", 5); len(got) != 5 {
+		t.Errorf("over budget there are %v", got)
+	}
+	must(t, db.Close())
+	wantLists(t, open(t, dir, Options{}), lists)
+}
+
+func TestTheOldFitServesThroughARefresh(t *testing.T) {
+	for _, policy := range []RefreshPolicy{RefreshInBackground, RefreshOnRequest} {
+		db := trainedGraph(t, "", Options{Refresh: policy})
+		must(t, db.PrepareRecommender(t.Context()))
+		reached, release := holdFits(t, db)
+		var edges []Edge
+		for node := range uint32(90) {
+			edges = append(edges, Edge{"new" + name(node%30), name(node), 1})
+		}
+		setEdges(t, db, edges...)
+		refreshed := make(chan error, 1)
+		refresh := func() { refreshed <- db.Refresh(t.Context()) }
+		if policy == RefreshOnRequest {
+			someLists(t, db)
+			wantFits(t, db, 1)
+			go refresh()
+		}
+		<-reached
+		if got := recommended(t, db, "new1", 5); len(got) != 5 {
+			t.Errorf("during the fit there are %v", got)
+		}
+		if release(); policy != RefreshOnRequest {
+			refresh()
+		}
+		must(t, <-refreshed)
+		if wantFits(t, db, 2); metricsOf(t, db).Drift["recommender"] != 0 {
+			t.Error("the fit is still stale")
+		}
+	}
+}
+
+func TestAConnectedHandleHasTheServerFit(t *testing.T) {
+	dir := t.TempDir()
+	server := trainedGraph(t, dir, Options{Serve: true, NoSync: true})
+	connected := open(t, dir, Options{Connect: true})
+	wantLists(t, server, someLists(t, connected))
+	wantFits(t, server, 1)
+	wantFits(t, connected, 0)
+
+	best := recommended(t, connected, "1", 1)[0].ID
+	setEdges(t, server, Edge{"1", best, 1})
+	if recommended(t, connected, "1", 1)[0].ID == best {
+		t.Error("the connected handle misses a new edge")
+	}
+}
+
+func TestRepairRefitsAndADropForgets(t *testing.T) {
+	dir := t.TempDir()
+	db := trainedGraph(t, dir, Options{NoSync: true})
+	lists := someLists(t, db)
+	must(t, db.graph.Write(t.Context(), func(w *store.Writer) error {
+		spaces := w.Head().Spaces
+		w.SetRow(spaces[len(spaces)-1].Table('M'), 0, []float32{1})
+		return nil
+	}))
+	must(t, db.Close())
+	db = open(t, dir, Options{NoSync: true})
+	wantError(t, db.Check(t.Context()), ErrDamaged)
+	wantError(t, errorOf(db.Recommend(t.Context(), "1", 3)), ErrDamaged)
+	if rebuilt, err := db.Repair(t.Context()); err != nil || rebuilt != 1 {
+		t.Fatalf("got %d, %v", rebuilt, err)
+	}
+	wantLists(t, db, lists)
+
+	must(t, db.DropGraph(t.Context(), DefaultGraph))
+	setEdges(t, db, Edge{"1", "b", 1}, Edge{"b", "c", 1})
+	if got := recommended(t, db, "1", 5); len(got) != 1 || got[0].ID != "c" {
+		t.Errorf("after a drop there are %v", got)
+	}
+	wantFits(t, db, 2)
+}
