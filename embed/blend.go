@@ -8,6 +8,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/internal/simd"
+	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 // blend's rows have two parts. The first is the members' features, projected and then smoothed over the
@@ -32,7 +33,7 @@ func trainBlend(ctx context.Context, job Job) (Trained, error) {
 	}
 	dim := job.Settings.Dim
 	b := &blender{Job: job, members: job.Data.Partition.Members(), scaler: scale.FitCounts(job.Data.Features, job.Settings.Scale, mostAxesValues/dim)}
-	b.step = lazyTransitions(job.Summary, b.members, job.Data.Loop)
+	b.step = lazyTransitions(job.area, job.Summary, b.members, job.Data.Loop)
 	projection, own, err := b.fitProjection(ctx, dim-int(structureDims*float64(dim)))
 	if err != nil {
 		return Trained{}, err
@@ -58,10 +59,10 @@ type blender struct {
 }
 
 // lazyTransitions returns the steps of a random walk on the summary of A + I.
-func lazyTransitions(summary, members *csr.Graph, loop float64) dense.Sparse {
+func lazyTransitions(area *spill.Area, summary, members *csr.Graph, loop float64) dense.Sparse {
 	order := summary.Order()
 	entries := len(summary.Targets) + order
-	step := dense.Sparse{Rows: order, Cols: order, Offsets: []int{0}, Indices: make([]uint32, 0, entries), Values: make([]float32, 0, entries)}
+	step := dense.Sparse{Rows: order, Cols: order, Offsets: []int{0}, Indices: spill.Make[uint32](area, entries)[:0], Values: spill.Make[float32](area, entries)[:0]}
 	for p := range uint32(order) {
 		if stay := loop * float64(members.Len(p)); stay > 0 {
 			volume := summary.Degree(p) + stay

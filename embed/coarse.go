@@ -1,6 +1,9 @@
 package embed
 
-import "github.com/gelsumm/gelsumm/internal/csr"
+import (
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/spill"
+)
 
 const (
 	// A summary is coarse if its graph has over this many edges, and its supernodes this many nodes on average.
@@ -21,7 +24,7 @@ func (job Job) coarse() bool {
 
 // strongest returns a coarse summary without the superedges that are weak at both ends. Merging adds up the edges
 // within communities, but stray edges between them stay a superedge each: most of the entries, and little of the signal.
-func strongest(g *csr.Graph) *csr.Graph {
+func strongest(area *spill.Area, g *csr.Graph) *csr.Graph {
 	if len(g.Targets) < leastThinned {
 		return g
 	}
@@ -39,6 +42,7 @@ func strongest(g *csr.Graph) *csr.Graph {
 	kept := &csr.Graph{Offsets: make([]int, 1, g.Order()+1)}
 	for p := range uint32(g.Order()) {
 		targets, weights := g.Neighbors(p)
+		kept.Targets, kept.Weights = spill.Grow(area, kept.Targets, len(targets)), spill.Grow(area, kept.Weights, len(targets))
 		for i, q := range targets {
 			if w := csr.Weight(weights, i); w >= least[p] || w >= least[q] {
 				kept.Targets, kept.Weights = append(kept.Targets, q), append(kept.Weights, w)

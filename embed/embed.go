@@ -17,6 +17,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/progress"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/internal/tensor"
 )
 
@@ -32,6 +33,8 @@ type Job struct {
 	Engine   tensor.Engine // the device to compute on; nil is the CPU
 	Progress progress.Func
 	Logger   *slog.Logger // may be nil
+
+	area *spill.Area // for what grows with the summary's entries
 }
 
 // Trained is the outcome of a Job.
@@ -97,6 +100,7 @@ func Train(ctx context.Context, job Job) (Trained, error) {
 		job.Logger.Debug(progress.Began, "model", job.Settings.Model)
 		defer job.Logger.Debug(progress.Ended)
 	}
+	job.area = spill.From(ctx)
 	trained, err := trainOnDevice(ctx, job, m.train)
 	if err != nil {
 		return Trained{}, err

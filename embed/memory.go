@@ -6,6 +6,7 @@ import "github.com/gelsumm/gelsumm/internal/parallel"
 type Size struct {
 	Order, Entries int // of the summary
 	Threads        int
+	Spilled        bool // what grows with the entries is in files, and does not count. A neural model's never is.
 
 	// The data of a model that uses features.
 	Nodes, Features, Columns, Classes int
@@ -15,10 +16,16 @@ type Size struct {
 func TrainingBytes(s Settings, z Size) int {
 	const float, walkerEntry, sparseEntry = 4, 12, 8
 	rows := float * z.Order * s.Dim
+	held := func(bytes int) int { // of those that can spill
+		if z.Spilled {
+			return 0
+		}
+		return bytes
+	}
 	switch {
 	case s.Whiten > 0:
 		s.Whiten = 0
-		return max(TrainingBytes(s, z), 3*rows+float*z.Entries)
+		return max(TrainingBytes(s, z), 3*rows+held(float*z.Entries))
 	case s.Neural():
 		// Weights come with a gradient, two moments and a best copy. A layer keeps several tensors a term.
 		terms := s.ChebOrder + 1
@@ -35,19 +42,21 @@ func TrainingBytes(s Settings, z Size) int {
 	case s.Model == blendModel:
 		structure := s
 		structure.Model = DefaultModel
-		return blendBytes(s, z) + TrainingBytes(structure, z)
+		own := z
+		own.Entries = held(z.Entries)
+		return blendBytes(s, own) + TrainingBytes(structure, z)
 	case s.Model != DefaultModel:
-		return 2*walkerEntry*z.Entries + 3*rows
+		return held(2*walkerEntry*z.Entries) + 3*rows
 	}
 	bases := 2 * float * z.Order * (s.Dim + extraRank)
 	var matrix int
 	switch formOf(s, z.Order, z.Entries) {
 	case exact: // at most half of its entries are above chance
-		matrix = sparseEntry*z.Order*z.Order/2 + parallel.Threads(z.Threads)*4*float*z.Order*stripRows
+		matrix = held(sparseEntry*z.Order*z.Order/2) + parallel.Threads(z.Threads)*4*float*z.Order*stripRows
 	case firstStep:
-		matrix = sparseEntry * z.Entries
+		matrix = held(sparseEntry * z.Entries)
 	case sampled:
-		matrix = sparseEntry*z.Order*min(samplesOf(s, z.Order, z.Entries), z.Order/2) + walkerEntry*z.Entries
+		matrix = held(sparseEntry*z.Order*min(samplesOf(s, z.Order, z.Entries), z.Order/2) + walkerEntry*z.Entries)
 	}
 	return matrix + bases
 }

@@ -20,7 +20,7 @@ func trainNetMF(ctx context.Context, job Job) (Trained, error) {
 	job.Settings.Dim = min(dim, job.Summary.Order()) // the matrix has no greater rank
 	form := formOf(job.Settings, job.Summary.Order(), len(job.Summary.Targets))
 	if form == firstStep && job.coarse() {
-		job.Summary = strongest(job.Summary)
+		job.Summary = strongest(job.area, job.Summary)
 	}
 	rows, err := factorize(ctx, job, form)
 	if err != nil {
@@ -75,7 +75,7 @@ func factorize(ctx context.Context, job Job, f form) (dense.Matrix, error) {
 		Seed: job.Settings.Seed, Threads: job.Threads, Progress: job.Progress,
 	}
 	if job.Engine != nil {
-		return svd.LeadingOn(job.Engine, m.joined(), options)
+		return svd.LeadingOn(job.Engine, m.joined(job.area), options)
 	}
 	return svd.Leading(ctx, m, options)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/internal/sample"
+	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 // stripRows is how many rows of the matrix are built, stored and multiplied together.
@@ -39,14 +40,14 @@ func (m *pmi) Mul(ctx context.Context, dst, b dense.Matrix) error {
 }
 
 // joined returns the matrix in one piece, and lets go of the strips.
-func (m *pmi) joined() dense.Sparse {
+func (m *pmi) joined(area *spill.Area) dense.Sparse {
 	entries := 0
 	for _, strip := range m.strips {
 		entries += len(strip.Indices)
 	}
 	whole := dense.Sparse{
 		Rows: m.order, Cols: m.order,
-		Offsets: make([]int, 1, m.order+1), Indices: make([]uint32, 0, entries), Values: make([]float32, 0, entries),
+		Offsets: make([]int, 1, m.order+1), Indices: spill.Make[uint32](area, entries)[:0], Values: spill.Make[float32](area, entries)[:0],
 	}
 	for _, strip := range m.strips {
 		for _, end := range strip.Offsets[1:] {
@@ -77,7 +78,7 @@ func newPMI(ctx context.Context, job Job, newBuilder func() stripBuilder) (*pmi,
 		drafts[worker] = draft
 		m.strips[lo/stripRows] = dense.Sparse{
 			Rows: hi - lo, Cols: order,
-			Offsets: draft.Offsets, Indices: slices.Clone(draft.Indices), Values: slices.Clone(draft.Values),
+			Offsets: draft.Offsets, Indices: spill.Clone(job.area, draft.Indices), Values: spill.Clone(job.area, draft.Values),
 		}
 		job.Progress.Report("walk", int(done.Add(int64(hi-lo))), order)
 	})
@@ -98,10 +99,10 @@ func columnScales(job Job, visits int) []float64 {
 }
 
 // transitions returns D⁻¹W. It shares the summary's structure.
-func transitions(summary *csr.Graph) dense.Sparse {
+func transitions(area *spill.Area, summary *csr.Graph) dense.Sparse {
 	step := dense.Sparse{
 		Rows: summary.Order(), Cols: summary.Order(),
-		Offsets: summary.Offsets, Indices: summary.Targets, Values: make([]float32, len(summary.Targets)),
+		Offsets: summary.Offsets, Indices: summary.Targets, Values: spill.Make[float32](area, len(summary.Targets)),
 	}
 	for p := range summary.Order() {
 		_, weights := summary.Neighbors(uint32(p))
@@ -118,7 +119,7 @@ func transitions(summary *csr.Graph) dense.Sparse {
 // T sparse products, and by symmetry they are its rows.
 func exactPMI(ctx context.Context, job Job) (*pmi, error) {
 	order, scales := job.Summary.Order(), columnScales(job, job.Settings.Window)
-	step, degrees := transitions(job.Summary), job.Summary.Degrees()
+	step, degrees := transitions(job.area, job.Summary), job.Summary.Degrees()
 	return newPMI(ctx, job, func() stripBuilder {
 		sum, next := dense.New(order, stripRows), dense.New(order, stripRows)
 		return func(strip *dense.Sparse, lo, hi int) {
@@ -206,7 +207,7 @@ func appendLog(strip *dense.Sparse, column uint32, ratio float64) {
 func sampledPMI(ctx context.Context, job Job) (*pmi, error) {
 	window, samples := job.Settings.Window, samplesOf(job.Settings, job.Summary.Order(), len(job.Summary.Targets))
 	walks := (samples + window - 1) / window
-	scales, walker := columnScales(job, walks*window), sample.NewWalker(job.Summary)
+	scales, walker := columnScales(job, walks*window), sample.NewWalkerIn(job.area, job.Summary)
 	return newPMI(ctx, job, func() stripBuilder {
 		visits := make([]uint32, job.Summary.Order())
 		var reached []uint32

@@ -30,7 +30,7 @@ func polish(ctx context.Context, job Job, rows dense.Matrix) (dense.Matrix, erro
 	if job.Engine == nil {
 		rows, err = smoothAndReshape(ctx, job, rows)
 	} else {
-		err = smoothAndReshapeOn(job.Engine, job.Summary, rows)
+		err = smoothAndReshapeOn(job.Engine, transitions(job.area, job.Summary), rows)
 	}
 	if err == nil {
 		evenLengths(job, rows)
@@ -39,7 +39,7 @@ func polish(ctx context.Context, job Job, rows dense.Matrix) (dense.Matrix, erro
 }
 
 func smoothAndReshape(ctx context.Context, job Job, rows dense.Matrix) (dense.Matrix, error) {
-	step, spare := transitions(job.Summary), dense.New(rows.Rows, rows.Cols)
+	step, spare := transitions(job.area, job.Summary), dense.New(rows.Rows, rows.Cols)
 	// stepThen sets spare to D⁻¹W·rows and passes each of its rows to finish.
 	stepThen := func(finish func(p int, row []float32)) error {
 		return parallel.For(ctx, job.Threads, rows.Rows, stripRows, func(_, lo, hi int) {
@@ -72,10 +72,10 @@ func smoothAndReshape(ctx context.Context, job Job, rows dense.Matrix) (dense.Ma
 }
 
 // smoothAndReshapeOn is smoothAndReshape on an engine, in place.
-func smoothAndReshapeOn(e tensor.Engine, summary *csr.Graph, result dense.Matrix) error {
+func smoothAndReshapeOn(e tensor.Engine, chances dense.Sparse, result dense.Matrix) error {
 	const lift = 1e9 // takes the faintest rows well above tensor.NormFloor
 	order, dim := result.Rows, result.Cols
-	step, rows, means, units, small := e.NewSparse(transitions(summary)), e.New(order, dim), e.New(order, dim), e.New(order, dim), e.New(dim, dim)
+	step, rows, means, units, small := e.NewSparse(chances), e.New(order, dim), e.New(order, dim), e.New(order, dim), e.New(dim, dim)
 	for _, memory := range []any{step.Memory, rows.Memory, means.Memory, units.Memory, small.Memory} {
 		defer e.Free(memory)
 	}

@@ -2,6 +2,7 @@ package index
 
 import (
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -12,8 +13,8 @@ type tables struct {
 	totals              Summary
 }
 
-func derive(g *csr.Graph, p csr.Partition, threads int) tables {
-	w, counts := g.Contract(p, threads)
+func derive(area *spill.Area, g *csr.Graph, p csr.Partition, threads int) tables {
+	w, counts := g.ContractIn(area, p, threads)
 	exists := make([]bool, p.Count)
 	t := tables{
 		members:    store.Lists{Graph: p.Members(), Exists: exists},
@@ -38,7 +39,12 @@ func derive(g *csr.Graph, p csr.Partition, threads int) tables {
 // Build stages the summary of g under a partition, and returns its record and W. The record
 // takes its settings, price and history from like.
 func Build(stage *store.Stage, g *csr.Graph, p csr.Partition, like Summary, threads int) (Summary, *csr.Graph) {
-	t := derive(g, p, threads)
+	return BuildIn(nil, stage, g, p, like, threads)
+}
+
+// BuildIn is Build for package query, which may keep W in files.
+func BuildIn(area *spill.Area, stage *store.Stage, g *csr.Graph, p csr.Partition, like Summary, threads int) (Summary, *csr.Graph) {
+	t := derive(area, g, p, threads)
 	stage.PutLists(membersTable, t.members)
 	stage.PutCells(membershipTable, p.Supernode)
 	stage.PutCells(vacantTable, t.vacant)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -20,7 +21,7 @@ func Check(ctx context.Context, v *store.View, s *Summary, g store.Lists) {
 	if v.Err() != nil {
 		return
 	}
-	want := derive(g.Graph, p, 1)
+	want := derive(spill.From(ctx), g.Graph, p, 1)
 	got := Summary{Order: s.Order, Supernodes: s.Supernodes, Superedges: s.Superedges, Islands: s.Islands, IslandNodes: s.IslandNodes}
 	if got != want.totals {
 		v.Damaged("a summary's totals are %+v, not %+v", got, want.totals)

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/store"
 	"github.com/gelsumm/gelsumm/summarize"
 )
@@ -206,7 +207,10 @@ func (s *Summary) load(ctx context.Context, v *store.View, counts bool) store.Li
 		v.Damaged("a summary should have %d superedges, not %d", s.Superedges, found)
 	}
 	if lists.Weights == nil {
-		lists.Weights = slices.Repeat([]float64{1}, len(lists.Targets))
+		lists.Weights = spill.Make[float64](spill.From(ctx), len(lists.Targets))
+		for i := range lists.Weights {
+			lists.Weights[i] = 1
+		}
 	}
 	return lists
 }

@@ -65,8 +65,11 @@ func (db *DB) examine(ctx context.Context) (found findings, err error) {
 		return found, err
 	}
 	err = db.view(ctx, func(v *store.View) error {
-		found = findings{model.Examine(ctx, v), recommend.Check(v)}
-		return ctx.Err()
+		return db.env.Spilling(ctx, func(ctx context.Context) error {
+			db.env.Budget.In(ctx).Scanning(db.env.Budget.Measure(ctx, v))
+			found = findings{model.Examine(ctx, v), recommend.Check(v)}
+			return ctx.Err()
+		})
 	})
 	return found, err
 }

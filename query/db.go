@@ -83,16 +83,18 @@ func Open(dir string, options *Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	shared.env = o.env()
+	if o.Badger != nil {
+		dir = o.Badger.Opts().Dir
+	}
+	if shared.env = o.env(dir); dir != "" && o.SpillDir == "" {
+		shared.env.Spill.Room = shared.store.RoomBeside
+	}
 	shared.searches = search.NewCaches(o.CacheBytes, search.Host{Background: shared.background, Borrow: shared.store.LendCache})
 	db, err := shared.open(name)
 	if err == nil && o.Graph != "" && (o.MustExist || o.ReadOnly) {
 		err = db.view(context.Background(), db.mustExist)
 	}
 	if err == nil && o.Serve && dial == nil {
-		if o.Badger != nil {
-			dir = o.Badger.Opts().Dir
-		}
 		shared.stopServing, err = wire.Serve(dir, causes, shared.serve)
 	}
 	if err != nil {

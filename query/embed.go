@@ -5,14 +5,15 @@ import (
 	"context"
 
 	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 )
 
 // Embed trains a model on whatever load puts in the Loader, with no database. The vectors are those
 // that Import, Train and Export would give. Of the options, which may be nil, it uses Threads, Device,
-// MemoryBytes, Progress and Logger.
-func Embed(ctx context.Context, load func(*Loader) error, settings Settings, importing *ImportOptions, options *Options) (*Embedding, ImportReport, error) {
+// MemoryBytes, SpillDir, Progress and Logger.
+func Embed(ctx context.Context, load func(*Loader) error, settings Settings, importing *ImportOptions, options *Options) (_ *Embedding, _ ImportReport, err error) {
 	o, err := options.resolved()
 	if err != nil {
 		return nil, ImportReport{}, err
@@ -21,14 +22,24 @@ func Embed(ctx context.Context, load func(*Loader) error, settings Settings, imp
 	if err = cmp.Or(err, embed.CheckLinked(settings)); err != nil {
 		return nil, ImportReport{}, err
 	}
-	env := o.env()
+	env := o.env("")
+	area := spill.New(env.Spill)
+	defer func() {
+		if err != nil {
+			area.Close()
+		}
+	}()
+	defer spill.Catch(&err)
+	ctx = spill.With(ctx, area)
+	budget := env.Budget.In(ctx)
 	// Training is judged on the whole input only: a part of it says little about the model's form.
-	in, err := gather(ctx, load, importing, o.Threads, func(in estimate.Size) error { return env.Budget.Loading(in, estimate.Size{}, 0) })
+	in, err := gather(ctx, load, importing, o.Threads, func(in estimate.Size) error { return budget.Loading(in, estimate.Size{}, 0) })
 	if err != nil {
 		return nil, ImportReport{}, err
 	}
 	e := &Embedding{env: env}
 	err = env.Reporter.Run(ctx, func(ctx context.Context) (err error) {
+		defer spill.Catch(&err)
 		e.whole, err = model.TrainInMemory(ctx, env, in.InMemory(settings), settings)
 		return err
 	})

@@ -12,7 +12,8 @@ import (
 )
 
 // An Embedding is the vectors of all nodes at one moment. It holds the graph and the supernode rows
-// in memory, restores vectors as they are asked for, and needs no database.
+// in memory, restores vectors as they are asked for, and needs no database. If the edges
+// have spilled to disk, that space is freed when the Embedding is garbage.
 type Embedding struct {
 	whole *model.Whole
 	env   *model.Env
@@ -23,7 +24,7 @@ type Embedding struct {
 // Export returns the vectors of all nodes, training the model first if it must.
 func (db *DB) Export(ctx context.Context, options ...ReadOption) (e *Embedding, err error) {
 	err = db.read(ctx, options, nil, func(r *model.Reader) error {
-		whole, err := r.Whole(ctx)
+		whole, err := r.TakeWhole(ctx)
 		e = &Embedding{whole: whole, env: db.env}
 		return err
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/bulk"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/query/internal/meter"
@@ -18,16 +19,25 @@ type ImportOptions struct {
 	SumDuplicates bool
 }
 
-// Import adds to the graph whatever load puts in the Loader, all or nothing, at any size that fits
+// Import adds to the graph whatever load puts in the Loader, all or nothing, at any size whose nodes fit
 // in memory. Self loops and zero weights are dropped and counted. Reads go on meanwhile. So do writes,
 // which count as earlier, unless the import is more than about a sixth of the graph: they then wait from when
 // load returns. options may be nil.
-func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *ImportOptions) (_ ImportReport, err error) {
+func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *ImportOptions) (report ImportReport, err error) {
 	defer db.meters.imports.Record(meter.Now(), &err)
 	if db.store.ReadOnly() {
 		return ImportReport{}, ErrReadOnly
 	}
-	in, err := gather(ctx, load, options, db.options.Threads, func(in estimate.Size) error { return db.env.Budget.Import(in, estimate.Size{}) })
+	err = db.env.Spilling(ctx, func(ctx context.Context) (err error) {
+		report, err = db.gatherAndAdd(ctx, load, options)
+		return err
+	})
+	return report, err
+}
+
+func (db *DB) gatherAndAdd(ctx context.Context, load func(*Loader) error, options *ImportOptions) (ImportReport, error) {
+	budget := db.env.Budget.In(ctx)
+	in, err := gather(ctx, load, options, db.options.Threads, func(in estimate.Size) error { return budget.Import(in, estimate.Size{}) })
 	if err != nil {
 		return ImportReport{}, err
 	}
@@ -48,7 +58,8 @@ func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *Imp
 func (db *DB) add(ctx context.Context, in *bulk.Batch) error {
 	small := false
 	err := db.view(ctx, func(v *store.View) error {
-		small = in.SmallBeside(v.Head(), db.options.MemoryBytes)
+		fits := !in.Spilled && (in.Brief() || !db.env.Budget.MustRewrite(in.Size, estimate.Stored(v.Head())))
+		small = fits && in.SmallBeside(v.Head(), db.options.MemoryBytes)
 		return nil
 	})
 	switch {
@@ -67,10 +78,16 @@ func (db *DB) add(ctx context.Context, in *bulk.Batch) error {
 
 // rewrite stores a new edition of the graph with the batch in it, if that is within the budget.
 func (db *DB) rewrite(ctx context.Context, in *bulk.Batch) error {
-	err := db.view(ctx, func(v *store.View) error { return db.env.Budget.Import(in.Size, db.env.Budget.Measure(ctx, v)) })
-	if err == nil {
-		err = db.exclusively(ctx, false, func(ctx context.Context) error { return in.Rewrite(ctx, db.keeper) })
-	}
+	err := db.env.Spilling(ctx, func(ctx context.Context) error {
+		budget := db.env.Budget.In(ctx)
+		if err := db.view(ctx, func(v *store.View) error { return budget.Import(in.Size, budget.Measure(ctx, v)) }); err != nil {
+			return err
+		}
+		return db.exclusively(ctx, false, func(ctx context.Context) (err error) {
+			defer spill.Catch(&err)
+			return in.Rewrite(ctx, db.keeper)
+		})
+	})
 	if err == nil {
 		db.afterWrite()
 	}
@@ -83,7 +100,8 @@ func gather(ctx context.Context, load func(*Loader) error, options *ImportOption
 		return nil, err
 	}
 	sum := options != nil && options.SumDuplicates
-	var loader Loader
+	loader := Loader{bulk: bulk.Loader{Area: spill.From(ctx)}}
+	defer func() { loader = Loader{} }() // load may have kept it, and the area will be closed
 	loader.bulk.Admit = func(given estimate.Size) error {
 		given.Weighted = given.Weighted || sum
 		return admit(given)

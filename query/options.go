@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"os"
+	"slices"
 
 	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/internal/budget"
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/report"
@@ -56,10 +60,13 @@ type Options struct {
 	// CacheBytes bounds the caches of all the database's graphs together; 0 means 512 MiB. They fill
 	// only with what is used. Searches take up to half of it, and an eighth more.
 	CacheBytes int
-	// MemoryBytes is a budget for importing, training, exporting and exact search; 0 sets none. Work that
-	// is estimated to need more fails early with ErrOverBudget. The caches come on top. To hold Go's
-	// collector to the budget too, set GOMEMLIMIT or call debug.SetMemoryLimit.
+	// MemoryBytes is a budget for importing, training, exporting and exact search. Edges that do not fit are kept in
+	// temporary files, and the default ratio is lowered if the rows do not. Work that needs more even so fails early with
+	// ErrOverBudget. 0 goes by the machine's or the container's memory, and refuses nothing. The caches come
+	// on top. To hold Go's collector to the budget too, set GOMEMLIMIT or call debug.SetMemoryLimit.
 	MemoryBytes int
+	// SpillDir is the folder for those files. The default is the database's, or else the system's temporary folder.
+	SpillDir string
 
 	// Progress is told how far long work has come, one call at a time. total is 0 if it is unknown.
 	// It may call the DB, and may then miss steps. If it panics, the work fails with an error.
@@ -102,10 +109,20 @@ func (o *Options) resolved() (Options, error) {
 	return r, nil
 }
 
-func (o *Options) env() *model.Env {
+// env returns what long work is allowed. dir is the database's folder, or empty.
+func (o *Options) env(dir string) *model.Env {
+	const lastingTemp = "/var/tmp" // on a disk where /tmp is in memory
+	folders := slices.DeleteFunc([]string{dir, os.TempDir(), lastingTemp}, func(folder string) bool { return folder == "" })
+	machine := budget.Machine()
+	if o.SpillDir != "" {
+		folders = []string{o.SpillDir}
+	} else if dir == "" && (o.InMemory || o.Badger != nil) { // it was asked to stay off the disk
+		machine = 0
+	}
 	return &model.Env{
 		Threads: o.Threads, Device: o.Device, Logger: o.Logger,
-		Budget:   estimate.Budget{Bytes: o.MemoryBytes, Threads: o.Threads},
+		Budget:   estimate.Budget{Bytes: o.MemoryBytes, Threads: o.Threads, Machine: machine},
+		Spill:    spill.Place{Folders: folders},
 		Reporter: &report.Reporter{Progress: o.Progress, Logger: o.Logger},
 	}
 }

@@ -172,6 +172,7 @@ func (db *DB) fitIfDue(name string, maxDrift float64, threads int) func(context.
 				return nil
 			}
 			r := model.NewReader(v, m, db.env)
+			defer r.Close()
 			if !db.classifiers.Find(r).Due(r, maxDrift) {
 				return nil
 			}

@@ -74,7 +74,9 @@ func (db *DB) answerOrTrain(v *store.View, o *readOptions, ids []string, waited 
 	if err := embed.CheckLinked(m.Settings); err != nil && m.Settings.Inductive() {
 		return nil, err
 	}
-	err := answer(model.NewReader(v, m, db.env))
+	reader := model.NewReader(v, m, db.env)
+	defer reader.Close()
+	err := answer(reader)
 	if stale && policy == RefreshInBackground && !db.store.ReadOnly() {
 		// Where the old generation has nothing to serve, the new one is worth the wait.
 		if t := db.refresh(m.Settings.Model, true); errors.Is(err, ErrNotEmbedded) {

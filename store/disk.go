@@ -78,6 +78,14 @@ func (d *disk) roomFor(bytes int) error {
 	return err
 }
 
+// RoomBeside checks that a file of this size in the store's folder would leave the store the room that it needs.
+func (s *Store) RoomBeside(bytes int) error {
+	if s.disk == nil { // another program has the folder
+		return nil
+	}
+	return s.disk.need(int64(bytes) + 2*s.disk.headroom(0))
+}
+
 // roomToDrop checks that the commit of a drop can be written and flushed.
 func (d *disk) roomToDrop(bytes int) error {
 	d.logged.Add(int64(bytes))

@@ -10,7 +10,11 @@
 // zero values, and [View.Err] reports it; a transaction that has met one does not commit.
 package store
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/gelsumm/gelsumm/internal/spill"
+)
 
 // Each lock says what it guards where it is declared. Their order is in docs/architecture.md, under "Locks".
 
@@ -22,7 +26,7 @@ var (
 	ErrClosed      = errors.New("database is closed")
 	ErrNewerFormat = errors.New("database has a newer format")
 	ErrDamaged     = errors.New("database is damaged")
-	ErrDiskFull    = errors.New("disk is too full")
+	ErrDiskFull    = spill.ErrDiskFull
 	ErrTooLarge    = errors.New("too large")
 	ErrInDoubt     = errors.New("the write may or may not have been stored")
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
-	"github.com/gelsumm/gelsumm/internal/huge"
+	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 // ReadList replaces the content of into with a list, reusing its memory, and reports whether the list exists.
@@ -65,11 +65,14 @@ type Lists struct {
 
 // Packed returns a graph without its vacant numbers, and the old number of each node that is left.
 // If none is vacant it returns the graph itself, and nil.
-func (l Lists) Packed() (packed *csr.Graph, numbers []uint32) {
+func (l Lists) Packed() (packed *csr.Graph, numbers []uint32) { return l.PackedIn(nil) }
+
+// PackedIn is Packed for package query, which may keep the edges in files.
+func (l Lists) PackedIn(area *spill.Area) (packed *csr.Graph, numbers []uint32) {
 	if !slices.Contains(l.Exists, false) {
 		return l.Graph, nil
 	}
-	packed = &csr.Graph{Offsets: []int{0}, Targets: make([]uint32, len(l.Targets)), Weights: l.Weights}
+	packed = &csr.Graph{Offsets: []int{0}, Targets: spill.Make[uint32](area, len(l.Targets)), Weights: l.Weights}
 	numbers = []uint32{}
 	renumbered := make([]uint32, l.Order())
 	for u, exists := range l.Exists {
@@ -87,7 +90,8 @@ func (l Lists) Packed() (packed *csr.Graph, numbers []uint32) {
 // LoadLists reads a committed table whose lists are numbered below n and hold IDs below idLimit.
 // entries is a guess at their total length.
 func (v *View) LoadLists(ctx context.Context, t Table, n, idLimit uint32, entries int, counts bool) Lists {
-	all := List{IDs: huge.Make[uint32](entries + 1)[:0]}
+	area := spill.From(ctx)
+	all := List{IDs: spill.Make[uint32](area, entries+1)[:0]}
 	offsets, exists := make([]int, 0, n+1), make([]bool, n)
 	promised := 0 // entries, going by the directories
 	var chunk List
@@ -117,7 +121,10 @@ func (v *View) LoadLists(ctx context.Context, t Table, n, idLimit uint32, entrie
 			chunk.Counts = nil
 		}
 		if all.Weights == nil && chunk.Weights != nil {
-			all.Weights = append(huge.Make[float64](cap(all.IDs))[:0], orOnes[float64](nil, len(all.IDs))...)
+			all.Weights = onesLike[float64](area, all.IDs)
+		}
+		if all.Counts == nil && chunk.Counts != nil {
+			all.Counts = onesLike[uint32](area, all.IDs)
 		}
 		all.add(&chunk)
 		return nil
@@ -129,6 +136,15 @@ func (v *View) LoadLists(ctx context.Context, t Table, n, idLimit uint32, entrie
 		offsets = append(offsets, len(all.IDs))
 	}
 	return Lists{&csr.Graph{Offsets: offsets, Targets: all.IDs, Weights: all.Weights}, all.Counts, exists}
+}
+
+// onesLike returns as many ones as there are ids, with as much room to grow.
+func onesLike[T uint32 | float64](area *spill.Area, ids []uint32) []T {
+	ones := spill.Make[T](area, cap(ids))[:len(ids)]
+	for i := range ones {
+		ones[i] = 1
+	}
+	return ones
 }
 
 // PutLists fills a table with the lists that exist.

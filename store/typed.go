@@ -9,6 +9,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 // The lists of edges hold one weight for a pair of nodes, which is all that summaries and models see.
@@ -157,7 +158,7 @@ func appendImplied(edges, typed []TypedEdge, node uint32, neighbors []uint32, we
 // LoadTypedEdges reads every committed edge once, plain ones too, in the order of Compare.
 func (v *View) LoadTypedEdges(ctx context.Context) []TypedEdge {
 	types, head := v.Types(), v.Head()
-	edges := make([]TypedEdge, 0, max(types.Total(head), 0))
+	edges := spill.Make[TypedEdge](spill.From(ctx), max(types.Total(head), 0))[:0]
 	v.scanTyped(ctx, func(node uint32, chunk []TypedEdge) {
 		for _, e := range chunk {
 			if node < e.Other(node) {
@@ -232,8 +233,12 @@ func (w *Writer) SetTypedEdge(e TypedEdge) {
 }
 
 // Graph returns the lists of edges that these edges, in the order of Compare, come to.
-func (t *Types) Graph(order int, edges []TypedEdge) *csr.Graph {
-	var weighed csr.Edges
+func (t *Types) Graph(order int, edges []TypedEdge) *csr.Graph { return t.GraphIn(nil, order, edges) }
+
+// GraphIn is Graph for package query, which may keep the lists in files.
+func (t *Types) GraphIn(area *spill.Area, order int, edges []TypedEdge) *csr.Graph {
+	weighed := csr.Edges{Area: area}
+	defer weighed.Discard()
 	for pair := range pairsOf(edges) {
 		if weight := t.weigh(pair); weight > 0 {
 			weighed.Add(pair[0].Source, pair[0].Target, weight)
@@ -246,12 +251,13 @@ func (t *Types) Graph(order int, edges []TypedEdge) *csr.Graph {
 func (v *View) checkTyped(ctx context.Context, lists Lists) {
 	types := v.Types()
 	var lower, upper []TypedEdge
+	area := spill.From(ctx)
 	v.scanTyped(ctx, func(node uint32, chunk []TypedEdge) {
 		for _, e := range chunk {
 			if node < e.Other(node) {
-				lower = append(lower, e)
+				lower = append(spill.Grow(area, lower, 1), e)
 			} else {
-				upper = append(upper, e)
+				upper = append(spill.Grow(area, upper, 1), e)
 			}
 		}
 	})

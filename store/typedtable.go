@@ -7,6 +7,8 @@ import (
 	"math/bits"
 	"slices"
 	"sort"
+
+	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 // A node's part of the typed table is one chunk under its own key or, like a long list, a directory
@@ -281,7 +283,9 @@ func (e *Edition) PutTypedEdges(types Types, edges []TypedEdge) {
 	for node := range e.head.Order {
 		next[node+1] += next[node]
 	}
-	places, at := make([]int, next[e.head.Order]), 0 // in edges, by node
+	scratch := spill.From(e.stage.ctx).Part()
+	defer scratch.Close()
+	places, at := spill.Make[int](scratch, next[e.head.Order]), 0 // in edges, by node
 	for pair := range pairsOf(edges) {
 		for i := 0; i < len(pair) && !types.implied(pair); i++ {
 			for _, end := range [2]uint32{pair[i].Source, pair[i].Target} {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/sample"
+	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 // maxLevels bounds Graclus where it crawls: a level takes only one leaf from each hub.
@@ -19,6 +20,8 @@ func Graclus(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 	if err != nil || result.Target == nodes {
 		return result, err
 	}
+	var levels *spill.Area // holds g, once it is a contraction
+	defer func() { levels.Close() }()
 	for level := uint64(0); level < maxLevels && g.Order() > goal; level++ {
 		if err := ctx.Err(); err != nil {
 			return Result{}, err
@@ -31,7 +34,10 @@ func Graclus(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 			result.Partition.Supernode[u] = pairs.Supernode[p]
 		}
 		result.Partition.Count = pairs.Count
-		g, _ = g.Contract(pairs, o.Threads)
+		next := spill.From(ctx).Part()
+		g, _ = g.ContractIn(next, pairs, o.Threads)
+		levels.Close()
+		levels = next
 		o.Progress.Report("summarize", nodes-pairs.Count, nodes-goal)
 	}
 	result.StoppedShort = result.Partition.Count > result.Target

@@ -8,6 +8,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/huge"
 	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 // grain is how many supernodes make a block of parallel work. Each block has its own random stream, so
@@ -32,10 +33,10 @@ type proposal struct {
 	p, q uint32
 }
 
-func newSearch(g *csr.Graph, start csr.Partition, o Options) *search {
+func newSearch(area *spill.Area, g *csr.Graph, start csr.Partition, o Options) *search {
 	return &search{
 		Options:   o,
-		level:     level{supernodes: huge.Make[supernode](g.Order()), entries: huge.Make[entry](len(g.Targets))},
+		level:     level{supernodes: huge.Make[supernode](g.Order()), entries: spill.Make[entry](area, len(g.Targets))},
 		graph:     g,
 		unit:      g.TypicalWeight(),
 		partition: start,

@@ -13,6 +13,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/huge"
 	"github.com/gelsumm/gelsumm/internal/progress"
+	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 // Options steer Summarize.
@@ -21,6 +22,27 @@ type Options struct {
 	Seed     uint64
 	Threads  int // 0 uses every core
 	Progress progress.Func
+	// MostSupernodes, unless it is 0, lowers the target of the default rule to this many.
+	MostSupernodes int
+}
+
+// Target returns how many supernodes Summarize aims at with these options.
+func (o Options) Target(nodes, edges int) int {
+	if o.spreads(nodes, edges) {
+		return o.capped(largeTarget(nodes, edges))
+	}
+	return o.capped(Target(o.Ratio, nodes, edges))
+}
+
+func (o Options) spreads(nodes, edges int) bool {
+	return o.Ratio == 0 && edges > mostSearchedEdges && Target(0, nodes, edges) < nodes
+}
+
+func (o Options) capped(target int) int {
+	if o.Ratio == 0 && o.MostSupernodes > 0 {
+		return min(target, o.MostSupernodes)
+	}
+	return target
 }
 
 // Result is a partition and how it came about.
@@ -43,14 +65,16 @@ const maxIdleRounds = 3
 // and if it is dense Result.Target is below what [Target] returns.
 func Summarize(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 	nodes := g.Order()
-	if edges := len(g.Targets) / 2; o.Ratio == 0 && edges > mostSearchedEdges && Target(0, nodes, edges) < nodes {
+	if o.spreads(nodes, len(g.Targets)/2) {
 		return summarizeLarge(ctx, g, o)
 	}
 	result, goal, err := begin(ctx, g, o)
 	if err != nil || result.Target == nodes {
 		return result, err
 	}
-	s := newSearch(g, result.Partition, o)
+	scratch := spill.From(ctx).Part()
+	defer scratch.Close()
+	s := newSearch(scratch, g, result.Partition, o)
 	for idle := 0; s.partition.Count > goal && idle < maxIdleRounds; {
 		o.Progress.Report("summarize", nodes-s.partition.Count, nodes-goal)
 		rises, err := s.mergeRound(ctx, s.partition.Count-goal)
@@ -67,8 +91,8 @@ func Summarize(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 }
 
 func summarizeLarge(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
-	target := largeTarget(g.Order(), len(g.Targets)/2)
-	of, sizes := components(g)
+	target := o.Target(g.Order(), len(g.Targets)/2)
+	of, sizes := componentsFor(ctx)(g)
 	ratio := float64(target) / float64(g.Order())
 	partition, err := spread(ctx, g, max(target, fewest(g, sizes, ratio, target)), of, o)
 	if err != nil {
@@ -82,9 +106,12 @@ func begin(ctx context.Context, g *csr.Graph, o Options) (result Result, goal in
 	if inRange := o.Ratio >= 0 && o.Ratio <= 1; !inRange {
 		return result, 0, fmt.Errorf("ratio is %v; it must be above 0 and at most 1", o.Ratio)
 	}
-	result = Result{Partition: identity(g.Order()), Target: Target(o.Ratio, g.Order(), len(g.Targets)/2)}
+	target := Target(o.Ratio, g.Order(), len(g.Targets)/2)
+	if result = (Result{Partition: identity(g.Order()), Target: o.capped(target)}); result.Target < target {
+		o.Ratio = float64(result.Target) / float64(g.Order())
+	}
 	if goal = result.Target; goal < g.Order() {
-		_, sizes := components(g)
+		_, sizes := componentsFor(ctx)(g)
 		goal = max(goal, fewest(g, sizes, o.Ratio, goal))
 	}
 	return result, goal, ctx.Err()

@@ -58,29 +58,3 @@ func fewest(g *csr.Graph, sizes []int, ratio float64, target int) int {
 	}
 	return tiny + max(share, large)
 }
-
-// components returns each node's component, and their sizes.
-func components(g *csr.Graph) (of []uint32, sizes []int) {
-	of, seen := make([]uint32, g.Order()), make([]bool, g.Order())
-	queue := make([]uint32, 0, g.Order())
-	for start := range uint32(g.Order()) {
-		if seen[start] {
-			continue
-		}
-		first := len(queue)
-		seen[start], queue = true, append(queue, start)
-		for at := first; at < len(queue) && len(queue) < g.Order(); at++ { // a dense graph is all seen long before its last row
-			targets, _ := g.Neighbors(queue[at])
-			for _, v := range targets {
-				if !seen[v] {
-					seen[v], queue = true, append(queue, v)
-				}
-			}
-		}
-		for _, u := range queue[first:] {
-			of[u] = uint32(len(sizes))
-		}
-		sizes = append(sizes, len(queue)-first)
-	}
-	return of, sizes
-}

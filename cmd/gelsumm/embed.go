@@ -41,7 +41,9 @@ func newEmbed(a *app) *cobra.Command {
 			return err
 		}
 		return a.writeVectors(ctx, output, format, func() (*query.Embedding, error) {
-			embedding, report, err := query.Embed(ctx, a.loader(ctx, files), settings, files.importOptions(), a.options())
+			options := a.options()
+			options.SpillDir = spillDirBeside(output)
+			embedding, report, err := query.Embed(ctx, a.loader(ctx, files), settings, files.importOptions(), options)
 			if err == nil {
 				a.reportImport(report)
 				a.reportSummary(embedding.Summary(), settings)

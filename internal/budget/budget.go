@@ -32,9 +32,12 @@ const (
 	garbageShare = 0.15      // the room that the collector needs to keep up
 )
 
+// Need returns the memory of work that holds this many bytes at once.
+func Need(held int) int { return Base + int(float64(held)*(1+garbageShare)) }
+
 // Admit returns an Error if work that holds this many bytes at once does not fit. A limit of 0 admits all.
 func Admit(limit, held int, work string) error {
-	if need := Base + int(float64(held)*(1+garbageShare)); limit > 0 && need > limit {
+	if need := Need(held); limit > 0 && need > limit {
 		return &Error{work, need, limit}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/huge"
 	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 const (
@@ -26,15 +27,17 @@ const (
 // Writing each entry straight to its row would miss the cache every time. So the entries are dealt
 // to bands of consecutive rows, and each band is then sorted by itself.
 func (e *Edges) Graph(order int, sum bool) *Graph {
-	entries := 2 * e.count
-	a := arrangement{Graph: &Graph{Offsets: huge.Make[int](order + 1), Targets: huge.Make[uint32](entries)}, sum: sum, places: huge.Make[uint16](entries)}
+	entries, scratch := 2*e.count, e.Area.Part()
+	defer scratch.Close()
+	a := arrangement{Graph: &Graph{Offsets: huge.Make[int](order + 1), Targets: spill.Make[uint32](e.Area, entries)}, sum: sum, places: spill.Make[uint16](scratch, entries)}
 	if e.weighted || sum {
-		a.Weights = huge.Make[float64](entries)
+		a.Weights = spill.Make[float64](e.Area, entries)
 	}
 	a.shift = min(bits.Len(uint(order/min(entries/bandEntries+1, mostBands))), mostBandBits)
 	starts := a.deal(e, order>>a.shift+1)
 	sorters, ends := make([]bandSorter, parallel.Threads(e.Threads)), make([]int, len(starts)-1)
 	_ = parallel.For(context.Background(), e.Threads, len(ends), 1, func(worker, band, _ int) { // never cancelled
+		sorters[worker].area = scratch
 		ends[band] = a.arrange(&sorters[worker], band, starts[band], starts[band+1])
 	})
 	a.closeUp(starts, ends)
@@ -96,12 +99,12 @@ func (a *arrangement) deal(e *Edges, bands int) (starts []int) {
 // arrange sorts the band that has the entries [lo, hi), merges its repeats, and returns where it then ends.
 func (a *arrangement) arrange(s *bandSorter, band, lo, hi int) (end int) {
 	targetBits := bits.Len(uint(a.Order()))
-	s.keys = slices.Grow(s.keys[:0], hi-lo)[:hi-lo]
+	s.keys = spill.Grow(s.area, s.keys[:0], hi-lo)[:hi-lo]
 	for i, target := range a.Targets[lo:hi] {
 		s.keys[i] = uint64(a.places[lo+i])<<(targetBits&63) | uint64(target)
 	}
 	if a.Weights != nil {
-		s.weights = append(s.weights[:0], a.Weights[lo:hi]...)
+		s.weights = append(spill.Grow(s.area, s.weights[:0], hi-lo), a.Weights[lo:hi]...)
 	}
 	s.sort(targetBits + a.shift)
 	keys, lengths := s.keys, a.Offsets[band<<a.shift+1:]
@@ -155,6 +158,7 @@ func (a *arrangement) closeUp(starts, ends []int) {
 
 // A bandSorter sorts keys by radix, and their weights with them if there are any.
 type bandSorter struct {
+	area                  *spill.Area // for a band that repeats or a hub have made long
 	keys, spareKeys       []uint64
 	weights, spareWeights []float64
 	counts                []int
@@ -164,8 +168,8 @@ func (s *bandSorter) sort(keyBits int) {
 	passes := keyBits/mostDigitBits + 1
 	digitBits := keyBits/passes + 1
 	s.counts = slices.Grow(s.counts[:0], 1<<digitBits)[:1<<digitBits]
-	s.spareKeys = slices.Grow(s.spareKeys[:0], len(s.keys))[:len(s.keys)]
-	s.spareWeights = slices.Grow(s.spareWeights[:0], len(s.weights))[:len(s.weights)]
+	s.spareKeys = spill.Grow(s.area, s.spareKeys[:0], len(s.keys))[:len(s.keys)]
+	s.spareWeights = spill.Grow(s.area, s.spareWeights[:0], len(s.weights))[:len(s.weights)]
 	for pass := range passes {
 		s.sortDigit(uint(pass*digitBits) & 63)
 		s.keys, s.spareKeys, s.weights, s.spareWeights = s.spareKeys, s.keys, s.spareWeights, s.weights

@@ -1,12 +1,19 @@
 package csr
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/spill"
+)
 
 // Edges is a list of undirected edges, in any order and possibly repeated.
 type Edges struct {
-	Threads int // that Graph may use; 0 is every core
+	Threads int         // that Graph may use; 0 is every core
+	Area    *spill.Area // for the list and its Graph; may be nil
 
 	blocks   []edgeBlock // so that growing never copies more than one
+	spilled  *spill.Area // holds the first blocks,
+	moved    int         // this many
 	count    int
 	weighted bool
 }
@@ -21,6 +28,7 @@ type edgeBlock struct {
 // Add appends an edge between two different nodes.
 func (e *Edges) Add(u, v uint32, weight float64) {
 	if e.count%blockEdges == 0 {
+		e.MoveTo(e.Area)
 		e.blocks = append(e.blocks, edgeBlock{ends: make([][2]uint32, 0, min(e.count, blockEdges))})
 	}
 	b := &e.blocks[len(e.blocks)-1]
@@ -31,6 +39,23 @@ func (e *Edges) Add(u, v uint32, weight float64) {
 		b.weights = append(b.weights, weight)
 	}
 	e.count++
+}
+
+// MoveTo moves the blocks that are full to an area, if it is started.
+func (e *Edges) MoveTo(area *spill.Area) {
+	for ; area.Started() && e.moved < e.count/blockEdges; e.moved++ {
+		if e.spilled == nil {
+			e.spilled = area.Part()
+		}
+		b := &e.blocks[e.moved]
+		b.ends, b.weights = spill.Clone(e.spilled, b.ends), spill.Clone(e.spilled, b.weights)
+	}
+}
+
+// Discard empties the list, and frees its files.
+func (e *Edges) Discard() {
+	e.spilled.Close()
+	*e = Edges{}
 }
 
 // Len returns the number of edges added.

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/gelsumm/gelsumm/internal/huge"
 	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 // Partition assigns nodes to supernodes: the membership matrix P.
@@ -47,7 +47,16 @@ const (
 // Contract returns the summary W = P A Pᵀ and, parallel to its entries, how many entries of A
 // each one adds up. threads is 0 for every core, and does not change the result.
 func (g *Graph) Contract(p Partition, threads int) (summary *Graph, counts []uint32) {
-	c := contraction{Graph: g, Partition: p, members: p.Members(), summary: &Graph{Offsets: make([]int, p.Count+1)}}
+	return g.ContractIn(nil, p, threads)
+}
+
+// ContractIn is Contract with its results in an area.
+func (g *Graph) ContractIn(area *spill.Area, p Partition, threads int) (summary *Graph, counts []uint32) {
+	c := contraction{Graph: g, Partition: p, members: p.Members(), summary: &Graph{Offsets: make([]int, p.Count+1)}, scratch: area.Part()}
+	defer c.scratch.Close()
+	if area.Started() {
+		c.regroup(threads)
+	}
 	workers := make([]contractor, min(parallel.Threads(threads), maxContractors))
 	eachRow := func(do func(*contractor, uint32)) {
 		_ = parallel.For(context.Background(), len(workers), p.Count, contractGrain, func(worker, lo, hi int) { // never cancelled
@@ -66,7 +75,7 @@ func (g *Graph) Contract(p Partition, threads int) (summary *Graph, counts []uin
 		c.summary.Offsets[supernode+1] += c.summary.Offsets[supernode]
 	}
 	entries := c.summary.Offsets[p.Count]
-	c.summary.Targets, c.summary.Weights, c.counts = huge.Make[uint32](entries), huge.Make[float64](entries), huge.Make[uint32](entries)
+	c.summary.Targets, c.summary.Weights, c.counts = spill.Make[uint32](area, entries), spill.Make[float64](area, entries), spill.Make[uint32](area, entries)
 	eachRow((*contractor).fill)
 	return c.summary, c.counts
 }
@@ -76,6 +85,7 @@ type contraction struct {
 	Partition
 	members, summary *Graph
 	counts           []uint32
+	scratch          *spill.Area
 }
 
 // contractor makes rows of a summary on one goroutine.
@@ -93,12 +103,13 @@ func (c *contractor) reach(supernode uint32) {
 	ends := c.ends[:0]
 	for _, u := range nodes {
 		targets, _ := c.Neighbors(u)
-		ends = append(ends, targets...)
+		ends = append(spill.Grow(c.scratch, ends, len(targets)), targets...)
 	}
 	for i, v := range ends { // in a loop of their own the cache misses overlap
 		ends[i] = c.Supernode[v]
 	}
-	row, kept := slices.Grow(c.row[:0], len(ends))[:len(ends)], uint64(0)
+	longest := min(len(ends), c.Count+1)
+	row, kept := slices.Grow(c.row[:0], longest)[:longest], uint64(0)
 	for _, q := range ends {
 		row[kept] = q
 		kept += ^c.marks[q/64] >> (q % 64) & 1

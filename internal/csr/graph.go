@@ -1,7 +1,11 @@
 // Package csr holds an undirected weighted graph in memory, in compressed sparse rows.
 package csr
 
-import "math"
+import (
+	"math"
+
+	"github.com/gelsumm/gelsumm/internal/spill"
+)
 
 // None stands where a node or supernode number is absent.
 const None = math.MaxUint32
@@ -12,6 +16,13 @@ type Graph struct {
 	Offsets []int     // row u is [Offsets[u], Offsets[u+1])
 	Targets []uint32  // both directions of every edge
 	Weights []float64 // parallel to Targets; nil means that every weight is 1
+}
+
+// MoveTo puts the entries in an area, if it is started.
+func (g *Graph) MoveTo(area *spill.Area) {
+	if area.Started() {
+		g.Targets, g.Weights = spill.Clone(area, g.Targets), spill.Clone(area, g.Weights)
+	}
 }
 
 // Order returns the number of nodes.

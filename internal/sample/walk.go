@@ -2,7 +2,7 @@ package sample
 
 import (
 	"github.com/gelsumm/gelsumm/internal/csr"
-	"github.com/gelsumm/gelsumm/internal/huge"
+	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 // Walker takes random steps on a graph, along each edge in proportion to its weight. It is safe
@@ -13,8 +13,11 @@ type Walker struct {
 }
 
 // NewWalker returns a Walker for g, which takes 12 bytes for each of g's entries.
-func NewWalker(g *csr.Graph) *Walker {
-	w := &Walker{offsets: g.Offsets, slots: huge.Make[slot](len(g.Targets))}
+func NewWalker(g *csr.Graph) *Walker { return NewWalkerIn(nil, g) }
+
+// NewWalkerIn is NewWalker with those bytes in an area.
+func NewWalkerIn(area *spill.Area, g *csr.Graph) *Walker {
+	w := &Walker{offsets: g.Offsets, slots: spill.Make[slot](area, len(g.Targets))}
 	var b builder
 	for u := range uint32(g.Order()) {
 		targets, weights := g.Neighbors(u)

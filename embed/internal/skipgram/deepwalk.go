@@ -11,6 +11,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/internal/sample"
 	"github.com/gelsumm/gelsumm/internal/simd"
+	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 // Walks describes DeepWalk's corpus.
@@ -26,10 +27,10 @@ type Walks struct {
 // either. g has an edge, and a node without one gets zeros. No walk is stored: each is made again
 // from its number.
 func DeepWalk(ctx context.Context, g *csr.Graph, walks Walks, o Options) (dense.Matrix, error) {
-	g = withoutLoops(g)
+	g = withoutLoops(spill.From(ctx), g)
 	starts := shuffledStarts(g, o.Seed)
 	corpus := Corpus{
-		Walker: sample.NewWalker(g), Starts: starts, Size: walks.Length + 1,
+		Walker: sample.NewWalkerIn(spill.From(ctx), g), Starts: starts, Size: walks.Length + 1,
 		Paths: walks.Epochs * walks.Count * len(starts), Distinct: walks.Count * len(starts), Seed: o.Seed, Streams: streamWalks,
 	}
 	visits, err := trialVisits(ctx, corpus, g.Order(), o.Device)

@@ -17,6 +17,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/progress"
 	"github.com/gelsumm/gelsumm/internal/sample"
 	"github.com/gelsumm/gelsumm/internal/simd"
+	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 // Options are the settings that both models have.
@@ -183,11 +184,11 @@ func (l *learner) setInputs(sources []uint32) {
 
 // withoutLoops returns g less its diagonal, except in rows that have nothing else. A step that goes
 // nowhere teaches nothing about the neighbours.
-func withoutLoops(g *csr.Graph) *csr.Graph {
+func withoutLoops(area *spill.Area, g *csr.Graph) *csr.Graph {
 	kept := &csr.Graph{
 		Offsets: make([]int, 1, len(g.Offsets)),
-		Targets: make([]uint32, 0, len(g.Targets)),
-		Weights: make([]float64, 0, len(g.Targets)),
+		Targets: spill.Make[uint32](area, len(g.Targets))[:0],
+		Weights: spill.Make[float64](area, len(g.Targets))[:0],
 	}
 	for u := range uint32(g.Order()) {
 		targets, weights := g.Neighbors(u)

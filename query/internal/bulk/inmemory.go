@@ -10,9 +10,10 @@ import (
 // InMemory returns the batch as a graph on which to train a model with these settings.
 func (in *Batch) InMemory(settings embed.Settings) model.Unstored {
 	if in.Graph == nil {
-		in.Graph = in.Types.Graph(len(in.IDs), in.Typed)
+		in.Graph = in.Types.GraphIn(in.Area, len(in.IDs), in.Typed)
 	}
-	graph := model.Unstored{Data: &embed.Data{IDs: in.IDs, Graph: in.Graph}, Size: in.Size}
+	graph := model.Unstored{Data: &embed.Data{IDs: in.IDs, Graph: in.Graph}, Size: in.Size, Area: in.Area}
+	graph.Move = func() { in.MoveTo(in.Area) }
 	if settings.UsesFeatures() {
 		graph.Data = in.data()
 	}

@@ -1,4 +1,4 @@
-// Package bulk carries out an import. A [Loader] collects it in memory, as compactly as it can, into a [Batch],
+// Package bulk carries out an import. A [Loader] collects it, as compactly as it can, into a [Batch],
 // which is stored as one transaction or, if it is large, as a new edition of the graph.
 package bulk
 
@@ -9,6 +9,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -30,6 +31,8 @@ type Report struct{ Nodes, Edges, Duplicates, SelfLoops, ZeroWeights, Placed int
 type Loader struct {
 	// Admit, if set, is asked now and then whether the input may grow further.
 	Admit func(estimate.Size) error
+	// Area, which may be nil, takes the edges once Admit has started it. The Batch lives no longer than it.
+	Area *spill.Area
 
 	size       estimate.Size
 	unchecked  int // numbers kept since Admit was last asked
@@ -39,6 +42,7 @@ type Loader struct {
 	edges      csr.Edges    // the plain ones,
 	queue      []queuedEdge // but for the last few
 	typed      []store.TypedEdge
+	typedMoved bool // to the area
 	types      store.Types
 	dense      bool // it has been given dense features
 	supernodes numbering
@@ -173,6 +177,9 @@ func (l *Loader) admit() error {
 	}
 	err := l.Admit(l.Size())
 	if err == nil {
+		err = l.moveEdges(checkEvery)
+	}
+	if err == nil {
 		l.unchecked = 0
 	}
 	return err
@@ -256,7 +263,9 @@ type Batch struct {
 	Partition  csr.Partition      // of the nodes that were given a supernode; it may stop before the last node
 	Size       estimate.Size
 	Report     Report
-	Sum        bool // repeated edges add up, a stored one included
+	Sum        bool        // repeated edges add up, a stored one included
+	Area       *spill.Area // for the edges and all that is derived from them; may be nil
+	Spilled    bool        // the edges are in its files
 
 	superedges tallies // as they were given
 }
@@ -264,10 +273,12 @@ type Batch struct {
 // Finish empties the loader into a Batch. A repeated edge keeps its greatest weight, or with sum the total.
 func (l *Loader) Finish(sum bool, threads int) Batch {
 	l.drain()
-	l.edges.Threads = threads
+	l.edges.Threads, l.edges.Area = threads, l.Area
+	l.edges.MoveTo(l.Area)
 	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Partition: l.partition, Size: l.Size(), Report: l.report, Sum: sum, Types: l.types, Dense: l.dense}
 	batch.Report.Nodes, batch.superedges = len(l.ids), l.superedges
-	if len(l.typed) > 0 {
+	batch.Area, batch.Spilled = l.Area, l.Area.Started()
+	if l.edges.Discard(); len(l.typed) > 0 {
 		batch.foldTyped(l.typed)
 		batch.Report.Edges = len(batch.Typed)
 	} else {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/edit"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/report"
@@ -14,6 +15,7 @@ import (
 
 // Rewrite makes a large import by staging a new edition of the graph and of each summary. No training may run meanwhile.
 func (in *Batch) Rewrite(ctx context.Context, keeper *model.Keeper) error {
+	in.MoveTo(spill.From(ctx))
 	stage, err := keeper.Graph.Stage(ctx)
 	if err != nil {
 		return err
@@ -160,7 +162,8 @@ func (in *Batch) mergeEdges(stored *csr.Graph, numbers []uint32, order int) (mer
 	if stored.Order() == 0 {
 		return in.Graph, float64(in.Report.Edges)
 	}
-	var all csr.Edges
+	all := csr.Edges{Area: in.Area}
+	defer all.Discard()
 	for u := range uint32(stored.Order()) {
 		targets, weights := stored.Neighbors(u)
 		for i, v := range targets {

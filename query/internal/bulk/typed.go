@@ -8,6 +8,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/edit"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -53,6 +54,9 @@ func (l *Loader) SetDenseFeatures(id string, values []float32) error {
 
 // foldTyped makes Typed hold all of the batch's edges, each once.
 func (in *Batch) foldTyped(typed []store.TypedEdge) {
+	if in.Graph != nil {
+		typed = spill.Grow(in.Area, typed, len(in.Graph.Targets)/2)
+	}
 	in.edges(nil, func(u, v uint32, weight float64) {
 		typed = append(typed, store.TypedEdge{Source: u, Target: v, Weight: weight, Time: store.NoTime})
 	})
@@ -87,7 +91,7 @@ func (in *Batch) typedEdges(numbers []uint32, declare func(name string, directed
 	if in.Typed == nil {
 		in.foldTyped(nil)
 	}
-	edges, declared := make([]store.TypedEdge, len(in.Typed)), slices.Repeat([]uint32{csr.None}, max(len(in.Types.List), 1))
+	edges, declared := spill.Make[store.TypedEdge](in.Area, len(in.Typed)), slices.Repeat([]uint32{csr.None}, max(len(in.Types.List), 1))
 	for i, e := range in.Typed {
 		if t := in.Types.At(e.Type); declared[e.Type] == csr.None {
 			var err error
@@ -131,14 +135,14 @@ func (in *Batch) mergeTyped(ctx context.Context, old *store.View, edition *store
 		edges[i] = types.Oriented(e)
 	}
 	if old.Types().Total(old.Head()) > 0 {
-		edges = append(old.LoadTypedEdges(ctx), edges...)
+		edges = append(spill.Grow(in.Area, old.LoadTypedEdges(ctx), len(edges)), edges...)
 	}
 	edges = in.mergeRepeats(edges)
 	if err := cmp.Or(old.Err(), checkTypedSums(edges, func(number uint32) string { return old.Node(number).ID })); err != nil {
 		return nil, err
 	}
 	edition.PutTypedEdges(types, edges)
-	return types.Graph(order, edges), nil
+	return types.GraphIn(in.Area, order, edges), nil
 }
 
 // difference returns how much two graphs differ, counted as store.Head counts changes.

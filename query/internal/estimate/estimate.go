@@ -1,4 +1,4 @@
-// Package estimate refuses work that would need more memory than the application allows.
+// Package estimate predicts the memory of a piece of work, and so decides whether it spills to disk or is refused.
 package estimate
 
 import (
@@ -6,14 +6,9 @@ import (
 	"fmt"
 
 	"github.com/gelsumm/gelsumm/embed"
-	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/budget"
 	"github.com/gelsumm/gelsumm/store"
-	"github.com/gelsumm/gelsumm/summarize"
 )
-
-// A Budget admits work that is estimated to need at most Bytes on this many threads, or any if Bytes is 0.
-type Budget struct{ Bytes, Threads int }
 
 // Size is the extent of a graph, from which the bytes that each stage holds are estimated.
 type Size struct {
@@ -71,6 +66,14 @@ func (z Size) String() string {
 	return counts
 }
 
+// held returns the part of a graph that is in memory.
+func (z Size) held(spilled bool) Size {
+	if spilled {
+		z.Edges, z.Typed = 0, 0
+	}
+	return z
+}
+
 func (z Size) edgeBytes() int {
 	if z.Weighted {
 		return z.Edges * 2 * (4 + 8)
@@ -80,8 +83,8 @@ func (z Size) edgeBytes() int {
 
 func (z Size) nodeBytes() int { return 32*z.Nodes + z.Text + z.Notes + 200*z.Described + 8*z.Features }
 
-// loading covers a list of the edges, a table of the ids, and the graph made from those.
-func (z Size) loading() int { return 2*z.edgeBytes() + z.nodeBytes() + 64*z.Nodes }
+// loading covers a list of the edges, a table of the ids, and the graph made from those, with each entry's place in its band.
+func (z Size) loading() int { return 2*z.edgeBytes() + 2*2*z.Edges + z.nodeBytes() + 64*z.Nodes }
 
 // summarizing covers the graph, and the search or else its outcome, which may have as many entries.
 func (z Size) summarizing() int { return z.edgeBytes() + 2*16*z.Edges + 100*z.Nodes }
@@ -100,12 +103,6 @@ func storing(graphs ...Size) int {
 	return min(int(bytesPerByte*float64(written)), fullPool)
 }
 
-// LikelySummary bounds the summary that these settings would make.
-func (z Size) LikelySummary(s embed.Settings) embed.Size {
-	order := summarize.Target(s.Ratio, z.Nodes, z.Edges)
-	return embed.Size{Order: order, Entries: min(2*z.Edges, order*order), Nodes: z.Nodes, Features: z.Features}
-}
-
 // Import checks an import of this input into a graph that it will rewrite.
 func (b Budget) Import(in, stored Size) error {
 	return b.Loading(in, stored, storing(in, stored))
@@ -113,50 +110,49 @@ func (b Budget) Import(in, stored Size) error {
 
 // Loading checks the loading and summarizing of an input, beside the bytes that storing it takes.
 func (b Budget) Loading(in, stored Size, beside int) error {
-	all, held := in, max(in.loading(), in.summarizing()+in.nodeBytes())
+	all := in
 	if stored.Nodes > 0 {
-		all = Size{Nodes: in.Nodes + stored.Nodes, Edges: in.Edges + stored.Edges, Text: stored.Text, Weighted: in.Weighted || stored.Weighted}
+		all = in.joined(stored)
+	}
+	all.LongIDs, all.Notes = in.LongIDs+stored.LongIDs, in.Notes+stored.Notes
+	held := func(spilled bool) int { return importing(in.held(spilled), stored.held(spilled)) + beside }
+	return b.admit(needOfBoth(held), "an import of "+all.String())
+}
+
+func (z Size) joined(stored Size) Size {
+	return Size{Nodes: z.Nodes + stored.Nodes, Edges: z.Edges + stored.Edges, Text: stored.Text, Weighted: z.Weighted || stored.Weighted}
+}
+
+func importing(in, stored Size) int {
+	held := max(in.loading(), in.summarizing()+in.nodeBytes())
+	if all := in.joined(stored); stored.Nodes > 0 {
 		held = in.edgeBytes() + in.nodeBytes() + max(stored.edgeBytes()+all.loading(), all.summarizing())
 	}
 	if in.Typed+stored.Typed > 0 {
 		const typedBytes = 3*32 + 16 // in the batch, renumbered, and merged, and its places in the typed table
 		held += typedBytes * (in.Edges + max(stored.Typed, stored.Edges))
 	}
-	all.LongIDs, all.Notes = in.LongIDs+stored.LongIDs, in.Notes+stored.Notes
-	return budget.Admit(b.Bytes, held+beside, "an import of "+all.String())
+	return held
 }
 
-// admitTraining checks a training on a summary, which may have to be made first, beside bytes that are held throughout.
-func (b Budget) admitTraining(s embed.Settings, graph Size, summary embed.Size, summarizes bool, beside int) error {
-	summary.Threads = b.Threads
-	held := 12*summary.Entries + 8*graph.Nodes + embed.TrainingBytes(s, summary)
-	if summarizes {
-		held = max(held, graph.summarizing())
-	}
-	return budget.Admit(b.Bytes, beside+held, fmt.Sprintf("training %s on %v", s.Model, graph))
+// MustRewrite reports whether an input fits only as a new edition of the graph. A transaction cannot spill, and
+// holds each list that it changes, decoded and encoded: those of an edge's two ends and of their supernodes.
+func (b Budget) MustRewrite(in, stored Size) bool {
+	const (
+		listsPerEdge, entryBytes, changeBytes = 4, 24, 512
+		longestPart                           = 256 // of a longer list, only one part is held
+	)
+	length := min(2*stored.Edges/max(stored.Nodes, 1), longestPart)
+	transaction := changeBytes*in.Edges + entryBytes*min(listsPerEdge*length*in.Edges, 4*stored.Edges)
+	rewrite := importing(in.held(true), stored.held(true)) + spillBytes
+	return b.Bytes > 0 && !b.holds(transaction) && b.holds(rewrite)
 }
 
-// Training checks the training of a stored graph. stored and data may be nil.
-func (b Budget) Training(ctx context.Context, v *store.View, s embed.Settings, stored *index.Summary, data *embed.Data) error {
-	graph, beside := Stored(v.Head()), 0
-	if s.Neural() { // no other model loads the text
-		graph = b.Measure(ctx, v)
+// Scanning starts the area if a stored graph and a summary of it do not fit. It refuses nothing.
+func (b Budget) Scanning(stored Size) {
+	if !b.holds(2*stored.summarizing() + stored.nodeBytes() + 3*32*stored.Typed) { // a summary as stored, and as derived
+		b.Area.Start(false)
 	}
-	summary := graph.LikelySummary(s)
-	if stored != nil {
-		summary.Order, summary.Entries = int(stored.Order), 2*stored.Superedges
-	}
-	if data != nil {
-		summary = WithData(summary, data)
-	}
-	if s.Neural() {
-		graph.Described = graph.Nodes
-	}
-	if s.UsesFeatures() {
-		graph.Features = summary.Features
-		beside = graph.edgeBytes() + graph.nodeBytes()
-	}
-	return b.admitTraining(s, graph, summary, stored == nil, beside)
 }
 
 // Restoring checks that the vectors of all nodes can be restored from this many rows.
@@ -166,27 +162,6 @@ func (b Budget) Restoring(s embed.Settings, graph Size, rows int) error {
 
 // Analysing checks work on the vectors of all nodes, which holds some bytes beside those of Restoring.
 func (b Budget) Analysing(work string, s embed.Settings, graph Size, rows, beside int) error {
-	held := graph.edgeBytes() + graph.nodeBytes() + 4*rows*s.Dim + embed.BatchBytes(s, graph.Nodes)
-	return budget.Admit(b.Bytes, held+beside, work+" every vector of "+graph.String())
-}
-
-// Embed checks all that Embed does with this input.
-func (b Budget) Embed(s embed.Settings, in Size, summary embed.Size) error {
-	if err := b.admitTraining(s, in, summary, true, in.edgeBytes()+in.nodeBytes()+8*in.Features); err != nil {
-		return err
-	}
-	return b.Restoring(s, in, summary.Order)
-}
-
-// WithData adds to a summary's size what a model that uses features trains on.
-func WithData(summary embed.Size, data *embed.Data) embed.Size {
-	classes := map[string]bool{}
-	for _, node := range data.Training() {
-		for _, label := range data.Labels[node] {
-			classes[label] = true
-		}
-	}
-	summary.Features, summary.Classes = len(data.Features.Values), len(classes)
-	summary.Columns = min(data.Features.Cols, summary.Features)
-	return summary
+	rest := graph.nodeBytes() + 4*rows*s.Dim + embed.BatchBytes(s, graph.Nodes) + beside
+	return b.admit(need{rest + graph.edgeBytes(), rest + spillBytes}, work+" every vector of "+graph.String())
 }

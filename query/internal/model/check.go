@@ -9,6 +9,7 @@ import (
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/query/internal/report"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -82,6 +83,10 @@ func (m *Model) check(ctx context.Context, v *store.View) {
 
 // ReplaceDefaultSummary summarizes the graph anew, holding up its writes meanwhile.
 func (k *Keeper) ReplaceDefaultSummary(ctx context.Context) error {
+	return k.Spilling(ctx, k.replaceDefaultSummary)
+}
+
+func (k *Keeper) replaceDefaultSummary(ctx context.Context) error {
 	var s *stagedSummary
 	defer func() {
 		if s != nil {
@@ -90,11 +95,12 @@ func (k *Keeper) ReplaceDefaultSummary(ctx context.Context) error {
 	}()
 	ctx = report.HoldingTurn(ctx)
 	return k.Graph.WriteAlone(ctx, func(w *store.Writer) (err error) {
+		k.Budget.In(ctx).Scanning(estimate.Stored(w.Head()))
 		edges := w.LoadGraph(ctx)
 		if w.Err() != nil {
 			return w.Err()
 		}
-		if s, err = k.summarize(ctx, edges, index.Settings{}, w.Head().EdgeChanges, k.Threads); err != nil {
+		if s, err = k.summarizeByDefault(ctx, edges, w.Head().EdgeChanges); err != nil {
 			return err
 		}
 		index.Install(w, s.stage, s.record, true)

@@ -9,6 +9,7 @@ import (
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/query/internal/meter"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -43,7 +44,11 @@ func (g *generation) row(letter byte, supernode uint32) []float32 {
 }
 
 // Train carries out a request. No other training, nor a Rewrite, may run on the graph meanwhile.
-func (k *Keeper) Train(ctx context.Context, request Request) (err error) {
+func (k *Keeper) Train(ctx context.Context, request Request) error {
+	return k.Spilling(ctx, func(ctx context.Context) error { return k.train(ctx, request) })
+}
+
+func (k *Keeper) train(ctx context.Context, request Request) (err error) {
 	upToDate := false
 	err = k.Graph.WriteAlone(ctx, func(w *store.Writer) error {
 		index.Start(w)
@@ -63,24 +68,20 @@ func (k *Keeper) Train(ctx context.Context, request Request) (err error) {
 	began := time.Now()
 	return Look(ctx, k.Graph, func(then *store.View) error {
 		g := &generation{}
-		stored := storedSummary(then, request)
-		if err := k.Budget.Training(ctx, then, request.Settings, stored, nil); err != nil {
+		plan, data, err := k.prepare(ctx, then, request)
+		if err != nil {
 			return err
-		}
-		var data *embed.Data
-		if request.Settings.UsesFeatures() {
-			data = loadData(ctx, then, request.Settings)
-			if err := cmp.Or(then.Err(), data.Check(request.Settings), k.Budget.Training(ctx, then, request.Settings, stored, data)); err != nil {
-				return err
-			}
 		}
 		refreshing := !request.AsLast && Read(then).Find(request.Settings.Model) != nil
 		if data == nil && !refreshing && then.HasFeatures(ctx) {
 			k.warnOfIgnoredFeatures(request.Settings)
 		}
-		summary, err := k.loadSummary(ctx, then, g, request, stored)
+		summary, err := k.loadSummary(ctx, then, g, request, plan)
 		if g.staged != nil {
 			defer g.staged.stage.Close()
+		}
+		if err == nil && plan.MostSupernodes > 0 && g.partition.Count > plan.MostSupernodes { // its components needed more
+			err = k.Budget.In(ctx).TrainingOn(ctx, then, request.Settings, &g.staged.record, data)
 		}
 		if err = cmp.Or(then.Err(), err); err != nil {
 			return err
@@ -119,6 +120,23 @@ func (k *Keeper) Train(ctx context.Context, request Request) (err error) {
 	})
 }
 
+// prepare plans a training within the budget, and loads the data of a model that uses features.
+func (k *Keeper) prepare(ctx context.Context, then *store.View, request Request) (estimate.Plan, *embed.Data, error) {
+	budget, stored := k.Budget.In(ctx), storedSummary(then, request)
+	plan, err := budget.Training(ctx, then, request.Settings, stored, nil)
+	if err != nil || !request.Settings.UsesFeatures() {
+		return plan, nil, err
+	}
+	spilled, data := budget.Area.Started(), loadData(ctx, then, request.Settings)
+	if err := cmp.Or(then.Err(), data.Check(request.Settings)); err != nil {
+		return plan, nil, err
+	}
+	if plan, err = budget.Training(ctx, then, request.Settings, stored, data); !spilled {
+		data.Graph.MoveTo(budget.Area)
+	}
+	return plan, data, err
+}
+
 // adoptSettings reports whether the stored model needs no training to meet the request, and if so meets it.
 func adoptSettings(w *store.Writer, request Request) bool {
 	stored := Read(&w.View).Find(request.Settings.Model)
@@ -149,8 +167,8 @@ func storedSummary(then *store.View, request Request) *index.Summary {
 }
 
 // loadSummary returns the W to train on: the stored summary's, or else a new one's.
-func (k *Keeper) loadSummary(ctx context.Context, then *store.View, g *generation, request Request, stored *index.Summary) (*csr.Graph, error) {
-	if stored != nil {
+func (k *Keeper) loadSummary(ctx context.Context, then *store.View, g *generation, request Request, plan estimate.Plan) (*csr.Graph, error) {
+	if stored := plan.Stored; stored != nil {
 		g.model.Summary, g.partition = stored.Space, stored.Partition(then)
 		return stored.Load(ctx, then), nil
 	}
@@ -158,7 +176,7 @@ func (k *Keeper) loadSummary(ctx context.Context, then *store.View, g *generatio
 	if err := then.Err(); err != nil {
 		return nil, err
 	}
-	staged, err := k.summarize(ctx, edges, summarySettings(request.Settings), then.Head().EdgeChanges, request.Threads)
+	staged, err := k.summarize(ctx, edges, summarySettings(request.Settings), plan.MostSupernodes, then.Head().EdgeChanges, request.Threads)
 	if err != nil {
 		return nil, err
 	}

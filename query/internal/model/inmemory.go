@@ -8,6 +8,7 @@ import (
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/store"
 	"github.com/gelsumm/gelsumm/summarize"
@@ -18,10 +19,20 @@ type Unstored struct {
 	Data  *embed.Data // the ids and edges, and whatever else the model learns from
 	Size  estimate.Size
 	Given *csr.Partition // supernodes that came with it, perhaps for some nodes only; may be nil
+	Area  *spill.Area    // which the Whole takes over
+	Move  func()         // puts the edges there, if it has been started
 }
 
 // TrainInMemory summarizes, trains and restores as a database would, with none.
-func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Settings) (*Whole, error) {
+func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Settings) (whole *Whole, err error) {
+	err = env.Spilling(spill.With(ctx, in.Area), func(ctx context.Context) (err error) {
+		whole, err = in.train(ctx, env, settings)
+		return err
+	})
+	return whole, err
+}
+
+func (in Unstored) train(ctx context.Context, env *Env, settings embed.Settings) (*Whole, error) {
 	data, ids, g, likely := in.Data, in.Data.IDs, in.Data.Graph, in.Size.LikelySummary(settings)
 	if settings.UsesFeatures() {
 		if err := data.Check(settings); err != nil {
@@ -31,14 +42,22 @@ func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Se
 	} else if in.Size.Features > 0 {
 		env.warnOfIgnoredFeatures(settings)
 	}
-	if err := env.Budget.Embed(settings, in.Size, likely); err != nil {
+	likely, most := env.Budget.LoweredToEmbed(settings, in.Size, likely)
+	if err := env.Budget.In(ctx).Embed(settings, in.Size, likely); err != nil {
 		return nil, err
 	}
-	result, err := in.summarize(ctx, env, summarySettings(settings))
+	in.Move()
+	result, err := in.summarize(ctx, env, summarySettings(settings), most)
 	if err != nil {
 		return nil, err
 	}
-	superedges, _ := g.Contract(result.Partition, env.Threads)
+	if most > 0 && result.Partition.Count > most {
+		likely.Order = result.Partition.Count
+		if err := env.Budget.In(ctx).Embed(settings, in.Size, likely); err != nil {
+			return nil, err
+		}
+	}
+	superedges, _ := g.ContractIn(spill.From(ctx), result.Partition, env.Threads)
 	summary := index.Summary{Supernodes: result.Partition.Count, Superedges: superedges.CountPairs(), Built: built(g, superedges, 0)}
 	summary.Built.StoppedShort = result.StoppedShort
 	data.Partition, data.Loop = result.Partition, g.TypicalWeight()
@@ -62,13 +81,14 @@ func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Se
 	}
 	whole := &Whole{IDs: ids, Nodes: len(ids), Dim: settings.Dim, Settings: settings, Summary: summary}
 	whole.Restore, err = rule.Batch(ctx, memory, env.Threads)
+	whole.keep(in.Area)
 	return whole, err
 }
 
 // summarize returns the given partition if there is one and the settings ask for no other.
-func (in Unstored) summarize(ctx context.Context, env *Env, settings index.Settings) (summarize.Result, error) {
+func (in Unstored) summarize(ctx context.Context, env *Env, settings index.Settings, most int) (summarize.Result, error) {
 	if in.Given == nil || !settings.TakeImported() {
-		return partition(ctx, in.Data.Graph, settings, env.Threads, env.Reporter.For(ctx))
+		return env.partition(ctx, in.Data.Graph, settings, most, env.Threads)
 	}
 	all := store.Lists{Graph: in.Data.Graph, Exists: slices.Repeat([]bool{true}, len(in.Data.IDs))}
 	return summarize.Result{Partition: index.Extend(all, *in.Given, false)}, nil

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/query/internal/meter"
 	"github.com/gelsumm/gelsumm/query/internal/report"
@@ -18,6 +19,7 @@ type Env struct {
 	Threads  int
 	Device   string
 	Budget   estimate.Budget
+	Spill    spill.Place
 	Logger   *slog.Logger
 	Reporter *report.Reporter
 

@@ -6,6 +6,7 @@ import (
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -19,7 +20,8 @@ type Reader struct {
 	membership store.Cells
 	rows       store.Rows
 	edges      store.List
-	whole      *Whole // nil until it is needed
+	whole      *Whole      // nil until it is needed
+	area       *spill.Area // of the whole's edges
 }
 
 // NewReader returns a reader of a model that the view holds.

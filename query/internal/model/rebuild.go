@@ -36,7 +36,7 @@ func (r *Rebuild) Follow(ctx context.Context, w *store.Writer, edges store.Lists
 	case given != nil:
 		s, err = k.stageImported(ctx, edges, *given, changes)
 	case catalog.Default == 0, edgeChanges > 0 && catalog.ImportedFor(index.Settings{}) == nil:
-		s, err = k.summarize(ctx, edges, index.Settings{}, changes, k.Threads)
+		s, err = k.summarizeByDefault(ctx, edges, changes)
 	}
 	if err != nil {
 		return err

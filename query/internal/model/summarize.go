@@ -6,7 +6,8 @@ import (
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
-	"github.com/gelsumm/gelsumm/internal/progress"
+	"github.com/gelsumm/gelsumm/internal/spill"
+	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/store"
 	"github.com/gelsumm/gelsumm/summarize"
 )
@@ -23,20 +24,24 @@ func summarySettings(s embed.Settings) index.Settings {
 	return index.Settings{Summarizer: s.Summarizer, Ratio: s.Ratio, Seed: s.Seed}
 }
 
-func partition(ctx context.Context, g *csr.Graph, settings index.Settings, threads int, report progress.Func) (summarize.Result, error) {
+// partition summarizes g. most, unless it is 0, bounds the supernodes of the default ratio.
+func (e *Env) partition(ctx context.Context, g *csr.Graph, settings index.Settings, most, threads int) (summarize.Result, error) {
+	if most > 0 {
+		e.warnOfLoweredRatio(most, g.Order())
+	}
 	summarizer := summarize.Summarize
 	if settings.Summarizer == "graclus" {
 		summarizer = summarize.Graclus
 	}
 	return summarizer(ctx, g, summarize.Options{
-		Ratio: settings.Ratio, Seed: settings.Seed, Threads: threads, Progress: report,
+		Ratio: settings.Ratio, Seed: settings.Seed, Threads: threads, Progress: e.Reporter.For(ctx), MostSupernodes: most,
 	})
 }
 
 // summarize stages a new summary of a graph whose count of edge changes is edgeChanges.
-func (k *Keeper) summarize(ctx context.Context, edges store.Lists, settings index.Settings, edgeChanges float64, threads int) (*stagedSummary, error) {
-	packed, numbers := edges.Packed()
-	result, err := partition(ctx, packed, settings, threads, k.Reporter.For(ctx))
+func (k *Keeper) summarize(ctx context.Context, edges store.Lists, settings index.Settings, most int, edgeChanges float64, threads int) (*stagedSummary, error) {
+	packed, numbers := edges.PackedIn(spill.From(ctx))
+	result, err := k.partition(ctx, packed, settings, most, threads)
 	if err != nil {
 		return nil, err
 	}
@@ -62,9 +67,15 @@ func (k *Keeper) summarize(ctx context.Context, edges store.Lists, settings inde
 	return s, nil
 }
 
+// summarizeByDefault stages a graph's default summary, no larger than the default model can be trained on.
+func (k *Keeper) summarizeByDefault(ctx context.Context, edges store.Lists, edgeChanges float64) (*stagedSummary, error) {
+	most := k.Budget.MostSupernodes(estimate.Size{Nodes: edges.Order(), Edges: len(edges.Targets) / 2})
+	return k.summarize(ctx, edges, index.Settings{}, most, edgeChanges, k.Threads)
+}
+
 // stageImported stages a partition that was computed elsewhere. Writes will keep it near its ratio.
 func (k *Keeper) stageImported(ctx context.Context, edges store.Lists, partition csr.Partition, edgeChanges float64) (*stagedSummary, error) {
-	packed, _ := edges.Packed()
+	packed, _ := edges.PackedIn(spill.From(ctx))
 	settings := index.Settings{Summarizer: index.Imported, Ratio: float64(partition.Count) / float64(packed.Order())}
 	s, err := k.stageSummary(ctx, edges.Graph, partition, index.Summary{Settings: settings}, k.Threads)
 	if err != nil {
@@ -85,11 +96,16 @@ func (k *Keeper) stageSummary(ctx context.Context, g *csr.Graph, partition csr.P
 	if err != nil {
 		return nil, err
 	}
-	s := &stagedSummary{stage: stage, partition: partition}
-	s.record, s.superedges = index.Build(stage, g, partition, like, threads)
+	s, staged := &stagedSummary{stage: stage, partition: partition}, false
+	defer func() {
+		if !staged { // by an error, or by a failure to spill
+			stage.Close()
+		}
+	}()
+	s.record, s.superedges = index.BuildIn(spill.From(ctx), stage, g, partition, like, threads)
 	if err := stage.Flush(); err != nil {
-		stage.Close()
 		return nil, err
 	}
+	staged = true
 	return s, nil
 }

@@ -2,11 +2,13 @@ package model
 
 import (
 	"context"
+	"runtime"
 
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
 )
 
@@ -21,7 +23,29 @@ type Whole struct {
 	Restore    func(node uint32, vector []float32) embed.Outcome // adds to a zeroed vector; safe for concurrent use
 }
 
-// Whole loads the reader's whole model, once.
+// keep makes Restore hold on to the area of the edges, if they are in its files, which are freed when that is garbage.
+func (w *Whole) keep(area *spill.Area) {
+	if restore := w.Restore; area.Started() {
+		w.Restore = func(node uint32, vector []float32) embed.Outcome {
+			defer runtime.KeepAlive(area)
+			return restore(node, vector)
+		}
+	}
+}
+
+// Close frees the files of the reader's Whole, which must not be used afterwards.
+func (r *Reader) Close() { r.area.Close() }
+
+// TakeWhole is Whole for a caller that goes on to use Restore, but not Graph, after the reader is closed.
+func (r *Reader) TakeWhole(ctx context.Context) (*Whole, error) {
+	whole, err := r.Whole(ctx)
+	if err == nil {
+		r.whole, r.area = nil, nil
+	}
+	return whole, err
+}
+
+// Whole loads the reader's whole model, once. It lasts until the reader is closed.
 func (r *Reader) Whole(ctx context.Context) (whole *Whole, err error) {
 	if r.whole == nil {
 		if whole, err = r.load(ctx); err != nil {
@@ -32,12 +56,13 @@ func (r *Reader) Whole(ctx context.Context) (whole *Whole, err error) {
 	return r.whole, nil
 }
 
-func (r *Reader) load(ctx context.Context) (*Whole, error) {
+func (r *Reader) load(ctx context.Context) (_ *Whole, err error) {
+	defer spill.Catch(&err)
 	v, summary := r.View, r.Model.SummaryRecord(r.View)
-	if err := r.Env.Budget.Restoring(r.rule.Settings, estimate.Stored(v.Head()), int(summary.Order)); err != nil {
+	if err := r.budget().Restoring(r.rule.Settings, estimate.Stored(v.Head()), int(summary.Order)); err != nil {
 		return nil, err
 	}
-	edges := v.LoadGraph(ctx)
+	edges := v.LoadGraph(spill.With(ctx, r.area))
 	memory := &embed.Memory{
 		Graph: edges.Graph, Partition: summary.Partition(v),
 		Rows: dense.New(int(summary.Order), r.rule.Settings.Dim), Missing: make([]bool, summary.Order),
@@ -64,7 +89,7 @@ func (r *Reader) load(ctx context.Context) (*Whole, error) {
 	if v.Err() != nil {
 		return nil, v.Err()
 	}
-	var err error
 	whole.Restore, err = r.rule.Batch(ctx, memory, r.Env.Threads)
+	whole.keep(r.area)
 	return whole, err
 }

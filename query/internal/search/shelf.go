@@ -192,7 +192,9 @@ func (s *shelves) start(h *shelf, r *model.Reader, p plan) <-chan struct{} {
 	work := func() {
 		defer close(job)
 		defer view.Close()
-		s.renew(h, model.NewReader(view, r.Model, r.Env), old, p)
+		reader := model.NewReader(view, r.Model, r.Env)
+		defer reader.Close()
+		s.renew(h, reader, old, p)
 	}
 	h.trail, h.extra, h.job = view.Mark(), p.trailBytes, job
 	h.trail.KeepTrail(p.trailBytes)

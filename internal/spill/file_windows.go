@@ -1,0 +1,46 @@
+package spill
+
+import (
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// createNameless makes a file that Windows deletes when its last handle closes, however the process ends.
+func createNameless(folder string) (*os.File, error) {
+	name := filepath.Join(folder, ".gelsumm-spill-"+rand.Text())
+	return os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL|windows.O_FILE_FLAG_DELETE_ON_CLOSE, 0o600)
+}
+
+// reserve relies on a file that is not sparse being given its clusters with its length.
+func reserve(file *os.File, size int) error { return file.Truncate(int64(size)) }
+
+// mapFile takes the file over if it succeeds.
+func mapFile(file *os.File, size int) (*mapping, error) {
+	section, err := windows.CreateFileMapping(windows.Handle(file.Fd()), nil, windows.PAGE_READWRITE, 0, 0, nil)
+	if err != nil {
+		return nil, os.NewSyscallError("CreateFileMapping", err)
+	}
+	defer windows.CloseHandle(section) //nolint:errcheck // the view holds it
+	address, err := windows.MapViewOfFile(section, windows.FILE_MAP_WRITE, 0, 0, uintptr(size))
+	if err != nil {
+		return nil, os.NewSyscallError("MapViewOfFile", err)
+	}
+	return &mapping{bytes: unsafe.Slice((*byte)(unsafe.Add(nil, address)), size), file: file}, nil
+}
+
+func (m *mapping) unmap() {
+	_ = windows.UnmapViewOfFile(uintptr(unsafe.Pointer(unsafe.SliceData(m.bytes)))) // fails only for what is not mapped
+	_ = m.file.Close()                                                              // its content is not wanted
+}
+
+func isFull(err error) bool {
+	return errors.Is(err, windows.ERROR_DISK_FULL) || errors.Is(err, windows.ERROR_HANDLE_DISK_FULL)
+}
+
+// InMemory reports whether a folder is known to be kept in memory.
+func InMemory(string) bool { return false }

@@ -1,0 +1,53 @@
+package estimate
+
+import (
+	"context"
+
+	"github.com/gelsumm/gelsumm/internal/budget"
+	"github.com/gelsumm/gelsumm/internal/spill"
+)
+
+// A Budget admits work that is estimated to need at most Bytes on this many threads, or any if Bytes is 0.
+type Budget struct {
+	Bytes, Threads int
+	// Machine is the memory that there is, or 0. Without Bytes it decides what spills, but refuses nothing.
+	Machine int
+	// Area is started when work fits only with its edges in files. If it is nil, such work is refused.
+	Area *spill.Area
+}
+
+// In returns the budget of work that may spill to the context's area.
+func (b Budget) In(ctx context.Context) Budget {
+	b.Area = spill.From(ctx)
+	return b
+}
+
+// A need is the most bytes that some work holds at once: with all in memory, and with its edges in files.
+type need struct{ whole, spilled int }
+
+// spillBytes covers the buffers through which edges pass to and from their files.
+const spillBytes = 16 << 20
+
+func needOfBoth(held func(spilled bool) int) need { return need{held(false), held(true) + spillBytes} }
+
+func (n need) least() int { return min(n.whole, n.spilled) }
+
+// holds reports whether this many bytes may stay in memory. Of the machine's they get half, which leaves
+// room for garbage, for the caches and for the rest of the program.
+func (b Budget) holds(bytes int) bool {
+	if b.Bytes > 0 {
+		return budget.Need(bytes) <= b.Bytes
+	}
+	return b.Machine == 0 || bytes <= b.Machine/2
+}
+
+func (b Budget) admit(n need, work string) error {
+	if b.Area == nil || b.holds(n.whole) {
+		return budget.Admit(b.Bytes, n.whole, work)
+	}
+	err := budget.Admit(b.Bytes, n.least(), work)
+	if err == nil {
+		b.Area.Start(b.Bytes > 0)
+	}
+	return err
+}
