@@ -68,5 +68,5 @@ func extrapolate(err error, read, size int64) error {
 	}
 	share := float64(read) / float64(size)
 	whole := budget.Base + int(float64(refusal.Need-budget.Base)/share)
-	return fmt.Errorf("%w; that was %.2g%% of the file, so all of it may need up to --memory %q", err, 100*share, budget.Text(whole))
+	return fmt.Errorf("%w; that was %.2g%% of the file, so all of it may need --memory %q", err, 100*share, budget.Text(whole))
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/internal/sample"
-	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -30,10 +29,7 @@ func roomIn(r *model.Reader, limit int) int { return limit - limit/spareShare - 
 // Build makes a reader's atlas in at most limit bytes. The reader must be one that ReadsLittle.
 // Build loads the graph. It holds all vectors too if they fit the limit, and else restores each twice.
 func Build(ctx context.Context, r *model.Reader, limit int) (*Atlas, error) {
-	head, rows := r.View.Head(), int(r.Model.SummaryRecord(r.View).Order)
-	admit := func(beside int) error {
-		return r.Env.Budget.Analysing("coding", r.Model.Settings, estimate.Stored(head), rows, beside)
-	}
+	head, admit := r.View.Head(), func(beside int) error { return r.AdmitBeside("coding", beside) }
 	// The sample is at most twice the size of the codes, and is gone before they are made.
 	if err := admit(2 * LeastBytes(r)); err != nil {
 		return nil, err
