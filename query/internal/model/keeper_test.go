@@ -18,6 +18,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
 	"github.com/gelsumm/gelsumm/query/internal/report"
+	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -190,7 +191,7 @@ func TestWritesDuringAReplayAreReplayedInTheNextRound(t *testing.T) {
 			k.keeper.watch = newWatch()
 			g := &generation{model: Model{Settings: settings, Loop: 1}}
 			request := Request{Settings: settings, Threads: 1, AsLast: true}
-			summary, err := k.keeper.loadSummary(ctx, then, g, request, nil)
+			summary, err := k.keeper.loadSummary(ctx, then, g, request, estimate.Plan{})
 			k.must(err)
 			defer g.staged.stage.Close()
 			g.trained, err = embed.Train(ctx, embed.Job{Summary: summary, Nodes: plantedNodes, Edges: then.Head().Edges, Settings: settings, Threads: 1})
