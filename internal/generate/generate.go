@@ -28,21 +28,32 @@ func Default(nodes int) Settings {
 // exponent is that of the degrees' power law.
 const exponent = 2.5
 
-// Graph returns a degree-corrected block model (Karrer and Newman, 2011) and each node's community.
-// Expected degrees follow a power law, cut off at a hundredth of the nodes or at 100. The largest
-// community is about ten times the smallest, and a node's number says nothing of its community.
+// Graph returns the edges of [Draw] without their repeats, and each node's community.
 func Graph(s Settings) (g *csr.Graph, community []uint32, err error) {
+	var edges csr.Edges
+	if community, err = Draw(s, func(u, v uint32) { edges.Add(u, v, 1) }); err != nil {
+		return nil, nil, err
+	}
+	g = edges.Graph(s.Nodes, false)
+	g.Weights = nil
+	return g, community, nil
+}
+
+// Draw yields the edges of a degree-corrected block model (Karrer and Newman, 2011), some more than once, and
+// returns each node's community. It holds no edge. Expected degrees follow a power law, cut off at a hundredth of the
+// nodes or at 100. The largest community is about ten times the smallest, and a node's number says nothing of its community.
+func Draw(s Settings, yield func(u, v uint32)) (community []uint32, err error) {
 	switch {
 	case s.Nodes < 2 || s.Nodes > 1<<30:
-		return nil, nil, errors.New("nodes must be from 2 to 2^30")
+		return nil, errors.New("nodes must be from 2 to 2^30")
 	case s.Communities < 1 || s.Communities > s.Nodes:
-		return nil, nil, errors.New("communities must be from 1 to the number of nodes")
+		return nil, errors.New("communities must be from 1 to the number of nodes")
 	case !(s.Degree >= 2 && s.Degree <= 1000):
-		return nil, nil, errors.New("the degree must be from 2 to 1000")
+		return nil, errors.New("the degree must be from 2 to 1000")
 	case s.Hub < 0 || s.Hub >= s.Nodes:
-		return nil, nil, errors.New("the hub must have fewer edges than there are nodes")
+		return nil, errors.New("the hub must have fewer edges than there are nodes")
 	case !(s.Mixing >= 0 && s.Mixing <= 1):
-		return nil, nil, errors.New("mixing must be from 0 to 1")
+		return nil, errors.New("mixing must be from 0 to 1")
 	}
 	random := sample.New(s.Seed, 0)
 	sizes := make([]float64, s.Communities)
@@ -66,7 +77,6 @@ func Graph(s Settings) (g *csr.Graph, community []uint32, err error) {
 	for c := range inside {
 		inside[c] = sample.NewAlias(memberWeights[c])
 	}
-	var edges csr.Edges
 	for i := range int(s.Degree * float64(s.Nodes) / 2) {
 		u := uint32(i) // every node starts one edge
 		if i >= s.Nodes {
@@ -79,12 +89,10 @@ func Graph(s Settings) (g *csr.Graph, community []uint32, err error) {
 		for v == u {
 			v = anywhere.Draw(&random)
 		}
-		edges.Add(u, v, 1)
+		yield(u, v)
 	}
 	for v := range s.Hub {
-		edges.Add(0, uint32(v+1), 1)
+		yield(0, uint32(v+1))
 	}
-	g = edges.Graph(s.Nodes, false)
-	g.Weights = nil
-	return g, community, nil
+	return community, nil
 }

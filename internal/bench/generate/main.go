@@ -7,11 +7,11 @@ import (
 	"bufio"
 	"errors"
 	"flag"
-	"fmt"
 	"io"
 	"log"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/gelsumm/gelsumm/internal/generate"
 	"github.com/gelsumm/gelsumm/internal/wholefile"
@@ -26,49 +26,71 @@ func main() {
 	flag.Float64Var(&s.Mixing, "mixing", s.Mixing, "the share of edges that ignore communities")
 	flag.IntVar(&s.Hub, "hub", 0, "further `edges` of one node")
 	flag.Uint64Var(&s.Seed, "seed", s.Seed, "the seed")
+	stream := flag.Bool("stream", false, "write edges as they are drawn, unsorted and with repeats, and hold none")
 	dir := flag.String("o", "", "the `folder` to write to (required)")
 	flag.Parse()
 	if s.Communities == 0 {
 		s.Communities = generate.Default(s.Nodes).Communities
 	}
-	if err := write(*dir, s); err != nil {
+	draw := drawSorted
+	if *stream {
+		draw = generate.Draw
+	}
+	if err := write(*dir, s, draw); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func write(dir string, s generate.Settings) error {
+func write(dir string, s generate.Settings, draw drawing) error {
 	if dir == "" {
 		return errors.New("name a folder with -o")
-	}
-	g, community, err := generate.Graph(s)
-	if err != nil {
-		return err
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	return errors.Join(
-		writePairs(filepath.Join(dir, "edges.tsv"), func(yield func(a, b uint32)) {
-			for u := range uint32(g.Order()) {
-				targets, _ := g.Neighbors(u)
-				for _, v := range targets {
-					if u < v {
-						yield(u, v)
-					}
-				}
-			}
-		}),
-		writePairs(filepath.Join(dir, "labels.tsv"), func(yield func(a, b uint32)) {
-			for u, c := range community {
-				yield(uint32(u), c)
-			}
-		}))
+	var community []uint32
+	err := writePairs(filepath.Join(dir, "edges.tsv"), func(yield func(a, b uint32)) (err error) {
+		community, err = draw(s, yield)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return writePairs(filepath.Join(dir, "labels.tsv"), func(yield func(a, b uint32)) error {
+		for u, c := range community {
+			yield(uint32(u), c)
+		}
+		return nil
+	})
 }
 
-func writePairs(path string, pairs func(yield func(a, b uint32))) error {
+// A drawing yields a graph's edges, and returns each node's community.
+type drawing func(s generate.Settings, yield func(u, v uint32)) ([]uint32, error)
+
+// drawSorted holds the graph in memory, to yield each edge once and in order.
+func drawSorted(s generate.Settings, yield func(u, v uint32)) ([]uint32, error) {
+	g, community, err := generate.Graph(s)
+	if err != nil {
+		return nil, err
+	}
+	for u := range uint32(g.Order()) {
+		targets, _ := g.Neighbors(u)
+		for _, v := range targets {
+			if u < v {
+				yield(u, v)
+			}
+		}
+	}
+	return community, nil
+}
+
+func writePairs(path string, pairs func(yield func(a, b uint32)) error) error {
 	return wholefile.Write(path, func(w io.Writer) error {
 		buffered := bufio.NewWriter(w)
-		pairs(func(a, b uint32) { fmt.Fprintf(buffered, "%d\t%d\n", a, b) }) // Flush reports a failure
-		return buffered.Flush()
+		err := pairs(func(a, b uint32) {
+			line := append(strconv.AppendUint(buffered.AvailableBuffer(), uint64(a), 10), '\t')
+			_, _ = buffered.Write(append(strconv.AppendUint(line, uint64(b), 10), '\n')) // Flush reports a failure
+		})
+		return errors.Join(err, buffered.Flush())
 	})
 }
