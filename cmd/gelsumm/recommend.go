@@ -90,7 +90,7 @@ func addRecommendFlags(command *cobra.Command) *recommendFlags {
 	flags.IntVar(&r.reasons, "explain", 0, "give up to this many `reasons` for each result")
 	flags.BoolVar(&r.byPairs, "pairs", false, "score the given pairs of nodes")
 	complete(command, "direction", "out", "in")
-	for _, other := range []string{"top", "kind", "label", "min-score", "explain", "known", "offset", "basket", "popular"} {
+	for _, other := range []string{"top", "kind", "label", "where", "min-score", "explain", "known", "offset", "basket", "popular"} {
 		command.MarkFlagsMutuallyExclusive("pairs", other)
 	}
 	return r

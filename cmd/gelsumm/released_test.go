@@ -43,7 +43,7 @@ func spellings(prefix string, command *cobra.Command) (lines []string) {
 }
 
 func TestReleasedCommandsAndFlagsRemain(t *testing.T) {
-	records, err := filepath.Glob("testdata/released-*.txt")
+	records, err := filepath.Glob("testdata/released-*.record")
 	if err != nil || len(records) == 0 {
 		t.Fatalf("no record of a release: %v", err)
 	}
@@ -67,7 +67,7 @@ func TestNewRelease(t *testing.T) {
 		t.Skip("needs -new-release")
 	}
 	text := strings.Join(spellings("", newRoot(new(app))), "\n") + "\n"
-	if err := os.WriteFile("testdata/released-"+*newRelease+".txt", []byte(text), 0o666); err != nil {
+	if err := os.WriteFile("testdata/released-"+*newRelease+".record", []byte(text), 0o666); err != nil {
 		t.Fatal(err)
 	}
 }
