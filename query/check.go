@@ -44,7 +44,7 @@ func (db *DB) Repair(ctx context.Context) (rebuilt int, err error) {
 		if found.fit == nil {
 			return nil
 		}
-		if err := db.recommender.Fit(ctx, db.options.Threads, true); err != nil {
+		if err := db.fit(ctx, db.options.Threads); err != nil {
 			return err
 		}
 		rebuilt++

@@ -129,15 +129,19 @@ func (db *DB) refit(anyChange, background bool) *schedule.Job {
 }
 
 // fitIf fits the recommender if it is needed.
-func (db *DB) fitIf(ctx context.Context, threads int, needed func(recommend.State) bool) (err error) {
+func (db *DB) fitIf(ctx context.Context, threads int, needed func(recommend.State) bool) error {
 	due := false
-	err = db.view(ctx, func(v *store.View) error {
+	err := db.view(ctx, func(v *store.View) error {
 		due = needed(db.recommender.State(v))
 		return nil
 	})
 	if err != nil || !due {
 		return err
 	}
+	return db.fit(ctx, threads)
+}
+
+func (db *DB) fit(ctx context.Context, threads int) (err error) {
 	defer db.meters.fits.Record(meter.Now(), &err)
 	return db.recommender.Fit(ctx, threads, !db.store.ReadOnly() && db.connectedTo == "")
 }

@@ -19,7 +19,7 @@ const (
 // A failure is what Make panics with.
 type failure struct{ error }
 
-// Catch, when deferred, turns a failure to make a file into an error. Arrays are made deep inside arithmetic
+// Catch turns a failure to make a file into an error, when it is deferred. Arrays are made deep inside arithmetic
 // that cannot otherwise fail, so the failure travels as a panic, and whoever starts an Area defers Catch.
 func Catch(err *error) {
 	recovered := recover()

@@ -12,8 +12,8 @@ import (
 // A mapping is a nameless file in the address space.
 type mapping struct {
 	bytes []byte
-	file  *os.File // only where the system needs it to stay open
-	own   bool     // it holds one array
+	unmap func()
+	own   bool // it holds one array
 }
 
 var mappedBytes atomic.Int64

@@ -27,11 +27,10 @@ func mapFile(file *os.File, size int) (*mapping, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("mmap", err)
 	}
-	_ = file.Close() // the mapping holds it
-	return &mapping{bytes: bytes}, nil
+	_ = file.Close()                           // the mapping holds it
+	unmap := func() { _ = unix.Munmap(bytes) } // fails only for what is not mapped
+	return &mapping{bytes: bytes, unmap: unmap}, nil
 }
-
-func (m *mapping) unmap() { _ = unix.Munmap(m.bytes) } // fails only for what is not mapped
 
 func isFull(err error) bool {
 	return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) || errors.Is(err, unix.EFBIG)

@@ -30,12 +30,11 @@ func mapFile(file *os.File, size int) (*mapping, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("MapViewOfFile", err)
 	}
-	return &mapping{bytes: unsafe.Slice((*byte)(unsafe.Add(nil, address)), size), file: file}, nil
-}
-
-func (m *mapping) unmap() {
-	_ = windows.UnmapViewOfFile(uintptr(unsafe.Pointer(unsafe.SliceData(m.bytes)))) // fails only for what is not mapped
-	_ = m.file.Close()                                                              // its content is not wanted
+	unmap := func() {
+		_ = windows.UnmapViewOfFile(address) // fails only for what is not mapped
+		_ = file.Close()                     // its content is not wanted
+	}
+	return &mapping{bytes: unsafe.Slice((*byte)(unsafe.Add(nil, address)), size), unmap: unmap}, nil
 }
 
 func isFull(err error) bool {

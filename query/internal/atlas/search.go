@@ -207,7 +207,7 @@ func (s *searcher) rescore(ctx context.Context, found func(id string, cosine flo
 			continue
 		}
 		if g, i := s.regions[c.region], int(c.i); s.exact(g, i, s.vector) {
-			cosine := dense.Cosine(s.Question.Vector, s.vector)
+			cosine := dense.Cosine(s.Vector, s.vector)
 			s.top.offer(float32(cosine))
 			found(idOf(g.text(i)), cosine)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/simd"
+	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/recommend/ranker"
 	"github.com/gelsumm/gelsumm/query/internal/search"
 )
@@ -22,10 +23,28 @@ func vectorTerm(cosine float64) float32 {
 }
 
 // vector returns a node's unit vector, or nil.
-func (s *Session) vector(node uint32) []float32 {
+func (s *Session) vector(node uint32) []float32 { return s.restore(s.reader, node) }
+
+// withoutEdges shows every node as a newcomer.
+type withoutEdges struct{ *model.Reader }
+
+func (withoutEdges) Neighbors(uint32) ([]uint32, []float64) { return nil, nil }
+
+// vectorAsNewcomer returns the vector that blend gives a node's features alone, or failing that its real one. Edges
+// draw a vector toward those around it, so that no newcomer would seem as near as a node that has some.
+func (s *Session) vectorAsNewcomer(node uint32) []float32 {
+	if s.reader.Model.Blend != nil {
+		if vector := s.restore(withoutEdges{s.reader}, node); vector != nil {
+			return vector
+		}
+	}
+	return s.vector(node)
+}
+
+func (s *Session) restore(source embed.Source, node uint32) []float32 {
 	r := s.reader
 	vector := make([]float32, r.Model.Settings.Dim)
-	if r.Rule().Restore(r, node, vector) != embed.Restored || dense.AllZero(vector) {
+	if r.Rule().Restore(source, node, vector) != embed.Restored || dense.AllZero(vector) {
 		return nil
 	}
 	return dense.Normalize(vector)
@@ -141,7 +160,7 @@ func (s *Session) besides(vector func() []float32) func([]ranker.Scored) []ranke
 		cosines := make([]float32, len(best))
 		for i, candidate := range best {
 			cosines[i] = -1
-			if theirs := s.vector(candidate.Node); theirs != nil {
+			if theirs := s.vectorAsNewcomer(candidate.Node); theirs != nil {
 				cosines[i] = simd.Dot(vector(), theirs)
 			}
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 // width is the number of units. The first is the linear part, and the rest are rectified.
-var Width = 32
+const width = 32
 
 // A Network does not change once it is trained, and is safe for concurrent use.
 type Network struct {
@@ -21,7 +21,7 @@ type Network struct {
 	Weights []float32 `msgpack:"weights"`
 }
 
-func (n *Network) row(weights []float32, i int) []float32 { return weights[i*Width:][:Width] }
+func (n *Network) row(weights []float32, i int) []float32 { return weights[i*width:][:width] }
 
 func (n *Network) bias(weights []float32) []float32   { return n.row(weights, n.Inputs) }
 func (n *Network) output(weights []float32) []float32 { return n.row(weights, n.Inputs+1) }
@@ -32,7 +32,7 @@ func (n *Network) contextBias(weights []float32, context int) []float32 {
 
 // Sound reports whether a decoded network has this shape.
 func (n *Network) Sound(inputs, contexts int) bool {
-	return n.Inputs == inputs && n.Contexts == contexts && inputs <= len(ascending) && len(n.Weights) == (inputs+2+contexts)*Width
+	return n.Inputs == inputs && n.Contexts == contexts && inputs <= len(ascending) && len(n.Weights) == (inputs+2+contexts)*width
 }
 
 // ascending numbers the inputs, of which there are never more.
@@ -45,10 +45,10 @@ var ascending = func() (numbers [256]uint32) {
 
 // Apply returns the score of a row. A negative context is one that training did not see. It keeps memory in scratch.
 func (n *Network) Apply(inputs []float32, context int, scratch *[]float32) float32 {
-	units := slices.Grow((*scratch)[:0], Width)[:Width]
+	units := slices.Grow((*scratch)[:0], width)[:width]
 	*scratch = units
 	n.start(units, context)
-	simd.Gather(units, n.Weights, Width, ascending[:len(inputs)], inputs)
+	simd.Gather(units, n.Weights, width, ascending[:len(inputs)], inputs)
 	return n.finish(units)
 }
 

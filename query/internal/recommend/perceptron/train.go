@@ -35,15 +35,15 @@ type Group struct {
 	Inputs []float32 // row after row
 }
 
-var (
-	Epochs = 8
-	Batch  = 16
-	Rate   = 0.01
-	// Decay draws each weight toward its start, as a prior whose pull fades with more groups.
-	Decay = 10.0
-	// LevelWeight is that of the logistic regression beside the conditional logit.
-	LevelWeight float32 = 0.2
-	WinnerPower         = 0.5
+// These were chosen on edges held out of training edges.
+const (
+	epochs    = 8
+	batchSize = 16
+	firstRate = 0.01
+	// decay draws each weight toward its start, as a prior whose pull fades with more groups.
+	decay = 10
+	// levelWeight is that of the logistic regression beside the conditional logit.
+	levelWeight = 0.2
 )
 
 // A trainer minimizes the loss by Adam (Kingma and Ba, 2015).
@@ -57,13 +57,13 @@ type trainer struct {
 
 // Train returns a network for rows of this many inputs, at most 256, in contexts numbered below contexts.
 func Train(ctx context.Context, groups []Group, inputs, contexts int) (*Network, error) {
-	size := (inputs + 2 + contexts) * Width
+	size := (inputs + 2 + contexts) * width
 	n := &Network{Inputs: inputs, Contexts: contexts, Weights: make([]float32, size)}
 	t := &trainer{Network: n, gradient: make([]float32, size), mean: make([]float32, size), square: make([]float32, size)}
 	random := sample.New(1, 0)
 	spread := float32(math.Sqrt(3 / float64(inputs)))
 	for i := range inputs {
-		for unit := 1; unit < Width; unit++ {
+		for unit := 1; unit < width; unit++ {
 			n.row(n.Weights, i)[unit] = (2*random.Float32() - 1) * spread
 		}
 	}
@@ -72,14 +72,14 @@ func Train(ctx context.Context, groups []Group, inputs, contexts int) (*Network,
 	anchor[0], n.output(anchor)[0] = 2, 1
 
 	order, shuffler := slices.Clone(groups), rand.New(&random)
-	steps, step := Epochs*((len(groups)+Batch-1)/Batch), 0
-	for range Epochs {
+	steps, step := epochs*((len(groups)+batchSize-1)/batchSize), 0
+	for range epochs {
 		shuffler.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
-		for batch := range slices.Chunk(order, Batch) {
+		for batch := range slices.Chunk(order, batchSize) {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			pull := float32(Decay) * float32(len(batch)) / float32(len(groups))
+			pull := decay * float32(len(batch)) / float32(len(groups))
 			for i, weight := range n.Weights {
 				t.gradient[i] = pull * (weight - anchor[i])
 			}
@@ -87,7 +87,7 @@ func Train(ctx context.Context, groups []Group, inputs, contexts int) (*Network,
 				t.learn(group)
 			}
 			step++
-			t.descend(step, Rate*float64(steps-step+1)/float64(steps))
+			t.descend(step, firstRate*float64(steps-step+1)/float64(steps))
 		}
 	}
 	n.bias(n.Weights)[0] -= t.level / n.output(n.Weights)[0]
@@ -104,12 +104,12 @@ func (t *trainer) learn(g Group) {
 	if rows == 0 {
 		return
 	}
-	t.units, t.scores = slices.Grow(t.units[:0], rows*Width)[:rows*Width], t.scores[:0]
+	t.units, t.scores = slices.Grow(t.units[:0], rows*width)[:rows*width], t.scores[:0]
 	for i, row := range g.Rows {
 		t.start(t.row(t.units, i), row.Context)
 	}
-	inputs, units := matrix(g.Inputs, rows, t.Inputs), matrix(t.units, rows, Width)
-	simd.MulAdd(units, inputs, matrix(t.Weights, t.Inputs, Width))
+	inputs, units := matrix(g.Inputs, rows, t.Inputs), matrix(t.units, rows, width)
+	simd.MulAdd(units, inputs, matrix(t.Weights, t.Inputs, width))
 	for i := range rows {
 		t.scores = append(t.scores, t.finish(t.row(t.units, i)))
 	}
@@ -125,7 +125,7 @@ func (t *trainer) learn(g Group) {
 		simd.Axpy(1, own, t.bias(t.gradient))
 		simd.Axpy(1, own, t.contextBias(t.gradient, g.Rows[i].Context))
 	}
-	simd.MulAdd(matrix(t.gradient, t.Inputs, Width), inputs.T(), units)
+	simd.MulAdd(matrix(t.gradient, t.Inputs, width), inputs.T(), units)
 }
 
 // onlyIfPositive returns y if x is positive and otherwise 0, without a branch that no processor could predict.
@@ -157,12 +157,12 @@ func (t *trainer) differentiate(rows []Row) {
 			if row.Part == Positive {
 				slope--
 			}
-			slope *= LevelWeight
+			slope *= levelWeight
 			t.levelGradient -= slope
 		}
 		t.slopes = append(t.slopes, slope)
 	}
-	each := float32(math.Pow(float64(max(winners, 1)), -WinnerPower)) // so that a few busy groups do not decide
+	each := float32(1 / math.Sqrt(float64(max(winners, 1)))) // so that a few busy groups do not decide
 	for i, row := range rows {
 		if row.Part <= Rival {
 			t.slopes[i] *= each * float32(winners) / total

@@ -10,9 +10,9 @@ import (
 	"github.com/gelsumm/gelsumm/summarize"
 )
 
-var (
+const (
 	// mostTrials is enough for a network this small. A small graph gets there in several rounds of hiding.
-	mostTrials = 5000
+	mostTrials = 7000
 	mostRounds = 4
 	// scouts is how many questions set the quotas.
 	scouts = 300

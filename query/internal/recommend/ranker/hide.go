@@ -7,7 +7,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/sample"
 )
 
-var (
+const (
 	// hiddenShare is the share of an origin's edges that a round hides.
 	hiddenShare = 0.15
 	// mostHiddenShare bounds the share of all edges, so that what is left is still like the graph.

@@ -40,7 +40,7 @@ type Node struct {
 func (n *Node) Bytes() int { return n.bytes() }
 
 // mostLinks is how many links of one role speak for an end of a pair, which bounds the work for a hub.
-var mostLinks = 256
+const mostLinks = 256
 
 // A portrait is a node as an end of a pair.
 type portrait struct {

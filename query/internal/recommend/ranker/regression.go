@@ -16,7 +16,7 @@ import (
 // X has a row for each node, and a column for each target of one role and kind. With P = (XᵀX + Λ)⁻¹, a link
 // to i adds -P_ij / P_jj to the score of j. That takes cubic time, so only a small catalogue gets it.
 
-var (
+const (
 	// A catalogue is cut to between fewestColumns and mostColumns, the more the more links the graph has to pay for them.
 	fewestColumns = 2048
 	mostColumns   = 4096
@@ -25,7 +25,7 @@ var (
 	// leastMeanDegree is that of the columns. With fewer links there is nothing to regress on.
 	leastMeanDegree = 8
 	// Λ is XᵀX's diagonal plus ridge times the mean of that.
-	ridge float32 = 3
+	ridge = 3
 )
 
 // A Regression holds the weights of all catalogues, whose columns are numbered in one sequence.

@@ -58,8 +58,8 @@ func (s *Scorer) encode(inputs []float32, t *terms) []float32 {
 	return inputs
 }
 
-var off = map[int]bool{}
-var belowMedian float32 = 8
+// belowMedian is how many times smaller than its median a term is where its logarithm turns linear.
+const belowMedian = 8
 
 // chooseInputs returns an input for each term that varies in a sample.
 func chooseInputs(sample []*terms) (inputs []Input) {
@@ -82,7 +82,7 @@ func chooseInputs(sample []*terms) (inputs []Input) {
 			sum, squares = sum+float64(x), squares+float64(x)*float64(x)
 		}
 		spread := in.Most - in.Least
-		if spread < 1e-4 || off[term] {
+		if spread < 1e-4 {
 			continue
 		}
 		mean := sum / float64(len(sample))

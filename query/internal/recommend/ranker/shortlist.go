@@ -16,9 +16,9 @@ const (
 // Quotas say how many places in the pool each source fills.
 type Quotas [sources]int
 
-var (
+const (
 	// poolSize is how many candidates each result is chosen from.
-	poolSize = 120
+	poolSize = 200
 	// mostRelays and mostSteps bound the third step, which starts from the relays that matter most.
 	mostRelays = 150
 	mostSteps  = 8000

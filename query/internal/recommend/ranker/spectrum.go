@@ -18,12 +18,12 @@ import (
 // the rows of V that it links to, and as a target by the rows of U that link to it. The product of two
 // sketches then estimates the pair's entry in the whole graph's N.
 
-var (
+const (
 	mostRank = 256
 	// mostNumbers bounds the factors, which are kept in memory. A larger summary gets a lower rank.
 	mostNumbers = 6 << 20
 	// passes are few, since an exact subspace ranks no better than a rough one.
-	passes = 3
+	passes = 2
 )
 
 // bands is the number of ranks at which two sketches are compared. Each is twice the one before.

@@ -129,7 +129,7 @@ func (s *Survey) clear() {
 	for k := range s.recentPredictors {
 		s.recentPredictors[k] = s.recentPredictors[k][:0]
 	}
-	s.shortlist.reset()
+	s.reset()
 }
 
 func (s *Survey) portrait(number uint32) *portrait {
@@ -222,7 +222,8 @@ func (s *Survey) from(origin *portrait, links *Links, role Role) {
 	}
 }
 
-var leadFloor float32 = 0.05
+// leadFloor is what an old link counts beside the latest, in choosing the relays that the third step starts from.
+const leadFloor = 0.05
 
 // spread takes the second step from the end of one link.
 func (s *Survey) spread(from *lane, first Role, lead float32) {

@@ -9,14 +9,16 @@ import (
 	"github.com/gelsumm/gelsumm/query/internal/recommend/perceptron"
 )
 
-var (
+const (
+	// trialPool stands for poolSize in a trial. It is smaller, because a fit gains more from more trials.
+	trialPool = 120
 	// Of the pool, a trial describes the first firstRivals, and one in rivalStride of the rest.
-	firstRivals = 16
-	rivalStride = 4
+	firstRivals = 8
+	rivalStride = 8
 	// strangers are nodes drawn at random, which teach the scores of pairs that no shortlist holds.
 	strangers = 4
 	// basketEvery is how many trials there are to one whose origin is cut down to a small basket.
-	basketEvery = 6
+	basketEvery = 8
 )
 
 // A trial holds the pairs that one question gives to learn from.
@@ -29,7 +31,7 @@ type trial struct {
 // try describes the hidden links of a question, their rivals in the pool, and some strangers. whole has the hidden edges too.
 func (s *Survey) try(q question, whole *Whole, index int) (t trial) {
 	random, all := sample.New(2, uint64(index)), whole.linksOf(q.origin)
-	if index%basketEvery == 0 {
+	if random.IntN(basketEvery) == 0 { // not by index, which the sample for the inputs strides over
 		s.fromPart(q, &random)
 	} else {
 		s.From(q.origin, q.role)
@@ -39,13 +41,13 @@ func (s *Survey) try(q question, whole *Whole, index int) (t trial) {
 		t.contexts = append(t.contexts, Context{q.role, s.describe(s.portrait(node), &t.pairs[len(t.pairs)-1])})
 	}
 	s.keep = func(node uint32) bool { return !all.has(node, q.role) || slices.Contains(q.wanted, node) }
-	pool, found := make([]uint32, 0, poolSize), 0
-	for node, more := s.next(); more && len(pool) < poolSize; node, more = s.next() {
+	pool, found := make([]uint32, 0, trialPool), 0
+	for node, more := s.next(); more && len(pool) < trialPool; node, more = s.next() {
 		if pool = append(pool, node); slices.Contains(q.wanted, node) {
 			found++
 		}
 	}
-	t.pairs = make([]terms, 0, 1+strangers+min(found, 1)*(found+firstRivals+poolSize/rivalStride))
+	t.pairs = make([]terms, 0, 1+strangers+min(found, 1)*(found+firstRivals+trialPool/rivalStride))
 	for place, skip := 0, random.IntN(rivalStride); place < len(pool) && found > 0; place++ {
 		var offset float32
 		if place >= firstRivals {
@@ -85,16 +87,16 @@ func (s *Survey) fromPart(q question, random *sample.Random) {
 	s.from(s.model.portray(q.origin, whole.kind, &links), &links, q.role)
 }
 
-// places returns for each wanted node its place in each source, or poolSize if it is further down.
+// places returns for each wanted node its place in each source, or trialPool if it is further down.
 func (s *Survey) places(q question) []Quotas {
 	s.From(q.origin, q.role)
 	places := make([]Quotas, len(q.wanted))
 	for source := range sources {
 		for i := range places {
-			places[i][source] = poolSize
+			places[i][source] = trialPool
 		}
 		last := uint32(csr.None)
-		for queue, place := s.queue(source), 0; len(*queue) > 0 && place < poolSize; {
+		for queue, place := s.queue(source), 0; len(*queue) > 0 && place < trialPool; {
 			if node := queue.pop().Node; node != last && node != q.origin && !s.links.has(node, q.role) {
 				if i := slices.Index(q.wanted, node); i >= 0 {
 					places[i][source] = min(places[i][source], place)
@@ -107,7 +109,7 @@ func (s *Survey) places(q question) []Quotas {
 }
 
 func evenQuotas() Quotas {
-	return Quotas{poolSize / 2, poolSize / 8, poolSize / 4, poolSize / 16, poolSize / 16, poolSize / 8}
+	return Quotas{trialPool / 2, trialPool / 8, trialPool / 4, trialPool / 16, trialPool / 16, trialPool / 8}
 }
 
 // chooseQuotas shares out the pool, each block of it to the source that then finds the most hidden links anew.
@@ -116,7 +118,7 @@ func chooseQuotas(places []Quotas) (quotas Quotas) {
 	if len(places) < enough {
 		return evenQuotas()
 	}
-	for left := poolSize; left > 0; {
+	for left := trialPool; left > 0; {
 		best, size, yield := 0, left, 0.0
 		for source := range sources {
 			for more := block; more <= left; more += block {
