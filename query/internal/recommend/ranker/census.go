@@ -22,6 +22,8 @@ type Census struct {
 	Roles   column[Role]    `msgpack:"roles"`
 	Degrees column[float32] `msgpack:"degrees"`
 
+	Components column[uint32] `msgpack:"components"` // by node
+
 	Kinds   []string   `msgpack:"kinds"` // ascending
 	Usages  []Usage    `msgpack:"usages"`
 	Now     int64      `msgpack:"now"`     // the latest time but for a few strays, or NoTime
@@ -139,6 +141,7 @@ func takeCensus(w *Whole) (c Census, kinds []uint8) {
 		c.Offsets = append(c.Offsets, uint32(len(c.Roles)))
 	}
 	c.findSoleRoles()
+	c.Components = findComponents(w)
 	c.Usages = c.countUsages(w, kinds)
 	return c, kinds
 }

@@ -44,15 +44,16 @@ const mostLinks = 256
 
 // A portrait is a node as an end of a pair.
 type portrait struct {
-	number  uint32
-	kind    int
-	profile Links // its links, or for a hub a part that is weighted to stand for all
-	facets  []facet
-	degree  float32 // over all roles that are evidence
-	taste   float32 // the mean log degree of its neighbours
-	first   int64   // the times of its earliest and latest link, or NoTime
-	last    int64
-	target  sketch // from the links that lead to it
+	number    uint32
+	component uint32
+	kind      int
+	profile   Links // its links, or for a hub a part that is weighted to stand for all
+	facets    []facet
+	degree    float32 // over all roles that are evidence
+	taste     float32 // the mean log degree of its neighbours
+	first     int64   // the times of its earliest and latest link, or NoTime
+	last      int64
+	target    sketch // from the links that lead to it
 }
 
 // A facet is a node's links of one role.
@@ -129,6 +130,7 @@ func (m *Model) portray(number uint32, kind int, links *Links) *portrait {
 		}
 	}
 	p.taste /= max(weight, 1)
+	p.component = m.Census.componentOf(&p.profile)
 	m.sketch(p)
 	return p
 }

@@ -11,6 +11,13 @@ import (
 func (s *Survey) Score(node uint32) float32 { return s.score(s.portrait(node)) }
 
 func (s *Survey) score(to *portrait) float32 {
+	if apart(s.origin, to) {
+		return s.fittedScore(to) - apartPenalty
+	}
+	return s.fittedScore(to)
+}
+
+func (s *Survey) fittedScore(to *portrait) float32 {
 	var t terms
 	firstKind := s.describe(to, &t)
 	scorer := &s.model.Scorer

@@ -19,7 +19,9 @@ import (
 // sketches then estimates the pair's entry in the whole graph's N.
 
 const (
-	mostRank = 256
+	// mostSketched bounds the numbers in one sketch of every node, so that those fit the caches, down to leastRank.
+	mostSketched        = 16 << 20
+	leastRank, mostRank = 64, 256
 	// mostNumbers bounds the factors, which are kept in memory. A larger summary gets a lower rank.
 	mostNumbers = 6 << 20
 	// passes are few, since an exact subspace ranks no better than a rough one.
@@ -142,7 +144,7 @@ func (o *overlap) cosine(band int) float32 { return o.products[band] / (o.length
 func factorize(ctx context.Context, w *Whole, c *Census, kinds []uint8, supernodes []uint32, threads int) (Spectrum, error) {
 	var s Spectrum
 	n := s.contract(w, c, kinds, supernodes)
-	rank := min(mostRank, n.Rows/2, n.Cols/2, mostNumbers/max(n.Rows+n.Cols, 1))
+	rank := min(mostRank, n.Rows/2, n.Cols/2, mostNumbers/max(n.Rows+n.Cols, 1), max(mostSketched/max(len(kinds), 1)&^15, leastRank))
 	if rank < 1 {
 		return Spectrum{}, nil
 	}

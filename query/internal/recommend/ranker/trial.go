@@ -18,7 +18,7 @@ const (
 	// strangers are nodes drawn at random, which teach the scores of pairs that no shortlist holds.
 	strangers = 4
 	// basketEvery is how many trials there are to one whose origin is cut down to a small basket.
-	basketEvery = 8
+	basketEvery = 4
 )
 
 // A trial holds the pairs that one question gives to learn from.
@@ -70,9 +70,8 @@ func (s *Survey) try(q question, whole *Whole, index int) (t trial) {
 
 // fromPart makes the origin a basket of a few of its links.
 func (s *Survey) fromPart(q question, random *sample.Random) {
-	const largest = 5
 	whole := s.portrait(q.origin)
-	left, wanted := whole.facet(q.role).count, 1+random.IntN(largest)
+	left, wanted := whole.facet(q.role).count, 1+random.IntN(3)*random.IntN(3) // one item more often than not, and at most five
 	links := s.graph.Node(q.origin).keeping(func(link Link) bool {
 		if link.Role != q.role {
 			return false
