@@ -111,3 +111,20 @@ func TestRecommendingOnTinyGraphs(t *testing.T) {
 	_, err = db.LinkScores(t.Context(), [][2]string{{"a", "a"}})
 	wantError(t, err, ErrInvalid)
 }
+
+func TestAPairFromTwoComponentsScoresLowerUntilAnEdgeJoinsThem(t *testing.T) {
+	db := open(t, "", Options{Refresh: RefreshOnRequest})
+	for i := range 8 {
+		setEdges(t, db, Edge{fmt.Sprint("a", i), fmt.Sprint("a", i+1), 1}, Edge{fmt.Sprint("b", i), fmt.Sprint("b", i+1), 1})
+	}
+	pairs := [][2]string{{"a1", "a7"}, {"a1", "b7"}}
+	scores, err := db.LinkScores(t.Context(), pairs)
+	if must(t, err); scores[1] > scores[0]-2 {
+		t.Errorf("within a chain and between two, the scores are %v", scores)
+	}
+	setEdges(t, db, Edge{"a1", "b0", 1})
+	joined, err := db.LinkScores(t.Context(), pairs)
+	if must(t, err); joined[1] < joined[0]-2 {
+		t.Errorf("after the chains are joined, the scores are %v", joined)
+	}
+}

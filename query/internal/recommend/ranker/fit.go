@@ -12,7 +12,7 @@ import (
 
 const (
 	// mostTrials is enough for a network this small. A small graph gets there in several rounds of hiding.
-	mostTrials = 7000
+	mostTrials = 6500
 	mostRounds = 4
 	// scouts is how many questions set the quotas.
 	scouts = 300
@@ -45,8 +45,12 @@ func Fit(ctx context.Context, w *Whole, threads int, report progress.Func) (*Mod
 		if w.Links.Len() <= mostResummarized {
 			rest.Supernodes = nil
 		}
+		described := rest
+		if round%2 == 1 { // so that the network learns how far to trust a model that events have overtaken
+			described = rest.earlier()
+		}
 		var err error
-		if m, err = describe(ctx, rest, threads); err != nil {
+		if m, err = describe(ctx, described, threads); err != nil {
 			return nil, err
 		}
 		g := newMemory(rest)
@@ -102,7 +106,7 @@ func describe(ctx context.Context, w *Whole, threads int) (*Model, error) {
 func eachQuestion(ctx context.Context, m *Model, g *memory, n, threads int, answer func(s *Survey, i int)) error {
 	const grain = 16
 	return parallel.For(ctx, threads, n, grain, func(_, lo, hi int) {
-		s := m.Survey(g, m.Census.Now)
+		s := m.Survey(g, m.Present(g.whole.Now, g.driftFrom(m)))
 		defer s.Release()
 		for i := lo; i < hi; i++ {
 			answer(s, i)

@@ -14,6 +14,8 @@ const (
 	mostHiddenShare = 0.12
 	// lateShare is the share of a graph's edges, the latest, that a round hides whoever has them.
 	lateShare = 0.03
+	// staleShare is the share of the edges that a stale model lacks. It allows for a refresh that is well overdue.
+	staleShare = 0.2
 )
 
 // A question asks for the hidden links of one role that a node has.
@@ -154,4 +156,19 @@ func (h *hiding) questions(node uint32, after int64) (questions []question) {
 		questions[at].wanted = append(questions[at].wanted, link.Node)
 	}
 	return questions
+}
+
+// earlier returns the graph before the latest of its edges, or as it is if they have no times.
+func (w *Whole) earlier() *Whole {
+	times := sampleTimes(w)
+	if times == nil {
+		return w
+	}
+	then, late := times[int(float64(len(times)-1)*(1-staleShare))], make([]bool, w.Links.Len())
+	for i := range late {
+		late[i] = w.Links.time(i) > then
+	}
+	old := w.without(late)
+	old.Now = then
+	return old
 }

@@ -97,6 +97,8 @@ func chooseInputs(sample []*terms) (inputs []Input) {
 
 // linear reports whether a term needs no logarithm.
 func linear(term int) bool {
-	return term == tasteTerm || term == endTerms+tasteTerm ||
-		term >= cosineTerms && term < cosineTerms+bands || term >= recentCosineTerms && term < recentPredictedTerms
+	if term < 2*endTerms {
+		return term%endTerms == tasteTerm || term%endTerms == growthTerm
+	}
+	return term >= cosineTerms && term < cosineTerms+bands || term >= recentCosineTerms && term < recentPredictedTerms
 }

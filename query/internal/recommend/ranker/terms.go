@@ -22,6 +22,7 @@ const (
 	sharesTerm
 	sharpSharesTerm
 	predictedTerm
+	growthTerm // the share of its degree that came after the model
 	endTerms
 )
 
@@ -122,6 +123,9 @@ func (s *Survey) describeEnd(end *[endTerms]float32, p *portrait, f *facet) {
 	end[degreeTerm], end[tasteTerm] = f.degree, p.taste
 	if s.mixed {
 		end[wholeDegreeTerm] = p.degree
+	}
+	if then, _ := s.model.Census.degrees(p.number, f.role); f.degree > then && p.number != csr.None {
+		end[growthTerm] = 1 - then/f.degree
 	}
 	end[roughLengthTerm] = f.source.lengths[1]
 	end[lengthTerm] = f.source.lengths[bands-1]

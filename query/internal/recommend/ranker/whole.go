@@ -109,6 +109,15 @@ func (g *memory) Has(uint32) bool           { return true }
 func (g *memory) Charge(int)                {}
 func (g *memory) Stopped() bool             { return false }
 
+// driftFrom returns the links that a model has not counted, as a share of those that it has.
+func (g *memory) driftFrom(m *Model) float64 {
+	counted := 0
+	for _, usage := range m.Census.Usages {
+		counted += usage.Links
+	}
+	return float64(g.whole.Links.Len()-counted) / float64(max(counted, 1))
+}
+
 func (g *memory) Node(number uint32) *Node {
 	node := g.nodes[number].Load()
 	if node == nil {
