@@ -23,7 +23,7 @@ const fitJob = "the recommender"
 //
 // The fit belongs to the database, as a training does, and is refreshed by the same policy. A read-only handle that
 // finds none gets ErrReadOnly here, while a recommendation has it fitted in memory. Under NoTrain, or if the fit
-// would pass MemoryBytes, a recommendation does without a first fit, and is less accurate.
+// would pass MemoryBytes or else the machine's memory, a recommendation does without a first fit, and is less accurate.
 func (db *DB) PrepareRecommender(ctx context.Context, options ...ReadOption) error {
 	q := &criteria{}
 	for _, option := range options {
@@ -120,7 +120,9 @@ func (db *DB) refit(anyChange, background bool) *schedule.Job {
 		err := db.fitIf(ctx, threads, func(s recommend.State) bool {
 			return !s.Exists && !background || s.Drift > db.options.MaxDrift || anyChange && s.Drift > 0
 		})
-		if err != nil && ctx.Err() == nil && (background || errors.Is(err, ErrOverBudget)) {
+		if errors.Is(err, ErrOverBudget) {
+			db.options.Logger.Error("recommendations go on without a new fit", "graph", db.name, "error", err)
+		} else if err != nil && ctx.Err() == nil && background {
 			db.options.Logger.Error("fitting the recommender failed", "graph", db.name, "error", err)
 		}
 		return err

@@ -113,6 +113,7 @@ func (r *recommendFlags) addOptions(options []query.ReadOption) ([]query.ReadOpt
 
 // withRecommender is search, after the recommender has been fitted and stored for later commands. If the database
 // cannot be written just now, use fits it in memory. If ids are given and none is known, nothing is fitted.
+// A fit that is over the memory budget is logged, and use does without.
 func (a *app) withRecommender(ctx context.Context, dir string, flags *searchFlags, ids []string, use func(*query.DB) error) error {
 	prepared := false
 	err := a.search(ctx, dir, flags, func(db *query.DB) error {
@@ -127,7 +128,7 @@ func (a *app) withRecommender(ctx context.Context, dir string, flags *searchFlag
 		if err == nil && worthwhile {
 			err = db.PrepareRecommender(ctx, flags.read.options()...)
 		}
-		if prepared = err == nil; !prepared {
+		if prepared = err == nil || errors.Is(err, query.ErrOverBudget); !prepared {
 			return err
 		}
 		return use(db)

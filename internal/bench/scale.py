@@ -43,6 +43,13 @@ def recovered(vectors: Path, community: pd.Series) -> float:
     return float(100 * np.mean(means.index[(data[tested] @ directions.T).argmax(axis=1)] == truth[tested]))
 
 
+def kindred(db: Path, options: argparse.Namespace, searches: Path, community: pd.Series) -> float:
+    """Return the percentage of the hits of some searches that are in the query's community."""
+    line = f"{options.gelsumm} -q similar {db} {options.flags} - <{searches}"
+    rows = [row.split("\t") for row in subprocess.check_output(line, shell=True, text=True).splitlines()]
+    return 100 * sum(bool(community[int(query)] == community[int(hit)]) for query, hit, _ in rows) / len(rows)
+
+
 def write_requests(nodes: int, scratch: Path) -> None:
     """Write random ids, and changes of which a tenth are at node 0, the hub."""
     random = np.random.default_rng(1)
@@ -63,9 +70,15 @@ def run(dataset: Path, options: argparse.Namespace, scratch: Path) -> float:
         print(f"{dataset.name}\t{command}\t{seconds:.1f} s\t{own:.0f} MB\t{mapped:.0f} MB with mapped files", flush=True)
         return seconds
 
-    total = stage("import", shlex.quote(str(dataset / "edges.tsv"))) + stage("train") + stage("export", f"-o {scratch / 'v.npz'}")
+    total = stage("import", shlex.quote(str(dataset / "edges.tsv"))) + stage("train")
+    if options.no_export:
+        score = kindred(scratch / "db", options, scratch / "searches", community)
+    else:
+        total += stage("export", f"-o {scratch / 'v.npz'}")
+        score = recovered(scratch / "v.npz", community)
+    edges = re.findall(r'"edges":(\d+)', subprocess.check_output([options.gelsumm, "list", scratch / "db", "--json"], text=True))[0]
     disk = sum(file.stat().st_size for file in (scratch / "db").iterdir()) / 1e6
-    print(f"{dataset.name}\tin all\t{total:.1f} s\t{disk:.0f} MB on disk\tscore {recovered(scratch / 'v.npz', community):.1f}", flush=True)
+    print(f"{dataset.name}\t{edges} edges\t{total:.1f} s\t{disk:.0f} MB on disk\tscore {score:.1f}", flush=True)
     stage("vector", f"{options.serving_flags} - <{scratch / 'reads'}")
     stage("similar", f"{options.serving_flags} - <{scratch / 'searches'}")
     stage("update", f"{options.serving_flags} {scratch / 'updates'}")
@@ -78,6 +91,7 @@ def main() -> None:
     parser.add_argument("--gelsumm", default="gelsumm", help="the command to run")
     parser.add_argument("--flags", default="", help="for every command, such as '--threads 2'")
     parser.add_argument("--serving-flags", default="", help="for the reads and updates, such as '--memory 1GB'")
+    parser.add_argument("--no-export", action="store_true", help="score the hits of searches, where the vectors are too many to load")
     options = parser.parse_args()
     totals = []
     for dataset in options.datasets:

@@ -194,7 +194,7 @@ func (k *Keeper) Fit(ctx context.Context, threads int, keep bool) error {
 	began, f, env := time.Now(), &Fit{}, k.Models.Env
 	var whole *ranker.Whole
 	err := model.Look(ctx, k.Models.Graph, func(v *store.View) error {
-		if err := admit(v, env.Budget.Bytes); err != nil || !v.Head().Exists() {
+		if err := admit(v, cmp.Or(env.Budget.Bytes, env.Budget.Machine)); err != nil || !v.Head().Exists() {
 			return err
 		}
 		f.stamp, f.order, whole = stampOf(v), v.Head().Order, loadWhole(ctx, v)
