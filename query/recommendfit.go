@@ -58,6 +58,10 @@ func (db *DB) withFit(ctx context.Context, options []ReadOption, ids []string, q
 			missed := state.Fit != nil && state.Fit.Misses(r.View, question)
 			due := !q.noTrain && (!state.Exists || missed || state.Drift > db.options.MaxDrift)
 			switch {
+			case due && !waited && !state.Exists && !strict && db.connectedTo == "" && db.recommender.Admit(r.View) != nil:
+				if db.trainings.Failed(fitKey, retryAfter) == nil {
+					db.refit(missed, false) // it only logs the refusal, and may first queue behind a long training
+				}
 			case due && !waited && (!state.Exists || policy == RefreshBeforeRead):
 				if strict && db.store.ReadOnly() {
 					return fmt.Errorf("%w, and the recommender needs fitting", ErrReadOnly)

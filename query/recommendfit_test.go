@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -119,6 +120,17 @@ func TestWithoutAStoredFitReadersMakeDo(t *testing.T) {
 	}
 	must(t, db.Close())
 	wantLists(t, open(t, dir, Options{}), lists)
+}
+
+func TestAFitThatWillBeRefusedIsNotWaitedFor(t *testing.T) {
+	db := trainedGraph(t, "", Options{})
+	db.env.Budget.Machine = 1 << 16
+	must(t, db.trainings.Exclusive(t.Context(), false, func() error { // as a long import or training does
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+		defer cancel()
+		return errorOf(db.Recommend(ctx, "1", 5))
+	}))
+	wantError(t, db.PrepareRecommender(t.Context()), ErrOverBudget)
 }
 
 func TestTheOldFitServesThroughARefresh(t *testing.T) {

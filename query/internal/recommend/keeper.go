@@ -188,13 +188,18 @@ func Check(v *store.View) error {
 	return nil
 }
 
+// Admit returns an error if a fit would pass the budget, or without one the machine's memory.
+func (k *Keeper) Admit(v *store.View) error {
+	return admit(v, cmp.Or(k.Models.Budget.Bytes, k.Models.Budget.Machine))
+}
+
 // Fit fits the graph as it is now, and with keep stores the outcome. Without, or on a full disk, it stays in memory.
 // No training, nor a Rewrite, may run on the graph meanwhile.
 func (k *Keeper) Fit(ctx context.Context, threads int, keep bool) error {
 	began, f, env := time.Now(), &Fit{}, k.Models.Env
 	var whole *ranker.Whole
 	err := model.Look(ctx, k.Models.Graph, func(v *store.View) error {
-		if err := admit(v, cmp.Or(env.Budget.Bytes, env.Budget.Machine)); err != nil || !v.Head().Exists() {
+		if err := k.Admit(v); err != nil || !v.Head().Exists() {
 			return err
 		}
 		f.stamp, f.order, whole = stampOf(v), v.Head().Order, loadWhole(ctx, v)
