@@ -161,6 +161,26 @@ func TestAColdStartGetsWhatIsPopularLatelyOnRequest(t *testing.T) {
 	}
 }
 
+func TestAColdStartIsAnsweredWithoutAFitOfItsType(t *testing.T) {
+	ctx, db := t.Context(), bookshop(t)
+	var bought, viewed []TypedEdge
+	for i := range 20 {
+		bought = append(bought, event(fmt.Sprint("user0-", i), "buys", "book-hit", i))
+		viewed = append(viewed, event(fmt.Sprint("user1-", i), "views", fmt.Sprint("book1-", i/15), 999))
+	}
+	record(t, db, bought...)
+	got := recommended(t, db, "stranger", 3, OrPopular(nil), NoTrain())
+	if wantAll(t, got, "book"); len(got) != 3 || got[0].ID != "book-hit" {
+		t.Errorf("without a fit there are %v", got)
+	}
+	must(t, db.PrepareRecommender(ctx))
+	record(t, db, viewed...)
+	got = recommended(t, db, "stranger", 3, OrPopular(nil), OfType("views"))
+	if len(got) != 2 || got[0].ID != "book1-0" {
+		t.Errorf("a type that is newer than the fit has %v", got)
+	}
+}
+
 func TestWhatNothingHasIsReported(t *testing.T) {
 	ctx, db := t.Context(), bookshop(t)
 	wantError(t, errorOf(db.Recommend(ctx, "user0-0", 3, OfType("byus"))), ErrNoMatch)

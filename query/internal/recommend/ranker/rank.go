@@ -141,6 +141,9 @@ func (s *Survey) leading() (best []Scored) {
 
 // Popular is Ranking by popularity alone, lately if edges have times. A score is the log of a count of links.
 func (s *Survey) Popular(wish Wish) iter.Seq[Scored] {
+	if len(s.usage.Popular) == 0 {
+		s.addPolled(s.queue(popularSource))
+	}
 	next := func() (uint32, bool) {
 		for q := s.queue(popularSource); len(*q) > 0 && !s.graph.Stopped(); {
 			if node := q.pop().Node; s.stillLinked(node) && s.admit(node) {
@@ -153,4 +156,25 @@ func (s *Survey) Popular(wish Wish) iter.Seq[Scored] {
 		f := end.facet(s.role.inverse())
 		return quickLog(s.model.Census.popularity(f, s.now))
 	})
+}
+
+// addPolled stands in for the charts of a role that the model has not counted. It adds the nodes
+// that an even sample of the others link to, by how many of those do.
+func (s *Survey) addPolled(q *queue) {
+	const polled = 256
+	votes, order := map[uint32]float32{}, int(s.graph.Order())
+	for node := 0; node < order && !s.graph.Stopped(); node += 1 + order/polled {
+		if !s.graph.Has(uint32(node)) {
+			continue
+		}
+		profile := &s.portrait(uint32(node)).profile
+		for i, other := range profile.nodes {
+			if profile.role(i) == s.role {
+				votes[other]++
+			}
+		}
+	}
+	for node, count := range votes {
+		q.push(node, count)
+	}
 }
