@@ -90,15 +90,16 @@ def kill_once_shuffling(driver: int, scratch: Path) -> None:
 
 
 def read_events(scratch: Path) -> tuple[int, int, int]:
-    """Return the bytes written to shuffles, the executors that were lost, and the tasks that failed."""
-    shuffled = lost = failed = 0
+    """Return the bytes written to shuffles, the executors that ran a task, and the tasks that failed."""
+    shuffled = failed = 0
+    executors: set[str] = set()
     with next(scratch.glob("app-*")).open() as log:
         for event in map(json.loads, log):
-            lost += event["Event"] == "SparkListenerExecutorRemoved"
             if event["Event"] == "SparkListenerTaskEnd":
+                executors.add(event["Task Info"]["Executor ID"])
                 failed += event["Task End Reason"]["Reason"] != "Success"
                 shuffled += event.get("Task Metrics", {}).get("Shuffle Write Metrics", {}).get("Shuffle Bytes Written", 0)
-    return shuffled, lost, failed
+    return shuffled, len(executors), failed
 
 
 def rate(db: Path, dataset: Path | None, *flags: object) -> str:
@@ -124,10 +125,10 @@ def run(name: str, scratch: Path, options: argparse.Namespace) -> None:
     rounds = submit(edges, scratch, options)
     gelsumm("import", theirs, edges, "--partition", scratch / "partition", "--superedges", scratch / "superedges")
     gelsumm("check", theirs)
-    shuffled, lost, failed = read_events(scratch)
+    shuffled, executors, failed = read_events(scratch)
     count, ratio = figure(theirs, "edges"), figure(theirs, "ratio")
     print(f"{name}: {count:,.0f} edges, ratio {ratio:.4f}, {rounds} rounds, {shuffled / count:,.0f} bytes shuffled per edge")
-    print(f"  {lost} executors lost, {failed} tasks failed")
+    print(f"  {executors} executors ran tasks, of which {failed} failed")
     print(f"  Spark: {rate(theirs, dataset)}")
     print(f"  Go:    {rate(ours, dataset, '--ratio', ratio)}", flush=True)
 

@@ -308,6 +308,7 @@ def main() -> None:
         sys.exit(f"summarize: {refusal}")
     finally:
         remove(spark, scratch.folder)
+        spark.stop()
 
 
 if __name__ == "__main__":
