@@ -1,4 +1,4 @@
-// Search measures the search for similar nodes, and recommendations. docs/search.md has the results.
+// Search measures the search for similar nodes, and recommendations. docs/search.md and docs/recommend.md have the results.
 //
 //	go run ./internal/bench/search [-labels FILE] recall EDGES   recall@10 against the exact search
 //	go run ./internal/bench/search copies EDGES                  how often a near copy of a node finds it
