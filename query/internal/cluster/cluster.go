@@ -65,7 +65,7 @@ type Result struct {
 func (j *Job) Bytes() int {
 	k := cmp.Or(j.K, min(j.Partition.Count, MaxClusters))
 	_, count := j.pools()
-	return 32*j.Graph.Order() + (4*j.Dim+96)*count + 4*j.Dim*(max(seedingPoints, seedingShare*k)+4*k)
+	return 56*j.Graph.Order() + (4*j.Dim+96)*count + 4*j.Dim*(max(seedingPoints, seedingShare*k)+4*k)
 }
 
 // Find clusters the nodes. The result depends on the job alone, and not on its threads.
@@ -105,19 +105,40 @@ func Find(ctx context.Context, job *Job) (*Result, error) {
 
 // communities returns the mean and the size of each community of the summary, largest first.
 func (n *nodes) communities(ctx context.Context) (points, error) {
-	found, err := louvain(ctx, n.job.Summary, n.threads)
+	found, err := n.communityOfNodes(ctx)
 	if err != nil {
 		return points{}, err
 	}
 	group, sizes := slices.Repeat([]uint32{csr.None}, n.Rows), make([]int, found.Count)
+	// A point goes with most of its nodes, by Boyer and Moore's vote.
+	lead := make([]int32, n.Rows)
 	for node, point := range n.point {
-		if point != csr.None && n.job.Graph.Len(uint32(node)) > 0 {
-			group[point] = found.Supernode[n.job.Partition.Supernode[node]]
-			sizes[group[point]]++
+		if point == csr.None || n.job.Graph.Len(uint32(node)) == 0 {
+			continue
+		}
+		if community := found.Supernode[node]; lead[point] == 0 || group[point] == community {
+			group[point] = community
+			lead[point]++
+		} else {
+			lead[point]--
+		}
+	}
+	for point, community := range group {
+		if community != csr.None {
+			sizes[community] += int(n.weights[point])
 		}
 	}
 	count := renumber(group, sizes)
 	return n.means(group, min(count, cmp.Or(n.job.K, MaxClusters)+spareCommunities)), nil
+}
+
+// communityOfNodes trusts the summary of a small graph. A large one's is coarser, with more mixed supernodes.
+func (n *nodes) communityOfNodes(ctx context.Context) (csr.Partition, error) {
+	if n.job.Graph.Order() > mostUnpooled {
+		return louvainByNodes(ctx, n.job)
+	}
+	found, err := louvain(ctx, n.job.Summary, n.threads)
+	return compose(n.job.Partition, found), err
 }
 
 // renumber numbers groups from the largest, sorts their sizes likewise, and returns how many are not empty.

@@ -5,8 +5,10 @@ import (
 	"testing"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/generate"
 	"github.com/gelsumm/gelsumm/internal/sample"
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
+	"github.com/gelsumm/gelsumm/summarize"
 )
 
 // blobs returns a job whose node u is in blob u % count, and with linked has edges to others of that.
@@ -62,6 +64,38 @@ func TestFindRecoversBlobs(t *testing.T) {
 		if again, err := Find(t.Context(), job); err != nil || !slices.Equal(again.Cluster, found.Cluster) {
 			t.Errorf("%s: more threads gave other clusters, or %v", name, err)
 		}
+	}
+}
+
+func TestALargeGraphKeepsTheCommunitiesThatItsSummaryMerges(t *testing.T) {
+	settings := generate.Default(150_000)
+	settings.Degree = 20
+	g, planted, err := generate.Graph(settings)
+	if err != nil {
+		t.Fatal(err)
+	}
+	summarized, err := summarize.Summarize(t.Context(), g, summarize.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	job := &Job{Graph: g, Partition: summarized.Partition, Dim: 16, Threads: 2, Vector: func(node uint32, vector []float32) bool {
+		centre := sample.New(2, uint64(planted[node]))
+		for i := range vector {
+			vector[i] = centre.Float32() - 0.5
+		}
+		return true
+	}}
+	job.Summary, _ = g.Contract(job.Partition, 0)
+	least := settings.Communities * 95 / 100
+	if coarse, err := louvain(t.Context(), job.Summary, 0); err != nil || coarse.Count >= least {
+		t.Fatalf("the summary alone should merge communities, and gave %d, %v", coarse.Count, err)
+	}
+	found, err := Find(t.Context(), job)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := len(found.Sizes); got < least || got > settings.Communities {
+		t.Errorf("got %d clusters of %d", got, settings.Communities)
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 const (
 	mostSweeps   = 20
 	settledNodes = 1000
+	// mendingSweeps is low because each reads every edge of the whole graph.
+	mendingSweeps = 2
 )
 
 // louvain partitions a graph for a high modularity (Blondel et al., 2008). It moves each node to its best
@@ -21,32 +23,64 @@ func louvain(ctx context.Context, g *csr.Graph, threads int) (csr.Partition, err
 	random := sample.New(1, 0)
 	all := csr.Partition{Supernode: identity(g.Order()), Count: g.Order()}
 	for {
-		level := moveNodes(ctx, g, rand.New(&random).Perm(g.Order()))
+		level := moveNodes(ctx, g, identity(g.Order()), shuffled(g.Order(), &random), mostSweeps)
 		if err := ctx.Err(); err != nil || level.Count == g.Order() {
 			return all, err
 		}
-		for node, community := range all.Supernode {
-			all.Supernode[node] = level.Supernode[community]
-		}
-		all.Count = level.Count
+		all = compose(all, level)
 		g, _ = g.Contract(level, threads)
 	}
 }
 
-// moveNodes is one level of louvain, which visits the nodes in this order.
-func moveNodes(ctx context.Context, g *csr.Graph, order []int) csr.Partition {
-	community, degrees, volumes, total := identity(g.Order()), g.Degrees(), g.Degrees(), 0.0
-	for _, degree := range degrees {
+// louvainByNodes partitions a job's nodes. Only the first level runs on the summary. A supernode that
+// straddles two communities would then merge them, so each node first gets to leave its supernode.
+func louvainByNodes(ctx context.Context, job *Job) (csr.Partition, error) {
+	random := sample.New(1, 0)
+	first := moveNodes(ctx, job.Summary, identity(job.Summary.Order()), shuffled(job.Summary.Order(), &random), mostSweeps)
+	mended := moveNodes(ctx, job.Graph, compose(job.Partition, first).Supernode, identity(job.Graph.Order()), mendingSweeps)
+	if err := ctx.Err(); err != nil {
+		return mended, err
+	}
+	contracted, _ := job.Graph.Contract(mended, job.Threads)
+	rest, err := louvain(ctx, contracted, job.Threads)
+	return compose(mended, rest), err
+}
+
+// compose returns the partition that puts each node where outer puts its part of inner.
+func compose(inner, outer csr.Partition) csr.Partition {
+	both := csr.Partition{Supernode: make([]uint32, len(inner.Supernode)), Count: outer.Count}
+	for node, part := range inner.Supernode {
+		both.Supernode[node] = outer.Supernode[part]
+	}
+	return both
+}
+
+func shuffled(n int, random rand.Source) []uint32 {
+	order := make([]uint32, n)
+	for i, node := range rand.New(random).Perm(n) {
+		order[i] = uint32(node)
+	}
+	return order
+}
+
+// moveNodes is one level of louvain, which visits the nodes in this order. It changes community in place.
+func moveNodes(ctx context.Context, g *csr.Graph, community, order []uint32, sweeps int) csr.Partition {
+	degrees, volumes, total := g.Degrees(), make([]float64, g.Order()), 0.0
+	for u, degree := range degrees {
+		volumes[community[u]] += degree
 		total += degree
 	}
 	links, touched := make([]float64, g.Order()), []uint32(nil)
-	for sweep, moved := 0, g.Order(); sweep < mostSweeps && moved > g.Order()/settledNodes && ctx.Err() == nil; sweep++ {
+	for sweep, moved := 0, g.Order(); sweep < sweeps && moved > g.Order()/settledNodes && ctx.Err() == nil; sweep++ {
 		moved = 0
-		for _, u := range order {
-			targets, weights := g.Neighbors(uint32(u))
+		for visited, u := range order {
+			if visited%blockRows == 0 && ctx.Err() != nil {
+				break
+			}
+			targets, weights := g.Neighbors(u)
 			touched = touched[:0]
 			for i, v := range targets {
-				if int(v) == u {
+				if v == u {
 					continue
 				}
 				if links[community[v]] == 0 {
