@@ -77,7 +77,11 @@ func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
 // value evaluates an expression once the view has come to rest and been drawn.
 func value[T any](b tab, expression string) T {
 	b.Helper()
-	const settled = `(async () => { do await new Promise(requestAnimationFrame); while (frameAsked); })()`
+	// A frame tells the page of a new size only after its callbacks have run.
+	const settled = `(async () => {
+		do await new Promise(requestAnimationFrame);
+		while (frameAsked || stage.width !== $('map').clientWidth || stage.height !== $('map').clientHeight);
+	})()`
 	result, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](settled+".then(() => "+expression+")", chromedp.EvalAwaitPromise))
 	if err != nil {
 		b.Fatalf("%s: %v", expression, err)
