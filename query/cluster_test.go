@@ -39,6 +39,18 @@ func TestClusterFindsTheCircles(t *testing.T) {
 	}
 }
 
+func TestClusterLeavesOutARemovedNode(t *testing.T) {
+	db, removed := circleGraph(t, open(t, "", Options{})), member(0, 3)
+	must(t, db.Train(t.Context(), Settings{}))
+	must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.RemoveNode(removed) }))
+	c, err := db.Cluster(t.Context(), 0)
+	must(t, err)
+	numbers := maps.Collect(c.All())
+	if _, kept := numbers[removed]; kept || len(c.Clusters) != circles || len(numbers) != circles*circleSize-1 {
+		t.Errorf("got %+v", c)
+	}
+}
+
 func TestOutliersPutsANodeOfEveryCircleFirst(t *testing.T) {
 	db := circleGraph(t, open(t, "", Options{}))
 	for circle := range circles {

@@ -15,6 +15,16 @@ type Partition struct {
 	Count     int      // every supernode number is below Count
 }
 
+// Merge replaces each supernode of p, in place, with the one that groups assigns it to.
+func Merge(p *Partition, groups Partition) {
+	for node, supernode := range p.Supernode {
+		if supernode != None {
+			p.Supernode[node] = groups.Supernode[supernode]
+		}
+	}
+	p.Count = groups.Count
+}
+
 // Members returns the transpose of the partition: row p lists supernode p's nodes in order.
 // It has the shape of a Graph but is not symmetric.
 func (p Partition) Members() *Graph {

@@ -138,7 +138,7 @@ func (n *nodes) communityOfNodes(ctx context.Context) (csr.Partition, error) {
 		return louvainByNodes(ctx, n.job)
 	}
 	found, err := louvain(ctx, n.job.Summary, n.threads)
-	return compose(n.job.Partition, found), err
+	return ofNodes(n.job, found), err
 }
 
 // renumber numbers groups from the largest, sorts their sizes likewise, and returns how many are not empty.

@@ -67,6 +67,23 @@ func TestFindRecoversBlobs(t *testing.T) {
 	}
 }
 
+func TestFindTakesUnusedNumbers(t *testing.T) {
+	const count = 6
+	for _, nodes := range []int{600, mostUnpooled + 4} {
+		job := blobs(nodes, count, true)
+		vector := job.Vector
+		job.Vector = func(node uint32, into []float32) bool { return int(node) < nodes && vector(node, into) }
+		job.Graph.Offsets = append(job.Graph.Offsets, job.Graph.Offsets[nodes]) // as a removed node leaves
+		job.Partition.Supernode = append(job.Partition.Supernode, csr.None)
+		job.Partition.Count += 2 * nodes // as emptied supernodes leave
+		job.Summary, _ = job.Graph.Contract(job.Partition, 1)
+		found, err := Find(t.Context(), job)
+		if err != nil || len(found.Sizes) != count || found.Cluster[nodes] != csr.None {
+			t.Errorf("%d nodes: got %v, %v", nodes, found.Sizes, err)
+		}
+	}
+}
+
 func TestALargeGraphKeepsTheCommunitiesThatItsSummaryMerges(t *testing.T) {
 	settings := generate.Default(150_000)
 	settings.Degree = 20

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/sample"
@@ -23,11 +24,11 @@ func louvain(ctx context.Context, g *csr.Graph, threads int) (csr.Partition, err
 	random := sample.New(1, 0)
 	all := csr.Partition{Supernode: identity(g.Order()), Count: g.Order()}
 	for {
-		level := moveNodes(ctx, g, identity(g.Order()), shuffled(g.Order(), &random), mostSweeps)
+		level := moveFromSingletons(ctx, g, &random)
 		if err := ctx.Err(); err != nil || level.Count == g.Order() {
 			return all, err
 		}
-		all = compose(all, level)
+		csr.Merge(&all, level)
 		g, _ = g.Contract(level, threads)
 	}
 }
@@ -36,46 +37,49 @@ func louvain(ctx context.Context, g *csr.Graph, threads int) (csr.Partition, err
 // straddles two communities would then merge them, so each node first gets to leave its supernode.
 func louvainByNodes(ctx context.Context, job *Job) (csr.Partition, error) {
 	random := sample.New(1, 0)
-	first := moveNodes(ctx, job.Summary, identity(job.Summary.Order()), shuffled(job.Summary.Order(), &random), mostSweeps)
-	mended := moveNodes(ctx, job.Graph, compose(job.Partition, first).Supernode, identity(job.Graph.Order()), mendingSweeps)
+	first := moveFromSingletons(ctx, job.Summary, &random)
+	mended := moveNodes(ctx, job.Graph, ofNodes(job, first), identity(job.Graph.Order()), mendingSweeps)
 	if err := ctx.Err(); err != nil {
 		return mended, err
 	}
 	contracted, _ := job.Graph.Contract(mended, job.Threads)
 	rest, err := louvain(ctx, contracted, job.Threads)
-	return compose(mended, rest), err
+	csr.Merge(&mended, rest)
+	return mended, err
 }
 
-// compose returns the partition that puts each node where outer puts its part of inner.
-func compose(inner, outer csr.Partition) csr.Partition {
-	both := csr.Partition{Supernode: make([]uint32, len(inner.Supernode)), Count: outer.Count}
-	for node, part := range inner.Supernode {
-		both.Supernode[node] = outer.Supernode[part]
-	}
-	return both
+// ofNodes returns the partition that puts each node of a job in its supernode's community.
+func ofNodes(job *Job, communities csr.Partition) csr.Partition {
+	p := csr.Partition{Supernode: slices.Clone(job.Partition.Supernode)}
+	csr.Merge(&p, communities)
+	return p
 }
 
-func shuffled(n int, random rand.Source) []uint32 {
-	order := make([]uint32, n)
-	for i, node := range rand.New(random).Perm(n) {
-		order[i] = uint32(node)
-	}
-	return order
+// moveFromSingletons is moveNodes in a random order, with each node starting in its own community.
+func moveFromSingletons(ctx context.Context, g *csr.Graph, random rand.Source) csr.Partition {
+	order := identity(g.Order())
+	rand.New(random).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+	return moveNodes(ctx, g, csr.Partition{Supernode: identity(g.Order()), Count: g.Order()}, order, mostSweeps)
 }
 
-// moveNodes is one level of louvain, which visits the nodes in this order. It changes community in place.
-func moveNodes(ctx context.Context, g *csr.Graph, community, order []uint32, sweeps int) csr.Partition {
-	degrees, volumes, total := g.Degrees(), make([]float64, g.Order()), 0.0
+// moveNodes is one level of louvain, which visits the nodes in this order. It changes p in place.
+func moveNodes(ctx context.Context, g *csr.Graph, p csr.Partition, order []uint32, sweeps int) csr.Partition {
+	community, degrees, volumes, total := p.Supernode, g.Degrees(), make([]float64, p.Count), 0.0
 	for u, degree := range degrees {
-		volumes[community[u]] += degree
-		total += degree
+		if community[u] != csr.None {
+			volumes[community[u]] += degree
+			total += degree
+		}
 	}
-	links, touched := make([]float64, g.Order()), []uint32(nil)
+	links, touched := make([]float64, p.Count), []uint32(nil)
 	for sweep, moved := 0, g.Order(); sweep < sweeps && moved > g.Order()/settledNodes && ctx.Err() == nil; sweep++ {
 		moved = 0
 		for visited, u := range order {
 			if visited%blockRows == 0 && ctx.Err() != nil {
 				break
+			}
+			if community[u] == csr.None {
+				continue
 			}
 			targets, weights := g.Neighbors(u)
 			touched = touched[:0]
@@ -103,18 +107,21 @@ func moveNodes(ctx context.Context, g *csr.Graph, community, order []uint32, swe
 			}
 		}
 	}
-	return compact(community)
+	return compact(p)
 }
 
 // compact renumbers communities from 0, in place.
-func compact(community []uint32) csr.Partition {
-	p, numbers := csr.Partition{Supernode: community}, make([]uint32, len(community)) // from 1
-	for u, c := range community {
+func compact(sparse csr.Partition) csr.Partition {
+	p, numbers := csr.Partition{Supernode: sparse.Supernode}, make([]uint32, sparse.Count) // from 1
+	for u, c := range p.Supernode {
+		if c == csr.None {
+			continue
+		}
 		if numbers[c] == 0 {
 			p.Count++
 			numbers[c] = uint32(p.Count)
 		}
-		community[u] = numbers[c] - 1
+		p.Supernode[u] = numbers[c] - 1
 	}
 	return p
 }
