@@ -30,10 +30,7 @@ func Graclus(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 		if pairs.Count == g.Order() {
 			break
 		}
-		for u, p := range result.Partition.Supernode {
-			result.Partition.Supernode[u] = pairs.Supernode[p]
-		}
-		result.Partition.Count = pairs.Count
+		csr.Merge(&result.Partition, pairs)
 		next := spill.From(ctx).Part()
 		g, _ = g.ContractIn(next, pairs, o.Threads)
 		levels.Close()

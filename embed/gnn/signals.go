@@ -164,9 +164,7 @@ func coarsen(g *csr.Graph, seed, level uint64) (groups *operator, coarse *csr.Gr
 	g, _ = g.Contract(first, 0)
 	second := summarize.Match(g, g.Order(), seed, level+1)
 	coarse, _ = g.Contract(second, 0)
-	for u, p := range first.Supernode {
-		first.Supernode[u] = second.Supernode[p]
-	}
+	csr.Merge(&first, second)
 	return &operator{Sparse: selection(first.Supernode, second.Count).Transpose(), lasting: true}, coarse
 }
 

@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/gelsumm/gelsumm/internal/budget"
@@ -10,7 +11,7 @@ import (
 // A Budget admits work that is estimated to need at most Bytes on this many threads, or any if Bytes is 0.
 type Budget struct {
 	Bytes, Threads int
-	// Machine is the memory that there is, or 0. Without Bytes it decides what spills, but refuses nothing.
+	// Machine is the memory that there is, or 0. Without Bytes it decides what spills, and is the Limit.
 	Machine int
 	// Area is started when work fits only with its edges in files. If it is nil, such work is refused.
 	Area *spill.Area
@@ -21,6 +22,9 @@ func (b Budget) In(ctx context.Context) Budget {
 	b.Area = spill.From(ctx)
 	return b
 }
+
+// Limit returns the budget, or without one the machine's memory. It is 0 if neither is known.
+func (b Budget) Limit() int { return cmp.Or(b.Bytes, b.Machine) }
 
 // A need is the most bytes that some work holds at once: with all in memory, and with its edges in files.
 type need struct{ whole, spilled int }

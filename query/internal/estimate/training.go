@@ -1,7 +1,6 @@
 package estimate
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -72,8 +71,7 @@ const fewestSupernodes = 1000
 // lowered returns the training with as many supernodes as fit, and that number. The number is 0, and the training
 // as it was, if it fits already, if it has a ratio of its own, or if fewer would not help.
 func (b Budget) lowered(t training) (_ training, most int) {
-	limit := cmp.Or(b.Bytes, b.Machine)
-	fits := func(t training) bool { return budget.Admit(limit, t.need(b.Threads).least(), "") == nil }
+	fits := func(t training) bool { return budget.Admit(b.Limit(), t.need(b.Threads).least(), "") == nil }
 	if t.settings.Ratio != 0 || fits(t) {
 		return t, 0
 	}

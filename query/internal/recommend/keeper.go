@@ -190,7 +190,7 @@ func Check(v *store.View) error {
 
 // Admit returns an error if a fit would pass the budget, or without one the machine's memory.
 func (k *Keeper) Admit(v *store.View) error {
-	return admit(v, cmp.Or(k.Models.Budget.Bytes, k.Models.Budget.Machine))
+	return admit(v, k.Models.Budget.Limit())
 }
 
 // Fit fits the graph as it is now, and with keep stores the outcome. Without, or on a full disk, it stays in memory.
