@@ -83,13 +83,10 @@ func TestFirstCallersShareOneFitThatOutlivesTheirDeadlines(t *testing.T) {
 	wantFits(t, db, 1)
 }
 
-func TestAFitSurvivesReopeningAndBackupAtTheFirstFormat(t *testing.T) {
+func TestAFitSurvivesReopeningAndBackup(t *testing.T) {
 	dir, restored := t.TempDir(), t.TempDir()
 	db := trainedGraph(t, dir, Options{NoSync: true})
 	lists := someLists(t, db)
-	if format := formatOf(t, db); format != 1 {
-		t.Errorf("the format is %d", format)
-	}
 	must(t, errors.Join(Restore(t.Context(), restored, bytes.NewReader(backupOf(t, db))), db.Close()))
 	for _, other := range []*DB{open(t, dir, Options{ReadOnly: true}), open(t, restored, Options{})} {
 		must(t, other.PrepareRecommender(t.Context()))

@@ -29,7 +29,7 @@ type simulation struct {
 	ids     int
 	weight  func() float64
 
-	typed    bool            // it uses all that needs format 2
+	typed    bool            // it uses types, times, properties and values
 	directed map[string]bool // by type
 	clock    time.Time       // around which edges are timed
 }
@@ -312,8 +312,8 @@ func TestRandomOperationsAgreeWithAPlainGraph(t *testing.T) {
 	simulate(t, func(s *simulation, _ uint64, steps int) {
 		s.open()
 		s.run(steps)
-		if format := formatOf(s.T, s.db); format != 1 {
-			s.Errorf("nothing needs format %d", format)
+		if types := statsOf(s.T, s.db).Types; types != nil {
+			s.Errorf("a plain graph has the types %v", types)
 		}
 	})
 }

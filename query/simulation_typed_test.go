@@ -1,11 +1,8 @@
 package query
 
 import (
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"slices"
@@ -15,17 +12,6 @@ import (
 
 // leaves is enough nodes around the hub for several chunks of typed edges.
 const leaves = 400
-
-// formatOf reads a database's format version from its backup.
-func formatOf(t *testing.T, db *DB) int {
-	t.Helper()
-	unpacked, err := gzip.NewReader(bytes.NewReader(backupOf(t, db)))
-	must(t, err)
-	header := make([]byte, len("gelsumm backup\n")+4)
-	_, err = io.ReadFull(unpacked, header)
-	must(t, err)
-	return int(header[len(header)-1])
-}
 
 func isPlain(e TypedEdge) bool { return e.Type == "" && !e.Directed && e.Time.IsZero() }
 

@@ -88,8 +88,8 @@ func TestTakingAwayWhatWasAddedRemovesAnEdge(t *testing.T) {
 	for _, weight := range []float64{0.1, 0.2, -0.3} {
 		must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.AddWeight(TypedEdge{Source: "a", Target: "b", Weight: weight}) }))
 	}
-	if edges, format := statsOf(t, db).Edges, formatOf(t, db); edges != 0 || format != 1 {
-		t.Errorf("%d edges are left, at format %d", edges, format)
+	if stats := statsOf(t, db); stats.Edges != 0 || stats.Types != nil {
+		t.Errorf("%d edges are left, with the types %v", stats.Edges, stats.Types)
 	}
 }
 
@@ -136,8 +136,8 @@ func TestBadTypedInputIsRefusedAndStoresNothing(t *testing.T) {
 		wantError(t, db.SetFactor(t.Context(), "t", -1), ErrInvalid)
 		wantError(t, db.SetKeep(t.Context(), "t", -time.Hour), ErrInvalid)
 	}
-	if after, format := statsOf(t, server), formatOf(t, server); !reflect.DeepEqual(after, before) || format != 1 {
-		t.Errorf("the graph is now %+v, at format %d", after, format)
+	if after := statsOf(t, server); !reflect.DeepEqual(after, before) {
+		t.Errorf("the graph is now %+v", after)
 	}
 }
 

@@ -94,8 +94,8 @@ func (g *Graph) awaitBacklog(ctx context.Context) error {
 	return j.await(ctx, func() bool { return !j.sealed || j.passes >= enough })
 }
 
-// commitValues stores a commit, and raises the database to a format version. With inPlace it leaves no backlog.
-func (g *Graph) commitValues(values *valueSet, version uint32, inPlace bool) error {
+// commitValues stores a commit. With inPlace it leaves no backlog.
+func (g *Graph) commitValues(values *valueSet, inPlace bool) error {
 	s, j, ctx := g.store, &g.backlog, context.Background()
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -111,10 +111,10 @@ func (g *Graph) commitValues(values *valueSet, version uint32, inPlace bool) err
 	var parts [][]byte
 	var err error
 	if direct && !j.sealed {
-		err = s.commitStamped(values.entries, version)
+		err = s.commitStamped(values.entries)
 	} else {
 		parts = encodeParts(values.entries)
-		err = g.joinJournal(parts, layers{values}, version)
+		err = g.joinJournal(parts, layers{values})
 	}
 	if !errors.Is(err, badger.ErrTxnTooBig) {
 		return err
@@ -122,7 +122,7 @@ func (g *Graph) commitValues(values *valueSet, version uint32, inPlace bool) err
 	if parts == nil {
 		parts = encodeParts(values.entries)
 	}
-	if err := g.startJournal(parts, layers{values}, version); err != nil {
+	if err := g.startJournal(parts, layers{values}); err != nil {
 		return err
 	}
 	if inPlace || lent { // an application may close its handle as soon as a write has returned
@@ -133,17 +133,17 @@ func (g *Graph) commitValues(values *valueSet, version uint32, inPlace bool) err
 
 // joinJournal adds the last parts of a commit to the journal, and seals that, in one Badger transaction.
 // The caller holds the backlog's lock, as for all that follows.
-func (g *Graph) joinJournal(parts [][]byte, values layers, version uint32) error {
+func (g *Graph) joinJournal(parts [][]byte, values layers) error {
 	if j := &g.backlog; !j.sealed {
 		if err := g.clearJournal(); err != nil {
 			return unwritten{err}
 		}
 	}
-	return g.sealJournal(parts, values, version)
+	return g.sealJournal(parts, values)
 }
 
 // startJournal is joinJournal for parts that are too many for one Badger transaction.
-func (g *Graph) startJournal(parts [][]byte, values layers, version uint32) error {
+func (g *Graph) startJournal(parts [][]byte, values layers) error {
 	j := &g.backlog
 	err := j.await(context.Background(), j.unsealed)
 	if err == nil {
@@ -156,7 +156,7 @@ func (g *Graph) startJournal(parts [][]byte, values layers, version uint32) erro
 		return unwritten{err}
 	}
 	defer j.hasten() // another such commit would have to wait
-	return g.sealJournal(nil, values, version)
+	return g.sealJournal(nil, values)
 }
 
 // clearJournal deletes the parts of a journal without a seal, and takes it from any draft.
@@ -198,7 +198,7 @@ func (g *Graph) writeParts(parts [][]byte) error {
 }
 
 // sealJournal commits values, of which the journal lacks only these parts, and makes them part of the backlog.
-func (g *Graph) sealJournal(parts [][]byte, values layers, version uint32) error {
+func (g *Graph) sealJournal(parts [][]byte, values layers) error {
 	s, j := g.store, &g.backlog
 	entries, bytes := make([]entry, 0, len(parts)+2), entryOverhead
 	for i, part := range parts {
@@ -210,7 +210,7 @@ func (g *Graph) sealJournal(parts [][]byte, values layers, version uint32) error
 	if err := s.disk.roomFor(bytes); err != nil {
 		return unwritten{err}
 	}
-	if err := s.commitStamped(entries, version); err != nil {
+	if err := s.commitStamped(entries); err != nil {
 		j.doubtful = j.doubtful || !errors.As(err, new(unwritten))
 		return err
 	}

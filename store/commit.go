@@ -102,7 +102,6 @@ func (b *batch) merge(changes *overlay, lists []*OpenList) {
 	}
 	b.pairs, b.newSpaces = append(b.pairs, changes.pairs...), append(b.newSpaces, changes.newSpaces...)
 	b.dropped, b.freeing = b.dropped || changes.dropped, b.freeing || changes.freeing
-	b.format = max(b.format, changes.format)
 }
 
 // commit returns once the batch, if there is one, has an outcome. The first caller does the work.
@@ -154,7 +153,7 @@ func (g *Graph) save(b *batch) error {
 		return err
 	}
 	inPlace := b.freeing || !head.Exists() || !before.Head().Exists() // Store.Graphs and a purge look only there
-	err = g.publish(before.cache, func() error { return g.commitValues(values, max(b.format, formatFirst), inPlace) })
+	err = g.publish(before.cache, func() error { return g.commitValues(values, inPlace) })
 	if err != nil {
 		return err
 	}

@@ -49,8 +49,7 @@ type draft struct {
 	cache   *cache
 	values  layers // a set for each round
 	saved   int    // how many of those are in the journal, if the draft still holds that
-	format  uint32
-	written []ref // for the trail
+	written []ref  // for the trail
 
 	missed []missedCommit // since seen; a commit adds to it, and the draft reads it while none is open
 }
@@ -70,7 +69,7 @@ func (g *Graph) WriteAside(ctx context.Context, work Aside) error {
 	}
 	defer func() { <-g.drafting }()
 	for range mostDrafts {
-		d := &draft{graph: g, work: work, writer: newWriter(g), format: formatFirst}
+		d := &draft{graph: g, work: work, writer: newWriter(g)}
 		if err := d.run(ctx); !errors.Is(err, errOvertaken) {
 			return err
 		}
@@ -187,7 +186,7 @@ func (d *draft) step(change func(*Writer) error, missed *valueSet) error {
 			values.put(key, value)
 		}
 	}
-	d.values, d.format = append(d.values, values), max(d.format, changes.format)
+	d.values = append(d.values, values)
 	d.written = append(d.written, g.keys.numberedAmong(values.entries)...)
 	d.cache = d.cache.after(changes, g.keys, d.base.Head().Spaces)
 	return d.base.err
@@ -277,7 +276,7 @@ func (d *draft) commit(ctx context.Context) error {
 	err := g.publish(d.seen.cache, func() error {
 		j.mu.Lock()
 		defer j.mu.Unlock()
-		err := g.sealJournal(nil, d.values, d.format)
+		err := g.sealJournal(nil, d.values)
 		if err == nil {
 			j.holder = nil
 			j.hasten()

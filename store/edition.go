@@ -21,12 +21,11 @@ type Edition struct {
 	exists []bool
 	ids    []numberedID // of the nodes put, until putNumbers
 	types  *Types       // nil unless PutTypedEdges has been called
-	format uint32       // the least version that can hold it
 }
 
 // NewEdition starts an edition with node numbers below order.
 func NewEdition(stage *Stage, order int) *Edition {
-	return &Edition{stage: stage, head: Head{Data: stage.Space, Order: uint32(order)}, exists: make([]bool, order), format: max(stage.store.format.Load(), formatFirst)}
+	return &Edition{stage: stage, head: Head{Data: stage.Space, Order: uint32(order)}, exists: make([]bool, order)}
 }
 
 func (e *Edition) put(letter byte, number uint32, value []byte, err error) {
@@ -71,12 +70,9 @@ func (e *Edition) putNumbers() {
 // Has reports whether a node with this number has been put.
 func (e *Edition) Has(number uint32) bool { return e.exists[number] }
 
-// AllowDenseFeatures is as the Writer's, for the features put from now on.
-func (e *Edition) AllowDenseFeatures() { e.format = formatTyped }
-
 // PutFeatures stores a node's features, once.
 func (e *Edition) PutFeatures(number uint32, features Features) {
-	if value := features.encode(e.format); value != nil {
+	if value := features.encode(); value != nil {
 		e.put(featuresTable, number, value, nil)
 	}
 }
@@ -101,7 +97,7 @@ func (e *Edition) PutEdges(g *csr.Graph) Lists {
 // Replace makes the edition the graph, and adds to its counts of changes. The transaction
 // cannot read the new nodes and edges.
 func (w *Writer) Replace(e *Edition, edgeChanges float64, nodeChanges int) {
-	if w.needFormat(e.format); e.types != nil {
+	if e.types != nil {
 		*Edit[Types](w, typesSlot) = *e.types
 	} else if !w.Types().Plain() {
 		w.fail(fmt.Errorf("%w: an edition of a graph with edge types needs PutTypedEdges", limits.ErrInvalid))

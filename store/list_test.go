@@ -90,7 +90,7 @@ func TestASumSurvivesCancellation(t *testing.T) {
 func FuzzDecoders(f *testing.F) {
 	f.Add((&List{[]uint32{1, 300}, []float64{0.5, 2}, []uint32{1, 2}}).encode())
 	f.Add((&directory{300, 1.5, []uint32{0, 9}}).encode())
-	f.Add((&Features{[]uint32{3}, []float32{1}}).encode(formatFirst))
+	f.Add((&Features{[]uint32{3}, []float32{1}}).encode())
 	f.Fuzz(func(t *testing.T, value []byte) {
 		var l, again List
 		if l.decode(value) == nil && (again.decode(l.encode()) != nil || !slices.Equal(l.IDs, again.IDs)) {

@@ -153,11 +153,8 @@ func (w *Writer) SetFeatures(number uint32, features Features) {
 		return
 	}
 	Edit[Head](w, headSlot).NodeChanges++
-	w.set(w.graph.keys.numbered(w.table(featuresTable), number), features.encode(max(w.graph.store.format.Load(), w.current.format)))
+	w.set(w.graph.keys.numbered(w.table(featuresTable), number), features.encode())
 }
-
-// AllowDenseFeatures raises the database to a format that stores a dense vector of features without its indices.
-func (w *Writer) AllowDenseFeatures() { w.needFormat(formatTyped) }
 
 // EdgeList opens a node's edges for reading. Change them with SetEdge.
 func (w *Writer) EdgeList(number uint32) *OpenList { return w.List(w.table(edgesTable), number) }

@@ -83,13 +83,13 @@ func (f Features) Equal(other Features) bool {
 	return slices.Equal(f.Indices, other.Indices) && slices.Equal(f.Values, other.Values)
 }
 
-// encode returns nil, which deletes, if there are no features. From formatTyped on, a vector with
+// encode returns nil, which deletes, if there are no features. A vector with
 // every index from 0 has a count of 0 in place of its indices.
-func (f *Features) encode(format uint32) []byte {
+func (f *Features) encode() []byte {
 	switch n := len(f.Indices); {
 	case n == 0:
 		return nil
-	case format >= formatTyped && int(f.Indices[n-1]) == n-1:
+	case int(f.Indices[n-1]) == n-1:
 		return appendFloats(make([]byte, 1, 1+4*n), f.Values)
 	}
 	return appendFloats(appendAscending(make([]byte, 0, 4+6*len(f.Indices)), f.Indices), f.Values)

@@ -52,7 +52,6 @@ func (w *Writer) SetProperties(number uint32, properties map[string]any) error {
 	}
 	value, err := encodeProperties(w.Node(number).ID, properties)
 	if err == nil {
-		w.needFormat(formatTyped)
 		w.set(w.graph.keys.numbered(w.table(propertiesTable), number), value)
 	}
 	return err
@@ -62,6 +61,5 @@ func (w *Writer) SetProperties(number uint32, properties map[string]any) error {
 func (e *Edition) PutProperties(number uint32, id string, properties map[string]any) {
 	if value, err := encodeProperties(id, properties); value != nil || err != nil {
 		e.put(propertiesTable, number, value, err)
-		e.format = formatTyped
 	}
 }

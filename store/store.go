@@ -41,7 +41,7 @@ type Store struct {
 	lock    *flock.Flock // held while we own a folder
 	disk    *disk
 
-	format       atomic.Uint32             // the database's version is at least this
+	stamped      atomic.Bool               // the database has the newest format version
 	largestValue int                       // that a lent handle in memory can hold; 0 for any other
 	commit       func(*badger.Txn) error   // tests inject failures here
 	gate         sync.RWMutex              // guards Badger's taking writes: commits share it, and a purge holds it
@@ -99,7 +99,7 @@ func openUnswept(dir string, options Options) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	s.format.Store(version)
+	s.stamped.Store(version == formatVersion)
 	return s, nil
 }
 

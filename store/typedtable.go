@@ -303,7 +303,7 @@ func (e *Edition) PutTypedEdges(types Types, edges []TypedEdge) {
 		}
 		e.putTyped(node, own)
 	}
-	e.types, e.format = &types, formatTyped
+	e.types = &types
 }
 
 func (e *Edition) putTyped(node uint32, edges []TypedEdge) {

@@ -141,7 +141,6 @@ func (w *Writer) DeclareType(name string, directed bool) (uint32, error) {
 // editTypes returns the transaction's own record of types, which has at least the unnamed one.
 func (w *Writer) editTypes() *Types {
 	w.Create()
-	w.needFormat(formatTyped)
 	types := Edit[Types](w, typesSlot)
 	_, _ = types.Name("", w.Head()) // never one too many
 	return types

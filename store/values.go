@@ -39,12 +39,10 @@ func (w *Writer) SetValue(name, text string) {
 		return
 	}
 	w.Create()
-	w.needFormat(formatTyped)
 	w.set(w.graph.keys.text(w.table(valuesTable), name), value)
 }
 
 // PutValue stores one of the application's own values, once.
 func (e *Edition) PutValue(name, text string) {
 	e.stage.put(e.stage.keys.text(e.stage.Space.Table(valuesTable), name), []byte(text))
-	e.format = formatTyped
 }

@@ -35,9 +35,8 @@ type overlay struct {
 
 	pairs     [][2]uint32 // whose edges were set; only while there is a draft
 	newSpaces []Space
-	dropped   bool   // a space was given up
-	freeing   bool   // data is only given up, so a nearly full disk will do
-	format    uint32 // the least format version that can hold the changes
+	dropped   bool // a space was given up
+	freeing   bool // data is only given up, so a nearly full disk will do
 }
 
 func newOverlay() overlay {

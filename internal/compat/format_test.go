@@ -20,6 +20,9 @@ import (
 
 var newFixture = flag.String("new-fixture", "", "write a fixture of the current format to this new folder")
 
+// newestFormat is the version that the first write stamps.
+const newestFormat = 3
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -65,7 +68,7 @@ func verify(t *testing.T, dir, fixture string) {
 	must(t, db.Update(t.Context(), func(tx *query.Tx) error { return errors.Join(tx.SetEdge("new", "n1", 1), tx.RemoveNode("hub")) }))
 	_, err = db.Vector(t.Context(), "new", query.NoTrain())
 	must(t, errors.Join(err, db.Check(t.Context())))
-	if after := formatOf(t, db); after != format || !strings.HasPrefix(filepath.Base(fixture), fmt.Sprint("format-", format)) {
+	if after := formatOf(t, db); after != newestFormat || !strings.HasPrefix(filepath.Base(fixture), fmt.Sprint("format-", format)) {
 		t.Errorf("the format is %d, and after a plain write %d", format, after)
 	}
 	verifyFirstTypedEdge(t, db)

@@ -40,7 +40,7 @@ func verifyFirstTypedEdge(t *testing.T, db *query.DB) {
 		return tx.SetTypedEdge(query.TypedEdge{Source: "n1", Target: "n4", Type: "blocked", Directed: true, Weight: 1, Time: time.Unix(1e9, 0)})
 	}))
 	after := contentOf(t, db)
-	if len(after.Typed) == 0 || formatOf(t, db) != 2 {
+	if len(after.Typed) == 0 || formatOf(t, db) != newestFormat {
 		t.Errorf("the database is at format %d, with %v", formatOf(t, db), after.Typed)
 	}
 	after.Typed = before.Typed

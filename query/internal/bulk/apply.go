@@ -109,9 +109,6 @@ func (in *Batch) SmallBeside(head *store.Head, budget int) bool {
 
 // Apply makes a small import as an ordinary transaction.
 func (in *Batch) Apply(w *store.Writer) error {
-	if in.Dense {
-		w.AllowDenseFeatures()
-	}
 	numbers := make([]uint32, len(in.IDs))
 	for i, id := range in.IDs {
 		numbers[i] = w.AddNode(id)

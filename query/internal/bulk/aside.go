@@ -62,7 +62,7 @@ func (x *batchIndex) between(u, v uint32) []store.TypedEdge {
 // of returns what the batch says about an overlap, as a batch to Apply.
 func (x *batchIndex) of(overlap store.Overlap) *Batch {
 	in := x.in
-	part := &Batch{Attributes: map[uint32]*Attributes{}, Typed: []store.TypedEdge{}, Types: in.Types, Dense: in.Dense, Sum: in.Sum}
+	part := &Batch{Attributes: map[uint32]*Attributes{}, Typed: []store.TypedEdge{}, Types: in.Types, Sum: in.Sum}
 	renumbered, taken := map[uint32]uint32{}, map[[2]uint32]bool{}
 	node := func(u uint32) uint32 {
 		if _, known := renumbered[u]; !known {

@@ -33,7 +33,7 @@ func (in *Batch) Edits() (all edit.List, err error) {
 		for name, value := range a.Properties {
 			all = append(all, edit.Edit{Kind: edit.SetProperty, ID: id, Text: name, Scalar: edit.ScalarOf(value)})
 		}
-		if n := len(a.Indices); in.Dense && n > 0 && int(a.Indices[n-1]) == n-1 {
+		if n := len(a.Indices); n > 0 && int(a.Indices[n-1]) == n-1 {
 			all = append(all, edit.Edit{Kind: edit.SetDenseFeatures, ID: id, Values: a.Values})
 		} else if a.Indices != nil {
 			all = append(all, edit.Edit{Kind: edit.SetFeatures, ID: id, Indices: a.Indices, Values: a.Values})

@@ -44,7 +44,6 @@ type Loader struct {
 	typed      []store.TypedEdge
 	typedMoved bool // to the area
 	types      store.Types
-	dense      bool // it has been given dense features
 	supernodes numbering
 	partition  csr.Partition
 	superedges tallies // nil unless some were given
@@ -259,7 +258,6 @@ type Batch struct {
 	Typed      []store.TypedEdge  // or else these, in order,
 	Types      store.Types        // under these numbers
 	Factors    map[string]float64 // to give to types, in a Rewrite
-	Dense      bool               // dense features are to be stored as such
 	Partition  csr.Partition      // of the nodes that were given a supernode; it may stop before the last node
 	Size       estimate.Size
 	Report     Report
@@ -275,7 +273,7 @@ func (l *Loader) Finish(sum bool, threads int) Batch {
 	l.drain()
 	l.edges.Threads, l.edges.Area = threads, l.Area
 	l.edges.MoveTo(l.Area)
-	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Partition: l.partition, Size: l.Size(), Report: l.report, Sum: sum, Types: l.types, Dense: l.dense}
+	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Partition: l.partition, Size: l.Size(), Report: l.report, Sum: sum, Types: l.types}
 	batch.Report.Nodes, batch.superedges = len(l.ids), l.superedges
 	batch.Area, batch.Spilled = l.Area, l.Area.Started()
 	if l.edges.Discard(); len(l.typed) > 0 {

@@ -33,9 +33,6 @@ func (in *Batch) Rewrite(ctx context.Context, keeper *model.Keeper) error {
 			return err
 		}
 		edition := store.NewEdition(stage, order)
-		if in.Dense {
-			edition.AllowDenseFeatures()
-		}
 		graph, edgeChanges, err := in.merge(ctx, old, stored, edition, numbers, order)
 		if err != nil {
 			return err

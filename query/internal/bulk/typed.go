@@ -48,7 +48,6 @@ func (l *Loader) SetProperty(id, name string, value any) error {
 
 // SetDenseFeatures sets all of a node's features from index 0 on.
 func (l *Loader) SetDenseFeatures(id string, values []float32) error {
-	l.dense = true
 	return l.SetFeatures(id, edit.DenseIndices(values), values)
 }
 

@@ -119,7 +119,6 @@ func (e *Edit) Apply(w *store.Writer) error {
 	case SetValue:
 		w.SetValue(e.ID, e.Text)
 	case SetDenseFeatures:
-		w.AllowDenseFeatures()
 		w.SetFeatures(w.AddNode(e.ID), store.Features{Indices: DenseIndices(e.Values), Values: e.Values})
 	case SetFeatures:
 		w.SetFeatures(w.AddNode(e.ID), store.Features{Indices: e.Indices, Values: e.Values})

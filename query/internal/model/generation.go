@@ -250,9 +250,7 @@ func (k *Keeper) publish(ctx context.Context, then *store.View, g *generation, r
 	}
 	g.model.Space = stage.Space
 	return k.replayAndPublish(ctx, then, g, stage, func(w *store.Writer) {
-		if w.Adopt(stage); g.model.Blend != nil || g.model.Settings.Whiten > 0 {
-			w.AllowNewerModels()
-		}
+		w.Adopt(stage)
 		models := edit(w)
 		if old := models.Find(request.Settings.Model); old != nil {
 			w.Drop(old.Space)
