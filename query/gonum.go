@@ -66,11 +66,12 @@ func arcs(order int, edges []store.TypedEdge, types *store.Types, direction Dire
 	each := func(visit func(node, other uint32, weight float64)) {
 		for _, e := range edges {
 			t := types.At(e.Type)
-			if t.Factor > 0 && (direction == Out || !t.Directed) {
-				visit(e.Source, e.Target, t.Factor*e.Weight)
+			factor := t.EffectiveFactor()
+			if factor > 0 && (direction == Out || !t.Directed) {
+				visit(e.Source, e.Target, factor*e.Weight)
 			}
-			if t.Factor > 0 && (direction == In || !t.Directed) {
-				visit(e.Target, e.Source, t.Factor*e.Weight)
+			if factor > 0 && (direction == In || !t.Directed) {
+				visit(e.Target, e.Source, factor*e.Weight)
 			}
 		}
 	}

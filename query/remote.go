@@ -66,6 +66,8 @@ func (d *database) carryOut(ctx context.Context, r remote.Request) (count int, e
 		return 0, db.prepare(ctx, r.Settings.Model)
 	case remote.SetFactor:
 		return 0, db.SetFactor(ctx, r.Type, r.Factor)
+	case remote.SetMeaning:
+		return 0, db.SetMeaning(ctx, r.Type, r.Meaning)
 	case remote.SetKeep:
 		return 0, db.SetKeep(ctx, r.Type, r.Keep)
 	case remote.Expire:

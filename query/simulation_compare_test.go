@@ -71,9 +71,12 @@ func (s *simulation) compareTypes(snapshot *Snapshot) {
 	for name, directed := range s.directed {
 		got, known := listed[name]
 		if !known {
-			got = EdgeType{Name: name, Factor: 1}
+			got = EdgeType{Name: name, Factor: 1, Meaning: Interest}
 		}
-		want := EdgeType{Name: name, Used: got.Used, Directed: got.Used && directed, Factor: s.want.factor(name), Keep: s.want.keeps[name]}
+		want := EdgeType{Name: name, Used: got.Used, Directed: got.Used && directed, Factor: s.want.factor(name), Keep: s.want.keeps[name], Meaning: Interest}
+		if want.Factor == 0 {
+			want.Meaning = Hide
+		}
 		for _, e := range s.want.edges {
 			if e.Type != name {
 				continue

@@ -14,16 +14,30 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
+// A Meaning says what the edges of a type say about their nodes; see DB.SetMeaning.
+type Meaning = store.Meaning
+
+// The meanings.
+const (
+	// Interest, the default, shapes the vectors by the type's factor, and is what the recommender predicts.
+	Interest = store.Interest
+	// Dislike shapes no vectors. The target is never offered to the source, and the recommender learns from it.
+	Dislike = store.Dislike
+	// Hide shapes no vectors and teaches nothing. Neither end is offered to the other.
+	Hide = store.Hide
+)
+
 // An EdgeType describes one of a graph's types of edge.
 type EdgeType struct {
 	Name string `json:"name"`
-	// Used is false for a type that has only been given a factor or an expiry. Its first edge settles Directed.
+	// Used is false for a type that has only been given a factor, a meaning or an expiry. Its first edge settles Directed.
 	Used     bool          `json:"used"`
 	Directed bool          `json:"directed"`
 	Factor   float64       `json:"factor"` // see DB.SetFactor
 	Keep     time.Duration `json:"keep"`   // see DB.SetKeep
 	Edges    int           `json:"edges"`
-	Timed    int           `json:"timed"` // the edges that have a time
+	Timed    int           `json:"timed"`   // the edges that have a time
+	Meaning  Meaning       `json:"meaning"` // see DB.SetMeaning
 }
 
 // Types returns the graph's edge types, sorted by name. The unnamed one is among them if it has been used or set.
@@ -38,8 +52,8 @@ func edgeTypes(v *store.View) (all []EdgeType) {
 	types := v.Types()
 	for number := range uint32(max(len(types.List), 1)) {
 		t, edges := types.At(number), types.Count(number, v.Head())
-		if used := t.Declared || edges > 0; used || number > 0 || t.Factor != 1 || t.Keep != 0 {
-			all = append(all, EdgeType{t.Name, used, t.Directed, t.Factor, time.Duration(t.Keep) * time.Millisecond, edges, t.Timed})
+		if used := t.Declared || edges > 0; used || number > 0 || t.Factor != 1 || t.Keep != 0 || t.Stated != "" {
+			all = append(all, EdgeType{t.Name, used, t.Directed, t.Factor, time.Duration(t.Keep) * time.Millisecond, edges, t.Timed, t.Meaning()})
 		}
 	}
 	slices.SortFunc(all, func(a, b EdgeType) int { return strings.Compare(a.Name, b.Name) })
@@ -47,8 +61,9 @@ func edgeTypes(v *store.View) (all []EdgeType) {
 }
 
 // SetFactor says how much a type's edges shape the vectors: summaries and models see two nodes as
-// joined by the sum of factor × weight over their edges. It is 1 at first, and 0 stores a type without
-// letting it count. Changing it for a type that has edges writes the graph anew, as a large Import does.
+// joined by the sum of factor × weight over their edges. It is 1 at first, and counts only for an
+// Interest. A type whose factor is 0 and whose meaning was never set is a Hide.
+// Changing it for a type that has edges writes the graph anew, as a large Import does.
 func (db *DB) SetFactor(ctx context.Context, edgeType string, factor float64) error {
 	if err := cmp.Or(limits.TypeName(edgeType), limits.Factor(factor)); err != nil {
 		return err
@@ -56,17 +71,35 @@ func (db *DB) SetFactor(ctx context.Context, edgeType string, factor float64) er
 	if db.connectedTo != "" {
 		return db.forwardOnly(ctx, remote.Request{Verb: remote.SetFactor, Type: edgeType, Factor: factor})
 	}
+	return db.changeType(ctx, store.TypeChange{Name: edgeType, Factor: &factor})
+}
+
+// SetMeaning says what a type's edges mean. Until it is called, a type named "dislike" or "hide" has
+// that meaning, one of factor 0 is a Hide, and any other is an Interest. Where two nodes have an Interest
+// and a Dislike or a Hide, the Interest still shapes their vectors, and the other decides what is offered.
+// Starting or ceasing to shape the vectors writes the graph anew, as with SetFactor.
+func (db *DB) SetMeaning(ctx context.Context, edgeType string, meaning Meaning) error {
+	if err := cmp.Or(limits.TypeName(edgeType), meaning.Check()); err != nil {
+		return err
+	}
+	if db.connectedTo != "" {
+		return db.forwardOnly(ctx, remote.Request{Verb: remote.SetMeaning, Type: edgeType, Meaning: meaning})
+	}
+	return db.changeType(ctx, store.TypeChange{Name: edgeType, Meaning: meaning})
+}
+
+func (db *DB) changeType(ctx context.Context, change store.TypeChange) error {
 	done := false
 	err := db.write(ctx, func(w *store.Writer) (err error) {
-		done, err = w.SetFactor(edgeType, factor)
+		done, err = w.ChangeType(change)
 		return err
 	})
 	if err != nil || done {
 		return err
 	}
-	change := new(bulk.Loader).Finish(false, 0)
-	change.Factors = map[string]float64{edgeType: factor}
-	return db.rewrite(ctx, &change)
+	batch := new(bulk.Loader).Finish(false, 0)
+	batch.TypeChange = &change
+	return db.rewrite(ctx, &batch)
 }
 
 // SetKeep makes a type's edges expire once they are older than keep, or with 0 never. An edge

@@ -66,7 +66,7 @@ func (w *Writer) follow(before, now *View, values *valueSet, pairs [][2]uint32) 
 }
 
 func sameDeclaration(a, b EdgeType) bool {
-	return a.Name == b.Name && a.Declared == b.Declared && a.Directed == b.Directed && a.Factor == b.Factor && a.Keep == b.Keep
+	return a.Name == b.Name && a.Declared == b.Declared && a.Directed == b.Directed && a.Factor == b.Factor && a.Stated == b.Stated && a.Keep == b.Keep
 }
 
 // sortOut copies the application's own values. It returns the numbers that may have passed to other

@@ -60,7 +60,7 @@ func plainEdge(u, v uint32, weight float64) TypedEdge {
 func (t *Types) weigh(pair []TypedEdge) float64 {
 	sum := 0.0
 	for _, e := range pair {
-		sum += float64(t.At(e.Type).Factor * e.Weight) // the conversion forbids fusing, which differs by processor
+		sum += float64(t.At(e.Type).EffectiveFactor() * e.Weight) // the conversion forbids fusing, which differs by processor
 	}
 	if sum == 0 {
 		return 0
@@ -71,7 +71,7 @@ func (t *Types) weigh(pair []TypedEdge) float64 {
 // implied reports whether the lists say all about a pair's edges, so that the typed table leaves them out.
 func (t *Types) implied(pair []TypedEdge) bool {
 	unnamed := t.At(0)
-	return len(pair) == 0 || len(pair) == 1 && pair[0].Type == 0 && pair[0].Time == NoTime && unnamed.Factor == 1 && !unnamed.Directed
+	return len(pair) == 0 || len(pair) == 1 && pair[0].Type == 0 && pair[0].Time == NoTime && unnamed.EffectiveFactor() == 1 && !unnamed.Directed
 }
 
 // tally adds a pair's edges in the typed table to the counts, or with sign -1 takes them off.
@@ -284,7 +284,7 @@ func (v *View) checkTyped(ctx context.Context, lists Lists) {
 		v.Damaged("some edges are missing from the typed table")
 	}
 	for number, t := range types.List {
-		if first, _ := types.Find(t.Name); int(first) != number || limits.Factor(t.Factor) != nil || t.Keep < 0 || t.Edges > 0 && !t.Declared {
+		if first, _ := types.Find(t.Name); int(first) != number || limits.Factor(t.Factor) != nil || t.Meaning().Check() != nil || t.Keep < 0 || t.Edges > 0 && !t.Declared {
 			v.Damaged("edge type %q is invalid", t.Name)
 		}
 	}

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
 )
@@ -13,7 +15,8 @@ type EdgeType struct {
 	Name     string  `msgpack:"n"`
 	Declared bool    `msgpack:"u,omitempty"` // it has been used, so Directed is settled
 	Directed bool    `msgpack:"d,omitempty"`
-	Factor   float64 `msgpack:"f"`           // by which its weights count in the lists of edges
+	Factor   float64 `msgpack:"f"`           // as it was set; see EffectiveFactor
+	Stated   Meaning `msgpack:"m,omitempty"` // empty if it was never set; see Meaning
 	Keep     int64   `msgpack:"k,omitempty"` // milliseconds after which an edge expires; 0 is never
 	Edges    int     `msgpack:"e,omitempty"` // those in the typed table; see Types.Count
 	Timed    int     `msgpack:"t,omitempty"`
@@ -47,6 +50,15 @@ func (v *View) Types() *Types { return Record[Types](v, typesSlot) }
 // Plain reports whether the graph has only ever had edges without type, direction and time.
 func (t *Types) Plain() bool { return len(t.List) == 0 }
 
+// Now returns the time, in Unix milliseconds, to which the age of edges is counted, or NoTime.
+// An edge's own time may be later.
+func (t *Types) Now() int64 {
+	if t.Plain() {
+		return NoTime
+	}
+	return min(t.Newest, time.Now().UnixMilli())
+}
+
 // At returns a type by its number. A plain graph has the unnamed type 0 too.
 func (t *Types) At(number uint32) EdgeType {
 	if int(number) >= len(t.List) {
@@ -79,6 +91,7 @@ func (t *Types) Total(head *Head) int {
 }
 
 // Name returns the number of a type in the graph with this head, adding it with no direction yet if it is new.
+// A new type that is named after a meaning has that meaning.
 func (t *Types) Name(name string, head *Head) (uint32, error) {
 	if t.Plain() {
 		t.List, t.Newest = []EdgeType{{Factor: 1, Declared: head.Edges > 0}}, NoTime
@@ -89,7 +102,11 @@ func (t *Types) Name(name string, head *Head) (uint32, error) {
 	if len(t.List) > limits.MaxTypes {
 		return 0, fmt.Errorf("%w: type %.40q is one too many; a graph may have %d edge types", limits.ErrInvalid, name, limits.MaxTypes)
 	}
-	t.List = append(t.List, EdgeType{Name: strings.Clone(name), Factor: 1})
+	added := EdgeType{Name: strings.Clone(name), Factor: 1}
+	if meaning := Meaning(added.Name); meaning == Dislike || meaning == Hide {
+		added.Stated = meaning
+	}
+	t.List = append(t.List, added)
 	return uint32(len(t.List) - 1), nil
 }
 
@@ -146,17 +163,37 @@ func (w *Writer) editTypes() *Types {
 	return types
 }
 
-// SetFactor sets the factor of a type that has no edges, and otherwise reports false: that takes a new edition.
-func (w *Writer) SetFactor(name string, factor float64) (done bool, err error) {
-	if number, found := w.Types().Find(name); found {
-		if same := w.Types().At(number).Factor == factor; same || w.Types().Count(number, w.Head()) > 0 {
-			return same, nil
-		}
+// A TypeChange gives a type a new factor, a new meaning, or both.
+type TypeChange struct {
+	Name    string
+	Factor  *float64 // nil keeps it
+	Meaning Meaning  // empty keeps it
+}
+
+// Change makes a change in the types of the graph with this head. It reports whether the lists of
+// edges must be worked out again, because the type has edges and its effective factor differs.
+func (t *Types) Change(c TypeChange, head *Head) (reweigh bool, err error) {
+	number, err := t.Name(c.Name, head)
+	if err != nil {
+		return false, err
 	}
-	types := w.editTypes()
-	number, err := types.Name(name, w.Head())
-	if err == nil {
-		types.List[number].Factor = factor
+	changed := &t.List[number]
+	before := changed.EffectiveFactor()
+	if c.Factor != nil {
+		changed.Factor = *c.Factor
 	}
-	return true, err
+	changed.Stated = cmp.Or(c.Meaning, changed.Stated)
+	return changed.EffectiveFactor() != before && t.Count(number, head) > 0, nil
+}
+
+// ChangeType makes a change unless that takes a rewrite of the graph, and reports whether it has.
+func (w *Writer) ChangeType(c TypeChange) (done bool, err error) {
+	next := w.Types().Clone()
+	if reweigh, err := next.Change(c, w.Head()); reweigh || err != nil {
+		return false, err
+	}
+	if number, _ := next.Find(c.Name); number > 0 || !w.Types().Plain() || next.At(0).Factor != 1 || c.Meaning != "" {
+		*w.editTypes() = next
+	}
+	return true, nil
 }

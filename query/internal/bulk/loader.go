@@ -254,11 +254,11 @@ func (l *Loader) Size() estimate.Size {
 type Batch struct {
 	IDs        []string // by node number
 	Attributes map[uint32]*Attributes
-	Graph      *csr.Graph         // the edges, if all are plain;
-	Typed      []store.TypedEdge  // or else these, in order,
-	Types      store.Types        // under these numbers
-	Factors    map[string]float64 // to give to types, in a Rewrite
-	Partition  csr.Partition      // of the nodes that were given a supernode; it may stop before the last node
+	Graph      *csr.Graph        // the edges, if all are plain;
+	Typed      []store.TypedEdge // or else these, in order,
+	Types      store.Types       // under these numbers
+	TypeChange *store.TypeChange // to make in a Rewrite
+	Partition  csr.Partition     // of the nodes that were given a supernode; it may stop before the last node
 	Size       estimate.Size
 	Report     Report
 	Sum        bool        // repeated edges add up, a stored one included

@@ -141,7 +141,7 @@ func (in *Batch) putProperties(ctx context.Context, old *store.View, edition *st
 
 // merge returns the edition's lists of edges, and how much they differ from the stored ones.
 func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, edition *store.Edition, numbers []uint32, order int) (merged *csr.Graph, changes float64, err error) {
-	if in.Typed != nil || in.Factors != nil || !old.Types().Plain() {
+	if in.Typed != nil || in.TypeChange != nil || !old.Types().Plain() {
 		if merged, err = in.mergeTyped(ctx, old, edition, numbers, order); err != nil {
 			return nil, 0, err
 		}

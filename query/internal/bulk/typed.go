@@ -123,12 +123,10 @@ func (in *Batch) mergeTyped(ctx context.Context, old *store.View, edition *store
 	if err != nil {
 		return nil, err
 	}
-	for name, factor := range in.Factors {
-		number, err := types.Name(name, old.Head())
-		if err != nil {
+	if in.TypeChange != nil {
+		if _, err := types.Change(*in.TypeChange, old.Head()); err != nil {
 			return nil, err
 		}
-		types.List[number].Factor = factor
 	}
 	for i, e := range edges {
 		edges[i] = types.Oriented(e)

@@ -17,19 +17,20 @@ import (
 
 // The verbs of requests. Releases must agree on them.
 const (
-	Update    = "update"
-	Import    = "import"
-	Train     = "train"
-	Refresh   = "refresh"
-	Cancel    = "cancel"
-	Prepare   = "prepare"
-	Repair    = "repair"
-	DropModel = "drop model"
-	DropGraph = "drop graph"
-	SetFactor = "factor"
-	SetKeep   = "keep"
-	Expire    = "expire"
-	Fit       = "fit"
+	Update     = "update"
+	Import     = "import"
+	Train      = "train"
+	Refresh    = "refresh"
+	Cancel     = "cancel"
+	Prepare    = "prepare"
+	Repair     = "repair"
+	DropModel  = "drop model"
+	DropGraph  = "drop graph"
+	SetFactor  = "factor"
+	SetMeaning = "meaning"
+	SetKeep    = "keep"
+	Expire     = "expire"
+	Fit        = "fit"
 
 	storeVerb = "store"
 	pingVerb  = "ping"
@@ -43,14 +44,15 @@ type Request struct {
 	Edits    edit.List      `msgpack:",omitempty"`
 	Sum      bool           `msgpack:",omitempty"`
 
-	Type   string        `msgpack:",omitempty"`
-	Factor float64       `msgpack:",omitempty"`
-	Keep   time.Duration `msgpack:",omitempty"`
+	Type    string        `msgpack:",omitempty"`
+	Factor  float64       `msgpack:",omitempty"`
+	Meaning store.Meaning `msgpack:",omitempty"`
+	Keep    time.Duration `msgpack:",omitempty"`
 }
 
 // writes reports whether the request changes the graph, so that its sender must learn what came of it.
 func (r Request) writes() bool {
-	return slices.Contains([]string{Update, Import, DropModel, DropGraph, SetFactor, SetKeep}, r.Verb)
+	return slices.Contains([]string{Update, Import, DropModel, DropGraph, SetFactor, SetMeaning, SetKeep}, r.Verb)
 }
 
 // Answer answers one connection, from the store or through carryOut, which returns the number for the reply.
