@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,20 +16,23 @@ import (
 
 // propertyFlags filter a search by the properties of its results, and print those.
 type propertyFlags struct {
-	command *cobra.Command
-	where   string
+	where   []string
 	show    []string
 	showAll bool
 
 	found   map[string]query.Properties // of the latest results, by id
 	unseen  map[string]bool             // the names in the flags that no node has had so far
+	needed  []string                    // the names in --where
 	failure error                       // the first that --where met
+
+	// check is called before anything is printed. It is requireNames on the database being searched.
+	check func() error
 }
 
 func addPropertyFlags(command *cobra.Command) *propertyFlags {
-	p := &propertyFlags{command: command, unseen: map[string]bool{}}
+	p := &propertyFlags{unseen: map[string]bool{}}
 	flags := command.Flags()
-	flags.StringVar(&p.where, "where", "", "keep results whose properties pass an `expression`, such as 'price < 20 and in_stock'")
+	flags.StringArrayVar(&p.where, "where", nil, "keep results whose properties pass an `expression`, such as 'price < 20 and in_stock'; repeat it to require several")
 	flags.StringSliceVar(&p.show, "show", nil, "print the properties with these `names` after the score, a column each")
 	flags.BoolVar(&p.showAll, "properties", false, "print all of a result's properties after the score, as a JSON object")
 	command.MarkFlagsMutuallyExclusive("show", "properties")
@@ -42,24 +46,24 @@ func (p *propertyFlags) options() (options []query.ReadOption, err error) {
 	if p.showAll || len(p.show) > 0 {
 		options = append(options, query.WithProperties(&p.found))
 	}
-	if !p.command.Flags().Changed("where") {
-		return options, nil
-	}
-	where, err := compileCondition(p.where)
-	if err != nil {
-		return nil, wrongCallf("--where: %w", err)
-	}
-	for _, name := range where.names {
-		p.unseen[name] = true
-	}
-	return append(options, query.WhereProperties(func(node query.Node, properties query.Properties) bool {
-		p.see(properties)
-		holds, err := where.holds(properties)
-		if err != nil && p.failure == nil {
-			p.failure = fmt.Errorf("--where cannot judge %.60q, so it and any like it are left out: %w", node.ID, err)
+	for _, text := range p.where {
+		where, err := compileCondition(text)
+		if err != nil {
+			return nil, wrongCallf("--where: %w", err)
 		}
-		return holds
-	})), nil
+		for _, name := range where.names {
+			p.unseen[name], p.needed = true, append(p.needed, name)
+		}
+		options = append(options, query.WhereProperties(func(node query.Node, properties query.Properties) bool {
+			p.see(properties)
+			holds, err := where.holds(properties)
+			if err != nil && p.failure == nil {
+				p.failure = fmt.Errorf("--where cannot judge %.60q, so it and any like it are left out: %w", node.ID, err)
+			}
+			return holds
+		}))
+	}
+	return options, nil
 }
 
 func (p *propertyFlags) see(properties query.Properties) {
@@ -77,7 +81,6 @@ func (p *propertyFlags) shown(id string) query.Properties {
 			shown[name] = value
 		}
 	}
-	p.see(shown)
 	return shown
 }
 
@@ -93,11 +96,14 @@ func (p *propertyFlags) cells(id string) (cells []string) {
 	return cells
 }
 
-// reportProperties warns of each name in the flags that no node has, and returns the failure of --where.
-// It reads the graph only for names that the search did not meet, and only until it has met them.
-func (a *app) reportProperties(ctx context.Context, db *query.DB, p *propertyFlags) error {
+// requireNames fails if no node has a property that --where names, and warns of one that only --show names.
+// It reads the graph only for names that the search has not met, and only until it has met them.
+func (a *app) requireNames(ctx context.Context, db *query.DB, p *propertyFlags) error {
+	for _, properties := range p.found {
+		p.see(properties)
+	}
 	if len(p.unseen) == 0 {
-		return p.failure
+		return nil
 	}
 	err := db.View(ctx, func(s *query.Snapshot) error {
 		for node := range s.Nodes() {
@@ -111,10 +117,15 @@ func (a *app) reportProperties(ctx context.Context, db *query.DB, p *propertyFla
 	if err != nil {
 		return err
 	}
+	var unknown []error
 	for _, name := range slices.Sorted(maps.Keys(p.unseen)) {
-		a.report("gelsumm: no node has the property %q", name)
+		if slices.Contains(p.needed, name) {
+			unknown = append(unknown, fmt.Errorf("--where: no node has the property %q; if that is as it should be, write get($env, %[1]q)", name))
+		} else {
+			a.report("gelsumm: no node has the property %q", name)
+		}
 	}
-	return p.failure
+	return errors.Join(unknown...)
 }
 
 // formatValue spells text as it is, nil as nothing, and a number, a bool or properties as JSON does.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -50,11 +51,13 @@ func (s *searchFlags) options() ([]query.ReadOption, error) {
 // search is readDB for a search with these flags. It goes on to report what was wrong with --where.
 func (a *app) search(ctx context.Context, dir string, flags *searchFlags, use func(*query.DB) error) error {
 	return a.readDB(dir, func(db *query.DB) error {
+		p := flags.properties
+		p.check = sync.OnceValue(func() error { return a.requireNames(ctx, db, p) })
 		err := use(db)
 		if err != nil && !isNodeError(err) {
 			return err
 		}
-		return errors.Join(err, a.reportProperties(ctx, db, flags.properties))
+		return errors.Join(err, p.check(), p.failure)
 	})
 }
 
@@ -100,6 +103,9 @@ func (a *app) printHit(id string, hit query.Hit, flags *searchFlags) error {
 
 // printResult prints a row, in which any properties and then any reasons follow the score.
 func (a *app) printResult(id string, result query.Recommendation, popular bool, flags *searchFlags) error {
+	if err := flags.properties.check(); err != nil {
+		return err
+	}
 	if *flags.asJSON {
 		return a.printJSON(struct {
 			Query string `json:"query"`

@@ -45,6 +45,48 @@ func TestConditions(t *testing.T) {
 	}
 }
 
+// Each condition should stop the node, which is banned and flagged, and lacks the property "hidden".
+func TestConditionsLetNothingThrough(t *testing.T) {
+	t.Parallel()
+	node := map[string]any{"banned": "true", "flagged": true, "level": int64(1), "zip": "1000", "since": "2020-01-01"}
+	for text, wantError := range map[string]string{
+		`banned != true`:                        `the text "true" with the bool true`,
+		`not (true == banned)`:                  `the bool true with the text "true"`,
+		`(banned ?? false) != true`:             `the text "true"`,
+		`banned not in [true, 1]`:               `the text "true"`,
+		`not banned`:                            `the text "true" is not true or false`,
+		`flagged != "true"`:                     `the bool true`,
+		`level != true`:                         `the number 1`,
+		`zip != 1000`:                           `the number 1000`,
+		`zip not in 1..2000`:                    `the text "1000"`,
+		`none([1000], # == zip)`:                `the text "1000"`,
+		`date(since) != since`:                  `the text "2020-01-01"`,
+		`banned not in [true, "true"]`:          "",
+		`level != 1.0`:                          "",
+		`not (flagged ?? hidden)`:               "",
+		`not ((level ?? hidden) == 1)`:          "",
+		`not any([hidden, flagged], #)`:         "",
+		`not (true in [hidden, flagged])`:       "",
+		`not (let x = 1; hidden or flagged)`:    "",
+		`not ((hidden or flagged) == true)`:     "",
+		`level not in [hidden, 2]`:              "",
+		`hidden != true`:                        "",
+		`lower(hidden)[0:2] not startsWith "x"`: "",
+		`0 < hidden + level * 2 < 9`:            "",
+		`not (0 < level + level * 2 < 9)`:       "",
+	} {
+		c, err := compileCondition(text)
+		if err != nil {
+			t.Errorf("%s: %v", text, err)
+			continue
+		}
+		holds, err := c.holds(node)
+		if holds || (err != nil) != (wantError != "") || err != nil && !strings.Contains(err.Error(), wantError) {
+			t.Errorf("%s is %t, %v", text, holds, err)
+		}
+	}
+}
+
 func TestBadConditions(t *testing.T) {
 	for text, want := range map[string]string{
 		``: "unexpected", `price <`: "unexpected", `price = 3`: "unexpected", `1 + 2`: "bool", `cheap(price)`: "no function cheap", `title matches "("`: "regexp",
