@@ -21,7 +21,6 @@ func init() { register(newPlot) }
 
 type plotFlags struct {
 	output, format string
-	noProperties   bool
 	options        plot.Options
 	read           *readFlags
 }
@@ -33,8 +32,9 @@ func newPlot(a *app) *cobra.Command {
 		Long: `Draw a dot for each node by t-SNE, so that nodes with like vectors lie together. A large
 graph is sampled. The file's extension chooses what is written: .html is a map to explore,
 in one page that loads nothing; .svg and .png are pictures; .tsv, .csv, .jsonl and .parquet
-hold the coordinates; and .graphml holds them with the edges, for Gephi.`,
-		Example: `  gelsumm plot db -o map.html
+hold the coordinates; and .graphml holds them with the edges, for Gephi. No file holds a
+property unless --show or --properties asks for it.`,
+		Example: `  gelsumm plot db -o map.html --show title
   gelsumm plot db --color kind --sample 20000 -o nodes.png
   gelsumm plot db --kind book -k 12 -o books.csv`,
 		Args: arguments(1, 1),
@@ -48,7 +48,11 @@ hold the coordinates; and .graphml holds them with the edges, for Gephi.`,
 	flags.IntVarP(&f.options.K, "clusters", "k", 0, "the `number` of clusters (default suits the graph)")
 	flags.Float64Var(&f.options.Perplexity, "perplexity", plot.DefaultPerplexity, "about how many neighbours a dot stays near")
 	flags.Uint64Var(&f.options.Seed, "seed", 0, "seeds the sample and the layout")
-	flags.BoolVar(&f.noProperties, "no-properties", false, "leave the nodes' properties out of the file")
+	flags.StringSliceVar(&f.options.Show, "show", nil, "put the properties with these `names` in an html or graphml file")
+	flags.BoolVar(&f.options.Properties, "properties", false, "put all properties of the nodes drawn in an html or graphml file")
+	flags.Bool("no-properties", true, "leave the nodes' properties out of the file")
+	_ = flags.MarkHidden("no-properties") // the flag exists
+	command.MarkFlagsMutuallyExclusive("show", "properties", "no-properties")
 	complete(command, "format", plotFormats...)
 	complete(command, "color", "label", "kind", "cluster", "none")
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
@@ -72,6 +76,8 @@ func (f *plotFlags) check(hasK bool) error {
 	switch {
 	case !slices.Contains(plotFormats, f.format):
 		return wrongCallf("format is %q; choose one of %s, by the file's extension or with --format", f.format, strings.Join(plotFormats, ", "))
+	case (f.options.Properties || len(f.options.Show) > 0) && f.format != "html" && f.format != "graphml":
+		return wrongCallf("the format %s holds no properties; leave out --show and --properties, or write html or graphml", f.format)
 	case f.options.Sample == 0:
 		return wrongCallf("sample is 0; it must be from 1 to %d", plot.MaxSample)
 	case f.options.Perplexity == 0:
@@ -86,7 +92,6 @@ func (a *app) plot(ctx context.Context, dir string, f *plotFlags, w io.Writer) e
 	o := f.options
 	o.Model, o.NoTrain, o.Threads, o.Progress = f.read.model, f.read.noTrain, a.threads, a.progress
 	o.Cluster, o.Edges = f.format != "svg" && f.format != "png", f.format == "graphml"
-	o.Properties = (f.format == "html" || f.format == "graphml") && !f.noProperties
 	if o.K > 0 {
 		o.Color = cmp.Or(o.Color, plot.ByCluster)
 	}
@@ -133,7 +138,8 @@ func (a *app) plot(ctx context.Context, dir string, f *plotFlags, w io.Writer) e
 func writeMapAsGraphML(ctx context.Context, w io.Writer, m *plot.Map) error {
 	options := graphio.GraphMLOptions{Clusters: map[string]int{}, Coordinates: map[string][2]float64{}}
 	for _, dot := range m.Dots {
-		if options.Coordinates[dot.ID] = [2]float64{dot.X, dot.Y}; dot.Cluster != plot.NoCluster {
+		options.Coordinates[dot.ID] = [2]float64{dot.X, dot.Y}
+		if dot.Cluster != plot.NoCluster {
 			options.Clusters[dot.ID] = dot.Cluster
 		}
 	}

@@ -11,6 +11,6 @@
 // to a database as they arrive.
 //
 // The writers are [WriteVectors], [WriteEdges], [WriteNodes] and [WriteGraphML].
-// They keep ids exact, or fail with the name of a
-// format that can; the one exception is that CSV guards ids which a spreadsheet would run.
+// They keep ids exact, or fail with the name of a format that can. The one exception is that TSV
+// and CSV put an apostrophe before text that a spreadsheet would run, which the readers take off again.
 package graphio

@@ -27,7 +27,7 @@ func (in *input) text(layout table.Layout) (*table.Table, error) {
 	delimiter, textColumns := exportedHeader(in.firstLine(""))
 	layout.Delimiter = cmp.Or(layout.Delimiter, delimiter)
 	t, err := table.Text(in.lines, layout)
-	if err == nil && delimiter == ',' && t.Delimiter == ',' && t.Names != nil {
+	if err == nil && delimiter != 0 && t.Delimiter == delimiter && t.Names != nil {
 		if textColumns == limits.MaxColumns {
 			for i, name := range t.Names {
 				if needsApostrophe(name) {
@@ -51,6 +51,8 @@ func exportedHeader(line string) (delimiter byte, textColumns int) {
 			return delimiter, plainColumns + 1
 		case strings.HasPrefix(line+gap, "id"+gap+"d0"+gap):
 			return delimiter, 1
+		case slices.Equal(names, pointColumnNames):
+			return delimiter, len(names)
 		case strings.HasPrefix(line+gap, strings.Join(nodeColumnNames, gap)+gap):
 			return delimiter, limits.MaxColumns
 		}
@@ -118,7 +120,7 @@ func (in *input) firstRowOfWords(ids, numbers, others int) (first []string) {
 	}
 }
 
-// dropApostrophes undoes appendCSV's guard against formulas in the first columns. The first id that
+// dropApostrophes undoes appendCell's guard against formulas in the first columns. The first id that
 // a spreadsheet would run shows whether the file has that guard.
 func (in *input) dropApostrophes(t *table.Table, columns int) {
 	var settled, guarded bool
@@ -137,7 +139,7 @@ func (in *input) dropApostrophes(t *table.Table, columns int) {
 			}
 			if guarded && !marked {
 				return nil, fmt.Errorf("%.40q has no apostrophe before it, though earlier ids like it do; "+
-					"add one, or save the file with tabs to take every id as it stands", id)
+					"add one, or rename the first column to take every id as it stands", id)
 			}
 			if guarded {
 				row[i] = bare

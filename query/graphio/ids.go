@@ -26,15 +26,14 @@ func appendText(text []byte, format Format, what, id string) ([]byte, error) {
 	case CSV:
 		// Readers take every line ending alike, even between quotes.
 		if !strings.ContainsAny(id, "\r\x00") {
-			return appendCSV(text, id), nil
+			return appendCell(text, id, csvSpecials), nil
 		}
 		obstacle = "a carriage return or a zero byte"
 	case TSV:
-		if !fitsTSV(id) {
-			obstacle = "a tab, a line break, a zero byte or a leading quote"
-		} else if needsQuotes(id) {
-			return appendQuoted(text, id), nil
+		if fitsTSV(id) {
+			return appendCell(text, id, ""), nil
 		}
+		obstacle = "a tab, a line break, a zero byte or a leading quote"
 	case EdgeList:
 		if strings.ContainsFunc(id, isSeparator) || strings.ContainsAny(id, "#\x00") || strings.IndexAny(id, `"%`+byteOrderMark) == 0 {
 			obstacle = "a space, a comment mark, a zero byte, or a leading quote or byte-order mark"
@@ -67,12 +66,15 @@ func cannotHoldText(format Format, what, id, obstacle string) error {
 // isSeparator matches what Python's str.split cuts on.
 func isSeparator(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f }
 
-// appendCSV puts an apostrophe before an id that a spreadsheet would run, and quotes as needed.
-func appendCSV(text []byte, id string) []byte {
+// csvSpecials are the characters that a cell of CSV holds only between quotes.
+const csvSpecials = ",;\"\t\n"
+
+// appendCell puts an apostrophe before an id that a spreadsheet would run. It quotes one that has any of specials.
+func appendCell(text []byte, id, specials string) []byte {
 	if needsApostrophe(id) {
 		id = "'" + id
 	}
-	if strings.ContainsAny(id, ",;\"\t\n") || needsQuotes(id) {
+	if strings.ContainsAny(id, specials) || needsQuotes(id) {
 		return appendQuoted(text, id)
 	}
 	return append(text, id...)

@@ -56,19 +56,24 @@ func TestEveryIDComesBackOrIsRefused(t *testing.T) {
 	}
 }
 
-func TestCSVKeepsLikeIDsApart(t *testing.T) {
-	var file bytes.Buffer
-	ids := []string{"=a", "'=a", "''=a", "a\nb"}
-	if err := WriteEdges(t.Context(), &file, CSV, slices.Values([]query.Edge{{A: ids[0], B: ids[1], Weight: 1}, {A: ids[2], B: ids[3], Weight: 1}})); err != nil {
-		t.Fatal(err)
+func TestTheFormulaGuardKeepsLikeIDsApart(t *testing.T) {
+	for format, ids := range map[Format][]string{CSV: {"=a", "'=a", "''=a", "a\nb"}, TSV: {"=a", "'=a", "''=a", " @b "}} {
+		var file bytes.Buffer
+		if err := WriteEdges(t.Context(), &file, format, slices.Values([]query.Edge{{A: ids[0], B: ids[1], Weight: 1}, {A: ids[2], B: ids[3], Weight: 1}})); err != nil {
+			t.Fatal(err)
+		}
+		if !strings.Contains(file.String(), "\n'=a") {
+			t.Errorf("%s has no guard: %q", format, &file)
+		}
+		checkRoundTrip(t, format, ids, &file, nil, ReadEdges)
 	}
-	checkRoundTrip(t, CSV, ids, &file, nil, ReadEdges)
 }
 
 func TestOtherFilesUnderOurHeaders(t *testing.T) {
 	checkSaved(t, ReadEdges, []fileCase{
 		{name: "another header", text: "from,to\n'=a,b\n", want: "'=a-b"},
 		{name: "no guard", text: "source,target,weight\n=a,'=a,1\n", want: "'=a-=a"},
+		{name: "tabs and no guard", text: "source\ttarget\tweight\n@a\t'@a\t1\n", want: "'@a-@a"},
 		{name: "half a guard", text: "source,target,weight\n'=a,b,1\n=a,b,1\n", want: "!line 3…no apostrophe"},
 		{name: "commas and spaces", text: "# source target weight\na, b, 2\nb, c, 3\n", want: "a-b:2|b-c:3"},
 	})

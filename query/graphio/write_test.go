@@ -61,7 +61,7 @@ func TestVectorText(t *testing.T) {
 	for format, want := range map[Format]string{
 		Word2Vec:       "2 2\n007 0.5 -2.0\n=A1 0.0 0.0625\n",
 		Word2VecBinary: "2 2\n007 \x00\x00\x00\x3f\x00\x00\x00\xc0\n=A1 \x00\x00\x00\x00\x00\x00\x80\x3d\n",
-		TSV:            "id\td0\td1\n007\t0.5\t-2.0\n=A1\t0.0\t0.0625\n",
+		TSV:            "id\td0\td1\n007\t0.5\t-2.0\n'=A1\t0.0\t0.0625\n",
 		CSV:            "id,d0,d1\n007,0.5,-2.0\n'=A1,0.0,0.0625\n",
 		JSONLines:      `{"id":"007","vector":[0.5,-2.0]}` + "\n" + `{"id":"=A1","vector":[0.0,0.0625]}` + "\n",
 	} {
@@ -122,7 +122,7 @@ func TestIDs(t *testing.T) {
 		}
 	}
 	for id, want := range map[string]string{"-12": "-12", "-1+A1": "'-1+A1", "@x": "'@x", " +x": "' +x", `=F("a",1)`: `"'=F(""a"",1)"`, "a=b": "a=b"} {
-		if got := string(appendCSV(nil, id)); got != want {
+		if got := string(appendCell(nil, id, csvSpecials)); got != want {
 			t.Errorf("%q in CSV is %s, want %s", id, got, want)
 		}
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 )
 
+var pointColumnNames = []string{"id", "x", "y", "kind", "label", "cluster"}
+
 // A Point is a node's place on a map, such as package plot makes.
 type Point struct {
 	ID      string  `json:"id" parquet:"id"`
@@ -39,7 +41,7 @@ func WritePoints(ctx context.Context, w io.Writer, format Format, points iter.Se
 	}
 	buffered, gap := bufio.NewWriterSize(w, 64<<10), separator(format)
 	if format != JSONLines {
-		_, _ = buffered.WriteString(strings.ReplaceAll("id,x,y,kind,label,cluster\n", ",", string(gap))) // a failure stays, and Flush reports it
+		_, _ = buffered.WriteString(strings.Join(pointColumnNames, string(gap)) + "\n") // a failure stays, and Flush reports it
 	}
 	encoder := json.NewEncoder(buffered)
 	err := each(ctx, points, func(p Point) error {

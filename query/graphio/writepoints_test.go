@@ -19,7 +19,7 @@ func TestWritePoints(t *testing.T) {
 		return file.Bytes()
 	}
 	for format, want := range map[Format]string{
-		TSV:       "id\tx\ty\tkind\tlabel\tcluster\n=A1\t-0.5\t2\t\ta,b\t3\n",
+		TSV:       "id\tx\ty\tkind\tlabel\tcluster\n'=A1\t-0.5\t2\t\ta,b\t3\n",
 		CSV:       "id,x,y,kind,label,cluster\n'=A1,-0.5,2,,\"a,b\",3\n",
 		JSONLines: `{"id":"=A1","x":-0.5,"y":2,"kind":"","label":"a,b","cluster":3}` + "\n",
 	} {

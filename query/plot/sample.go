@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 
@@ -43,10 +44,13 @@ type Options struct {
 	Seed       uint64   // of the sample and the layout
 	Color      Color    // empty means ByLabel if there are labels, else ByKind
 
-	Properties bool // also read the nodes' properties, which a page then shows to whoever has it
-	Edges      bool // also read the edges between the nodes drawn
-	Cluster    bool // also cluster the graph, as ByCluster or a K implies
-	K          int  // the number of clusters, as for query.DB.Cluster; 0 has it chosen
+	// A map holds no property unless one of these asks for it. Whoever has the page can read those that it holds.
+	Show       []string // read the properties with these names
+	Properties bool     // read all properties
+
+	Edges   bool // also read the edges between the nodes drawn
+	Cluster bool // also cluster the graph, as ByCluster or a K implies
+	K       int  // the number of clusters, as for query.DB.Cluster; 0 has it chosen
 
 	Model   string // the model to read; empty means the one trained last
 	NoTrain bool   // read what is stored, as query.NoTrain does
@@ -107,7 +111,8 @@ func Read(ctx context.Context, db *query.DB, o Options) (*Sample, error) {
 		}
 	}
 	m := &s.unplaced
-	if m.Color = cmp.Or(o.Color, ByKind); o.Color == "" && m.has(ByLabel) {
+	m.Color = cmp.Or(o.Color, ByKind)
+	if o.Color == "" && m.has(ByLabel) {
 		m.Color = ByLabel
 	}
 	if o.Color != "" && o.Color != NoColor && !m.has(o.Color) {
@@ -156,14 +161,18 @@ func (s *Sample) readVectors(ctx context.Context, db *query.DB) error {
 		if wanted != nil && !wanted[id] {
 			continue
 		}
-		if m.Nodes++; !slices.ContainsFunc(vector, func(x float32) bool { return x != 0 }) {
+		m.Nodes++
+		if !slices.ContainsFunc(vector, func(x float32) bool { return x != 0 }) {
 			m.LeftOut++
 			continue
 		}
 		place := len(m.Dots)
 		if place < size {
 			m.Dots = append(m.Dots, Dot{Cluster: NoCluster})
-		} else if place = random.IntN(m.Nodes - m.LeftOut); place >= size {
+		} else {
+			place = random.IntN(m.Nodes - m.LeftOut)
+		}
+		if place >= size {
 			continue
 		}
 		m.Dots[place].ID = id
@@ -187,12 +196,25 @@ func (s *Sample) readAttributes(ctx context.Context, db *query.DB) error {
 			if node, exists := snapshot.Node(dot.ID); exists {
 				dot.Node = node
 			}
-			if s.options.Properties {
-				dot.Properties = snapshot.Properties(dot.ID)
+			dot.Properties = s.options.propertiesOf(snapshot, dot.ID)
+		}
+		for _, name := range s.options.Show {
+			if !slices.ContainsFunc(s.unplaced.Dots, func(dot Dot) bool { return dot.Properties[name] != nil }) {
+				return fmt.Errorf("none of the nodes to draw has the property %q", name)
 			}
 		}
 		return nil
 	})
+}
+
+// propertiesOf returns the properties of a node that were asked for.
+func (o Options) propertiesOf(snapshot *query.Snapshot, id string) query.Properties {
+	if !o.Properties && len(o.Show) == 0 {
+		return nil
+	}
+	properties := maps.Clone(snapshot.Properties(id))
+	maps.DeleteFunc(properties, func(name string, _ any) bool { return !o.Properties && !slices.Contains(o.Show, name) })
+	return properties
 }
 
 func (s *Sample) readEdges(ctx context.Context, db *query.DB) error {
