@@ -103,10 +103,13 @@ func (w *Writer) Replace(e *Edition, edgeChanges float64, nodeChanges int) {
 		w.fail(fmt.Errorf("%w: an edition of a graph with edge types needs PutTypedEdges", limits.ErrInvalid))
 	}
 	e.putNumbers()
+	if old := w.Head(); old.Removals > 0 {
+		e.stage.PutCells(removalsTable, w.Cells(w.table(removalsTable)).All(old.Order))
+	}
 	w.Drop(w.Head().Data)
 	w.Adopt(e.stage)
 	head, next := Edit[Head](w, headSlot), e.head
-	next.Spaces = head.Spaces
+	next.Spaces, next.Removals = head.Spaces, head.Removals
 	next.EdgeChanges, next.NodeChanges = head.EdgeChanges+edgeChanges, head.NodeChanges+nodeChanges
 	*head = next
 }

@@ -40,6 +40,7 @@ func (w *Writer) follow(before, now *View, values *valueSet, pairs [][2]uint32) 
 	}
 	head, types := *w.Head(), *w.Types()
 	overlap.Removed = w.followNodes(renamed, idOf)
+	w.copyRemovals(now, renamed)
 	for _, e := range described {
 		if id := idOf(w.graph.keys.numberOf(e.key)); id != "" {
 			w.set(e.key, e.value)
@@ -84,7 +85,7 @@ func (w *Writer) sortOut(values *valueSet) (renamed []uint32, described []entry,
 			described = append(described, e)
 		case letter == valuesTable:
 			w.set(e.key, e.value)
-		case !slices.Contains([]byte{numbersTable, edgesTable, vacantTable, typedTable, expiryTable}, letter): // these follow from the rest
+		case !slices.Contains([]byte{numbersTable, edgesTable, vacantTable, removalsTable, typedTable, expiryTable}, letter): // these follow from the rest
 			return nil, nil, errOvertaken
 		}
 	}
@@ -102,7 +103,7 @@ func (w *Writer) followNodes(numbers []uint32, idOf func(uint32) string) (remove
 		}
 		if own != "" {
 			removed = append(removed, own)
-			w.RemoveNode(number)
+			w.vacate(number)
 		}
 		if idOf(number) != "" {
 			lacking = append(lacking, number)
@@ -112,7 +113,7 @@ func (w *Writer) followNodes(numbers []uint32, idOf func(uint32) string) (remove
 		id := idOf(number)
 		if elsewhere := w.Number(id); elsewhere != csr.None {
 			removed = append(removed, id)
-			w.RemoveNode(elsewhere)
+			w.vacate(elsewhere)
 		}
 		w.takeNumber(number)
 		w.addNode(id, number)

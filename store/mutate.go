@@ -113,6 +113,11 @@ func (w *Writer) addNode(id string, number uint32) {
 
 // RemoveNode removes a node that exists, with its edges.
 func (w *Writer) RemoveNode(number uint32) {
+	w.vacate(number)
+	w.countRemoval(number)
+}
+
+func (w *Writer) vacate(number uint32) {
 	for _, e := range slices.Backward(w.TypedEdges(number, nil)) {
 		if e.Weight = 0; w.Types().Plain() {
 			e.Source, e.Target = number, e.Other(number)

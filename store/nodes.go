@@ -20,6 +20,7 @@ const (
 	featuresTable = 'f' // number to Features
 	edgesTable    = 'a' // number to the list of its edges; every node has one
 	vacantTable   = 'v' // cells: a stack of the numbers of removed nodes
+	removalsTable = 'd' // cells: by number, Head.Removals when its node was last removed
 
 	typedTable      = 't' // number to its typed edges
 	expiryTable     = 'e' // type and time to a parcel of edges
@@ -40,6 +41,8 @@ type Head struct {
 	// These only grow. Adding or removing an edge counts 1, and reweighing it the relative change.
 	EdgeChanges float64 `msgpack:"edits"`
 	NodeChanges int     `msgpack:"notes"` // changes to a node's labels, split or features
+
+	Removals uint32 `msgpack:"removals,omitempty"` // of nodes; see RemovedSince
 }
 
 // Clone returns a copy that shares no memory.
