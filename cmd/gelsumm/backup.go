@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gelsumm/gelsumm/internal/wholefile"
 	"github.com/gelsumm/gelsumm/query"
 )
 
@@ -15,7 +16,7 @@ func init() { register(newBackup) }
 func newBackup(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "backup DB -o FILE",
-		Short:   "Write all graphs and models to one file",
+		Short:   "Write all graphs and models to one file, which only you can read",
 		Example: "  gelsumm backup db -o db.backup",
 		Args:    arguments(1, 1),
 	}
@@ -26,7 +27,7 @@ func newBackup(a *app) *cobra.Command {
 			return err
 		}
 		return a.readDB(args[0], func(db *query.DB) error {
-			return a.writeOutput(output, func(w io.Writer) error { return db.Backup(ctx, w) })
+			return a.writeOutputWith(wholefile.WritePrivate, output, func(w io.Writer) error { return db.Backup(ctx, w) })
 		})
 	})
 	return command

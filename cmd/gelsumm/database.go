@@ -23,7 +23,7 @@ const (
 func (a *app) options() *query.Options {
 	return &query.Options{
 		Graph: a.graph, Threads: a.threads, Device: a.device, Progress: a.progress, Logger: slog.New(warnings{a}),
-		MemoryBytes: int(a.memory), CacheBytes: a.memory.cacheBytes(), Connect: true,
+		MemoryBytes: int(a.memory), CacheBytes: a.memory.cacheBytes(), Connect: true, NoSync: a.noSync,
 		Refresh: query.RefreshBeforeRead, // a command cannot leave a refresh running behind it
 	}
 }

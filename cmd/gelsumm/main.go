@@ -36,6 +36,7 @@ type app struct {
 	threads int
 	memory  memoryFlag
 	quiet   bool
+	noSync  bool
 	running bool // the call was parsed, so an error is a failure unless it is a wrongCall
 
 	usedStream atomic.Bool // output has left, or a pipe was read, so the work cannot start again

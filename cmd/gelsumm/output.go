@@ -23,13 +23,17 @@ func addOutputFlag(command *cobra.Command, path *string) {
 // writeOutput calls fill on a file that appears whole or not at all, gzipped if its name says so,
 // or on standard output for "-".
 func (a *app) writeOutput(path string, fill func(io.Writer) error) error {
+	return a.writeOutputWith(wholefile.Write, path, fill)
+}
+
+func (a *app) writeOutputWith(write func(string, func(io.Writer) error) error, path string, fill func(io.Writer) error) error {
 	if path == "-" {
 		if err := fill(a.stdout); err != nil {
 			return err
 		}
 		return a.stdout.Flush()
 	}
-	return wholefile.Write(path, func(w io.Writer) error {
+	return write(path, func(w io.Writer) error {
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 			w = a.streamTo(w)
 		}

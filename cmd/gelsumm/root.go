@@ -30,6 +30,7 @@ func newRoot(a *app) *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.graph, "graph", "", "the `name` of a graph in the database (default \"default\")")
 	flags.IntVar(&a.threads, "threads", 0, "cores to use (default all)")
+	flags.BoolVar(&a.noSync, "no-sync", false, "do not wait for the disk, so a power cut may lose writes; needed to write on Windows")
 	flags.Var(&a.memory, "memory", "a budget such as 8GiB; edges that do not fit spill to disk (default: the machine's memory)")
 	flags.StringVar(&a.device, "device", "auto", "where to train: auto, cpu, gpu, or a `name` from 'gelsumm devices'")
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no reports or progress")

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -33,5 +34,44 @@ func TestBadPathFailsFirst(t *testing.T) {
 	err := Write(path, func(io.Writer) error { t.Error("fill ran"); return nil })
 	if err == nil || !strings.Contains(err.Error(), path) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheFolderIsSyncedAfterTheRename(t *testing.T) {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	path, failure := filepath.Join(dir, "out"), errors.New("failed")
+	err = write(path, 0o600, func(io.Writer) error { return nil }, func(synced string) error {
+		if _, err := os.Stat(path); err != nil || synced != dir {
+			t.Errorf("%s is synced, and the file gives %v", synced, err)
+		}
+		return errors.Join(failure, SyncFolder(synced))
+	})
+	if !errors.Is(err, failure) {
+		t.Errorf("a failed sync gives %v", err)
+	}
+}
+
+func TestAPrivateFileIsPrivateFromTheStart(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("files have no mode bits")
+	}
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "replaced"), nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"new", "replaced"} {
+		err := WritePrivate(filepath.Join(dir, name), func(w io.Writer) error {
+			info, err := w.(*os.File).Stat()
+			if err == nil && info.Mode().Perm() != 0o600 {
+				t.Errorf("the %s file has mode %v", name, info.Mode())
+			}
+			return err
+		})
+		if err != nil {
+			t.Error(err)
+		}
 	}
 }
