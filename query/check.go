@@ -24,7 +24,7 @@ func (db *DB) Repair(ctx context.Context) (rebuilt int, err error) {
 	if db.connectedTo != "" {
 		return db.forward(ctx, remote.Request{Verb: remote.Repair})
 	}
-	err = db.exclusively(ctx, false, func(ctx context.Context) error {
+	err = db.pool.Exclusive(ctx, db.name, func(ctx context.Context) error {
 		found, err := db.examine(ctx)
 		if err != nil {
 			return err
@@ -44,7 +44,7 @@ func (db *DB) Repair(ctx context.Context) (rebuilt int, err error) {
 		if found.fit == nil {
 			return nil
 		}
-		if err := db.fit(ctx, db.options.Threads); err != nil {
+		if err := db.trainRecommender(ctx, db.options.Threads); err != nil {
 			return err
 		}
 		rebuilt++

@@ -10,6 +10,7 @@ import (
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/query/internal/cluster"
+	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -59,16 +60,19 @@ func (db *DB) Cluster(ctx context.Context, k int, options ...ReadOption) (c *Clu
 	if k < 0 || k > cluster.MaxClusters {
 		return nil, fmt.Errorf("%w: k is %d; it must be from 1 to %d, or 0 to have it chosen", ErrBadSetting, k, cluster.MaxClusters)
 	}
-	q, err := newCriteria(1, options)
+	o, err := db.readOptions("Cluster", filterOptions, options)
 	if err != nil {
 		return nil, err
 	}
-	err = db.read(ctx, options, nil, func(r *model.Reader) error {
+	err = db.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) error {
 		whole, err := r.Whole(ctx)
 		if err != nil {
 			return err
 		}
-		wanted, count := q.wanted(ctx, r.View, whole.IDs)
+		wanted, count := o.wanted(ctx, r.View, whole.IDs)
+		if err := db.checkFilters(ctx, r.View, &o.filters, count > 0); err != nil {
+			return err
+		}
 		job := &cluster.Job{
 			Graph: whole.Graph, Partition: whole.Partition, Dim: whole.Dim, K: k, Threads: db.env.Threads, Progress: db.env.Reporter.For(ctx),
 			Vector: func(node uint32, vector []float32) bool {
@@ -97,9 +101,9 @@ func (db *DB) Cluster(ctx context.Context, k int, options ...ReadOption) (c *Clu
 }
 
 // wanted says which nodes pass the filters, by number, and how many.
-func (q *criteria) wanted(ctx context.Context, v *store.View, ids []string) (wanted []bool, count int) {
+func (f *filters) wanted(ctx context.Context, v *store.View, ids []string) (wanted []bool, count int) {
 	wanted = make([]bool, len(ids))
-	keep := q.on(v).Keep
+	keep := f.on(v)
 	for number, id := range ids {
 		if id != "" && (keep == nil || !v.Stopped(ctx) && keep(uint32(number), v.Node(uint32(number)))) {
 			wanted[number] = true

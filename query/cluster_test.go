@@ -31,7 +31,8 @@ func TestClusterFindsTheCircles(t *testing.T) {
 	if err != nil || len(some.Clusters) != 2 || some.Clusters[0].Size != 6 || some.LeftOut != 0 {
 		t.Errorf("filtered: got %+v, %v", some, err)
 	}
-	if none, err := db.Cluster(t.Context(), 0, OfKind("absent")); err != nil || len(none.Clusters) > 0 {
+	wantError(t, errorOf(db.Cluster(t.Context(), 0, OfKind("absent"))), ErrNoMatch)
+	if none, err := db.Cluster(t.Context(), 0, Where(func(Node) bool { return false })); err != nil || len(none.Clusters) > 0 {
 		t.Errorf("of no node: got %+v, %v", none, err)
 	}
 	for _, k := range []int{-1, circles*circleSize + 1, 1 << 30} {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/gelsumm/gelsumm/internal/wire"
+	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/expiry"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/predict"
@@ -18,16 +19,21 @@ import (
 
 // DB is one graph of an open database.
 type DB struct {
+	*localGraph
+	owner bool // Open returned it
+}
+
+// localGraph is what all handles on one graph share.
+type localGraph struct {
 	*database
 	name  string
 	graph *store.Graph
 
-	trainings   *schedule.Queue
-	fits        *schedule.Queue // of the classifiers
-	classifiers predict.Cache
 	keeper      *model.Keeper
-	expirer     *expiry.Expirer
 	recommender *recommend.Keeper
+	classifiers predict.Cache
+	expirer     *expiry.Expirer
+	examples    examples
 }
 
 // database is what the graphs of one Open share.
@@ -39,6 +45,7 @@ type database struct {
 	stopServing func()
 
 	background *schedule.Group // ends at Close
+	pool       *derived.Pool
 	env        *model.Env
 	searches   *search.Caches
 	meters     meters
@@ -89,6 +96,10 @@ func Open(dir string, options *Options) (*DB, error) {
 	if shared.env = o.env(dir); dir != "" && o.SpillDir == "" {
 		shared.env.Spill.Room = shared.store.RoomBeside
 	}
+	shared.pool = &derived.Pool{
+		Group: shared.background, Reporter: shared.env.Reporter, Logger: o.Logger,
+		Slots: derived.Slots(o.Threads, o.MemoryBytes), Threads: o.Threads, MaxDrift: o.MaxDrift,
+	}
 	shared.searches = search.NewCaches(o.CacheBytes, search.Host{Background: shared.background, Borrow: shared.store.LendCache})
 	db, err := shared.open(name)
 	if err == nil && o.Graph != "" && (o.MustExist || o.ReadOnly) {
@@ -101,7 +112,7 @@ func Open(dir string, options *Options) (*DB, error) {
 		shared.background.End(ErrClosed)
 		return nil, errors.Join(err, shared.store.Close())
 	}
-	return db, nil
+	return &DB{db.localGraph, true}, nil
 }
 
 func (d *database) open(name string) (*DB, error) {
@@ -111,8 +122,7 @@ func (d *database) open(name string) (*DB, error) {
 	}
 	return graph.Companion(func() any {
 		keeper := &model.Keeper{Env: d.env, Name: name, Graph: graph}
-		db := &DB{database: d, name: name, graph: graph, trainings: d.background.NewQueue(), keeper: keeper}
-		db.fits = d.background.NewQueue()
+		db := &DB{localGraph: &localGraph{database: d, name: name, graph: graph, keeper: keeper}}
 		db.recommender = &recommend.Keeper{Models: keeper, Group: d.background}
 		db.expirer = &expiry.Expirer{Keeper: keeper, Group: d.background, Wrote: db.afterWrite}
 		if d.connectedTo == "" && !d.options.ReadOnly {
@@ -127,14 +137,19 @@ func (d *database) open(name string) (*DB, error) {
 
 // Close stops any training, waits for running reads and writes, and closes the database with all
 // its graphs. If it returns ErrDiskFull, every commit is safe and Close may be called again.
+//
+// Only the handle that Open returned closes the database. On one from Graph, Close does nothing.
 func (db *DB) Close() error {
+	if !db.owner {
+		return nil
+	}
 	db.stopServing()
 	db.background.End(ErrClosed)
 	return db.store.Close()
 }
 
 // Graph returns another graph of the same database. A graph comes into being with its first write.
-// Do not close it by itself: Close on any graph closes them all.
+// The handle lasts until the database is closed.
 func (db *DB) Graph(name string) (*DB, error) { return db.open(name) }
 
 // Graphs returns the names of the database's graphs, sorted.

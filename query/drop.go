@@ -61,8 +61,8 @@ func (db *DB) dropping(ctx context.Context, name string, drop func(wasTraining b
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	stopped := db.trainings.Stop(name, fmt.Errorf("%w by a drop", ErrStopped))
-	if name != "" && stopped == nil { // a mistyped name must not interrupt another model's training
+	stopped, _ := db.pool.Stop(db.name, name, fmt.Errorf("%w by a drop", ErrStopped))
+	if name != "" && !stopped { // a mistyped name must not interrupt another model's training
 		err := db.view(ctx, func(v *store.View) error {
 			if model.Read(v).Find(name) == nil {
 				return fmt.Errorf("%w: %q", ErrNotTrained, name)
@@ -73,9 +73,9 @@ func (db *DB) dropping(ctx context.Context, name string, drop func(wasTraining b
 			return err
 		}
 	}
-	return db.exclusively(ctx, true, func(context.Context) error {
-		defer db.trainings.Forget(name)
+	return db.pool.Drop(ctx, db.name, func(context.Context) error {
+		defer db.pool.Forget(db.name, name)
 		defer db.searches.Forget(db.name, name)
-		return drop(len(stopped) > 0)
+		return drop(stopped)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 )
 
@@ -23,7 +24,11 @@ type Embedding struct {
 
 // Export returns the vectors of all nodes, training the model first if it must.
 func (db *DB) Export(ctx context.Context, options ...ReadOption) (e *Embedding, err error) {
-	err = db.read(ctx, options, nil, func(r *model.Reader) error {
+	o, err := db.readOptions("Export", forVectors, options)
+	if err != nil {
+		return nil, err
+	}
+	err = db.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) error {
 		whole, err := r.TakeWhole(ctx)
 		e = &Embedding{whole: whole, env: db.env}
 		return err

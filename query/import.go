@@ -83,7 +83,7 @@ func (db *DB) rewrite(ctx context.Context, in *bulk.Batch) error {
 		if err := db.view(ctx, func(v *store.View) error { return budget.Import(in.Size, budget.Measure(ctx, v)) }); err != nil {
 			return err
 		}
-		return db.exclusively(ctx, false, func(ctx context.Context) (err error) {
+		return db.pool.Exclusive(ctx, db.name, func(ctx context.Context) (err error) {
 			defer spill.Catch(&err)
 			return in.Rewrite(ctx, db.keeper)
 		})

@@ -52,7 +52,8 @@ type Options struct {
 	// MaxDrift is the share of the graph that may change before a model is stale; 0 means 0.1.
 	MaxDrift float64
 
-	// Threads bounds the goroutines of summarizing, training and export; 0 uses every core.
+	// Threads bounds the goroutines of summarizing, training and export; 0 uses every core. With Threads or
+	// MemoryBytes set, the database runs one training or large import at a time, on all its graphs together, and otherwise two.
 	Threads int
 	// Device is where models train: "auto" (the default), "cpu", "gpu", or one that package
 	// embed/gpu lists. A GPU needs that package imported.
@@ -71,7 +72,7 @@ type Options struct {
 	// Progress is told how far long work has come, one call at a time. total is 0 if it is unknown.
 	// It may call the DB, and may then miss steps. If it panics, the work fails with an error.
 	Progress func(stage string, done, total int)
-	// Logger receives what happens in the background; nil discards it.
+	// Logger receives what happens in the background. With nil, warnings and errors go to slog.Default.
 	Logger *slog.Logger
 }
 
@@ -105,7 +106,7 @@ func (o *Options) resolved() (Options, error) {
 		return r, err
 	}
 	r.MaxDrift = cmp.Or(r.MaxDrift, 0.1)
-	r.Logger = cmp.Or(r.Logger, slog.New(slog.DiscardHandler))
+	r.Logger = cmp.Or(r.Logger, report.DefaultLogger())
 	return r, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/outlier"
 )
@@ -18,12 +19,12 @@ func (db *DB) Outliers(ctx context.Context, k int, options ...ReadOption) ([]Hit
 	if k < 0 {
 		return nil, fmt.Errorf("%w: k is %d; it must be at least 1, or 0 for every node", ErrBadSetting, k)
 	}
-	q, err := newCriteria(1, options)
+	o, err := db.readOptions("Outliers", forOutliers, options)
 	if err != nil {
 		return nil, err
 	}
 	var hits []Hit
-	err = db.read(ctx, options, nil, func(r *model.Reader) error {
+	err = db.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) error {
 		whole, err := r.Whole(ctx)
 		if err != nil {
 			return err
@@ -36,10 +37,13 @@ func (db *DB) Outliers(ctx context.Context, k int, options ...ReadOption) ([]Hit
 		if err != nil {
 			return err
 		}
-		wanted, count := q.wanted(ctx, r.View, whole.IDs)
+		wanted, count := o.wanted(ctx, r.View, whole.IDs)
+		if err := db.checkFilters(ctx, r.View, &o.filters, count > 0); err != nil {
+			return err
+		}
 		hits = make([]Hit, 0, count)
 		for node, score := range scores {
-			if wanted[node] && score >= q.floor { // which NaN is not
+			if wanted[node] && score >= o.floor() { // which NaN is not
 				hits = append(hits, Hit{whole.IDs[node], score})
 			}
 		}
@@ -49,10 +53,11 @@ func (db *DB) Outliers(ctx context.Context, k int, options ...ReadOption) ([]Hit
 			}
 			return cmp.Compare(a.ID, b.ID)
 		})
+		hits = hits[min(o.Offset, len(hits)):]
 		if k > 0 && k < len(hits) {
 			hits = slices.Clone(hits[:k])
 		}
-		reportProperties(r.View, &q.readOptions, [][]Hit{hits})
+		reportProperties(r.View, o, [][]Hit{hits})
 		return nil
 	})
 	if err != nil {

@@ -3,13 +3,10 @@ package query
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
-	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/predict"
-	"github.com/gelsumm/gelsumm/query/internal/schedule"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -34,7 +31,7 @@ type Predictor struct {
 func ReportPredictor(p *Predictor) ReadOption { return func(o *readOptions) { o.predictor = p } }
 
 // TopLabels makes a prediction give each node its n likeliest labels, however unlikely.
-func TopLabels(n int) ReadOption { return func(o *readOptions) { o.topLabels = n } }
+func TopLabels(n int) ReadOption { return func(o *readOptions) { o.TopLabels = n } }
 
 // Predict returns the best label of each node, in order. If a node that the model learned from has
 // several labels, it goes on to each other label that reaches the Predictor's Threshold, best first.
@@ -69,7 +66,8 @@ func (db *DB) PredictAll(ctx context.Context, options ...ReadOption) (prediction
 	err = db.predict(ctx, options, nil, func(l *predict.Labeller) error {
 		predictions, notEmbedded = []Prediction{}, 0
 		return l.All(ctx, func(id string, guesses []model.Guess) {
-			if predictions = appendPredictions(predictions, id, guesses); guesses == nil {
+			predictions = appendPredictions(predictions, id, guesses)
+			if guesses == nil {
 				notEmbedded++
 			}
 		})
@@ -89,82 +87,53 @@ func appendPredictions(predictions []Prediction, id string, guesses []model.Gues
 
 // predict is read for a prediction. It first waits for a classifier, if the model needs one and has none that will do.
 func (db *DB) predict(ctx context.Context, options []ReadOption, ids []string, answer func(*predict.Labeller) error) error {
-	var o readOptions
-	for _, option := range options {
-		option(&o)
+	o, err := db.readOptions("Predict", predictOptions, options)
+	if err != nil {
+		return err
 	}
-	if o.topLabels < 0 {
-		return fmt.Errorf("%w: the number of labels is negative", ErrBadSetting)
-	}
-	options = append(slices.Clip(options), func(o *readOptions) {
-		o.chooseModel = func(v *store.View) (string, error) { return db.classifiers.Model(ctx, v, o.model) }
+	choose := func(v *store.View) (string, error) { return db.classifiers.Model(ctx, v, o.Model) }
+	return db.readChosen(ctx, o, ids, choose, func(r *model.Reader, read *derived.Read) (err error) {
+		l := &predict.Labeller{Reader: r, Top: o.TopLabels}
+		if !r.Model.Settings.Supervised() {
+			if l.Classifier, err = db.classifier(r, read); err != nil {
+				return err
+			}
+		}
+		if o.predictor != nil {
+			*o.predictor = Predictor{Model: r.Model.Settings.Model, Classifier: l.Classifier != nil, Threshold: l.Threshold(), Fit: l.Fit()}
+		}
+		return answer(l)
 	})
-	for waits := 0; ; waits++ {
-		var awaited *schedule.Job
-		err := db.read(ctx, options, ids, func(r *model.Reader) (err error) {
-			l := &predict.Labeller{Reader: r, Top: o.topLabels}
-			if awaited = nil; !r.Model.Settings.Supervised() {
-				if l.Classifier, awaited, err = db.classifier(r, o.noTrain, waits); l.Classifier == nil {
-					return err
-				}
-			}
-			if o.predictor != nil {
-				*o.predictor = Predictor{Model: r.Model.Settings.Model, Classifier: l.Classifier != nil, Threshold: l.Threshold(), Fit: l.Fit()}
-			}
-			return answer(l)
-		})
-		if err != nil || awaited == nil {
-			return err
-		}
-		if err := awaited.Wait(ctx); err != nil {
-			return err
-		}
-	}
 }
 
-// classifier returns the classifier for a read that has waited for so many fits, or else the fit to wait for.
-func (db *DB) classifier(r *model.Reader, noTrain bool, waits int) (*predict.Classifier, *schedule.Job, error) {
-	const mostWaits = 2 // the first fit may have begun before the caller's writes, and the second cannot have
-	name, policy := r.Model.Settings.Model, db.options.Refresh
-	fitted := db.classifiers.Find(r)
+// classifier returns the classifier of the reader's model, as the policy says.
+func (db *DB) classifier(r *model.Reader, read *derived.Read) (*predict.Classifier, error) {
+	found := db.classifiers.Find(r)
+	if state := classifierState(r, found, db.options.MaxDrift); state != derived.Fresh {
+		thing := db.classifierThing(r.Model.Settings.Model)
+		if state == derived.Stale && found.Err != nil && !read.Exhausted(thing) { // an old refusal is nothing to serve
+			state = derived.Missing
+		}
+		if err := read.Need(thing, state); err != nil {
+			return nil, err
+		}
+	}
+	return found.Classifier, found.Err
+}
+
+func classifierState(r *model.Reader, found *predict.Fitted, maxDrift float64) derived.State {
 	switch {
-	case fitted == nil:
-		return nil, db.startFit(name, false), nil
-	case waits >= mostWaits || !fitted.Due(r, db.options.MaxDrift):
-	case fitted.Err != nil || policy == RefreshBeforeRead && !noTrain:
-		return nil, db.startFit(name, false), nil
-	case policy == RefreshInBackground && !noTrain || fitted.Superseded(r):
-		db.startFit(name, true)
+	case found == nil:
+		return derived.Missing
+	case found.Due(r, maxDrift):
+		return derived.Stale
 	}
-	return fitted.Classifier, nil, fitted.Err
+	return derived.Fresh
 }
 
-// startFit returns the fit that a missing or stale classifier needs, starting one if there is none. Fits have
-// a queue of their own, since they write nothing and so need not wait for a training or an import.
-func (db *DB) startFit(name string, background bool) *schedule.Job {
-	key, threads := schedule.Key{Model: name, Request: schedule.Retried{}}, db.options.Threads
-	if background {
-		if failed := db.fits.Failed(key, retryAfter); failed != nil {
-			return failed
-		}
-		threads = max(parallel.Threads(threads)-1, 1) // leave a core to the reads and writes
-	}
-	job, _ := db.fits.Start(key, db.fitIfDue(name, db.options.MaxDrift, threads))
-	return job
-}
-
-// refreshClassifiers fits again each classifier that the graph has changed under.
-func (db *DB) refreshClassifiers(ctx context.Context) error {
-	for _, name := range db.classifiers.Models() {
-		if err := db.fits.Fresh(schedule.Key{Model: name}, db.fitIfDue(name, 0, db.options.Threads))(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (db *DB) fitIfDue(name string, maxDrift float64, threads int) func(context.Context) error {
-	return db.guarded(func(ctx context.Context) error {
+// classifierThing returns the classifier of a model's vectors, which is kept in memory alone.
+func (db *DB) classifierThing(name string) derived.Thing {
+	withReader := func(ctx context.Context, use func(*model.Reader) error) error {
 		return db.view(ctx, func(v *store.View) error {
 			m := model.Read(v).Find(name)
 			if m == nil || m.Settings.Supervised() {
@@ -173,10 +142,20 @@ func (db *DB) fitIfDue(name string, maxDrift float64, threads int) func(context.
 			}
 			r := model.NewReader(v, m, db.env)
 			defer r.Close()
-			if !db.classifiers.Find(r).Due(r, maxDrift) {
-				return nil
-			}
-			return db.classifiers.Fit(ctx, r, threads)
+			return use(r)
 		})
-	})
+	}
+	return derived.Thing{
+		Graph: db.name, Name: "the classifier of " + name,
+		State: func(ctx context.Context, maxDrift float64) (state derived.State, err error) {
+			err = withReader(ctx, func(r *model.Reader) error {
+				state = classifierState(r, db.classifiers.Find(r), maxDrift)
+				return nil
+			})
+			return state, err
+		},
+		Build: func(ctx context.Context, threads int) error {
+			return withReader(ctx, func(r *model.Reader) error { return db.classifiers.Fit(ctx, r, threads) })
+		},
+	}
 }

@@ -39,15 +39,6 @@ func (l *lookups) Properties(id string) Properties {
 	return l.view.Properties(number)
 }
 
-// WhereProperties is Where for a function that also sees the node's properties, which may be nil.
-func WhereProperties(keep func(Node, Properties) bool) ReadOption {
-	return func(o *readOptions) {
-		if keep != nil {
-			o.propertyFilters = append(o.propertyFilters, keep)
-		}
-	}
-}
-
 // WithProperties stores the properties of a search's results by id, from the snapshot that answered it.
 func WithProperties(into *map[string]Properties) ReadOption {
 	return func(o *readOptions) { o.properties = into }

@@ -3,130 +3,144 @@ package query
 import (
 	"fmt"
 	"math"
-	"slices"
 
-	"github.com/gelsumm/gelsumm/query/internal/search"
-	"github.com/gelsumm/gelsumm/store"
+	"github.com/gelsumm/gelsumm/query/internal/derived"
 )
 
-// A ReadOption changes one read. A read ignores those that do not concern it.
+// A ReadOption changes one read. A read that it does not concern fails with ErrBadSetting.
 type ReadOption func(*readOptions)
 
 type readOptions struct {
-	model       string
-	chooseModel func(*store.View) (string, error) // in place of model, if set
-	noTrain     bool
-	generation  *uint64
-	predictor   *Predictor
-	topLabels   int
+	Model          string `msgpack:",omitempty"`
+	derived.Policy `msgpack:",inline"`
+	filters        `msgpack:",inline"`
 
-	filters         []func(Node) bool
-	propertyFilters []func(Node, Properties) bool
-	properties      *map[string]Properties
-	minScore        *float64
-	exact           bool
-	reasons         int
+	K         int      `msgpack:",omitempty"` // the call's own argument
+	Offset    int      `msgpack:",omitempty"`
+	MinScore  *float64 `msgpack:",omitempty"`
+	Exact     bool     `msgpack:",omitempty"`
+	TopLabels int      `msgpack:",omitempty"`
 
-	kinds, labels []string // that OfKind and WithLabel name
-	checkFilters  bool
-	recommendOptions
+	EdgeType  *string   `msgpack:",omitempty"`
+	Direction Direction `msgpack:",omitempty"`
+	Known     bool      `msgpack:",omitempty"`
+	Reasons   int       `msgpack:",omitempty"`
+	Untrained bool      `msgpack:",omitempty"`
+
+	generation *uint64
+	predictor  *Predictor
+	properties *map[string]Properties
+	popular    func(i int) // nil unless a cold start is wanted
 }
 
 // UseModel reads the named model instead of the one trained last.
-func UseModel(name string) ReadOption { return func(o *readOptions) { o.model = name } }
+func UseModel(name string) ReadOption { return func(o *readOptions) { o.Model = name } }
 
 // NoTrain reads what is stored, however stale, or fails with ErrNotTrained.
-func NoTrain() ReadOption { return func(o *readOptions) { o.noTrain = true } }
+func NoTrain() ReadOption { return func(o *readOptions) { o.NoTrain = true } }
 
 // ReportGeneration stores the number of the generation that answered the read. A graph never uses a number twice.
 func ReportGeneration(generation *uint64) ReadOption {
 	return func(o *readOptions) { o.generation = generation }
 }
 
-// Where keeps the results for which keep is true. It is called on the caller's goroutine, perhaps more
-// than once for a node. A result must pass every Where, OfKind and WithLabel given.
-func Where(keep func(Node) bool) ReadOption {
-	return func(o *readOptions) {
-		if keep != nil {
-			o.filters = append(o.filters, keep)
-		}
-	}
-}
-
-// OfKind keeps the results that are of one of these kinds.
-func OfKind(kinds ...string) ReadOption {
-	filter := Where(func(n Node) bool { return slices.Contains(kinds, n.Kind) })
-	return func(o *readOptions) {
-		filter(o)
-		o.kinds = append(o.kinds, kinds...)
-	}
-}
-
-// WithLabel keeps the results that have one of these labels.
-func WithLabel(labels ...string) ReadOption {
-	filter := Where(func(n Node) bool {
-		return slices.ContainsFunc(n.Labels, func(label string) bool { return slices.Contains(labels, label) })
-	})
-	return func(o *readOptions) {
-		filter(o)
-		o.labels = append(o.labels, labels...)
-	}
-}
-
 // MinScore keeps the results whose score is at least this.
-func MinScore(score float64) ReadOption { return func(o *readOptions) { o.minScore = &score } }
+func MinScore(score float64) ReadOption { return func(o *readOptions) { o.MinScore = &score } }
+
+// Offset skips the first n results. While the graph stays the same, pages of recommendations, of outliers and of
+// an Exact search neither overlap nor leave gaps. Each page of another search is cut from a search of its own.
+func Offset(n int) ReadOption { return func(o *readOptions) { o.Offset = n } }
 
 // Exact makes a search for similar nodes compare every node. It loads the whole graph for the call.
-func Exact() ReadOption { return func(o *readOptions) { o.exact = true } }
+func Exact() ReadOption { return func(o *readOptions) { o.Exact = true } }
 
-// Explain gives each Recommendation up to this many reasons of each sort.
-func Explain(reasons int) ReadOption { return func(o *readOptions) { o.reasons = reasons } }
+// floor returns the least score of a result.
+func (o *readOptions) floor() float64 {
+	if o.MinScore == nil {
+		return math.Inf(-1)
+	}
+	return *o.MinScore
+}
 
-// maxHits is the most results that one search returns.
+// An optionSet names groups of options, beside those that every read takes.
+type optionSet uint8
+
+const (
+	filterOptions optionSet = 1 << iota
+	listOptions
+	searchOptions
+	edgeOptions
+	recommendOptions
+	predictOptions
+
+	forVectors   optionSet = 0
+	forOutliers            = filterOptions | listOptions
+	forSimilar             = forOutliers | searchOptions
+	forRecommend           = forOutliers | edgeOptions | recommendOptions
+)
+
+// readOptions applies the options of a call, which takes these groups of them.
+func (db *DB) readOptions(call string, takes optionSet, options []ReadOption) (*readOptions, error) {
+	o := &readOptions{Policy: derived.Policy{Refresh: derived.Refresh(db.options.Refresh), ReadOnly: db.options.ReadOnly}}
+	for _, option := range options {
+		option(o)
+	}
+	for _, option := range []struct {
+		name  string
+		group optionSet
+		given bool
+	}{
+		{"OfKind", filterOptions, o.Kinds != nil},
+		{"WithLabel", filterOptions, o.Labels != nil},
+		{"Where", filterOptions, o.where != nil},
+		{"MinScore", listOptions, !math.IsInf(o.floor(), -1)},
+		{"Offset", listOptions, o.Offset != 0},
+		{"WithProperties", listOptions, o.properties != nil},
+		{"Exact", searchOptions, o.Exact},
+		{"OfType", edgeOptions, o.EdgeType != nil},
+		{"InDirection", edgeOptions, o.Direction != Both},
+		{"Untrained", edgeOptions, o.Untrained},
+		{"Known", recommendOptions, o.Known},
+		{"Explain", recommendOptions, o.Reasons != 0},
+		{"OrPopular", recommendOptions, o.popular != nil},
+		{"TopLabels", predictOptions, o.TopLabels != 0},
+		{"ReportPredictor", predictOptions, o.predictor != nil},
+	} {
+		if option.given && takes&option.group == 0 {
+			return nil, fmt.Errorf("%w: %s does not take the option %s", ErrBadSetting, call, option.name)
+		}
+	}
+	return o, o.check()
+}
+
+// maxHits is the most results that one search returns, and the most that it skips.
 const maxHits = 1_000_000
 
-// criteria say which results a search wants.
-type criteria struct {
-	readOptions
-	k     int
-	floor float64 // the least score
-}
-
-func newCriteria(k int, options []ReadOption) (*criteria, error) {
-	q := &criteria{k: k, floor: math.Inf(-1)}
-	for _, option := range options {
-		option(&q.readOptions)
-	}
-	if q.minScore != nil {
-		q.floor = *q.minScore
-	}
+func (o *readOptions) check() error {
 	switch {
-	case k < 1 || k > maxHits:
+	case o.Offset < 0 || o.Offset > maxHits:
+		return fmt.Errorf("%w: the offset is %d; it must be from 0 to %d", ErrBadSetting, o.Offset, maxHits)
+	case math.IsNaN(o.floor()):
+		return fmt.Errorf("%w: the minimum score is not a number", ErrBadSetting)
+	case o.Reasons < 0:
+		return fmt.Errorf("%w: the number of reasons is negative", ErrBadSetting)
+	case o.TopLabels < 0:
+		return fmt.Errorf("%w: the number of labels is negative", ErrBadSetting)
+	case o.Direction < Both || o.Direction > In:
+		return fmt.Errorf("%w: there is no direction %d", ErrBadSetting, o.Direction)
+	}
+	return nil
+}
+
+// listOptions is readOptions for a call that lists k nodes.
+func (db *DB) listOptions(call string, takes optionSet, k int, options []ReadOption) (*readOptions, error) {
+	if k < 1 || k > maxHits {
 		return nil, fmt.Errorf("%w: k is %d; it must be from 1 to %d", ErrBadSetting, k, maxHits)
-	case math.IsNaN(q.floor):
-		return nil, fmt.Errorf("%w: the minimum score is not a number", ErrBadSetting)
-	case q.reasons < 0:
-		return nil, fmt.Errorf("%w: the number of reasons is negative", ErrBadSetting)
 	}
-	return q, nil
-}
-
-// on returns the criteria as a search of this view takes them.
-func (q *criteria) on(v *store.View) *search.Criteria {
-	c := &search.Criteria{K: q.k, Floor: q.floor, Exact: q.exact}
-	if len(q.filters)+len(q.propertyFilters) > 0 {
-		c.Keep = func(number uint32, node store.Node) bool { return q.keeps(v, number, Node(node)) }
+	o, err := db.readOptions(call, takes, options)
+	if err != nil {
+		return nil, err
 	}
-	return c
-}
-
-func (q *criteria) keeps(v *store.View, number uint32, node Node) bool {
-	if slices.ContainsFunc(q.filters, func(keep func(Node) bool) bool { return !keep(node) }) {
-		return false
-	}
-	if len(q.propertyFilters) == 0 {
-		return true
-	}
-	properties := v.Properties(number)
-	return !slices.ContainsFunc(q.propertyFilters, func(keep func(Node, Properties) bool) bool { return !keep(node, properties) })
+	o.K = k
+	return o, nil
 }

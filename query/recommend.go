@@ -11,6 +11,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/recommend"
+	"github.com/gelsumm/gelsumm/query/internal/search"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -25,31 +26,26 @@ type Recommendation struct {
 	Related []string `json:"related,omitempty"`
 }
 
-// recommendOptions are the read options that only recommendations take.
-type recommendOptions struct {
-	edgeType  *string
-	direction Direction
-	known     bool
-	offset    int
-	popular   func(i int) // nil unless a cold start is wanted
-}
-
-// OfType recommends edges of this type, with all other types as evidence but those whose factor is 0. A type that
-// the graph has never had gives ErrNoMatch. Without it, each node is asked for the type that it has the most edges of.
-func OfType(name string) ReadOption { return func(o *readOptions) { o.edgeType = &name } }
+// OfType recommends edges of this type, with the other types as evidence. A type that the graph has never had
+// gives ErrNoMatch. Without it, each node is asked for the type of the meaning Interest that it has the most edges of.
+func OfType(name string) ReadOption { return func(o *readOptions) { o.EdgeType = &name } }
 
 // InDirection says which way the recommended edges of a directed type go. In asks who will link to the node.
 // Out, whom it will link to, is the default.
 func InDirection(direction Direction) ReadOption {
-	return func(o *readOptions) { o.direction = direction }
+	return func(o *readOptions) { o.Direction = direction }
 }
 
 // Known also recommends the nodes that the asking node has such an edge to already, as where events repeat.
 // Those score by how late and how heavy their edges are.
-func Known() ReadOption { return func(o *readOptions) { o.known = true } }
+func Known() ReadOption { return func(o *readOptions) { o.Known = true } }
 
-// Offset skips the first n recommendations. While the graph stays the same, pages neither overlap nor leave gaps.
-func Offset(n int) ReadOption { return func(o *readOptions) { o.offset = n } }
+// Explain gives each Recommendation up to this many reasons of each sort.
+func Explain(reasons int) ReadOption { return func(o *readOptions) { o.Reasons = reasons } }
+
+// Untrained ranks by a fixed formula in place of the trained recommender. It is less accurate, and is for a
+// graph whose recommender does not fit in memory.
+func Untrained() ReadOption { return func(o *readOptions) { o.Untrained = true } }
 
 // OrPopular answers a cold start with what is popular, lately if edges have times. A cold start is a node that
 // is unknown or has no edges, or a basket with only such nodes or none. Before the call returns, mark is
@@ -65,7 +61,7 @@ func OrPopular(mark func(i int)) ReadOption {
 // The first results never depend on k. Their scores are those of LinkScores, except that one far down the list
 // may be lowered to keep the order. On a graph of users and items, ask for OfKind("item").
 //
-// The first call waits for the database to fit the recommender, as PrepareRecommender does.
+// The first call waits for the database to train the recommender, as PrepareRecommender does.
 func (db *DB) Recommend(ctx context.Context, id string, k int, options ...ReadOption) ([]Recommendation, error) {
 	results, err := db.RecommendForEach(ctx, []string{id}, k, options...)
 	return results[0], err
@@ -107,16 +103,16 @@ func (db *DB) recommendEach(ctx context.Context, ids []string, n, k int, options
 	answer func(s *recommend.Session, i int) recommend.Answer,
 ) ([][]Recommendation, error) {
 	results := make([][]Recommendation, n)
-	q, err := newCriteria(k, options)
+	o, err := db.listOptions("Recommend", forRecommend, k, options)
 	if err != nil {
 		return results, err
 	}
-	if q.popular != nil {
+	if o.popular != nil {
 		ids = nil // even unknown ones are worth a training
 	}
 	var failures []error
 	var popular []int
-	err = db.withRecommender(ctx, options, ids, q, func(v *store.View, s *recommend.Session) error {
+	err = db.withSession(ctx, o, ids, func(v *store.View, s *recommend.Session) error {
 		clear(results)
 		failures, popular = nil, nil
 		for i := 0; i < n && !s.Stopped(); i++ {
@@ -129,15 +125,15 @@ func (db *DB) recommendEach(ctx context.Context, ids []string, n, k int, options
 				popular = append(popular, i)
 			}
 		}
-		reportProperties(v, &q.readOptions, results)
-		return checkFilters(ctx, v, &q.readOptions, results)
+		reportProperties(v, o, results)
+		return db.checkFilters(ctx, v, &o.filters, anyResult(results))
 	})
 	if err != nil {
 		clear(results)
 		return results, err
 	}
 	for _, i := range popular {
-		q.popular(i)
+		o.popular(i)
 	}
 	return results, errors.Join(failures...)
 }
@@ -148,18 +144,21 @@ func (db *DB) recommendEach(ctx context.Context, ids []string, n, k int, options
 func (db *DB) LinkScores(ctx context.Context, pairs [][2]string, options ...ReadOption) ([]float64, error) {
 	ids := make([]string, 0, 2*len(pairs))
 	for _, pair := range pairs {
-		if ids = append(ids, pair[:]...); pair[0] == pair[1] {
+		ids = append(ids, pair[:]...)
+		if pair[0] == pair[1] {
 			return nil, fmt.Errorf("%w: %.200q is paired with itself", ErrInvalid, pair[0])
 		}
 	}
-	q, scores := &criteria{}, make([]float64, len(pairs))
-	for _, option := range options {
-		option(&q.readOptions)
+	o, err := db.readOptions("LinkScores", edgeOptions, options)
+	if err != nil {
+		return nil, err
 	}
-	err := db.withRecommender(ctx, options, ids, q, func(v *store.View, s *recommend.Session) error {
+	scores := make([]float64, len(pairs))
+	err = db.withSession(ctx, o, ids, func(v *store.View, s *recommend.Session) error {
 		numbers, unknown := make([]uint32, len(ids)), []error(nil)
 		for i, id := range ids {
-			if numbers[i] = v.Number(id); numbers[i] == csr.None {
+			numbers[i] = v.Number(id)
+			if numbers[i] == csr.None {
 				unknown = append(unknown, model.NodeError(ErrUnknownNode, id))
 			}
 		}
@@ -174,22 +173,16 @@ func (db *DB) LinkScores(ctx context.Context, pairs [][2]string, options ...Read
 	return scores, nil
 }
 
-// question returns what the criteria ask of the recommender in this view.
-func (q *criteria) question(v *store.View) (*recommend.Question, error) {
-	switch {
-	case q.offset < 0 || q.offset > maxHits:
-		return nil, fmt.Errorf("%w: the offset is %d; it must be from 0 to %d", ErrBadSetting, q.offset, maxHits)
-	case q.direction < Both || q.direction > In:
-		return nil, fmt.Errorf("%w: there is no direction %d", ErrBadSetting, q.direction)
-	}
+// question returns what the options ask of the recommender in this view.
+func (o *readOptions) question(v *store.View) (*recommend.Question, error) {
 	question := &recommend.Question{
-		Criteria: *q.on(v), Type: recommend.AnyType, Incoming: q.direction == In,
-		Known: q.known, Popular: q.popular != nil, Offset: q.offset, Reasons: q.reasons,
+		Criteria: search.Criteria{K: o.K, Floor: o.floor(), Keep: o.on(v)}, Type: recommend.AnyType, Incoming: o.Direction == In,
+		Known: o.Known, Popular: o.popular != nil, Offset: o.Offset, Reasons: o.Reasons,
 	}
-	if q.edgeType != nil {
-		number, found := v.Types().Find(*q.edgeType)
+	if o.EdgeType != nil {
+		number, found := v.Types().Find(*o.EdgeType)
 		if !found {
-			return nil, fmt.Errorf("%w: no edge has the type %.200q", ErrNoMatch, *q.edgeType)
+			return nil, fmt.Errorf("%w: no edge has the type %.200q", ErrNoMatch, *o.EdgeType)
 		}
 		question.Type = number
 	}

@@ -169,7 +169,7 @@ func TestAColdStartIsAnsweredWithoutAFitOfItsType(t *testing.T) {
 		viewed = append(viewed, event(fmt.Sprint("user1-", i), "views", fmt.Sprint("book1-", i/15), 999))
 	}
 	record(t, db, bought...)
-	got := recommended(t, db, "stranger", 3, OrPopular(nil), NoTrain())
+	got := recommended(t, db, "stranger", 3, OrPopular(nil), Untrained())
 	if wantAll(t, got, "book"); len(got) != 3 || got[0].ID != "book-hit" {
 		t.Errorf("without a fit there are %v", got)
 	}

@@ -95,10 +95,11 @@ func TestAFitSurvivesReopeningAndBackup(t *testing.T) {
 	}
 }
 
-func TestWithoutAStoredFitReadersMakeDo(t *testing.T) {
+func TestWithoutAStoredRecommenderAReadTrainsOneOrRefuses(t *testing.T) {
 	dir := t.TempDir()
 	db := trainedGraph(t, dir, Options{NoSync: true})
-	if got := recommended(t, db, "1", 5, NoTrain()); len(got) != 5 {
+	wantError(t, errorOf(db.Recommend(t.Context(), "1", 5, NoTrain())), ErrNotTrained)
+	if got := recommended(t, db, "1", 5, NoTrain(), Untrained()); len(got) != 5 {
 		t.Errorf("got %v", got)
 	}
 	wantFits(t, db, 0)
@@ -112,7 +113,8 @@ func TestWithoutAStoredFitReadersMakeDo(t *testing.T) {
 
 	db = open(t, dir, Options{MemoryBytes: 1 << 16})
 	wantError(t, db.PrepareRecommender(t.Context()), ErrOverBudget)
-	if got := recommended(t, db, "1", 5); len(got) != 5 {
+	wantError(t, errorOf(db.Recommend(t.Context(), "1", 5)), ErrOverBudget)
+	if got := recommended(t, db, "1", 5, Untrained()); len(got) != 5 {
 		t.Errorf("over budget there are %v", got)
 	}
 	must(t, db.Close())
@@ -122,10 +124,11 @@ func TestWithoutAStoredFitReadersMakeDo(t *testing.T) {
 func TestAFitThatWillBeRefusedIsNotWaitedFor(t *testing.T) {
 	db := trainedGraph(t, "", Options{})
 	db.env.Budget.Machine = 1 << 16
-	must(t, db.trainings.Exclusive(t.Context(), false, func() error { // as a long import or training does
+	must(t, db.pool.Exclusive(t.Context(), db.name, func(context.Context) error { // as a long import or training does
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		defer cancel()
-		return errorOf(db.Recommend(ctx, "1", 5))
+		wantError(t, errorOf(db.Recommend(ctx, "1", 5)), ErrOverBudget)
+		return errorOf(db.Recommend(ctx, "1", 5, Untrained()))
 	}))
 	wantError(t, db.PrepareRecommender(t.Context()), ErrOverBudget)
 }

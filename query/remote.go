@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	"github.com/gelsumm/gelsumm/internal/wire"
+	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/edit"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/remote"
-	"github.com/gelsumm/gelsumm/store"
 )
 
 // causes are the errors that cross the socket. Releases must agree on their order, so only append.
@@ -86,16 +86,13 @@ func (d *database) carryOut(ctx context.Context, r remote.Request) (count int, e
 
 // prepare readies a model for another program's read. It leaves a stale one be if refreshes are on request.
 func (db *DB) prepare(ctx context.Context, name string) error {
-	stored := false
-	err := db.view(ctx, func(v *store.View) error {
-		stored = model.Read(v).Find(name) != nil
-		_, err := model.Read(v).SettingsOf(name)
-		return err
-	})
-	if err != nil || stored && (db.options.Refresh == RefreshOnRequest || db.options.ReadOnly) {
-		return err
+	if db.options.Refresh != RefreshOnRequest && !db.options.ReadOnly {
+		if err := db.pool.Refresh(ctx, db.modelThing(name)); err != nil {
+			return err
+		}
 	}
-	return db.refresh(name, false).Wait(ctx)
+	o := &readOptions{Model: name, Policy: derived.Policy{Refresh: derived.OnRequest, ReadOnly: db.options.ReadOnly}}
+	return db.read(ctx, o, nil, func(*model.Reader, *derived.Read) error { return nil })
 }
 
 func each(edits []edit.Edit, apply func(edit.Edit) error) error {

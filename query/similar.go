@@ -8,9 +8,11 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/meter"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/search"
+	"github.com/gelsumm/gelsumm/store"
 )
 
 // A Hit is one result of a search.
@@ -22,7 +24,8 @@ type Hit struct {
 // Similar returns the k other nodes whose vectors have the greatest cosine with this node's, best
 // first, and ties by id. It looks only where the nearest are likely to be, and so may miss a few unless it is
 // Exact; the scores are always exact. It returns fewer than k only if fewer are found to pass the
-// filters and MinScore. Once searches go on, they get much quicker from an index that is built in the background,
+// filters and MinScore. It leaves out the nodes that an edge of the meaning Hide or Dislike keeps from this one.
+// Once searches go on, they get much quicker from an index that is built in the background,
 // within CacheBytes, and that follows every write.
 func (db *DB) Similar(ctx context.Context, id string, k int, options ...ReadOption) ([]Hit, error) {
 	hits, err := db.SimilarToEach(ctx, []string{id}, k, options...)
@@ -32,22 +35,36 @@ func (db *DB) Similar(ctx context.Context, id string, k int, options ...ReadOpti
 // SimilarToEach returns what Similar does for each id, all from one snapshot and one generation. Exact
 // searches share one pass over the graph. If some nodes have no vector, their places are nil and the
 // error joins what Similar would return for each.
-func (db *DB) SimilarToEach(ctx context.Context, ids []string, k int, options ...ReadOption) (_ [][]Hit, err error) {
+func (db *DB) SimilarToEach(ctx context.Context, ids []string, k int, options ...ReadOption) (hits [][]Hit, err error) {
 	defer db.meters.searches.Record(meter.Now(), &err)
-	return searchEach(ctx, db, ids, k, options, func(r *model.Reader, q *criteria, hits [][]Hit, failures []error) error {
-		targets := make([]search.Target, len(ids))
+	hits = make([][]Hit, len(ids))
+	o, err := db.listOptions("Similar", forSimilar, k, options)
+	if err != nil {
+		return hits, err
+	}
+	var failed error
+	err = db.read(ctx, o, ids, func(r *model.Reader, _ *derived.Read) error {
+		targets, failures := make([]search.Target, len(ids)), make([]error, len(ids))
 		for i := 0; i < len(ids) && !r.View.Stopped(ctx); i++ {
 			targets[i].Node = r.View.Number(ids[i])
 			targets[i].Vector, failures[i] = r.VectorOf(targets[i].Node, ids[i])
 		}
-		return db.nearest(ctx, r, q, targets, hits)
+		if err := db.nearest(ctx, r, o, targets, hits); err != nil {
+			return err
+		}
+		failed = errors.Join(failures...)
+		return failed
 	})
+	if !errors.Is(err, failed) {
+		clear(hits)
+	}
+	return hits, err
 }
 
 // SimilarToVector is as Similar, for any vector of the model's length that is finite and not all zeros.
 func (db *DB) SimilarToVector(ctx context.Context, vector []float32, k int, options ...ReadOption) (_ []Hit, err error) {
 	defer db.meters.searches.Record(meter.Now(), &err)
-	q, err := newCriteria(k, options)
+	o, err := db.listOptions("SimilarToVector", forSimilar, k, options)
 	if err != nil {
 		return nil, err
 	}
@@ -63,15 +80,11 @@ func (db *DB) SimilarToVector(ctx context.Context, vector []float32, k int, opti
 		scaled[i] = float32(float64(x) / largest)
 	}
 	hits := make([][]Hit, 1)
-	err = db.read(ctx, options, nil, func(r *model.Reader) error {
+	err = db.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) error {
 		if dim := r.Model.Settings.Dim; len(vector) != dim {
 			return fmt.Errorf("%w: the vector has %d numbers, and the model's have %d", ErrInvalid, len(vector), dim)
 		}
-		defer reportProperties(r.View, &q.readOptions, hits)
-		if err := db.nearest(ctx, r, q, []search.Target{{Vector: scaled, Node: csr.None}}, hits); err != nil {
-			return err
-		}
-		return checkFilters(ctx, r.View, &q.readOptions, hits)
+		return db.nearest(ctx, r, o, []search.Target{{Vector: scaled, Node: csr.None}}, hits)
 	})
 	if err != nil {
 		return nil, err
@@ -79,44 +92,46 @@ func (db *DB) SimilarToVector(ctx context.Context, vector []float32, k int, opti
 	return hits[0], nil
 }
 
-// searchEach runs a read that gives each id either results or an error of its own.
-func searchEach[T result](ctx context.Context, db *DB, ids []string, k int, options []ReadOption,
-	answer func(r *model.Reader, q *criteria, results [][]T, failures []error) error,
-) ([][]T, error) {
-	results := make([][]T, len(ids))
-	q, err := newCriteria(k, options)
-	if err != nil {
-		return results, err
-	}
-	var failed error
-	err = db.read(ctx, options, ids, func(r *model.Reader) error {
-		clear(results)
-		failures := make([]error, len(ids))
-		if err := answer(r, q, results, failures); err != nil {
-			return err
-		}
-		if err := checkFilters(ctx, r.View, &q.readOptions, results); err != nil {
-			return err
-		}
-		reportProperties(r.View, &q.readOptions, results)
-		failed = errors.Join(failures...)
-		return failed
-	})
-	if !errors.Is(err, failed) {
-		clear(results)
-	}
-	return results, err
-}
-
 // nearest fills hits for each target.
-func (db *DB) nearest(ctx context.Context, r *model.Reader, q *criteria, targets []search.Target, hits [][]Hit) error {
+func (db *DB) nearest(ctx context.Context, r *model.Reader, o *readOptions, targets []search.Target, hits [][]Hit) error {
+	criteria := search.Criteria{K: o.Offset + o.K, Floor: o.floor(), Keep: o.on(r.View), Exact: o.Exact}
 	found := make([][]search.Hit, len(targets))
-	err := search.Nearest(ctx, r, db.searches.Of(db.name), q.on(r.View), targets, found)
-	for i, some := range found {
-		hits[i] = slices.Grow([]Hit(nil), len(some))
-		for _, hit := range some {
+	if err := search.Nearest(ctx, r, db.searches.Of(db.name), &criteria, targets, found); err != nil {
+		return err
+	}
+	for i := range found {
+		if err := db.searchAgainIfExcluded(ctx, r, criteria, targets[i:i+1], found[i:i+1]); err != nil {
+			return err
+		}
+		page := found[i][min(o.Offset, len(found[i])):]
+		hits[i] = slices.Grow([]Hit(nil), len(page))
+		for _, hit := range page {
 			hits[i] = append(hits[i], Hit(hit))
 		}
 	}
-	return err
+	reportProperties(r.View, o, hits)
+	return db.checkFilters(ctx, r.View, &o.filters, anyResult(found))
+}
+
+// searchAgainIfExcluded repeats the search for one target if it has found a node that is not to be offered to it.
+// Few do, so the others keep the speed of a batch with no filter.
+func (db *DB) searchAgainIfExcluded(ctx context.Context, r *model.Reader, criteria search.Criteria, target []search.Target, found [][]search.Hit) error {
+	if target[0].Node == csr.None {
+		return nil
+	}
+	excluded := r.View.Excluded(target[0].Node)
+	isExcluded := func(number uint32) bool {
+		_, is := slices.BinarySearch(excluded, number)
+		return is
+	}
+	if len(excluded) == 0 || !slices.ContainsFunc(found[0], func(hit search.Hit) bool { return isExcluded(r.View.Number(hit.ID)) }) {
+		return nil
+	}
+	narrowed := criteria
+	narrowed.Keep = func(number uint32, node store.Node) bool { return !isExcluded(number) && criteria.Keeps(number, node) }
+	return search.Nearest(ctx, r, db.searches.Of(db.name), &narrowed, target, found)
+}
+
+func anyResult[T any](lists [][]T) bool {
+	return slices.ContainsFunc(lists, func(list []T) bool { return len(list) > 0 })
 }

@@ -73,10 +73,10 @@ is scored.`,
 
 // recommendFlags are those that similar lacks.
 type recommendFlags struct {
-	command                      *cobra.Command
-	edgeType, direction, baskets string
-	reasons, offset              int
-	known, popular, byPairs      bool
+	command                            *cobra.Command
+	edgeType, direction, baskets       string
+	reasons, offset                    int
+	known, popular, byPairs, untrained bool
 }
 
 func addRecommendFlags(command *cobra.Command) *recommendFlags {
@@ -88,6 +88,7 @@ func addRecommendFlags(command *cobra.Command) *recommendFlags {
 	flags.StringVar(&r.baskets, "basket", "", "recommend for each line of this `file` in place of a NODE; - is standard input")
 	flags.BoolVar(&r.popular, "popular", false, "give a query that is unknown or has no edges what is popular lately")
 	flags.IntVar(&r.reasons, "explain", 0, "give up to this many `reasons` for each result")
+	flags.BoolVar(&r.untrained, "untrained", false, "rank by a fixed formula, which is less accurate and needs no trained recommender")
 	flags.BoolVar(&r.byPairs, "pairs", false, "score the given pairs of nodes")
 	complete(command, "direction", "out", "in")
 	for _, other := range []string{"top", "kind", "label", "where", "min-score", "explain", "known", "offset", "basket", "popular"} {
@@ -105,6 +106,9 @@ func (r *recommendFlags) addOptions(options []query.ReadOption) ([]query.ReadOpt
 	if r.command.Flags().Changed("type") {
 		options = append(options, query.OfType(r.edgeType))
 	}
+	if r.untrained {
+		options = append(options, query.Untrained())
+	}
 	if r.known {
 		options = append(options, query.Known())
 	}
@@ -113,8 +117,7 @@ func (r *recommendFlags) addOptions(options []query.ReadOption) ([]query.ReadOpt
 
 // withRecommender is search, after the recommender has been fitted and stored for later commands. If the database
 // cannot be written just now, use fits it in memory. If ids are given and none is known, nothing is fitted.
-// A fit that is over the memory budget is logged, and use does without.
-func (a *app) withRecommender(ctx context.Context, dir string, flags *searchFlags, ids []string, use func(*query.DB) error) error {
+func (a *app) withRecommender(ctx context.Context, dir string, flags *searchFlags, options []query.ReadOption, ids []string, use func(*query.DB) error) error {
 	prepared := false
 	err := a.search(ctx, dir, flags, func(db *query.DB) error {
 		worthwhile := ids == nil
@@ -126,11 +129,12 @@ func (a *app) withRecommender(ctx context.Context, dir string, flags *searchFlag
 			return nil
 		})
 		if err == nil && worthwhile {
-			err = db.PrepareRecommender(ctx, flags.read.options()...)
+			err = db.PrepareRecommender(ctx, options...)
 		}
-		if prepared = err == nil || errors.Is(err, query.ErrOverBudget); !prepared {
+		if err != nil {
 			return err
 		}
+		prepared = true
 		return use(db)
 	})
 	unwritable := []error{query.ErrInUse, query.ErrReadOnly, query.ErrDiskFull, os.ErrPermission, syscall.EROFS}
@@ -146,7 +150,7 @@ func (a *app) recommendForNodes(ctx context.Context, dir string, ids []string, o
 	if own.popular {
 		options, needed = append(options, query.OrPopular(func(i int) { cold[batch[i]] = true })), nil
 	}
-	return a.withRecommender(ctx, dir, flags, needed, func(db *query.DB) error {
+	return a.withRecommender(ctx, dir, flags, options, needed, func(db *query.DB) error {
 		return inBatches(ids, flags.k,
 			func(some []string) ([][]query.Recommendation, error) {
 				batch = some
@@ -169,7 +173,7 @@ func (a *app) recommendForBaskets(ctx context.Context, dir string, own *recommen
 	if own.popular {
 		options = append(options, query.OrPopular(func(int) { cold = true }))
 	}
-	return a.withRecommender(ctx, dir, flags, nil, func(db *query.DB) error {
+	return a.withRecommender(ctx, dir, flags, options, nil, func(db *query.DB) error {
 		var failures []error
 		for i, basket := range baskets {
 			if cold = false; len(basket) == 0 && !own.popular {
@@ -205,7 +209,7 @@ func (a *app) scorePairs(ctx context.Context, dir string, ids []string, options 
 		}
 		pairs = append(pairs, [2]string(pair))
 	}
-	return a.withRecommender(ctx, dir, flags, ids, func(db *query.DB) error {
+	return a.withRecommender(ctx, dir, flags, options, ids, func(db *query.DB) error {
 		scores, err := db.LinkScores(ctx, pairs, options...)
 		for i := 0; i < len(scores) && err == nil; i++ {
 			err = a.printHit(pairs[i][0], query.Hit{ID: pairs[i][1], Score: scores[i]}, flags)

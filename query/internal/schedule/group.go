@@ -1,3 +1,4 @@
+// Package schedule runs the background work of a database, and ends it together.
 package schedule
 
 import (
@@ -22,9 +23,6 @@ func NewGroup() *Group {
 
 // Life returns a context that ends at End.
 func (g *Group) Life() context.Context { return g.life }
-
-// NewQueue returns an empty queue whose jobs run in the group.
-func (g *Group) NewQueue() *Queue { return &Queue{group: g} }
 
 // Go runs work on a goroutine of its own, and reports false instead if the group has ended.
 func (g *Group) Go(work func()) bool {
