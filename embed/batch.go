@@ -17,7 +17,7 @@ type Memory struct {
 	Rows      dense.Matrix
 	Missing   []bool // by supernode, those without a row; nil if all have one
 
-	// An inductive model reads these instead of rows, and blend reads the features beside them.
+	// An inductive model reads these instead of rows, and a Projection or a Perceptron reads the features beside them.
 	IDs          []string
 	NodeFeatures dense.Sparse
 }
@@ -52,34 +52,35 @@ func (r Rule) Batch(ctx context.Context, m *Memory, threads int) (func(node uint
 		if r.Settings.Neural() {
 			source = knownDegrees{m, m.Degrees()}
 		}
-		return func(node uint32, vector []float32) Outcome {
-			if m.Supernode(node) == csr.None {
-				return NoSignal
-			}
-			return r.Restore(source, node, vector)
-		}, nil
+		return func(node uint32, vector []float32) Outcome { return r.Restore(source, node, vector) }, nil
 	}
+	// Only the nodes that read rows have a place in the two matrices.
 	order, dim := m.Order(), r.Settings.Dim
-	vectors, spare := dense.New(order, dim), dense.New(order, dim)
-	embedded, spareEmbedded := make([]bool, order), make([]bool, order)
-	scale := m.Degrees()
+	nodes, places := make([]uint32, 0, order), make([]uint32, order)
 	for u := range uint32(order) {
-		scale[u] = 1 / math.Sqrt(scale[u]+r.Loop)
 		if m.Len(u) > 0 || r.Settings.Neural() && m.Supernode(u) != csr.None {
-			embedded[u] = copy(vectors.Row(int(u)), m.Row(m.Supernode(u))) > 0
-			simd.Scale(float32(r.lift(m, u)), vectors.Row(int(u)))
+			places[u], nodes = uint32(len(nodes)), append(nodes, u)
 		}
 	}
+	vectors, spare := dense.New(len(nodes), dim), dense.New(len(nodes), dim)
+	embedded, spareEmbedded := make([]bool, order), make([]bool, order)
+	scale := m.Degrees()
+	for place, u := range nodes {
+		scale[u] = 1 / math.Sqrt(scale[u]+r.Loop)
+		embedded[u] = copy(vectors.Row(place), m.Row(m.Supernode(u))) > 0
+		simd.Scale(float32(r.lift(m, u)), vectors.Row(place))
+	}
 	for range r.Settings.Hops {
-		err := parallel.For(ctx, threads, order, 256, func(_, lo, hi int) {
-			for u := lo; u < hi; u++ {
-				clear(spare.Row(u))
-				sum := rowSum{recent: spare.Row(u)}
-				sum.add(scale[u]*r.Loop*scale[u], vectors.Row(u))
+		err := parallel.For(ctx, threads, len(nodes), 256, func(_, lo, hi int) {
+			for place := lo; place < hi; place++ {
+				u := nodes[place]
+				clear(spare.Row(place))
+				sum := rowSum{recent: spare.Row(place)}
+				sum.add(scale[u]*r.Loop*scale[u], vectors.Row(place))
 				spareEmbedded[u] = embedded[u]
-				targets, weights := m.Neighbors(uint32(u))
+				targets, weights := m.Neighbors(u)
 				for i, v := range targets {
-					sum.add(scale[u]*csr.Weight(weights, i)*scale[v], vectors.Row(int(v)))
+					sum.add(scale[u]*csr.Weight(weights, i)*scale[v], vectors.Row(int(places[v])))
 					spareEmbedded[u] = spareEmbedded[u] || embedded[v]
 				}
 				sum.finish()
@@ -97,7 +98,7 @@ func (r Rule) Batch(ctx context.Context, m *Memory, threads int) (func(node uint
 		case !embedded[node]:
 			return r.finish(m, node, vector, NotEmbedded)
 		}
-		copy(vector, vectors.Row(int(node)))
+		copy(vector, vectors.Row(int(places[node])))
 		return r.finish(m, node, vector, Restored)
 	}, nil
 }

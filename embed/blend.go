@@ -34,6 +34,7 @@ func trainBlend(ctx context.Context, job Job) (Trained, error) {
 	dim := job.Settings.Dim
 	b := &blender{Job: job, members: job.Data.Partition.Members(), scaler: scale.FitCounts(job.Data.Features, job.Settings.Scale, mostAxesValues/dim)}
 	b.step = lazyTransitions(job.area, job.Summary, b.members, job.Data.Loop)
+	b.placeMembers()
 	projection, own, err := b.fitProjection(ctx, dim-int(structureDims*float64(dim)))
 	if err != nil {
 		return Trained{}, err
@@ -56,6 +57,19 @@ type blender struct {
 	members *csr.Graph
 	scaler  *scale.Scaler
 	step    dense.Sparse
+
+	// Only the members of supernodes have their own projections held.
+	nodes  []uint32 // the members, in order
+	places []uint32 // by node: its position among those
+}
+
+func (b *blender) placeMembers() {
+	b.nodes, b.places = make([]uint32, 0, len(b.members.Targets)), make([]uint32, len(b.Data.Partition.Supernode))
+	for node, supernode := range b.Data.Partition.Supernode {
+		if supernode != csr.None {
+			b.places[node], b.nodes = uint32(len(b.nodes)), append(b.nodes, uint32(node))
+		}
+	}
 }
 
 // lazyTransitions returns the steps of a random walk on the summary of A + I.
@@ -84,7 +98,7 @@ func (b *blender) pool(ctx context.Context, own dense.Matrix) (dense.Matrix, err
 		for p := lo; p < hi; p++ {
 			members, _ := b.members.Neighbors(uint32(p))
 			for _, u := range members {
-				simd.Axpy(1/float32(len(members)), dense.Normalize(own.Row(int(u))), pooled.Row(p))
+				simd.Axpy(1/float32(len(members)), dense.Normalize(own.Row(int(b.places[u]))), pooled.Row(p))
 			}
 		}
 	})
@@ -130,5 +144,8 @@ func blendBytes(s Settings, z Size) int {
 	const float, sparseEntry = 4, 8
 	columns := min(z.Columns, mostAxesValues/s.Dim)
 	pooled := min(z.Features, z.Order*columns)
-	return float*s.Dim*(z.Nodes+4*z.Order+5*columns) + 2*sparseEntry*(pooled+z.Entries+z.Order)
+	if z.Isolated > 0 {
+		pooled = z.Features
+	}
+	return float*s.Dim*(z.Nodes+4*z.Order+5*columns+min(z.Isolated, isolatedBlock)) + 2*float*z.Isolated + 2*sparseEntry*(pooled+z.Entries+z.Order)
 }

@@ -19,19 +19,22 @@ const (
 	leastAgreement = 0.05
 	// The agreement of about this many nodes with their neighbours stands for the whole graph's.
 	agreementNodes = 1 << 14
+	// Isolated nodes are multiplied this many at a time, which bounds their memory.
+	isolatedBlock = 1 << 12
 )
 
-// fitProjection returns a projection of the features to at most width numbers, and each node's own at its
+// fitProjection returns a projection of the features to at most width numbers, and each member's own at its
 // natural length. It keeps the directions in which the summary's neighbourhoods differ most, and weighs
 // them by how well neighbours agree in them.
 func (b *blender) fitProjection(ctx context.Context, width int) (*Projection, dense.Matrix, error) {
-	features, mean := b.pooledFeatures()
+	isolated := b.isolatedFeatures()
+	features, mean := b.pooledFeatures(isolated)
 	// A direction alone would lose how far a measurement is from the mean, so a table gets a constant beside it.
 	constants := 0
 	if !b.scaler.ByRow && width > 1 {
 		constants = 1
 	}
-	basis, err := svd.Span(ctx, b.newScatter(features, mean), b.scaler.Columns, svd.Options{
+	basis, err := svd.Span(ctx, b.newScatter(features, isolated, mean), b.scaler.Columns, svd.Options{
 		Rank: width - constants, Passes: axesPasses, Seed: b.Settings.Seed, Threads: b.Threads,
 	})
 	if err != nil {
@@ -71,8 +74,23 @@ func (b *blender) fitProjection(ctx context.Context, width int) (*Projection, de
 // that is the mean, as each is if all have the same features.
 const centring = 0.99
 
-// pooledFeatures returns the mean input of each supernode's members that have features, and that of all such nodes.
-func (b *blender) pooledFeatures() (pooled dense.Sparse, mean []float32) {
+// isolatedFeatures returns, in blocks, the inputs of the nodes that have features and no supernode.
+func (b *blender) isolatedFeatures() (blocks []dense.Sparse) {
+	for node, supernode := range b.Data.Partition.Supernode {
+		if supernode != csr.None || !b.Data.describes(uint32(node)) {
+			continue
+		}
+		if len(blocks) == 0 || blocks[len(blocks)-1].Rows == isolatedBlock {
+			blocks = append(blocks, dense.Sparse{Cols: len(b.scaler.Columns), Offsets: []int{0}})
+		}
+		indices, values := b.Data.Features.Row(node)
+		b.scaler.Apply(&blocks[len(blocks)-1], indices, values)
+	}
+	return blocks
+}
+
+// pooledFeatures returns the mean input of each supernode's members that have features, and that of all nodes with features.
+func (b *blender) pooledFeatures(isolated []dense.Sparse) (pooled dense.Sparse, mean []float32) {
 	columns, order := len(b.scaler.Columns), b.members.Order()
 	most := min(len(b.Data.Features.Values), order*columns)
 	pooled = dense.Sparse{Rows: order, Cols: columns, Offsets: []int{0}, Indices: make([]uint32, 0, most), Values: make([]float32, 0, most)}
@@ -96,6 +114,12 @@ func (b *blender) pooledFeatures() (pooled dense.Sparse, mean []float32) {
 		}
 		pooled.Offsets, described = append(pooled.Offsets, len(pooled.Values)), described+input.Rows
 	}
+	for _, block := range isolated {
+		for at, j := range block.Indices {
+			sums[j] += float64(block.Values[at])
+		}
+		described += block.Rows
+	}
 	for _, sum := range sums {
 		mean = append(mean, float32(sum/float64(described)))
 	}
@@ -103,21 +127,23 @@ func (b *blender) pooledFeatures() (pooled dense.Sparse, mean []float32) {
 }
 
 // A scatter is YᵀNY, where Y is the pooled features, centred and after one step, and N counts the members.
+// An isolated node counts as a supernode of its own, which a step leaves as it is.
 type scatter struct {
 	*blender
 	features, featuresT, stepT dense.Sparse
+	isolated                   []dense.Sparse
 	mean                       dense.Matrix // one row
 	near, far                  dense.Matrix // scratch
 }
 
-func (b *blender) newScatter(features dense.Sparse, mean []float32) *scatter {
-	return &scatter{blender: b, features: features, mean: dense.Matrix{Rows: 1, Cols: len(mean), Data: mean}}
+func (b *blender) newScatter(features dense.Sparse, isolated []dense.Sparse, mean []float32) *scatter {
+	return &scatter{blender: b, features: features, isolated: isolated, mean: dense.Matrix{Rows: 1, Cols: len(mean), Data: mean}}
 }
 
 func (s *scatter) Order() int { return s.features.Cols }
 
 func (s *scatter) Mul(ctx context.Context, dst, basis dense.Matrix) error {
-	if s.near.Data == nil {
+	if s.stepT.Offsets == nil {
 		s.featuresT, s.stepT = s.features.Transpose(), s.step.Transpose()
 		s.near, s.far = dense.New(s.features.Rows, basis.Cols), dense.New(s.features.Rows, basis.Cols)
 	}
@@ -138,21 +164,42 @@ func (s *scatter) Mul(ctx context.Context, dst, basis dense.Matrix) error {
 	}
 	dense.SparseMul(s.near, s.stepT, s.far, s.Threads)
 	dense.SparseMul(dst, s.featuresT, s.near, s.Threads)
-	clear(centre.Data)
-	eachDescribed(func(row []float32) { simd.Axpy(centring, row, centre.Data) })
+	total := make([]float32, basis.Cols)
+	eachDescribed(func(row []float32) { simd.Axpy(centring, row, total) })
+	if len(s.isolated) > 0 {
+		s.addIsolated(ctx, dst, basis, centre.Data, total)
+	}
 	for column, x := range s.mean.Data {
-		simd.Axpy(-x, centre.Data, dst.Row(column))
+		simd.Axpy(-x, total, dst.Row(column))
 	}
 	return ctx.Err()
 }
 
+// addIsolated adds the isolated nodes' part of the product to dst, and their part of its centring to total.
+func (s *scatter) addIsolated(ctx context.Context, dst, basis dense.Matrix, centre, total []float32) {
+	scratch, part := dense.New(s.isolated[0].Rows, basis.Cols), dense.New(dst.Rows, dst.Cols)
+	for _, block := range s.isolated {
+		if ctx.Err() != nil {
+			return
+		}
+		rows := dense.Matrix{Rows: block.Rows, Cols: basis.Cols, Data: scratch.Data[:block.Rows*basis.Cols]}
+		dense.SparseMul(rows, block, basis, s.Threads)
+		for i := range rows.Rows {
+			simd.Axpy(-centring, centre, rows.Row(i))
+			simd.Axpy(centring, rows.Row(i), total)
+		}
+		dense.SparseMul(part, block.Transpose(), rows, s.Threads)
+		simd.Axpy(1, part.Data, dst.Data)
+	}
+}
+
 func (b *blender) projectAll(ctx context.Context, p *Projection) (own dense.Matrix, described []bool, err error) {
 	features := b.Data.Features
-	own, described = dense.New(features.Rows, p.Dim()), make([]bool, features.Rows)
+	own, described = dense.New(len(b.nodes), p.Dim()), make([]bool, len(b.nodes))
 	err = parallel.For(ctx, b.Threads, own.Rows, 4*stripRows, func(_, lo, hi int) {
 		var input dense.Sparse
 		for u := lo; u < hi; u++ {
-			indices, values := features.Row(u)
+			indices, values := features.Row(int(b.nodes[u]))
 			described[u] = p.project(own.Row(u), &input, indices, values)
 		}
 	})
@@ -166,12 +213,12 @@ func (b *blender) agreement(own dense.Matrix, width int) (dense.Matrix, error) {
 	count := (own.Rows + stride - 1) / stride
 	nodes, around := dense.New(count, width), dense.New(count, width)
 	for i := range count {
-		u := uint32(i * stride)
-		copy(nodes.Row(i), own.Row(int(u)))
+		u := b.nodes[i*stride]
+		copy(nodes.Row(i), own.Row(i*stride))
 		targets, weights := b.Data.Graph.Neighbors(u)
 		degree := b.Data.Graph.Degree(u)
 		for at, v := range targets {
-			simd.Axpy(float32(csr.Weight(weights, at)/degree), own.Row(int(v))[:width], around.Row(i))
+			simd.Axpy(float32(csr.Weight(weights, at)/degree), own.Row(int(b.places[v]))[:width], around.Row(i))
 		}
 	}
 	cross := dense.New(width, width)

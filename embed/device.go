@@ -33,6 +33,7 @@ func CheckDevice(device string) error {
 
 // trainOnDevice runs a training on the job's device. Only auto falls back to the CPU.
 func trainOnDevice(ctx context.Context, job Job, train func(context.Context, Job) (Trained, error)) (Trained, error) {
+	gpuFailure := ""
 	switch job.Device {
 	case "cpu":
 	case "", "auto":
@@ -43,6 +44,7 @@ func trainOnDevice(ctx context.Context, job Job, train func(context.Context, Job
 		if failure == nil || ctx.Err() != nil {
 			return trained, cmp.Or(ctx.Err(), err)
 		}
+		gpuFailure = failure.Error()
 		if job.Logger != nil {
 			job.Logger.Warn("training on the CPU", "reason", failure)
 		}
@@ -51,7 +53,7 @@ func trainOnDevice(ctx context.Context, job Job, train func(context.Context, Job
 		return trained, cmp.Or(ctx.Err(), failure, err)
 	}
 	trained, err := train(ctx, job)
-	trained.Device = "cpu"
+	trained.Device, trained.GPUFailure = "cpu", gpuFailure
 	return trained, err
 }
 

@@ -87,6 +87,9 @@ func TestOnlyAutoFallsBack(t *testing.T) {
 			if opens != c.opens || c.atOpen == nil && closed != opens {
 				t.Errorf("opened %d times and closed %d", opens, closed)
 			}
+			if (trained.GPUFailure != "") != (c.warning != "") || !strings.Contains(trained.GPUFailure, c.warning) {
+				t.Errorf("the GPU's failure is given as %q", trained.GPUFailure)
+			}
 			if (log.Len() > 0) != (c.warning != "") || !strings.Contains(log.String(), c.warning) {
 				t.Errorf("logged %q", log.String())
 			}

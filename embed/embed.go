@@ -24,8 +24,8 @@ import (
 // Job is one training.
 type Job struct {
 	Summary  *csr.Graph    // W = P A Pᵀ with its diagonal; a supernode without edges has an empty row
-	Nodes    int           // nodes of the graph that was summarized
-	Edges    int           // and its edges, which Settings.Whiten goes by
+	Nodes    int           // the members of its supernodes
+	Edges    int           // the graph's edges, which Settings.Whiten goes by
 	Data     *Data         // for a model that uses features
 	Settings Settings      // resolved
 	Threads  int           // 0 uses every core
@@ -39,8 +39,10 @@ type Job struct {
 
 // Trained is the outcome of a Job.
 type Trained struct {
-	Device string       // where it was trained; empty if there was nothing to train
-	Rows   dense.Matrix // E_s: a row a supernode, Dim wide, zero for a supernode without edges
+	Device string // where it was trained; empty if there was nothing to train
+	// GPUFailure says why a training that auto meant for a GPU ran on the CPU. It is empty otherwise.
+	GPUFailure string
+	Rows       dense.Matrix // E_s: a row per supernode, Dim wide, zero for a supernode without edges
 
 	// These are for the Rule that reads the rows.
 	Projection *Projection // of blend

@@ -49,16 +49,11 @@ func (n *Network) Align(settings Settings, old Encoder, data *Data, threads int)
 	if err != nil {
 		return err
 	}
-	var nodes []uint32
-	for node := 0; node < len(data.IDs); node += 1 + len(data.IDs)/anchors {
-		nodes = append(nodes, uint32(node))
-	}
+	nodes := data.Anchors(anchors)
 	sampled := func(encode Encoder) (rows [][]float32) {
 		vectors, _ := encode(data.Neighborhoods(), nodes)
-		for i, node := range nodes {
-			if data.IDs[node] != "" {
-				rows = append(rows, vectors.Row(i))
-			}
+		for i := range nodes {
+			rows = append(rows, vectors.Row(i))
 		}
 		return rows
 	}

@@ -9,12 +9,19 @@ type Size struct {
 	Spilled        bool // what grows with the entries is in files, and does not count. A neural model's never is.
 
 	// The data of a model that uses features.
-	Nodes, Features, Columns, Classes int
+	Nodes, Features, Columns, Classes int // Nodes are those with an edge
+	Isolated, IsolatedExamples        int // the other nodes, and those of them whose labels the training reads
 }
+
+// isolatedNeuralBytes is what a neural training holds for any node: its places in the arrays that go by node number.
+const isolatedNeuralBytes = 96
 
 // TrainingBytes estimates the most that Train holds at once on the CPU, not counting the job itself.
 func TrainingBytes(s Settings, z Size) int {
 	const float, walkerEntry, sparseEntry = 4, 12, 8
+	if s.Supervised() {
+		z.Order, z.Nodes = z.Order+z.IsolatedExamples, z.Nodes+z.IsolatedExamples
+	}
 	rows := float * z.Order * s.Dim
 	held := func(bytes int) int { // of those that can spill
 		if z.Spilled {
@@ -38,7 +45,7 @@ func TrainingBytes(s Settings, z Size) int {
 			weights *= min(terms, 8)
 		}
 		tensors := 6 * terms * ((s.Layers-1)*rows + float*z.Order*z.Classes)
-		return weights + tensors + 3*sparseEntry*z.Features + 2*sparseEntry*z.Entries + z.Nodes*(100+2*float*z.Classes)
+		return weights + tensors + 3*sparseEntry*z.Features + 2*sparseEntry*z.Entries + z.Nodes*(100+2*float*z.Classes) + z.Isolated*isolatedNeuralBytes
 	case s.Model == blendModel:
 		structure := s
 		structure.Model = DefaultModel
@@ -61,10 +68,14 @@ func TrainingBytes(s Settings, z Size) int {
 	return matrix + bases
 }
 
-// BatchBytes estimates what Batch holds beside its Memory.
-func BatchBytes(s Settings, nodes int) int {
-	if s.Inductive() || s.Refine == RefinePaper {
-		return 2 * 4 * nodes * s.Dim
+// BatchBytes estimates what Batch holds beside its Memory, for this many nodes with an edge and this many without.
+func BatchBytes(s Settings, linked, isolated int) int {
+	const float, byNode = 4, 18 // a scale, two places and two flags
+	switch {
+	case s.Inductive():
+		return float * s.Dim * (2*linked + isolated)
+	case s.Refine == RefinePaper:
+		return 2*float*s.Dim*linked + byNode*(linked+isolated)
 	}
 	return 0
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/sample"
 )
 
 // Errors of the neural models.
@@ -87,12 +88,31 @@ func (d *Data) Labelled(split string) (nodes []uint32) {
 	return nodes
 }
 
+// examples returns the nodes whose labels a supervised training reads.
+func (d *Data) examples() []uint32 { return append(d.Training(), d.Labelled("val")...) }
+
+// CountIsolatedExamples returns how many of the nodes whose labels a training reads have no edge.
+func (d *Data) CountIsolatedExamples() int {
+	return len(slices.DeleteFunc(d.examples(), func(node uint32) bool { return d.Graph.Len(node) > 0 }))
+}
+
+// Anchors returns about this many evenly spaced nodes, of those that have an edge or features.
+func (d *Data) Anchors(most int) []uint32 {
+	return sample.Spaced(d.Graph.Order(), most, func(node uint32) bool { return d.Graph.Len(node) > 0 || d.describes(node) })
+}
+
+func (d *Data) describes(node uint32) bool {
+	return d.Features.Offsets[node+1] > d.Features.Offsets[node]
+}
+
 // Network is what a neural model keeps beside its rows. Its msgpack names are part of the disk format.
 type Network struct {
 	Classes    []string  `msgpack:"classes,omitempty"` // sorted; none if it predicts nothing
 	MultiLabel bool      `msgpack:"multi,omitempty"`
 	Weights    []byte    `msgpack:"weights,omitempty"` // of an inductive model, for NewEncoder
 	Turn       []float32 `msgpack:"turn,omitempty"`    // if set, Dim × Dim: aligns an inductive model's vectors with the last generation's
+
+	Perceptron *Perceptron `msgpack:"perceptron,omitempty"` // of gcn and chebnet, from format 3
 }
 
 // Fit says how a neural model's training went. Its msgpack names are part of the disk format.
@@ -129,5 +149,29 @@ func trainNeural(ctx context.Context, job Job) (Trained, error) {
 	if err := job.Data.Check(job.Settings); err != nil {
 		return Trained{}, err
 	}
-	return neural.Load().Train(ctx, job)
+	order := job.Summary.Order()
+	if job.Settings.Supervised() {
+		job.placeExamples()
+	}
+	trained, err := neural.Load().Train(ctx, job)
+	for _, m := range []*dense.Matrix{&trained.Rows, &trained.Scores} {
+		if m.Rows > order {
+			m.Rows, m.Data = order, m.Data[:order*m.Cols]
+		}
+	}
+	return trained, err
+}
+
+// placeExamples gives each isolated node whose label the training reads a supernode, for this training only.
+func (job *Job) placeExamples() {
+	data, summary := *job.Data, *job.Summary
+	data.Partition.Supernode, summary.Offsets = slices.Clone(data.Partition.Supernode), slices.Clip(summary.Offsets)
+	for _, node := range data.examples() {
+		if data.Partition.Supernode[node] == csr.None {
+			data.Partition.Supernode[node] = uint32(data.Partition.Count)
+			data.Partition.Count++
+			summary.Offsets = append(summary.Offsets, len(summary.Targets))
+		}
+	}
+	job.Data, job.Summary = &data, &summary
 }

@@ -1,9 +1,7 @@
 package embed
 
 import (
-	"encoding/binary"
 	"errors"
-	"math"
 	"sync"
 
 	"github.com/vmihailenco/msgpack/v5"
@@ -77,11 +75,7 @@ type storedProjection struct {
 
 // MarshalMsgpack returns the projection's stored form.
 func (p *Projection) MarshalMsgpack() ([]byte, error) {
-	axes, err := binary.Append(nil, binary.LittleEndian, p.axes.Data)
-	if err != nil {
-		return nil, err
-	}
-	return msgpack.Marshal(storedProjection{p.scaler, p.Dim(), axes})
+	return msgpack.Marshal(storedProjection{p.scaler, p.Dim(), encodeMatrix(p.axes)})
 }
 
 // UnmarshalMsgpack reads the stored form, and refuses one that is not whole.
@@ -94,14 +88,9 @@ func (p *Projection) UnmarshalMsgpack(data []byte) error {
 	if !stored.Scaler.Whole() || stored.Dim < 1 || stored.Dim > mostDim || len(stored.Axes) != 4*rows*stored.Dim {
 		return errors.New("the projection has the wrong size")
 	}
-	p.scaler, p.axes = stored.Scaler, dense.New(rows, stored.Dim)
-	for i := range p.axes.Data {
-		p.axes.Data[i] = math.Float32frombits(binary.LittleEndian.Uint32(stored.Axes[4*i:]))
-	}
-	if !dense.Finite(p.axes.Data) {
-		return errors.New("the projection is not finite")
-	}
-	return nil
+	axes, err := decodeMatrix(stored.Axes, rows)
+	p.scaler, p.axes = stored.Scaler, axes
+	return err
 }
 
 // blendIn turns what a node has from the rows, with that outcome, into its blend vector.

@@ -33,6 +33,8 @@ type Rule struct {
 
 	// Projection is blend's. Its Source is a Neighborhoods too, or else no node has features.
 	Projection *Projection
+	// Perceptron is gcn's or chebnet's, unless the model is of format 1 or 2. Its Source is a Neighborhoods too.
+	Perceptron *Perceptron
 
 	// Sketch is the length, against that of the mean refinement, of a hashed random projection of the node's
 	// own edges that is added to it. It tells apart nodes whose neighbours share supernodes.
@@ -46,6 +48,7 @@ type Source interface {
 	// Neighbors returns a node's list, valid until the next call. weights is nil if all are 1.
 	Neighbors(node uint32) (targets []uint32, weights []float64)
 	Degree(node uint32) float64
+	// Supernode returns csr.None for an isolated node that has none.
 	Supernode(node uint32) uint32
 	// Row returns a supernode's row of E_s, or nil if it has none.
 	Row(supernode uint32) []float32
@@ -72,19 +75,28 @@ func (r Rule) Restore(source Source, node uint32, vector []float32) Outcome {
 
 // finish adds to a row of F R E_s what the model takes from the node itself.
 func (r Rule) finish(source Source, node uint32, vector []float32, outcome Outcome) Outcome {
-	if r.Projection == nil {
+	if r.Projection == nil && (r.Perceptron == nil || outcome == Restored) {
 		return outcome
 	}
-	if graph, ok := source.(Neighborhoods); ok {
+	graph, ok := source.(Neighborhoods)
+	switch {
+	case !ok:
+		return outcome
+	case r.Projection != nil:
 		return r.blendIn(graph, node, vector, outcome)
 	}
-	return outcome
+	return r.perceive(graph, node, vector)
 }
 
 func (r Rule) refine(source Source, node uint32, vector []float32) Outcome {
 	targets, weights := source.Neighbors(node)
-	if len(targets) == 0 && !r.Settings.Neural() {
-		return NoSignal
+	if len(targets) == 0 {
+		if !r.Settings.Neural() {
+			return NoSignal
+		}
+		if source.Supernode(node) == csr.None {
+			return NotEmbedded
+		}
 	}
 	var embedded bool
 	switch r.Settings.Refine {

@@ -13,13 +13,18 @@ type tables struct {
 	totals              Summary
 }
 
-func derive(area *spill.Area, g *csr.Graph, p csr.Partition, threads int) tables {
+func derive(area *spill.Area, g store.Lists, p csr.Partition, threads int) tables {
 	w, counts := g.ContractIn(area, p, threads)
 	exists := make([]bool, p.Count)
 	t := tables{
 		members:    store.Lists{Graph: p.Members(), Exists: exists},
 		superedges: store.Lists{Graph: w, Counts: counts, Exists: exists},
 		totals:     Summary{Order: uint32(p.Count), Superedges: w.CountPairs()},
+	}
+	for node, supernode := range p.Supernode {
+		if g.Exists[node] && supernode == csr.None {
+			t.totals.Isolated++
+		}
 	}
 	for supernode := range uint32(p.Count) {
 		size := t.members.Len(supernode)
@@ -38,12 +43,7 @@ func derive(area *spill.Area, g *csr.Graph, p csr.Partition, threads int) tables
 
 // Build stages the summary of g under a partition, and returns its record and W. The record
 // takes its settings, price and history from like.
-func Build(stage *store.Stage, g *csr.Graph, p csr.Partition, like Summary, threads int) (Summary, *csr.Graph) {
-	return BuildIn(nil, stage, g, p, like, threads)
-}
-
-// BuildIn is Build for package query, which may keep W in files.
-func BuildIn(area *spill.Area, stage *store.Stage, g *csr.Graph, p csr.Partition, like Summary, threads int) (Summary, *csr.Graph) {
+func Build(area *spill.Area, stage *store.Stage, g store.Lists, p csr.Partition, like Summary, threads int) (Summary, *csr.Graph) {
 	t := derive(area, g, p, threads)
 	stage.PutLists(membersTable, t.members)
 	stage.PutCells(membershipTable, p.Supernode)
@@ -54,7 +54,7 @@ func BuildIn(area *spill.Area, stage *store.Stage, g *csr.Graph, p csr.Partition
 	return s, t.superedges.Graph
 }
 
-// Extend grows a partition to cover every node that exists. A new node joins the supernode that it
+// Extend grows a partition to cover every node that has an edge. A new node joins the supernode that it
 // has the most weight to, or stands alone if it has no path to a placed node or if unmerged is set.
 func Extend(g store.Lists, p csr.Partition, unmerged bool) csr.Partition {
 	for len(p.Supernode) < g.Order() {
@@ -78,7 +78,7 @@ func Extend(g store.Lists, p csr.Partition, unmerged bool) csr.Partition {
 		}
 	}
 	for node, supernode := range p.Supernode {
-		if supernode == csr.None && g.Exists[node] {
+		if supernode == csr.None && g.Len(uint32(node)) > 0 {
 			p.Supernode[node] = uint32(p.Count)
 			p.Count++
 		}

@@ -9,25 +9,28 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// Check verifies a committed summary against the graph: every node is in one supernode, and all
-// else equals what that membership implies. What is wrong goes to the view's Err.
+// Check verifies a committed summary against the graph: every node with an edge is in one supernode, and
+// all else equals what that membership implies. What is wrong goes to the view's Err.
 func Check(ctx context.Context, v *store.View, s *Summary, g store.Lists) {
 	p := s.Partition(v)
 	for node, supernode := range p.Supernode {
-		if g.Exists[node] != (supernode != csr.None) {
-			v.Damaged("node number %d exists or has a supernode, but not both", node)
+		switch {
+		case supernode == csr.None && g.Len(uint32(node)) > 0:
+			v.Damaged("node number %d has an edge and no supernode", node)
+		case supernode != csr.None && !g.Exists[node]:
+			v.Damaged("node number %d has a supernode but does not exist", node)
 		}
 	}
 	if v.Err() != nil {
 		return
 	}
-	want := derive(spill.From(ctx), g.Graph, p, 1)
-	got := Summary{Order: s.Order, Supernodes: s.Supernodes, Superedges: s.Superedges, Islands: s.Islands, IslandNodes: s.IslandNodes}
+	want := derive(spill.From(ctx), g, p, 1)
+	got := Summary{Order: s.Order, Supernodes: s.Supernodes, Superedges: s.Superedges, Isolated: s.Isolated, Islands: s.Islands, IslandNodes: s.IslandNodes}
 	if got != want.totals {
 		v.Damaged("a summary's totals are %+v, not %+v", got, want.totals)
 		return
 	}
-	members := v.LoadLists(ctx, s.Space.Table(membersTable), s.Order, v.Head().Order, v.Head().Nodes, false)
+	members := v.LoadLists(ctx, s.Space.Table(membersTable), s.Order, v.Head().Order, len(want.members.Targets), false)
 	if !sameLists(members, want.members) {
 		v.Damaged("a summary's lists of members disagree with its membership")
 	}

@@ -26,6 +26,7 @@ func (f *fixture) Merge(_, _ uint32, _ float64) { f.merges++ }
 func (f *fixture) Vanish(uint32)                {}
 func (f *fixture) Linked(uint32)                {}
 func (f *fixture) Grew(uint32, float64)         {}
+func (f *fixture) KeepsIsolated() bool          { return false }
 
 func (f *fixture) must(err error) {
 	f.Helper()
@@ -81,6 +82,11 @@ func (f *fixture) verify() {
 		want[[2]uint32{p[a], p[b]}] += weight
 		want[[2]uint32{p[b], p[a]}] += weight
 	})
+	for node, supernode := range p {
+		if supernode != csr.None && g.Len(uint32(node)) == 0 {
+			f.Fatalf("isolated node %d is in supernode %d", node, supernode)
+		}
+	}
 	var row store.List
 	for supernode := range s.Order {
 		Superedges(v, s.Space, supernode, &row)
@@ -176,8 +182,8 @@ func TestABuiltSummaryReplacesTheOldOneAndIsReusedUntilItDrifts(t *testing.T) {
 	stage, err := f.graph.Stage(t.Context())
 	f.must(err)
 	defer stage.Close()
-	like := Summary{Settings: settings, Built: Built{Edges: v.Head().Edges, EdgeChanges: v.Head().EdgeChanges}}
-	built, _ := Build(stage, v.LoadGraph(t.Context()).Graph, csr.Partition{Supernode: []uint32{0, 0, 1, 1, 3, 3}, Count: 4}, like, 1)
+	like := Summary{Settings: settings, Built: Built{Nodes: 6, Edges: v.Head().Edges, EdgeChanges: v.Head().EdgeChanges}}
+	built, _ := Build(nil, stage, v.LoadGraph(t.Context()), csr.Partition{Supernode: []uint32{0, 0, 1, 1, 3, 3}, Count: 4}, like, 1)
 	f.must(stage.Flush())
 	f.write(func(w *store.Writer) {
 		Install(w, stage, built, true)
@@ -206,7 +212,7 @@ func TestExtendFollowsTheHeaviestEdges(t *testing.T) {
 	edges.Add(2, 1, 3)
 	edges.Add(3, 2, 1)
 	g := store.Lists{Graph: edges.Graph(6, false), Exists: []bool{true, true, true, true, true, false}}
-	for unmerged, want := range map[bool][]uint32{false: {0, 1, 1, 1, 2, none}, true: {0, 1, 2, 3, 4, none}} {
+	for unmerged, want := range map[bool][]uint32{false: {0, 1, 1, 1, none, none}, true: {0, 1, 2, 3, none, none}} {
 		if got := Extend(g, csr.Partition{Supernode: []uint32{0, 1}, Count: 2}, unmerged); !slices.Equal(got.Supernode, want) {
 			t.Errorf("unmerged %v: got %v, want %v", unmerged, got.Supernode, want)
 		}

@@ -73,7 +73,7 @@ func newRepairer(u *updater) *repairer {
 		effort:  min(u.drift(head)/fullDrift, 1),
 		wanted:  u.wanted(head),
 	}
-	r.unmerged = r.wanted >= head.Nodes
+	r.unmerged = r.wanted >= u.Members(head)
 	if r.Price <= 0 {
 		r.Price = firstPrice
 	}
@@ -82,12 +82,12 @@ func newRepairer(u *updater) *repairer {
 
 // wanted returns the target, raised as far as it takes to keep islands from squeezing the rest.
 func (s *Summary) wanted(head *store.Head) int {
-	ratio := cmp.Or(s.Built.Ratio, s.Settings.Ratio)
-	rest := summarize.Target(ratio, head.Nodes-s.IslandNodes, head.Edges)
+	ratio, nodes := cmp.Or(s.Built.Ratio, s.Settings.Ratio), s.Members(head)
+	rest := summarize.Target(ratio, nodes-s.IslandNodes, head.Edges)
 	if ratio > 0 {
 		rest = (rest + 1) / 2
 	}
-	return max(summarize.Target(ratio, head.Nodes, head.Edges), s.Islands+rest, 1)
+	return max(summarize.Target(ratio, nodes, head.Edges), s.Islands+rest, 1)
 }
 
 // pressure is the logarithm of the factor between the present price and the settled one.
@@ -100,7 +100,7 @@ func (r *repairer) price() float64 { return r.Price * math.Exp(r.pressure()) }
 func (r *repairer) repair(changes []store.Change) {
 	r.Steps += uint64(len(changes))
 	head := r.w.Head()
-	if r.unmerged && r.Supernodes == head.Nodes {
+	if r.unmerged && r.Supernodes == r.Members(head) {
 		return
 	}
 	work := leastWork + r.effort*(mostWork-leastWork)

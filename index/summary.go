@@ -4,6 +4,9 @@
 // A stored [Summary] is a membership P, its transpose, and the superedges W = P A Pᵀ, whose row
 // sums are the supernode degrees. [Build] stages one from a partition, [Update] carries a
 // transaction's changes into it and repairs the partition around them, and [Check] verifies it.
+//
+// Every node with an edge has a supernode. An isolated node needs none: it gets one with its first edge, and leaves
+// it with its last. It may still have one, from an imported partition or in a summary of format 1 or 2.
 package index
 
 import (
@@ -44,7 +47,8 @@ type Summary struct {
 
 	Order      uint32 `msgpack:"order"` // supernode numbers are below this
 	Supernodes int    `msgpack:"supernodes"`
-	Superedges int    `msgpack:"superedges"` // entries of W on or above the diagonal
+	Superedges int    `msgpack:"superedges"`         // entries of W on or above the diagonal
+	Isolated   int    `msgpack:"isolated,omitempty"` // nodes without a supernode
 
 	// An island is a supernode with no superedge to another, and so nothing to merge with.
 	Islands     int `msgpack:"islands"`
@@ -58,6 +62,7 @@ type Summary struct {
 
 // Built describes a summary when the summarizer made it. It is zero for one grown from an empty graph.
 type Built struct {
+	Nodes             int     `msgpack:"nodes,omitempty"` // those with an edge; 0 in formats 1 and 2
 	Edges             int     `msgpack:"edges,omitempty"`
 	EdgeChanges       float64 `msgpack:"edits,omitempty"` // the graph's count at the time
 	KL                float64 `msgpack:"kl,omitempty"`
@@ -66,6 +71,16 @@ type Built struct {
 
 	// Ratio is what writes keep to, if the summarizer chose fewer supernodes than [summarize.Target].
 	Ratio float64 `msgpack:"ratio,omitempty"`
+	// LoweredFor is the memory limit, in bytes, to fit which the default ratio was lowered. It is 0 if the ratio was not.
+	LoweredFor int `msgpack:"lowered,omitempty"`
+}
+
+// Members returns how many of a graph's nodes have a supernode.
+func (s *Summary) Members(head *store.Head) int { return head.Nodes - s.Isolated }
+
+// LoweredBelow reports whether the ratio was lowered to fit less memory than this limit, where 0 is no limit.
+func (s *Summary) LoweredBelow(limit int) bool {
+	return s.Built.LoweredFor > 0 && (limit == 0 || limit > s.Built.LoweredFor)
 }
 
 // Catalog lists a graph's summaries.
@@ -111,12 +126,20 @@ func (c *Catalog) ImportedFor(settings Settings) *Summary {
 func (c *Catalog) Reusable(settings Settings, head *store.Head) *Summary {
 	for i := len(c.Summaries) - 1; i >= 0; i-- {
 		s := &c.Summaries[i]
-		unmerged := s.Supernodes == head.Nodes && summarize.Target(settings.Ratio, head.Nodes, head.Edges) == head.Nodes
-		if s.Settings == settings && (unmerged || s.drift(head) <= maxDrift) {
+		nodes := s.Members(head)
+		unmerged := s.Supernodes == nodes && summarize.Target(settings.Ratio, nodes, head.Edges) == nodes
+		if s.Settings == settings && (unmerged || s.drift(head) <= maxDrift) && !s.wastesRows() {
 			return s
 		}
 	}
 	return nil
+}
+
+// wastesRows reports whether a training may spend much of its memory on supernode numbers without an edge:
+// vacant ones, or in a summary of format 1 or 2 those of isolated nodes, which are among its islands.
+func (s *Summary) wastesRows() bool {
+	const fewVacant = 1000
+	return int(s.Order)-s.Supernodes > max(s.Supernodes, fewVacant) || s.Built.Nodes == 0 && s.Islands > 0
 }
 
 // Read returns the graph's catalog, which the caller must not change.

@@ -20,6 +20,8 @@ type Observer interface {
 	Linked(supernode uint32)
 	// Grew says that a new edge to another supernode makes up this share of one's volume.
 	Grew(supernode uint32, share float64)
+	// KeepsIsolated reports whether a node that loses its last edge must stay in its supernode.
+	KeepsIsolated() bool
 }
 
 // updater changes one summary within a transaction.
@@ -46,12 +48,19 @@ func Update(w *store.Writer, summary store.Space, changes []store.Change, observ
 		case change.V != csr.None:
 			u.reweigh(change)
 		case change.New > 0:
-			u.join(change.U, u.newSupernode())
+			u.Isolated++
+			if w.EdgeList(change.U).Len() > 0 { // now, so that supernodes are numbered in the order of their nodes
+				u.admit(change.U)
+			}
 		default:
-			u.leave(change.U)
+			u.release(change.U)
+			u.Isolated--
 		}
 	}
 	u.recount()
+	if !observer.KeepsIsolated() {
+		u.releaseIsolated(changes)
+	}
 	newRepairer(u).repair(changes)
 }
 
@@ -69,10 +78,42 @@ func (u *updater) supernodeOf(node uint32) uint32 {
 	return p
 }
 
+// admit gives a node that has no supernode one of its own.
+func (u *updater) admit(node uint32) {
+	if u.membership.At(node) == csr.None {
+		u.join(node, u.newSupernode())
+		u.Isolated--
+	}
+}
+
+// release takes an isolated node out of its supernode, if it has one.
+func (u *updater) release(node uint32) {
+	if u.membership.At(node) != csr.None {
+		u.leave(node)
+		u.Isolated++
+	}
+}
+
+// releaseIsolated releases the nodes that have lost their last edge.
+func (u *updater) releaseIsolated(changes []store.Change) {
+	for _, change := range changes {
+		if change.V == csr.None || change.New > 0 {
+			continue
+		}
+		for _, node := range [...]uint32{change.U, change.V} {
+			if u.w.EdgeList(node).Len() == 0 && u.w.Err() == nil {
+				u.release(node)
+			}
+		}
+	}
+}
+
 func (u *updater) reweigh(change store.Change) {
 	edges := 0
 	if change.Old == 0 {
 		edges = 1
+		u.admit(change.U)
+		u.admit(change.V)
 	} else if change.New == 0 {
 		edges = -1
 	}

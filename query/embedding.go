@@ -51,6 +51,9 @@ func (e *Embedding) Settings() Settings { return e.whole.Settings }
 // Summary describes the summary that the vectors are restored from.
 func (e *Embedding) Summary() SummaryStats { return summaryStats(&e.whole.Summary, e.whole.Nodes) }
 
+// Device returns what ModelStats has as Device and GPUFailure.
+func (e *Embedding) Device() (device, gpuFailure string) { return e.whole.Device, e.whole.GPUFailure }
+
 // All yields every node with its vector, which is zeros if the node has none. The order changes
 // only with the graph. The vector's memory is reused after each step.
 func (e *Embedding) All() iter.Seq2[string, []float32] {

@@ -148,7 +148,7 @@ func (s *Snapshot) Edges() iter.Seq[Edge] {
 
 // A Summary is a partition of the nodes into numbered supernodes, and the edges between those.
 type Summary struct {
-	// Supernodes yields every node with its supernode.
+	// Supernodes yields every node with its supernode. Nodes without an edge share the last one.
 	Supernodes iter.Seq2[string, int]
 	// Superedges yields each pair of supernodes that edges join, named by their numbers, with the
 	// total weight of those edges. A supernode is paired with itself for the edges inside it.
@@ -171,7 +171,7 @@ func (s *Snapshot) Summary(name string) (Summary, error) {
 		}
 		membership := index.Membership(s.view, record.Space)
 		for number, node := range s.view.Nodes(s.ctx) {
-			if !yield(node.ID, int(membership.At(number))) {
+			if !yield(node.ID, int(min(membership.At(number), record.Order))) {
 				return
 			}
 		}

@@ -20,14 +20,18 @@ type Stats struct {
 
 // SummaryStats describes a summary.
 type SummaryStats struct {
-	Supernodes int     `json:"supernodes"`
+	Supernodes int     `json:"supernodes"` // nodes without an edge share one, which takes no memory and no row
 	Superedges int     `json:"superedges"` // those from a supernode to itself included
-	Ratio      float64 `json:"ratio"`      // supernodes per node
+	Ratio      float64 `json:"ratio"`      // supernodes per node, apart from that shared one and its nodes
+	Isolated   int     `json:"isolated"`   // the nodes in that shared one
 
 	// These date from when the summarizer made it, and are zero for a summary grown write by write.
 	KLError           float64 `json:"kl_error"` // in nats
 	DescriptionLength float64 `json:"description_length"`
 	StoppedShort      bool    `json:"stopped_short"` // the ratio asked for could not be reached sensibly
+	// RatioLowered says that the default ratio was lowered so that the rows fit in memory, which makes the
+	// vectors coarser. A training that is allowed more memory makes a new summary.
+	RatioLowered bool `json:"ratio_lowered"`
 }
 
 // ModelStats describes a stored model.
@@ -39,6 +43,9 @@ type ModelStats struct {
 	Stale      bool         `json:"stale"`  // Drift is over Options.MaxDrift
 	Summary    SummaryStats `json:"summary"`
 	Fit        *Fit         `json:"fit,omitempty"` // of a neural model
+
+	// GPUFailure says why the device "auto" trained on the CPU a model that it meant for a GPU.
+	GPUFailure string `json:"gpu_failure,omitempty"`
 }
 
 // Stats describes the graph and its models. It reads a few records, and trains nothing.
@@ -59,7 +66,7 @@ func (db *DB) Stats() (stats Stats, err error) {
 			}
 			stats.Models = append(stats.Models, ModelStats{
 				Settings: m.Settings, Generation: m.Generation, Device: m.Device, Drift: m.Drift(head), Stale: db.stale(v, &m),
-				Summary: summaryStats(m.SummaryRecord(v), head.Nodes), Fit: fit,
+				Summary: summaryStats(m.SummaryRecord(v), head.Nodes), Fit: fit, GPUFailure: m.GPUFailure,
 			})
 		}
 		return nil
@@ -69,7 +76,8 @@ func (db *DB) Stats() (stats Stats, err error) {
 
 func summaryStats(s *index.Summary, nodes int) SummaryStats {
 	return SummaryStats{
-		Supernodes: s.Supernodes, Superedges: s.Superedges, Ratio: float64(s.Supernodes) / float64(max(nodes, 1)),
-		KLError: s.Built.KL, DescriptionLength: s.Built.DescriptionLength, StoppedShort: s.Built.StoppedShort,
+		Supernodes: s.Supernodes + min(s.Isolated, 1), Superedges: s.Superedges,
+		Ratio: float64(s.Supernodes) / float64(max(nodes-s.Isolated, 1)), Isolated: s.Isolated,
+		KLError: s.Built.KL, DescriptionLength: s.Built.DescriptionLength, StoppedShort: s.Built.StoppedShort, RatioLowered: s.Built.LoweredFor > 0,
 	}
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"encoding/binary"
-	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/spill"
@@ -61,30 +60,6 @@ type Lists struct {
 	*csr.Graph
 	Counts []uint32 // parallel to Targets; nil if all are 1 or they were not asked for
 	Exists []bool   // by list
-}
-
-// Packed returns a graph without its vacant numbers, and the old number of each node that is left.
-// If none is vacant it returns the graph itself, and nil.
-func (l Lists) Packed() (packed *csr.Graph, numbers []uint32) { return l.PackedIn(nil) }
-
-// PackedIn is Packed for package query, which may keep the edges in files.
-func (l Lists) PackedIn(area *spill.Area) (packed *csr.Graph, numbers []uint32) {
-	if !slices.Contains(l.Exists, false) {
-		return l.Graph, nil
-	}
-	packed = &csr.Graph{Offsets: []int{0}, Targets: spill.Make[uint32](area, len(l.Targets)), Weights: l.Weights}
-	numbers = []uint32{}
-	renumbered := make([]uint32, l.Order())
-	for u, exists := range l.Exists {
-		if exists {
-			renumbered[u] = uint32(len(numbers))
-			numbers, packed.Offsets = append(numbers, uint32(u)), append(packed.Offsets, l.Offsets[u+1])
-		}
-	}
-	for i, v := range l.Targets {
-		packed.Targets[i] = renumbered[v]
-	}
-	return packed, numbers
 }
 
 // LoadLists reads a committed table whose lists are numbered below n and hold IDs below idLimit.

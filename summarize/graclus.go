@@ -15,6 +15,10 @@ const maxLevels = 64
 // Graclus is the coarsening of Dhillon, Guan and Kulis (2007), as Defferrard et al. (2016) use it:
 // levels of [Match] until Target supernodes are left. It stops short as Summarize does.
 func Graclus(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
+	return onLinked(ctx, g, o, graclus)
+}
+
+func graclus(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 	nodes := g.Order()
 	result, goal, err := begin(ctx, g, o)
 	if err != nil || result.Target == nodes {

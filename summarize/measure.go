@@ -16,14 +16,15 @@ type Quality struct {
 	DescriptionLength float64
 }
 
-// Measure rates summary, which is P A Pᵀ for some partition of g.
+// Measure rates summary, which is P A Pᵀ for some partition of g. Isolated nodes do not count.
 func Measure(g, summary *csr.Graph) Quality {
-	if g.Order() == 0 {
+	nodes := g.CountLinked()
+	if nodes == 0 {
 		return Quality{}
 	}
 	unit := g.TypicalWeight()
 	supernodes, superedges := float64(summary.Order()), 0.0
-	model := float64(g.Order()+1) * codeLength(supernodes)
+	model := float64(nodes+1) * codeLength(supernodes)
 	kl := 0.0
 	for u := range uint32(g.Order()) {
 		degree := g.Degree(u) / unit
@@ -46,7 +47,7 @@ func Measure(g, summary *csr.Graph) Quality {
 			}
 		}
 	}
-	if summary.Order() == g.Order() || kl < 0 { // nothing but rounding error
+	if summary.Order() == nodes || kl < 0 { // nothing but rounding error
 		kl = 0
 	}
 	model += codeLength(superedges) + mix(superedges, supernodes*(supernodes+1)/2-superedges)/math.Ln2

@@ -2,7 +2,8 @@
 //
 // The objective is that of DPGS (Zhou et al., 2021), extended to weights: the KL error of rebuilding
 // the graph from the summary and the degrees. [Summarize] finds a partition, [Score] prices one merge
-// or move, and [Measure] rates the outcome. Nothing here touches storage.
+// or move, and [Measure] rates the outcome. An isolated node gets no supernode, and counts in no ratio.
+// Nothing here touches storage.
 // Applications should prefer package query, which is built on this one.
 package summarize
 
@@ -47,7 +48,7 @@ func (o Options) capped(target int) int {
 
 // Result is a partition and how it came about.
 type Result struct {
-	Partition    csr.Partition // supernodes are numbered in the order of their first nodes
+	Partition    csr.Partition // supernodes are numbered in the order of their first nodes; an isolated node has csr.None
 	Target       int           // supernodes wanted
 	StoppedShort bool          // more than Target are left
 	Price        float64       // the median rise in Score of the last round's merges; 0 if none was made
@@ -64,6 +65,24 @@ const maxIdleRounds = 3
 // Under the default rule, a graph of over a million edges is partitioned by label propagation instead,
 // and if it is dense Result.Target is below what [Target] returns.
 func Summarize(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
+	return onLinked(ctx, g, o, greedy)
+}
+
+// onLinked runs a summarizer on the nodes that have an edge.
+func onLinked(ctx context.Context, g *csr.Graph, o Options, summarizer func(context.Context, *csr.Graph, Options) (Result, error)) (Result, error) {
+	scratch := spill.From(ctx).Part()
+	defer scratch.Close()
+	linked, numbers := g.Linked(scratch)
+	result, err := summarizer(ctx, linked, o)
+	if err == nil && numbers != nil {
+		all := csr.Partition{Supernode: numbers}
+		csr.Merge(&all, result.Partition)
+		result.Partition = all
+	}
+	return result, err
+}
+
+func greedy(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 	nodes := g.Order()
 	if o.spreads(nodes, len(g.Targets)/2) {
 		return summarizeLarge(ctx, g, o)

@@ -20,15 +20,18 @@ func mustSummarize(t testing.TB, g *csr.Graph, o Options) Result {
 	if err != nil {
 		t.Fatal(err)
 	}
-	members, next := result.Partition.Members(), uint32(0)
+	next := uint32(0)
 	for u, p := range result.Partition.Supernode {
+		if (g.Len(uint32(u)) == 0) != (p == csr.None) {
+			t.Fatalf("node %d has %d edges and the supernode %d", u, g.Len(uint32(u)), p)
+		}
+		if p == csr.None {
+			continue
+		}
 		if p > next {
 			t.Fatalf("node %d is in supernode %d before any is in %d", u, p, next)
 		}
 		next = max(next, p+1)
-		if g.Len(uint32(u)) == 0 && members.Len(p) != 1 {
-			t.Fatalf("isolated node %d shares its supernode", u)
-		}
 	}
 	if count := result.Partition.Count; int(next) != count || count < result.Target || result.StoppedShort != (count > result.Target) {
 		t.Fatalf("%d supernodes in use, Count %d, Target %d, StoppedShort %v", next, count, result.Target, result.StoppedShort)
@@ -95,10 +98,10 @@ func TestTarget(t *testing.T) {
 
 func TestTinyComponentsDoNotCollapseTheRest(t *testing.T) {
 	parts := []*csr.Graph{testgraphs.Planted(3, 1000, 5, 4, false), testgraphs.Isolated(500)}
-	g := testgraphs.Union(append(parts, slices.Repeat([]*csr.Graph{testgraphs.Clique(2)}, 250)...)...)
+	g := testgraphs.Union(append(parts, slices.Repeat([]*csr.Graph{testgraphs.Clique(2)}, 500)...)...)
 	for ratio, least := range map[float64]int{0.1: 50, 0: 1000} {
 		result := mustSummarize(t, g, Options{Ratio: ratio})
-		if large := int(result.Partition.Supernode[1000]); !result.StoppedShort || large < least*9/10 {
+		if large := int(result.Partition.Supernode[1500]); !result.StoppedShort || large < least*9/10 {
 			t.Errorf("ratio %v: the large component has %d supernodes; StoppedShort is %v", ratio, large, result.StoppedShort)
 		}
 	}
@@ -120,7 +123,7 @@ func TestDegenerateGraphs(t *testing.T) {
 			if sum := q.KL + q.DescriptionLength + result.Price; math.IsNaN(sum) || math.IsInf(sum, 0) || q.KL < 0 {
 				t.Errorf("%s at %v: %+v, price %v", name, ratio, q, result.Price)
 			}
-			if whole := ratio == 0 || ratio == 1; whole && (result.Partition.Count != g.Order() || q.KL != 0) {
+			if whole := ratio == 0 || ratio == 1; whole && (result.Partition.Count != g.CountLinked() || q.KL != 0) {
 				t.Errorf("%s at %v was not left whole", name, ratio)
 			}
 		}

@@ -58,9 +58,21 @@ func newStats(a *app) *cobra.Command {
 			line("kl_error", "%.1f", s.KLError)
 			line("description_length", "%.1f", s.DescriptionLength)
 			line("stopped_short", "%t", s.StoppedShort)
+			if s.Isolated > 0 {
+				line("isolated", "%d", s.Isolated)
+			}
+			if s.RatioLowered && len(s.Models) == 0 {
+				line("ratio_lowered", "%s", describeLoweredRatio(s.SummaryStats))
+			}
 			for _, m := range s.Models {
 				line("model", "%s: %s, generation %d, drift %.3g, stale %t, device %s",
 					m.Settings.Model, describeSettings(m.Settings), m.Generation, m.Drift, m.Stale, cmp.Or(m.Device, "none"))
+				if m.Summary.RatioLowered {
+					line("ratio_lowered", "%s: %s", m.Settings.Model, describeLoweredRatio(m.Summary))
+				}
+				if m.GPUFailure != "" {
+					line("gpu_failure", "%s: %q", m.Settings.Model, m.GPUFailure)
+				}
 				if m.Settings.Supervised() {
 					line("fit", "%s: %s", m.Settings.Model, describeFit(m.Fit))
 				}

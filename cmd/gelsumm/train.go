@@ -57,6 +57,13 @@ func (a *app) reportSummary(s query.SummaryStats, asked query.Settings) {
 	if s.StoppedShort && asked.Ratio > 0 {
 		a.report("the summary stopped short of the ratio asked for, since more merges would lose the graph's structure")
 	}
+	if s.RatioLowered {
+		a.report("%s", describeLoweredRatio(s))
+	}
+}
+
+func describeLoweredRatio(s query.SummaryStats) string {
+	return fmt.Sprintf("the summary has the ratio %.3g, lowered to fit the memory; allow more with --memory and train again for finer vectors", s.Ratio)
 }
 
 // reportFit reports how the training of the chosen model went, if it learned from labels.

@@ -195,5 +195,24 @@ func trainConvolution(ctx context.Context, s *session, t *task) (trained embed.T
 			}
 		}
 	}
-	return trained, s.Err()
+	if err := s.fetch(&c.weights); err != nil {
+		return trained, err
+	}
+	trained.Network.Perceptron = embed.NewPerceptron(t.scaler, c.onIsolated())
+	return trained, nil
+}
+
+// onIsolated returns the layers as they act on an isolated node, each with its bias as a last row.
+// There Â = 1, so T_k(L̃) = (−1)^k.
+func (c *convolution) onIsolated() (layers []dense.Matrix) {
+	for _, layer := range c.layers {
+		m, sign := dense.New(layer.thetas[0].rows+1, layer.bias.cols), float32(1)
+		for _, theta := range layer.thetas {
+			simd.Axpy(sign, theta.leaf.Data, m.Data[:theta.len()])
+			sign = -sign
+		}
+		copy(m.Row(m.Rows-1), layer.bias.leaf.Data)
+		layers = append(layers, m)
+	}
+	return layers
 }

@@ -133,6 +133,56 @@ func TestModelsLearnAndFollowWrites(t *testing.T) {
 	}
 }
 
+func TestIsolatedNodesAreComputedFromTheirFeatures(t *testing.T) {
+	t.Parallel()
+	const isolated = 60
+	id := func(u int) string { return fmt.Sprint("alone ", u) }
+	features := func(u int) ([]uint32, []float32) { return []uint32{uint32(u%groups*4 + u%4)}, []float32{1} }
+	for _, model := range []string{"gcn", "chebnet", "sage", "blend"} {
+		db := open(t, "", func(l *query.Loader) error {
+			err := load("", ownGroup, split)(l)
+			for u := range isolated {
+				indices, values := features(u)
+				err = errors.Join(err, l.SetFeatures(id(u), indices, values), l.AddLabel(id(u), group(u)), l.SetSplit(id(u), split(u)))
+			}
+			return err
+		})
+		settings := query.Settings{Model: model, Dim: 16, Ratio: 0.5}
+		if model != "blend" {
+			settings = small(settings)
+		}
+		for settings.Seed = range 2 { // the second generation is aligned with the first
+			check(t, db.Train(ctx, settings))
+		}
+		if got := lastModel(t, db).Summary; got.Supernodes > nodes/2+1 {
+			t.Errorf("%s: the summary is %+v", model, got)
+		}
+		check(t, db.Update(ctx, func(tx *query.Tx) (err error) {
+			for neighbor := range tx.Neighbors("7") {
+				err = errors.Join(err, tx.RemoveEdge("7", neighbor))
+			}
+			indices, values := features(7)
+			return errors.Join(err, tx.SetFeatures("7", indices, values), tx.SetFeatures("late", indices, values), tx.SetEdge(id(0), id(3), 1))
+		}), db.Check(ctx))
+		twins, err := db.Vectors(ctx, []string{id(7), "7", "late"})
+		if check(t, err); !slices.Equal(twins[0], twins[1]) || !slices.Equal(twins[0], twins[2]) || simd.Dot(twins[0], twins[0]) == 0 {
+			t.Errorf("%s: isolated nodes with equal features have the vectors %v", model, twins)
+		}
+		all, err := db.Export(ctx)
+		check(t, err)
+		for id, exported := range all.All() {
+			if vector, err := db.Vector(ctx, id); err != nil || !slices.EqualFunc(vector, exported, near) {
+				t.Fatalf("%s: %s reads as %v, %v, and exports as %v", model, id, vector, err, exported)
+			}
+		}
+		for u := range isolated {
+			if got, err := db.Predict(ctx, []string{id(u)}, query.UseModel(model)); err != nil || got[0].Label != group(u) {
+				t.Errorf("%s: %s gets %v, %v", model, id(u), got, err)
+			}
+		}
+	}
+}
+
 func TestTestLabelsChangeNoPrediction(t *testing.T) {
 	heldOut := func(u int) string { return []string{"train", "test"}[u%2] }
 	for _, split := range []func(int) string{split, heldOut} {

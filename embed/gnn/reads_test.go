@@ -26,7 +26,7 @@ func TestAFailedRefreshLeavesTheOldGenerationToAnswer(t *testing.T) {
 		for u := range nodes {
 			err = errors.Join(err, tx.SetLabels(fmt.Sprint(u)))
 		}
-		return errors.Join(err, tx.AddNode("new"))
+		return errors.Join(err, tx.SetEdge("new", "also new", 1))
 	}))
 	if vectors, err := db.Vectors(ctx, []string{"1", "new"}); vectors[0] == nil || !errors.Is(err, query.ErrNotEmbedded) {
 		t.Errorf("got %v, %v", vectors, err)

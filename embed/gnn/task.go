@@ -8,6 +8,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/embed/internal/scale"
+	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/internal/sample"
@@ -24,7 +25,7 @@ const fewClasses = 10
 type task struct {
 	embed.Job
 	scaler   *scale.Scaler
-	features dense.Sparse // scaled
+	features dense.Sparse // scaled; empty for a node without a supernode
 
 	classes              []string
 	link                 tensor.Link
@@ -34,7 +35,7 @@ type task struct {
 
 func newTask(job embed.Job) (*task, error) {
 	t := &task{Job: job, scaler: scale.Fit(job.Data.Features, job.Settings.Scale)}
-	t.features = t.scaler.ApplyAll(job.Data.Features)
+	t.features = t.scaler.ApplyAll(job.Data.Features, func(node int) bool { return job.Data.Partition.Supernode[node] != csr.None })
 	if !job.Settings.Supervised() {
 		return t, nil
 	}

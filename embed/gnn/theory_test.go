@@ -113,3 +113,20 @@ func TestChebyshevFiltersFollowTheirRecurrence(t *testing.T) {
 		}
 	}
 }
+
+func TestThePerceptronGivesWhatTheRowOfAnIsolatedNodeWould(t *testing.T) {
+	t.Parallel()
+	const nodes = 24
+	g := testgraphs.Union(testgraphs.Planted(1, nodes-4, 2, 2, true), testgraphs.Isolated(4))
+	for _, settings := range []embed.Settings{{Model: "gcn"}, {Model: "chebnet", ChebOrder: 3, Layers: 3}} {
+		settings.Dim, settings.Epochs = 6, 5
+		job := newJob(t, g, nodes, 1, settings)
+		trained := must(train(t.Context(), job))
+		for node := nodes - 4; node < nodes; node++ {
+			vector, scores := trained.Network.Perceptron.Apply(job.Data.Features.Row(node))
+			if d := distance(vector, trained.Rows.Row(node)) + distance(scores, trained.Scores.Row(node)); !(d < 1e-4) || norm(scores) == 0 {
+				t.Errorf("%s: node %d is %v from its rows", settings.Model, node, d)
+			}
+		}
+	}
+}

@@ -11,7 +11,7 @@ import (
 
 // Partition assigns nodes to supernodes: the membership matrix P.
 type Partition struct {
-	Supernode []uint32 // by node; None for a number that no node has
+	Supernode []uint32 // by node; None for a number that no node has, or an isolated node without one
 	Count     int      // every supernode number is below Count
 }
 
@@ -23,6 +23,16 @@ func Merge(p *Partition, groups Partition) {
 		}
 	}
 	p.Count = groups.Count
+}
+
+// CountMembers returns how many nodes have a supernode.
+func (p Partition) CountMembers() (count int) {
+	for _, supernode := range p.Supernode {
+		if supernode != None {
+			count++
+		}
+	}
+	return count
 }
 
 // Members returns the transpose of the partition: row p lists supernode p's nodes in order.

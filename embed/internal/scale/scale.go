@@ -108,13 +108,15 @@ func (s *Scaler) ApplyBounded(input *dense.Sparse, indices []uint32, values []fl
 	}
 }
 
-// ApplyAll returns the input of every node.
-func (s *Scaler) ApplyAll(features dense.Sparse) dense.Sparse {
+// ApplyAll returns the input of every wanted node, and an empty row for each other.
+func (s *Scaler) ApplyAll(features dense.Sparse, wanted func(node int) bool) dense.Sparse {
 	entries := len(features.Values)
 	input := dense.Sparse{Cols: len(s.Columns), Offsets: []int{0}, Indices: make([]uint32, 0, entries), Values: make([]float32, 0, entries)}
 	for i := range features.Rows {
-		indices, values := features.Row(i)
-		s.Apply(&input, indices, values)
+		if indices, values := features.Row(i); wanted(i) {
+			s.put(&input, indices, values)
+		}
+		input.Offsets, input.Rows = append(input.Offsets, len(input.Indices)), input.Rows+1
 	}
 	return input
 }

@@ -131,7 +131,7 @@ func (f *follower) outdate(node uint32) {
 
 func (f *follower) outdateAround(node uint32) {
 	delete(f.next.giants, node) // its own row and features weigh more than an edge
-	if f.outdate(node); f.stopped() || !f.exists(node) {
+	if f.outdate(node); f.stopped() || !f.mayHaveVector(node) {
 		return
 	}
 	g, i := f.findUntouched(node)
@@ -144,7 +144,10 @@ func (f *follower) outdateAround(node uint32) {
 	}
 }
 
-func (f *follower) exists(node uint32) bool { return f.membership.At(node) != csr.None }
+// mayHaveVector reports whether a node has a supernode, or is isolated under a model that reads its features.
+func (f *follower) mayHaveVector(node uint32) bool {
+	return f.membership.At(node) != csr.None || !f.ReadsOneStep() && f.View.Node(node).ID != ""
+}
 
 // findUntouched is find, for a node whose record and edges are still as the old atlas has them.
 func (f *follower) findUntouched(node uint32) (*region, int) {
@@ -216,7 +219,7 @@ func (f *follower) recode() {
 
 // restoreNode fills in the rest of n, and reports whether it has a vector.
 func (f *follower) restoreNode(n *restored) bool {
-	if !f.exists(n.node) {
+	if !f.mayHaveVector(n.node) {
 		return false
 	}
 	g, i := f.findUntouched(n.node)

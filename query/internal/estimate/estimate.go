@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/budget"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -13,6 +14,7 @@ import (
 // Size is the extent of a graph, from which the bytes that each stage holds are estimated.
 type Size struct {
 	Nodes, Edges int
+	Isolated     int // the part of Nodes that is known to have no edge
 	Typed        int // the edges, if any has a type, a direction or a time
 	Weighted     bool
 	Text         int // bytes in the ids, and in the names of supernodes
@@ -34,6 +36,19 @@ func Stored(head *store.Head) Size {
 	const usualID = 16
 	return Size{Nodes: head.Nodes, Edges: head.Edges, Text: usualID * head.Nodes, Weighted: head.LogWeights != 0}
 }
+
+// WithSummary returns the size of a stored graph, with the isolated nodes that one of its summaries has counted.
+// summary may be nil. A summary of format 1 or 2 has counted none, but each edge links two nodes at most.
+func (z Size) WithSummary(summary *index.Summary) Size {
+	z.Isolated = max(z.Nodes-2*z.Edges, 0)
+	if summary != nil {
+		z.Isolated = max(z.Isolated, summary.Isolated)
+	}
+	return z
+}
+
+// linked returns how many nodes may have an edge.
+func (z Size) linked() int { return z.Nodes - z.Isolated }
 
 // Measure is Stored with the real length of the text. That takes a pass over the nodes,
 // so without a budget it is skipped.
@@ -87,7 +102,7 @@ func (z Size) nodeBytes() int { return 32*z.Nodes + z.Text + z.Notes + 200*z.Des
 func (z Size) loading() int { return 2*z.edgeBytes() + 2*2*z.Edges + z.nodeBytes() + 64*z.Nodes }
 
 // summarizing covers the graph, and the search or else its outcome, which may have as many entries.
-func (z Size) summarizing() int { return z.edgeBytes() + 2*16*z.Edges + 100*z.Nodes }
+func (z Size) summarizing() int { return z.edgeBytes() + 2*16*z.Edges + 100*z.linked() + 24*z.Isolated }
 
 // storing covers the buffers in which Badger builds tables of these graphs' long text. It keeps
 // a pool of them, and long entries double each one's size. An id is written twice.
@@ -162,6 +177,6 @@ func (b Budget) Restoring(s embed.Settings, graph Size, rows int) error {
 
 // Analysing checks work on the vectors of all nodes, which holds some bytes beside those of Restoring.
 func (b Budget) Analysing(work string, s embed.Settings, graph Size, rows, beside int) error {
-	rest := graph.nodeBytes() + 4*rows*s.Dim + embed.BatchBytes(s, graph.Nodes) + beside
+	rest := graph.nodeBytes() + 4*rows*s.Dim + embed.BatchBytes(s, graph.linked(), graph.Isolated) + beside
 	return b.admit(need{rest + graph.edgeBytes(), rest + spillBytes}, work+" every vector of "+graph.String())
 }

@@ -13,11 +13,11 @@ import (
 
 // LikelySummary bounds the summary that these settings would make.
 func (z Size) LikelySummary(s embed.Settings) embed.Size {
-	order := summarize.Options{Ratio: s.Ratio}.Target(z.Nodes, z.Edges)
+	order := summarize.Options{Ratio: s.Ratio}.Target(z.linked(), z.Edges)
 	if s.Summarizer == "graclus" {
-		order = summarize.Target(s.Ratio, z.Nodes, z.Edges)
+		order = summarize.Target(s.Ratio, z.linked(), z.Edges)
 	}
-	return embed.Size{Order: order, Entries: min(2*z.Edges, order*order), Nodes: z.Nodes, Features: z.Features}
+	return embed.Size{Order: order, Entries: min(2*z.Edges, order*order), Nodes: z.linked(), Isolated: z.Isolated, Features: z.Features}
 }
 
 // WithData adds to a summary's size what a model that uses features trains on.
@@ -30,6 +30,7 @@ func WithData(summary embed.Size, data *embed.Data) embed.Size {
 	}
 	summary.Features, summary.Classes = len(data.Features.Values), len(classes)
 	summary.Columns = min(data.Features.Cols, summary.Features)
+	summary.IsolatedExamples = data.CountIsolatedExamples()
 	return summary
 }
 
@@ -102,9 +103,14 @@ func (b Budget) ofStored(ctx context.Context, v *store.View, s embed.Settings, d
 	t := training{settings: s, graph: Stored(v.Head()), summarizes: true, holdsGraph: s.UsesFeatures()}
 	if s.Neural() { // no other model loads the text
 		t.graph = b.Measure(ctx, v)
-		t.graph.Described = t.graph.Nodes
 	}
-	if t.summary = t.graph.LikelySummary(s); data != nil {
+	catalog := index.Read(v)
+	t.graph = t.graph.WithSummary(catalog.Find(catalog.Default))
+	if s.Neural() {
+		t.graph.Described = t.graph.linked()
+	}
+	t.summary = t.graph.LikelySummary(s)
+	if data != nil {
 		t.summary = WithData(t.summary, data)
 		t.graph.Features = t.summary.Features
 	}

@@ -19,5 +19,6 @@ func (r *Reader) budget() estimate.Budget {
 
 // AdmitBeside checks work that holds this many bytes beside the reader's Whole.
 func (r *Reader) AdmitBeside(work string, bytes int) error {
-	return r.budget().Analysing(work, r.Model.Settings, estimate.Stored(r.View.Head()), int(r.Model.SummaryRecord(r.View).Order), bytes)
+	summary := r.Model.SummaryRecord(r.View)
+	return r.budget().Analysing(work, r.Model.Settings, estimate.Stored(r.View.Head()).WithSummary(summary), int(summary.Order), bytes)
 }

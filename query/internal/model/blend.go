@@ -4,7 +4,6 @@ import (
 	"sync/atomic"
 
 	"github.com/gelsumm/gelsumm/embed"
-	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -50,9 +49,12 @@ func (m *Model) readProjection(v *store.View) *embed.Projection {
 }
 
 // projectionPairs returns what the new projection and the old make of a sample of the nodes' features.
-func projectionPairs(now, before *embed.Projection, features dense.Sparse) (from, to [][]float32) {
-	for node := 0; node < features.Rows && before != nil; node += 1 + features.Rows/anchors {
-		indices, values := features.Row(node)
+func projectionPairs(now, before *embed.Projection, data *embed.Data) (from, to [][]float32) {
+	if before == nil {
+		return nil, nil
+	}
+	for _, node := range data.Anchors(anchors) {
+		indices, values := data.Features.Row(int(node))
 		a, b := make([]float32, now.Dim()), make([]float32, now.Dim())
 		if now.Add(a, 1, indices, values) && before.Add(b, 1, indices, values) {
 			from, to = append(from, a), append(to, b)

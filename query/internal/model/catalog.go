@@ -28,6 +28,8 @@ type Model struct {
 	Device     string         `msgpack:"device"`  // where it was trained
 	Loop       float64        `msgpack:"loop"`    // the weight of a self loop in A + I
 
+	GPUFailure string `msgpack:"gpu_failure,omitempty"` // why it was not trained on the GPU that it was meant for
+
 	// The graph's counts when the training began.
 	Edges       int     `msgpack:"edges"`
 	EdgeChanges float64 `msgpack:"edits"`

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -32,6 +33,24 @@ func loadFeatures(ctx context.Context, v *store.View) dense.Sparse {
 	var features FeatureRows
 	v.ScanFeatures(ctx, func(number uint32, f store.Features) { features.Put(number, f.Indices, f.Values) })
 	return features.UpTo(int(v.Head().Order))
+}
+
+// featuresOfRowless returns the features that a perceptron may read: those of the nodes that have no row.
+func featuresOfRowless(ctx context.Context, v *store.View, m *embed.Memory, exists []bool) dense.Sparse {
+	rowless, needed := make([]bool, len(exists)), false
+	for node, supernode := range m.Partition.Supernode {
+		rowless[node] = exists[node] && (supernode == csr.None || m.Missing[supernode])
+		needed = needed || rowless[node]
+	}
+	var features FeatureRows
+	if needed {
+		v.ScanFeatures(ctx, func(number uint32, f store.Features) {
+			if rowless[number] {
+				features.Put(number, f.Indices, f.Values)
+			}
+		})
+	}
+	return features.UpTo(len(exists))
 }
 
 // FeatureRows collects the features of nodes in the order of their numbers.

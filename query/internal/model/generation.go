@@ -9,6 +9,7 @@ import (
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/sample"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/query/internal/meter"
 	"github.com/gelsumm/gelsumm/store"
@@ -52,7 +53,8 @@ func (k *Keeper) train(ctx context.Context, request Request) (err error) {
 	upToDate := false
 	err = k.Graph.WriteAlone(ctx, func(w *store.Writer) error {
 		index.Start(w)
-		if upToDate = !request.Afresh && adoptSettings(w, request); !upToDate {
+		upToDate = !request.Afresh && k.adoptSettings(w, request)
+		if !upToDate {
 			k.watch = newWatch()
 		}
 		return nil
@@ -91,15 +93,16 @@ func (k *Keeper) train(ctx context.Context, request Request) (err error) {
 			data.Partition = g.partition
 		}
 		g.trained, err = embed.Train(ctx, embed.Job{
-			Summary: summary, Data: data, Nodes: head.Nodes, Edges: head.Edges, Settings: request.Settings, Threads: request.Threads,
+			Summary: summary, Data: data, Nodes: g.partition.CountMembers(), Edges: head.Edges, Settings: request.Settings, Threads: request.Threads,
 			Device: k.Device, Progress: k.Reporter.For(ctx), Logger: k.Logger,
 		})
 		if err != nil {
 			return err
 		}
-		if g.model.Device = g.trained.Device; request.Settings.Neural() {
+		g.model.Device, g.model.GPUFailure = g.trained.Device, g.trained.GPUFailure
+		if request.Settings.Neural() {
 			g.members = g.partition.Members()
-			g.model.Neural = &Neural{Fit: g.trained.Fit, Nodes: head.Nodes, NodeChanges: head.NodeChanges}
+			g.model.Neural = &Neural{Fit: g.trained.Fit, Perceptron: g.trained.Network.Perceptron != nil, Nodes: head.Nodes, NodeChanges: head.NodeChanges}
 		}
 		if g.trained.Projection != nil {
 			g.model.Blend = &Blend{Nodes: head.Nodes, NodeChanges: head.NodeChanges}
@@ -122,7 +125,7 @@ func (k *Keeper) train(ctx context.Context, request Request) (err error) {
 
 // prepare plans a training within the budget, and loads the data of a model that uses features.
 func (k *Keeper) prepare(ctx context.Context, then *store.View, request Request) (estimate.Plan, *embed.Data, error) {
-	budget, stored := k.Budget.In(ctx), storedSummary(then, request)
+	budget, stored := k.Budget.In(ctx), k.storedSummary(then, request)
 	plan, err := budget.Training(ctx, then, request.Settings, stored, nil)
 	if err != nil || !request.Settings.UsesFeatures() {
 		return plan, nil, err
@@ -138,9 +141,9 @@ func (k *Keeper) prepare(ctx context.Context, then *store.View, request Request)
 }
 
 // adoptSettings reports whether the stored model needs no training to meet the request, and if so meets it.
-func adoptSettings(w *store.Writer, request Request) bool {
+func (k *Keeper) adoptSettings(w *store.Writer, request Request) bool {
 	stored := Read(&w.View).Find(request.Settings.Model)
-	if stored == nil || stored.Drift(w.Head()) > 0 {
+	if stored == nil || stored.Drift(w.Head()) > 0 || stored.SummaryRecord(&w.View).LoweredBelow(k.Budget.Limit()) {
 		return false
 	}
 	if s := index.Read(&w.View).ImportedFor(summarySettings(request.Settings)); s != nil && s.Space != stored.Summary {
@@ -158,12 +161,15 @@ func adoptSettings(w *store.Writer, request Request) bool {
 }
 
 // storedSummary returns the summary to train on, or nil if none will do.
-func storedSummary(then *store.View, request Request) *index.Summary {
+func (k *Keeper) storedSummary(then *store.View, request Request) *index.Summary {
 	settings := summarySettings(request.Settings)
 	if s := index.Read(then).ImportedFor(settings); s != nil || request.Afresh {
 		return s
 	}
-	return index.Read(then).Reusable(settings, then.Head())
+	if s := index.Read(then).Reusable(settings, then.Head()); s != nil && !s.LoweredBelow(k.Budget.Limit()) {
+		return s
+	}
+	return nil
 }
 
 // loadSummary returns the W to train on: the stored summary's, or else a new one's.
@@ -203,19 +209,25 @@ func (g *generation) alignTo(then *store.View, old *Model, data *embed.Data, thr
 	}
 	membership, rows := index.Membership(then, old.Summary), old.Rows(then)
 	var from, to [][]float32
-	for node := 0; node < len(g.partition.Supernode); node += 1 + len(g.partition.Supernode)/anchors {
-		supernode := g.partition.Supernode[node]
-		if supernode == csr.None {
+	supernodes := g.partition.Supernode
+	for _, node := range sample.Spaced(len(supernodes), anchors, func(node uint32) bool { return supernodes[node] != csr.None }) {
+		was := membership.At(node)
+		if was == csr.None {
 			continue
 		}
-		if now, before := g.row(rowsTable, supernode), rows.At(membership.At(uint32(node))); now != nil && before != nil {
+		if now, before := g.row(rowsTable, supernodes[node]), rows.At(was); now != nil && before != nil {
 			from, to = append(from, now), append(to, before)
 		}
 	}
 	if p := g.trained.Projection; p != nil {
-		now, before := projectionPairs(p, old.projection(then), data.Features)
+		now, before := projectionPairs(p, old.projection(then), data)
 		from, to = append(from, now...), append(to, before...)
 		g.trained.Projection = p.Turned(dense.Align(dense.Identity(dim), from, to, threads), threads)
+	}
+	if p := g.trained.Network.Perceptron; p != nil {
+		now, before := perceptronPairs(p, old.network(then).perceptron, data)
+		from, to = append(from, now...), append(to, before...)
+		g.trained.Network.Perceptron = p.Turned(dense.Align(dense.Identity(dim), from, to, threads))
 	}
 	g.trained.Rows = dense.Align(g.trained.Rows, from, to, threads)
 	return nil

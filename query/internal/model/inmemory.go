@@ -33,7 +33,9 @@ func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Se
 }
 
 func (in Unstored) train(ctx context.Context, env *Env, settings embed.Settings) (*Whole, error) {
-	data, ids, g, likely := in.Data, in.Data.IDs, in.Data.Graph, in.Size.LikelySummary(settings)
+	data, ids, g := in.Data, in.Data.IDs, in.Data.Graph
+	in.Size.Isolated = g.Order() - g.CountLinked()
+	likely := in.Size.LikelySummary(settings)
 	if settings.UsesFeatures() {
 		if err := data.Check(settings); err != nil {
 			return nil, err
@@ -58,11 +60,13 @@ func (in Unstored) train(ctx context.Context, env *Env, settings embed.Settings)
 		}
 	}
 	superedges, _ := g.ContractIn(spill.From(ctx), result.Partition, env.Threads)
-	summary := index.Summary{Supernodes: result.Partition.Count, Superedges: superedges.CountPairs(), Built: built(g, superedges, 0)}
-	summary.Built.StoppedShort = result.StoppedShort
+	members := result.Partition.CountMembers()
+	summary := index.Summary{
+		Supernodes: result.Partition.Count, Superedges: superedges.CountPairs(), Isolated: len(ids) - members, Built: result.built(g, superedges, 0),
+	}
 	data.Partition, data.Loop = result.Partition, g.TypicalWeight()
 	trained, err := embed.Train(ctx, embed.Job{
-		Summary: superedges, Data: data, Nodes: len(ids), Edges: len(g.Targets) / 2, Settings: settings, Threads: env.Threads,
+		Summary: superedges, Data: data, Nodes: members, Edges: len(g.Targets) / 2, Settings: settings, Threads: env.Threads,
 		Device: env.Device, Progress: env.Reporter.For(ctx), Logger: env.Logger,
 	})
 	if err != nil {
@@ -72,24 +76,24 @@ func (in Unstored) train(ctx context.Context, env *Env, settings embed.Settings)
 	for p := range memory.Missing {
 		memory.Missing[p] = !settings.Neural() && dense.AllZero(trained.Rows.Row(p))
 	}
-	rule := embed.Rule{Settings: settings, Loop: data.Loop, Projection: trained.Projection, Sketch: trained.Sketch}
+	rule := embed.Rule{Settings: settings, Loop: data.Loop, Projection: trained.Projection, Perceptron: trained.Network.Perceptron, Sketch: trained.Sketch}
 	memory.IDs, memory.NodeFeatures = ids, data.Features
 	if settings.Inductive() {
 		if rule.Encoder, err = embed.NewEncoder(settings, &trained.Network); err != nil {
 			return nil, err
 		}
 	}
-	whole := &Whole{IDs: ids, Nodes: len(ids), Dim: settings.Dim, Settings: settings, Summary: summary}
+	whole := &Whole{IDs: ids, Nodes: len(ids), Dim: settings.Dim, Settings: settings, Summary: summary, Device: trained.Device, GPUFailure: trained.GPUFailure}
 	whole.Restore, err = rule.Batch(ctx, memory, env.Threads)
 	whole.keep(in.Area)
 	return whole, err
 }
 
 // summarize returns the given partition if there is one and the settings ask for no other.
-func (in Unstored) summarize(ctx context.Context, env *Env, settings index.Settings, most int) (summarize.Result, error) {
+func (in Unstored) summarize(ctx context.Context, env *Env, settings index.Settings, most int) (summarized, error) {
 	if in.Given == nil || !settings.TakeImported() {
 		return env.partition(ctx, in.Data.Graph, settings, most, env.Threads)
 	}
 	all := store.Lists{Graph: in.Data.Graph, Exists: slices.Repeat([]bool{true}, len(in.Data.IDs))}
-	return summarize.Result{Partition: index.Extend(all, *in.Given, false)}, nil
+	return summarized{Result: summarize.Result{Partition: index.Extend(all, *in.Given, false)}}, nil
 }

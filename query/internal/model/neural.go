@@ -10,6 +10,8 @@ import (
 // Neural is what the record of a neural model adds. Its msgpack names are part of the format.
 type Neural struct {
 	Fit embed.Fit `msgpack:"fit"`
+	// Perceptron says that the network has an embed.Perceptron, as gcn's and chebnet's do from format 3.
+	Perceptron bool `msgpack:"perceptron,omitempty"`
 
 	// The graph's counts when the training began.
 	Nodes       int `msgpack:"nodes"`
@@ -23,6 +25,12 @@ type loadedNetwork struct {
 	classes    []string
 	multiLabel bool
 	encoder    embed.Encoder // of an inductive model
+	perceptron *embed.Perceptron
+}
+
+// readsIsolatedFromRows reports whether an isolated node has a vector only while it has a supernode.
+func (m *Model) readsIsolatedFromRows() bool {
+	return m.Neural != nil && !m.Settings.Inductive() && !m.Neural.Perceptron
 }
 
 // drift counts a new node even if nothing is known of it, since a neural model answers for it.
@@ -51,7 +59,10 @@ func (m *Model) readNetwork(v *store.View) *loadedNetwork {
 	if v.Blob(m.Space.Table(networkTable), &stored); len(stored.Classes) != m.Neural.Fit.Classes {
 		v.Damaged("model %s has the wrong number of classes", m.Settings.Model)
 	}
-	loaded := &loadedNetwork{classes: stored.Classes, multiLabel: stored.MultiLabel}
+	loaded := &loadedNetwork{classes: stored.Classes, multiLabel: stored.MultiLabel, perceptron: stored.Perceptron}
+	if p := stored.Perceptron; m.Neural.Perceptron != (p != nil) || p != nil && !p.Fits(m.Settings.Dim, len(stored.Classes)) {
+		v.Damaged("the perceptron of model %s is missing or has the wrong size", m.Settings.Model)
+	}
 	if m.Settings.Inductive() && embed.CheckLinked(m.Settings) == nil && v.Err() == nil {
 		var err error
 		if loaded.encoder, err = embed.NewEncoder(m.Settings, &stored); err != nil {
@@ -59,4 +70,19 @@ func (m *Model) readNetwork(v *store.View) *loadedNetwork {
 		}
 	}
 	return loaded
+}
+
+// perceptronPairs returns the vectors that the new perceptron and the old give to a sample of the isolated nodes.
+func perceptronPairs(now, before *embed.Perceptron, data *embed.Data) (from, to [][]float32) {
+	if before == nil {
+		return nil, nil
+	}
+	for _, node := range data.Anchors(anchors) {
+		if data.Graph.Len(node) == 0 {
+			a, _ := now.Apply(data.Features.Row(int(node)))
+			b, _ := before.Apply(data.Features.Row(int(node)))
+			from, to = append(from, a), append(to, b)
+		}
+	}
+	return from, to
 }

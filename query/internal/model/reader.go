@@ -28,8 +28,9 @@ type Reader struct {
 func NewReader(v *store.View, m *Model, env *Env) *Reader {
 	r := &Reader{View: v, Model: m, Env: env, rule: m.Rule(), membership: index.Membership(v, m.Summary), rows: m.Rows(v)}
 	r.rule.Projection, r.rule.Sketch = m.projection(v), m.sketch(v)
-	if m.Settings.Inductive() {
-		r.rule.Encoder = m.network(v).encoder
+	if m.Neural != nil {
+		network := m.network(v)
+		r.rule.Encoder, r.rule.Perceptron = network.encoder, network.perceptron
 	}
 	return r
 }
@@ -46,10 +47,10 @@ func (r *Reader) Degree(node uint32) float64 {
 	return weight
 }
 
-// Supernode returns a node's supernode.
+// Supernode returns a node's supernode, or csr.None for an isolated node that has none.
 func (r *Reader) Supernode(node uint32) uint32 {
 	supernode := r.membership.At(node)
-	if supernode == csr.None {
+	if supernode == csr.None && r.Degree(node) > 0 {
 		r.View.Damaged("node number %d has no supernode", node)
 	}
 	return supernode

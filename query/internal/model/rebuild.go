@@ -50,11 +50,11 @@ func (r *Rebuild) Follow(ctx context.Context, w *store.Writer, edges store.Lists
 		if index.Read(old).Find(summary.Space) == nil {
 			continue
 		}
-		partition := index.Extend(edges, summary.Partition(old), summary.Supernodes == old.Head().Nodes)
+		partition := index.Extend(edges, summary.Partition(old), summary.Supernodes == summary.Members(old.Head()))
 		if err := old.Err(); err != nil {
 			return err
 		}
-		s, err := k.stageSummary(ctx, edges.Graph, partition, summary, k.Threads)
+		s, err := k.stageSummary(ctx, edges, partition, summary, k.Threads)
 		if err != nil {
 			return err
 		}

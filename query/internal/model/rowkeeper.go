@@ -17,6 +17,7 @@ func updateSummary(w *store.Writer, summary store.Space, changes []store.Change,
 	for _, m := range Read(&w.View).Models {
 		if m.Summary == summary {
 			rows.tables = append(rows.tables, openRows(w, &m)...)
+			rows.keepsIsolated = rows.keepsIsolated || m.readsIsolatedFromRows()
 		}
 	}
 	index.Update(w, summary, changes, rows)
@@ -47,7 +48,11 @@ type rowKeeper struct {
 	linked  []uint32
 	grown   map[uint32]float64 // the share of each one's volume that is new
 	watched []numberSet        // each wants the supernodes that change, or is nil
+
+	keepsIsolated bool
 }
+
+func (k *rowKeeper) KeepsIsolated() bool { return k.keepsIsolated }
 
 func (k *rowKeeper) note(supernode uint32) {
 	for _, set := range k.watched {

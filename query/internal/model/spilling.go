@@ -2,7 +2,6 @@ package model
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/gelsumm/gelsumm/internal/spill"
 )
@@ -17,8 +16,4 @@ func (e *Env) Spilling(ctx context.Context, work func(context.Context) error) (e
 	defer area.Close()
 	defer spill.Catch(&err)
 	return work(spill.With(ctx, area))
-}
-
-func (e *Env) warnOfLoweredRatio(supernodes, nodes int) {
-	e.Logger.Warn(fmt.Sprintf("the ratio is lowered to %.3g, so that the rows fit in memory", float64(supernodes)/float64(nodes)))
 }

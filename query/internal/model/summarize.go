@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/index"
@@ -24,74 +25,73 @@ func summarySettings(s embed.Settings) index.Settings {
 	return index.Settings{Summarizer: s.Summarizer, Ratio: s.Ratio, Seed: s.Seed}
 }
 
+// A summarized is a new partition.
+type summarized struct {
+	summarize.Result
+	loweredFor int // as in index.Built
+}
+
 // partition summarizes g. most, unless it is 0, bounds the supernodes of the default ratio.
-func (e *Env) partition(ctx context.Context, g *csr.Graph, settings index.Settings, most, threads int) (summarize.Result, error) {
-	if most > 0 {
-		e.warnOfLoweredRatio(most, g.Order())
-	}
-	summarizer := summarize.Summarize
+func (e *Env) partition(ctx context.Context, g *csr.Graph, settings index.Settings, most, threads int) (s summarized, err error) {
+	summarizer, options := summarize.Summarize, summarize.Options{Ratio: settings.Ratio, Seed: settings.Seed, Threads: threads, Progress: e.Reporter.For(ctx)}
+	nodes, edges := g.CountLinked(), len(g.Targets)/2
+	wanted := options.Target(nodes, edges)
 	if settings.Summarizer == "graclus" {
-		summarizer = summarize.Graclus
+		summarizer, wanted = summarize.Graclus, summarize.Target(settings.Ratio, nodes, edges)
 	}
-	return summarizer(ctx, g, summarize.Options{
-		Ratio: settings.Ratio, Seed: settings.Seed, Threads: threads, Progress: e.Reporter.For(ctx), MostSupernodes: most,
-	})
+	if most > 0 && most < wanted {
+		options.MostSupernodes, s.loweredFor = most, e.Budget.Limit()
+		e.Logger.Warn(fmt.Sprintf("the ratio is lowered to %.3g, so that the rows fit in memory", float64(most)/float64(nodes)))
+	}
+	s.Result, err = summarizer(ctx, g, options)
+	return s, err
+}
+
+// built describes the summary of g that has these superedges. edgeChanges is the graph's count.
+func (s summarized) built(g, superedges *csr.Graph, edgeChanges float64) index.Built {
+	quality := summarize.Measure(g, superedges)
+	return index.Built{
+		Nodes: g.CountLinked(), Edges: len(g.Targets) / 2, EdgeChanges: edgeChanges,
+		KL: quality.KL, DescriptionLength: quality.DescriptionLength, StoppedShort: s.StoppedShort, LoweredFor: s.loweredFor,
+	}
 }
 
 // summarize stages a new summary of a graph whose count of edge changes is edgeChanges.
 func (k *Keeper) summarize(ctx context.Context, edges store.Lists, settings index.Settings, most int, edgeChanges float64, threads int) (*stagedSummary, error) {
-	packed, numbers := edges.PackedIn(spill.From(ctx))
-	result, err := k.partition(ctx, packed, settings, most, threads)
+	result, err := k.partition(ctx, edges.Graph, settings, most, threads)
 	if err != nil {
 		return nil, err
 	}
-	partition := result.Partition
-	if numbers != nil {
-		partition.Supernode = make([]uint32, edges.Order())
-		for u := range partition.Supernode {
-			partition.Supernode[u] = csr.None
-		}
-		for i, u := range numbers {
-			partition.Supernode[u] = result.Partition.Supernode[i]
-		}
-	}
-	s, err := k.stageSummary(ctx, edges.Graph, partition, index.Summary{Settings: settings, Price: result.Price}, threads)
+	s, err := k.stageSummary(ctx, edges, result.Partition, index.Summary{Settings: settings, Price: result.Price}, threads)
 	if err != nil {
 		return nil, err
 	}
-	s.record.Built = built(packed, s.superedges, edgeChanges)
-	s.record.Built.StoppedShort = result.StoppedShort
-	if result.Target < summarize.Target(settings.Ratio, packed.Order(), s.record.Built.Edges) {
-		s.record.Built.Ratio = float64(result.Target) / float64(packed.Order())
+	built := result.built(edges.Graph, s.superedges, edgeChanges)
+	if result.Target < summarize.Target(settings.Ratio, built.Nodes, built.Edges) {
+		built.Ratio = float64(result.Target) / float64(built.Nodes)
 	}
+	s.record.Built = built
 	return s, nil
 }
 
 // summarizeByDefault stages a graph's default summary, no larger than the default model can be trained on.
 func (k *Keeper) summarizeByDefault(ctx context.Context, edges store.Lists, edgeChanges float64) (*stagedSummary, error) {
-	most := k.Budget.MostSupernodes(estimate.Size{Nodes: edges.Order(), Edges: len(edges.Targets) / 2})
-	return k.summarize(ctx, edges, index.Settings{}, most, edgeChanges, k.Threads)
+	size := estimate.Size{Nodes: edges.Order(), Isolated: edges.Order() - edges.CountLinked(), Edges: len(edges.Targets) / 2}
+	return k.summarize(ctx, edges, index.Settings{}, k.Budget.MostSupernodes(size), edgeChanges, k.Threads)
 }
 
 // stageImported stages a partition that was computed elsewhere. Writes will keep it near its ratio.
 func (k *Keeper) stageImported(ctx context.Context, edges store.Lists, partition csr.Partition, edgeChanges float64) (*stagedSummary, error) {
-	packed, _ := edges.PackedIn(spill.From(ctx))
-	settings := index.Settings{Summarizer: index.Imported, Ratio: float64(partition.Count) / float64(packed.Order())}
-	s, err := k.stageSummary(ctx, edges.Graph, partition, index.Summary{Settings: settings}, k.Threads)
+	settings := index.Settings{Summarizer: index.Imported, Ratio: float64(partition.Count) / float64(partition.CountMembers())}
+	s, err := k.stageSummary(ctx, edges, partition, index.Summary{Settings: settings}, k.Threads)
 	if err != nil {
 		return nil, err
 	}
-	s.record.Built = built(packed, s.superedges, edgeChanges)
+	s.record.Built = summarized{}.built(edges.Graph, s.superedges, edgeChanges)
 	return s, nil
 }
 
-// built describes a new summary of g.
-func built(g, superedges *csr.Graph, edgeChanges float64) index.Built {
-	quality := summarize.Measure(g, superedges)
-	return index.Built{Edges: len(g.Targets) / 2, EdgeChanges: edgeChanges, KL: quality.KL, DescriptionLength: quality.DescriptionLength}
-}
-
-func (k *Keeper) stageSummary(ctx context.Context, g *csr.Graph, partition csr.Partition, like index.Summary, threads int) (*stagedSummary, error) {
+func (k *Keeper) stageSummary(ctx context.Context, g store.Lists, partition csr.Partition, like index.Summary, threads int) (*stagedSummary, error) {
 	stage, err := k.Graph.Stage(ctx)
 	if err != nil {
 		return nil, err
@@ -102,7 +102,7 @@ func (k *Keeper) stageSummary(ctx context.Context, g *csr.Graph, partition csr.P
 			stage.Close()
 		}
 	}()
-	s.record, s.superedges = index.BuildIn(spill.From(ctx), stage, g, partition, like, threads)
+	s.record, s.superedges = index.Build(spill.From(ctx), stage, g, partition, like, threads)
 	if err := stage.Flush(); err != nil {
 		return nil, err
 	}

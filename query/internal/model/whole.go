@@ -14,13 +14,14 @@ import (
 
 // A Whole is a model in memory with its graph, from which any vector can be restored without the database.
 type Whole struct {
-	IDs        []string // by number; empty for a vacant one
-	Nodes, Dim int
-	Settings   embed.Settings
-	Summary    index.Summary
-	Graph      *csr.Graph
-	Partition  csr.Partition
-	Restore    func(node uint32, vector []float32) embed.Outcome // adds to a zeroed vector; safe for concurrent use
+	IDs                []string // by number; empty for a vacant one
+	Nodes, Dim         int
+	Settings           embed.Settings
+	Summary            index.Summary
+	Device, GPUFailure string // as in embed.Trained
+	Graph              *csr.Graph
+	Partition          csr.Partition
+	Restore            func(node uint32, vector []float32) embed.Outcome // adds to a zeroed vector; safe for concurrent use
 }
 
 // keep makes Restore hold on to the area of the edges, if they are in its files, which are freed when that is garbage.
@@ -59,7 +60,7 @@ func (r *Reader) Whole(ctx context.Context) (whole *Whole, err error) {
 func (r *Reader) load(ctx context.Context) (_ *Whole, err error) {
 	defer spill.Catch(&err)
 	v, summary := r.View, r.Model.SummaryRecord(r.View)
-	if err := r.budget().Restoring(r.rule.Settings, estimate.Stored(v.Head()), int(summary.Order)); err != nil {
+	if err := r.budget().Restoring(r.rule.Settings, estimate.Stored(v.Head()).WithSummary(summary), int(summary.Order)); err != nil {
 		return nil, err
 	}
 	edges := v.LoadGraph(spill.With(ctx, r.area))
@@ -68,7 +69,7 @@ func (r *Reader) load(ctx context.Context) (_ *Whole, err error) {
 		Rows: dense.New(int(summary.Order), r.rule.Settings.Dim), Missing: make([]bool, summary.Order),
 	}
 	for node, supernode := range memory.Partition.Supernode {
-		if edges.Exists[node] && supernode == csr.None {
+		if edges.Len(uint32(node)) > 0 && supernode == csr.None {
 			v.Damaged("node number %d has no supernode", node)
 		}
 	}
@@ -83,8 +84,11 @@ func (r *Reader) load(ctx context.Context) (_ *Whole, err error) {
 	})
 	whole := &Whole{IDs: v.LoadIDs(ctx), Nodes: v.Head().Nodes, Dim: r.rule.Settings.Dim, Summary: *summary}
 	whole.Settings, whole.Graph, whole.Partition = r.Model.Settings, memory.Graph, memory.Partition
+	whole.Device, whole.GPUFailure = r.Model.Device, r.Model.GPUFailure
 	if r.Model.Settings.Inductive() || r.Model.Blend != nil {
 		memory.IDs, memory.NodeFeatures = whole.IDs, loadFeatures(ctx, v)
+	} else if r.rule.Perceptron != nil {
+		memory.NodeFeatures = featuresOfRowless(ctx, v, memory, edges.Exists)
 	}
 	if v.Err() != nil {
 		return nil, v.Err()
