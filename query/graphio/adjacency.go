@@ -37,7 +37,7 @@ func (in *input) readAdjacency() error {
 		switch {
 		case err != nil || len(table.Trimmed(row)) == 0:
 			return err
-		case slices.ContainsFunc(row, func(cell string) bool { return isAttributes(cell) || strings.HasPrefix(cell, "{'") }):
+		case slices.ContainsFunc(row, func(cell string) bool { return table.IsAttributes(cell) || strings.HasPrefix(cell, "{'") }):
 			return errors.New("edge attributes in an adjacency list; save the graph as an edge list")
 		}
 		if in.report.Records++; !twoKinds && in.report.Records <= watchedLists && listsItself(row) {

@@ -7,19 +7,21 @@ import (
 	"strings"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/arrays"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/source"
 )
 
 // readArrayFeatures reads a matrix with a row per node: dense, sparse, or an export's with its ids.
 func (in *input) readArrayFeatures() error {
-	switch a := in.archive; {
+	switch a := in.file.Arrays; {
 	case in.isSparse():
 		return in.readSparseFeatures()
-	case a != nil && in.Part == "" && len(a.names) == 2 && a.has("IDs.npy") && a.has("data.npy"):
-		ids, err := a.texts("IDs", limits.MaxMatrixSize)
+	case a != nil && in.file.Part == "" && len(a.Names) == 2 && a.Has("IDs.npy") && a.Has("data.npy"):
+		ids, err := arrays.Texts(a, "IDs", limits.MaxMatrixSize)
 		if err != nil {
 			return err
 		}
-		in.RowIDs, in.Part = ids, "data"
+		in.RowIDs, in.file.Part = ids, "data"
 	}
 	array, _, err := in.chosenArray("x")
 	if err != nil {
@@ -28,31 +30,44 @@ func (in *input) readArrayFeatures() error {
 	return in.readDenseFeatures(array)
 }
 
-// chosenArray opens an npy file, or the array in an npz file that Part names, or else its only one, or else the usual one.
-func (in *input) chosenArray(usual string) (array *npyArray, name string, err error) {
-	if in.archive == nil {
-		array, err = openNPY(in.bytes)
-		return array, in.Name, err
+func (in *input) isSparse() bool {
+	return in.file.Arrays != nil && in.file.Part == "" && arrays.IsSparse(in.file.Arrays)
+}
+
+func (in *input) openSparse() (*arrays.Sparse, error) {
+	m, err := arrays.OpenSparse(in.file.Arrays)
+	if err == nil {
+		in.describe("%s", m)
 	}
-	names := make([]string, len(in.archive.names))
-	for i, name := range in.archive.names {
+	return m, err
+}
+
+// chosenArray opens an npy file, or the array in an npz file that Part names, or else its only one, or else the usual one.
+func (in *input) chosenArray(usual string) (array *arrays.Array, name string, err error) {
+	if in.file.Arrays == nil {
+		array, err = arrays.Open(in.file.Bytes)
+		return array, in.file.Name, err
+	}
+	names := make([]string, len(in.file.Arrays.Names))
+	for i, name := range in.file.Arrays.Names {
 		names[i] = name[:len(name)-len(".npy")]
 	}
-	if in.Part = strings.TrimSuffix(in.Part, ".npy"); in.Part == "" && len(names) > 1 && slices.Contains(names, usual) {
-		in.Part = usual
+	in.file.Part = strings.TrimSuffix(in.file.Part, ".npy")
+	if in.file.Part == "" && len(names) > 1 && slices.Contains(names, usual) {
+		in.file.Part = usual
 	}
-	chosen, err := in.choosePart("arrays", names)
+	chosen, err := in.file.ChoosePart("arrays", names)
 	if err != nil {
 		return nil, "", err
-	} else if in.Part != "" {
-		return nil, "", fmt.Errorf("there is no array named %.60q in it", in.Part)
+	} else if in.file.Part != "" {
+		return nil, "", fmt.Errorf("there is no array named %.60q in it", in.file.Part)
 	}
 	if len(names) > 1 {
-		in.describe("%.40q among %s", names[chosen], quotedList(names))
+		in.describe("%.40q among %s", names[chosen], source.QuotedList(names))
 	}
-	member, err := in.archive.open(in.archive.names[chosen])
+	member, err := in.file.Arrays.Open(in.file.Arrays.Names[chosen])
 	if err == nil {
-		array, err = openNPY(member)
+		array, err = arrays.Open(member)
 	}
 	return array, names[chosen], err
 }
@@ -80,37 +95,37 @@ func (in *input) setRowFeatures(i int, features *featureRow) error {
 	return in.sink.SetFeatures(id, features.indices, features.values)
 }
 
-func (in *input) readDenseFeatures(a *npyArray) error {
-	if len(a.shape) == 1 {
-		a.shape = append(a.shape, 1)
+func (in *input) readDenseFeatures(a *arrays.Array) error {
+	if len(a.Shape) == 1 {
+		a.Shape = append(a.Shape, 1)
 	}
 	switch {
-	case a.number == nil:
-		return fmt.Errorf("the array's type %.40q is not a plain number; save it with astype('float32')", a.dtype)
-	case len(a.shape) != 2 || a.shape[1] < 1:
-		return fmt.Errorf("the array's shape is %v; features need a row a node and a column a feature", a.shape)
+	case a.Number == nil:
+		return fmt.Errorf("the array's type %.40q is not a plain number; save it with astype('float32')", a.Type)
+	case len(a.Shape) != 2 || a.Shape[1] < 1:
+		return fmt.Errorf("the array's shape is %v; features need a row a node and a column a feature", a.Shape)
 	}
 	in.describe("%s", a)
-	if err := in.startFeatureMatrix(a.shape[0], a.shape[1]); err != nil {
+	if err := in.startFeatureMatrix(a.Shape[0], a.Shape[1]); err != nil {
 		return err
 	}
-	rows := npyRows{npyArray: a}
+	rows := arrays.Rows{Array: a}
 	var features featureRow
-	for i := range a.shape[0] {
+	for i := range a.Shape[0] {
 		in.row = i + 1
-		if err := rows.advance(); err != nil {
+		if err := rows.Advance(); err != nil {
 			return err
 		}
 		features.reset()
-		for j := range a.shape[1] {
-			features.add(j, a.number(rows.at(j)))
+		for j := range a.Shape[1] {
+			features.add(j, a.Number(rows.At(j)))
 		}
 		if err := in.setRowFeatures(i, &features); err != nil {
 			return err
 		}
 	}
-	err := a.end()
-	if errors.Is(err, errAfterArray) {
+	err := a.End()
+	if errors.Is(err, arrays.ErrMoreData) {
 		in.note("%v; it was ignored", err)
 		return nil
 	}
@@ -122,10 +137,10 @@ func (in *input) readSparseFeatures() error {
 	if err != nil {
 		return err
 	}
-	if err := in.startFeatureMatrix(m.rows, m.columns); err != nil {
+	if err := in.startFeatureMatrix(m.Rows, m.Columns); err != nil {
 		return err
 	}
-	if err := checkIsolated(m.rows, m.stored); err != nil {
+	if err := arrays.CheckIsolated(m.Rows, m.Stored); err != nil {
 		return err
 	}
 	var features featureRow
@@ -139,13 +154,13 @@ func (in *input) readSparseFeatures() error {
 		}
 		return err
 	}
-	err = m.each(func(e matrixEntry) error {
-		err := finishRowsBefore(int(e.row))
-		features.add(int(e.column), e.value)
+	err = m.Each(func(e arrays.Entry) error {
+		err := finishRowsBefore(int(e.Row))
+		features.add(int(e.Column), e.Value)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return finishRowsBefore(m.rows)
+	return finishRowsBefore(m.Rows)
 }

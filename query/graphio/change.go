@@ -10,11 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/source"
 )
 
 // change is one line of a change stream, which is stored whole or not at all.
@@ -108,7 +106,7 @@ func (c signedLine) apply(tx *transaction) error {
 
 // scanChanges sends each change as soon as its line arrives, and stops at the first bad one.
 func scanChanges(ctx context.Context, r io.Reader, name string, changes chan<- change) error {
-	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(source.Decode(r))
 	lines.Buffer(make([]byte, 64<<10), limits.MaxLine)
 	lines.Split(anyLineEnding())
 	number := 1

@@ -44,7 +44,7 @@ func (in *input) readDocument() error {
 		return fmt.Errorf("the format %s says which are an edge's ends; leave out --source and --target", in.Format)
 	}
 	chosen := []string{in.Weight, in.TypeColumn, in.TimeColumn}
-	g, line, err := document.Read(in.bytes, parsers[in.Format], document.Settings{Skip: in.Skip, Keep: func(name string) bool {
+	g, line, err := document.Read(in.text, parsers[in.Format], document.Settings{Skip: in.Skip, Recoded: in.text.Recoded, Keep: func(name string) bool {
 		return among(strings.ToLower(name), weightAttributes+" "+typeAttributes+" "+timeAttributes) ||
 			slices.ContainsFunc(chosen, func(choice string) bool { return strings.EqualFold(choice, name) })
 	}})
@@ -103,7 +103,7 @@ func (in *input) addDocumentEdges(g *document.Graph, ids []string) error {
 
 func describeEdge(edge *query.TypedEdge, i int, weights, times edgeAttribute) (err error) {
 	if edge.Weight = 1; weights.at(i) != "" {
-		if edge.Weight, err = parseWeight(weights.at(i), '.'); err != nil {
+		if edge.Weight, err = table.ParseWeight(weights.at(i), '.'); err != nil {
 			return fmt.Errorf("%w; --weight none ignores %.40q", err, weights.name)
 		}
 	}

@@ -204,7 +204,7 @@ func (in *input) findEndColumns(t *table.Table, names []string, c *edgeColumns, 
 		}
 	}
 	switch {
-	case (c.target == absent || c.source == absent) && extension(in.Name) == "json" && t.Delimiter != 0:
+	case (c.target == absent || c.source == absent) && in.namedJSON() && t.Delimiter != 0:
 		return errors.New("not JSON, which starts with { or [; remove any comment or other text around it")
 	case c.target == absent || c.source == absent:
 		in.skipToFirstRow(t)
@@ -250,7 +250,7 @@ func (in *input) guessWeight(t *table.Table, c edgeColumns, rest []int) (int, er
 	switch numbers := slices.ContainsFunc(third.cells, table.IsNumber); {
 	case slices.ContainsFunc(t.Sample, func(row []string) bool { return !fits(t, row) }):
 		return absent, nil // the uneven row is the fault to report
-	case table.All(third.cells, isAttributes), numbers && in.preamble.konect:
+	case table.All(third.cells, table.IsAttributes), numbers && in.preamble.konect:
 		return third.column, nil
 	case table.All(target.cells, func(cell string) bool { return strings.Trim(cell, "<-=>") == "" }):
 		return ask("follows an arrow", reading{columnFlag(t, "--target", third.column) + " --weight none", "it is the edge's other end"})

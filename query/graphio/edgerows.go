@@ -53,7 +53,7 @@ func (r *edgeRows) add(row []string) error {
 	}
 	weight := 1.0
 	if r.columns.weight != absent {
-		if weight, err = parseWeight(table.Cell(row, r.columns.weight), r.mark); err != nil {
+		if weight, err = table.ParseWeight(table.Cell(row, r.columns.weight), r.mark); err != nil {
 			return fmt.Errorf("%w; --weight none ignores %s", err, columnName(r.table, r.columns.weight))
 		}
 	}

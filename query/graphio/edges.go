@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 
-	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -101,7 +99,7 @@ func (in *input) readEdgeTable() error {
 			if checked && !fits(t, row) || len(row) <= max(c.source, c.target) {
 				if counts != nil && counts.rows == 1 {
 					return fmt.Errorf("%s where other rows have %d; if they count the nodes and edges, use --skip %d, "+
-						"and if the file is an adjacency list, --format adjlist", fields(len(row)), t.Width, counts.line)
+						"and if the file is an adjacency list, --format adjlist", table.Fields(len(row)), t.Width, counts.line)
 				}
 				return in.unevenRow(t, row)
 			}
@@ -150,85 +148,12 @@ func (in *input) unevenRow(t *table.Table, row []string) error {
 	}
 	switch lists := "if the file is an adjacency list use " + in.adjacencyFlags(t); {
 	case t.Names != nil:
-		return fmt.Errorf("%s where the header has %d; quote a field that holds the delimiter, or set --delimiter", fields(n), t.Width)
+		return fmt.Errorf("%s where the header has %d; quote a field that holds the delimiter, or set --delimiter", table.Fields(n), t.Width)
 	case n < 2:
-		return fmt.Errorf("%s, but an edge needs two; %s, and if this is a title, --skip", fields(n), lists)
+		return fmt.Errorf("%s, but an edge needs two; %s, and if this is a title, --skip", table.Fields(n), lists)
 	case len(lengths) > 2 || lengths[1]:
-		return fmt.Errorf("%s where other rows have %d; %s", fields(n), t.Width, lists)
+		return fmt.Errorf("%s where other rows have %d; %s", table.Fields(n), t.Width, lists)
 	default:
-		return fmt.Errorf("%s where other rows have %d; %s, or take just the first two fields with --weight none", fields(n), t.Width, lists)
+		return fmt.Errorf("%s where other rows have %d; %s, or take just the first two fields with --weight none", table.Fields(n), t.Width, lists)
 	}
-}
-
-func fields(n int) string {
-	if n == 1 {
-		return "1 field"
-	}
-	return fmt.Sprintf("%d fields", n)
-}
-
-// parseWeight reads a number, or the weight in networkx's attributes.
-func parseWeight(cell string, decimal table.Decimal) (float64, error) {
-	if isAttributes(cell) {
-		cell, decimal = attributeWeight(cell), '.'
-	}
-	if cell == "" {
-		return 0, errors.New("the weight is missing")
-	}
-	weight, err := decimal.Parse(cell)
-	switch {
-	case err != nil:
-		return 0, fmt.Errorf("weight %w", err)
-	case math.IsNaN(weight) || math.IsInf(weight, 0):
-		return 0, fmt.Errorf("%w: weight %.40s is not finite", limits.ErrInvalid, cell)
-	case weight < 0:
-		return 0, fmt.Errorf("%w: weight %.40s is negative", limits.ErrInvalid, cell)
-	case weight == 0 && underflows(cell):
-		return 0, fmt.Errorf("%w: weight %.40s is too small to hold", limits.ErrInvalid, cell)
-	case weight == 0:
-		return 0, nil
-	}
-	return weight, limits.Weight(weight)
-}
-
-// underflows reports whether a number that parsed as zero is written as another.
-func underflows(cell string) bool {
-	digits, _, _ := strings.Cut(strings.ToLower(cell), "e")
-	return strings.ContainsAny(digits, "123456789")
-}
-
-func isAttributes(cell string) bool {
-	return len(cell) >= 2 && cell[0] == '{' && cell[len(cell)-1] == '}'
-}
-
-// attributeWeight returns the text of the outermost "weight" in a Python dict, or "1".
-func attributeWeight(dict string) string {
-	depth, start := 0, 1
-	var quote byte
-	for i := 0; i < len(dict); i++ {
-		switch c := dict[i]; {
-		case quote != 0 && c == '\\':
-			i++
-		case quote != 0:
-			if c == quote {
-				quote = 0
-			}
-		case c == '\'' || c == '"':
-			quote = c
-		case c == '{' || c == '[' || c == '(':
-			depth++
-		case depth == 1 && (c == ',' || c == '}'):
-			key, value, _ := strings.Cut(dict[start:i], ":")
-			if strings.EqualFold(strings.Trim(key, ` '"`), "weight") {
-				if _, inner, wrapped := strings.Cut(value, "("); wrapped { // np.float64(2.5)
-					value = inner
-				}
-				return strings.Trim(value, ` '")`)
-			}
-			start = i + 1
-		case c == '}' || c == ']' || c == ')':
-			depth--
-		}
-	}
-	return "1"
 }

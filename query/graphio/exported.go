@@ -14,10 +14,8 @@ import (
 // This file recognizes the text that this package writes by its first line. Such a file is read
 // without the guesses that other files need, since odd ids would mislead them.
 
-const edgeListHeader = "# source target weight" // a comment to networkx
-
-// text opens delimited text.
-func (in *input) text(layout table.Layout) (*table.Table, error) {
+// delimited opens delimited text.
+func (in *input) delimited(layout table.Layout) (*table.Table, error) {
 	if in.isExportedEdgeList() {
 		names := table.Words(in.firstLine(""))[1:]
 		t := table.Spaced(in.lines, false)

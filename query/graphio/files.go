@@ -10,10 +10,8 @@ import (
 	"strings"
 
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/source"
 )
-
-// partMark stands between a path and the name of a part of that file.
-const partMark = "#"
 
 // Files are the paths of the files that together make up a graph. A path such as book.xlsx#Edges,
 // which names no file itself, sets [Options.Part] for the file before the #.
@@ -54,9 +52,9 @@ func (f Files) Paths() []string {
 
 // splitPart cuts a path at the last # that has the path of a file before it.
 func splitPart(path string) (file, part string) {
-	for end := len(path); end > 0 && strings.Contains(path, partMark); end = strings.LastIndex(path[:end], partMark) {
+	for end := len(path); end > 0 && strings.Contains(path, source.PartMark); end = strings.LastIndex(path[:end], source.PartMark) {
 		if info, err := os.Stat(path[:end]); err == nil && (end == len(path) || !info.IsDir()) {
-			return path[:end], strings.TrimPrefix(path[end:], partMark)
+			return path[:end], strings.TrimPrefix(path[end:], source.PartMark)
 		}
 	}
 	return path, ""

@@ -2,9 +2,10 @@ package graphio
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/gelsumm/gelsumm/query/graphio/internal/source"
 )
 
 // Format names a file format.
@@ -24,6 +25,8 @@ const (
 	NPZ            Format = "npz" // the arrays IDs and data
 	Word2Vec       Format = "word2vec"
 	Word2VecBinary Format = "word2vec-binary"
+	Matrix         Format = "matrix" // delimited text with a weight in each cell, for the edge from its row to its column
+	XLSX           Format = "xlsx"   // an Excel workbook, which is only read
 
 	GraphML  Format = "graphml"
 	GEXF     Format = "gexf"
@@ -57,7 +60,8 @@ func outputFormat(what, name string, format, plain Format, formats []Format) (Fo
 	if format != "" {
 		return format, checkFormat(what, format, formats)
 	}
-	if format = byExtension(name); extension(name) == "txt" || extension(name) == "" {
+	format = byExtension(name)
+	if source.Extension(name) == "txt" || source.Extension(name) == "" {
 		format = plain
 	}
 	if !slices.Contains(formats, format) {
@@ -73,12 +77,8 @@ func checkFormat(what string, format Format, formats []Format) error {
 	return nil
 }
 
-func extension(name string) string {
-	return strings.TrimPrefix(filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")), ".")
-}
-
 func byExtension(name string) Format {
-	switch ext := extension(name); ext {
+	switch ext := source.Extension(name); ext {
 	case "edges", "edg", "el":
 		return EdgeList
 	case "adj":

@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/source"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 // ReadIDs reads node ids, one a line. It trims each line and skips those that are blank.
 func ReadIDs(r io.Reader) ([]string, error) {
 	var ids []string
-	err := table.NewLines(r).Each("", func(id string) error {
+	err := table.NewLines(source.Decode(r)).Each("", func(id string) error {
 		ids = append(ids, strings.Clone(id))
 		return nil
 	})
@@ -26,7 +27,7 @@ func ReadIDs(r io.Reader) ([]string, error) {
 // ReadBaskets reads a basket from each line, with tabs between its ids. A blank line gives an empty one.
 func ReadBaskets(r io.Reader) ([][]query.BasketItem, error) {
 	var baskets [][]query.BasketItem
-	for lines := table.NewLines(r); ; {
+	for lines := table.NewLines(source.Decode(r)); ; {
 		line, err := lines.Next()
 		if errors.Is(err, io.EOF) {
 			return baskets, nil

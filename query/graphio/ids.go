@@ -9,8 +9,6 @@ import (
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
-const byteOrderMark = "\ufeff"
-
 // appendID appends a node id as a text format spells it.
 func appendID(text []byte, format Format, id string) ([]byte, error) {
 	return appendText(text, format, "id", id)
@@ -35,7 +33,7 @@ func appendText(text []byte, format Format, what, id string) ([]byte, error) {
 		}
 		obstacle = "a tab, a line break, a zero byte or a leading quote"
 	case EdgeList:
-		if strings.ContainsFunc(id, isSeparator) || strings.ContainsAny(id, "#\x00") || strings.IndexAny(id, `"%`+byteOrderMark) == 0 {
+		if strings.ContainsFunc(id, isSeparator) || strings.ContainsAny(id, "#\x00") || strings.IndexAny(id, `"%`+table.ZeroWidthSpace) == 0 {
 			obstacle = "a space, a comment mark, a zero byte, or a leading quote or byte-order mark"
 		}
 	default:
@@ -75,7 +73,7 @@ func appendCell(text []byte, id, specials string) []byte {
 		id = "'" + id
 	}
 	if strings.ContainsAny(id, specials) || needsQuotes(id) {
-		return appendQuoted(text, id)
+		return table.AppendQuoted(text, id)
 	}
 	return append(text, id...)
 }
@@ -92,11 +90,7 @@ func needsApostrophe(id string) bool {
 
 // needsQuotes reports whether a reader would trim a bare id, or take it for a comment.
 func needsQuotes(id string) bool {
-	return strings.TrimSpace(id) != id || strings.IndexAny(id, table.DefaultMarks+byteOrderMark) == 0
-}
-
-func appendQuoted(text []byte, id string) []byte {
-	return append(text, `"`+strings.ReplaceAll(id, `"`, `""`)+`"`...)
+	return strings.TrimSpace(id) != id || strings.IndexAny(id, table.DefaultMarks+table.ZeroWidthSpace) == 0
 }
 
 // fitsTSV reports whether an id stays one field for readers with and without quoting.

@@ -15,11 +15,8 @@ import (
 
 // again opens the file once more from its start, or returns nil if that cannot be done.
 func (in *input) again() *input {
-	second := &input{Options: in.given, given: in.given, ctx: in.ctx}
-	switch {
-	case in.folder != nil && in.folder.path != "":
-		second.Format, second.folder = Parquet, &folder{path: in.folder.path, names: in.folder.names}
-	case in.original == nil, second.open(io.NewSectionReader(in.original, 0, in.original.Size())) != nil:
+	second := &input{Options: in.given, given: in.given, ctx: in.ctx, file: in.file.Reopen()}
+	if second.file == nil || second.recognize() != nil {
 		return nil
 	}
 	return second
@@ -53,7 +50,7 @@ func (in *input) findLateValues(t *table.Table, layout table.Layout, optional []
 	blank := slices.DeleteFunc(t.Columns(), func(i int) bool {
 		return t.Late[i] != "" || slices.ContainsFunc(t.Sample, func(row []string) bool { return table.Cell(row, i) != "" })
 	})
-	if in.original == nil && (in.folder == nil || in.folder.path == "") {
+	if !in.file.CanReopen() {
 		in.watchLateValues(t, blank, optional)
 		return
 	}
@@ -64,7 +61,7 @@ func (in *input) findLateValues(t *table.Table, layout table.Layout, optional []
 	if second == nil {
 		return
 	}
-	defer second.folder.close()
+	defer second.file.Close()
 	rest, err := second.openTable(layout, optional)
 	if err != nil || !slices.Equal(rest.Names, t.Names) {
 		return

@@ -6,11 +6,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gelsumm/gelsumm/query/graphio/internal/arrays"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
-
-// Matrix is delimited text with a weight in each cell, for the edge from the cell's row to its column.
-const Matrix Format = "matrix"
 
 // matrixTable reads a matrix as NumPy, pandas, R and Gephi write it. A zero or an empty cell is no edge.
 // Rows and columns without names are numbered from 0, or rows are named as the columns are.
@@ -21,7 +19,7 @@ type matrixTable struct {
 	targets []string // by column, from first
 	mark    table.Decimal
 
-	asymmetry asymmetry
+	asymmetry arrays.Asymmetry
 	twoSets   bool // some row is not named as its column is
 }
 
@@ -59,7 +57,7 @@ func (in *input) readMatrixTable(t *table.Table) error {
 func (m *matrixTable) addRow(row []string) (err error) {
 	t := m.table
 	if len(table.Trimmed(row)) > t.Width || len(row) < t.Width {
-		return fmt.Errorf("%s where the matrix has %d", fields(len(row)), t.Width)
+		return fmt.Errorf("%s where the matrix has %d", table.Fields(len(row)), t.Width)
 	}
 	source := strconv.Itoa(m.report.Records)
 	if m.first > 0 {
@@ -77,11 +75,11 @@ func (m *matrixTable) addRow(row []string) (err error) {
 		}
 		weight := 1.0
 		if m.Weight != "none" {
-			if weight, err = parseWeight(row[i], m.mark); err != nil {
+			if weight, err = table.ParseWeight(row[i], m.mark); err != nil {
 				return fmt.Errorf("%s: %w; --weight none ignores the values", columnName(t, i), err)
 			}
 		}
-		m.asymmetry.add(uint32(m.report.Records-1), uint32(i-m.first), weight)
+		m.asymmetry.Add(uint32(m.report.Records-1), uint32(i-m.first), weight)
 		err = m.sink.AddEdge(source, m.targets[i-m.first], weight)
 	}
 	return err
@@ -132,4 +130,10 @@ func (in *input) checkNotMatrix(t *table.Table) error {
 		r.flags += " --kinds row,column"
 	}
 	return in.ask(t, "this looks like a matrix, not a list of edges", r)
+}
+
+func (in *input) noteAsymmetry(a arrays.Asymmetry) {
+	if a != 0 && len(in.Kinds) == 0 && !in.Directed && !in.Undirected {
+		in.note("the matrix is not symmetric; --directed keeps the direction from row to column")
+	}
 }

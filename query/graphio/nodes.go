@@ -123,7 +123,7 @@ func (in *input) readNodeRows(t *table.Table, wanted want) error {
 	var last string
 	err = t.Each(func(row []string) error {
 		if len(table.Trimmed(row)) > t.Width || len(row) < t.Width && (t.Names == nil || len(c.features) > 0) {
-			return fmt.Errorf("%s where the table has %d; quote a field that holds the delimiter, and give each label a row", fields(len(row)), t.Width)
+			return fmt.Errorf("%s where the table has %d; quote a field that holds the delimiter, and give each label a row", table.Fields(len(row)), t.Width)
 		}
 		if wanted == wantFeatures && c.id != absent && in.ID == "" {
 			if err := early.checkID(row, c.id); err != nil {

@@ -51,7 +51,7 @@ func (in *input) readPartition(place func(id, supernode string) error) error {
 	in.describe("supernode %s", columnName(t, supernode))
 	return t.Each(func(row []string) error {
 		if len(table.Trimmed(row)) > t.Width {
-			return fmt.Errorf("%s where the table has %d; quote a field that holds the delimiter", fields(len(row)), t.Width)
+			return fmt.Errorf("%s where the table has %d; quote a field that holds the delimiter", table.Fields(len(row)), t.Width)
 		}
 		in.report.Records++
 		node, nodeErr := idCell(t, row, id)

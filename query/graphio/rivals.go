@@ -40,7 +40,7 @@ func newEndsCheck(t *table.Table, c edgeColumns) *endsCheck {
 			e.columns = append(e.columns, e.taken.source)
 		case column == c.target:
 			e.columns = append(e.columns, e.taken.target)
-		case len(p.cells) > 0 && !strings.HasPrefix(p.cells[0], table.ListMark) && !isAttributes(p.cells[0]):
+		case len(p.cells) > 0 && !strings.HasPrefix(p.cells[0], table.ListMark) && !table.IsAttributes(p.cells[0]):
 			e.columns = append(e.columns, p)
 		}
 	}

@@ -21,7 +21,7 @@ func (o Options) listSeparator() (separator byte, known bool) {
 func splitList(cell string, separator byte) []string {
 	items := table.Items(cell)
 	if !strings.HasPrefix(cell, table.ListMark) {
-		bracketed := strings.HasPrefix(cell, "[") && strings.HasSuffix(cell, "]") || isAttributes(cell)
+		bracketed := strings.HasPrefix(cell, "[") && strings.HasSuffix(cell, "]") || table.IsAttributes(cell)
 		if bracketed {
 			cell = cell[1 : len(cell)-1]
 		}

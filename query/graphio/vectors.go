@@ -3,15 +3,15 @@ package graphio
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"iter"
-	"math"
 	"runtime"
+	"strings"
 
 	"github.com/gelsumm/gelsumm/internal/floattext"
 	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/arrays"
 )
 
 // Vectors are the vectors to write, in a stable order. All may reuse its slice between steps.
@@ -157,7 +157,7 @@ func appendVector(text []byte, format Format, id string, vector []float32) ([]by
 	text, err := appendID(text, format, id)
 	switch format {
 	case Word2VecBinary:
-		text = appendFloats(append(text, ' '), vector)
+		text = arrays.AppendFloats(append(text, ' '), vector)
 	case JSONLines:
 		text = append(text, `,"vector":`...)
 		start := len(text)
@@ -172,9 +172,19 @@ func appendVector(text []byte, format Format, id string, vector []float32) ([]by
 	return append(text, '\n'), err
 }
 
-func appendFloats(data []byte, vector []float32) []byte {
-	for _, x := range vector {
-		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(x))
+func writeNPZ(ctx context.Context, w io.Writer, vectors Vectors) error {
+	writer, err := arrays.NewNPZWriter(w, vectors.Len(), vectors.Dim())
+	if err != nil {
+		return err
 	}
-	return data
+	err = eachVector(ctx, vectors, func(id string, vector []float32) error {
+		if strings.HasSuffix(id, "\x00") {
+			return cannotHold(NPZ, id, "a zero byte at its end")
+		}
+		return writer.Add(id, vector)
+	})
+	if err != nil {
+		return err
+	}
+	return writer.Close()
 }

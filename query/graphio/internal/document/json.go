@@ -105,7 +105,7 @@ func (s jsonStream) explain(err error) error {
 // ListAsLines turns a JSON list into JSON Lines, an item a line. An item such as networkx's
 // ["a", "b", {"weight": 2}] becomes an object with a source and a target.
 func ListAsLines(r io.Reader) io.Reader {
-	s := newJSONStream(newText(r))
+	s := newJSONStream(&text{source: r})
 	var pending []byte
 	_, err := s.token() // the bracket
 	return readerFunc(func(p []byte) (int, error) {

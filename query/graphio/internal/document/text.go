@@ -2,13 +2,9 @@ package document
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
@@ -19,13 +15,14 @@ type Parser func(*Graph) error
 
 // Settings say how to read a document.
 type Settings struct {
-	Skip int                    // lines to pass over at the start
-	Keep func(name string) bool // whether to hold the values of this attribute of edges
+	Skip    int                    // lines to pass over at the start
+	Recoded bool                   // the text has been made UTF-8, whatever it declares
+	Keep    func(name string) bool // whether to hold the values of this attribute of edges
 }
 
-// Read parses UTF-8, or UTF-16 with a byte-order mark. With an error it returns the line at fault, or 0.
+// Read parses UTF-8, or XML in the encoding that it declares. With an error it returns the line at fault, or 0.
 func Read(r io.Reader, parse Parser, settings Settings) (g *Graph, line int, err error) {
-	t := newText(r)
+	t := &text{source: r, recoded: settings.Recoded}
 	g = &Graph{EdgeValues: map[string][]string{}, keep: settings.Keep, kept: map[string]bool{}, positions: map[string]uint32{}, text: t}
 	if err := t.skipLines(settings.Skip); err != nil {
 		return nil, 0, err
@@ -40,7 +37,7 @@ func Read(r io.Reader, parse Parser, settings Settings) (g *Graph, line int, err
 // text is a document's bytes. It keeps a parser from gathering a token of any length.
 type text struct {
 	source     io.Reader
-	marked     bool       // it began with a byte-order mark
+	recoded    bool       // see Settings
 	read       int64      // bytes so far
 	tokenStart int64      // what read was when the parser last finished a token
 	skipped    int        // lines
@@ -48,13 +45,6 @@ type text struct {
 }
 
 var errLongToken = fmt.Errorf("a tag, a value or a record is longer than the limit of %d bytes", limits.MaxLine)
-
-func newText(r io.Reader) *text {
-	raw := bufio.NewReader(r)
-	start, _ := raw.Peek(2) // an error comes again on reading
-	marked := bytes.Equal(start, []byte("\xef\xbb")) || bytes.Equal(start, []byte("\xff\xfe")) || bytes.Equal(start, []byte("\xfe\xff"))
-	return &text{source: transform.NewReader(raw, unicode.BOMOverride(transform.Nop)), marked: marked}
-}
 
 func (t *text) Read(p []byte) (int, error) {
 	if t.read-t.tokenStart > limits.MaxLine {

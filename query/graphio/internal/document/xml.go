@@ -37,7 +37,7 @@ func (e element) get(name string) string {
 func walkXML(g *Graph, root string, visit func(*xmlWalker, element) error) error {
 	w := &xmlWalker{Graph: g, decoder: xml.NewDecoder(g.text)}
 	w.decoder.CharsetReader = func(label string, r io.Reader) (io.Reader, error) {
-		if g.text.marked || strings.HasPrefix(strings.ToLower(label), "utf") { // it is UTF-8 by now
+		if g.text.recoded || strings.HasPrefix(strings.ToLower(label), "utf") { // it is UTF-8 by now
 			return r, nil
 		}
 		encoding, err := htmlindex.Get(label)

@@ -10,8 +10,8 @@ import (
 )
 
 // Lookalike returns an error that names METIS or LGL, which would pass for a list of edges, or nil.
-func Lookalike(head []byte, extension string) error {
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(Text(head))
+func Lookalike(head string, extension string) error {
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(head)
 	lines, whole := strings.Split(strings.TrimSuffix(text, "\n"), "\n"), len(head) < HeadSize
 	if !whole {
 		lines = lines[:len(lines)-1]
@@ -120,9 +120,8 @@ const wideRow = 8
 var startsWithWideRow = regexp.MustCompile(`\A\s*\[\s*\[(?:\s*[-+.\deE]+\s*,){` + strconv.Itoa(wideRow) + `}`)
 
 // Grid returns an error for a JSON list of lists of numbers that may be a matrix, or sources above targets.
-func Grid(head []byte) error {
+func Grid(text string) error {
 	var rows [][]float64
-	text := Text(head)
 	if startsWithWideRow.MatchString(text) ||
 		json.Unmarshal([]byte(text), &rows) == nil && len(rows) > 1 && len(rows[0]) > 2 && (len(rows) == 2 || len(rows) == len(rows[0])) {
 		return errors.New("the lists may be the rows of a matrix, or sources above targets; save a list of pairs, or if each list is an edge, name its ends with --source and --target")

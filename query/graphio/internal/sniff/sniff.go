@@ -9,12 +9,15 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/arrays"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
-// HeadSize is how much of a file is looked at.
-const HeadSize = 64 << 10
+// How much of a file is looked at.
+const (
+	HeadSize       = 64 << 10
+	BinaryHeadSize = 512
+)
 
 const (
 	hashComments = `\A(?:\s|#[^\r\n]*[\r\n])*`
@@ -62,8 +65,7 @@ var byExtension = map[string]string{
 // Format returns graphml, gexf, gml, pajek, dot, sif, nquads or json, or nothing for any other text,
 // or an error that names a format which is not read. If the caller has been told of columns, a file
 // that could be a table is left as one.
-func Format(head []byte, extension string, columns bool) (string, error) {
-	text := Text(head)
+func Format(text string, extension string, columns bool) (string, error) {
 	if match := xmlRoot.FindStringSubmatch(text); match[2] == "graphml" || match[2] == "gexf" {
 		return match[2], nil
 	} else if match[2] != "" && (match[1] != "" || slices.Contains([]string{"html", "svg", "RDF", "graph", "gxl"}, match[2])) {
@@ -95,16 +97,47 @@ func Format(head []byte, extension string, columns bool) (string, error) {
 	return format, nil
 }
 
+// LineFormat returns mtx or jsonl, or nothing for any other lines, or an error that names a format which is not read.
+func LineFormat(text string) (string, error) {
+	first := strings.ToLower(table.FirstLine(text, table.DefaultMarks))
+	switch {
+	case arrays.IsMatrixMarket(table.FirstLine(text, "")):
+		return "mtx", nil
+	case isDIMACSProblem(table.FirstLine(text, "c")):
+		return "", errors.New("a DIMACS file; remove its c and p lines, and read the rest with --source 2 --target 3")
+	case strings.HasPrefix(first, "version https://git-lfs"):
+		return "", errors.New("a Git LFS pointer, not the data; fetch the file with git lfs pull")
+	case strings.HasPrefix(strings.ReplaceAll(first, " ", ""), `{"`), first == "{", first == "[", strings.HasPrefix(first, "[{"),
+		strings.HasPrefix(first, "[") && strings.HasSuffix(first, "]") && strings.Count(first, "[") == 1 && strings.Contains(first, ","):
+		return "jsonl", nil
+	}
+	return "", nil
+}
+
+func isDIMACSProblem(line string) bool {
+	words := strings.SplitN(line, " ", 5)
+	return len(words) == 4 && words[0] == "p" && slices.Contains([]string{"sp", "edge", "col", "max", "min"}, words[1]) && table.All(words[2:], table.IsInteger)
+}
+
 // Binary returns an error that names a binary format which is not read, or nil.
 func Binary(head []byte, extension string) error {
 	const tarMagicAt = 257
-	switch text := string(head[:min(len(head), 512)]); {
+	text := string(head)
+	starts := func(magic string) bool { return strings.HasPrefix(text, magic) }
+	switch {
+	case starts("\xfd7zXZ"), starts("7z\xbc\xaf"), starts("Rar!\x1a"), starts("\x04\x22\x4d\x18"):
+		return errors.New("compressed with xz, 7z, RAR or LZ4, and only gzip, bzip2, zstd and zip are read; decompress it into standard input")
+	case starts("\xd0\xcf\x11\xe0"):
+		return errors.New("an xls spreadsheet, or one with a password; save it as xlsx without one, or as CSV")
+	case starts("ARROW1\x00"):
+		return errors.New("an Arrow or Feather file; save it as Parquet")
+	case starts("PAR1"), starts("\x93NUMPY"): // these are read, whatever their names suggest
 	case len(text) > tarMagicAt && strings.HasPrefix(text[tarMagicAt:], "ustar") && strings.Contains(text, "\x00"),
 		(extension == "tar" || extension == "tgz") && strings.Contains(text, "\x00\x00"):
 		return errors.New("a tar archive; unpack it, or send one of its files to standard input with tar -xOf ARCHIVE FILE")
-	case strings.HasPrefix(text, "MATLAB ") && strings.Contains(text, "MAT-file"), extension == "mat" && strings.Contains(text, "\x00\x00"):
+	case starts("MATLAB ") && strings.Contains(text, "MAT-file"), extension == "mat" && strings.Contains(text, "\x00\x00"):
 		return errors.New("a MATLAB file; load it with scipy.io.loadmat, and save the matrix as Matrix Market with scipy.io.mmwrite")
-	case strings.HasPrefix(text, "\x89HDF\r\n"):
+	case starts("\x89HDF\r\n"):
 		return notRead("HDF5")
 	case len(text) > 1 && text[0] == 0x80 && text[1] >= 2 && text[1] <= 5:
 		return notRead("Python's pickle")
@@ -114,12 +147,6 @@ func Binary(head []byte, extension string) error {
 
 func notRead(format string) error {
 	return fmt.Errorf("the file is in %s format, which is not read; save the graph as GraphML or an edge list", format)
-}
-
-// Text decodes the start of a file.
-func Text(head []byte) string {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), head) // a fault comes again on reading
-	return string(text)
 }
 
 // IsJSONList reports whether a JSON text is a list.

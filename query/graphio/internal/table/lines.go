@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
 )
@@ -27,9 +25,9 @@ type Lines struct {
 	err     error  // what follows text
 }
 
-// NewLines reads UTF-8, or UTF-16 with a byte-order mark.
+// NewLines reads UTF-8.
 func NewLines(r io.Reader) *Lines {
-	return &Lines{source: transform.NewReader(r, unicode.BOMOverride(transform.Nop))}
+	return &Lines{source: r}
 }
 
 // Next returns a line without its ending, or io.EOF.
@@ -62,7 +60,8 @@ func (l *Lines) Each(marks string, use func(line string) error) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if line = strings.TrimSpace(line); line != "" && strings.IndexByte(marks, line[0]) < 0 {
+		line = strings.TrimSpace(line)
+		if isData(line, marks) {
 			err = use(line)
 		}
 		if err != nil {
@@ -108,3 +107,28 @@ func (l *Lines) fill() {
 		}
 	}
 }
+
+// Ahead returns the lines that Peek would give, each with its line feed.
+func (l *Lines) Ahead() string { return l.Peek().text }
+
+// DataLines gives the lines of a text that [Lines.Each] would give.
+func DataLines(text, marks string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for line := range strings.Lines(text) {
+			line = strings.TrimSpace(line)
+			if isData(line, marks) && !yield(line) {
+				return
+			}
+		}
+	}
+}
+
+// FirstLine returns the first of [DataLines], or "".
+func FirstLine(text, marks string) string {
+	for line := range DataLines(text, marks) {
+		return line
+	}
+	return ""
+}
+
+func isData(line, marks string) bool { return line != "" && strings.IndexByte(marks, line[0]) < 0 }

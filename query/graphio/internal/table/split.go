@@ -17,6 +17,9 @@ const (
 	Colons    = 0x80 // "::", as MovieLens has
 )
 
+// ZeroWidthSpace is dropped before an unquoted field, like other space. It is left where files were joined end to end.
+const ZeroWidthSpace = "\ufeff"
+
 // Splitter cuts lines into fields. Quotes work as in CSV, and space around a field is dropped.
 // Unlike encoding/csv it splits on runs of spaces, and allocates nothing for a plain row.
 type Splitter struct {
@@ -154,8 +157,7 @@ func trim(field string) string {
 	if field != "" && field[0] < utf8.RuneSelf && field[len(field)-1] > ' ' && field[len(field)-1] < utf8.RuneSelf {
 		return field
 	}
-	// Files joined end to end have byte-order marks inside.
-	return strings.TrimSpace(strings.TrimPrefix(field, "\ufeff"))
+	return strings.TrimSpace(strings.TrimPrefix(field, ZeroWidthSpace))
 }
 
 // Trimmed returns row without the empty fields at its end.
@@ -164,4 +166,9 @@ func Trimmed(row []string) []string {
 		row = row[:len(row)-1]
 	}
 	return row
+}
+
+// AppendQuoted appends a field between quotes.
+func AppendQuoted(text []byte, field string) []byte {
+	return append(text, `"`+strings.ReplaceAll(field, `"`, `""`)+`"`...)
 }

@@ -4,6 +4,7 @@ package table
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -113,4 +114,12 @@ func commonest(numbers []int) (number, count int) {
 		}
 	}
 	return number, count
+}
+
+// Fields spells a number of fields.
+func Fields(n int) string {
+	if n == 1 {
+		return "1 field"
+	}
+	return fmt.Sprintf("%d fields", n)
 }

@@ -1,4 +1,4 @@
-package graphio
+package arrays
 
 import (
 	"cmp"
@@ -9,47 +9,48 @@ import (
 	"strconv"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/source"
 )
 
-// sparseMatrix is what scipy.sparse.save_npz writes, in the layout csr, csc or coo.
-type sparseMatrix struct {
+// Sparse is what scipy.sparse.save_npz writes, in the layout csr, csc or coo.
+type Sparse struct {
 	layout        string
-	rows, columns int
-	stored        int
+	Rows, Columns int
+	Stored        int // entries
 	// major holds the row of each entry (coo), or where each row (csr) or column (csc) starts.
 	// minor holds each entry's other index.
-	major, minor, data *npyArray
+	major, minor, data *Array
 }
 
-type matrixEntry struct {
-	row, column uint32
-	value       float64
+// An Entry is a number in a matrix. Rows and columns count from 0.
+type Entry struct {
+	Row, Column uint32
+	Value       float64
 }
 
 var errSparseDamaged = errors.New("the sparse matrix is damaged")
 
-func (in *input) isSparse() bool {
-	return in.archive != nil && in.Part == "" && in.archive.has("shape.npy") && in.archive.has("data.npy")
-}
+// IsSparse reports whether an npz file holds a SciPy matrix.
+func IsSparse(a *source.Archive) bool { return a.Has("shape.npy") && a.Has("data.npy") }
 
-// array opens a member of an npz file.
-func (a *archive) array(name string) (*npyArray, error) {
-	member, err := a.open(name + ".npy")
+// OpenMember opens an array of an npz file.
+func OpenMember(a *source.Archive, name string) (*Array, error) {
+	member, err := a.Open(name + ".npy")
 	if err != nil {
 		return nil, err
 	}
-	return openNPY(member)
+	return Open(member)
 }
 
-// texts spells the elements of a list of at most so many, or of a single value.
-func (a *archive) texts(name string, most int) (texts []string, err error) {
-	array, err := a.array(name)
+// Texts spells the elements of a list of at most so many, or of a single value.
+func Texts(a *source.Archive, name string, most int) (texts []string, err error) {
+	array, err := OpenMember(a, name)
 	if err != nil {
 		return nil, err
 	}
-	length := append(array.shape, 1)[0]
-	if len(array.shape) > 1 || length > most {
-		return nil, fmt.Errorf("the array %q has the shape %v, and not at most %d values in a row", name, array.shape, most)
+	length := append(array.Shape, 1)[0]
+	if len(array.Shape) > 1 || length > most {
+		return nil, fmt.Errorf("the array %q has the shape %v, and not at most %d values in a row", name, array.Shape, most)
 	}
 	for range length {
 		element, err := array.next()
@@ -58,62 +59,65 @@ func (a *archive) texts(name string, most int) (texts []string, err error) {
 		}
 		texts = append(texts, array.text(element))
 	}
-	return texts, array.end()
+	return texts, array.End()
 }
 
-func (in *input) openSparse() (*sparseMatrix, error) {
-	a := in.archive
-	if !a.has("format.npy") {
+// OpenSparse reads the headers of a SciPy matrix.
+func OpenSparse(a *source.Archive) (*Sparse, error) {
+	if !a.Has("format.npy") {
 		return nil, errors.New("the arrays do not say whether they run by rows or by columns; save the matrix with scipy.sparse.save_npz")
 	}
-	layout, layoutErr := a.texts("format", 1)
-	shape, shapeErr := a.texts("shape", 2)
+	layout, layoutErr := Texts(a, "format", 1)
+	shape, shapeErr := Texts(a, "shape", 2)
 	if err := cmp.Or(layoutErr, shapeErr); err != nil {
 		return nil, err
 	} else if len(layout) != 1 || len(shape) != 2 {
 		return nil, errors.New("the sparse array does not have two dimensions")
 	}
-	m := &sparseMatrix{layout: layout[0]}
+	m := &Sparse{layout: layout[0]}
 	rows, rowsErr := strconv.ParseUint(shape[0], 10, 64)
 	columns, columnsErr := strconv.ParseUint(shape[1], 10, 64)
 	if rowsErr != nil || columnsErr != nil || max(rows, columns) > limits.MaxMatrixSize {
 		return nil, fmt.Errorf("the declared size %.40s by %.40s is not within the limit of %d", shape[0], shape[1], limits.MaxMatrixSize)
 	}
-	m.rows, m.columns = int(rows), int(columns)
+	m.Rows, m.Columns = int(rows), int(columns)
 	if err := m.openArrays(a); err != nil {
 		return nil, err
 	}
-	in.describe("SciPy %s, %d by %d, %s", m.layout, m.rows, m.columns, m.data.dtype)
 	return m, nil
 }
 
-func (m *sparseMatrix) openArrays(a *archive) error {
+func (m *Sparse) String() string {
+	return fmt.Sprintf("SciPy %s, %d by %d, %s", m.layout, m.Rows, m.Columns, m.data.Type)
+}
+
+func (m *Sparse) openArrays(a *source.Archive) error {
 	major, minor := "indptr", "indices"
 	if m.layout == "coo" {
 		major, minor = "row", "col"
-	} else if !among(m.layout, "csr csc") {
+	} else if m.layout != "csr" && m.layout != "csc" {
 		return fmt.Errorf("a SciPy matrix in the layout %.10q; save it after tocsr()", m.layout)
 	}
 	var majorErr, minorErr, dataErr error
-	m.major, majorErr = a.array(major)
-	m.minor, minorErr = a.array(minor)
-	m.data, dataErr = a.array("data")
+	m.major, majorErr = OpenMember(a, major)
+	m.minor, minorErr = OpenMember(a, minor)
+	m.data, dataErr = OpenMember(a, "data")
 	if err := cmp.Or(majorErr, minorErr, dataErr); err != nil {
 		return err
 	}
-	if len(m.data.shape) != 1 || m.data.number == nil || !m.major.isInteger() || !m.minor.isInteger() {
+	if len(m.data.Shape) != 1 || m.data.Number == nil || !m.major.isInteger() || !m.minor.isInteger() {
 		return fmt.Errorf("%w: its arrays are not lists of numbers", errSparseDamaged)
 	}
-	m.stored = m.data.shape[0]
-	majors := map[string]int{"coo": m.stored, "csr": m.rows + 1, "csc": m.columns + 1}[m.layout]
-	if uint64(m.stored) > a.members["data.npy"].UncompressedSize64 || !slices.Equal(m.minor.shape, m.data.shape) || !slices.Equal(m.major.shape, []int{majors}) {
+	m.Stored = m.data.Shape[0]
+	majors := map[string]int{"coo": m.Stored, "csr": m.Rows + 1, "csc": m.Columns + 1}[m.layout]
+	if uint64(m.Stored) > a.Size("data.npy") || !slices.Equal(m.minor.Shape, m.data.Shape) || !slices.Equal(m.major.Shape, []int{majors}) {
 		return fmt.Errorf("%w: the lengths of its arrays disagree", errSparseDamaged)
 	}
 	return nil
 }
 
-// checkIsolated refuses a small file that declares a great many nodes.
-func checkIsolated(nodes, entries int) error {
+// CheckIsolated refuses a small file that declares a great many nodes.
+func CheckIsolated(nodes, entries int) error {
 	if nodes-2*min(entries, nodes) > limits.MaxIsolated {
 		return fmt.Errorf("the declared size %d with %d entries is over the limit of %d isolated nodes", nodes, entries, limits.MaxIsolated)
 	}
@@ -121,24 +125,24 @@ func checkIsolated(nodes, entries int) error {
 }
 
 // nextIndex reads a whole number that must lie from least to most.
-func (a *npyArray) nextIndex(least, most int) (int, error) {
+func (a *Array) nextIndex(least, most int) (int, error) {
 	element, err := a.next()
 	if err != nil {
 		return 0, err
 	}
-	index := a.number(element)
+	index := a.Number(element)
 	if index < float64(least) || index > float64(most) {
 		return 0, fmt.Errorf("%w: the index %s is not from %d to %d", errSparseDamaged, a.text(element), least, most)
 	}
 	return int(index), nil
 }
 
-// each gives the entries by row and then by column. Those stored at one place are added up, as SciPy
+// Each gives the entries by row and then by column. Those stored at one place are added up, as SciPy
 // adds them. It holds one row of a csr matrix, and all of any other.
-func (m *sparseMatrix) each(use func(matrixEntry) error) error {
-	var held []matrixEntry
-	err := m.eachStored(func(e matrixEntry) (err error) {
-		if m.layout == "csr" && len(held) > 0 && held[0].row != e.row {
+func (m *Sparse) Each(use func(Entry) error) error {
+	var held []Entry
+	err := m.eachStored(func(e Entry) (err error) {
+		if m.layout == "csr" && len(held) > 0 && held[0].Row != e.Row {
 			err, held = m.addUp(held, use), held[:0]
 		}
 		held = append(held, e)
@@ -150,16 +154,16 @@ func (m *sparseMatrix) each(use func(matrixEntry) error) error {
 	return m.addUp(held, use)
 }
 
-func (m *sparseMatrix) addUp(entries []matrixEntry, use func(matrixEntry) error) error {
-	byPlace := func(a, b matrixEntry) int { return cmp.Or(cmp.Compare(a.row, b.row), cmp.Compare(a.column, b.column)) }
+func (m *Sparse) addUp(entries []Entry, use func(Entry) error) error {
+	byPlace := func(a, b Entry) int { return cmp.Or(cmp.Compare(a.Row, b.Row), cmp.Compare(a.Column, b.Column)) }
 	slices.SortFunc(entries, byPlace)
 	for len(entries) > 0 {
 		sum := entries[0]
 		for entries = entries[1:]; len(entries) > 0 && byPlace(sum, entries[0]) == 0; entries = entries[1:] {
-			sum.value += entries[0].value
+			sum.Value += entries[0].Value
 		}
-		if m.data.dtype[1] == 'b' { // true and true make true
-			sum.value = min(sum.value, 1)
+		if m.data.IsBool() { // true and true make true
+			sum.Value = min(sum.Value, 1)
 		}
 		if err := use(sum); err != nil {
 			return err
@@ -168,13 +172,13 @@ func (m *sparseMatrix) addUp(entries []matrixEntry, use func(matrixEntry) error)
 	return nil
 }
 
-func (m *sparseMatrix) eachStored(use func(matrixEntry) error) error {
+func (m *Sparse) eachStored(use func(Entry) error) error {
 	nextMajor := m.majorIndices()
-	minors := m.columns
+	minors := m.Columns
 	if m.layout == "csc" {
-		minors = m.rows
+		minors = m.Rows
 	}
-	for range m.stored {
+	for range m.Stored {
 		i, majorErr := nextMajor()
 		j, minorErr := m.minor.nextIndex(0, minors-1)
 		element, dataErr := m.data.next()
@@ -184,29 +188,30 @@ func (m *sparseMatrix) eachStored(use func(matrixEntry) error) error {
 		if m.layout == "csc" {
 			i, j = j, i
 		}
-		if err := use(matrixEntry{uint32(i), uint32(j), m.data.number(element)}); err != nil {
+		if err := use(Entry{uint32(i), uint32(j), m.data.Number(element)}); err != nil {
 			return err
 		}
 	}
 	_, majorErr := m.major.source.WriteTo(io.Discard) // the starts of the empty rows at the end
-	return cmp.Or(majorErr, m.minor.end(), m.data.end())
+	return cmp.Or(majorErr, m.minor.End(), m.data.End())
 }
 
 // majorIndices returns a function that gives each entry's row in turn, or in a csc matrix its column.
-func (m *sparseMatrix) majorIndices() func() (int, error) {
+func (m *Sparse) majorIndices() func() (int, error) {
 	if m.layout == "coo" {
-		return func() (int, error) { return m.major.nextIndex(0, m.rows-1) }
+		return func() (int, error) { return m.major.nextIndex(0, m.Rows-1) }
 	}
 	var given, starts, end int // starts have been read, and the last was end
 	return func() (index int, err error) {
 		for given == end && err == nil {
-			switch starts++; {
-			case starts > m.major.shape[0]:
+			starts++
+			switch {
+			case starts > m.major.Shape[0]:
 				err = fmt.Errorf("%w: some entries are in no row or column", errSparseDamaged)
 			case starts == 1:
 				end, err = m.major.nextIndex(0, 0)
 			default:
-				end, err = m.major.nextIndex(end, m.stored)
+				end, err = m.major.nextIndex(end, m.Stored)
 			}
 		}
 		given++

@@ -1,4 +1,6 @@
-package graphio
+// Package arrays reads the matrices of NumPy, SciPy and Matrix Market, and writes NumPy's. It leaves
+// the meaning of rows and columns to its caller.
+package arrays
 
 import (
 	"bufio"
@@ -23,34 +25,36 @@ import (
 // maxArrayLength is far past what memory holds, and keeps sizes in bytes from overflowing.
 const maxArrayLength = 1 << 40
 
-// npyArray is a NumPy array whose header has been read.
-type npyArray struct {
+// An Array is a NumPy array whose header has been read.
+type Array struct {
 	source      *bufio.Reader
-	shape       []int
-	dtype       string
+	Shape       []int
+	Type        string // as NumPy spells it, such as <f4
 	columnMajor bool
 	size        int                  // bytes in an element
-	number      func([]byte) float64 // nil if the elements are text
+	Number      func([]byte) float64 // nil if the elements are text
 }
 
-var errAfterArray = errors.New("more data follows the array, as when several are saved to one file")
+// ErrMoreData says that a file goes on after its array.
+var ErrMoreData = errors.New("more data follows the array, as when several are saved to one file")
 
-// openNPY reads a header. The library parses nothing else, since it would allocate whatever size a file declares.
-func openNPY(r io.Reader) (*npyArray, error) {
-	source := bufio.NewReaderSize(r, bufferSize)
+// Open reads a header. The library parses nothing else, since it would allocate whatever size a file declares.
+func Open(r io.Reader) (*Array, error) {
+	source := bufio.NewReaderSize(r, 64<<10)
 	header, err := npyHeader(source)
 	if err != nil {
 		return nil, err
 	}
-	a := &npyArray{source: source, shape: header.Descr.Shape, dtype: strings.Trim(header.Descr.Type, `'"`), columnMajor: header.Descr.Fortran}
-	if a.size, a.number = npyDecoder(a.dtype); a.number == nil {
-		a.size = npyTextSize(a.dtype)
+	a := &Array{source: source, Shape: header.Descr.Shape, Type: strings.Trim(header.Descr.Type, `'"`), columnMajor: header.Descr.Fortran}
+	a.size, a.Number = npyDecoder(a.Type)
+	if a.Number == nil {
+		a.size = npyTextSize(a.Type)
 	}
 	switch {
 	case a.size == 0:
-		return nil, fmt.Errorf("the array's type %.40q is not a plain number or text; convert it with astype", a.dtype)
-	case slices.ContainsFunc(a.shape, func(n int) bool { return n < 0 || int64(n) > maxArrayLength }):
-		return nil, fmt.Errorf("the declared shape %v is over the limit of %d", a.shape, int64(maxArrayLength))
+		return nil, fmt.Errorf("the array's type %.40q is not a plain number or text; convert it with astype", a.Type)
+	case slices.ContainsFunc(a.Shape, func(n int) bool { return n < 0 || int64(n) > maxArrayLength }):
+		return nil, fmt.Errorf("the declared shape %v is over the limit of %d", a.Shape, int64(maxArrayLength))
 	}
 	return a, nil
 }
@@ -94,22 +98,25 @@ func npyTextSize(dtype string) int {
 	return 0
 }
 
-func (a *npyArray) isInteger() bool { return a.dtype[1] == 'i' || a.dtype[1] == 'u' }
+func (a *Array) isInteger() bool { return a.Type[1] == 'i' || a.Type[1] == 'u' }
 
-func (a *npyArray) String() string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(a.shape), "[]"), " ", " by ") + ", " + a.dtype
+// IsBool reports whether the elements are true or false.
+func (a *Array) IsBool() bool { return a.Type[1] == 'b' }
+
+func (a *Array) String() string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(a.Shape), "[]"), " ", " by ") + ", " + a.Type
 }
 
 // text spells an element. Whole numbers keep every digit, and have no decimal point.
-func (a *npyArray) text(element []byte) string {
-	switch order := npyOrder(a.dtype); {
-	case a.dtype[1:] == "i8":
+func (a *Array) text(element []byte) string {
+	switch order := npyOrder(a.Type); {
+	case a.Type[1:] == "i8":
 		return strconv.FormatInt(int64(order.Uint64(element)), 10)
-	case a.dtype[1:] == "u8":
+	case a.Type[1:] == "u8":
 		return strconv.FormatUint(order.Uint64(element), 10)
-	case a.number != nil:
-		return strconv.FormatFloat(a.number(element), 'f', -1, 64)
-	case a.dtype[1] == 'S':
+	case a.Number != nil:
+		return strconv.FormatFloat(a.Number(element), 'f', -1, 64)
+	case a.Type[1] == 'S':
 		return string(bytes.TrimRight(element[:a.size], "\x00"))
 	default:
 		var text []byte
@@ -121,7 +128,7 @@ func (a *npyArray) text(element []byte) string {
 }
 
 // next returns the next element as it is stored, in memory that it reuses.
-func (a *npyArray) next() ([]byte, error) {
+func (a *Array) next() ([]byte, error) {
 	element, err := a.source.Peek(a.size)
 	if errors.Is(err, io.EOF) {
 		return nil, io.ErrUnexpectedEOF
@@ -130,36 +137,38 @@ func (a *npyArray) next() ([]byte, error) {
 	return element, err
 }
 
-// end reads past the last element, which is when a compressed file's checksum is tested.
-func (a *npyArray) end() error {
+// End reads past the last element, which is when a compressed file's checksum is tested.
+func (a *Array) End() error {
 	_, err := a.source.Peek(1)
 	if errors.Is(err, io.EOF) {
 		return nil
 	}
-	return cmp.Or(err, errAfterArray)
+	return cmp.Or(err, ErrMoreData)
 }
 
-// transpose swaps the rows and columns of a matrix.
-func (a *npyArray) transpose() {
-	a.shape, a.columnMajor = []int{a.shape[1], a.shape[0]}, !a.columnMajor
+// Transpose swaps the rows and columns of a matrix.
+func (a *Array) Transpose() {
+	a.Shape, a.columnMajor = []int{a.Shape[1], a.Shape[0]}, !a.columnMajor
 }
 
-// npyRows reads a matrix a row at a time. It holds all of one that is stored by columns.
-type npyRows struct {
-	*npyArray
+// Rows reads a matrix a row at a time. It holds all of one that is stored by columns.
+type Rows struct {
+	*Array
 	data          bytes.Buffer // it grows only as bytes arrive
 	read          int
 	start, stride int
 }
 
-func (r *npyRows) advance() error {
-	rows, columns := int64(r.shape[0]), int64(r.shape[1])
+// Advance moves to the next row.
+func (r *Rows) Advance() error {
+	rows, columns := int64(r.Shape[0]), int64(r.Shape[1])
 	r.read++
 	if !r.columnMajor {
 		r.stride = r.size
 		return r.fill(columns)
 	}
-	if r.start, r.stride = (r.read-1)*r.size, r.shape[0]*r.size; r.read > 1 {
+	r.start, r.stride = (r.read-1)*r.size, r.Shape[0]*r.size
+	if r.read > 1 {
 		return nil
 	}
 	if columns > maxArrayLength/rows {
@@ -168,7 +177,7 @@ func (r *npyRows) advance() error {
 	return r.fill(rows * columns)
 }
 
-func (r *npyRows) fill(elements int64) error {
+func (r *Rows) fill(elements int64) error {
 	r.data.Reset()
 	_, err := io.CopyN(&r.data, r.source, elements*int64(r.size))
 	if errors.Is(err, io.EOF) {
@@ -177,7 +186,8 @@ func (r *npyRows) fill(elements int64) error {
 	return err
 }
 
-func (r *npyRows) at(column int) []byte { return r.data.Bytes()[r.start+column*r.stride:] }
+// At returns an element of the row, as it is stored.
+func (r *Rows) At(column int) []byte { return r.data.Bytes()[r.start+column*r.stride:] }
 
 func npyOrder(dtype string) binary.ByteOrder {
 	if dtype[0] == '>' {
@@ -217,4 +227,22 @@ func npyDecoder(dtype string) (size int, decode func([]byte) float64) {
 		decode = func(b []byte) float64 { return math.Float64frombits(order.Uint64(b)) }
 	}
 	return int(dtype[2] - '0'), decode
+}
+
+// Each gives the entries of a matrix of numbers that are not zero, by row and then by column.
+func (a *Array) Each(use func(Entry) error) error {
+	rows := Rows{Array: a}
+	for i := range a.Shape[0] {
+		if err := rows.Advance(); err != nil {
+			return err
+		}
+		for j := range a.Shape[1] {
+			if value := a.Number(rows.At(j)); value != 0 {
+				if err := use(Entry{uint32(i), uint32(j), value}); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return a.End()
 }

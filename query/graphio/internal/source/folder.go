@@ -1,7 +1,8 @@
-package graphio
+package source
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -16,16 +17,17 @@ import (
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
-// folder is a table in Parquet parts, as Spark, Dask and pyarrow write it, on disk or in a zip archive.
-type folder struct {
+// A Folder is a table in Parquet parts, as Spark, Dask and pyarrow write it, on disk or in a zip archive.
+type Folder struct {
+	ctx     context.Context
 	path    string
-	archive *archive // if there is no path
+	archive *Archive // if there is no path
 	names   []string
 	current *os.File
 }
 
 // openFolder lists the parts if r is an open directory, and reports whether it is.
-func (in *input) openFolder(r io.Reader) (bool, error) {
+func (f *File) openFolder(r io.Reader) (bool, error) {
 	directory, ok := r.(*os.File)
 	if !ok {
 		return false, nil
@@ -33,42 +35,42 @@ func (in *input) openFolder(r io.Reader) (bool, error) {
 	if info, err := directory.Stat(); err != nil || !info.IsDir() {
 		return false, err
 	}
-	f := &folder{path: directory.Name()}
-	err := fs.WalkDir(os.DirFS(f.path), ".", func(name string, entry fs.DirEntry, err error) error {
+	folder := &Folder{ctx: f.ctx, path: directory.Name()}
+	err := fs.WalkDir(os.DirFS(folder.path), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || name == ".":
 			return err
-		case in.ctx.Err() != nil:
-			return in.ctx.Err()
+		case f.ctx.Err() != nil:
+			return f.ctx.Err()
 		case hasStaleParts(name):
 			return staleParts(name)
 		case isBesideParts(name) && entry.IsDir():
 			return fs.SkipDir
 		case isBesideParts(name) || entry.IsDir():
 			return nil
-		case len(f.names) == maxMembers:
+		case len(folder.names) == maxMembers:
 			return fmt.Errorf("the folder has more than the limit of %d files", maxMembers)
 		}
-		f.names = append(f.names, name)
-		return f.checkPart(name)
+		folder.names = append(folder.names, name)
+		return folder.checkPart(name)
 	})
-	if err == nil && len(f.names) == 0 {
+	if err == nil && len(folder.names) == 0 {
 		err = errors.New("a directory with no Parquet files in it")
 	}
-	in.folder, in.Format = f, Parquet
+	f.Folder = folder
 	return true, err
 }
 
 // isBesideParts recognizes marks, checksums and summaries, such as _SUCCESS and .part-0.crc.
 func isBesideParts(name string) bool {
 	base := path.Base(name)
-	return base[0] == '.' || base[0] == '_' && !strings.Contains(base, "=") || isClutter(name) || isPaperwork(name)
+	return base[0] == '.' || base[0] == '_' && !strings.Contains(base, "=") || isClutter(name) || isDocumentation(name)
 }
 
 // hasStaleParts recognizes a table that keeps the files of its past versions, and one half written.
 func hasStaleParts(name string) bool {
 	return strings.HasSuffix(name, ".metadata.json") ||
-		slices.ContainsFunc(strings.Split(name, "/"), func(step string) bool { return among(step, "_delta_log .hoodie _temporary") })
+		slices.ContainsFunc(strings.Split(name, "/"), func(step string) bool { return slices.Contains([]string{"_delta_log", ".hoodie", "_temporary"}, step) })
 }
 
 func staleParts(name string) error {
@@ -76,14 +78,14 @@ func staleParts(name string) error {
 }
 
 // zippedParts recognizes a folder of parts in an archive by their names, since other Parquet files there may be other tables.
-func zippedParts(a *archive) (parts []string) {
-	parts = slices.DeleteFunc(slices.Clone(a.names), isBesideParts)
+func zippedParts(a *Archive) (parts []string) {
+	parts = slices.DeleteFunc(slices.Clone(a.Names), isBesideParts)
 	top := func(name string) string { // what comes before any key=value
 		before, _, _ := strings.Cut(name, "=")
 		return path.Dir(before)
 	}
 	for _, name := range parts {
-		if byExtension(name) != Parquet || top(name) != top(parts[0]) || !strings.HasPrefix(path.Base(name), "part") && !strings.Contains(path.Dir(name), "=") {
+		if Extension(name) != "parquet" && Extension(name) != "pq" || top(name) != top(parts[0]) || !strings.HasPrefix(path.Base(name), "part") && !strings.Contains(path.Dir(name), "=") {
 			return nil
 		}
 	}
@@ -91,7 +93,7 @@ func zippedParts(a *archive) (parts []string) {
 	return parts
 }
 
-func (f *folder) checkPart(name string) error {
+func (f *Folder) checkPart(name string) error {
 	defer f.close()
 	file, err := f.open(name)
 	if err != nil {
@@ -103,9 +105,9 @@ func (f *folder) checkPart(name string) error {
 	return nil
 }
 
-func (f *folder) open(name string) (*io.SectionReader, error) {
+func (f *Folder) open(name string) (*io.SectionReader, error) {
 	if f.archive != nil {
-		member, err := f.archive.open(name)
+		member, err := f.archive.Open(name)
 		if err != nil {
 			return nil, err
 		}
@@ -126,30 +128,23 @@ func (f *folder) open(name string) (*io.SectionReader, error) {
 	return io.NewSectionReader(f.current, 0, info.Size()), nil
 }
 
-func (f *folder) close() {
-	if f != nil && f.current != nil {
+func (f *Folder) close() {
+	if f.current != nil {
 		_ = f.current.Close() // it was only read
 		f.current = nil
 	}
 }
 
-// parquet opens a file or a folder. A folder within it that is named key=value gives a column to its parts.
-func (in *input) parquet() (*table.Table, error) {
-	if in.folder == nil {
-		whole, err := in.randomAccess()
-		if err != nil {
-			return nil, err
-		}
-		return table.Parquet(whole, whole.Size(), &in.row)
-	}
+// Parts lists the parts. A folder within it that is named key=value gives a column to those that it holds.
+func (f *Folder) Parts() []table.Part {
 	var parts []table.Part
-	for _, name := range in.folder.names {
+	for _, name := range f.names {
 		part := table.Part{Name: name, Open: func() (*io.SectionReader, error) {
-			file, err := in.folder.open(name)
+			file, err := f.open(name)
 			if err != nil {
 				return nil, err
 			}
-			return io.NewSectionReader(contextReaderAt{in.ctx, file}, 0, file.Size()), nil
+			return io.NewSectionReader(contextReaderAt{f.ctx, file}, 0, file.Size()), nil
 		}}
 		for step := range strings.SplitSeq(path.Dir(name), "/") {
 			if key, value, ok := strings.Cut(step, "="); ok {
@@ -158,8 +153,7 @@ func (in *input) parquet() (*table.Table, error) {
 		}
 		parts = append(parts, part)
 	}
-	in.describe("parts: %d", len(parts))
-	return table.ParquetParts(parts, &in.row)
+	return parts
 }
 
 func unescapeStep(text string) string {

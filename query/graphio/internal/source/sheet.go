@@ -1,4 +1,4 @@
-package graphio
+package source
 
 import (
 	"bytes"
@@ -7,17 +7,13 @@ import (
 	"io"
 	"strings"
 
-	"github.com/gelsumm/gelsumm/internal/unpack"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/source/xlsx"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
-	"github.com/gelsumm/gelsumm/query/graphio/internal/xlsx"
 )
 
-// XLSX is an Excel workbook, which is only read.
-const XLSX Format = "xlsx"
-
-// openSheet makes one sheet the source, as CSV, so that its title, header and columns are found as in any other table.
-func (in *input) openSheet(a *archive) error {
-	book, err := xlsx.Open(a.open)
+// openSheet makes one sheet the bytes, as CSV, so that its title, header and columns are found as in any other table.
+func (f *File) openSheet(a *Archive) error {
+	book, err := xlsx.Open(a.Open)
 	if err != nil {
 		return err
 	}
@@ -32,7 +28,7 @@ func (in *input) openSheet(a *archive) error {
 			sheets, names = append(sheets, sheet), append(names, sheet.Name)
 		}
 	}
-	chosen, err := in.choosePart("sheets", names)
+	chosen, err := f.ChoosePart("sheets", names)
 	if err != nil {
 		return err
 	}
@@ -40,19 +36,15 @@ func (in *input) openSheet(a *archive) error {
 	if err != nil {
 		return err
 	}
-	in.describe("sheet %.40q", names[chosen])
-	in.report.Format, in.Delimiter = XLSX, ","
-	if in.Format != AdjacencyList {
-		in.Format = CSV
-	}
-	expansion := &unpack.Expansion{Ratio: unpack.MaxRatio, Packed: in.packed} // shared text and empty cells expand too
-	in.setSource(expansion.Reader(&sheetText{in: in, cells: cells, row: 1, column: 1}), nil)
+	f.IsSheet, f.Sheet = true, names[chosen]
+	text := &sheetText{note: f.note, cells: cells, row: 1, column: 1}
+	f.setBytes(f.LimitExpansion(text, 0), nil) // shared text and empty cells expand too
 	return nil
 }
 
 // sheetText writes cells as CSV, a line for each row of the sheet.
 type sheetText struct {
-	in              *input
+	note            Note
 	cells           *xlsx.Cells
 	text            bytes.Buffer
 	row, column     int // the field being written
@@ -64,7 +56,8 @@ type sheetText struct {
 func (s *sheetText) Read(p []byte) (int, error) {
 	for s.text.Len() < len(p) && s.err == nil {
 		var cell xlsx.Cell
-		if cell, s.err = s.cells.Next(); s.err == nil {
+		cell, s.err = s.cells.Next()
+		if s.err == nil {
 			s.err = s.write(cell)
 		} else if errors.Is(s.err, io.EOF) {
 			s.endRow()
@@ -93,18 +86,18 @@ func (s *sheetText) write(cell xlsx.Cell) error {
 	s.row, s.column, s.width = cell.Row, cell.Column, max(s.width, cell.Column)
 	if cell.Rounded && !s.rounded {
 		s.rounded = true
-		s.in.note("row %d has the number %.40s, and spreadsheets keep only 15 digits; store long ids as text", cell.Row, cell.Text)
+		s.note("row %d has the number %.40s, and spreadsheets keep only 15 digits; store long ids as text", cell.Row, cell.Text)
 	}
 	switch text := strings.TrimSpace(cell.Text); {
 	case cell.Failed:
 		if !s.failed {
 			s.failed = true
-			s.in.note("took errors such as %.20q in row %d as empty cells", text, cell.Row)
+			s.note("took errors such as %.20q in row %d as empty cells", text, cell.Row)
 		}
 	case strings.Contains(text, "\x00"):
 		return fmt.Errorf("row %d has a zero byte", cell.Row)
-	case strings.ContainsAny(text, ",\"\r\n"+table.DefaultMarks+byteOrderMark) || first:
-		s.text.Write(appendQuoted(s.text.AvailableBuffer(), text)) // the first too, lest it look like another format's mark
+	case strings.ContainsAny(text, ",\"\r\n"+table.DefaultMarks+table.ZeroWidthSpace) || first:
+		s.text.Write(table.AppendQuoted(s.text.AvailableBuffer(), text)) // the first too, lest it look like another format's mark
 	default:
 		s.text.WriteString(text)
 	}
