@@ -2,17 +2,14 @@
 package compat
 
 import (
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	_ "github.com/gelsumm/gelsumm/embed/gnn"
 	"github.com/gelsumm/gelsumm/query"
@@ -37,11 +34,13 @@ func TestStoredDatabasesOpenWhole(t *testing.T) {
 	}
 	for _, fixture := range fixtures {
 		t.Run(filepath.Base(fixture)+"/folder", func(t *testing.T) {
+			t.Parallel()
 			dir := t.TempDir()
 			must(t, os.CopyFS(dir, os.DirFS(filepath.Join(fixture, "db"))))
 			verify(t, dir, fixture)
 		})
 		t.Run(filepath.Base(fixture)+"/backup", func(t *testing.T) {
+			t.Parallel()
 			backup, err := os.Open(filepath.Join(fixture, "backup"))
 			must(t, err)
 			defer backup.Close()
@@ -54,25 +53,19 @@ func TestStoredDatabasesOpenWhole(t *testing.T) {
 
 // verify compares a database with the fixture's content, and then writes to it.
 func verify(t *testing.T, dir, fixture string) {
-	var want map[string]content
-	text, err := os.ReadFile(filepath.Join(fixture, "content.json"))
-	must(t, errors.Join(err, json.Unmarshal(text, &want)))
-	db, err := query.Open(dir, &query.Options{MustExist: true, Refresh: query.RefreshOnRequest})
-	must(t, err)
+	db := openWhole(t, dir, fixture)
 	defer db.Close()
-	must(t, db.Check(t.Context()))
-	if diff := cmp.Diff(want, contents(t, db), cmpopts.EquateApprox(0, 1e-4), cmpopts.EquateEmpty()); diff != "" {
-		t.Fatal(diff)
-	}
 	format := formatOf(t, db)
 	must(t, db.Update(t.Context(), func(tx *query.Tx) error { return errors.Join(tx.SetEdge("new", "n1", 1), tx.RemoveNode("hub")) }))
-	_, err = db.Vector(t.Context(), "new", query.NoTrain())
+	_, err := db.Vector(t.Context(), "new", query.NoTrain())
 	must(t, errors.Join(err, db.Check(t.Context())))
 	if after := formatOf(t, db); after != newestFormat || !strings.HasPrefix(filepath.Base(fixture), fmt.Sprint("format-", format)) {
 		t.Errorf("the format is %d, and after a plain write %d", format, after)
 	}
 	verifyFirstTypedEdge(t, db)
-	if _, stored := want[typedName]; stored {
+	names, err := db.Graphs()
+	must(t, err)
+	if slices.Contains(names, typedName) {
 		typed, err := db.Graph(typedName)
 		must(t, err)
 		verifyExpiry(t, typed)
@@ -140,7 +133,7 @@ func TestNewFixture(t *testing.T) {
 		t.Skip("needs -new-fixture")
 	}
 	must(t, os.Mkdir(*newFixture, 0o777))
-	db, err := query.Open(filepath.Join(*newFixture, "db"), nil)
+	db, err := query.Open(filepath.Join(*newFixture, "db"), &query.Options{Refresh: query.RefreshOnRequest})
 	must(t, err)
 	fillDefault(t, db)
 	other, err := db.Graph("zoë's")
@@ -150,8 +143,8 @@ func TestNewFixture(t *testing.T) {
 	typed, err := db.Graph(typedName)
 	must(t, err)
 	fillTyped(t, typed)
-	text, err := json.Marshal(contents(t, db))
-	must(t, errors.Join(err, os.WriteFile(filepath.Join(*newFixture, "content.json"), text, 0o666)))
+	fillShop(t, db)
+	recordContents(t, db, *newFixture)
 	backup, err := os.Create(filepath.Join(*newFixture, "backup"))
 	must(t, err)
 	must(t, errors.Join(db.Backup(t.Context(), backup), backup.Close(), db.Close()))
