@@ -2,7 +2,6 @@ package query
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,39 +13,19 @@ import (
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
 )
 
-var releasedCommand = flag.String("released", "", "the first release's command; by default it is built from the repository's history")
-
-const firstRelease = "d603527"
-
-// mustRun runs a program in a folder, and returns the seconds that it took by the clock and on the processors.
-func mustRun(b *testing.B, dir, program string, args ...string) (clock, processors float64) {
+// mustRun runs a program in a folder.
+func mustRun(b *testing.B, dir, program string, args ...string) {
 	command := exec.CommandContext(b.Context(), program, args...)
 	command.Dir = dir
-	clock = seconds(func() {
-		if output, err := command.CombinedOutput(); err != nil {
-			b.Fatalf("%s: %v\n%s", command, err, output)
-		}
-	})
-	return clock, (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds()
-}
-
-// commands builds the released command and this one.
-func commands(b *testing.B) (released, current string) {
-	dir := b.TempDir()
-	released, current = *releasedCommand, filepath.Join(dir, "current")
-	mustRun(b, "..", "go", "build", "-o", current, "./cmd/gelsumm")
-	if released == "" {
-		released = filepath.Join(dir, "released")
-		mustRun(b, "..", "git", "archive", "-o", filepath.Join(dir, "source.tar"), firstRelease)
-		mustRun(b, dir, "tar", "xf", "source.tar")
-		mustRun(b, dir, "go", "build", "-o", released, "./cmd/gelsumm")
+	if output, err := command.CombinedOutput(); err != nil {
+		b.Fatalf("%s: %v\n%s", command, err, output)
 	}
-	return released, current
 }
 
-// BenchmarkUpdateCommand times `gelsumm update` from start to exit, beside the release's on a copy of the same database.
+// BenchmarkUpdateCommand times `gelsumm update` from start to exit.
 func BenchmarkUpdateCommand(b *testing.B) {
-	released, current := commands(b)
+	gelsumm := filepath.Join(b.TempDir(), "gelsumm")
+	mustRun(b, "..", "go", "build", "-o", gelsumm, "./cmd/gelsumm")
 	for _, load := range []struct {
 		start        string
 		nodes, lines int
@@ -61,16 +40,12 @@ func BenchmarkUpdateCommand(b *testing.B) {
 			if load.start == "trained" {
 				testgraphs.EachEdge(socialGraph(load.nodes), func(u, v uint32, _ float64) { edges = fmt.Appendln(edges, name(u), name(v)) })
 				must(b, os.WriteFile(filepath.Join(dir, "edges.txt"), edges, 0o600))
-				mustRun(b, dir, released, "import", "old", "edges.txt")
-				mustRun(b, dir, released, "train", "old")
-				must(b, os.CopyFS(filepath.Join(dir, "new"), os.DirFS(filepath.Join(dir, "old"))))
+				mustRun(b, dir, gelsumm, "import", "db", "edges.txt")
+				mustRun(b, dir, gelsumm, "train", "db")
 			}
-			oldClock, oldProcessors := mustRun(b, dir, released, "update", "old", "lines")
-			clock, processors := mustRun(b, dir, current, "update", "new", "lines")
-			mustRun(b, dir, released, "check", "new")
-			b.ReportMetric(float64(load.lines)/clock, "edges/s")
-			b.ReportMetric(oldClock/clock, "rate/released")
-			b.ReportMetric(processors/oldProcessors, "cpu/released")
+			took := seconds(func() { mustRun(b, dir, gelsumm, "update", "db", "lines") })
+			mustRun(b, dir, gelsumm, "check", "db")
+			b.ReportMetric(float64(load.lines)/took, "edges/s")
 		})
 	}
 }

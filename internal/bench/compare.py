@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 from classify import find, score
@@ -23,15 +22,6 @@ OURS = {
     "deepwalk": "--model deepwalk --ratio 0.2",
 }
 PEERS = ("grape", "gensim")
-
-
-@dataclass
-class Result:
-    dataset: str
-    run: str
-    score: float
-    seconds: float
-    megabytes: float
 
 
 def measure(command: list[str], scratch: Path) -> tuple[float, float]:
@@ -55,36 +45,17 @@ def commands(run: str, edges: Path, vectors: Path, options: argparse.Namespace) 
     return [[*ours, "--seed", str(seed), *shlex.split(OURS.get(run, run))] for seed in range(1, options.seeds + 1)]
 
 
-def compare(dataset: Path, options: argparse.Namespace, scratch: Path) -> list[Result]:
+def compare(dataset: Path, options: argparse.Namespace, scratch: Path) -> None:
     edges, vectors = find(dataset, "edges.tsv"), scratch / "vectors.txt"
     if edges is None:
         sys.exit(f"{dataset} has no edges.tsv")
     if edges.suffix == ".gz":
         packed, edges = edges, scratch / "edges.tsv"
         edges.write_bytes(gzip.decompress(packed.read_bytes()))
-    results = []
     for run in options.run or [*OURS, *PEERS]:
         trials = [(*measure(command, scratch), score(dataset, vectors)) for command in commands(run, edges, vectors, options)]
         seconds, megabytes, scores = zip(*trials)
-        r = Result(dataset.name, run, statistics.mean(scores), statistics.median(seconds), max(megabytes))
-        print(f"{r.dataset}\t{r.run}\t{r.score:.2f}\t{r.seconds:.3f}\t{r.megabytes:.0f}", flush=True)
-        results.append(r)
-    return results
-
-
-def plot(results: list[Result], path: Path) -> None:
-    """Draw score against time, a panel a data set."""
-    from matplotlib.figure import Figure
-
-    datasets = list(dict.fromkeys(r.dataset for r in results))
-    figure = Figure(figsize=(3.2 * len(datasets), 3.2), layout="constrained")
-    for panel, dataset in zip(figure.subplots(1, len(datasets), squeeze=False)[0], datasets):
-        for r in results:
-            if r.dataset == dataset and r.run != "one-thread":
-                panel.plot(r.seconds, r.score, "s" if r.run in PEERS else "o", label=r.run)
-        panel.set(title=dataset, xscale="log", xlabel="seconds", ylabel="score")
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right upper")
-    figure.savefig(path, dpi=90)
+        print(f"{dataset.name}\t{run}\t{statistics.mean(scores):.1f}\t{statistics.median(seconds):.3f}\t{max(megabytes):.0f}", flush=True)
 
 
 def main() -> None:
@@ -95,13 +66,11 @@ def main() -> None:
     parser.add_argument("--run", action="append", help=f"one of {', '.join([*OURS, *PEERS])}, or gelsumm's flags; may be repeated")
     parser.add_argument("--seeds", type=int, default=3, help="gelsumm runs with seeds 1 to this")
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--plot", type=Path, help="draw score against time in this file")
     options = parser.parse_args()
     print("data set\trun\tscore\tseconds\tMB")
     with tempfile.TemporaryDirectory() as scratch:
-        results = [result for dataset in options.datasets for result in compare(dataset, options, Path(scratch))]
-    if options.plot:
-        plot(results, options.plot)
+        for dataset in options.datasets:
+            compare(dataset, options, Path(scratch))
 
 
 if __name__ == "__main__":

@@ -2,15 +2,17 @@
 
 A data set is a folder with edges.tsv, gzipped or not, and perhaps labels.tsv and split.tsv. Our time is of the whole
 process, from edge file to npz. A peer's is of its computation alone, from a matrix in memory to vectors in memory.
+Our score is the mean of seeds 1 to 3, as in compare.py, and a time is the least of the runs.
 """
 
 import argparse
 import gzip
+import math
+import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -46,12 +48,18 @@ def run_peer(name: str, edges: Path, vectors: Path) -> float:
     return seconds
 
 
-def rate(dataset: Path, vectors: Path) -> str:
+def rate(dataset: Path, vectors: Path) -> float:
     if (path := find(dataset, "labels.tsv")) is None:
-        return ""
+        return math.nan
     labels = pd.read_csv(path, sep="\t", header=None)[1]
-    planted = labels.nunique() > MOST_CLASSES
-    return f"{recovered(vectors, labels) if planted else score(dataset, vectors):.1f}"
+    return recovered(vectors, labels) if labels.nunique() > MOST_CLASSES else score(dataset, vectors)
+
+
+def run_ours(command: list[str]) -> float:
+    time.sleep(0.5)  # the scorer's BLAS threads spin for a while after their work
+    began = time.perf_counter()
+    subprocess.run(command, check=True)
+    return time.perf_counter() - began
 
 
 def compare(dataset: Path, options: argparse.Namespace, scratch: Path) -> None:
@@ -63,19 +71,20 @@ def compare(dataset: Path, options: argparse.Namespace, scratch: Path) -> None:
         edges.write_bytes(gzip.decompress(packed.read_bytes()))
     for run in options.run or [*OURS, *PEERS]:
         if run in PEERS:
-            seconds = run_peer(run, edges, vectors)
+            trials = [(run_peer(run, edges, vectors), rate(dataset, vectors))]
         else:
-            program = options.gelsumm if run in OURS else run
-            time.sleep(0.5)  # the scorer's BLAS threads spin for a while after their work
-            seconds = quickest(partial(subprocess.run, [program, "-q", "embed", edges, "-o", vectors, *OURS.get(run, [])], check=True))
-        print(f"{dataset.name}\t{run}\t{rate(dataset, vectors)}\t{seconds:.2f}", flush=True)
+            command = [options.gelsumm, "-q", "embed", str(edges), "-o", str(vectors), *OURS[run]]
+            trials = [(run_ours([*command, "--seed", str(seed)]), rate(dataset, vectors)) for seed in range(1, options.seeds + 1)]
+        seconds, scores = zip(*trials)
+        print(f"{dataset.name}\t{run}\t{statistics.mean(scores):.1f}\t{min(seconds):.2f}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("datasets", nargs="+", type=Path)
     parser.add_argument("--gelsumm", default="gelsumm", help="the command to run")
-    parser.add_argument("--run", action="append", help=f"one of {', '.join([*OURS, *PEERS])}, or another build's command; may be repeated")
+    parser.add_argument("--run", action="append", choices=[*OURS, *PEERS], help="may be repeated")
+    parser.add_argument("--seeds", type=int, default=3, help="gelsumm runs with seeds 1 to this")
     options = parser.parse_args()
     print("data set\trun\tscore\tseconds")
     with tempfile.TemporaryDirectory() as scratch:

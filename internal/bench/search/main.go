@@ -1,9 +1,9 @@
-// Search measures the search for similar nodes, and recommendations. docs/search.md and docs/recommend.md have the results.
+// Search measures the search for similar nodes, and recommendations. docs/benchmarks.md has the results.
 //
 //	go run ./internal/bench/search [-labels FILE] recall EDGES   recall@10 against the exact search
 //	go run ./internal/bench/search copies EDGES                  how often a near copy of a node finds it
 //	go run ./internal/bench/search [-any] links EDGES            hidden edges found, beside Adamic-Adar
-//	go run ./internal/bench/search [-edges FILE] speed DIR       time and memory beside a release and hnswlib
+//	go run ./internal/bench/search [-edges FILE] speed DIR       time and memory beside hnswlib
 package main
 
 import (
@@ -30,7 +30,6 @@ var (
 	edgeFile = flag.String("edges", "", "speed: a `file` of edges to import in its place")
 	kinds    = flag.String("kinds", "", "the `kinds` of the edges' two ends, such as user,item")
 	cache    = flag.Int("cache", 0, "recall: the database's CacheBytes; with too few for an atlas, every search walks")
-	release  = flag.String("release", "", "speed: the `folder` of an earlier release's source, to measure that too")
 	peer     = flag.String("python", "", "speed: a Python `program` with hnswlib, to measure that too")
 	profile  = flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 
@@ -39,6 +38,10 @@ var (
 
 func main() {
 	flag.Parse()
+	if flag.Arg(0) == "timer" {
+		timer(flag.Arg(1), flag.Args()[2:])
+		return
+	}
 	study := map[string]func(string){"recall": recall, "copies": copies, "links": links, "speed": speed}[flag.Arg(0)]
 	if study == nil || flag.NArg() != 2 {
 		log.Fatal("usage: search [flags] recall EDGES | copies EDGES | links EDGES | speed DIR")

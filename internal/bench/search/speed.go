@@ -19,15 +19,10 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
-var (
-	//go:embed timer/main.go
-	timerSource []byte
-	//go:embed hnsw.py
-	peerScript string
-)
+//go:embed hnsw.py
+var peerScript string
 
-// speed times searches beside an earlier release's and hnswlib's. It keeps its database, and hnswlib's index,
-// in dir for the next run.
+// speed times searches beside hnswlib's. It keeps its database, and hnswlib's index, in dir for the next run.
 func speed(dir string) {
 	folder := filepath.Join(dir, "db")
 	db, err := query.Open(folder, &query.Options{ReadOnly: true})
@@ -52,12 +47,10 @@ func speed(dir string) {
 	}
 	fmt.Printf("%d nodes, %d searches\n", len(ids), n)
 
-	ours := timeSearches(".", folder, scratch, chosen)
-	var theirs map[string]float64
-	if *release != "" {
-		theirs = timeSearches(*release, folder, scratch, chosen)
-	}
-	printFigures(ours, theirs)
+	copied := filepath.Join(scratch, "db")
+	check(os.CopyFS(copied, os.DirFS(folder)))
+	ours := figuresOf(must(os.Executable()), append([]string{"timer", copied}, chosen...)...)
+	printFigures(ours)
 	if *peer != "" {
 		h := timePeer(dir, scratch, vectors, rows[:n])
 		fmt.Printf("hnswlib at ef %.0f: recall %.3f, %.3f ms on one thread, %.0f MB; gelsumm is %.1f times as fast\n",
@@ -65,26 +58,18 @@ func speed(dir string) {
 	}
 }
 
-func printFigures(ours, theirs map[string]float64) {
-	for _, row := range []struct {
-		name, text string
-		isTime     bool
-	}{
-		{"warm", "ms a search, warm, on one thread", true},
-		{"recall", "its recall", false},
-		{"heap", "MB of live heap then", false},
-		{"batch", "ms a search in a batch, warm", true},
-		{"first", "ms for the first search", true},
-		{"cold", "ms a search for the next ones", true},
-		{"written", "ms a search after a write each, on one thread", true},
-		{"written recall", "the recall after those writes", false},
+func printFigures(figures map[string]float64) {
+	for _, row := range []struct{ name, text string }{
+		{"warm", "ms a search, warm, on one thread"},
+		{"recall", "its recall"},
+		{"heap", "MB of live heap then"},
+		{"batch", "ms a search in a batch, warm"},
+		{"first", "ms for the first search"},
+		{"cold", "ms a search for the next ones"},
+		{"written", "ms a search after a write each, on one thread"},
+		{"written recall", "the recall after those writes"},
 	} {
-		if fmt.Printf("%-48s %9.3f", row.text, ours[row.name]); theirs != nil {
-			if fmt.Printf("  release %9.3f", theirs[row.name]); row.isTime {
-				fmt.Printf("  %5.1f times as fast", theirs[row.name]/ours[row.name])
-			}
-		}
-		fmt.Println()
+		fmt.Printf("%-48s %9.3f\n", row.text, figures[row.name])
 	}
 }
 
@@ -122,16 +107,6 @@ func unitVectors(db *query.DB) (ids []string, vectors dense.Matrix) {
 	}
 	dense.NormalizeRows(vectors)
 	return ids, vectors
-}
-
-// timeSearches builds the timer in a checkout of gelsumm, and runs it on a copy of a database.
-func timeSearches(checkout, folder, scratch string, ids []string) map[string]float64 {
-	scratch = must(filepath.Abs(must(os.MkdirTemp(scratch, "timer"))))
-	source, copied, list := filepath.Join(scratch, "main.go"), filepath.Join(scratch, "db"), filepath.Join(scratch, "ids.json")
-	check(errors.Join(
-		os.WriteFile(source, timerSource, 0o600), os.CopyFS(copied, os.DirFS(folder)), os.WriteFile(list, must(json.Marshal(ids)), 0o600),
-	))
-	return figuresOf("go", "-C", checkout, "run", source, copied, list)
 }
 
 // timePeer has hnswlib index the same vectors and search from these rows of them.
