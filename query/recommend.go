@@ -26,8 +26,9 @@ type Recommendation struct {
 	Related []string `json:"related,omitempty"`
 }
 
-// OfType recommends edges of this type, with the other types as evidence. A type that the graph has never had
-// gives ErrNoMatch. Without it, each node is asked for the type of the meaning Interest that it has the most edges of.
+// OfType recommends edges of this type. The other types are evidence, but for a Hide and an Interest of factor 0.
+// A type that the graph has never had gives ErrNoMatch, and a Hide gives ErrBadSetting. Without OfType, each
+// node is asked for the Interest that it has the most edges of.
 func OfType(name string) ReadOption { return func(o *readOptions) { o.EdgeType = &name } }
 
 // InDirection says which way the recommended edges of a directed type go. In asks who will link to the node.
@@ -60,6 +61,7 @@ func OrPopular(mark func(i int)) ReadOption {
 // Recommend returns the k nodes that this one is likeliest to gain an edge to, best first, and ties by id.
 // The first results never depend on k. Their scores are those of LinkScores, except that one far down the list
 // may be lowered to keep the order. On a graph of users and items, ask for OfKind("item").
+// No result is a node that this one dislikes, or that a Hide joins it to; see DB.SetMeaning.
 //
 // The first call waits for the database to train the recommender, as PrepareRecommender does.
 func (db *DB) Recommend(ctx context.Context, id string, k int, options ...ReadOption) ([]Recommendation, error) {
@@ -141,6 +143,7 @@ func (db *DB) recommendEach(ctx context.Context, ids []string, n, k int, options
 // LinkScores says how likely an edge is from the first node of each pair to the second. The order does not matter in
 // a graph without types, directions and times. A score higher by 1 stands for about e times the odds; scores
 // compare within one graph and fit. A pair that has the edge is scored without it, though the fit has seen it.
+// A pair that a Dislike or a Hide rules out scores -1000.
 func (db *DB) LinkScores(ctx context.Context, pairs [][2]string, options ...ReadOption) ([]float64, error) {
 	ids := make([]string, 0, 2*len(pairs))
 	for _, pair := range pairs {

@@ -27,7 +27,14 @@ func (db *DB) PrepareRecommender(ctx context.Context, options ...ReadOption) err
 	if err != nil {
 		return err
 	}
-	return db.withRecommender(ctx, o, nil, true, func(*model.Reader, *recommend.Fit, *recommend.Question) error { return nil })
+	err = db.withRecommender(ctx, o, nil, true, func(*model.Reader, *recommend.Fit, *recommend.Question) error { return nil })
+	if err != nil {
+		return err
+	}
+	if err := db.pool.Refresh(ctx, db.pendingThing()); !errors.Is(err, ErrDiskFull) { // it serves from memory until there is room
+		return err
+	}
+	return nil
 }
 
 // withSession calls use with a session of the recommender. It may do so more than once.
@@ -54,6 +61,9 @@ func (db *DB) withRecommender(ctx context.Context, o *readOptions, ids []string,
 			return use(r, db.recommender.Unfitted(r.View), question)
 		}
 		found := db.recommender.State(r.View)
+		if found.Pending {
+			db.pool.RefreshInBackground(db.pendingThing())
+		}
 		if state := recommenderState(r.View, found, question, db.options.MaxDrift); state != derived.Fresh {
 			if state == derived.Missing {
 				if err := cmp.Or(db.worthTraining(r.View, ids), db.admitRecommender(r.View, o)); err != nil {
@@ -100,6 +110,18 @@ func (db *DB) recommenderThing(question *recommend.Question) derived.Thing {
 		return recommenderState(v, db.recommender.State(v), question, maxDrift)
 	}
 	return derived.Thing{Graph: db.name, Name: recommenderName, Stored: true, State: db.present(state), Build: db.trainRecommender}
+}
+
+// pendingThing returns the stored copy of a recommender that was trained on a full disk.
+func (db *DB) pendingThing() derived.Thing {
+	state := func(v *store.View, _ float64) derived.State {
+		if db.recommender.State(v).Pending {
+			return derived.Stale
+		}
+		return derived.Fresh
+	}
+	build := func(ctx context.Context, _ int) error { return db.recommender.Store(ctx) }
+	return derived.Thing{Graph: db.name, Name: recommenderName + "'s stored copy", Stored: true, State: db.present(state), Build: build}
 }
 
 func (db *DB) trainRecommender(ctx context.Context, threads int) (err error) {

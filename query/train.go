@@ -55,7 +55,7 @@ func (db *DB) Refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := db.pool.Refresh(ctx, append(stored, db.recommenderThing(nil))...); err != nil {
+	if err := db.pool.Refresh(ctx, append(stored, db.recommenderThing(nil), db.pendingThing())...); err != nil {
 		return err
 	}
 	return db.pool.Refresh(ctx, classifiers...) // they learn from the new vectors
@@ -124,6 +124,10 @@ func (db *DB) stale(v *store.View, m *model.Model) bool {
 func (db *DB) afterWrite() {
 	_ = db.view(context.Background(), func(v *store.View) error { // the next read or write reports what is wrong
 		db.expirer.Wake(v.Types())
+		recommender := db.recommender.State(v)
+		if recommender.Pending {
+			db.pool.RefreshInBackground(db.pendingThing())
+		}
 		if db.options.Refresh != RefreshInBackground {
 			return nil
 		}
@@ -132,7 +136,7 @@ func (db *DB) afterWrite() {
 				db.pool.RefreshInBackground(db.modelThing(m.Settings.Model))
 			}
 		}
-		if db.recommender.State(v).Drift > db.options.MaxDrift {
+		if recommender.Drift > db.options.MaxDrift {
 			db.pool.RefreshInBackground(db.recommenderThing(nil))
 		}
 		return nil

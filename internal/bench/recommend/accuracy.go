@@ -30,7 +30,8 @@ func (t *tally) add(ranked []string, wanted map[string]bool) {
 func (t tally) String() string { return fmt.Sprintf("%.4f / %.4f", t.recall/t.lists, t.ndcg/t.lists) }
 
 // score asks for each source and type in the test edges, if that node is the source of a training edge too.
-func score(db *query.DB, train, test []query.TypedEdge) (t tally) {
+// It shows each list to see, which may be nil.
+func score(db *query.DB, train, test []query.TypedEdge, see func(source string, list []string)) (t tally) {
 	sources, wanted := map[string]bool{}, map[[2]string]map[string]bool{}
 	for _, e := range train {
 		sources[e.Source] = true
@@ -47,15 +48,37 @@ func score(db *query.DB, train, test []query.TypedEdge) (t tally) {
 		if *known {
 			options = append(options, query.Known())
 		}
-		t.add(idsOf(must(db.Recommend(ctx, key[0], k, options...))), targets)
+		list := idsOf(must(db.Recommend(ctx, key[0], k, options...)))
+		t.add(list, targets)
+		if see != nil {
+			see(key[0], list)
+		}
 	}
 	return t
+}
+
+// holdOut cuts validation edges from training edges: the last fifth of each source's, or without times a random fifth.
+func holdOut(edges []query.TypedEdge) (train, validation []query.TypedEdge) {
+	slices.SortStableFunc(shuffled(edges), func(a, b query.TypedEdge) int { return a.Time.Compare(b.Time) })
+	counts, taken := map[string]int{}, map[string]int{}
+	for _, e := range edges {
+		counts[e.Source]++
+	}
+	for _, e := range edges {
+		taken[e.Source]++
+		if taken[e.Source] > counts[e.Source]-counts[e.Source]/5 {
+			validation = append(validation, e)
+		} else {
+			train = append(train, e)
+		}
+	}
+	return train, validation
 }
 
 func accuracy(train, test []query.TypedEdge) {
 	db := load("", train)
 	defer db.Close()
-	t := score(db, train, test)
+	t := score(db, train, test, nil)
 	fmt.Printf("%.0f lists: %v\n", t.lists, t)
 }
 
@@ -78,7 +101,7 @@ func stream(train, test []query.TypedEdge) {
 			return err
 		}))
 	}
-	live, fresh := score(db, train, test), score(rebuilt, train, test)
+	live, fresh := score(db, train, test, nil), score(rebuilt, train, test, nil)
 	fmt.Printf("streamed %v, rebuilt %v: %.3f of the recall\n", live, fresh, live.recall/fresh.recall)
 }
 

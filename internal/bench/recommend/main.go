@@ -1,13 +1,15 @@
 // Recommend measures the recommender. docs/recommend.md has the results.
 //
 //	go run ./internal/bench/recommend [-known] accuracy TRAIN TEST   Recall@20 and NDCG@20
+//	go run ./internal/bench/recommend [-dislike-below STARS] dislikes TRAIN [TEST]   the same for likes, with and without the dislikes
 //	go run ./internal/bench/recommend baskets TRAIN                  unseen users, beside RP3beta and co-occurrence
 //	go run ./internal/bench/recommend stream TRAIN TEST              a fit that a fifth of the events came after, beside a rebuild
 //	go run ./internal/bench/recommend steady TRAIN                   deadlines and changed lists, over a reopening, a write and a refresh
 //	go run ./internal/bench/recommend [-baseline PROGRAM] speed TRAIN...   times on one thread
 //
 // A file has tabs between its columns, and may be gzipped. Its header names them: user and item, or source and
-// target for directed edges, and perhaps type and time, in Unix seconds. Without a header it has plain edges.
+// target for directed edges, and perhaps type, stars and time, in Unix seconds. Without a header it has plain edges.
+// Without TEST, dislikes scores on validation edges that it cuts from TRAIN.
 package main
 
 import (
@@ -34,6 +36,7 @@ var (
 	queries  = flag.Int("queries", 2000, "the most nodes to ask for, except under accuracy and stream")
 	known    = flag.Bool("known", false, "accuracy: also recommend the nodes that are linked already")
 	timeless = flag.Bool("timeless", false, "ignore the column time")
+	below    = flag.Float64("dislike-below", 0, "an edge with fewer `stars` than this is a dislike")
 	baseline = flag.String("baseline", "", "speed: an earlier gelsumm `program` to time on the first file")
 	profile  = flag.String("cpuprofile", "", "speed: write a CPU profile of the calls to this `file`")
 
@@ -45,6 +48,10 @@ func main() {
 	switch study, files := flag.Arg(0), flag.NArg()-1; {
 	case study == "accuracy" && files == 2:
 		accuracy(readEdges(flag.Arg(1)), readEdges(flag.Arg(2)))
+	case study == "dislikes" && files == 1:
+		dislikes(holdOut(readEdges(flag.Arg(1))))
+	case study == "dislikes" && files == 2:
+		dislikes(readEdges(flag.Arg(1)), readEdges(flag.Arg(2)))
 	case study == "stream" && files == 2:
 		stream(readEdges(flag.Arg(1)), readEdges(flag.Arg(2)))
 	case study == "baskets" && files == 1:
@@ -54,7 +61,7 @@ func main() {
 	case study == "speed" && files >= 1:
 		speed(flag.Args()[1:])
 	default:
-		log.Fatal("usage: recommend [flags] accuracy TRAIN TEST | stream TRAIN TEST | baskets TRAIN | steady TRAIN | speed TRAIN...")
+		log.Fatal("usage: recommend [flags] accuracy TRAIN TEST | dislikes TRAIN [TEST] | stream TRAIN TEST | baskets TRAIN | steady TRAIN | speed TRAIN...")
 	}
 }
 
@@ -84,6 +91,8 @@ func readEdges(path string) (edges []query.TypedEdge) {
 				e.Target, e.Directed = cells[i], true
 			case column == "type":
 				e.Type = cells[i]
+			case column == "stars" && must(strconv.ParseFloat(cells[i], 64)) < *below:
+				e.Type = dislike
 			case column == "time" && !*timeless:
 				e.Time = time.Unix(must(strconv.ParseInt(cells[i], 10, 64)), 0)
 			}

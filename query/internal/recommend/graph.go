@@ -22,26 +22,50 @@ func typesOf(v *store.View) []ranker.Type {
 	types := make([]ranker.Type, max(len(v.Types().List), 1))
 	typical := math.Exp2(math.Round(math.Log2(v.Head().TypicalWeight()))) // rounded, so that a write seldom changes it
 	for number := range types {
-		types[number] = ranker.Type{Factor: v.Types().At(uint32(number)).Factor, Typical: typical}
+		types[number] = typeOf(v.Types().At(uint32(number)))
+		types[number].Typical = typical
 	}
 	return types
 }
 
-// reached returns the graph's newest time or the clock, whichever is earlier.
-func reached(v *store.View) int64 {
-	if v.Types().Plain() {
-		return ranker.NoTime
+func typeOf(t store.EdgeType) ranker.Type {
+	switch t.Meaning() {
+	case store.Dislike:
+		return ranker.Type{Meaning: ranker.Dislike, Factor: 1}
+	case store.Hide:
+		return ranker.Type{Meaning: ranker.Hide}
 	}
-	return min(v.Types().Newest, time.Now().UnixMilli())
+	return ranker.Type{Meaning: ranker.Interest, Factor: t.Factor}
+}
+
+// reached returns the graph's present, or the clock if all its times are ahead of that.
+func reached(v *store.View) int64 {
+	now := v.Types().Now()
+	if now == store.NoTime && slices.ContainsFunc(v.Types().List, func(t store.EdgeType) bool { return t.Timed > 0 }) {
+		return time.Now().UnixMilli()
+	}
+	return now
+}
+
+// horizon returns the latest time that is believed. A later one, such as a mistyped year, counts as no time.
+func horizon(v *store.View) int64 {
+	const mostClockSkew = 24 * time.Hour
+	if v.Types().Now() == store.NoTime {
+		return math.MaxInt64
+	}
+	return time.Now().Add(mostClockSkew).UnixMilli()
 }
 
 // linkOf returns an edge as one of its nodes sees it.
-func linkOf(e store.TypedEdge, node uint32, stored *store.Types, types []ranker.Type) ranker.Link {
+func linkOf(e store.TypedEdge, node uint32, stored *store.Types, types []ranker.Type, horizon int64) ranker.Link {
 	direction := ranker.Undirected
 	if !stored.Plain() && stored.List[e.Type].Directed {
 		if direction = ranker.Incoming; e.Source == node {
 			direction = ranker.Outgoing
 		}
+	}
+	if e.Time > horizon {
+		e.Time = ranker.NoTime
 	}
 	return ranker.Link{Node: e.Other(node), Role: ranker.RoleOf(e.Type, direction), Strength: ranker.Strength(e.Weight, types[e.Type].Typical), Time: e.Time}
 }
@@ -58,6 +82,7 @@ func admit(v *store.View, bytes int) error {
 	return budget.Admit(bytes, held, fmt.Sprintf("fitting the recommender on %d nodes and %d edges", head.Nodes, edges))
 }
 
+// loadWhole reads the graph, but for the edges that mean hide. It returns nil if the view fails.
 func loadWhole(ctx context.Context, v *store.View) *ranker.Whole {
 	order := v.Head().Order
 	w := &ranker.Whole{Types: typesOf(v), Kinds: make([]string, order), Now: reached(v)}
@@ -80,10 +105,12 @@ func loadWhole(ctx context.Context, v *store.View) *ranker.Whole {
 	for number := range w.Types {
 		w.Types[number].Typical = math.Exp(logs[number] / max(counts[number], 1))
 	}
-	stored := v.Types()
+	stored, latest := v.Types(), horizon(v)
 	w.Fill(order, func(add func(uint32, ranker.Link)) {
 		for e := range edges {
-			add(e.Source, linkOf(e, e.Source, stored, w.Types))
+			if w.Types[e.Type].Meaning != ranker.Hide {
+				add(e.Source, linkOf(e, e.Source, stored, w.Types, latest))
+			}
 		}
 	})
 	if summary := model.CurrentSummary(v, ""); summary.Space != 0 {
@@ -140,12 +167,17 @@ func (g *graph) card(number uint32) *card {
 	c.memo.Value = c
 	g.edges = g.view.TypedEdges(number, g.edges)
 	c.Links = ranker.MakeLinks(len(g.edges))
+	latest := horizon(g.view)
 	for _, e := range g.edges {
 		if e.Other(number) >= g.order {
 			g.view.Damaged("node number %d has an edge to a node that does not exist", number)
 			break
 		}
-		c.Add(linkOf(e, number, g.view.Types(), g.model.Types))
+		if g.model.Types[e.Type].Meaning == ranker.Hide {
+			c.Hidden = append(c.Hidden, e.Other(number))
+		} else {
+			c.Add(linkOf(e, number, g.view.Types(), g.model.Types, latest))
+		}
 	}
 	const overhead = 160
 	g.memos.Charge(overhead + c.Bytes())

@@ -24,6 +24,7 @@ type Fit struct {
 	newcomers []uint32 // the last nodes that had no edge
 	order     uint32
 	adapted   atomic.Pointer[adapted]
+	vacated   atomic.Pointer[vacated]
 }
 
 // adapted is the model for the types as they are now.
@@ -57,6 +58,7 @@ type Keeper struct {
 	mu       sync.Mutex // guards the rest
 	stored   [2]*Fit    // the latest, and the one before for snapshots that are older
 	unstored *Fit       // made by a handle that could not store it
+	pending  bool       // unstored is to be stored once the disk has room
 	unfitted *Fit
 	loading  *loading
 }
@@ -67,13 +69,15 @@ type State struct {
 	Exists bool
 	Stored bool
 	Drift  float64
+	// Pending says that the model was made on a full disk, and that Store should be called.
+	Pending bool
 }
 
 // State returns the state of the fit that suits a snapshot best.
 func (k *Keeper) State(v *store.View) (s State) {
 	stamp, found := storedStamp(v)
 	k.mu.Lock()
-	stored, unstored := k.stored, k.unstored
+	stored, unstored, pending := k.stored, k.unstored, k.pending
 	k.mu.Unlock()
 	if found {
 		s = State{Exists: true, Stored: true, Drift: stamp.drift(v)}
@@ -81,8 +85,8 @@ func (k *Keeper) State(v *store.View) (s State) {
 			s.Fit = stored[i]
 		}
 	}
-	if unstored != nil && (!found || unstored.stamp.drift(v) < s.Drift) {
-		return State{Fit: unstored, Exists: true, Drift: unstored.stamp.drift(v)}
+	if unstored != nil && (!found || unstored.stamp.drift(v) < s.Drift || pending && unstored.stamp.drift(v) == s.Drift) {
+		return State{Fit: unstored, Exists: true, Drift: unstored.stamp.drift(v), Pending: pending}
 	}
 	return s
 }
@@ -203,12 +207,12 @@ func (k *Keeper) Fit(ctx context.Context, threads int, keep bool) error {
 			return err
 		}
 		f.stamp, f.order, whole = stampOf(v), v.Head().Order, loadWhole(ctx, v)
-		f.newcomers = edgeless(whole)
 		return nil
 	})
 	if err != nil || whole == nil {
 		return err
 	}
+	f.newcomers = edgeless(whole)
 	if f.fitted, err = ranker.Fit(ctx, whole, threads, env.Reporter.For(ctx)); err != nil {
 		return err
 	}
@@ -218,7 +222,8 @@ func (k *Keeper) Fit(ctx context.Context, threads int, keep bool) error {
 		}
 	}
 	k.mu.Lock()
-	if k.unstored = nil; !keep || err != nil {
+	k.unstored, k.pending = nil, err != nil
+	if !keep || err != nil {
 		k.unstored = f
 	}
 	k.mu.Unlock()
@@ -226,11 +231,30 @@ func (k *Keeper) Fit(ctx context.Context, threads int, keep bool) error {
 	return nil
 }
 
-func (k *Keeper) store(ctx context.Context, f *Fit) error {
-	encoded, err := f.fitted.Encode()
+// Store stores the model that was made on a full disk, if there is one. It fails with store.ErrDiskFull
+// while there is still no room. What may not run beside Fit may not run beside it.
+func (k *Keeper) Store(ctx context.Context) error {
+	k.mu.Lock()
+	f, pending := k.unstored, k.pending
+	k.mu.Unlock()
+	if f == nil || !pending {
+		return nil
+	}
+	if err := k.store(ctx, f); err != nil {
+		return err
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.unstored, k.pending = nil, false
+	return nil
+}
+
+func (k *Keeper) store(ctx context.Context, made *Fit) error {
+	encoded, err := made.fitted.Encode()
 	if err != nil {
 		return err
 	}
+	f := &Fit{stamp: made.stamp, fitted: made.fitted, newcomers: made.newcomers, order: made.order} // calls may be reading made
 	f.stamp.Checksum = crc32.ChecksumIEEE(encoded)
 	stage, err := k.Models.Graph.Stage(ctx)
 	if err != nil {

@@ -3,11 +3,13 @@ package recommend
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
 	"sync"
 
+	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/query/internal/model"
@@ -44,9 +46,13 @@ func (q *Question) role(v *store.View, edgeType uint32) ranker.Role {
 	return ranker.RoleOf(edgeType, q.direction())
 }
 
+func (q *Question) asksForHide(v *store.View) bool {
+	return q.Type != AnyType && v.Types().At(q.Type).Meaning() == store.Hide
+}
+
 // Misses reports whether the question is about a type that has edges now, and had none at the fit.
 func (f *Fit) Misses(v *store.View, q *Question) bool {
-	return q.Type != AnyType && v.Types().Count(q.Type, v.Head()) > 0 && !f.fitted.Knows(q.role(v, q.Type))
+	return q.Type != AnyType && !q.asksForHide(v) && v.Types().Count(q.Type, v.Head()) > 0 && !f.fitted.Knows(q.role(v, q.Type))
 }
 
 // A Result is a recommended node with its reasons.
@@ -80,7 +86,15 @@ func (f *Fit) Begin(ctx context.Context, r *model.Reader, searches search.Cache,
 	v := r.View
 	s := &Session{Question: q, reader: r, searches: searches, fit: f}
 	s.graph = graph{ctx: ctx, view: v, memos: v.Memos(), model: f.modelFor(v), order: v.Head().Order}
-	s.survey = s.model.Survey(&s.graph, s.model.Present(reached(v), min(f.stamp.drift(v), 1)))
+	m := s.model
+	if removed := v.RemovedSince(f.stamp.Removals); removed != nil {
+		m = m.Without(removed)
+	}
+	s.survey = m.Survey(&s.graph, m.Present(reached(v), min(f.stamp.drift(v), 1)))
+	if q.asksForHide(v) {
+		s.failed = fmt.Errorf("%w: the type %.200q means hide, so it is never recommended; to ask for it, give it the meaning interest",
+			embed.ErrBadSetting, v.Types().At(q.Type).Name)
+	}
 	return s
 }
 
@@ -94,7 +108,7 @@ func (s *Session) Close() error {
 func (s *Session) Stopped() bool { return s.failed != nil || s.graph.Stopped() }
 
 // roleFor returns the asked role. Without a type it takes the usual one of the first of these nodes to have
-// any, which is at the asking end or else the far one, and failing that the graph's commonest.
+// any, which is at the asking end or else the far one, and failing that the graph's commonest interest.
 func (s *Session) roleFor(asking bool, nodes ...uint32) ranker.Role {
 	if s.Type != AnyType {
 		return s.role(s.view, s.Type)
@@ -109,8 +123,11 @@ func (s *Session) roleFor(asking bool, nodes ...uint32) ranker.Role {
 		}
 	}
 	types, commonest, most := s.view.Types(), uint32(0), 0
+	if types.At(0).Meaning() != store.Interest {
+		commonest = uint32(len(types.List)) // a type without edges
+	}
 	for number := range uint32(len(types.List)) {
-		if count := types.Count(number, s.view.Head()); count > most && types.At(number).Factor > 0 {
+		if count := types.Count(number, s.view.Head()); count > most && types.At(number).EffectiveFactor() > 0 {
 			commonest, most = number, count
 		}
 	}
@@ -221,6 +238,9 @@ func (s *Session) ids(nodes []uint32) (ids []string) {
 // Score returns the score of an edge from one node to another.
 func (s *Session) Score(from, to uint32) float64 {
 	role := s.roleFor(true, from, to)
+	if s.survey.Excludes(from, to, role) {
+		return ranker.ExcludedScore
+	}
 	score := s.survey.ScorePair(from, to, role)
 	if !s.survey.HasEvidence(from, role) || !s.survey.HasEvidence(to, role) {
 		if a, b := s.vector(from), s.vector(to); a != nil && b != nil {

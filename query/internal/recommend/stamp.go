@@ -17,36 +17,38 @@ const (
 )
 
 // version changes whenever a stored model would be read otherwise. A fit of another version counts as absent.
-const version = 1
+const version = 2
 
 // A stamp tells fits apart, and says what a fit was made of. Its layout is part of the format.
 type stamp struct {
 	Version     uint32
 	Checksum    uint32 // of the model's bytes
-	Factors     uint32 // a checksum of the first Types types' factors
+	Factors     uint32 // a checksum of the first Types types' factors and meanings
 	Types       uint32
 	Edges       uint64
 	TypeChanges uint64
 	EdgeChanges float64
+	Removals    uint32 // the graph's count of removed nodes
 }
 
-const stampCells = 10
+const stampCells = 11
 
 func stampOf(v *store.View) stamp {
 	types, head := v.Types(), v.Head()
 	count := uint32(max(len(types.List), 1))
-	return stamp{version, 0, sumFactors(types, count), count, uint64(types.Total(head)), types.Changes, head.EdgeChanges}
+	return stamp{version, 0, sumFactors(types, count), count, uint64(types.Total(head)), types.Changes, head.EdgeChanges, head.Removals}
 }
 
 func sumFactors(types *store.Types, count uint32) uint32 {
-	factors := make([]byte, 0, 8*count)
+	factors := make([]byte, 0, 9*count)
 	for number := range count {
-		factors = binary.LittleEndian.AppendUint64(factors, math.Float64bits(types.At(number).Factor))
+		t := typeOf(types.At(number))
+		factors = binary.LittleEndian.AppendUint64(append(factors, byte(t.Meaning)), math.Float64bits(t.Factor))
 	}
 	return crc32.ChecksumIEEE(factors)
 }
 
-// drift returns how much a graph has changed since the fit, as a share of the graph then. A new factor counts as endless change.
+// drift returns how much a graph has changed since the fit, as a share of the graph then. A new factor or meaning counts as endless change.
 func (s *stamp) drift(v *store.View) float64 {
 	if sumFactors(v.Types(), s.Types) != s.Factors {
 		return math.Inf(1)

@@ -11,6 +11,7 @@ import (
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/recommend/ranker"
 	"github.com/gelsumm/gelsumm/query/internal/search"
+	"github.com/gelsumm/gelsumm/store"
 )
 
 // Vectors speak where edges cannot: for a node that has none, and once the paths lead no further.
@@ -107,6 +108,33 @@ func edgeless(w *ranker.Whole) (nodes []uint32) {
 	return nodes
 }
 
+// mostLooked bounds the new and the reused node numbers among which a call looks for newcomers.
+const mostLooked = 4 * mostNewcomers
+
+// vacated holds some of the numbers whose nodes were removed after a model was trained.
+type vacated struct {
+	removals uint32 // the graph's count when they were listed
+	numbers  []uint32
+}
+
+// vacatedNumbers returns the last numbers that have lost their node since the fit, and are not among f.newcomers.
+func (f *Fit) vacatedNumbers(v *store.View) []uint32 {
+	known := f.vacated.Load()
+	if known == nil || known.removals != v.Head().Removals {
+		known = &vacated{removals: v.Head().Removals}
+		removed := v.RemovedSince(f.stamp.Removals)
+		for node := f.order; removed != nil && node > 0 && len(known.numbers) < mostLooked; node-- {
+			if removed(node-1) && !slices.Contains(f.newcomers, node-1) {
+				known.numbers = append(known.numbers, node-1)
+			}
+		}
+		if v.Err() == nil {
+			f.vacated.Store(known)
+		}
+	}
+	return known.numbers
+}
+
 // findNewcomers looks among the nodes added since the fit, the last first, and those that had no edge then.
 func (s *Session) findNewcomers() {
 	s.newcomers = []newcomer{}
@@ -117,9 +145,11 @@ func (s *Session) findNewcomers() {
 			}
 		}
 	}
-	const mostLooked = 4 * mostNewcomers
 	for node := s.order; node > s.fit.order && s.order-node < mostLooked; node-- {
 		consider(node - 1)
+	}
+	for _, node := range s.fit.vacatedNumbers(s.view) {
+		consider(node)
 	}
 	for _, node := range s.fit.newcomers {
 		consider(node)

@@ -30,7 +30,12 @@ type Census struct {
 	Windows [2]int64   `msgpack:"windows"` // a short and a long time for this graph; 0 if it has no times
 	muted   []bool     // by type
 	sole    []soleRole // by node
+
+	removed func(node uint32) bool // nil if no node has been
 }
+
+// forgets reports whether what is known of a number is about a node that has been removed.
+func (c *Census) forgets(node uint32) bool { return c.removed != nil && c.removed(node) }
 
 // A soleRole is the entry of a node that has just one, which is then found with one read of memory. Otherwise its degree is 0.
 type soleRole struct {
@@ -99,7 +104,7 @@ func (c *Census) kind(name string) int {
 }
 
 func (c *Census) entries(node uint32) (lo, hi uint32) {
-	if int(node)+1 >= len(c.Offsets) {
+	if int(node)+1 >= len(c.Offsets) || c.forgets(node) {
 		return 0, 0
 	}
 	return c.Offsets[node], c.Offsets[node+1]
@@ -108,7 +113,7 @@ func (c *Census) entries(node uint32) (lo, hi uint32) {
 // degrees returns a node's degree in one role, and in that and all that are evidence.
 func (c *Census) degrees(node uint32, role Role) (own, all float32) {
 	if int(node) < len(c.sole) {
-		if sole := c.sole[node]; sole.role == role && sole.degree > 0 {
+		if sole := c.sole[node]; sole.role == role && sole.degree > 0 && !c.forgets(node) {
 			return sole.degree, sole.degree
 		}
 	}
@@ -168,10 +173,27 @@ func sampleTimes(w *Whole) (times []int64) {
 	return times
 }
 
+// withoutOutliers drops the first or the last edge from sorted times if it is further from the others than they
+// span, as with a mistyped year. Quantiles do the same for a graph that is large enough.
+func withoutOutliers(times []int64) []int64 {
+	const ends, enough = 2, 20 // an edge has a link at each end
+	if len(times) < enough {
+		return times
+	}
+	first, last := times[ends], times[len(times)-1-ends]
+	if first == last {
+		return times
+	}
+	lo, _ := slices.BinarySearch(times, first-(last-first))
+	hi, _ := slices.BinarySearch(times, last+(last-first)+1)
+	return times[lo:hi]
+}
+
 // measureTime sets the present, and windows of about a hundredth and a tenth of the time that the graph spans.
 func (c *Census) measureTime(w *Whole) {
-	times := sampleTimes(w)
-	if c.Now = NoTime; times == nil {
+	times := withoutOutliers(sampleTimes(w))
+	if times == nil {
+		c.Now = NoTime
 		return
 	}
 	last, strays := len(times)-1, len(times)/50

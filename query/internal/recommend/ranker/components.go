@@ -37,7 +37,7 @@ func (c *Census) componentOf(links *Links) uint32 {
 	found := uint32(csr.None)
 	for _, node := range links.nodes {
 		switch {
-		case int(node) >= len(c.Components) || c.Components[node] == csr.None:
+		case int(node) >= len(c.Components) || c.Components[node] == csr.None || c.forgets(node):
 		case found == csr.None:
 			found = c.Components[node]
 		case found != c.Components[node]:

@@ -29,7 +29,7 @@ func (s *Survey) contacts() (contacts []contact) {
 	mutual := s.usage.share(s.role.inverse()) >= mutualShare
 	for i, node := range s.links.nodes {
 		link := s.links.at(i)
-		if link.Role != s.role && (!mutual || link.Role != s.role.inverse()) {
+		if link.Role != s.role && (!mutual || link.Role != s.role.inverse()) || s.isExcluded(node) {
 			continue
 		}
 		if len(contacts) == 0 || contacts[len(contacts)-1].node != node {

@@ -31,14 +31,29 @@ func Unfitted(types []Type) *Model {
 	return m
 }
 
-// WithTypes returns the same model for a graph whose types have changed since the fit.
+// WithTypes returns the same model for the graph's types as they are now. A dislike is evidence only
+// if the network was trained on it, since it would otherwise count as interest.
 func (m *Model) WithTypes(types []Type) *Model {
 	changed := *m
 	changed.Types = append(slices.Clone(types), m.Types[min(len(types), len(m.Types)):]...)
 	for i, fitted := range m.Types {
 		changed.Types[i].Typical = fitted.Typical
 	}
+	for i, t := range changed.Types {
+		learnt := func(u Usage) bool { return int(u.Role.Type()) == i && m.isDislike(u.Role) }
+		if t.Meaning == Dislike && (m.Scorer.Network == nil || !slices.ContainsFunc(m.Census.Usages, learnt)) {
+			changed.Types[i].Factor = 0
+		}
+	}
 	changed.weighTypes()
+	return &changed
+}
+
+// Without returns the same model, but with nothing known of the numbers whose nodes have been removed since
+// it was trained. A new node may have such a number.
+func (m *Model) Without(removed func(node uint32) bool) *Model {
+	changed := *m
+	changed.Census.removed = removed
 	return &changed
 }
 
@@ -88,12 +103,19 @@ func (m *Model) sound() bool {
 func (m *Model) weighTypes() {
 	greatest := math.SmallestNonzeroFloat64
 	for _, t := range m.Types {
-		greatest = max(greatest, t.Factor)
+		if t.Meaning == Interest {
+			greatest = max(greatest, t.Factor)
+		}
 	}
 	m.factors, m.Census.muted = make([]float32, len(m.Types)), make([]bool, len(m.Types))
 	for i, t := range m.Types {
 		const least = 1e-3 // products of several must not vanish
-		if m.Census.muted[i] = t.Factor == 0; t.Factor > 0 {
+		switch {
+		case t.Factor == 0:
+			m.Census.muted[i] = true
+		case t.Meaning == Dislike: // the network weighs it
+			m.factors[i] = 1
+		default:
 			m.factors[i] = float32(max(t.Factor/greatest, least))
 		}
 	}

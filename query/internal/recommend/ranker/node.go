@@ -33,11 +33,12 @@ type Graph interface {
 // other node, so it may be cached until this one changes. It is safe for concurrent use.
 type Node struct {
 	Links
+	Hidden   []uint32 // the other ends of its edges of Hide types, ascending
 	portrait atomic.Pointer[portrait]
 }
 
 // Bytes returns about how much memory the links take.
-func (n *Node) Bytes() int { return n.bytes() }
+func (n *Node) Bytes() int { return n.bytes() + 4*cap(n.Hidden) }
 
 // mostLinks is how many links of one role speak for an end of a pair, which bounds the work for a hub.
 const mostLinks = 256

@@ -141,12 +141,13 @@ func (s *Survey) leading() (best []Scored) {
 
 // Popular is Ranking by popularity alone, lately if edges have times. A score is the log of a count of links.
 func (s *Survey) Popular(wish Wish) iter.Seq[Scored] {
-	if len(s.usage.Popular) == 0 {
+	polled := len(s.usage.Popular) == 0
+	if polled {
 		s.addPolled(s.queue(popularSource))
 	}
 	next := func() (uint32, bool) {
 		for q := s.queue(popularSource); len(*q) > 0 && !s.graph.Stopped(); {
-			if node := q.pop().Node; s.stillLinked(node) && s.admit(node) {
+			if node := q.pop().Node; (polled || s.stillLinked(node)) && s.admit(node) {
 				return node, true
 			}
 		}

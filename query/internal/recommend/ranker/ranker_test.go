@@ -17,7 +17,7 @@ type edge struct {
 }
 
 func wholeOf(order uint32, edges []edge) *Whole {
-	w := &Whole{Kinds: make([]string, order), Types: []Type{{1, 1}, {1, 1}}, Now: NoTime}
+	w := &Whole{Kinds: make([]string, order), Types: []Type{{Interest, 1, 1}, {Interest, 1, 1}}, Now: NoTime}
 	slices.SortStableFunc(edges, func(a, b edge) int {
 		return cmp.Or(cmp.Compare(min(a.from, a.Node), min(b.from, b.Node)), cmp.Compare(max(a.from, a.Node), max(b.from, b.Node)))
 	})

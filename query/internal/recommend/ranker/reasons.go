@@ -1,13 +1,20 @@
 package ranker
 
 // Reasons returns up to most of the origin's neighbours of each sort that lead to a node, the most telling
-// first: those that the two share, and the others that share a neighbour with it.
+// first: those that the two share, and the others that share a neighbour with it. No reason goes by
+// way of a dislike, unless its type is the asked one, nor is it a node that the origin hides or dislikes.
 func (s *Survey) Reasons(node uint32, most int) (shared, related []uint32) {
+	gain := func(role Role) float32 {
+		if role.Type() != s.role.Type() && s.model.isDislike(role) {
+			return 0
+		}
+		return s.gain(role)
+	}
 	ends := &s.graph.Node(node).Links
 	byLane := make([]float32, len(s.lanes))
 	profile := &s.portrait(node).profile
 	for i, relay := range profile.nodes {
-		if s.slots[relay] == 0 {
+		if s.slots[relay] == 0 || gain(profile.role(i)) == 0 {
 			continue
 		}
 		r := &s.relays[s.slots[relay]-1]
@@ -20,9 +27,9 @@ func (s *Survey) Reasons(node uint32, most int) (shared, related []uint32) {
 	var near, far queue
 	isShared := map[uint32]bool{}
 	for i, neighbor := range s.origin.profile.nodes {
-		first := s.origin.profile.strength(i) * s.gain(s.origin.profile.role(i))
+		first := s.origin.profile.strength(i) * gain(s.origin.profile.role(i))
 		for j, end := ends.span(neighbor); j < end && !isShared[neighbor]; j++ {
-			if path := first * ends.strength(j) * s.gain(ends.role(j)); path > 0 {
+			if path := first * ends.strength(j) * gain(ends.role(j)); path > 0 && !s.isExcluded(neighbor) {
 				_, degree := s.degrees(neighbor, s.role.inverse())
 				near.push(neighbor, path/root(degree))
 				isShared[neighbor] = true
@@ -30,7 +37,7 @@ func (s *Survey) Reasons(node uint32, most int) (shared, related []uint32) {
 		}
 	}
 	for i, l := range s.lanes {
-		if byLane[i] > 0 && !isShared[l.node] && l.node != node {
+		if byLane[i] > 0 && !isShared[l.node] && l.node != node && !s.isExcluded(l.node) {
 			far.push(l.node, byLane[i]*l.strength*(leadFloor+l.recency[1])/root(l.degree))
 		}
 	}
@@ -44,7 +51,7 @@ func (q *queue) first(n int) (nodes []uint32) {
 	return nodes
 }
 
-// UsualType returns the type of which a node has the most links that are evidence, counting first those that
+// UsualType returns the Interest type of which a node has the most links that are evidence, counting first those that
 // are undirected or have this direction. It reports false if the node has no such link in any direction.
 func (s *Survey) UsualType(node uint32, direction Role) (edgeType uint32, found bool) {
 	const preferred = 1 << 40
@@ -54,7 +61,7 @@ func (s *Survey) UsualType(node uint32, direction Role) (edgeType uint32, found 
 		if f.role.direction() == Undirected || f.role.direction() == direction {
 			count += preferred
 		}
-		if s.model.factor(f.role) > 0 && count > most {
+		if s.model.factor(f.role) > 0 && !s.model.isDislike(f.role) && count > most {
 			edgeType, most = f.role.Type(), count
 		}
 	}

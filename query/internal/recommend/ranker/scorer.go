@@ -100,5 +100,8 @@ func linear(term int) bool {
 	if term < 2*endTerms {
 		return term%endTerms == tasteTerm || term%endTerms == growthTerm
 	}
+	if term >= dislikesTerms {
+		return term == dislikeShareTerms || term == dislikeShareTerms+1 || term == peerDislikeShareTerm
+	}
 	return term >= cosineTerms && term < cosineTerms+bands || term >= recentCosineTerms && term < recentPredictedTerms
 }

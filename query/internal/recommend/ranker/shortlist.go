@@ -169,15 +169,16 @@ func (s *Survey) chooseLeaders() {
 
 // admit reports whether a node may be a result and is new to the shortlist, and notes it.
 func (s *Survey) admit(node uint32) bool {
-	if _, seen := s.seen[node]; seen || node == s.origin.number || s.links.has(node, s.role) {
+	if _, seen := s.seen[node]; seen || node == s.origin.number || s.links.has(node, s.role) || s.isExcluded(node) {
 		return false
 	}
 	s.seen[node] = struct{}{}
 	return s.keep == nil || s.keep(node)
 }
 
+// stillLinked reports whether a node that the model lists is still there, and has links that the asked role leads to.
 func (s *Survey) stillLinked(node uint32) bool {
-	return s.graph.Has(node) && s.portrait(node).facet(s.role.inverse()).count > 0
+	return !s.model.Census.forgets(node) && s.graph.Has(node) && s.portrait(node).facet(s.role.inverse()).count > 0
 }
 
 // next returns a candidate from the source that is furthest behind its quota. Sources without a quota come last.
@@ -194,7 +195,6 @@ func (s *Survey) next() (node uint32, found bool) {
 			break
 		}
 		for q := s.queue(from); len(*q) > 0 && !s.graph.Stopped(); {
-			// A node that the model remembers may have lost its edges, or be gone.
 			if node := q.pop().Node; (from < popularSource || s.stillLinked(node)) && s.admit(node) {
 				s.taken[from]++
 				return node, true

@@ -83,7 +83,7 @@ func (k *sketcher) finish(s *Spectrum, degree float32) (sum sketch) {
 
 // rowReached returns the row that a link adds to its node's sketch as a source.
 func (m *Model) rowReached(link Link) uint32 {
-	if link.Role.direction() == Incoming || int(link.Node) >= len(m.Spectrum.TargetRows) {
+	if link.Role.direction() == Incoming || int(link.Node) >= len(m.Spectrum.TargetRows) || m.Census.forgets(link.Node) {
 		return csr.None
 	}
 	return m.Spectrum.TargetRows[link.Node]
@@ -191,11 +191,17 @@ func factorize(ctx context.Context, w *Whole, c *Census, kinds []uint8, supernod
 func (s *Spectrum) contract(w *Whole, c *Census, kinds []uint8, supernodes []uint32) dense.Sparse {
 	s.SourceRows = slices.Repeat([]uint32{csr.None}, len(c.Roles))
 	s.TargetRows = slices.Repeat([]uint32{csr.None}, int(w.order()))
-	members := csr.Partition{Supernode: supernodes, Count: int(w.order())}.Members()
-	columns, places := slices.Clone(s.TargetRows), make([]int, w.order()) // by supernode, and by column
+	count := 0 // some supernode numbers are vacant, so there may be more of them than nodes
+	for _, supernode := range supernodes {
+		if supernode != csr.None {
+			count = max(count, int(supernode)+1)
+		}
+	}
+	members := csr.Partition{Supernode: supernodes, Count: count}.Members()
+	columns, places := slices.Repeat([]uint32{csr.None}, count), make([]int, count) // by supernode, and by column
 	n := dense.Sparse{Offsets: []int{0}}
 	var roles []Role
-	for supernode := range w.order() {
+	for supernode := range uint32(count) {
 		nodes, _ := members.Neighbors(supernode)
 		roles = roles[:0]
 		for _, node := range nodes {

@@ -30,6 +30,9 @@ type Survey struct {
 	origin *portrait
 	links  *Links // all of the origin's
 
+	withDislikes bool     // some of those other roles are dislikes
+	excluded     []uint32 // by a dislike or a hide; ascending
+
 	lanes   []lane
 	touched []uint32 // the lanes through which the present candidate is reached
 	slots   []uint32 // by node: its place in relays, plus 1
@@ -129,6 +132,7 @@ func (s *Survey) clear() {
 	for k := range s.recentPredictors {
 		s.recentPredictors[k] = s.recentPredictors[k][:0]
 	}
+	s.excluded = s.excluded[:0]
 	s.reset()
 }
 
@@ -165,10 +169,12 @@ func (s *Survey) gain(role Role) float32 {
 // From makes a node the origin, and asks for its links of this role.
 func (s *Survey) From(origin uint32, role Role) {
 	s.from(s.portrait(origin), &s.graph.Node(origin).Links, role)
+	s.exclude(origin, role)
+	slices.Sort(s.excluded)
 }
 
 // FromBasket makes the origin a node that does not exist, and has links of this role and these strengths.
-// The nodes are in ascending order, and may be none.
+// The nodes are in ascending order, and may be none. What any of them hides or dislikes is excluded.
 func (s *Survey) FromBasket(basket []Scored, role Role) {
 	links, kinds := MakeLinks(len(basket)), [mostKinds + 1]int{}
 	for _, item := range basket {
@@ -182,6 +188,10 @@ func (s *Survey) FromBasket(basket []Scored, role Role) {
 		}
 	}
 	s.from(s.model.portray(csr.None, likeliest, &links), &links, role)
+	for _, item := range basket {
+		s.exclude(item.Node, Outgoing)
+	}
+	slices.Sort(s.excluded)
 }
 
 // anyKind is the kind of an origin of which nothing is known.
@@ -192,6 +202,8 @@ func (s *Survey) from(origin *portrait, links *Links, role Role) {
 	s.origin, s.links, s.role, s.usage = origin, links, role, s.model.Census.usage(role)
 	s.mixed = slices.ContainsFunc(s.model.Census.Usages, func(u Usage) bool { return u.Role != role && s.gain(u.Role) > 0 }) ||
 		slices.ContainsFunc(origin.facets, func(f facet) bool { return f.role != role && s.gain(f.role) > 0 })
+	s.withDislikes = s.mixed && !s.model.isDislike(role) &&
+		slices.ContainsFunc(s.model.Census.Usages, func(u Usage) bool { return s.model.opposes(u.Role, role) })
 	times := origin.facet(role).times
 	for i := 0; i < origin.profile.Len() && !s.graph.Stopped(); i++ {
 		link := origin.profile.at(i)

@@ -60,7 +60,13 @@ const (
 	freshLinkTerm   = worstRuleTerm + 1
 	otherDegreeTerm = freshLinkTerm + 1 // one for each end
 
-	termCount = otherDegreeTerm + 2
+	// If it has dislikes:
+	dislikesTerms        = otherDegreeTerm + 2 // one for each end
+	dislikeShareTerms    = dislikesTerms + 2   // likewise
+	peerDislikesTerm     = dislikeShareTerms + 2
+	peerDislikeShareTerm = peerDislikesTerm + 1
+
+	termCount = peerDislikeShareTerm + 1
 )
 
 type terms [termCount]float32
@@ -97,6 +103,9 @@ func (s *Survey) describe(to *portrait, t *terms) (firstKind int) {
 	}
 	if s.mixed {
 		s.describeLinks(to, t)
+	}
+	if s.withDislikes {
+		s.describeDislikes(to, t)
 	}
 	timed := s.model.Census.Windows[0] > 0
 	if timed {

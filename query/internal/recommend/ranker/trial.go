@@ -19,6 +19,8 @@ const (
 	strangers = 4
 	// basketEvery is how many trials there are to one whose origin is cut down to a small basket.
 	basketEvery = 4
+	// dislikeWeight is how many ordinary rivals a node counts for if the origin goes on to dislike it.
+	dislikeWeight = 16
 )
 
 // A trial holds the pairs that one question gives to learn from.
@@ -55,6 +57,8 @@ func (s *Survey) try(q question, whole *Whole, index int) (t trial) {
 		}
 		if node := pool[place]; slices.Contains(q.wanted, node) {
 			add(node, perceptron.Row{Part: perceptron.Winner, Offset: offset})
+		} else if s.model.dislikes(&all, node, q.role) && !s.model.isDislike(q.role) {
+			add(node, perceptron.Row{Part: perceptron.Rival, Offset: float32(math.Log(dislikeWeight))})
 		} else if place < firstRivals || place%rivalStride == skip {
 			add(node, perceptron.Row{Part: perceptron.Rival, Offset: offset})
 		}
@@ -96,7 +100,7 @@ func (s *Survey) places(q question) []Quotas {
 		}
 		last := uint32(csr.None)
 		for queue, place := s.queue(source), 0; len(*queue) > 0 && place < trialPool; {
-			if node := queue.pop().Node; node != last && node != q.origin && !s.links.has(node, q.role) {
+			if node := queue.pop().Node; node != last && node != q.origin && !s.links.has(node, q.role) && !s.isExcluded(node) {
 				if i := slices.Index(q.wanted, node); i >= 0 {
 					places[i][source] = min(places[i][source], place)
 				}

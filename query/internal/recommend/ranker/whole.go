@@ -18,6 +18,7 @@ type Whole struct {
 
 // A Type is what a model knows of an edge type.
 type Type struct {
+	Meaning Meaning `msgpack:"meaning"`
 	Factor  float64 `msgpack:"factor"`  // 0 if its edges are no evidence for other types
 	Typical float64 `msgpack:"typical"` // the weight at which an edge has strength 1
 }
@@ -87,7 +88,7 @@ func (w *Whole) without(marked []bool) *Whole {
 func (w *Whole) undirected() *csr.Graph {
 	var edges csr.Edges
 	w.each(func(node uint32, link Link) {
-		if node < link.Node && w.Types[link.Role.Type()].Factor > 0 {
+		if t := w.Types[link.Role.Type()]; node < link.Node && t.Meaning == Interest && t.Factor > 0 {
 			edges.Add(node, link.Node, float64(link.Strength))
 		}
 	})
