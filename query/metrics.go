@@ -32,7 +32,7 @@ type Metrics struct {
 	CacheHits   uint64 `json:"cache_hits"`
 	CacheMisses uint64 `json:"cache_misses"`
 	CacheResets uint64 `json:"cache_resets"` // times that it was emptied for being full
-	CacheBytes  int    `json:"cache_bytes"`  // in use now, roughly, with the writers' lists and the searches' atlases
+	CacheBytes  int    `json:"cache_bytes"`  // in use now, roughly, with the writers' lists and the searches' IVF indexes
 
 	// Drift has the present drift of each of this graph's stored models by name, and of its "recommender".
 	Drift map[string]float64 `json:"drift"`

@@ -77,6 +77,14 @@ func (r *Reader) ReadsLittle() bool {
 	return s.Refine != embed.RefinePaper && !s.Neural()
 }
 
+// MostVectors returns how many nodes may have a vector.
+func (r *Reader) MostVectors() int {
+	if r.Model.Settings.UsesFeatures() {
+		return r.View.Head().Nodes
+	}
+	return r.Model.SummaryRecord(r.View).Members(r.View.Head())
+}
+
 // Rule returns the model's whole restoration, for which r is a source.
 func (r *Reader) Rule() embed.Rule { return r.rule }
 

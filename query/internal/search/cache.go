@@ -19,7 +19,7 @@ const (
 // Caches is what searches keep between calls, for all graphs of a database. It is safe for concurrent use.
 type Caches struct {
 	bytes   int // of the profiles
-	atlases shelves
+	indexes indexCache
 
 	mu       sync.Mutex // guards profiles
 	profiles map[string]*index.Profiles
@@ -29,7 +29,7 @@ type Caches struct {
 type Cache struct {
 	profiles *index.Profiles
 	bytes    int
-	atlases  *shelves
+	indexes  *indexCache
 	graph    string
 }
 
@@ -44,12 +44,12 @@ func NewCaches(cacheBytes int, host Host) *Caches {
 	cacheBytes = cmp.Or(cacheBytes, limits.DefaultCacheBytes)
 	return &Caches{
 		bytes: cacheBytes / cacheShare, profiles: map[string]*index.Profiles{},
-		atlases: shelves{host: host, limit: cacheBytes / atlasShare, all: map[shelfName]*shelf{}},
+		indexes: indexCache{host: host, limit: cacheBytes / indexShare, entries: map[entryKey]*entry{}},
 	}
 }
 
-// Forget frees the atlas of a model that is gone, or with the empty name those of the whole graph.
-func (c *Caches) Forget(graph, model string) { c.atlases.forget(graph, model) }
+// Forget frees the index of a model that is gone, or with the empty name those of the whole graph.
+func (c *Caches) Forget(graph, model string) { c.indexes.forget(graph, model) }
 
 // Of returns a graph's cache. The graphs have equal shares, so a graph's first search empties the others'.
 func (c *Caches) Of(graph string) Cache {
@@ -64,5 +64,5 @@ func (c *Caches) Of(graph string) Cache {
 			c.profiles[name] = &index.Profiles{}
 		}
 	}
-	return Cache{c.profiles[graph], c.bytes / len(c.profiles), &c.atlases, graph}
+	return Cache{c.profiles[graph], c.bytes / len(c.profiles), &c.indexes, graph}
 }

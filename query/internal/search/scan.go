@@ -8,13 +8,11 @@ import (
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/search/topk"
 )
 
 // scanShare is about how many nodes of a loaded graph cost as much as one that is read alone.
 const scanShare = 16
-
-// roundingSlack covers the difference between two float32 computations of one cosine.
-const roundingSlack = 1e-4
 
 // A scan multiplies blockNodes candidates by blockTargets targets at a time, so that both blocks and their
 // products stay in a core's own cache.
@@ -73,13 +71,13 @@ func scan(ctx context.Context, r *model.Reader, q *Criteria, targets []Target, c
 	}
 	type scratch struct {
 		vectors, units, products []float32
-		rankings                 []Ranking
+		rankings                 []topk.Ranking
 	}
 	workers := make([]scratch, min(c.threads, len(c.ids)/blockNodes+1))
 	for w := range workers {
 		workers[w] = scratch{
 			make([]float32, blockNodes*dim), make([]float32, blockNodes*dim), make([]float32, blockNodes*blockTargets),
-			slices.Repeat([]Ranking{{K: q.K, Floor: q.Floor}}, len(chosen)),
+			slices.Repeat([]topk.Ranking{{K: q.K, Floor: q.Floor}}, len(chosen)),
 		}
 	}
 	err = parallel.For(ctx, len(workers), len(c.ids), blockNodes, func(worker, lo, hi int) {
@@ -98,17 +96,17 @@ func scan(ctx context.Context, r *model.Reader, q *Criteria, targets []Target, c
 			for i := range products.Rows {
 				t, best := targets[chosen[first+i]], &s.rankings[first+i]
 				for j, product := range products.Row(i) {
-					if float64(product)+roundingSlack >= best.Floor && restored[j] && c.numbers[lo+j] != t.Node {
-						best.Offer(Hit{c.ids[lo+j], dense.Cosine(t.Vector, vectors.Row(j))})
+					if float64(product)+topk.RoundingSlack >= best.Floor && restored[j] && c.numbers[lo+j] != t.Node {
+						best.Offer(Hit{ID: c.ids[lo+j], Score: dense.Cosine(t.Vector, vectors.Row(j))})
 					}
 				}
 			}
 		}
 	})
 	for i, at := range chosen {
-		all := Ranking{K: q.K}
+		all := topk.Ranking{K: q.K}
 		for _, s := range workers {
-			all.hits = append(all.hits, s.rankings[i].hits...)
+			all.Merge(&s.rankings[i])
 		}
 		hits[at] = all.Best()
 	}

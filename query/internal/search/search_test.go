@@ -3,7 +3,6 @@ package search
 import (
 	"log/slog"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 	"testing"
@@ -14,6 +13,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/report"
+	"github.com/gelsumm/gelsumm/query/internal/search/topk"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -75,8 +75,8 @@ func (f fixture) reader() *model.Reader {
 func TestSearchesAgreeWithSortingEveryCosine(t *testing.T) {
 	r := trained(t).reader()
 	caches, _ := hosted(t, 0)
-	t.Run("atlas", func(t *testing.T) { mustAgreeWithSorting(t, r, caches.Of("g")) })
-	caches.atlases.limit = 0
+	t.Run("index", func(t *testing.T) { mustAgreeWithSorting(t, r, caches.Of("g")) })
+	caches.indexes.limit = 0
 	t.Run("walk", func(t *testing.T) { mustAgreeWithSorting(t, r, caches.Of("g")) })
 }
 
@@ -97,7 +97,7 @@ func mustAgreeWithSorting(t *testing.T, r *model.Reader, cache Cache) {
 				hits = append(hits, Hit{ID: nodes[number].ID, Score: score})
 			}
 		}
-		slices.SortFunc(hits, compareHits)
+		slices.SortFunc(hits, topk.Compare)
 		return hits[:min(q.K, len(hits))]
 	}
 	every := func(n uint32) func(uint32, store.Node) bool {
@@ -121,7 +121,8 @@ func mustAgreeWithSorting(t *testing.T, r *model.Reader, cache Cache) {
 		found, all := 0, 0
 		for i, target := range targets {
 			want := sorted(&c.Criteria, target)
-			if all += len(want); len(hits[i]) != len(want) || !slices.IsSortedFunc(hits[i], compareHits) {
+			all += len(want)
+			if len(hits[i]) != len(want) || !slices.IsSortedFunc(hits[i], topk.Compare) {
 				t.Fatalf("%s: got %v, want %v", name, hits[i], want)
 			}
 			for _, hit := range hits[i] {
@@ -137,34 +138,6 @@ func mustAgreeWithSorting(t *testing.T, r *model.Reader, cache Cache) {
 		if all == 0 || float64(found) < c.recall*float64(all) {
 			t.Errorf("%s: found %d of %d", name, found, all)
 		}
-	}
-}
-
-func TestRankingKeepsWhatSortingWould(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for _, k := range []int{1, 3, 10, 1000} {
-		ranking := Ranking{K: k, Floor: 5}
-		ranking.Offer(Hit{ID: "nan", Score: math.NaN()})
-		var want []Hit
-		for _, i := range random.Perm(200) {
-			hit := Hit{ID: strconv.Itoa(i), Score: float64(random.IntN(20))} // with many ties
-			if ranking.Offer(hit); hit.Score >= 5 {
-				want = append(want, hit)
-			}
-		}
-		slices.SortFunc(want, compareHits)
-		if got := ranking.Best(); !slices.Equal(got, want[:min(k, len(want))]) {
-			t.Errorf("k = %d: got %v", k, got)
-		}
-	}
-}
-
-func TestAHubsSampleFollowsItsShares(t *testing.T) {
-	want := slices.Concat(slices.Repeat([]uint32{7}, hubSample/4), slices.Repeat([]uint32{9}, hubSample*3/4))
-	weighted := sampleOf(nil, []uint32{7, 8, 9}, []float64{0.25, 0.001, 0.749})
-	repeated := sampleOf(nil, slices.Concat(slices.Repeat([]uint32{7}, 25), slices.Repeat([]uint32{9}, 75)), nil)
-	if !slices.Equal(weighted, want) || !slices.Equal(repeated, want) {
-		t.Errorf("got %v by weights and %v by repeats, want %v", weighted, repeated, want)
 	}
 }
 

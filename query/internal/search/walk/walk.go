@@ -1,7 +1,7 @@
-package search
+// Package walk searches a summary, best first, for the nodes whose vectors are nearest to a given one.
+package walk
 
 import (
-	"container/heap"
 	"context"
 	"math"
 	"slices"
@@ -14,13 +14,15 @@ import (
 	"github.com/gelsumm/gelsumm/internal/sketch"
 	"github.com/gelsumm/gelsumm/internal/sparse"
 	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/search/topk"
 	"github.com/gelsumm/gelsumm/store"
 )
 
 const (
-	// A walk ends once basePatience nodes in a row, and patiencePerHit more for each hit wanted, fall short of
-	// its hits. These trade time for recall, which docs/search.md measures.
-	basePatience, patiencePerHit = 1050, 10
+	// BasePatience is how many nodes in a row must fall short of a walk's hits for it to end, with patiencePerHit
+	// more for each hit wanted. These trade time for recall, which the benchmarks measure.
+	BasePatience   = 1050
+	patiencePerHit = 10
 
 	// A node whose last hit has a lower cosine than faint may have better ones anywhere in the graph.
 	faint = 0.5
@@ -31,8 +33,8 @@ const (
 	// distance, plus hubSlack for when that distance is near 0.
 	hubMargin, hubSlack = 2, 0.02
 
-	// usualStops is more supernodes than most walks meet, so that their tables are allocated once.
-	usualStops = 6000
+	// usualVisits is more supernodes than most walks meet, so that their tables are allocated once.
+	usualVisits = 6000
 	// meetBatch is how many supernodes a walk that meets them all takes between looks at its context.
 	meetBatch = 256
 	// Most of a walk's time goes to fetching rows from memory, and fetches that are asked for together overlap.
@@ -47,11 +49,11 @@ type walker struct {
 	*model.Reader
 	rule      embed.Rule // without its sketch, which needs the real neighbours
 	sketch    float32
-	criteria  *Criteria
-	target    Target
+	criteria  *topk.Criteria
+	target    topk.Target
 	direction []float32 // the target's, of length 1
 	profiles  *index.ProfileReader
-	met       *sparse.Map[stop]
+	met       *sparse.Map[visit]
 	frontier  frontier
 
 	supernodes []uint32 // the links of the member being restored
@@ -60,14 +62,15 @@ type walker struct {
 	links      store.List
 	restored   []float32
 
-	best     Ranking
-	numbers  map[string]uint32 // of the hits offered
-	idle     int               // nodes since one reached the hits' scores
-	rejected int               // nodes that a filter turned down
+	best         topk.Ranking
+	numbers      map[string]uint32 // of the hits offered
+	idle         int               // nodes since one reached the hits' scores
+	rejected     int               // nodes that a filter rejected
+	mostRejected int
 }
 
-// A stop is a supernode that a walk has met.
-type stop struct {
+// A visit is a supernode that a walk has met.
+type visit struct {
 	row      []float32
 	cosine   float32 // of its row with the target
 	priority float32
@@ -76,21 +79,21 @@ type stop struct {
 // opened is the priority of a supernode that has been opened, and above any other.
 const opened = 2
 
-// walk returns the hits that the summary leads to. It gives up if the filters turn down so many
-// nodes that a scan would be quicker.
-func walk(ctx context.Context, r *model.Reader, cache Cache, q *Criteria, t Target) (hits []Hit, finished bool) {
+// Search returns the hits that the summary leads to. It gives up once the filters have rejected more than mostRejected nodes.
+func Search(ctx context.Context, r *model.Reader, profiles *index.ProfileReader, q *topk.Criteria, t topk.Target, mostRejected int) (hits []topk.Hit, finished bool) {
 	summary := r.Model.SummaryRecord(r.View)
 	w := &walker{
 		Reader: r, rule: r.Rule(), criteria: q, target: t, direction: dense.Normalize(slices.Clone(t.Vector)),
-		profiles: cache.profiles.Reader(r.View, summary, cache.bytes),
-		met:      sparse.New[stop](summary.Order), restored: make([]float32, len(t.Vector)),
-		best: Ranking{K: q.K, Floor: q.Floor - roundingSlack}, numbers: map[string]uint32{},
+		profiles: profiles, mostRejected: mostRejected,
+		met: sparse.New[visit](summary.Order), restored: make([]float32, len(t.Vector)),
+		best: topk.Ranking{K: q.K, Floor: q.Floor - topk.RoundingSlack}, numbers: map[string]uint32{},
 	}
 	defer w.met.Release()
-	if w.rule.Sketch = 0; w.rule.Settings.Refine == "mean" {
+	w.rule.Sketch = 0
+	if w.rule.Settings.Refine == "mean" {
 		w.sketch = r.Rule().Sketch
 	}
-	room := min(int(summary.Order), usualStops)
+	room := min(int(summary.Order), usualVisits)
 	w.met.Grow(room)
 	w.frontier = make(frontier, 0, room)
 	if t.Node != csr.None {
@@ -122,11 +125,11 @@ func (w *walker) meetAll(ctx context.Context, supernodes uint32) {
 	w.idle = 0
 }
 
-func (w *walker) patience() int { return basePatience + patiencePerHit*w.criteria.K }
+func (w *walker) patience() int { return BasePatience + patiencePerHit*w.criteria.K }
 
 func (w *walker) run(ctx context.Context) bool {
 	for len(w.frontier) > 0 && w.idle < w.patience() && !w.View.Stopped(ctx) {
-		if w.rejected > mostVisited(w.Reader) {
+		if w.rejected > w.mostRejected {
 			return false
 		}
 		w.openNext()
@@ -227,7 +230,7 @@ func (w *walker) meet(supernodes []uint32, feeder float32) {
 	}
 }
 
-// fetch makes a stop of each supernode that has none.
+// fetch makes a visit of each supernode that has none.
 func (w *walker) fetch(supernodes []uint32) {
 	known := len(w.met.Keys)
 	for _, supernode := range supernodes {
@@ -235,7 +238,7 @@ func (w *walker) fetch(supernodes []uint32) {
 	}
 	fresh := w.met.Values[known:]
 	for i, supernode := range w.met.Keys[known:] {
-		fresh[i] = stop{row: w.Reader.Row(supernode), priority: -opened}
+		fresh[i] = visit{row: w.Reader.Row(supernode), priority: -opened}
 	}
 	for i := range len(fresh) + fetchAhead {
 		if i < len(fresh) {
@@ -248,7 +251,8 @@ func (w *walker) fetch(supernodes []uint32) {
 }
 
 func (w *walker) consider(member uint32, score float64) {
-	if w.idle++; score < w.best.Floor {
+	w.idle++
+	if score < w.best.Floor {
 		return
 	}
 	if score > w.best.Floor {
@@ -260,16 +264,16 @@ func (w *walker) consider(member uint32, score float64) {
 		return
 	}
 	w.numbers[node.ID] = member
-	w.best.Offer(Hit{node.ID, score})
+	w.best.Offer(topk.Hit{ID: node.ID, Score: score})
 }
 
 // rescored returns the hits with the scores that their own lists give.
-func (w *walker) rescored() []Hit {
-	final := Ranking{K: w.criteria.K, Floor: w.criteria.Floor}
-	for _, hit := range w.best.hits {
+func (w *walker) rescored() []topk.Hit {
+	final := topk.Ranking{K: w.criteria.K, Floor: w.criteria.Floor}
+	for _, hit := range w.best.Unsorted() {
 		clear(w.restored)
 		if w.Rule().Restore(w.Reader, w.numbers[hit.ID], w.restored) == embed.Restored {
-			final.Offer(Hit{hit.ID, dense.Cosine(w.target.Vector, w.restored)})
+			final.Offer(topk.Hit{ID: hit.ID, Score: dense.Cosine(w.target.Vector, w.restored)})
 		}
 	}
 	return final.Best()
@@ -287,33 +291,3 @@ func (w *walker) Neighbors(uint32) ([]uint32, []float64) { return w.supernodes, 
 func (w *walker) Supernode(supernode uint32) uint32 { return supernode }
 
 func (w *walker) Row(supernode uint32) []float32 { return w.met.Find(supernode).row }
-
-// A frontier is a heap of the supernodes to open. One that rises in priority is in it twice.
-type frontier []waiting
-
-type waiting struct {
-	supernode uint32
-	priority  float32
-}
-
-// push and pop move entries themselves, as passing them through package heap would allocate.
-func (f *frontier) push(supernode uint32, priority float32) {
-	*f = append(*f, waiting{supernode, priority})
-	heap.Fix(f, len(*f)-1)
-}
-
-func (f *frontier) pop() uint32 {
-	first := (*f)[0].supernode
-	heap.Pop(f)
-	return first
-}
-
-func (f *frontier) Len() int           { return len(*f) }
-func (f *frontier) Less(i, j int) bool { return (*f)[i].priority > (*f)[j].priority }
-func (f *frontier) Swap(i, j int)      { (*f)[i], (*f)[j] = (*f)[j], (*f)[i] }
-func (f *frontier) Push(x any)         { *f = append(*f, x.(waiting)) }
-
-func (f *frontier) Pop() any {
-	*f = (*f)[:len(*f)-1]
-	return nil
-}

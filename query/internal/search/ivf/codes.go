@@ -1,4 +1,4 @@
-package atlas
+package ivf
 
 import (
 	"math"
@@ -17,11 +17,11 @@ type codes struct {
 	biases []float32
 }
 
-// fullScale stands for 1 in a pointer. By Cauchy-Schwarz its product with a code fits an int32 up to 266,000 numbers.
+// fullScale stands for 1 in a quantized vector. By Cauchy-Schwarz its product with a code fits an int32 up to 266,000 numbers.
 const fullScale = math.MaxInt16
 
-// A pointer is a vector of length 1 or 0 in whole numbers, as wide as a code.
-type pointer []int16
+// A quantized is a vector of length 1 or 0 in whole numbers, as wide as a code.
+type quantized []int16
 
 func widthOf(dim int) int { return (dim + simd.CodeStep - 1) / simd.CodeStep * simd.CodeStep }
 
@@ -31,14 +31,14 @@ func round(x float32) int32 {
 	return int32(math.Float32bits(x+shift)) - shiftBits
 }
 
-func (p pointer) set(unit []float32) {
+func (p quantized) set(unit []float32) {
 	p = p[:len(unit)]
 	for i, x := range unit {
 		p[i] = int16(max(min(round(x*fullScale), fullScale), -fullScale))
 	}
 }
 
-func (p pointer) addTo(sum []float32) {
+func (p quantized) addTo(sum []float32) {
 	for i, x := range p[:len(sum)] {
 		sum[i] += float32(x) * (1.0 / fullScale)
 	}
@@ -78,7 +78,7 @@ func (c *codes) part(lo, hi int) codes {
 }
 
 // score estimates each vector's inner product with p, less the origin's. It reuses the memory of scores.
-func (c *codes) score(scores []float32, p pointer) []float32 {
+func (c *codes) score(scores []float32, p quantized) []float32 {
 	scores = slices.Grow(scores[:0], len(c.scales))[:len(c.scales)]
 	simd.DotCodes(scores, p, c.steps, c.scales, c.biases)
 	return scores
@@ -87,13 +87,13 @@ func (c *codes) score(scores []float32, p pointer) []float32 {
 // errorOf returns what an estimate of this cosine is seldom off by, in a code with this scale.
 func errorOf(cosine, scale float32, dim int) float32 {
 	const (
-		deviations   = 4        // which a normal error passes once in 30,000 times
-		deviation    = 0.289    // of a rounding error, in steps: 1/√12
-		pointerSteps = 1.0 / 16 // covers the pointer's own rounding
-		rounding     = 1e-6     // of the float32 arithmetic
+		deviations = 4        // which a normal error passes once in 30,000 times
+		deviation  = 0.289    // of a rounding error, in steps: 1/√12
+		querySteps = 1.0 / 16 // covers the query's own rounding
+		rounding   = 1e-6     // of the float32 arithmetic
 	)
 	step, distance := scale*fullScale, float32(math.Sqrt(float64(max(2-2*cosine, 0))))
-	return step*(deviations*deviation*distance+pointerSteps+float32(dim)*step/8) + rounding
+	return step*(deviations*deviation*distance+querySteps+float32(dim)*step/8) + rounding
 }
 
 // best returns the position of the greatest score.

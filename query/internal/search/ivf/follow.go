@@ -1,4 +1,4 @@
-package atlas
+package ivf
 
 import (
 	"context"
@@ -18,32 +18,32 @@ import (
 // if the node or a neighbour has moved, has new features, or is in a supernode whose row was touched. A node whose
 // edges were not touched has the same neighbours in both commits, so either commit's lists lead to all of these.
 
-// mostGrowth is how many times its nodes a chart may come to hold. Past it the regions are too large to be quick.
+// mostGrowth is how many times the nodes that it was built for an index may come to hold. Past it the regions are too large to be quick.
 const mostGrowth = 2
 
-// Follow returns the atlas of a reader's commit, which may be the earlier one. It fails with ErrFarBehind
+// Follow returns the index of a reader's commit, which may be the earlier one. It fails with ErrFarBehind
 // if that is more than this much work, and with ErrOutdated if only Build can make it.
-func (a *Atlas) Follow(ctx context.Context, r *model.Reader, work int) (_ *Atlas, spent int, _ error) {
-	touched, known := r.View.Between(a.mark)
-	if !known || a.basis != basisOf(r) || r.View.Head().Nodes > mostGrowth*a.charted {
-		return nil, 0, ErrOutdated
+func (ix *Index) Follow(ctx context.Context, r *model.Reader, work int) (*Index, error) {
+	touched, known := r.View.Between(ix.mark)
+	if !known || ix.basis != basisOf(r) || r.MostVectors() > mostGrowth*ix.builtFor {
+		return nil, ErrOutdated
 	}
-	next := *a
-	next.mark, next.regions, next.places = r.View.Mark(), slices.Clone(a.regions), slices.Clone(a.places)
-	next.giants = maps.Clone(a.giants)
+	next := *ix
+	next.mark, next.regions, next.places = r.View.Mark(), slices.Clone(ix.regions), slices.Clone(ix.places)
+	next.hubs = maps.Clone(ix.hubs)
 	f := &follower{
-		source: source{Reader: r}, ctx: ctx, old: a, next: &next, work: work,
+		source: source{Reader: r}, ctx: ctx, old: ix, next: &next, work: work,
 		membership: index.Membership(r.View, r.Model.Summary), stale: map[uint32]bool{},
 	}
 	f.findStale(touched)
 	f.recode()
 	switch {
 	case r.View.Stopped(ctx):
-		return nil, work - f.work, r.View.Err()
+		return nil, r.View.Err()
 	case f.work < 0:
-		return nil, work, ErrFarBehind
+		return nil, ErrFarBehind
 	}
-	return &next, work - f.work, nil
+	return &next, nil
 }
 
 // A source restores a node whose edges are at hand, and reads all else from the snapshot.
@@ -68,7 +68,8 @@ func (s *source) restore(vector []float32) bool {
 // read takes a node's edges from its region if they are kept there, and else from the snapshot. g may be nil.
 func (s *source) read(node uint32, g *region, i int) {
 	kept := false
-	if s.node = node; g != nil {
+	s.node = node
+	if g != nil {
 		s.edges, kept = g.list(i)
 	}
 	if !kept {
@@ -79,7 +80,7 @@ func (s *source) read(node uint32, g *region, i int) {
 type follower struct {
 	source
 	ctx        context.Context
-	old, next  *Atlas
+	old, next  *Index
 	work       int // that is left
 	membership store.Cells
 	stale      map[uint32]bool // the nodes whose vectors may differ, and whether their records or edges may too
@@ -89,12 +90,13 @@ func (f *follower) stopped() bool { return f.work < 0 || f.View.Stopped(f.ctx) }
 
 func (f *follower) findStale(touched store.Touched) {
 	described, linked := touched.Nodes(), touched.Edges()
-	defer f.excuseGiants(len(linked))
+	defer f.excuseHubs(len(linked))
 	for _, node := range described {
-		delete(f.next.giants, node) // its text must not lag
+		delete(f.next.hubs, node) // its text must not lag
 	}
 	for _, node := range slices.Concat(described, linked) {
-		if f.outdate(node); f.work < 0 {
+		f.outdate(node)
+		if f.work < 0 {
 			return
 		}
 		f.stale[node] = true
@@ -130,14 +132,16 @@ func (f *follower) outdate(node uint32) {
 }
 
 func (f *follower) outdateAround(node uint32) {
-	delete(f.next.giants, node) // its own row and features weigh more than an edge
-	if f.outdate(node); f.stopped() || !f.mayHaveVector(node) {
+	delete(f.next.hubs, node) // its own row and features weigh more than an edge
+	f.outdate(node)
+	if f.stopped() || !f.mayHaveVector(node) {
 		return
 	}
 	g, i := f.findUntouched(node)
 	f.read(node, g, i)
 	for i, neighbor := range f.edges.IDs {
-		if f.outdate(neighbor); f.work < 0 {
+		f.outdate(neighbor)
+		if f.work < 0 {
 			return
 		}
 		f.lag(neighbor, csr.Weight(f.edges.Weights, i))
@@ -149,7 +153,7 @@ func (f *follower) mayHaveVector(node uint32) bool {
 	return f.membership.At(node) != csr.None || !f.ReadsOneStep() && f.View.Node(node).ID != ""
 }
 
-// findUntouched is find, for a node whose record and edges are still as the old atlas has them.
+// findUntouched is find, for a node whose record and edges are still as the old index has them.
 func (f *follower) findUntouched(node uint32) (*region, int) {
 	if f.stale[node] {
 		return nil, 0
@@ -157,7 +161,7 @@ func (f *follower) findUntouched(node uint32) (*region, int) {
 	return f.old.find(node)
 }
 
-// place returns a node's place in the next atlas, to be changed.
+// place returns a node's place in the next index, to be changed.
 func (f *follower) place(node uint32) *place {
 	next, number := f.next, int(node/pagePlaces)
 	for len(next.places) <= number {
@@ -183,13 +187,14 @@ func (f *follower) recode() {
 		if g, i := f.old.find(n.node); g != nil {
 			leavers[from] = append(leavers[from], i)
 		}
-		delete(f.next.giants, n.node)
+		delete(f.next.hubs, n.node)
 		if f.restoreNode(&n) {
-			if g, is := f.old.detail.giant(n.edges.IDs, n.edges.Weights); is {
-				f.next.giants[n.node] = g
+			if g, is := f.old.detail.hub(n.edges.IDs, n.edges.Weights); is {
+				f.next.hubs[n.node] = g
 			}
 			copy(unit, n.vector)
-			if to = l.locate(dense.Normalize(unit)); arrivals[to] == nil {
+			to = l.locate(dense.Normalize(unit))
+			if arrivals[to] == nil {
 				arrivals[to] = &region{}
 			}
 			arrivals[to].add(&n, f.old.origins.Row(int(to)), f.old.detail)
@@ -203,16 +208,16 @@ func (f *follower) recode() {
 			arrivals[number] = &region{}
 		}
 	}
-	var draft region
+	var buffer region
 	for number, arrived := range arrivals {
 		old, first := f.old.regions[number], 0
 		slices.Sort(leavers[number])
 		for _, i := range append(leavers[number], len(old.entries)) {
-			draft.addPart(old, first, i)
+			buffer.addPart(old, first, i)
 			first = i + 1
 		}
-		draft.addPart(arrived, 0, len(arrived.entries))
-		f.next.regions[number] = draft.finish()
+		buffer.addPart(arrived, 0, len(arrived.entries))
+		f.next.regions[number] = buffer.finish()
 		f.next.bytes += f.next.regions[number].bytes() - old.bytes()
 	}
 }

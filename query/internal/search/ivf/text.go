@@ -1,4 +1,4 @@
-package atlas
+package ivf
 
 import (
 	"encoding/binary"

@@ -1,12 +1,12 @@
-// Package atlas holds every node's vector in memory in 8 bits a number, to find the nearest quickly.
+// Package ivf is an IVF index: it holds every node's vector in memory in 8 bits per number, to find the nearest quickly.
 //
-// An [Atlas] is an inverted file (Jégou, Douze and Schmid, 2011): k-means divides the unit vectors into regions,
+// An [Index] is an inverted file (Jégou, Douze and Schmid, 2011): k-means divides the unit vectors into regions,
 // and each is coded as its offset from its region's centre. A search estimates the cosines in the nearest regions
 // from the codes, and then computes those of the best few exactly.
 //
-// An atlas describes one commit and never changes, so any number of searches may share it. [Atlas.Follow] makes
+// An index describes one commit and never changes, so any number of searches may share it. [Index.Follow] makes
 // that of another commit, which shares the regions in which no vector differs.
-package atlas
+package ivf
 
 import (
 	"errors"
@@ -18,25 +18,25 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// Why no atlas was made.
+// Why no index was made.
 var (
-	ErrTooLarge  = errors.New("the atlas would not fit its share of the cache")
-	ErrOutdated  = errors.New("the atlas cannot follow the graph")
-	ErrFarBehind = errors.New("the atlas needs more work than was allowed")
+	ErrTooLarge  = errors.New("the index would not fit its share of the cache")
+	ErrOutdated  = errors.New("the index cannot follow the graph")
+	ErrFarBehind = errors.New("the index needs more work than was allowed")
 )
 
-// An Atlas holds the vectors of one commit and one generation.
-type Atlas struct {
-	*chart
+// An Index holds the vectors of one commit and one generation.
+type Index struct {
+	*centroids
 	basis basis
 	mark  store.Mark
 
-	regions []*region
-	places  []*placePage
-	giants  map[uint32]giant
-	detail  detail
-	charted int // the graph's nodes when the chart was made
-	bytes   int
+	regions  []*region
+	places   []*placePage
+	hubs     map[uint32]hub
+	detail   detail
+	builtFor int // the nodes that could have a vector when the centroids were fitted
+	bytes    int
 }
 
 // A basis is what vectors depend on beside the values that a trail follows.
@@ -67,17 +67,17 @@ func newPlacePage() *placePage {
 	return page
 }
 
-func (a *Atlas) placeOf(node uint32) place {
-	if page := int(node / pagePlaces); page < len(a.places) {
-		return a.places[page][node%pagePlaces]
+func (ix *Index) placeOf(node uint32) place {
+	if page := int(node / pagePlaces); page < len(ix.places) {
+		return ix.places[page][node%pagePlaces]
 	}
 	return nowhere
 }
 
 // find returns the region that holds a node, or nil, and the node's position there.
-func (a *Atlas) find(node uint32) (*region, int) {
-	if number := a.placeOf(node).region; number != csr.None {
-		g := a.regions[number]
+func (ix *Index) find(node uint32) (*region, int) {
+	if number := ix.placeOf(node).region; number != csr.None {
+		g := ix.regions[number]
 		for i := range g.entries {
 			if g.entries[i].node == node {
 				return g, i
@@ -87,15 +87,15 @@ func (a *Atlas) find(node uint32) (*region, int) {
 	return nil, 0
 }
 
-// Bytes returns the atlas's memory.
-func (a *Atlas) Bytes() int { return a.bytes }
+// Bytes returns the index's memory.
+func (ix *Index) Bytes() int { return ix.bytes }
 
-// Mark returns the commit that the atlas describes.
-func (a *Atlas) Mark() store.Mark { return a.mark }
+// Mark returns the commit that the index describes.
+func (ix *Index) Mark() store.Mark { return ix.mark }
 
-// Describes reports whether the atlas holds just the vectors that a reader restores.
-func (a *Atlas) Describes(r *model.Reader) bool {
-	return a.mark == r.View.Mark() && a.basis == basisOf(r)
+// Describes reports whether the index holds just the vectors that a reader restores.
+func (ix *Index) Describes(r *model.Reader) bool {
+	return ix.mark == r.View.Mark() && ix.basis == basisOf(r)
 }
 
 // Work is counted in units of about a third of a microsecond.
@@ -116,10 +116,10 @@ func regionsFor(nodes int) int {
 // leastRegion keeps the centres of a small graph from outweighing its nodes.
 const leastRegion = 32
 
-// LeastBytes returns about the memory of a reader's atlas, not counting the nodes' ids and details.
+// LeastBytes returns about the memory of a reader's index, not counting the nodes' ids and details.
 func LeastBytes(r *model.Reader) int {
-	head, dim := r.View.Head(), r.Model.Settings.Dim
-	return head.Nodes*(widthOf(dim)+entryBytes) + int(head.Order)*placeBytes + regionsFor(head.Nodes)*centreBytes(dim)
+	vectors, dim := r.MostVectors(), r.Model.Settings.Dim
+	return vectors*(widthOf(dim)+entryBytes) + int(r.View.Head().Order)*placeBytes + regionsFor(vectors)*centreBytes(dim)
 }
 
 const (

@@ -1,4 +1,4 @@
-package atlas
+package ivf
 
 import (
 	"cmp"
@@ -17,7 +17,7 @@ import (
 // grain is how many nodes a goroutine restores between looks at its context.
 const grain = 512
 
-// The allocator rounds up by as much as an eighth, and an atlas needs a little room to grow.
+// The allocator rounds up by as much as an eighth, and an index needs a little room to grow.
 const spareShare = 6
 
 // MayFit reports whether Build has a chance in this many bytes.
@@ -26,9 +26,9 @@ func MayFit(r *model.Reader, limit int) bool { return roomIn(r, limit) > 0 }
 // roomIn returns what a limit leaves for the nodes' ids and details.
 func roomIn(r *model.Reader, limit int) int { return limit - limit/spareShare - LeastBytes(r) }
 
-// Build makes a reader's atlas in at most limit bytes. The reader must be one that ReadsLittle.
+// Build makes a reader's index in at most limit bytes. The reader must be one that ReadsLittle.
 // Build loads the graph. It holds all vectors too if they fit the limit, and else restores each twice.
-func Build(ctx context.Context, r *model.Reader, limit int) (*Atlas, error) {
+func Build(ctx context.Context, r *model.Reader, limit int) (*Index, error) {
 	head, admit := r.View.Head(), func(beside int) error { return r.AdmitBeside("coding", beside) }
 	// The sample is at most twice the size of the codes, and is gone before they are made.
 	if err := admit(2 * LeastBytes(r)); err != nil {
@@ -42,34 +42,36 @@ func Build(ctx context.Context, r *model.Reader, limit int) (*Atlas, error) {
 	if vectors := 4 * int(head.Order) * b.Dim; vectors <= limit && admit(2*LeastBytes(r)+vectors) == nil {
 		b.holdVectors(ctx)
 	}
-	a := &Atlas{basis: basisOf(r), mark: r.View.Mark(), charted: b.Nodes}
-	if a.detail, err = b.chooseDetail(r, roomIn(r, limit)); err != nil {
+	ix := &Index{basis: basisOf(r), mark: r.View.Mark(), builtFor: r.MostVectors()}
+	ix.detail, err = b.chooseDetail(r, roomIn(r, limit))
+	if err != nil {
 		return nil, err
 	}
-	regions := regionsFor(b.Nodes)
-	if a.chart, err = newChart(ctx, b.sample(ctx, samplesPerCentre*regions), b.Dim, regions, b.threads); err != nil {
+	regions := regionsFor(ix.builtFor)
+	ix.centroids, err = newCentroids(ctx, b.sample(ctx, samplesPerCentre*regions), b.Dim, regions, b.threads)
+	if err != nil {
 		return nil, err
 	}
-	if err := b.place(ctx, a); err != nil {
+	if err := b.place(ctx, ix); err != nil {
 		return nil, err
 	}
-	if err := b.fill(ctx, a); err != nil {
+	if err := b.fill(ctx, ix); err != nil {
 		return nil, err
 	}
-	a.giants = map[uint32]giant{}
+	ix.hubs = map[uint32]hub{}
 	for node := range uint32(len(b.IDs)) {
-		if g, is := a.detail.giant(b.Graph.Neighbors(node)); is && a.placeOf(node).region != csr.None {
-			a.giants[node] = g
+		if g, is := ix.detail.hub(b.Graph.Neighbors(node)); is && ix.placeOf(node).region != csr.None {
+			ix.hubs[node] = g
 		}
 	}
-	a.bytes = len(a.places)*pagePlaces*placeBytes + len(a.regions)*centreBytes(b.Dim)
-	for _, g := range a.regions {
-		a.bytes += g.bytes()
+	ix.bytes = len(ix.places)*pagePlaces*placeBytes + len(ix.regions)*centreBytes(b.Dim)
+	for _, g := range ix.regions {
+		ix.bytes += g.bytes()
 	}
-	if a.bytes > limit {
+	if ix.bytes > limit {
 		return nil, ErrTooLarge
 	}
-	return a, nil
+	return ix, nil
 }
 
 type builder struct {
@@ -94,7 +96,8 @@ func (b *builder) load(ctx context.Context, r *model.Reader, room int) (err erro
 		}
 		b.textEnds = make([]int, own.Head().Order+1)
 		for number, node := range own.Nodes(ctx) {
-			if b.texts = appendText(b.texts, node, true); len(b.texts) > room {
+			b.texts = appendText(b.texts, node, true)
+			if len(b.texts) > room {
 				b.texts = nil
 				return
 			}
@@ -120,7 +123,7 @@ func (b *builder) holdVectors(ctx context.Context) {
 // chooseDetail returns the most that fits beside the ids in this many bytes.
 func (b *builder) chooseDetail(r *model.Reader, room int) (detail, error) {
 	// A list of this length takes a quarter of its vector's memory, and a few microseconds to restore from.
-	d := detail{longestList: b.Dim / 4, giantEdges: giantEdges}
+	d := detail{longestList: b.Dim / 4, hubEdges: hubEdges}
 	if !r.ReadsOneStep() {
 		d.longestList = -1 // a list would not spare reading the features
 	}
@@ -147,7 +150,7 @@ func (b *builder) restore(node uint32, vector []float32) bool {
 }
 
 // sample returns about n of the vectors, and at least one, in random order.
-func (b *builder) sample(ctx context.Context, n int) []pointer {
+func (b *builder) sample(ctx context.Context, n int) []quantized {
 	nodes, random := make([]uint32, len(b.IDs)), sample.New(1, 0)
 	for i := range nodes {
 		j := random.IntN(i + 1)
@@ -155,7 +158,7 @@ func (b *builder) sample(ctx context.Context, n int) []pointer {
 	}
 	n = min(n, max(len(nodes), 1))
 	width, vector := widthOf(b.Dim), make([]float32, b.Dim)
-	memory, found := make(pointer, n*width), 0
+	memory, found := make(quantized, n*width), 0
 	for i := 0; i < len(nodes) && found < n && (i%grain != 0 || ctx.Err() == nil); i++ {
 		if b.restore(nodes[i], vector) {
 			memory[found*width:].set(dense.Normalize(vector))
@@ -166,16 +169,17 @@ func (b *builder) sample(ctx context.Context, n int) []pointer {
 }
 
 // place finds each node's region.
-func (b *builder) place(ctx context.Context, a *Atlas) error {
-	a.places = make([]*placePage, (len(b.IDs)+pagePlaces-1)/pagePlaces)
-	for i := range a.places {
-		a.places[i] = newPlacePage()
+func (b *builder) place(ctx context.Context, ix *Index) error {
+	ix.places = make([]*placePage, (len(b.IDs)+pagePlaces-1)/pagePlaces)
+	for i := range ix.places {
+		ix.places[i] = newPlacePage()
 	}
 	return parallel.For(ctx, b.threads, len(b.IDs), grain, func(_, lo, hi int) {
-		l, vector := a.newLocator(), make([]float32, b.Dim)
+		l, vector := ix.newLocator(), make([]float32, b.Dim)
 		for node := uint32(lo); node < uint32(hi); node++ {
-			at := &a.places[node/pagePlaces][node%pagePlaces]
-			if at.supernode = b.Partition.Supernode[node]; b.restore(node, vector) {
+			at := &ix.places[node/pagePlaces][node%pagePlaces]
+			at.supernode = b.Partition.Supernode[node]
+			if b.restore(node, vector) {
 				at.region = l.locate(dense.Normalize(vector))
 			}
 		}
@@ -183,27 +187,27 @@ func (b *builder) place(ctx context.Context, a *Atlas) error {
 }
 
 // fill codes the nodes of each region.
-func (b *builder) fill(ctx context.Context, a *Atlas) error {
-	members := make([][]uint32, a.origins.Rows)
+func (b *builder) fill(ctx context.Context, ix *Index) error {
+	members := make([][]uint32, ix.origins.Rows)
 	for node := range uint32(len(b.IDs)) {
-		if number := a.placeOf(node).region; number != csr.None {
+		if number := ix.placeOf(node).region; number != csr.None {
 			members[number] = append(members[number], node)
 		}
 	}
-	a.regions = make([]*region, len(members))
-	drafts := make([]region, b.threads)
+	ix.regions = make([]*region, len(members))
+	buffers := make([]region, b.threads)
 	return parallel.For(ctx, b.threads, len(members), 1, func(worker, number, _ int) {
 		n := restored{vector: make([]float32, b.Dim)}
 		for _, n.node = range members[number] {
-			if a.detail.kept {
+			if ix.detail.kept {
 				n.text = b.texts[b.textEnds[n.node]:b.textEnds[n.node+1]]
 			} else {
 				n.text = appendText(n.text[:0], store.Node{ID: b.IDs[n.node]}, false)
 			}
 			n.edges.IDs, n.edges.Weights = b.Graph.Neighbors(n.node)
 			b.restore(n.node, n.vector)
-			drafts[worker].add(&n, a.origins.Row(number), a.detail)
+			buffers[worker].add(&n, ix.origins.Row(number), ix.detail)
 		}
-		a.regions[number] = drafts[worker].finish()
+		ix.regions[number] = buffers[worker].finish()
 	})
 }

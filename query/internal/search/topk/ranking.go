@@ -1,4 +1,4 @@
-package search
+package topk
 
 import (
 	"cmp"
@@ -27,19 +27,27 @@ func (r *Ranking) Offer(hit Hit) {
 	if !(hit.Score >= r.Floor) {
 		return
 	}
-	if r.hits = append(r.hits, hit); len(r.hits) >= r.K+r.K/surplusShare {
+	r.hits = append(r.hits, hit)
+	if len(r.hits) >= r.K+r.K/surplusShare {
 		r.Floor = r.Best()[r.K-1].Score
 	}
 }
 
+// Unsorted returns the hits kept, which may be more than K.
+func (r *Ranking) Unsorted() []Hit { return r.hits }
+
+// Merge takes in the hits of another ranking.
+func (r *Ranking) Merge(other *Ranking) { r.hits = append(r.hits, other.hits...) }
+
 // Best returns the hits kept, best first, and ties by id.
 func (r *Ranking) Best() []Hit {
-	slices.SortFunc(r.hits, compareHits)
+	slices.SortFunc(r.hits, Compare)
 	r.hits = r.hits[:min(r.K, len(r.hits))]
 	return r.hits
 }
 
-func compareHits(a, b Hit) int {
+// Compare orders hits best first, and ties by id.
+func Compare(a, b Hit) int {
 	if a.Score != b.Score {
 		return cmp.Compare(b.Score, a.Score)
 	}

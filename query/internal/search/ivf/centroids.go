@@ -1,4 +1,4 @@
-package atlas
+package ivf
 
 import (
 	"context"
@@ -21,17 +21,17 @@ const (
 // passed is below any score, and marks one that has been dealt with.
 const passed = -math.MaxFloat32
 
-// A chart divides the directions into regions. Those are in groups, so that a vector finds its own without
+// centroids divide the directions into regions. Those are in groups, so that a vector finds its own without
 // trying every centre.
-type chart struct {
+type centroids struct {
 	origins dense.Matrix // the regions' centres
 	centres codes        // the same
 	groups  codes
 	firsts  []int // the first region of each group, and then the number of regions
 }
 
-// newChart makes about this many regions for a sample of the vectors, which is in random order and not empty.
-func newChart(ctx context.Context, sample []pointer, dim, regions, threads int) (*chart, error) {
+// newCentroids makes about this many regions for a sample of the vectors, which is in random order and not empty.
+func newCentroids(ctx context.Context, sample []quantized, dim, regions, threads int) (*centroids, error) {
 	groups := int(math.Sqrt(float64(regions)))
 	// Seen from 0, a group of unlike vectors lies toward the mean of all, and so draws a large part of them.
 	few, mean, zeros := sample[:min(len(sample), samplesPerGroup*groups)], make([]float32, dim), make([]float32, dim)
@@ -40,7 +40,7 @@ func newChart(ctx context.Context, sample []pointer, dim, regions, threads int) 
 	}
 	simd.Scale(1/float32(len(few)), mean)
 	_, coded := kMeans(ctx, few, mean, groups)
-	members := make([][]pointer, len(coded.scales))
+	members := make([][]quantized, len(coded.scales))
 	var scores []float32
 	for _, p := range sample {
 		scores = coded.score(scores, p)
@@ -51,7 +51,7 @@ func newChart(ctx context.Context, sample []pointer, dim, regions, threads int) 
 	err := parallel.For(ctx, threads, len(members), 1, func(_, group, _ int) {
 		origins[group], centres[group] = kMeans(ctx, members[group], zeros, max(len(members[group])*regions/len(sample), 1))
 	})
-	c := &chart{origins: dense.Matrix{Cols: dim, Data: make([]float32, 0, regions*dim)}, firsts: []int{0}}
+	c := &centroids{origins: dense.Matrix{Cols: dim, Data: make([]float32, 0, regions*dim)}, firsts: []int{0}}
 	for group, some := range origins {
 		if some.Rows > 0 {
 			c.origins.Rows, c.origins.Data = c.origins.Rows+some.Rows, append(c.origins.Data, some.Data...)
@@ -65,7 +65,7 @@ func newChart(ctx context.Context, sample []pointer, dim, regions, threads int) 
 
 // kMeans groups points by their directions from a viewpoint, starting with the first ones. It returns at most k
 // centres of length 1, and codes that score a point's offset from the viewpoint.
-func kMeans(ctx context.Context, points []pointer, viewpoint []float32, k int) (centres dense.Matrix, coded codes) {
+func kMeans(ctx context.Context, points []quantized, viewpoint []float32, k int) (centres dense.Matrix, coded codes) {
 	dim := len(viewpoint)
 	centres = dense.New(min(k, len(points)), dim)
 	var scores []float32
@@ -79,7 +79,8 @@ func kMeans(ctx context.Context, points []pointer, viewpoint []float32, k int) (
 			} else if i == centres.Rows {
 				break
 			}
-			if sizes[i]++; sizes[i] == 1 { // a centre without points stays put
+			sizes[i]++
+			if sizes[i] == 1 { // a centre without points stays put
 				clear(centres.Row(i))
 			}
 			p.addTo(centres.Row(i))
@@ -97,24 +98,24 @@ func kMeans(ctx context.Context, points []pointer, viewpoint []float32, k int) (
 
 // A locator finds the regions of vectors, for one goroutine.
 type locator struct {
-	*chart
-	pointer        pointer
+	*centroids
+	quantized      quantized
 	ofGroups, some []float32
 }
 
-func (c *chart) newLocator() *locator {
-	return &locator{chart: c, pointer: make(pointer, widthOf(c.origins.Cols))}
+func (c *centroids) newLocator() *locator {
+	return &locator{centroids: c, quantized: make(quantized, widthOf(c.origins.Cols))}
 }
 
 func (l *locator) locate(unit []float32) (region uint32) {
-	l.pointer.set(unit)
-	l.ofGroups = l.groups.score(l.ofGroups, l.pointer)
+	l.quantized.set(unit)
+	l.ofGroups = l.groups.score(l.ofGroups, l.quantized)
 	greatest := float32(passed)
 	for range min(groupsTried, len(l.ofGroups)) {
 		group := best(l.ofGroups)
 		l.ofGroups[group] = passed
 		centres := l.centres.part(l.firsts[group], l.firsts[group+1])
-		l.some = centres.score(l.some, l.pointer)
+		l.some = centres.score(l.some, l.quantized)
 		if i := best(l.some); l.some[i] > greatest {
 			region, greatest = uint32(l.firsts[group]+i), l.some[i]
 		}

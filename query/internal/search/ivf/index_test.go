@@ -1,4 +1,4 @@
-package atlas
+package ivf
 
 import (
 	"context"
@@ -116,10 +116,10 @@ func (f *fixture) reader() *model.Reader {
 	return model.NewReader(v, model.Read(v).Find(""), f.Env)
 }
 
-func (f *fixture) build(r *model.Reader, limit int) *Atlas {
-	a, err := Build(f.Context(), r, limit)
+func (f *fixture) build(r *model.Reader, limit int) *Index {
+	ix, err := Build(f.Context(), r, limit)
 	must(f.T, err)
-	return a
+	return ix
 }
 
 // vectors restores each node by itself.
@@ -133,34 +133,35 @@ func vectors(t *testing.T, r *model.Reader) map[string][]float32 {
 	return all
 }
 
-// mustDescribe checks that the atlas has just the reader's vectors: exactly, and in its codes.
-func mustDescribe(t *testing.T, a *Atlas, r *model.Reader) {
+// mustDescribe checks that the index has just the reader's vectors: exactly, and in its codes.
+func mustDescribe(t *testing.T, ix *Index, r *model.Reader) {
 	t.Helper()
 	want, dim := vectors(t, r), r.Model.Settings.Dim
-	s, got, p := source{Reader: r}, make([]float32, dim), make(pointer, widthOf(dim))
-	bytes := len(a.places)*pagePlaces*placeBytes + len(a.regions)*centreBytes(dim)
-	for number, g := range a.regions {
+	s, got, p := source{Reader: r}, make([]float32, dim), make(quantized, widthOf(dim))
+	bytes := len(ix.places)*pagePlaces*placeBytes + len(ix.regions)*centreBytes(dim)
+	for number, g := range ix.regions {
 		bytes += g.bytes()
 		for i, e := range g.entries {
 			id := idOf(g.text(i))
-			if node := nodeOf(g.text(i)); a.detail.kept && !reflect.DeepEqual(node, r.View.Node(e.node)) {
-				t.Fatalf("the atlas has %+v, want %+v", node, r.View.Node(e.node))
+			if node := nodeOf(g.text(i)); ix.detail.kept && !reflect.DeepEqual(node, r.View.Node(e.node)) {
+				t.Fatalf("the index has %+v, want %+v", node, r.View.Node(e.node))
 			}
 			vector := want[id]
 			delete(want, id)
-			if r.View.Number(id) != e.node || a.placeOf(e.node).region != uint32(number) || !s.exact(g, i, got) || !slices.Equal(got, vector) {
-				t.Fatalf("the atlas has %q as number %d with %v, want %v", id, e.node, got, vector)
+			if r.View.Number(id) != e.node || ix.placeOf(e.node).region != uint32(number) || !s.exact(g, i, got) || !slices.Equal(got, vector) {
+				t.Fatalf("the index has %q as number %d with %v, want %v", id, e.node, got, vector)
 			}
 			p.set(dense.Normalize(got))
 			code := g.part(i, i+1)
-			estimate := code.score(nil, p)[0] + dot(got, a.origins.Row(number))
+			estimate := code.score(nil, p)[0] + dot(got, ix.origins.Row(number))
 			if math.Abs(float64(estimate-1)) > float64(errorOf(1, g.scales[i], dim)) {
 				t.Fatalf("the code of %q has a cosine of %v with its vector", id, estimate)
 			}
 		}
 	}
-	if must(t, r.View.Err()); len(want) > 0 || !a.Describes(r) || bytes != a.Bytes() {
-		t.Fatalf("the atlas lacks %d nodes, and counts %d bytes of %d", len(want), a.Bytes(), bytes)
+	must(t, r.View.Err())
+	if len(want) > 0 || !ix.Describes(r) || bytes != ix.Bytes() {
+		t.Fatalf("the index lacks %d nodes, and counts %d bytes of %d", len(want), ix.Bytes(), bytes)
 	}
 }
 
@@ -171,7 +172,7 @@ func dot(x, y []float32) (sum float32) {
 	return sum
 }
 
-func TestAnAtlasFollowsWritesBothWays(t *testing.T) {
+func TestAnIndexFollowsWritesBothWays(t *testing.T) {
 	for name, c := range map[string]struct {
 		embed.Settings
 		lean bool
@@ -189,34 +190,34 @@ func TestAnAtlasFollowsWritesBothWays(t *testing.T) {
 			}
 			built := f.build(first, limit)
 			if built.detail.kept == c.lean || built.Bytes() > limit {
-				t.Fatalf("in %d bytes the atlas takes %d, with %+v", limit, built.Bytes(), built.detail)
+				t.Fatalf("in %d bytes the index takes %d, with %+v", limit, built.Bytes(), built.detail)
 			}
-			a := built
+			ix := built
 			for range 20 {
 				for range 1 + f.random.IntN(2) {
 					f.write(f.shake)
 				}
 				r := f.reader()
 				var err error
-				a, _, err = a.Follow(t.Context(), r, plenty)
+				ix, err = ix.Follow(t.Context(), r, plenty)
 				must(t, err)
-				mustDescribe(t, a, r)
+				mustDescribe(t, ix, r)
 			}
 			mustDescribe(t, built, first)
-			a, _, err := a.Follow(t.Context(), first, plenty)
+			ix, err := ix.Follow(t.Context(), first, plenty)
 			must(t, err)
-			mustDescribe(t, a, first)
+			mustDescribe(t, ix, first)
 		})
 	}
 }
 
-func TestWhatAnAtlasRefuses(t *testing.T) {
+func TestWhatAnIndexRefuses(t *testing.T) {
 	settings := embed.Settings{Dim: 8, Ratio: 0.2}
 	f := newFixture(t, 200, settings)
-	a := f.build(f.reader(), plenty)
+	ix := f.build(f.reader(), plenty)
 	refuses := func(ctx context.Context, work int, want error) {
 		t.Helper()
-		if _, _, err := a.Follow(ctx, f.reader(), work); !errors.Is(err, want) {
+		if _, err := ix.Follow(ctx, f.reader(), work); !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)
 		}
 	}
@@ -231,8 +232,8 @@ func TestWhatAnAtlasRefuses(t *testing.T) {
 	f.train(settings)
 	refuses(t.Context(), plenty, ErrOutdated)
 
-	a = f.build(f.reader(), plenty)
-	a.Mark().KeepTrail(0)
+	ix = f.build(f.reader(), plenty)
+	ix.Mark().KeepTrail(0)
 	f.write(func(w *store.Writer) { w.SetEdge(1, 100, 6) })
 	refuses(t.Context(), plenty, ErrOutdated)
 }
@@ -240,7 +241,7 @@ func TestWhatAnAtlasRefuses(t *testing.T) {
 func TestASearchFindsWhatSortingEveryCosineWould(t *testing.T) {
 	f := newFixture(t, 6000, embed.Settings{Dim: 16, Ratio: 0.05})
 	r := f.reader()
-	a, all, numbers := f.build(r, plenty), vectors(t, r), map[string]uint32{}
+	ix, all, numbers := f.build(r, plenty), vectors(t, r), map[string]uint32{}
 	for id := range all {
 		numbers[id] = r.View.Number(id)
 	}
@@ -258,7 +259,8 @@ func TestASearchFindsWhatSortingEveryCosineWould(t *testing.T) {
 		found, wanted := 0, 0
 		for round := range 12 {
 			id := strconv.Itoa(f.random.IntN(f.nodes))
-			if q.Vector, q.Skip = slices.Clone(all[id]), numbers[id]; round%4 == 0 {
+			q.Vector, q.Skip = slices.Clone(all[id]), numbers[id]
+			if round%4 == 0 {
 				for i := range q.Vector {
 					q.Vector[i], q.Skip = float32(f.random.NormFloat64()), csr.None
 				}
@@ -272,8 +274,9 @@ func TestASearchFindsWhatSortingEveryCosineWould(t *testing.T) {
 					want = append(want, -cosine)
 				}
 			}
-			a.Search(t.Context(), r, &q, func(id string, cosine float64) {
-				if got = append(got, -cosine); !passes(id) || cosine != dense.Cosine(q.Vector, all[id]) {
+			ix.Search(t.Context(), r, &q, func(id string, cosine float64) {
+				got = append(got, -cosine)
+				if !passes(id) || cosine != dense.Cosine(q.Vector, all[id]) {
 					t.Fatalf("%s: %q is found with %v", name, id, cosine)
 				}
 			})
@@ -281,7 +284,8 @@ func TestASearchFindsWhatSortingEveryCosineWould(t *testing.T) {
 			slices.Sort(got)
 			want = want[:min(q.K, len(want))]
 			for i := range want {
-				if wanted++; i < len(got) && got[i] <= want[len(want)-1] {
+				wanted++
+				if i < len(got) && got[i] <= want[len(want)-1] {
 					found++
 				}
 			}
@@ -292,7 +296,7 @@ func TestASearchFindsWhatSortingEveryCosineWould(t *testing.T) {
 	}
 }
 
-func TestAGraphWithoutVectorsHasAnEmptyAtlas(t *testing.T) {
+func TestAGraphWithoutVectorsHasAnEmptyIndex(t *testing.T) {
 	f := newFixture(t, 50, embed.Settings{Dim: 8})
 	f.write(func(w *store.Writer) {
 		for node := range f.nodes {
@@ -300,23 +304,23 @@ func TestAGraphWithoutVectorsHasAnEmptyAtlas(t *testing.T) {
 		}
 	})
 	r := f.reader()
-	a := f.build(r, plenty)
-	mustDescribe(t, a, r)
-	a.Search(t.Context(), r, &Question{Vector: slices.Repeat([]float32{1}, 8), K: 3, Floor: -1}, func(id string, _ float64) { t.Errorf("found %q", id) })
+	ix := f.build(r, plenty)
+	mustDescribe(t, ix, r)
+	ix.Search(t.Context(), r, &Question{Vector: slices.Repeat([]float32{1}, 8), K: 3, Floor: -1}, func(id string, _ float64) { t.Errorf("found %q", id) })
 }
 
-func TestAGiantsCodeLagsALittleAndItsScoreNever(t *testing.T) {
+func TestAHubsCodeLagsALittleAndItsScoreNever(t *testing.T) {
 	const edges = 2500
 	f := newFixture(t, edges+10, embed.Settings{Dim: 8, Ratio: 0.01})
 	link := func(first, end int, weight float64) {
 		f.write(func(w *store.Writer) {
 			for node := first; node < end; node++ {
-				w.SetEdge(w.AddNode("giant"), w.AddNode(strconv.Itoa(node)), weight)
+				w.SetEdge(w.AddNode("hub"), w.AddNode(strconv.Itoa(node)), weight)
 			}
 		})
 	}
-	a := f.build(f.reader(), plenty)
-	a.detail.giantEdges = edges - 1
+	ix := f.build(f.reader(), plenty)
+	ix.detail.hubEdges = edges - 1
 	first := 0
 	for i, c := range []struct {
 		weight float64
@@ -326,21 +330,21 @@ func TestAGiantsCodeLagsALittleAndItsScoreNever(t *testing.T) {
 		first = edges + i
 		r := f.reader()
 		var err error
-		a, _, err = a.Follow(t.Context(), r, plenty)
+		ix, err = ix.Follow(t.Context(), r, plenty)
 		must(t, err)
-		if g, is := a.giants[r.View.Number("giant")]; !is || (g.lag > 0) != c.lags {
-			t.Fatalf("after write %d the giant is %+v", i, g)
+		if g, is := ix.hubs[r.View.Number("hub")]; !is || (g.lag > 0) != c.lags {
+			t.Fatalf("after write %d the hub is %+v", i, g)
 		}
-		vector, err := r.Vector("giant")
+		vector, err := r.Vector("hub")
 		must(t, err)
 		score := 0.0
-		a.Search(t.Context(), r, &Question{Vector: vector, Skip: csr.None, K: 3, Floor: -1}, func(id string, cosine float64) {
-			if id == "giant" {
+		ix.Search(t.Context(), r, &Question{Vector: vector, Skip: csr.None, K: 3, Floor: -1}, func(id string, cosine float64) {
+			if id == "hub" {
 				score = cosine
 			}
 		})
 		if score != dense.Cosine(vector, vector) {
-			t.Errorf("after write %d the giant's own vector finds it with %v", i, score)
+			t.Errorf("after write %d the hub's own vector finds it with %v", i, score)
 		}
 	}
 }

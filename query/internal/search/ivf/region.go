@@ -1,4 +1,4 @@
-package atlas
+package ivf
 
 import (
 	"math"
@@ -19,7 +19,7 @@ type region struct {
 
 type entry struct{ node, textEnd, detailEnd uint32 }
 
-// Reading a node's edges from the database costs more than all the rest of a search for it. So an atlas that has
+// Reading a node's edges from the database costs more than all the rest of a search for it. So an index that has
 // room keeps what gives the exact vector: a short list of edges, or else the vector itself. It keeps what filters read too.
 const (
 	plainList    = iota // the neighbours
@@ -27,11 +27,11 @@ const (
 	wholeVector
 )
 
-// A detail says what an atlas keeps of a node beside its code and its id.
+// A detail says what an index keeps of a node beside its code and its id.
 type detail struct {
 	kept        bool
 	longestList int // a node with more edges has its vector kept,
-	giantEdges  int // unless it has more than this
+	hubEdges    int // unless it has more than this
 }
 
 // words returns the most that a node with this many edges adds to a region's details.
@@ -56,7 +56,7 @@ type restored struct {
 // add appends a node, and uses up the memory of its vector.
 func (g *region) add(n *restored, origin []float32, d detail) {
 	switch {
-	case !d.kept || len(n.edges.IDs) > d.giantEdges:
+	case !d.kept || len(n.edges.IDs) > d.hubEdges:
 	case len(n.edges.IDs) > d.longestList:
 		g.details = append(g.details, wholeVector)
 		for _, x := range n.vector {

@@ -1,4 +1,4 @@
-package atlas
+package ivf
 
 import (
 	"cmp"
@@ -14,7 +14,7 @@ import (
 
 const (
 	// A search ends once basePatience nodes in a row, and patiencePerHit more for each hit wanted, fall short of its
-	// hits, in leastIdleRegions regions or more. These trade time for recall, which docs/search.md measures.
+	// hits, in leastIdleRegions regions or more. These trade time for recall, which the benchmarks measure.
 	basePatience, patiencePerHit, leastIdleRegions = 2500, 10, 6
 
 	// Where the last hit has a lower cosine than faint, the centres say little, and a search has faintPatience times as much.
@@ -38,17 +38,18 @@ type Question struct {
 }
 
 // Search calls found with the exact cosines of the nodes that it finds to be among the K best, and of a few more.
-// It returns how many nodes Keep turned down. The atlas must describe the reader.
-func (a *Atlas) Search(ctx context.Context, r *model.Reader, q *Question, found func(id string, cosine float64)) (rejected int) {
+// It returns how many nodes Keep rejected. The index must describe the reader.
+func (ix *Index) Search(ctx context.Context, r *model.Reader, q *Question, found func(id string, cosine float64)) (rejected int) {
 	s := searchers.Get().(*searcher)
 	defer s.release()
-	s.begin(a, r, q)
+	s.begin(ix, r, q)
 	for idle, idleRegions := 0, 0; (idle < s.patience() || idleRegions < leastIdleRegions) && !r.View.Stopped(ctx); {
 		number, left := s.nextRegion()
 		if !left {
 			break
 		}
-		if idle, idleRegions = idle+len(a.regions[number].entries), idleRegions+1; s.open(ctx, number) {
+		idle, idleRegions = idle+len(ix.regions[number].entries), idleRegions+1
+		if s.open(ctx, number) {
 			idle, idleRegions = 0, 0
 		}
 	}
@@ -57,15 +58,15 @@ func (a *Atlas) Search(ctx context.Context, r *model.Reader, q *Question, found 
 }
 
 type searcher struct {
-	*Atlas
+	*Index
 	*Question
 	source
 	direction []float32 // the question's, of length 1
-	pointer   pointer
+	quantized quantized
 
 	ofCentres, ofBlocks, ofNodes []float32
 
-	top        leaders
+	top        topScores
 	candidates []candidate
 	rejected   int
 	vector     []float32
@@ -80,12 +81,12 @@ type candidate struct {
 
 var searchers = sync.Pool{New: func() any { return new(searcher) }}
 
-func (s *searcher) begin(a *Atlas, r *model.Reader, q *Question) {
-	s.Atlas, s.Question, s.source = a, q, source{Reader: r}
+func (s *searcher) begin(ix *Index, r *model.Reader, q *Question) {
+	s.Index, s.Question, s.source = ix, q, source{Reader: r}
 	s.direction, s.vector = dense.Normalize(append(s.direction[:0], q.Vector...)), append(s.vector[:0], q.Vector...)
-	s.pointer = append(s.pointer[:0], make(pointer, widthOf(len(q.Vector)))...)
-	s.pointer.set(s.direction)
-	s.ofCentres, s.ofBlocks = a.centres.score(s.ofCentres, s.pointer), s.ofBlocks[:0]
+	s.quantized = append(s.quantized[:0], make(quantized, widthOf(len(q.Vector)))...)
+	s.quantized.set(s.direction)
+	s.ofCentres, s.ofBlocks = ix.centres.score(s.ofCentres, s.quantized), s.ofBlocks[:0]
 	for block := range slices.Chunk(s.ofCentres, blockCentres) {
 		s.ofBlocks = append(s.ofBlocks, block[best(block)])
 	}
@@ -94,7 +95,7 @@ func (s *searcher) begin(a *Atlas, r *model.Reader, q *Question) {
 }
 
 func (s *searcher) release() {
-	s.Atlas, s.Question, s.source = nil, nil, source{}
+	s.Index, s.Question, s.source = nil, nil, source{}
 	searchers.Put(s)
 }
 
@@ -125,7 +126,7 @@ func (s *searcher) nextRegion() (number int, found bool) {
 // open gathers a region's candidates, and reports whether any of its nodes beat the last hit.
 func (s *searcher) open(ctx context.Context, number int) (better bool) {
 	g := s.regions[number]
-	s.ofNodes = g.score(s.ofNodes, s.pointer)
+	s.ofNodes = g.score(s.ofNodes, s.quantized)
 	ofOrigin := simd.Dot(s.direction, s.origins.Row(number))
 	slack := 2 * errorOf(s.top.floor, g.scale, len(s.direction)) // the node's error, and the last hit's
 	least, first := s.top.floor-slack-ofOrigin, len(s.candidates)
@@ -154,7 +155,8 @@ func (s *searcher) filter(ctx context.Context, first int) (better bool) {
 	s.candidates = s.candidates[:first]
 	for _, c := range fresh {
 		if c.estimate > s.top.floor {
-			if better, c.kept = true, s.keeps(ctx, c); !c.kept {
+			better, c.kept = true, s.keeps(ctx, c)
+			if !c.kept {
 				continue
 			}
 			s.top.offer(c.estimate)
@@ -226,24 +228,25 @@ func (s *source) exact(g *region, i int, vector []float32) bool {
 // noFloor is below any estimate of a cosine.
 const noFloor = -2
 
-// leaders keeps the k greatest scores that it is offered, in a heap with the least on top.
-type leaders struct {
+// topScores keeps the k greatest scores that it is offered, in a heap with the least on top.
+type topScores struct {
 	k      int
 	floor  float32 // what a score must pass to join them
 	scores []float32
 }
 
-func (l *leaders) reset(k int, floor float64) {
+func (l *topScores) reset(k int, floor float64) {
 	l.k, l.floor, l.scores = k, float32(max(min(floor, -noFloor), noFloor)), l.scores[:0]
 }
 
-func (l *leaders) full() bool { return len(l.scores) == l.k }
+func (l *topScores) full() bool { return len(l.scores) == l.k }
 
-func (l *leaders) offer(score float32) {
+func (l *topScores) offer(score float32) {
 	switch {
 	case score <= l.floor:
 	case !l.full():
-		if l.scores = append(l.scores, score); l.full() {
+		l.scores = append(l.scores, score)
+		if l.full() {
 			slices.Sort(l.scores)
 			l.floor = l.scores[0]
 		}
