@@ -98,10 +98,6 @@ func Train(ctx context.Context, job Job) (Trained, error) {
 	if len(job.Summary.Targets) == 0 && !job.Settings.Neural() && (job.Data == nil || !job.Settings.UsesFeatures()) {
 		return Trained{Rows: dense.New(job.Summary.Order(), job.Settings.Dim)}, nil
 	}
-	if job.Logger != nil {
-		job.Logger.Debug(progress.Began, "model", job.Settings.Model)
-		defer job.Logger.Debug(progress.Ended)
-	}
 	job.area = spill.From(ctx)
 	trained, err := trainOnDevice(ctx, job, m.train)
 	if err != nil {

@@ -17,6 +17,7 @@ const (
 // trainNetMF factorizes the matrix that DeepWalk implies (Qiu et al., 2018) and polishes the factor.
 func trainNetMF(ctx context.Context, job Job) (Trained, error) {
 	dim := job.Settings.Dim
+	job.Progress = job.Progress.Within(job.Settings.Model)
 	job.Settings.Dim = min(dim, job.Summary.Order()) // the matrix has no greater rank
 	form := formOf(job.Settings, job.Summary.Order(), len(job.Summary.Targets))
 	if form == firstStep && job.coarse() {

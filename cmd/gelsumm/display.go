@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -19,7 +18,6 @@ type display struct {
 	terminal bool
 
 	mu    sync.Mutex // guards the rest
-	model string     // the one being trained, if any
 	stage string
 	since time.Time
 	bar   *progressbar.ProgressBar
@@ -44,9 +42,6 @@ func (d *display) progress(stage string, done, total int) {
 	if total <= 0 {
 		total = -1 // a spinner
 	}
-	if d.model != "" && !strings.HasPrefix(stage, d.model) {
-		stage = d.model + ": " + stage
-	}
 	if stage != d.stage {
 		d.removeBar()
 		d.stage, d.since = stage, time.Now()
@@ -58,13 +53,6 @@ func (d *display) progress(stage string, done, total int) {
 	if d.bar != nil {
 		_ = d.bar.Set(done) // a bar that cannot be drawn is no reason to stop
 	}
-}
-
-// training names the model in the bars from now on, or with "" stops doing so.
-func (d *display) training(model string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.model = model
 }
 
 func (d *display) clear() {

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"slices"
 	"testing"
@@ -18,7 +17,7 @@ func TestProgressBarsNameTheModel(t *testing.T) {
 	}
 	defer nowhere.Close()
 	a, shown := &app{stderr: &display{file: nowhere, terminal: true}}, []string(nil)
-	options := &query.Options{Logger: slog.New(warnings{a}), Progress: func(stage string, done, total int) {
+	options := &query.Options{Progress: func(stage string, done, total int) {
 		a.progress(stage, done, total)
 		shown = append(shown, a.stderr.stage)
 	}}
@@ -33,8 +32,8 @@ func TestProgressBarsNameTheModel(t *testing.T) {
 	if _, _, err := query.Embed(t.Context(), load, query.Settings{Ratio: 1}, nil, options); err != nil {
 		t.Fatal(err)
 	}
-	if !slices.Contains(shown, "netmf: factorize") || a.stderr.model != "" {
-		t.Errorf("the bars were %q, and the next would name %q", slices.Compact(shown), a.stderr.model)
+	if !slices.Contains(shown, "netmf: factorize") {
+		t.Errorf("the bars were %q", slices.Compact(shown))
 	}
 }
 

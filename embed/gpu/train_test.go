@@ -96,7 +96,7 @@ func TestEndlessTrainingsCancel(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		job := newJob(t, testgraphs.Planted(1, 500, 2, 3, false), s, testDevice(t))
 		job.Progress = func(stage string, done, _ int) {
-			if done > 0 && stage != "walk" {
+			if done > 0 && !strings.HasSuffix(stage, "walk") {
 				cancel()
 			}
 		}

@@ -12,9 +12,10 @@ func (f Func) Report(stage string, done, total int) {
 	}
 }
 
-// A training logs these messages at the debug level, the first with its model as the one attribute. They tell
-// a display whose stages it is showing, which the stages' released names do not.
-const (
-	Began = "a training began"
-	Ended = "a training ended"
-)
+// Within returns a Func that puts this name before each stage's.
+func (f Func) Within(name string) Func {
+	if f == nil {
+		return nil
+	}
+	return func(stage string, done, total int) { f(name+": "+stage, done, total) }
+}
