@@ -10,6 +10,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/arrays"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -84,8 +85,8 @@ func (in *input) readArrayRows(a *arrays.Array, weighted bool) (err error) {
 		t.Names = append(t.Names, "weight")
 	}
 	t.Width = len(t.Names)
-	source, _ := chosenColumn(t, "--source", cmp.Or(in.Source, "1")) // the reader of tables reports a bad choice
-	target, _ := chosenColumn(t, "--target", cmp.Or(in.Target, "2"))
+	source, _ := infer.ChosenColumn(&t.Head, "--source", cmp.Or(in.Source, "1")) // the reader of tables reports a bad choice
+	target, _ := infer.ChosenColumn(&t.Head, "--target", cmp.Or(in.Target, "2"))
 	if err := t.Prefetch(a.EdgeRows([2]int{source, target}, in.namesOfNumbers(), weights), &in.row); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 // The keys of a change in JSON. An object is about an edge, or a node, or only sets values.
@@ -97,7 +98,7 @@ func (c *change) addEdge(o *jsonObject) {
 		o.fail(errors.New(`"add" is null; give a number, or leave the key out to set the weight to 1`))
 	}
 	if o.has("time") {
-		when, err := parseTime(o.text("time"))
+		when, err := table.ParseTime(o.text("time"))
 		edge.Time = when
 		o.fail(err)
 	}

@@ -43,12 +43,13 @@ func (in *input) readDocument() error {
 	if in.Source != "" || in.Target != "" {
 		return fmt.Errorf("the format %s says which are an edge's ends; leave out --source and --target", in.Format)
 	}
-	chosen := []string{in.Weight, in.TypeColumn, in.TimeColumn}
+	chosen, usual := []string{in.Weight, in.TypeColumn, in.TimeColumn}, strings.Fields(weightAttributes+" "+typeAttributes+" "+timeAttributes)
 	g, line, err := document.Read(in.text, parsers[in.Format], document.Settings{Skip: in.Skip, Recoded: in.text.Recoded, Keep: func(name string) bool {
-		return among(strings.ToLower(name), weightAttributes+" "+typeAttributes+" "+timeAttributes) ||
+		return slices.Contains(usual, strings.ToLower(name)) ||
 			slices.ContainsFunc(chosen, func(choice string) bool { return strings.EqualFold(choice, name) })
 	}})
-	if in.lines = (&table.Lines{Number: line}); err != nil {
+	in.lines = &table.Lines{Number: line}
+	if err != nil {
 		return err
 	}
 	in.report.Notes = append(in.report.Notes, g.Notes...)
@@ -95,20 +96,22 @@ func (in *input) addDocumentEdges(g *document.Graph, ids []string) error {
 		}
 		in.report.Records++
 	}
-	if in.lines.Number = 0; doubled > 0 {
+	in.lines.Number = 0
+	if doubled > 0 {
 		in.note("took the undirected edges among directed ones, %d in all, as pointing both ways; --undirected drops every direction", doubled)
 	}
 	return nil
 }
 
 func describeEdge(edge *query.TypedEdge, i int, weights, times edgeAttribute) (err error) {
-	if edge.Weight = 1; weights.at(i) != "" {
+	edge.Weight = 1
+	if weights.at(i) != "" {
 		if edge.Weight, err = table.ParseWeight(weights.at(i), '.'); err != nil {
 			return fmt.Errorf("%w; --weight none ignores %.40q", err, weights.name)
 		}
 	}
 	if times.at(i) != "" {
-		edge.Time, err = parseTime(times.at(i))
+		edge.Time, err = table.ParseTime(times.at(i))
 	}
 	return err
 }
@@ -145,7 +148,7 @@ func (in *input) findEdgeAttributes(g *document.Graph) (weights, types, times ed
 	}
 	weights = find("weight", "--weight", in.Weight, weightAttributes, func(name, value string) bool { return name == "weight" || table.IsNumber(value) })
 	if in.Type == "" { // Gephi's tables call an edge's direction its type
-		types = find("type", "--type-column", in.TypeColumn, typeAttributes, func(_, value string) bool { return !among(value, "Directed Undirected") })
+		types = find("type", "--type-column", in.TypeColumn, typeAttributes, func(_, value string) bool { return value != "Directed" && value != "Undirected" })
 	}
 	times = find("time", "--time-column", in.TimeColumn, timeAttributes, func(_, value string) bool { return isLikelyTime(value) })
 	if len(ignored) > 0 {
@@ -158,7 +161,7 @@ func isLikelyTime(text string) bool {
 	if number, err := strconv.ParseFloat(text, 64); err == nil && math.Abs(number) < earliestLikelyTime {
 		return false
 	}
-	_, err := parseTime(text)
+	_, err := table.ParseTime(text)
 	return err == nil
 }
 
@@ -170,5 +173,5 @@ func quotedNames(names []string) string {
 	for i := range columns {
 		columns[i] = i
 	}
-	return columnNames(&table.Table{Names: names}, columns)
+	return (&table.Head{Names: names}).ColumnNames(columns)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -16,92 +17,106 @@ import (
 type edgeRows struct {
 	*input
 	table     *table.Table
-	columns   edgeColumns
-	mark      table.Decimal
+	columns   infer.EdgeLayout
 	parseTime func(string) (time.Time, error)
-	separator byte   // between the targets in a cell, or 0
-	sides     *sides // or nil
+	separator byte // between the targets in a cell, or 0
 }
 
-func (in *input) newEdgeRows(t *table.Table, c edgeColumns) *edgeRows {
-	r := &edgeRows{input: in, table: t, columns: c, mark: in.decimal(t, t.Values(c.weight)), parseTime: parseTime}
+func (in *input) readEdgeRows(t *table.Table, c infer.EdgeLayout) error {
+	r := &edgeRows{input: in, table: t, columns: c, parseTime: table.ParseTime}
 	r.separator, _ = in.listSeparator()
-	r.sides = in.declaredSides(t, c)
-	switch times := t.Values(c.time); {
-	case table.All(times, isCompactDate):
-		r.parseTime = parseCompactDate
-		in.note("took times such as %s as dates, not as Unix seconds", times[0])
-	case table.All(times, isYear):
-		in.note("took times such as %s as Unix seconds; write a year as %[1]s-01-01", times[0])
+	if c.CompactDates {
+		r.parseTime = table.ParseCompactDate
 	}
-	return r
+	if t.JSON {
+		t.Absent[c.Weight] = "1"
+	}
+	checked := t.Names != nil || in.Weight == "" // a chosen weight settles what uneven rows mean
+	counts := c.CountLine
+	err := t.Each(func(row []string) error {
+		if counts != nil {
+			counts = counts.After(in.lines.Number, table.Cell(row, c.Source), table.Cell(row, c.Target))
+		}
+		if r.separator != 0 && len(table.Trimmed(row)) <= t.Width {
+			return r.addList(row)
+		}
+		if len(row) != t.Width || row[len(row)-1] == "" {
+			if checked && !t.Fits(row) || len(row) <= max(c.Source, c.Target) {
+				return infer.UnevenRow(&t.Head, row, counts, in.choices())
+			}
+		}
+		return r.add(row)
+	})
+	if err != nil {
+		return err
+	}
+	if err = counts.Check(); err != nil {
+		in.lines.Number = counts.Line
+	}
+	return err
 }
 
 func (r *edgeRows) add(row []string) error {
-	a, err := idCell(r.table, row, r.columns.source)
+	a, err := r.table.ID(row, r.columns.Source)
 	if err != nil {
 		return err
 	}
-	b, err := idCell(r.table, row, r.columns.target)
+	b, err := r.table.ID(row, r.columns.Target)
 	if err != nil {
 		return err
 	}
-	if r.sides != nil {
-		if err := r.sides.check(a, b); err != nil {
+	if r.columns.Sides != nil {
+		if err := r.columns.Sides.Check(a, b); err != nil {
 			return err
 		}
 	}
 	weight := 1.0
-	if r.columns.weight != absent {
-		if weight, err = table.ParseWeight(table.Cell(row, r.columns.weight), r.mark); err != nil {
-			return fmt.Errorf("%w; --weight none ignores %s", err, columnName(r.table, r.columns.weight))
+	if r.columns.Weight != infer.Absent {
+		if weight, err = table.ParseWeight(table.Cell(row, r.columns.Weight), r.columns.Decimal); err != nil {
+			return fmt.Errorf("%w; --weight none ignores %s", err, r.table.ColumnName(r.columns.Weight))
 		}
 	}
 	r.report.Records++
-	if r.columns.edgeType == absent && r.columns.time == absent && r.columns.directed == absent {
+	if r.columns.Type == infer.Absent && r.columns.Time == infer.Absent && r.columns.Directed == infer.Absent {
 		return r.sink.AddEdge(a, b, weight)
 	}
 	return r.addTyped(row, query.TypedEdge{Source: a, Target: b, Weight: weight, Type: r.Type, Directed: r.Directed})
 }
 
 func (r *edgeRows) addTyped(row []string, edge query.TypedEdge) (err error) {
-	c := r.columns
-	if slices.ContainsFunc([]int{c.edgeType, c.time}, func(i int) bool { return strings.HasPrefix(table.Cell(row, i), table.ListMark) }) {
+	c := &r.columns
+	if slices.ContainsFunc([]int{c.Type, c.Time}, func(i int) bool { return strings.HasPrefix(table.Cell(row, i), table.ListMark) }) {
 		return errors.New("a list or an object stands where the edge's type or time should")
 	}
-	if c.edgeType != absent {
-		edge.Type = table.Cell(row, c.edgeType)
+	if c.Type != infer.Absent {
+		edge.Type = table.Cell(row, c.Type)
 	}
-	if cell := table.Cell(row, c.time); cell != "" {
+	if cell := table.Cell(row, c.Time); cell != "" {
 		if edge.Time, err = r.parseTime(cell); err != nil {
-			return fmt.Errorf("%s: %w", columnName(r.table, c.time), err)
+			return fmt.Errorf("%s: %w", r.table.ColumnName(c.Time), err)
 		}
 	}
-	if cell := table.Cell(row, c.directed); cell != "" {
+	if cell := table.Cell(row, c.Directed); cell != "" {
 		if edge.Directed, err = strconv.ParseBool(cell); err != nil {
-			return fmt.Errorf("%s is %.40q, not true or false", columnName(r.table, c.directed), cell)
+			return fmt.Errorf("%s is %.40q, not true or false", r.table.ColumnName(c.Directed), cell)
 		}
 	}
 	return r.sink.passEdge(edge)
 }
 
-// Whole numbers are taken for years, or for dates in eight digits, only in this range.
-const firstYear, lastYear = 1900, 2100
-
-func isYear(cell string) bool {
-	year, err := strconv.Atoi(cell)
-	return err == nil && year >= firstYear && year <= lastYear
-}
-
-func isCompactDate(cell string) bool {
-	_, err := time.Parse("20060102", cell)
-	return err == nil && isYear(cell[:4])
-}
-
-func parseCompactDate(cell string) (time.Time, error) {
-	date, err := time.Parse("20060102", cell)
-	if err != nil {
-		return date, fmt.Errorf("time %.40q is not a date such as 20240131, as the times above it are", cell)
+// addList adds an edge to each of a row's targets. A row with none adds its source.
+func (r *edgeRows) addList(row []string) error {
+	targets := table.SplitList(table.Cell(row, r.columns.Target), r.separator)
+	source, err := r.table.ID(row, r.columns.Source)
+	if err == nil {
+		_, err = r.sink.addEnd(sourceSide, source)
 	}
-	return date, nil
+	records := r.report.Records
+	row = slices.Clone(row)
+	for i := 0; i < len(targets) && err == nil; i++ {
+		row[r.columns.Target] = targets[i]
+		err = r.add(row)
+	}
+	r.report.Records = records + 1
+	return err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -51,7 +52,7 @@ func exportedHeader(line string) (delimiter byte, textColumns int) {
 			return delimiter, 1
 		case slices.Equal(names, pointColumnNames):
 			return delimiter, len(names)
-		case strings.HasPrefix(line+gap, strings.Join(nodeColumnNames, gap)+gap):
+		case strings.HasPrefix(line+gap, strings.Join(infer.ExportedNodeColumns, gap)+gap):
 			return delimiter, limits.MaxColumns
 		}
 	}

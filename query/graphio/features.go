@@ -3,7 +3,6 @@ package graphio
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -25,11 +25,11 @@ func ReadFeatures(ctx context.Context, r io.Reader, sink Sink, options Options) 
 		case in.isWord2Vec():
 			t := table.Spaced(in.lines, true)
 			in.describeText(t)
-			return in.readNodeRows(t, wantFeatures)
-		case in.Format == SVM, in.Format == "" && in.looksSparse():
+			return in.readNodeRows(t, infer.WantFeatures)
+		case in.Format == SVM, in.Format == "" && infer.IsSparseFeatures(in.lines.Ahead(), in.layout().Marks()):
 			return in.readSparse()
 		}
-		return in.readNodeTable(wantFeatures)
+		return in.readNodeTable(infer.WantFeatures)
 	})
 }
 
@@ -58,24 +58,25 @@ func (f *featureRow) Swap(i, j int) {
 
 // parseCells numbers the features in column order. A column of lists takes a number for each item of
 // its longest list in the sample, so that a null or short list moves nothing.
-func (f *featureRow) parseCells(t *table.Table, row []string, c nodeColumns) error {
-	if f.reset(); f.widths == nil {
-		f.widths = featureWidths(t, c.features)
+func (f *featureRow) parseCells(t *table.Table, row []string, c infer.NodeLayout) error {
+	f.reset()
+	if f.widths == nil {
+		f.widths = featureWidths(t, c.Features)
 	}
 	start := 0
-	for i, column := range c.features {
+	for i, column := range c.Features {
 		cell, width := row[column], f.widths[i]
 		length := table.Length(cell)
-		if length > width && i < len(c.features)-1 {
+		if length > width && i < len(c.Features)-1 {
 			return fmt.Errorf("feature %s has %d numbers here, but at most %d in the first rows, which would move the later columns; "+
-				"give its lists one length", columnName(t, column), length, width)
+				"give its lists one length", t.ColumnName(column), length, width)
 		} else if start+length > limits.MaxFeatureIndex {
-			return fmt.Errorf("%w: feature %s reaches past the limit of %d features", limits.ErrInvalid, columnName(t, column), limits.MaxFeatureIndex)
+			return fmt.Errorf("%w: feature %s reaches past the limit of %d features", limits.ErrInvalid, t.ColumnName(column), limits.MaxFeatureIndex)
 		}
 		f.missing += max(0, width-length)
-		err := table.EachNumber(cell, func(place int, number string) error { return f.parseNumber(start+place, number, c.decimal) })
+		err := table.EachNumber(cell, func(place int, number string) error { return f.parseNumber(start+place, number, c.Decimal) })
 		if err != nil {
-			return fmt.Errorf("feature %s: %w", columnName(t, column), err)
+			return fmt.Errorf("feature %s: %w", t.ColumnName(column), err)
 		}
 		start += width
 	}
@@ -106,74 +107,11 @@ func (f *featureRow) parseNumber(index int, cell string, decimal table.Decimal) 
 	return nil
 }
 
-// findFeatureColumns keeps the candidates that hold numbers.
-func (in *input) findFeatureColumns(t *table.Table, c *nodeColumns, candidates []int, required bool) error {
-	var cells []string
-	for _, column := range candidates {
-		values, numbers := t.Values(column), 0
-		for _, cell := range values {
-			first, _, _ := strings.Cut(strings.TrimPrefix(cell, table.ListMark), table.ListMark)
-			if table.IsNumber(first) || strings.EqualFold(first, "true") || strings.EqualFold(first, "false") || table.IsMissing(first) {
-				numbers++
-			}
-		}
-		if 2*numbers > len(values) { // a stray word among numbers is a fault to report
-			c.features, cells = append(c.features, column), append(cells, values...)
-		}
-	}
-	if required && len(c.features) == 0 {
-		return errors.New(`no column of numbers; features are a table of an id and numbers, lines of "node index:value ...", or a .npy matrix`)
-	}
-	c.decimal = in.decimal(t, cells)
-	return nil
-}
-
-// hasVectorCounts recognizes the first line of word2vec text: the counts of vectors and of their numbers.
-func hasVectorCounts(t *table.Table) bool {
-	first := t.Sample[0]
-	return t.Delimiter == table.Spaces && t.Names == nil && t.Width > 2 && len(first) == 2 &&
-		table.IsInteger(first[0]) && first[1] == strconv.Itoa(t.Width-1)
-}
-
-// earlyRows holds a file's first rows of features by id, which shows whether they are ids at all.
-type earlyRows map[string]string
-
-func (e *earlyRows) checkID(row []string, column int) error {
-	const most = 1000
-	if len(*e) >= most {
-		return nil
-	} else if *e == nil {
-		*e = earlyRows{}
-	}
-	id, text := table.Cell(row, column), strings.Join(row, " ")
-	if table.IsNumber(id) && (strings.HasPrefix(strings.TrimPrefix(id, "-"), "0.") || strings.Contains(id, "e+") || strings.Contains(id, "e-")) {
-		return fmt.Errorf("%.40q looks like a feature, not a node", id)
-	}
-	if earlier, seen := (*e)[id]; seen && earlier != text {
-		return fmt.Errorf("node %.40q has a second row of other features", id)
-	}
-	(*e)[strings.Clone(id)] = text
-	return nil
-}
-
-func (in *input) looksSparse() (sparse bool) {
-	_ = in.lines.Peek().Each(in.layout().Marks(), func(line string) error {
-		last := strings.LastIndexAny(line, " \t")
-		if last < 0 {
-			return nil
-		}
-		index, value, _ := strings.Cut(line[last+1:], ":")
-		sparse = table.IsInteger(index) && table.IsNumber(value)
-		return io.EOF
-	})
-	return sparse
-}
-
 func (in *input) readSparse() error {
 	in.report.Format = SVM
 	splitter := table.Splitter{Delimiter: table.Spaces, Most: limits.MaxLine / len(" 0:1"), Hashes: in.Comments == "none"}
 	var features featureRow
-	var early earlyRows
+	var early infer.FeatureIDs
 	return in.lines.Each(in.layout().Marks(), func(line string) error {
 		row, err := splitter.Split(line)
 		if err != nil || len(row) == 0 {
@@ -182,7 +120,7 @@ func (in *input) readSparse() error {
 		if index, value, _ := strings.Cut(row[0], ":"); table.IsInteger(index) && table.IsNumber(value) && line[0] != '"' {
 			return fmt.Errorf("the line starts with %.40q, not a node; quote an id of that form", row[0])
 		}
-		if err := early.checkID(row, 0); err != nil && in.ID == "" {
+		if err := early.Check(row, 0); err != nil && in.ID == "" {
 			return fmt.Errorf("%w; a line starts with its node, not with a label as in LIBSVM; keep it with --id-column 1", err)
 		}
 		features.reset()

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/source"
 )
 
@@ -122,7 +123,7 @@ func (f Files) Load(ctx context.Context, loader *query.Loader) error {
 		return fmt.Errorf("%s holds no superedges", pathName(f.Superedges[0]))
 	}
 	for _, choice := range nodeLayout.Properties {
-		if len(f.Nodes) != 1 && choice != allProperties && !nodeLayout.sharedProperties[choice] {
+		if len(f.Nodes) != 1 && choice != infer.AllProperties && !nodeLayout.sharedProperties[choice] {
 			return fmt.Errorf("--properties %s: no table given to --nodes has such a column", choice)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/source"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
@@ -16,15 +17,14 @@ type input struct {
 	Options
 	given Options // as the caller set them
 
-	ctx      context.Context
-	sink     *gate
-	report   Report
-	file     *source.File
-	text     source.Text  // of a document
-	lines    *table.Lines // of any other text
-	row      int          // the position in a binary format
-	array    *table.Table // an array of edges, once it is known to be one
-	preamble preamble
+	ctx    context.Context
+	sink   *gate
+	report Report
+	file   *source.File
+	text   source.Text  // of a document
+	lines  *table.Lines // of any other text
+	row    int          // the position in a binary format
+	array  *table.Table // an array of edges, once it is known to be one
 
 	listed    bool  // the lines are the items of a JSON list
 	lookalike error // the refusal of a format that would pass for a list of edges
@@ -69,6 +69,31 @@ func (in *input) firstLine(marks string) string { return table.FirstLine(in.line
 func (in *input) layout() table.Layout {
 	delimiter, _ := in.delimiter()
 	return table.Layout{Delimiter: delimiter, Header: in.Header, Comments: in.Comments}
+}
+
+// choices are the options that bear on what the columns are for.
+func (in *input) choices() infer.Choices {
+	return infer.Choices{
+		Name: in.Name, Extension: source.Extension(in.file.Name), Header: in.Header, Skipped: in.Skip > 0,
+		Decimal: decimalMarks[in.Decimal], Matrix: in.Format == Matrix,
+		Source: in.Source, Target: in.Target, Weight: in.Weight, TargetSeparator: in.TargetSeparator,
+		Type: in.Type, TypeColumn: in.TypeColumn, TimeColumn: in.TimeColumn,
+		Kinds: in.Kinds, Directed: in.Directed, Undirected: in.Undirected,
+		ID: in.ID, Label: in.Label, Kind: in.Kind, NamedRows: in.RowIDs != nil,
+		Properties: in.Properties, OptionalProperties: in.sharedProperties != nil,
+	}
+}
+
+// accept takes the outcome of an inference. It reports the remarks, and moves on to the line that a question belongs to.
+func (in *input) accept(t *table.Table, remarks infer.Remarks, err error) error {
+	if _, asked := errors.AsType[*infer.Question](err); asked {
+		_, _ = t.Next() // the row is in the sample
+	}
+	for _, phrase := range remarks.Description {
+		in.describe("%s", phrase)
+	}
+	in.report.Notes = append(in.report.Notes, remarks.Notes...)
+	return err
 }
 
 // table opens any format that has rows and columns. optional are keys that JSON objects may lack.
@@ -155,16 +180,3 @@ func (in *input) describe(format string, args ...any) {
 func (in *input) note(format string, args ...any) {
 	in.report.Notes = append(in.report.Notes, fmt.Sprintf(format, args...))
 }
-
-// decimal returns the decimal mark of columns with these cells.
-func (in *input) decimal(t *table.Table, cells []string) table.Decimal {
-	switch in.Decimal {
-	case "comma":
-		return ','
-	case "point":
-		return '.'
-	}
-	return table.GuessDecimal(cells, t.Delimiter)
-}
-
-func (in *input) namedJSON() bool { return source.Extension(in.file.Name) == "json" }

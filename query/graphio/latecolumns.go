@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -25,7 +26,7 @@ func (in *input) again() *input {
 func (in *input) jsonLines(optional []string) (*table.Table, error) {
 	var keys table.Keys
 	if second := in.again(); second != nil && second.lines != nil {
-		keys = table.SurveyJSON(second.lines)
+		keys = table.ScanKeys(second.lines)
 	}
 	for _, chosen := range []string{in.Weight, in.TypeColumn, in.TimeColumn, in.Label} {
 		if keys == nil && chosen != "" && chosen != "none" && !table.IsInteger(chosen) && !in.inSight(chosen) {
@@ -84,11 +85,9 @@ func (in *input) watchLateValues(t *table.Table, blank []int, optional []string)
 	seen := map[string]bool{}
 	forEdges := slices.Contains(optional, "weight")
 	t.Unseen = func(name, cell string) error {
-		role := normal(name)
-		switch first, _, _ := strings.Cut(strings.TrimPrefix(cell, table.ListMark), table.ListMark); {
+		switch {
 		case seen[name] || cell == "":
-		case forEdges && in.Weight == "" && among(role, weightNames),
-			!forEdges && (table.IsNumber(first) || among(first, "true false") || among(role, labelNames+" "+kindNames+" "+splitNames) || len(in.Properties) > 0):
+		case in.choices().LateValueMatters(name, cell, forEdges):
 			return fmt.Errorf("%.40q has its first value here, too late to be taken from a pipe; save the input as a file", name)
 		case len(seen) < mostNotes:
 			seen[name] = true
@@ -98,14 +97,14 @@ func (in *input) watchLateValues(t *table.Table, blank []int, optional []string)
 	}
 	taken := []string{in.Weight, in.TypeColumn, in.TimeColumn, in.Label, "kind", "label", "split"}
 	for _, property := range in.Properties {
-		name, _ := cutPropertyType(property)
+		name, _ := infer.CutPropertyType(property)
 		taken = append(taken, name)
 	}
 	if in.Format == JSONLines {
 		taken = append(taken, optional...)
 	}
 	blank = slices.DeleteFunc(blank, func(i int) bool {
-		return slices.Contains(taken, allProperties) || slices.ContainsFunc(taken, func(name string) bool {
+		return slices.Contains(taken, infer.AllProperties) || slices.ContainsFunc(taken, func(name string) bool {
 			return strings.EqualFold(name, t.Names[i]) || name == fmt.Sprint(i+1)
 		})
 	})

@@ -5,13 +5,14 @@ import (
 	"strconv"
 
 	"github.com/gelsumm/gelsumm/query/graphio/internal/arrays"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
 )
 
 // readMatrixMarket reads a Matrix Market file. Row and column i are the node "i", counted from 1; in a
 // matrix that is not square they are the nodes "row:i" and "col:i".
 func (in *input) readMatrixMarket() error {
 	in.sink.onlyEnds = true
-	m := arrays.OpenMatrixMarket(in.lines, in.Weight != "none")
+	m := arrays.OpenMatrixMarket(in.lines, infer.MatrixMarketBanner(in.lines.Ahead()), in.Weight != "none")
 	// The half that a symmetric matrix leaves out holds other edges if they are directed or join two kinds.
 	mirrors := in.Directed || len(in.Kinds) > 0 && in.Kinds[0] != in.Kinds[1]
 	if m.Skew && in.Weight != "none" && (m.Dense || mirrors) {

@@ -108,6 +108,8 @@ func (o Options) forNodes() Options {
 
 var delimiterNames = [...]string{'\t': "tab", ',': "comma", ';': "semicolon", table.Spaces: "space", table.WholeLine: "none"}
 
+var decimalMarks = map[string]table.Decimal{"point": '.', "comma": ','}
+
 func (o Options) delimiter() (delimiter byte, known bool) {
 	switch {
 	case o.Delimiter == "" && o.Format == TSV, o.Delimiter == `\t`:
@@ -160,3 +162,12 @@ func (e *Error) Error() string {
 
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
+
+// listSeparator returns the character between the ids in a cell of targets, or 0 if a cell is one id.
+func (o Options) listSeparator() (separator byte, known bool) {
+	separator, known = Options{Delimiter: o.TargetSeparator}.delimiter()
+	if separator == table.WholeLine {
+		separator = 0
+	}
+	return separator, known
+}

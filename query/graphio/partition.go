@@ -7,10 +7,9 @@ import (
 	"io"
 
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
-
-const supernodeNames = "supernode partition cluster community group block part component prediction label"
 
 // ReadPartition reads rows of a node and the name of its supernode, and passes each to place,
 // which may be a query.Loader's SetSupernode. place must copy the strings that it keeps.
@@ -21,12 +20,7 @@ func ReadPartition(ctx context.Context, r io.Reader, place func(id, supernode st
 
 func (in *input) readPartition(place func(id, supernode string) error) error {
 	layout := in.layout()
-	layout.Recognize = func(row []string) table.Likelihood {
-		if names := normals(row); findName(names, idNames) != absent && findName(names, supernodeNames) != absent {
-			return table.Sure
-		}
-		return in.recognizeNodeHeader(row)
-	}
+	layout.Recognize = in.choices().PartitionHeader
 	t, err := in.table(layout)
 	if err != nil {
 		return err
@@ -34,32 +28,22 @@ func (in *input) readPartition(place func(id, supernode string) error) error {
 	if len(t.Sample) == 0 || len(t.Columns()) == 0 {
 		return expectNoRows(t)
 	}
-	id, err := chosenColumn(t, "--id-column", in.ID)
-	if err != nil {
+	c, err := infer.Partition(t.Head, in.choices())
+	if err := in.accept(t, c.Remarks, err); err != nil {
 		return err
 	}
-	names := normals(t.Names)
-	if id == absent {
-		id = findIDColumn(t, names)
-	}
-	named := findName(names, supernodeNames, id)
-	supernode, err := onlyColumn(t, "supernode", named, dataColumns(t, id, named))
-	if err != nil {
-		return err
-	}
-	in.describe("id %s", columnName(t, id))
-	in.describe("supernode %s", columnName(t, supernode))
 	return t.Each(func(row []string) error {
 		if len(table.Trimmed(row)) > t.Width {
 			return fmt.Errorf("%s where the table has %d; quote a field that holds the delimiter", table.Fields(len(row)), t.Width)
 		}
 		in.report.Records++
-		node, nodeErr := idCell(t, row, id)
-		name, nameErr := idCell(t, row, supernode)
+		node, nodeErr := t.ID(row, c.ID)
+		name, nameErr := t.ID(row, c.Supernode)
 		if err := cmp.Or(nodeErr, nameErr); err != nil {
 			return err
 		}
-		if node = in.sink.spell(node); in.Kind != "" {
+		node = in.sink.spell(node)
+		if in.Kind != "" {
 			node = in.Kind + ":" + node
 		}
 		return place(node, name)

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gelsumm/gelsumm/query/graphio/internal/document"
-	"github.com/gelsumm/gelsumm/query/graphio/internal/sniff"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/source"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
@@ -41,7 +41,7 @@ func (in *input) recognize() error {
 	case f.StartsWith("\x93NUMPY"):
 		in.Format = NPY
 	}
-	if err := sniff.Binary(f.Head(sniff.BinaryHeadSize), source.Extension(f.Name)); err != nil {
+	if err := infer.RefuseBinary(f.Head(infer.BinaryHeadSize), source.Extension(f.Name)); err != nil {
 		return err
 	}
 	switch in.Format {
@@ -59,27 +59,27 @@ func (in *input) recognize() error {
 // recognizeDocument decodes the text, and settles the format if it describes a whole graph. It turns
 // a JSON list into JSON Lines, to be read as any table is.
 func (in *input) recognizeDocument() error {
-	in.text = in.file.Text(sniff.HeadSize)
+	in.text = in.file.Text(infer.HeadSize)
 	head, extension := in.text.Head, source.Extension(in.file.Name)
 	if in.Format == "" {
 		columns := in.Source != "" || in.Target != "" || in.Delimiter != ""
-		format, err := sniff.Format(afterLines(head, in.Skip), extension, columns)
+		format, err := infer.DocumentFormat(afterLines(head, in.Skip), extension, columns)
 		if err != nil {
 			return err
 		}
 		in.Format = Format(format)
 		if format == "" && byExtension(in.file.Name) != AdjacencyList {
-			in.lookalike = sniff.Lookalike(head, extension)
+			in.lookalike = infer.RefuseLookalike(head, extension)
 		}
 	}
 	if parsers[in.Format] != nil {
 		in.text.Reader = in.file.LimitExpansion(in.text.Reader, freeDocumentBytes)
 	}
-	if in.Format == JSON && in.Skip == 0 && sniff.IsJSONList(head) {
+	if in.Format == JSON && in.Skip == 0 && infer.IsJSONList(head) {
 		in.text.Reader, in.Format, in.listed = document.ListAsLines(in.text.Reader), JSONLines, true
 		in.report.Format = JSON
 		if in.Source == "" && in.Target == "" {
-			in.lookalike = sniff.Grid(head)
+			in.lookalike = infer.RefuseGrid(head)
 		}
 	}
 	return nil
@@ -105,7 +105,7 @@ func (in *input) openLines() error {
 	if in.Format != "" || hinted != AdjacencyList && in.isExportedEdgeList() {
 		return nil
 	}
-	format, err := sniff.LineFormat(in.lines.Ahead())
+	format, err := infer.LineFormat(in.lines.Ahead())
 	in.Format = Format(format)
 	if format == "" && slices.Contains([]Format{AdjacencyList, MatrixMarket, JSONLines, SVM}, hinted) {
 		in.Format = hinted

@@ -16,14 +16,11 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
-var (
-	nodeFormats = []Format{TSV, CSV, JSONLines, Parquet}
-	// nodeColumnNames are the columns of exported nodes that come before the properties.
-	nodeColumnNames = []string{"id", "kind", "label", "split"}
-)
+var nodeFormats = []Format{TSV, CSV, JSONLines, Parquet}
 
 // NodeFormat is as [VectorFormat], for nodes.
 func NodeFormat(name string, chosen Format) (Format, error) {
@@ -37,7 +34,7 @@ func WriteNodes(ctx context.Context, w io.Writer, format Format, graph *query.Sn
 	if err := checkFormat("nodes", format, nodeFormats); err != nil {
 		return err
 	}
-	properties, err := surveyProperties(ctx, format, graph)
+	properties, err := listProperties(ctx, format, graph)
 	if err != nil {
 		return err
 	}
@@ -62,24 +59,24 @@ func WriteNodes(ctx context.Context, w io.Writer, format Format, graph *query.Sn
 // exportedProperty is a column of exported nodes.
 type exportedProperty struct {
 	name, header string
-	holds        propertyType // of all its values
-	readsAs      propertyType // what a reader would make of its first value
+	holds        infer.PropertyType // of all its values
+	readsAs      infer.PropertyType // what a reader would make of its first value
 }
 
-// surveyProperties lists the graph's properties by name. A header gives the type where a reader
+// listProperties lists the graph's properties by name. A header gives the type where a reader
 // would mistake the column's type or its use.
-func surveyProperties(ctx context.Context, format Format, graph *query.Snapshot) ([]exportedProperty, error) {
+func listProperties(ctx context.Context, format Format, graph *query.Snapshot) ([]exportedProperty, error) {
 	found := map[string]exportedProperty{}
 	err := each(ctx, graph.Nodes(), func(node query.Node) error {
 		for name, value := range graph.Properties(node.ID) {
 			p, known := found[name]
 			if !known {
-				p.readsAs = typeOfCell(propertyText(value))
+				p.readsAs = infer.TypeOfCell(propertyText(value))
 			}
-			p.holds = p.holds.with(typeOfValue(value))
+			p.holds = p.holds.With(typeOfValue(value))
 			found[name] = p
 		}
-		if len(found)+len(nodeColumnNames) > limits.MaxColumns {
+		if len(found)+len(infer.ExportedNodeColumns) > limits.MaxColumns {
 			return fmt.Errorf("the nodes have more names of properties than the limit of %d columns", limits.MaxColumns)
 		}
 		return nil
@@ -88,9 +85,9 @@ func surveyProperties(ctx context.Context, format Format, graph *query.Snapshot)
 	for _, name := range slices.Sorted(maps.Keys(found)) {
 		p := found[name]
 		p.name, p.header = name, name
-		_, suffix := cutPropertyType(name)
-		misread := (format == TSV || format == CSV) && p.holds == textProperty && p.readsAs != textProperty
-		if misread || suffix != "" || slices.Contains(nodeColumnNames, strings.ToLower(name)) {
+		_, suffix := infer.CutPropertyType(name)
+		misread := (format == TSV || format == CSV) && p.holds == infer.TextProperty && p.readsAs != infer.TextProperty
+		if misread || suffix != "" || slices.Contains(infer.ExportedNodeColumns, strings.ToLower(name)) {
 			p.header += ":" + string(p.holds)
 		}
 		properties = append(properties, p)
@@ -98,16 +95,16 @@ func surveyProperties(ctx context.Context, format Format, graph *query.Snapshot)
 	return properties, err
 }
 
-func typeOfValue(value any) propertyType {
+func typeOfValue(value any) infer.PropertyType {
 	switch value.(type) {
 	case bool:
-		return boolProperty
+		return infer.BoolProperty
 	case int64:
-		return intProperty
+		return infer.IntProperty
 	case float64:
-		return floatProperty
+		return infer.FloatProperty
 	}
-	return textProperty
+	return infer.TextProperty
 }
 
 // propertyText spells a float so that it does not read back as an integer.
@@ -126,7 +123,7 @@ func propertyText(value any) string {
 }
 
 func writeDelimitedNodes(ctx context.Context, w *bufio.Writer, format Format, graph *query.Snapshot, properties []exportedProperty) error {
-	header := slices.Clone(nodeColumnNames)
+	header := slices.Clone(infer.ExportedNodeColumns)
 	for _, p := range properties {
 		header = append(header, p.header)
 	}
@@ -184,9 +181,9 @@ func nodeRecord(node query.Node, values query.Properties, properties []exportedP
 }
 
 func writeParquetNodes(ctx context.Context, w io.Writer, graph *query.Snapshot, properties []exportedProperty) error {
-	leaves := map[propertyType]parquet.Node{
-		textProperty: parquet.String(), boolProperty: parquet.Leaf(parquet.BooleanType),
-		intProperty: parquet.Int(64), floatProperty: parquet.Leaf(parquet.DoubleType),
+	leaves := map[infer.PropertyType]parquet.Node{
+		infer.TextProperty: parquet.String(), infer.BoolProperty: parquet.Leaf(parquet.BooleanType),
+		infer.IntProperty: parquet.Int(64), infer.FloatProperty: parquet.Leaf(parquet.DoubleType),
 	}
 	columns := parquet.Group{"id": parquet.String(), "kind": parquet.String(), "label": parquet.Repeated(parquet.String()), "split": parquet.String()}
 	for _, p := range properties {
@@ -202,9 +199,9 @@ func writeParquetNodes(ctx context.Context, w io.Writer, graph *query.Snapshot, 
 			whole, isInt := value.(int64)
 			switch text := propertyText(value); {
 			case value == nil:
-			case p.holds == textProperty:
+			case p.holds == infer.TextProperty:
 				record[p.header], size = &text, size+len(text)
-			case p.holds == floatProperty && isInt:
+			case p.holds == infer.FloatProperty && isInt:
 				record[p.header] = pointerTo(float64(whole))
 			default:
 				record[p.header] = pointerTo(value)

@@ -31,15 +31,10 @@ type MatrixMarket struct {
 	i, j                       int64 // the position of a dense matrix's next value
 }
 
-// IsMatrixMarket recognizes the first line of the format.
-func IsMatrixMarket(line string) bool {
-	return strings.HasPrefix(line, "%") && strings.HasPrefix(strings.TrimLeft(strings.ToLower(line), "% "), "matrixmarket")
-}
-
-// OpenMatrixMarket reads the banner, if there is one. Unless weighted is set, every entry has the weight 1.
-func OpenMatrixMarket(lines *table.Lines, weighted bool) *MatrixMarket {
+// OpenMatrixMarket takes the file's banner, which is empty if it has none. Unless weighted is set, every entry has the weight 1.
+func OpenMatrixMarket(lines *table.Lines, banner string, weighted bool) *MatrixMarket {
 	m := &MatrixMarket{lines: lines, weighted: weighted, i: 1, j: 1}
-	if banner := table.FirstLine(lines.Ahead(), ""); IsMatrixMarket(banner) {
+	if banner != "" {
 		words := strings.Fields(strings.ToLower(banner))
 		has := func(word string) bool { return slices.Contains(words, word) }
 		m.hasBanner, m.Banner = true, strings.Join(words[1:], " ")

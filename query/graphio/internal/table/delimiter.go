@@ -7,17 +7,16 @@ import (
 	"github.com/gelsumm/gelsumm/internal/limits"
 )
 
-// GuessDelimiter picks the delimiter that cuts the most of the coming lines to one width. Spaces
+// GuessDelimiter picks the delimiter that cuts the most of a text's lines to one width. Spaces
 // are the last resort, since ids hold spaces more often than they hold the others.
-func GuessDelimiter(lines *Lines, marks string) byte {
+func GuessDelimiter(text, marks string) byte {
 	var sample []string
-	for peek := lines.Peek(); len(sample) < sampleRows/5; {
-		line, err := peek.Next()
-		if err != nil {
-			break
+	for line := range strings.Lines(text) {
+		if isData(strings.TrimSpace(line), marks) {
+			sample = append(sample, strings.TrimSuffix(line, "\n"))
 		}
-		if text := strings.TrimSpace(line); text != "" && strings.IndexByte(marks, text[0]) < 0 {
-			sample = append(sample, line)
+		if len(sample) == sampleRows/5 {
+			break
 		}
 	}
 	best, most := byte(Spaces), 0

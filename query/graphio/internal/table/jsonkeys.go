@@ -9,9 +9,9 @@ import (
 // Keys holds the first value of each key of a file's JSON objects, empty ones aside.
 type Keys map[string]any
 
-// SurveyJSON finds the keys of all the objects in JSON Lines. It decodes only the lines that bring
+// ScanKeys finds the keys of all the objects in JSON Lines. It decodes only the lines that bring
 // something new, and stops at a fault, to be met again in its turn.
-func SurveyJSON(lines *Lines) Keys {
+func ScanKeys(lines *Lines) Keys {
 	keys := Keys{}
 	settled := map[string]bool{} // as they are spelled
 	_ = lines.Each("#/", func(line string) error {

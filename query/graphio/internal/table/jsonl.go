@@ -22,7 +22,7 @@ var errTooManyKeys = fmt.Errorf("the objects have more than the limit of %d keys
 
 // JSONLines is the function [JSONLines], with a column for each of the keys as well.
 func (all Keys) JSONLines(lines *Lines, optional ...string) (*Table, error) {
-	t := &Table{Absent: map[int]string{}, Late: map[int]string{}}
+	t := &Table{Head: Head{JSON: true, Late: map[int]string{}}, Absent: map[int]string{}}
 	var records []any
 	for peek := lines.Peek(); len(records) < sampleRows; {
 		record, err := nextRecord(peek)

@@ -62,7 +62,7 @@ func openParquet(whole *io.SectionReader) (reader *parquetReader, err error) {
 
 // table returns the columns, without rows.
 func (r *parquetReader) table() *Table {
-	t := &Table{Width: len(r.columns), Declared: map[int]string{}}
+	t := &Table{Head: Head{Width: len(r.columns), Declared: map[int]string{}}}
 	for i, column := range r.columns {
 		if t.Names = append(t.Names, column.name); column.declared != "" {
 			t.Declared[i] = column.declared

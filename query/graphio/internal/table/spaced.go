@@ -13,7 +13,7 @@ func Spaced(lines *Lines, literal bool) *Table {
 		return r
 	}
 	rows, _, _ := sample(newReader(lines.Peek()))
-	return &Table{Delimiter: Spaces, Sample: rows, Width: usualWidth(rows), Next: newReader(lines).next}
+	return &Table{Head: Head{Delimiter: Spaces, Sample: rows, Width: usualWidth(rows)}, Next: newReader(lines).next}
 }
 
 // Words cuts a line at runs of spaces and tabs.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -171,4 +172,22 @@ func Trimmed(row []string) []string {
 // AppendQuoted appends a field between quotes.
 func AppendQuoted(text []byte, field string) []byte {
 	return append(text, `"`+strings.ReplaceAll(field, `"`, `""`)+`"`...)
+}
+
+// SplitList returns the ids in a cell such as "a b", "a|b" or "['a', 'b']", or in a list of JSON or Parquet.
+func SplitList(cell string, separator byte) []string {
+	items := Items(cell)
+	if !strings.HasPrefix(cell, ListMark) {
+		bracketed := strings.HasPrefix(cell, "[") && strings.HasSuffix(cell, "]") || IsAttributes(cell)
+		if bracketed {
+			cell = cell[1 : len(cell)-1]
+		}
+		items = strings.Split(cell, string(separator))
+		for i, item := range items {
+			if items[i] = strings.TrimSpace(item); bracketed {
+				items[i] = strings.Trim(items[i], `'"`)
+			}
+		}
+	}
+	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -17,21 +18,29 @@ const sampleRows = 1000
 // since it is not UTF-8, and no text file has it, since those have no zero byte.
 const ListMark = "\x00\xff"
 
-// Table is a file's rows.
-type Table struct {
+// A Head is what is known of a table before its rows are read. It is plain data.
+type Head struct {
 	Names     []string   // nil without a header
 	Comment   []string   // without a header, the comment above the first row, if it has a field for each column
-	Sample    [][]string // the first rows, which Next returns too
+	Sample    [][]string // the first rows
 	Width     int        // columns: the header's, or the usual row's
 	Delimiter byte       // 0 unless the file is delimited text
-	Notes     []string   // what was skipped or assumed
+	JSON      bool       // the file is JSON Lines, and any Names are its keys, sorted
 
-	// Next returns a row in a slice that it reuses, or io.EOF. A row of text may have any length.
-	Next func() ([]string, error)
 	// Declared holds "text" or "float" for the columns that the format declares so, whatever their cells look like.
 	Declared map[int]string
 	// Late holds the first value of each column that has none in the sample, where that is known.
 	Late map[int]string
+}
+
+// Table is a file's rows.
+type Table struct {
+	Head
+	Notes []string // what was skipped or assumed
+
+	// Next returns a row in a slice that it reuses, or io.EOF. It starts with the rows of the sample.
+	// A row of text may have any length.
+	Next func() ([]string, error)
 	// Unseen, unless it is nil, is told of each value under a JSON key that is no column.
 	Unseen func(key, cell string) error
 	// Absent holds, by column, the cell of a JSON object that lacks the key.
@@ -54,7 +63,7 @@ func (t *Table) Each(use func(row []string) error) error {
 }
 
 // Values returns the sample's cells in a column, empty ones aside, or else its first late value.
-func (t *Table) Values(column int) []string {
+func (t *Head) Values(column int) []string {
 	cells := values(t.Sample, column)
 	if late := t.Late[column]; cells == nil && late != "" {
 		return []string{late}
@@ -63,7 +72,7 @@ func (t *Table) Values(column int) []string {
 }
 
 // Columns lists the columns that have a name or a value in the sample.
-func (t *Table) Columns() []int {
+func (t *Head) Columns() []int {
 	var columns []int
 	for i := range t.Width {
 		filled := func(row []string) bool { return Cell(row, i) != "" }
@@ -72,6 +81,44 @@ func (t *Table) Columns() []int {
 		}
 	}
 	return columns
+}
+
+// Fits reports whether a row has the table's width, empty fields at its end aside. Under a header it may be shorter.
+func (t *Head) Fits(row []string) bool {
+	return len(Trimmed(row)) <= t.Width && (len(row) >= t.Width || t.Names != nil)
+}
+
+// ID returns the node id in a row.
+func (t *Head) ID(row []string, column int) (string, error) {
+	id := Cell(row, column)
+	switch {
+	case id == "":
+		return "", fmt.Errorf("no node id in %s", t.ColumnName(column))
+	case strings.HasPrefix(id, ListMark):
+		return "", fmt.Errorf("%s holds a list or an object, not a node id", t.ColumnName(column))
+	}
+	return id, nil
+}
+
+// ColumnName spells a column for a message.
+func (t *Head) ColumnName(column int) string {
+	if name := Cell(t.Names, column); name != "" {
+		return fmt.Sprintf("%.40q", name)
+	}
+	return "column " + strconv.Itoa(column+1)
+}
+
+// ColumnNames spells the first few columns for a message.
+func (t *Head) ColumnNames(columns []int) string {
+	const most = 8
+	var names []string
+	for _, column := range columns[:min(len(columns), most)] {
+		names = append(names, t.ColumnName(column))
+	}
+	if len(columns) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(columns)-most))
+	}
+	return strings.Join(names, ", ")
 }
 
 // Cell returns a row's cell, which is empty if the row lacks it.
@@ -109,7 +156,8 @@ func values(rows [][]string, column int) []string {
 func commonest(numbers []int) (number, count int) {
 	counts := map[int]int{}
 	for _, n := range numbers {
-		if counts[n]++; counts[n] >= count {
+		counts[n]++
+		if counts[n] >= count {
 			number, count = n, counts[n]
 		}
 	}

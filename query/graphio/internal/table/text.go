@@ -58,16 +58,16 @@ func Text(lines *Lines, layout Layout) (*Table, error) {
 		_, _ = lines.Next()
 	}
 	if layout.Delimiter == 0 {
-		layout.Delimiter = GuessDelimiter(lines, layout.Marks())
+		layout.Delimiter = GuessDelimiter(lines.Ahead(), layout.Marks())
 	}
 	rows, starts, comment := sample(newTextReader(lines.Peek(), layout))
 	reader := newTextReader(lines, layout)
 	if len(rows) == 0 {
-		return &Table{Delimiter: layout.Delimiter, Next: reader.next}, reader.expectEnd()
+		return &Table{Head: Head{Delimiter: layout.Delimiter}, Next: reader.next}, reader.expectEnd()
 	}
 
 	titles, header := findHeader(rows, layout)
-	t := &Table{Delimiter: layout.Delimiter, Sample: rows[titles:]}
+	t := &Table{Head: Head{Delimiter: layout.Delimiter, Sample: rows[titles:]}}
 	for i := range titles {
 		t.Notes = append(t.Notes, fmt.Sprintf("skipped line %d as a title: %.60q", starts[i], strings.Join(Trimmed(rows[i]), " ")))
 	}

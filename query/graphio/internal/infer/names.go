@@ -1,4 +1,4 @@
-package graphio
+package infer
 
 import (
 	"fmt"
@@ -10,9 +10,6 @@ import (
 
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
-
-// absent stands for a column that a table does not have.
-const absent = -1
 
 // The usual names of columns, as normal spells them, likeliest first.
 const (
@@ -92,13 +89,13 @@ func findName(names []string, usual string, taken ...int) int {
 			}
 		}
 	}
-	return absent
+	return Absent
 }
 
-// chosenColumn finds the column that a flag names, or returns absent if the flag is not set.
-func chosenColumn(t *table.Table, flag, choice string) (int, error) {
+// ChosenColumn finds the column that a flag names, or returns Absent if the flag is not set.
+func ChosenColumn(t *table.Head, flag, choice string) (int, error) {
 	if choice == "" {
-		return absent, nil
+		return Absent, nil
 	}
 	if i := slices.Index(t.Names, choice); i >= 0 && !table.IsInteger(choice) {
 		return i, nil
@@ -113,13 +110,13 @@ func chosenColumn(t *table.Table, flag, choice string) (int, error) {
 		return i, nil
 	}
 	if t.Names == nil {
-		return absent, fmt.Errorf("%s %s: no header was found, and the columns are 1 to %d; give a position, or --header yes", flag, choice, t.Width)
+		return Absent, fmt.Errorf("%s %s: no header was found, and the columns are 1 to %d; give a position, or --header yes", flag, choice, t.Width)
 	}
-	return absent, fmt.Errorf("%s %s: no such column; there are %s", flag, choice, columnNames(t, t.Columns()))
+	return Absent, fmt.Errorf("%s %s: no such column; there are %s", flag, choice, t.ColumnNames(t.Columns()))
 }
 
 // checkUnique refuses columns whose names another column shares.
-func checkUnique(t *table.Table, flags string, columns ...int) error {
+func checkUnique(t *table.Head, flags string, columns ...int) error {
 	for _, column := range columns {
 		for i, name := range t.Names {
 			if i != column && name != "" && strings.EqualFold(name, table.Cell(t.Names, column)) && !slices.Contains(columns, i) {
@@ -131,7 +128,7 @@ func checkUnique(t *table.Table, flags string, columns ...int) error {
 }
 
 // dataColumns lists the columns in use, but for those taken and any that only numbers the rows.
-func dataColumns(t *table.Table, taken ...int) []int {
+func dataColumns(t *table.Head, taken ...int) []int {
 	return slices.DeleteFunc(t.Columns(), func(i int) bool {
 		name := normal(table.Cell(t.Names, i))
 		return slices.Contains(taken, i) || t.Names != nil && (i == 0 && name == "" || among(name, rowNames))
@@ -143,27 +140,8 @@ func without(columns []int, taken ...int) []int {
 }
 
 // filled keeps the columns that have a value in the sample.
-func filled(t *table.Table, columns []int) []int {
+func filled(t *table.Head, columns []int) []int {
 	return slices.DeleteFunc(columns, func(i int) bool { return len(t.Values(i)) == 0 })
-}
-
-func columnName(t *table.Table, column int) string {
-	if name := table.Cell(t.Names, column); name != "" {
-		return fmt.Sprintf("%.40q", name)
-	}
-	return "column " + strconv.Itoa(column+1)
-}
-
-func columnNames(t *table.Table, columns []int) string {
-	const most = 8
-	var names []string
-	for _, column := range columns[:min(len(columns), most)] {
-		names = append(names, columnName(t, column))
-	}
-	if len(columns) > most {
-		names = append(names, fmt.Sprintf("and %d more", len(columns)-most))
-	}
-	return strings.Join(names, ", ")
 }
 
 // shellWord quotes an argument of a suggested flag, if a shell needs that.
@@ -174,16 +152,4 @@ func shellWord(text string) string {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-// idCell returns the node id in a row.
-func idCell(t *table.Table, row []string, column int) (string, error) {
-	id := table.Cell(row, column)
-	switch {
-	case id == "":
-		return "", fmt.Errorf("no node id in %s", columnName(t, column))
-	case strings.HasPrefix(id, table.ListMark):
-		return "", fmt.Errorf("%s holds a list or an object, not a node id", columnName(t, column))
-	}
-	return id, nil
 }

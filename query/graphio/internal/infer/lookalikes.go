@@ -1,4 +1,4 @@
-package sniff
+package infer
 
 import (
 	"encoding/json"
@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// Lookalike returns an error that names METIS or LGL, which would pass for a list of edges, or nil.
-func Lookalike(head string, extension string) error {
+// RefuseLookalike returns an error that names METIS or LGL, which would pass for a list of edges, or nil.
+func RefuseLookalike(head string, extension string) error {
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(head)
 	lines, whole := strings.Split(strings.TrimSuffix(text, "\n"), "\n"), len(head) < HeadSize
 	if !whole {
@@ -119,8 +119,8 @@ const wideRow = 8
 
 var startsWithWideRow = regexp.MustCompile(`\A\s*\[\s*\[(?:\s*[-+.\deE]+\s*,){` + strconv.Itoa(wideRow) + `}`)
 
-// Grid returns an error for a JSON list of lists of numbers that may be a matrix, or sources above targets.
-func Grid(text string) error {
+// RefuseGrid returns an error for a JSON list of lists of numbers that may be a matrix, or sources above targets.
+func RefuseGrid(text string) error {
 	var rows [][]float64
 	if startsWithWideRow.MatchString(text) ||
 		json.Unmarshal([]byte(text), &rows) == nil && len(rows) > 1 && len(rows[0]) > 2 && (len(rows) == 2 || len(rows) == len(rows[0])) {

@@ -1,4 +1,4 @@
-package graphio
+package table
 
 import (
 	"fmt"
@@ -22,8 +22,8 @@ var isoLayouts = []string{
 	"2006-01-02T15:04", "2006-01-02T15:04Z07:00", "20060102T150405Z0700", "20060102T150405",
 }
 
-// parseTime reads Unix seconds or milliseconds, or ISO 8601, which is in UTC unless it has an offset.
-func parseTime(text string) (time.Time, error) {
+// ParseTime reads Unix seconds or milliseconds, or ISO 8601, which is in UTC unless it has an offset.
+func ParseTime(text string) (time.Time, error) {
 	text = strings.TrimSpace(text)
 	if number, err := strconv.ParseFloat(text, 64); err == nil {
 		return unixTime(text, number)
@@ -48,4 +48,28 @@ func unixTime(text string, number float64) (time.Time, error) {
 		return time.UnixMicro(int64(math.Round(number * 1e3))).UTC(), nil
 	}
 	return time.Time{}, fmt.Errorf("time %.40s is out of range for Unix seconds or milliseconds; convert microseconds or nanoseconds first", text)
+}
+
+// Whole numbers are taken for years, or for dates in eight digits, only in this range.
+const firstYear, lastYear = 1900, 2100
+
+// IsYear reports whether a cell is a likely year.
+func IsYear(cell string) bool {
+	year, err := strconv.Atoi(cell)
+	return err == nil && year >= firstYear && year <= lastYear
+}
+
+// IsCompactDate reports whether a cell is a date such as 20240131.
+func IsCompactDate(cell string) bool {
+	_, err := time.Parse("20060102", cell)
+	return err == nil && IsYear(cell[:4])
+}
+
+// ParseCompactDate reads a cell of a column of such dates.
+func ParseCompactDate(cell string) (time.Time, error) {
+	date, err := time.Parse("20060102", cell)
+	if err != nil {
+		return date, fmt.Errorf("time %.40q is not a date such as 20240131, as the times above it are", cell)
+	}
+	return date, nil
 }

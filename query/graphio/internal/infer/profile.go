@@ -1,4 +1,4 @@
-package graphio
+package infer
 
 import (
 	"cmp"
@@ -35,7 +35,7 @@ type profile struct {
 	whole    bool      // every cell is digits
 }
 
-func newProfile(t *table.Table, column int) *profile {
+func newProfile(t *table.Head, column int) *profile {
 	p := &profile{column: column, name: table.Cell(t.Names, column), cells: t.Values(column), distinct: map[string]bool{}}
 	if t.Names == nil {
 		p.name = table.Cell(t.Comment, column)
@@ -47,7 +47,8 @@ func newProfile(t *table.Table, column int) *profile {
 			p.numbers = append(p.numbers, x)
 		}
 	}
-	if slices.Sort(p.numbers); len(p.numbers) < len(p.cells) {
+	slices.Sort(p.numbers)
+	if len(p.numbers) < len(p.cells) {
 		p.numbers = nil
 	}
 	return p
@@ -73,7 +74,7 @@ func (p *profile) holdsTimes() bool {
 			return true
 		}
 	}
-	return p.holdsDates() || table.All(p.cells, isCompactDate)
+	return p.holdsDates() || table.All(p.cells, table.IsCompactDate)
 }
 
 // ascends reports whether whole numbers never fall, as the times of a log and the ids of its records do.
@@ -87,7 +88,7 @@ func (p *profile) mayBeTime() bool {
 	const huge, lateSecond = 1e8, 1000
 	return table.All(p.cells, func(cell string) bool {
 		x, err := strconv.ParseFloat(cell, 64)
-		return err == nil && x >= huge && x < 1e19 && !strings.ContainsAny(cell, "eE") || isYear(cell) || isCompactDate(cell)
+		return err == nil && x >= huge && x < 1e19 && !strings.ContainsAny(cell, "eE") || table.IsYear(cell) || table.IsCompactDate(cell)
 	}) || len(p.cells) >= patternRows && p.ascends() && p.largest() >= lateSecond && 2*len(p.distinct) > len(p.cells)
 }
 
@@ -157,7 +158,7 @@ func (p *profile) meets(q *profile) bool {
 func near(x, y, factor float64) bool { return x <= factor*y && y <= factor*x }
 
 // loops counts the rows in which two columns have the same value.
-func loops(t *table.Table, p, q *profile) (count int) {
+func loops(t *table.Head, p, q *profile) (count int) {
 	for _, row := range t.Sample {
 		if cell := table.Cell(row, p.column); cell != "" && cell == table.Cell(row, q.column) {
 			count++

@@ -1,4 +1,4 @@
-package graphio
+package infer
 
 import (
 	"cmp"
@@ -11,22 +11,22 @@ import (
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
-// edgeColumns says where a table keeps its edges.
-type edgeColumns struct {
-	source, target, weight   int
-	edgeType, time, directed int
+// EdgeColumns says where a table keeps its edges. All but the ends may be Absent.
+type EdgeColumns struct {
+	Source, Target, Weight int
+	Type, Time, Directed   int
 }
 
-func (c edgeColumns) taken() []int {
-	return []int{c.source, c.target, c.weight, c.edgeType, c.time, c.directed}
+func (c EdgeColumns) taken() []int {
+	return []int{c.Source, c.Target, c.Weight, c.Type, c.Time, c.Directed}
 }
 
-// recognizeEdgeHeader says how surely a row names the columns of an edge list.
-func (in *input) recognizeEdgeHeader(row []string) table.Likelihood {
+// EdgeHeader says how surely a row names the columns of an edge list.
+func (c Choices) EdgeHeader(row []string) table.Likelihood {
 	names := normals(row)
 	source, _ := findEnds(names)
 	chosen := func(name string) bool {
-		return name != "" && !table.IsNumber(name) && slices.ContainsFunc([]string{in.Source, in.Target, in.TypeColumn, in.TimeColumn},
+		return name != "" && !table.IsNumber(name) && slices.ContainsFunc([]string{c.Source, c.Target, c.TypeColumn, c.TimeColumn},
 			func(choice string) bool { return strings.EqualFold(name, choice) })
 	}
 	switch {
@@ -34,11 +34,11 @@ func (in *input) recognizeEdgeHeader(row []string) table.Likelihood {
 		return table.Sure
 	case slices.ContainsFunc(row, table.IsNumber):
 		return table.Unlikely
-	case source != absent && among(names[source], sourceNames) && names[source] != "u":
+	case source != Absent && among(names[source], sourceNames) && names[source] != "u":
 		return table.Sure
-	case source != absent && findName(names, weightNames) != absent:
+	case source != Absent && findName(names, weightNames) != Absent:
 		return table.Sure
-	case source != absent, len(row) > 1 && among(names[0], nouns) && (among(names[1], nouns) || among(strings.TrimSuffix(names[1], "s"), nouns)), hasDefaultNames(row),
+	case source != Absent, len(row) > 1 && among(names[0], nouns) && (among(names[1], nouns) || among(strings.TrimSuffix(names[1], "s"), nouns)), hasDefaultNames(row),
 		len(row) > 2 && among(names[1], nouns) && among(names[2], nouns), slices.Contains([]string{"h r t", "s p o"}, strings.Join(names, " ")):
 		return table.Likely
 	}
@@ -60,7 +60,8 @@ var endSuffixes = [][2]string{{"1", "2"}, {"a", "b"}, {"0", "1"}}
 
 // findEnds finds the two columns whose normal names mark them as the ends of an edge.
 func findEnds(names []string) (source, target int) {
-	if source, target = findName(names, sourceNames), findName(names, targetNames); source != absent && target != absent {
+	source, target = findName(names, sourceNames), findName(names, targetNames)
+	if source != Absent && target != Absent {
 		return source, target
 	}
 	for i, name := range names[:min(len(names), 64)] {
@@ -84,72 +85,72 @@ func findEnds(names []string) (source, target int) {
 			}
 		}
 	}
-	return absent, absent
+	return Absent, Absent
 }
 
 // findEdgeColumns takes the columns chosen, then those with the usual names, then the first ones,
 // and asks where the values speak against them. firstObject is the first line of JSON Lines.
-func (in *input) findEdgeColumns(t *table.Table, firstObject string) (c edgeColumns, err error) {
+func (in *inference) findEdgeColumns(t *table.Head, firstObject string) (c EdgeColumns, err error) {
 	var sourceErr, targetErr, typeErr, timeErr error
-	c.source, sourceErr = chosenColumn(t, "--source", in.Source)
-	c.target, targetErr = chosenColumn(t, "--target", in.Target)
-	c.edgeType, typeErr = chosenColumn(t, "--type-column", in.TypeColumn)
-	c.time, timeErr = chosenColumn(t, "--time-column", in.TimeColumn)
-	if c.directed = absent; in.Directed {
-		c.directed = slices.Index(t.Names, "directed")
+	c.Source, sourceErr = ChosenColumn(t, "--source", in.Source)
+	c.Target, targetErr = ChosenColumn(t, "--target", in.Target)
+	c.Type, typeErr = ChosenColumn(t, "--type-column", in.TypeColumn)
+	c.Time, timeErr = ChosenColumn(t, "--time-column", in.TimeColumn)
+	c.Directed, c.Weight = Absent, Absent
+	if in.Directed {
+		c.Directed = slices.Index(t.Names, "directed")
 	}
-	if c.weight = absent; in.Weight != "none" {
-		c.weight, err = chosenColumn(t, "--weight", in.Weight)
+	if in.Weight != "none" {
+		c.Weight, err = ChosenColumn(t, "--weight", in.Weight)
 	}
 	if err := cmp.Or(sourceErr, targetErr, typeErr, timeErr, err); err != nil {
 		return c, err
 	}
 	names := normals(t.Names)
 	if in.Weight == "" {
-		c.weight = findWeight(t, names, c)
+		c.Weight = findWeight(t, names, c)
 	}
 	if err := in.findEndColumns(t, names, &c, firstObject); err != nil {
 		return c, err
 	}
 	if in.Source == "" && in.Target == "" && !table.IsInteger(in.Weight) {
-		if err := checkUnique(t, "--source, --target and --weight", c.source, c.target, c.weight); err != nil {
+		if err := checkUnique(t, "--source, --target and --weight", c.Source, c.Target, c.Weight); err != nil {
 			return c, err
 		}
 	}
-	if opens, closes := t.Values(c.source), t.Values(t.Width-1); in.Source == "" &&
+	if opens, closes := t.Values(c.Source), t.Values(t.Width-1); in.Source == "" &&
 		table.All(opens, func(cell string) bool { return cell[0] == '(' && !strings.Contains(cell, ")") }) &&
 		table.All(closes, func(cell string) bool { return strings.HasSuffix(cell, ")") }) {
-		in.skipToFirstRow(t)
-		return c, errors.New("the rows are tuples in brackets; remove the brackets, or keep them in the ids with --source 1")
+		return c, &Question{Doubt: "the rows are tuples in brackets; remove the brackets, or keep them in the ids with --source 1"}
 	}
 	if rest := unnamedRest(t, c); in.Weight == "" && len(rest) > 0 {
-		if c.weight, err = in.guessWeight(t, c, rest); err != nil {
+		if c.Weight, err = in.guessWeight(t, c, rest); err != nil {
 			return c, err
 		}
 	}
 	if err := in.checkTargetLists(t, c); err != nil || in.doubtHeader(t) != table.Sure {
 		return c, err
 	}
-	return c, in.ask(t, "the first row is unlike the others", reading{"--header yes", "it names the columns"}, reading{"--header no", "it is an edge"})
+	return c, in.ask(t, "the first row is unlike the others", Reading{"--header yes", "it names the columns"}, Reading{"--header no", "it is an edge"})
 }
 
 // unnamedRest lists the columns that could be a weight for want of a header. What stands before both ends is a row number or a time.
-func unnamedRest(t *table.Table, c edgeColumns) []int {
-	return slices.DeleteFunc(dataColumns(t, c.taken()...), func(i int) bool { return t.Names != nil || i < min(c.source, c.target) })
+func unnamedRest(t *table.Head, c EdgeColumns) []int {
+	return slices.DeleteFunc(dataColumns(t, c.taken()...), func(i int) bool { return t.Names != nil || i < min(c.Source, c.Target) })
 }
 
 // findWeight looks for a weight by name. Under a name other than "weight" it must hold numbers.
-func findWeight(t *table.Table, names []string, c edgeColumns) int {
+func findWeight(t *table.Head, names []string, c EdgeColumns) int {
 	taken := c.taken()
 	if len(dataColumns(t)) < 3 {
-		return absent
+		return Absent
 	}
 	for {
 		i := findName(names, weightNames, taken...)
 		cells := t.Values(i)
-		if i == absent || slices.ContainsFunc(cells, table.IsNumber) || len(cells) > 0 && strings.Contains(names[i], "weight") {
-			if i == absent && t.Absent != nil { // later JSON objects may have one
-				return findName(names, "weight", c.source, c.target)
+		if i == Absent || slices.ContainsFunc(cells, table.IsNumber) || len(cells) > 0 && strings.Contains(names[i], "weight") {
+			if i == Absent && t.JSON { // later JSON objects may have one
+				return findName(names, "weight", c.Source, c.Target)
 			}
 			return i
 		}
@@ -157,72 +158,71 @@ func findWeight(t *table.Table, names []string, c edgeColumns) int {
 	}
 }
 
-func (in *input) findEndColumns(t *table.Table, names []string, c *edgeColumns, firstObject string) error {
+func (in *inference) findEndColumns(t *table.Head, names []string, c *EdgeColumns, firstObject string) error {
 	unused := slices.Clone(names)
-	for _, column := range []int{c.edgeType, c.time} {
-		if column != absent && column < len(unused) {
+	for _, column := range []int{c.Type, c.Time} {
+		if column != Absent && column < len(unused) {
 			unused[column] = ""
 		}
 	}
 	source, target := findEnds(unused)
-	if source == absent && len(in.Kinds) > 0 { // --kinds user,item beside the columns user_id and item_id
+	if source == Absent && len(in.Kinds) > 0 { // --kinds user,item beside the columns user_id and item_id
 		source = findName(unused, normal(in.Kinds[0]))
-		if target = findName(unused, normal(in.Kinds[1]), source); source == absent || target == absent {
-			source, target = absent, absent
+		target = findName(unused, normal(in.Kinds[1]), source)
+		if source == Absent || target == Absent {
+			source, target = Absent, Absent
 		}
 	}
-	guessed := c.source == absent && c.target == absent && !slices.ContainsFunc(t.Sample, func(row []string) bool { return !fits(t, row) })
-	if guessed && source == absent {
+	guessed := c.Source == Absent && c.Target == Absent && !slices.ContainsFunc(t.Sample, func(row []string) bool { return !t.Fits(row) })
+	if guessed && source == Absent {
 		if err := in.checkNotMatrix(t); err != nil {
 			return err
 		}
 	}
-	if c.source == absent && source != c.target {
-		c.source = source
+	if c.Source == Absent && source != c.Target {
+		c.Source = source
 	}
-	if c.target == absent && target != c.source {
-		c.target = target
+	if c.Target == Absent && target != c.Source {
+		c.Target = target
 	}
 	free := dataColumns(t, c.taken()...)
 	if t.Names != nil {
 		free = likelyEnds(t, names, free)
 	}
-	if c.source == absent && len(free) > 1 && t.Names != nil && t.Names[0] == "" && len(t.Values(0)) > 0 && !table.All(t.Values(0), table.IsInteger) {
-		in.skipToFirstRow(t)
-		return errors.New("column 1 has no name, and may be an edge's end or only name the rows; name the ends with --source and --target")
+	if c.Source == Absent && len(free) > 1 && t.Names != nil && t.Names[0] == "" && len(t.Values(0)) > 0 && !table.All(t.Values(0), table.IsInteger) {
+		return &Question{Doubt: "column 1 has no name, and may be an edge's end or only name the rows; name the ends with --source and --target"}
 	}
-	if in.Format == JSONLines && t.Names != nil && len(free) > 2 && (c.source == absent) != (c.target == absent) {
-		return fmt.Errorf("cannot tell an edge's ends among %s; name them with --source and --target", columnNames(t, free))
+	if t.JSON && t.Names != nil && len(free) > 2 && (c.Source == Absent) != (c.Target == Absent) {
+		return fmt.Errorf("cannot tell an edge's ends among %s; name them with --source and --target", t.ColumnNames(free))
 	}
 	if firstObject != "" && t.Names != nil && (in.Directed || len(in.Kinds) > 0) { // the table has sorted the keys
 		place := func(column int) int { return strings.Index(firstObject, strconv.Quote(t.Names[column])) }
 		slices.SortStableFunc(free, func(i, j int) int { return place(i) - place(j) })
 	}
-	for _, end := range []*int{&c.source, &c.target} {
-		if *end == absent && len(free) > 0 {
+	for _, end := range []*int{&c.Source, &c.Target} {
+		if *end == Absent && len(free) > 0 {
 			*end, free = free[0], free[1:]
 		}
 	}
 	switch {
-	case (c.target == absent || c.source == absent) && in.namedJSON() && t.Delimiter != 0:
+	case (c.Target == Absent || c.Source == Absent) && in.Extension == "json" && t.Delimiter != 0:
 		return errors.New("not JSON, which starts with { or [; remove any comment or other text around it")
-	case c.target == absent || c.source == absent:
-		in.skipToFirstRow(t)
-		return errors.New("the rows have one field, and an edge needs two; set --delimiter, or give a list of nodes to --nodes")
-	case slices.ContainsFunc([]int{c.edgeType, c.time}, func(i int) bool { return i == c.source || i == c.target }):
+	case c.Target == Absent || c.Source == Absent:
+		return &Question{Doubt: "the rows have one field, and an edge needs two; set --delimiter, or give a list of nodes to --nodes"}
+	case slices.ContainsFunc([]int{c.Type, c.Time}, func(i int) bool { return i == c.Source || i == c.Target }):
 		return errors.New("--type-column or --time-column names a column that holds an end of the edges")
-	case c.source == c.target:
+	case c.Source == c.Target:
 		return errors.New("--source and --target name the same column")
-	case in.Source == "" && in.Target == "" && (table.Cell(names, c.source) == "weight" || table.Cell(names, c.target) == "weight"):
+	case in.Source == "" && in.Target == "" && (table.Cell(names, c.Source) == "weight" || table.Cell(names, c.Target) == "weight"):
 		return errors.New("the header has a weight and only one end of an edge; if the weight is the other end, say so with --source and --target")
-	case guessed && !in.preamble.konect:
-		return in.checkEnds(t, *c, source != absent)
+	case guessed && !in.declared.konect:
+		return in.checkEnds(t, *c, source != Absent)
 	}
 	return nil
 }
 
 // likelyEnds drops, from more than two named columns, times, types and a first column that names the edge.
-func likelyEnds(t *table.Table, names []string, columns []int) []int {
+func likelyEnds(t *table.Head, names []string, columns []int) []int {
 	describes := func(i int) bool { return among(names[i], timeNames+" "+typeNames) }
 	if others := slices.DeleteFunc(slices.Clone(columns), describes); len(others) >= 2 {
 		columns = others
@@ -241,34 +241,34 @@ func likelyEnds(t *table.Table, names []string, columns []int) []int {
 }
 
 // guessWeight decides whether the first of the unnamed columns after an edge's ends is its weight.
-func (in *input) guessWeight(t *table.Table, c edgeColumns, rest []int) (int, error) {
-	source, target, third := newProfile(t, c.source), newProfile(t, c.target), newProfile(t, rest[0])
-	weight, unused := reading{columnFlag(t, "--weight", third.column), "it is a weight"}, reading{"--weight none", "it is of no use"}
-	ask := func(doubt string, readings ...reading) (int, error) {
-		return absent, in.ask(t, fmt.Sprintf("column %d (%.40s) %s", third.column+1, third.cells[0], doubt), readings...)
+func (in *inference) guessWeight(t *table.Head, c EdgeColumns, rest []int) (int, error) {
+	source, target, third := newProfile(t, c.Source), newProfile(t, c.Target), newProfile(t, rest[0])
+	weight, unused := Reading{columnFlag(t, "--weight", third.column), "it is a weight"}, Reading{"--weight none", "it is of no use"}
+	ask := func(doubt string, readings ...Reading) (int, error) {
+		return Absent, in.ask(t, fmt.Sprintf("column %d (%.40s) %s", third.column+1, third.cells[0], doubt), readings...)
 	}
 	switch numbers := slices.ContainsFunc(third.cells, table.IsNumber); {
-	case slices.ContainsFunc(t.Sample, func(row []string) bool { return !fits(t, row) }):
-		return absent, nil // the uneven row is the fault to report
-	case table.All(third.cells, table.IsAttributes), numbers && in.preamble.konect:
+	case slices.ContainsFunc(t.Sample, func(row []string) bool { return !t.Fits(row) }):
+		return Absent, nil // the uneven row is the fault to report
+	case table.All(third.cells, table.IsAttributes), numbers && in.declared.konect:
 		return third.column, nil
 	case table.All(target.cells, func(cell string) bool { return strings.Trim(cell, "<-=>") == "" }):
-		return ask("follows an arrow", reading{columnFlag(t, "--target", third.column) + " --weight none", "it is the edge's other end"})
+		return ask("follows an arrow", Reading{columnFlag(t, "--target", third.column) + " --weight none", "it is the edge's other end"})
 	case third.mayBeTime():
-		if _, err := parseTime(third.cells[0]); err != nil || c.time != absent {
+		if _, err := table.ParseTime(third.cells[0]); err != nil || c.Time != Absent {
 			return ask("looks like a time, not a weight", unused, weight)
 		}
-		return ask("looks like a time, not a weight", reading{columnFlag(t, "--time-column", third.column) + " --weight none", "it is a time"}, unused, weight)
+		return ask("looks like a time, not a weight", Reading{columnFlag(t, "--time-column", third.column) + " --weight none", "it is a time"}, unused, weight)
 	case numbers && len(rest) > 1 && (len(rest) > 2 || third.whole && newProfile(t, rest[1]).whole) && !newProfile(t, rest[1]).mayBeTime():
 		if in.Source+in.Target+in.TypeColumn+in.TimeColumn != "" || !newProfile(t, rest[len(rest)-1]).whole {
 			return ask("may be a weight or something else", weight, unused)
 		}
-		return ask("may be a weight or a neighbour", weight, reading{in.adjacencyFlags(t), "each row is an adjacency list"}, unused)
+		return ask("may be a weight or a neighbour", weight, Reading{in.adjacencyFlags(t), "each row is an adjacency list"}, unused)
 	case numbers:
 		return third.column, nil
-	case c.edgeType == absent && (in.Source == "" || in.Target == "") &&
+	case c.Type == Absent && (in.Source == "" || in.Target == "") &&
 		(source.shared(third) > 0 || target.isText() && !table.All(third.cells, table.IsDate) && source.shared(target) == 0):
-		readings := []reading{in.endsReading(t, c, source, third), {columnFlag(t, "--type-column", third.column) + " --weight none", "it is the edge's type"}}
+		readings := []Reading{in.endsReading(t, c, source, third), {columnFlag(t, "--type-column", third.column) + " --weight none", "it is the edge's type"}}
 		switch fewest := min(len(source.distinct), len(target.distinct), len(third.distinct)); { // types are fewer than nodes
 		case source.shared(third) > 0, fewest == len(target.distinct):
 		case fewest == len(third.distinct):
@@ -278,5 +278,5 @@ func (in *input) guessWeight(t *table.Table, c edgeColumns, rest []int) (int, er
 		}
 		return ask("is text, so it may be an end of the edges", append(readings, unused)...)
 	}
-	return absent, nil
+	return Absent, nil
 }

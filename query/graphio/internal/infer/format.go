@@ -1,5 +1,4 @@
-// Package sniff names a file's format from its first bytes.
-package sniff
+package infer
 
 import (
 	"encoding/json"
@@ -9,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gelsumm/gelsumm/query/graphio/internal/arrays"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -62,10 +60,10 @@ var byExtension = map[string]string{
 	"paj": "pajek", "pajek": "pajek", "sif": "sif", "nt": "nquads", "nq": "nquads", "ntriples": "nquads", "nquads": "nquads",
 }
 
-// Format returns graphml, gexf, gml, pajek, dot, sif, nquads or json, or nothing for any other text,
+// DocumentFormat returns graphml, gexf, gml, pajek, dot, sif, nquads or json, or nothing for any other text,
 // or an error that names a format which is not read. If the caller has been told of columns, a file
 // that could be a table is left as one.
-func Format(text string, extension string, columns bool) (string, error) {
+func DocumentFormat(text string, extension string, columns bool) (string, error) {
 	if match := xmlRoot.FindStringSubmatch(text); match[2] == "graphml" || match[2] == "gexf" {
 		return match[2], nil
 	} else if match[2] != "" && (match[1] != "" || slices.Contains([]string{"html", "svg", "RDF", "graph", "gxl"}, match[2])) {
@@ -101,7 +99,7 @@ func Format(text string, extension string, columns bool) (string, error) {
 func LineFormat(text string) (string, error) {
 	first := strings.ToLower(table.FirstLine(text, table.DefaultMarks))
 	switch {
-	case arrays.IsMatrixMarket(table.FirstLine(text, "")):
+	case MatrixMarketBanner(text) != "":
 		return "mtx", nil
 	case isDIMACSProblem(table.FirstLine(text, "c")):
 		return "", errors.New("a DIMACS file; remove its c and p lines, and read the rest with --source 2 --target 3")
@@ -114,13 +112,22 @@ func LineFormat(text string) (string, error) {
 	return "", nil
 }
 
-func isDIMACSProblem(line string) bool {
-	words := strings.SplitN(line, " ", 5)
-	return len(words) == 4 && words[0] == "p" && slices.Contains([]string{"sp", "edge", "col", "max", "min"}, words[1]) && table.All(words[2:], table.IsInteger)
+// MatrixMarketBanner returns the first line if it is that format's, or else "".
+func MatrixMarketBanner(text string) string {
+	line := table.FirstLine(text, "")
+	if strings.HasPrefix(line, "%") && strings.HasPrefix(strings.TrimLeft(strings.ToLower(line), "% "), "matrixmarket") {
+		return line
+	}
+	return ""
 }
 
-// Binary returns an error that names a binary format which is not read, or nil.
-func Binary(head []byte, extension string) error {
+func isDIMACSProblem(line string) bool {
+	words := strings.SplitN(line, " ", 5)
+	return len(words) == 4 && words[0] == "p" && among(words[1], "sp edge col max min") && table.All(words[2:], table.IsInteger)
+}
+
+// RefuseBinary returns an error that names a binary format which is not read, or nil.
+func RefuseBinary(head []byte, extension string) error {
 	const tarMagicAt = 257
 	text := string(head)
 	starts := func(magic string) bool { return strings.HasPrefix(text, magic) }
@@ -179,4 +186,15 @@ func isJSONDocument(text string) bool {
 	}
 	spread, followed := strings.ContainsAny(text[:decoder.InputOffset()], "\r\n"), err == nil && decoder.More()
 	return !hasEnds && (spread || hasLists && !followed)
+}
+
+// IsSparseFeatures recognizes lines of "node index:value ...".
+func IsSparseFeatures(text, marks string) bool {
+	for line := range table.DataLines(text, marks) {
+		if last := strings.LastIndexAny(line, " \t"); last >= 0 {
+			index, value, _ := strings.Cut(line[last+1:], ":")
+			return table.IsInteger(index) && table.IsNumber(value)
+		}
+	}
+	return false
 }

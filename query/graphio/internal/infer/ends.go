@@ -1,4 +1,4 @@
-package graphio
+package infer
 
 import (
 	"fmt"
@@ -26,19 +26,19 @@ func (r pair) namesNodes() bool { return r.source.namesNodes() && r.target.names
 
 // endsCheck compares the ends that a table was given with its other columns.
 type endsCheck struct {
-	t       *table.Table
+	t       *table.Head
 	taken   pair
 	columns []*profile // that could be ends, the two taken among them
 }
 
-func newEndsCheck(t *table.Table, c edgeColumns) *endsCheck {
-	e := &endsCheck{t: t, taken: pair{newProfile(t, c.source), newProfile(t, c.target)}}
-	columns := dataColumns(t, c.weight, c.edgeType, c.time, c.directed)
+func newEndsCheck(t *table.Head, c EdgeColumns) *endsCheck {
+	e := &endsCheck{t: t, taken: pair{newProfile(t, c.Source), newProfile(t, c.Target)}}
+	columns := dataColumns(t, c.Weight, c.Type, c.Time, c.Directed)
 	for _, column := range columns[:min(len(columns), comparedColumns)] {
 		switch p := newProfile(t, column); {
-		case column == c.source:
+		case column == c.Source:
 			e.columns = append(e.columns, e.taken.source)
-		case column == c.target:
+		case column == c.Target:
 			e.columns = append(e.columns, e.taken.target)
 		case len(p.cells) > 0 && !strings.HasPrefix(p.cells[0], table.ListMark) && !table.IsAttributes(p.cells[0]):
 			e.columns = append(e.columns, p)
@@ -48,20 +48,20 @@ func newEndsCheck(t *table.Table, c edgeColumns) *endsCheck {
 }
 
 // checkEnds asks if the values speak against the ends that were found without being chosen.
-func (in *input) checkEnds(t *table.Table, c edgeColumns, named bool) error {
+func (in *inference) checkEnds(t *table.Head, c EdgeColumns, named bool) error {
 	e := newEndsCheck(t, c)
-	doubt, rivals := e.doubtPlaces()
+	doubt, alternatives := e.doubtPlaces()
 	if named {
-		doubt, rivals = e.doubtNames()
-	} else if in.Format == JSONLines && t.Names != nil && doubt == "" && len(likelyEnds(t, normals(t.Names), e.positions())) > 2 {
-		doubt, rivals = "a JSON object's keys have no order", e.likeliest(e.columns)
+		doubt, alternatives = e.doubtNames()
+	} else if t.JSON && t.Names != nil && doubt == "" && len(likelyEnds(t, normals(t.Names), e.positions())) > 2 {
+		doubt, alternatives = "a JSON object's keys have no order", e.likeliest(e.columns)
 	}
 	if doubt == "" {
 		return in.checkNotNodes(t, e)
 	}
-	var readings []reading
-	for _, rival := range rivals[:min(len(rivals), maxReadings)] {
-		readings = append(readings, in.endsReading(t, c, rival.source, rival.target))
+	var readings []Reading
+	for _, alternative := range alternatives[:min(len(alternatives), maxReadings)] {
+		readings = append(readings, in.endsReading(t, c, alternative.source, alternative.target))
 	}
 	return in.ask(t, "cannot tell which columns are the ends of the edges, since "+doubt, readings...)
 }
@@ -75,61 +75,61 @@ func (e *endsCheck) positions() (columns []int) {
 
 // doubtNames doubts columns such as start and end that hold spans, or that share no value, beside two
 // others that could be nodes.
-func (e *endsCheck) doubtNames() (doubt string, rivals []pair) {
+func (e *endsCheck) doubtNames() (doubt string, alternatives []pair) {
 	from, to := e.taken.source, e.taken.target
 	forwards := !slices.ContainsFunc(e.t.Sample, func(row []string) bool {
 		start, _ := table.Decimal(0).Parse(table.Cell(row, from.column))
 		end, err := table.Decimal(0).Parse(table.Cell(row, to.column))
 		return err == nil && end < start
 	})
-	timed := from.holdsTimes() && to.holdsTimes() || table.All(slices.Concat(from.cells, to.cells), isYear)
+	timed := from.holdsTimes() && to.holdsTimes() || table.All(slices.Concat(from.cells, to.cells), table.IsYear)
 	numbers := from.numbers != nil && to.numbers != nil
 	spans := forwards && (timed || numbers && normal(from.name) == "start")
-	others := slices.DeleteFunc(e.fit(), func(p *profile) bool { return p == from || p == to })
-	rivals = slices.DeleteFunc(e.likeliest(others), func(r pair) bool {
-		earlier, marked := r.target.column < from.column && e.t.Absent == nil, e.joined(r) || r.namesNodes()
+	others := slices.DeleteFunc(e.candidates(), func(p *profile) bool { return p == from || p == to })
+	alternatives = slices.DeleteFunc(e.likeliest(others), func(r pair) bool {
+		earlier, marked := r.target.column < from.column && !e.t.JSON, e.joined(r) || r.namesNodes()
 		if spans {
 			return !from.holdsDates() && !earlier && !marked
 		}
-		return !earlier || !marked || twins(r) || from.shared(to) > 0 && (!forwards || !numbers || normal(from.name) != "from")
+		return !earlier || !marked || pairedNames(r) || from.shared(to) > 0 && (!forwards || !numbers || normal(from.name) != "from")
 	})
-	if len(rivals) == 0 {
+	if len(alternatives) == 0 {
 		return "", nil
 	}
 	if !timed && (!spans || 2*from.shared(to) > len(to.distinct)) {
-		rivals = append(rivals, e.taken)
+		alternatives = append(alternatives, e.taken)
 	}
-	return fmt.Sprintf("%s and %s may be times, positions or other values", columnName(e.t, from.column), columnName(e.t, to.column)), rivals
+	return fmt.Sprintf("%s and %s may be times, positions or other values", e.t.ColumnName(from.column), e.t.ColumnName(to.column)), alternatives
 }
 
 // doubtPlaces doubts two columns that were taken for coming first.
-func (e *endsCheck) doubtPlaces() (doubt string, rivals []pair) {
+func (e *endsCheck) doubtPlaces() (doubt string, alternatives []pair) {
 	source, target := e.taken.source, e.taken.target
-	fit := e.fit()
-	if len(e.columns) < 3 || len(fit) < 2 || twins(e.taken) && !e.numbered() {
+	candidates := e.candidates()
+	if len(e.columns) < 3 || len(candidates) < 2 || pairedNames(e.taken) && !e.numbered() {
 		return "", nil
 	}
 	for _, end := range []*profile{source, target} {
-		if what := e.unfit(end); what != "" && (!source.alike(target) || end.holdsDates()) {
-			return fmt.Sprintf("%s looks like %s", columnName(e.t, end.column), what), e.likeliest(fit)
+		if what := e.otherUse(end); what != "" && (!source.alike(target) || end.holdsDates()) {
+			return fmt.Sprintf("%s looks like %s", e.t.ColumnName(end.column), what), e.likeliest(candidates)
 		}
 	}
 	if source.alike(target) && !e.countsRows(source) {
 		return "", nil
 	}
 	named := e.taken.namesNodes()
-	rivals = slices.DeleteFunc(e.pairs(fit), func(r pair) bool { return !e.beats(r, named) })
+	alternatives = slices.DeleteFunc(e.pairs(candidates), func(r pair) bool { return !e.beats(r, named) })
 	switch {
-	case len(rivals) > 0:
+	case len(alternatives) > 0:
 		doubt = fmt.Sprintf("%s and %s look more like them than the first two columns",
-			columnName(e.t, rivals[0].source.column), columnName(e.t, rivals[0].target.column))
+			e.t.ColumnName(alternatives[0].source.column), e.t.ColumnName(alternatives[0].target.column))
 		if source.shared(target) > 0 && !source.ascends() || named && !source.unique() {
-			rivals = append(rivals[:min(len(rivals), maxReadings-1)], e.taken)
+			alternatives = append(alternatives[:min(len(alternatives), maxReadings-1)], e.taken)
 		}
 	case len(e.columns) > wideTable && e.t.Names != nil && !named && source.shared(target) == 0:
-		doubt, rivals = "the table is wide and nothing marks two of its columns", e.likeliest(fit)
+		doubt, alternatives = "the table is wide and nothing marks two of its columns", e.likeliest(candidates)
 	}
-	return doubt, rivals
+	return doubt, alternatives
 }
 
 // numbered reports whether the first columns' names only count them, as c1, c2 and c3 do.
@@ -138,8 +138,8 @@ func (e *endsCheck) numbered() bool {
 	return stem(e.columns[0]) == stem(e.columns[1]) && stem(e.columns[1]) == stem(e.columns[2])
 }
 
-// unfit says what a column seems to hold, if that is not nodes.
-func (e *endsCheck) unfit(p *profile) string {
+// otherUse says what a column seems to hold, if that is not nodes.
+func (e *endsCheck) otherUse(p *profile) string {
 	both := func(is func(*profile) bool) bool { // ids can look like anything
 		return is(e.taken.source) && is(e.taken.target) && e.taken.source.shared(e.taken.target) > 0
 	}
@@ -156,8 +156,8 @@ func (e *endsCheck) unfit(p *profile) string {
 	return ""
 }
 
-func (e *endsCheck) fit() []*profile {
-	return slices.DeleteFunc(slices.Clone(e.columns), func(p *profile) bool { return e.unfit(p) != "" })
+func (e *endsCheck) candidates() []*profile {
+	return slices.DeleteFunc(slices.Clone(e.columns), func(p *profile) bool { return e.otherUse(p) != "" })
 }
 
 // countsRows recognizes pandas's index with no header above it. A path counts in both columns.
@@ -181,9 +181,9 @@ func (e *endsCheck) beats(r pair, takenAreNamed bool) bool {
 		return endsInID(r.source.name) && endsInID(r.target.name) && !among(normal(source.name), nouns) && (next || !target.namesNodes())
 	case takenAreNamed:
 		return false
-	case twins(r) && r.source == target && !e.numbered():
+	case pairedNames(r) && r.source == target && !e.numbered():
 		return true
-	case twins(r) && !e.numbered() && (!r.source.isRating() || !r.target.isRating()):
+	case pairedNames(r) && !e.numbered() && (!r.source.isRating() || !r.target.isRating()):
 		return e.joined(r) && !source.leads(target) || r.source.namesNodes()
 	case r.namesNodes():
 		return !source.namesNodes() && !target.namesNodes() || e.joined(r) || r.source == target && source.repeats() || r.source == source && target.repeats()
@@ -237,7 +237,7 @@ func (e *endsCheck) pairs(columns []*profile) (all []pair) {
 // likeliest returns the pairs that pass the strictest test that any passes, or else the first pair.
 func (e *endsCheck) likeliest(columns []*profile) []pair {
 	all := e.pairs(columns)
-	marked := func(r pair) bool { return twins(r) && (len(e.columns) < 3 || !e.numbered()) }
+	marked := func(r pair) bool { return pairedNames(r) && (len(e.columns) < 3 || !e.numbered()) }
 	for _, test := range []func(pair) bool{marked, pair.namesNodes, e.joined} {
 		if passed := slices.DeleteFunc(slices.Clone(all), func(r pair) bool { return !test(r) }); len(passed) > 0 {
 			return passed
@@ -246,8 +246,8 @@ func (e *endsCheck) likeliest(columns []*profile) []pair {
 	return all[:min(len(all), 1)]
 }
 
-// twins reports whether two names differ only in a mark of the end, as Interactor A and Interactor B do.
-func twins(r pair) bool {
+// pairedNames reports whether two names differ only in a mark of the end, as Interactor A and Interactor B do.
+func pairedNames(r pair) bool {
 	a, b := nameWords(r.source.name), nameWords(r.target.name)
 	if len(a) != len(b) || len(a) < 2 {
 		return false
@@ -266,12 +266,12 @@ func (p *profile) mayBeRelation() bool {
 }
 
 // checkNotNodes refuses a table in which each row describes one node.
-func (in *input) checkNotNodes(t *table.Table, e *endsCheck) error {
+func (in *inference) checkNotNodes(t *table.Head, e *endsCheck) error {
 	first := e.columns[0]
-	if source, _ := findEnds(normals(t.Names)); source != absent || len(in.Kinds) > 0 || t.Names == nil {
+	if source, _ := findEnds(normals(t.Names)); source != Absent || len(in.Kinds) > 0 || t.Names == nil {
 		return nil
 	}
-	if in.Format == JSONLines { // whose keys are sorted
+	if t.JSON { // whose keys are sorted
 		first = e.columns[max(0, slices.IndexFunc(e.columns, func(p *profile) bool { return normal(p.name) == "id" }))]
 	}
 	describes := func(p *profile) bool { return among(normal(p.name), "label name title kind split") }
@@ -282,5 +282,5 @@ func (in *input) checkNotNodes(t *table.Table, e *endsCheck) error {
 		return nil
 	}
 	return in.ask(t, "this looks like a table of nodes, not of edges",
-		reading{"--nodes " + shellWord(in.given.Name), "each row describes a node"})
+		Reading{"--nodes " + shellWord(in.Name), "each row describes a node"})
 }

@@ -1,4 +1,4 @@
-package graphio
+package table
 
 import (
 	"testing"
@@ -18,13 +18,13 @@ func TestParseTime(t *testing.T) {
 		"1969-12-31T00:00:00Z":     {"-86400"},
 	} {
 		for _, text := range texts {
-			if got, err := parseTime(text); err != nil || got.Format(time.RFC3339Nano) != want {
+			if got, err := ParseTime(text); err != nil || got.Format(time.RFC3339Nano) != want {
 				t.Errorf("%q is %v, %v; want %s", text, got, err, want)
 			}
 		}
 	}
 	for _, text := range []string{"", "01/02/2024", "2024-02-30", "Tuesday", "NaN", "Inf", "1706693400000000", "20240131093000", "2024-01-31 09:30:00 EST"} {
-		if got, err := parseTime(text); err == nil {
+		if got, err := ParseTime(text); err == nil {
 			t.Errorf("%q was read as %v", text, got)
 		}
 	}

@@ -1,0 +1,239 @@
+package infer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
+)
+
+// Want is what a table of nodes is read for.
+type Want string
+
+// The uses of a table of nodes.
+const (
+	WantAll      Want = ""
+	WantLabel    Want = "label"
+	WantSplit    Want = "split"
+	WantFeatures Want = "features"
+)
+
+// ExportedNodeColumns are the columns of exported nodes that come before the properties.
+var ExportedNodeColumns = []string{"id", "kind", "label", "split"}
+
+// A NodeLayout says where a table keeps what it says of nodes. Any column may be Absent.
+type NodeLayout struct {
+	ID, Kind, Label, Split int
+	Features               []int
+	Decimal                table.Decimal // of the features
+	Properties             []PropertyColumn
+	Remarks
+}
+
+// Nodes infers the layout of a table of nodes that has a row.
+func Nodes(t table.Head, wanted Want, choices Choices) (NodeLayout, error) {
+	in := &inference{Choices: choices}
+	layout, err := in.findNodeColumns(&t, wanted)
+	if err != nil {
+		return NodeLayout{}, err
+	}
+	in.describeNodeColumns(&t, layout, wanted)
+	layout.Remarks = in.Remarks
+	return layout, nil
+}
+
+// NodeHeader says how surely a row names the columns of a table of nodes.
+func (c Choices) NodeHeader(row []string) table.Likelihood {
+	names := normals(table.Trimmed(row))
+	hasID := findName(names, idNames) != Absent
+	described := findName(names, kindNames+" "+splitNames+" label labels class category") != Absent
+	switch {
+	case slices.ContainsFunc(row, func(name string) bool {
+		return name != "" && !table.IsNumber(name) && slices.ContainsFunc(append([]string{c.ID, c.Label}, c.Properties...),
+			func(choice string) bool {
+				bare, _ := CutPropertyType(choice)
+				return choice != AllProperties && strings.EqualFold(name, bare)
+			})
+	}), hasID && described, findName(names, "id") != Absent && !table.IsNumber(row[0]) && len(names) > 1:
+		return table.Sure
+	case len(names) == 1 && (endsInID(row[0]) || names[0] != "" && strings.HasSuffix(names[0], "name")) && among(strings.TrimSuffix(names[0], "name"), nouns),
+		len(names) > 0 && among(names[0], idNames+" nodes ids"), described && len(names) > 1 && !table.IsNumber(row[0]),
+		len(names) > 1 && among(names[0], nouns) && (endsInID(row[0]) || among(names[1], groupNames)), hasDefaultNames(row):
+		return table.Likely
+	}
+	return table.Unlikely
+}
+
+// IsListOfIDs reports whether each line of a text is one id, although it may hold spaces.
+func (c Choices) IsListOfIDs(text, marks string) bool {
+	guess := table.GuessDelimiter(text, marks)
+	if guess != table.Spaces && guess != table.Colons || strings.HasPrefix(table.FirstLine(text, ""), "sep=") {
+		return false
+	}
+	numbered := true
+	for line := range table.DataLines(text, marks) {
+		numbered = numbered && table.IsInteger(strings.Fields(line)[0])
+	}
+	words := strings.Fields(table.FirstLine(text, marks))
+	return len(words) < 2 || c.NodeHeader(words) != table.Sure && !numbered
+}
+
+func (in *inference) findNodeColumns(t *table.Head, wanted Want) (NodeLayout, error) {
+	choice := in.ID
+	if choice == "none" {
+		choice = ""
+	}
+	id, idErr := ChosenColumn(t, "--id-column", choice)
+	label, labelErr := ChosenColumn(t, "--label-column", in.Label)
+	c := NodeLayout{ID: id, Kind: Absent, Label: Absent, Split: Absent}
+	if err := cmp.Or(idErr, labelErr); err != nil {
+		return c, err
+	}
+	if len(t.Columns()) == 0 {
+		return c, errors.New("the rows hold no values")
+	}
+	names := normals(t.Names)
+	if c.ID == Absent && (in.ID != "none" || wanted == WantAll) {
+		c.ID = findIDColumn(t, names)
+	}
+	var err error
+	if wanted == WantAll {
+		if c.Properties, err = in.chosenProperties(t); err != nil {
+			return c, err
+		}
+	}
+	kept, findRole := c.propertyColumns(), findFilled
+	if !slices.ContainsFunc(ExportedNodeColumns, func(name string) bool { return !slices.Contains(t.Names, name) }) && len(in.Properties) > 0 {
+		findRole = findExported
+	}
+	if label == Absent {
+		label = findRole(t, names, labelNames, append(kept, c.ID)...)
+	}
+	kept = append(kept, c.ID, label)
+	kind, split := findRole(t, names, kindNames, kept...), findRole(t, names, splitNames, kept...)
+	if table.Cell(names, label) == "y" && slices.Contains(names, "x") && in.Label == "" {
+		label = Absent // a coordinate
+	}
+	if in.Kind != "" && wanted == WantAll {
+		kind = Absent
+	}
+	if wanted == WantAll {
+		in.addOtherProperties(t, &c, c.ID, kind, label, split)
+	}
+	rest := filled(t, dataColumns(t, append(c.propertyColumns(), c.ID, kind, label, split)...))
+	switch wanted {
+	case WantLabel:
+		c.Label, err = onlyColumn(t, wanted, label, append(rest, kind))
+	case WantSplit:
+		c.Split, err = onlyColumn(t, wanted, split, append(rest, label))
+	case WantFeatures:
+		err = in.findFeatureColumns(t, &c, rest, true)
+	default:
+		if t.Names == nil && len(rest) > 0 {
+			return c, &Question{Doubt: "a table of nodes with several columns needs a header, such as id, kind, label, split; for ids alone, quote them"}
+		}
+		c.Kind, c.Label, c.Split = kind, label, split
+		err = in.findFeatureColumns(t, &c, rest, false)
+	}
+	in.checkIDFeatures(t, &c, wanted)
+	if err == nil && in.ID == "" && in.Label == "" {
+		err = checkUnique(t, "--id-column and --label-column", c.ID, c.Kind, c.Label, c.Split)
+	}
+	return c, err
+}
+
+// findIDColumn prefers a usual name, then an index that pandas saved, then the first column.
+// A first column such as user_id comes before a mere name, unless it repeats more.
+func findIDColumn(t *table.Head, names []string) int {
+	distinct := func(column int) int { return len(slices.Compact(slices.Sorted(slices.Values(t.Values(column))))) }
+	if data := dataColumns(t); len(data) > 0 && t.Names != nil && findName(names, "id node vertex") == Absent {
+		if endsInID(t.Names[data[0]]) && distinct(data[0]) >= distinct(findName(names, idNames)) {
+			return data[0]
+		}
+	}
+	if i := findName(names, idNames); i != Absent {
+		return i
+	}
+	if i := findName(names, "indexlevel0"); i != Absent {
+		return i
+	}
+	columns := t.Columns()
+	if len(columns) > 1 && t.Names != nil && names[columns[0]] == "" && among(names[columns[1]], nouns) {
+		return columns[1]
+	}
+	return columns[0]
+}
+
+func endsInID(name string) bool {
+	return strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "ID") || strings.HasSuffix(name, "_id")
+}
+
+// findFilled finds a column by name, preferring one that has values.
+func findFilled(t *table.Head, names []string, usual string, taken ...int) int {
+	first := findName(names, usual, taken...)
+	for i := first; i != Absent; i = findName(names, usual, taken...) {
+		if len(t.Values(i)) > 0 {
+			return i
+		}
+		taken = append(taken, i)
+	}
+	return first
+}
+
+// findExported is findFilled for a table with an export's columns, in which any other is a property.
+func findExported(t *table.Head, _ []string, usual string, _ ...int) int {
+	return findName(t.Names, strings.Fields(usual)[0])
+}
+
+// onlyColumn returns the named column, or else the only other one that has values.
+func onlyColumn(t *table.Head, wanted Want, named int, others []int) (int, error) {
+	others = slices.DeleteFunc(others, func(i int) bool { return len(t.Values(i)) == 0 })
+	switch {
+	case named != Absent && (len(others) == 0 || len(t.Values(named)) > 0):
+		return named, nil
+	case len(others) == 1:
+		return others[0], nil
+	case len(others) == 0:
+		return Absent, fmt.Errorf("the rows have one field, but need a node and its %s; if row i is node i, use --id-column none", wanted)
+	case wanted == WantLabel:
+		return Absent, fmt.Errorf("cannot tell the label among %s; choose with --label-column", t.ColumnNames(others))
+	}
+	return Absent, fmt.Errorf("cannot tell the %s among %s; name its column %[1]q in a header", wanted, t.ColumnNames(others))
+}
+
+func (in *inference) describeNodeColumns(t *table.Head, c NodeLayout, wanted Want) {
+	used := append([]int{c.ID, c.Kind, c.Label, c.Split}, c.Features...)
+	for i, role := range []string{"id", "kind", "label", "split"} {
+		if len(t.Values(used[i])) > 0 {
+			in.describe("%s %s", role, t.ColumnName(used[i]))
+		}
+	}
+	if len(c.Features) > 0 {
+		in.describe("features %s", t.ColumnNames(c.Features))
+	}
+	for _, p := range c.Properties {
+		in.describe("property %q (%s)", p.Name, cmp.Or(p.holds, "empty at first"))
+	}
+	if c.ID == Absent && !in.NamedRows {
+		in.note("the rows are the nodes 0, 1, 2 and so on")
+	}
+	if ids := t.Values(c.ID); t.Names == nil && in.Header == "" && len(ids) > 2 && !hasDigit(ids[0]) && table.All(ids[1:], hasDigit) {
+		in.note("the first node is %.40q; if that is a header, import this file on its own with --header yes", ids[0])
+	}
+	labels := t.Values(c.Label)
+	if i := slices.IndexFunc(labels, func(label string) bool { return among(label, `NA NaN nan NULL \N #N/A`) }); i >= 0 {
+		in.note("took %q as a label; leave the cell empty for a node that has none", labels[i])
+	}
+	ignored := slices.DeleteFunc(dataColumns(t, append(c.propertyColumns(), used[:4]...)...), func(i int) bool {
+		_, isFeature := slices.BinarySearch(c.Features, i)
+		return isFeature || len(t.Values(i)) == 0
+	})
+	if len(ignored) > 0 && wanted == WantAll {
+		in.note("ignored %s; --properties keeps the columns that it names, or all", t.ColumnNames(ignored))
+	} else if len(ignored) > 0 {
+		in.note("ignored %s", t.ColumnNames(ignored))
+	}
+}

@@ -1,0 +1,184 @@
+package infer
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
+)
+
+// AllProperties, among Choices.Properties, stands for every column that has no other use.
+const AllProperties = "all"
+
+// A PropertyType is what a column of properties holds. The empty one is not known yet.
+type PropertyType string
+
+// The types of properties.
+const (
+	TextProperty  PropertyType = "text"
+	BoolProperty  PropertyType = "bool"
+	IntProperty   PropertyType = "int"
+	FloatProperty PropertyType = "float"
+)
+
+// propertyTypes are the words that may follow a column's name and a colon: ours, Neo4j's and RecBole's.
+var propertyTypes = map[string]PropertyType{
+	"text": TextProperty, "string": TextProperty, "token": TextProperty, "bool": BoolProperty, "boolean": BoolProperty,
+	"int": IntProperty, "integer": IntProperty, "long": IntProperty, "float": FloatProperty, "double": FloatProperty,
+}
+
+// CutPropertyType splits a name such as price:float.
+func CutPropertyType(column string) (name string, declared PropertyType) {
+	if i := strings.LastIndexByte(column, ':'); i > 0 {
+		if declared, ok := propertyTypes[strings.ToLower(column[i+1:])]; ok {
+			return column[:i], declared
+		}
+	}
+	return column, ""
+}
+
+// A PropertyColumn is a column of a table of nodes that is kept as a property.
+type PropertyColumn struct {
+	Column int
+	Name   string
+	Choice string // the item of Choices.Properties that names it, if one does
+
+	holds    PropertyType
+	declared bool // by the header or the options
+	mark     table.Decimal
+}
+
+// chosenProperties finds the columns that Choices.Properties names.
+func (in *inference) chosenProperties(t *table.Head) (chosen []PropertyColumn, err error) {
+	for _, choice := range in.Properties {
+		if choice == AllProperties {
+			continue
+		}
+		name, declared := CutPropertyType(choice)
+		column := slices.IndexFunc(t.Names, func(header string) bool { bare, _ := CutPropertyType(header); return bare == name })
+		if column == Absent {
+			column, err = ChosenColumn(t, "--properties", name)
+		}
+		switch {
+		case err != nil && in.OptionalProperties:
+			err = nil
+			continue
+		case err != nil:
+			return nil, err
+		case table.Cell(t.Names, column) == "":
+			return nil, fmt.Errorf("--properties %s: a property takes its name from the header, which has none for it", choice)
+		}
+		p := in.newPropertyColumn(t, column, declared)
+		p.Choice = choice
+		chosen = append(chosen, p)
+	}
+	return chosen, nil
+}
+
+func (in *inference) newPropertyColumn(t *table.Head, column int, declared PropertyType) PropertyColumn {
+	name, inHeader := CutPropertyType(t.Names[column])
+	p := PropertyColumn{Column: column, Name: name, holds: cmp.Or(declared, inHeader, PropertyType(t.Declared[column])), mark: in.decimal(t, t.Values(column))}
+	p.declared = p.holds != ""
+	if p.declared {
+		return p
+	}
+	for _, cell := range t.Values(column) {
+		p.holds = p.holds.With(TypeOfCell(cell))
+	}
+	return p
+}
+
+// TypeOfCell takes digits for text if a number would lose some, as from the postcode 02139.
+func TypeOfCell(cell string) PropertyType {
+	digits := strings.TrimPrefix(cell, "-")
+	_, notInt := strconv.ParseInt(cell, 10, 64)
+	switch {
+	case isNoValue(cell):
+		return ""
+	case strings.EqualFold(cell, "true"), strings.EqualFold(cell, "false"):
+		return BoolProperty
+	case table.IsInteger(digits) && (notInt != nil || len(digits) > 1 && digits[0] == '0'), cell[0] == '+':
+		return TextProperty
+	case notInt == nil:
+		return IntProperty
+	case table.IsNumber(cell) && strings.ContainsAny(cell, "0123456789"):
+		return FloatProperty
+	}
+	return TextProperty
+}
+
+func isNoValue(cell string) bool { return table.IsMissing(cell) || strings.EqualFold(cell, "nan") }
+
+// With returns the type that holds the values of both.
+func (p PropertyType) With(other PropertyType) PropertyType {
+	switch {
+	case p == "" || other == "" || p == other:
+		return cmp.Or(p, other)
+	case p == IntProperty && other == FloatProperty, p == FloatProperty && other == IntProperty:
+		return FloatProperty
+	}
+	return TextProperty
+}
+
+// Parse returns a cell's value, or nil if it has none. A column of integers widens to floats as it must.
+func (p *PropertyColumn) Parse(cell string) (value any, err error) {
+	if strings.HasPrefix(cell, table.ListMark) {
+		return nil, fmt.Errorf("property %q is a list or an object; it must be text, a bool or a number", p.Name)
+	}
+	if cell == "" || p.holds != TextProperty && isNoValue(cell) {
+		return nil, nil
+	}
+	if !p.declared && p.holds != TextProperty {
+		wider := p.holds.With(TypeOfCell(cell))
+		if wider == TextProperty && p.holds != "" {
+			return nil, p.mismatch(cell)
+		}
+		p.holds = wider
+	}
+	switch p.holds {
+	case BoolProperty:
+		value, err = strconv.ParseBool(strings.ToLower(cell))
+	case IntProperty:
+		value, err = strconv.ParseInt(strings.TrimSuffix(cell, ".0"), 10, 64) // pandas writes 7.0 in a column with gaps
+	case FloatProperty:
+		if value, err = p.mark.Parse(cell); err != nil {
+			return nil, fmt.Errorf("property %q: %w", p.Name, err)
+		}
+	default:
+		value = cell
+	}
+	if err != nil {
+		return nil, p.mismatch(cell)
+	}
+	return value, nil
+}
+
+func (p *PropertyColumn) mismatch(cell string) error {
+	return fmt.Errorf("property %q is of the type %s, and %.40q is not; --properties %s keeps the column as text",
+		p.Name, p.holds, cell, shellWord(p.Name+":text"))
+}
+
+// addOtherProperties carries out AllProperties on the columns not taken, but for lists and the rows' numbers.
+func (in *inference) addOtherProperties(t *table.Head, c *NodeLayout, taken ...int) {
+	if !slices.Contains(in.Properties, AllProperties) {
+		return
+	}
+	data := dataColumns(t)
+	for _, column := range without(t.Columns(), append(taken, c.propertyColumns()...)...) {
+		isList := func(cell string) bool { return strings.HasPrefix(cell, table.ListMark) }
+		_, isData := slices.BinarySearch(data, column)
+		if cells := t.Values(column); table.Cell(t.Names, column) != "" && !slices.ContainsFunc(cells, isList) && (isData || !table.Counts(cells)) {
+			c.Properties = append(c.Properties, in.newPropertyColumn(t, column, ""))
+		}
+	}
+}
+
+func (c NodeLayout) propertyColumns() (columns []int) {
+	for _, p := range c.Properties {
+		columns = append(columns, p.Column)
+	}
+	return columns
+}
