@@ -77,7 +77,8 @@ func (in *input) readArrayRows(a *arrays.Array, weighted bool) (err error) {
 	}
 	var weights *arrays.Array
 	if weighted {
-		if weights, err = arrays.OpenMember(in.file.Arrays, edgeWeight); err != nil {
+		weights, err = arrays.OpenMember(in.file.Arrays, edgeWeight)
+		if err != nil {
 			return err
 		} else if !slices.Equal(weights.Shape, a.Shape[:1]) {
 			return fmt.Errorf("%s has the shape %v, but there are %d edges", edgeWeight, weights.Shape, a.Shape[0])

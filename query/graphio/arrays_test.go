@@ -79,7 +79,8 @@ func TestFilesGiveWhatTheirLibrariesRead(t *testing.T) {
 		}
 		for how, source := range sources {
 			read, sink := ReadEdges, &factSink{facts: map[string]bool{}}
-			if c.Options.Part = part; c.Features {
+			c.Options.Part = part
+			if c.Features {
 				read = ReadFeatures
 			}
 			_, err := read(t.Context(), source, sink, c.Options)

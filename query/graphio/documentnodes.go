@@ -77,7 +77,8 @@ func distinctValues(nodes []document.Node, name string) ([]string, error) {
 	values, seen := make([]string, len(nodes)), make(map[string]bool, len(nodes))
 	for i, node := range nodes {
 		_, compound := node.Value(name).(document.Compound)
-		switch values[i] = document.Text(node.Value(name)); {
+		values[i] = document.Text(node.Value(name))
+		switch {
 		case values[i] == "" || compound:
 			return nil, fmt.Errorf("node %.40q has none", node.Key)
 		case seen[values[i]]:

@@ -106,7 +106,8 @@ func (in *input) addDocumentEdges(g *document.Graph, ids []string) error {
 func describeEdge(edge *query.TypedEdge, i int, weights, times edgeAttribute) (err error) {
 	edge.Weight = 1
 	if weights.at(i) != "" {
-		if edge.Weight, err = table.ParseWeight(weights.at(i), '.'); err != nil {
+		edge.Weight, err = table.ParseWeight(weights.at(i), '.')
+		if err != nil {
 			return fmt.Errorf("%w; --weight none ignores %.40q", err, weights.name)
 		}
 	}

@@ -329,6 +329,6 @@ func BenchmarkReadDocuments(b *testing.B) {
 	}
 }
 
-func TestTooManyTermsOfDOTAreRefusedBeforeParsing(t *testing.T) {
+func TestTooManyTokensOfDOTAreRefusedBeforeParsing(t *testing.T) {
 	fileCase{name: "lone nodes", want: "!limit…ids and values"}.check(t, ReadEdges, strings.NewReader("graph {"+strings.Repeat("a;", 1<<22)+"}"))
 }

@@ -72,7 +72,8 @@ func (r *edgeRows) add(row []string) error {
 	}
 	weight := 1.0
 	if r.columns.Weight != infer.Absent {
-		if weight, err = table.ParseWeight(table.Cell(row, r.columns.Weight), r.columns.Decimal); err != nil {
+		weight, err = table.ParseWeight(table.Cell(row, r.columns.Weight), r.columns.Decimal)
+		if err != nil {
 			return fmt.Errorf("%w; --weight none ignores %s", err, r.table.ColumnName(r.columns.Weight))
 		}
 	}
@@ -92,12 +93,14 @@ func (r *edgeRows) addTyped(row []string, edge query.TypedEdge) (err error) {
 		edge.Type = table.Cell(row, c.Type)
 	}
 	if cell := table.Cell(row, c.Time); cell != "" {
-		if edge.Time, err = r.parseTime(cell); err != nil {
+		edge.Time, err = r.parseTime(cell)
+		if err != nil {
 			return fmt.Errorf("%s: %w", r.table.ColumnName(c.Time), err)
 		}
 	}
 	if cell := table.Cell(row, c.Directed); cell != "" {
-		if edge.Directed, err = strconv.ParseBool(cell); err != nil {
+		edge.Directed, err = strconv.ParseBool(cell)
+		if err != nil {
 			return fmt.Errorf("%s is %.40q, not true or false", r.table.ColumnName(c.Directed), cell)
 		}
 	}

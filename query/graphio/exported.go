@@ -132,7 +132,8 @@ func (in *input) dropApostrophes(t *table.Table, columns int) {
 			}
 			bare, marked := strings.CutPrefix(id, "'")
 			if !settled {
-				if settled, guarded = true, marked; guarded {
+				settled, guarded = true, marked
+				if guarded {
 					in.note("dropped the apostrophe that keeps a spreadsheet from running ids such as %.40q", bare)
 				}
 			}

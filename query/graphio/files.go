@@ -76,7 +76,8 @@ func (f Files) Load(ctx context.Context, loader *query.Loader) error {
 	if len(f.Labels) > 0 {
 		nodeLayout = unlabelled
 	}
-	if nodeLayout.Properties = f.Options.Properties; len(f.Nodes) > 1 {
+	nodeLayout.Properties = f.Options.Properties
+	if len(f.Nodes) > 1 {
 		nodeLayout.sharedProperties = map[string]bool{}
 	}
 	readPartition := func(ctx context.Context, r io.Reader, _ Sink, o Options) (Report, error) {
@@ -106,7 +107,8 @@ func (f Files) Load(ctx context.Context, loader *query.Loader) error {
 			}
 			err := f.open(path, func(r io.Reader) error {
 				report, err := group.read(ctx, r, group.sink, options)
-				if unread--; err == nil && f.Report != nil {
+				unread--
+				if err == nil && f.Report != nil {
 					if unread == 0 {
 						report.Notes = append(report.Notes, f.idNotes(loader, labels.labelled)...)
 					}

@@ -76,10 +76,12 @@ func (g *gate) passEdge(e query.TypedEdge) (err error) {
 	g.edges++
 	e.Source, e.Target = g.spell(e.Source), g.spell(e.Target)
 	if len(g.options.Kinds) > 0 {
-		if e.Source, err = g.addEnd(sourceSide, e.Source); err != nil {
+		e.Source, err = g.addEnd(sourceSide, e.Source)
+		if err != nil {
 			return err
 		}
-		if e.Target, err = g.addEnd(targetSide, e.Target); err != nil {
+		e.Target, err = g.addEnd(targetSide, e.Target)
+		if err != nil {
 			return err
 		}
 	}
@@ -94,7 +96,8 @@ func (g *gate) passEdge(e query.TypedEdge) (err error) {
 
 // addEnd adds a node whose side is known, such as the head of an adjacency list, and returns its id in the graph.
 func (g *gate) addEnd(s side, id string) (string, error) {
-	if id = g.spell(id); len(g.options.Kinds) == 0 {
+	id = g.spell(id)
+	if len(g.options.Kinds) == 0 {
 		return id, g.sink.AddNode(id)
 	}
 	if !g.onlyEnds {
@@ -133,13 +136,15 @@ func (g *gate) holds() bool { return len(g.options.Kinds) > 0 }
 
 // describe calls apply on a node's id in the graph, now or in finish.
 func (g *gate) describe(id string, apply func(id string) error) (err error) {
-	switch id = g.spell(id); {
+	id = g.spell(id)
+	switch {
 	case g.holds():
 		g.sidesOf(id)
 		g.waiting = append(g.waiting, description{strings.Clone(id), apply})
 		return nil
 	case g.options.Kind != "":
-		if id, err = g.addOfKind(g.options.Kind, id); err != nil {
+		id, err = g.addOfKind(g.options.Kind, id)
+		if err != nil {
 			return err
 		}
 	}

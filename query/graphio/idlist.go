@@ -36,7 +36,8 @@ func ReadBaskets(r io.Reader) ([][]query.BasketItem, error) {
 		}
 		var basket []query.BasketItem
 		for id := range strings.SplitSeq(line, "\t") {
-			if id = strings.TrimSpace(id); id != "" {
+			id = strings.TrimSpace(id)
+			if id != "" {
 				basket = append(basket, query.BasketItem{ID: strings.Clone(id)})
 			}
 		}

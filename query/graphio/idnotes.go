@@ -55,7 +55,8 @@ type examples struct {
 }
 
 func (e *examples) add(id string) {
-	if e.count++; e.count == 1 {
+	e.count++
+	if e.count == 1 {
 		e.first = id
 	}
 }
@@ -81,7 +82,8 @@ func (f Files) idNotes(loader *query.Loader, labelled map[string]bool) (notes []
 		if plain := plainSpaces(id); plain != id {
 			odd[plain] = cmp.Or(odd[plain], id)
 		}
-		if anyEdge = anyEdge || linked; !linked && labelled[id] && (f.HasEdge == nil || !f.HasEdge(id)) {
+		anyEdge = anyEdge || linked
+		if !linked && labelled[id] && (f.HasEdge == nil || !f.HasEdge(id)) {
 			unlinked.add(id)
 		}
 	}

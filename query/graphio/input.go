@@ -38,10 +38,12 @@ func read(ctx context.Context, r io.Reader, sink Sink, options Options, parse fu
 		return Report{}, err
 	}
 	var err error
-	if in.sink, err = newGate(sink, &in.Options); err != nil {
+	in.sink, err = newGate(sink, &in.Options)
+	if err != nil {
 		return Report{}, err
 	}
-	if in.file, err = source.Open(ctx, r, options.Name, options.Part, in.note); err == nil {
+	in.file, err = source.Open(ctx, r, options.Name, options.Part, in.note)
+	if err == nil {
 		defer in.file.Close()
 		err = in.recognize()
 	}
@@ -115,7 +117,8 @@ func (in *input) openTable(layout table.Layout, optional []string) (t *table.Tab
 			err = fmt.Errorf("the format %s holds edges or features, not this kind of data", in.Format)
 		}
 	case JSONLines:
-		if t, err = in.jsonLines(optional); errors.Is(err, io.EOF) {
+		t, err = in.jsonLines(optional)
+		if errors.Is(err, io.EOF) {
 			return &table.Table{}, nil
 		}
 	case "", EdgeList, TSV, CSV:

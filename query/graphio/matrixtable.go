@@ -61,7 +61,8 @@ func (m *matrixTable) addRow(row []string) (err error) {
 		}
 		weight := 1.0
 		if m.Weight != "none" {
-			if weight, err = table.ParseWeight(row[i], m.Decimal); err != nil {
+			weight, err = table.ParseWeight(row[i], m.Decimal)
+			if err != nil {
 				return fmt.Errorf("%s: %w; --weight none ignores the values", t.ColumnName(i), err)
 			}
 		}

@@ -223,7 +223,7 @@ var edgeCases = []fileCase{
 // countedRows formats the numbers from 0, often enough to make a pattern.
 func countedRows(format string) string {
 	var text []byte
-	for i := range 2 * patternRows {
+	for i := range 40 {
 		text = fmt.Appendf(text, format, i)
 	}
 	return string(text)
@@ -439,7 +439,8 @@ type smallSink struct {
 }
 
 func (s *smallSink) AddNode(id string) error {
-	if s.nodes++; s.nodes > 1000 {
+	s.nodes++
+	if s.nodes > 1000 {
 		return errors.New("enough")
 	}
 	return s.Loader.AddNode(id)

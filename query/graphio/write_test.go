@@ -29,7 +29,8 @@ func (m matrix) All() iter.Seq2[string, []float32] {
 	return func(yield func(string, []float32) bool) {
 		reused := make([]float32, m.Dim())
 		for i, id := range m.ids {
-			if copy(reused, m.numbers[i*m.Dim():]); !yield(id, reused) {
+			copy(reused, m.numbers[i*m.Dim():])
+			if !yield(id, reused) {
 				return
 			}
 		}

@@ -111,12 +111,14 @@ func (t *edgeText) append(line []byte, edge query.TypedEdge) ([]byte, error) {
 	line = strconv.AppendFloat(append(line, t.before[2]...), edge.Weight, 'g', -1, 64)
 	var typeErr error
 	if len(t.before) > plainColumns {
-		if line = append(line, t.before[3]...); edge.Type == "" {
+		line = append(line, t.before[3]...)
+		if edge.Type == "" {
 			line = append(line, t.empty...)
 		} else {
 			line, typeErr = appendText(line, t.format, "type", edge.Type)
 		}
-		if line = append(line, t.before[4]...); edge.Time.IsZero() {
+		line = append(line, t.before[4]...)
+		if edge.Time.IsZero() {
 			line = append(line, t.empty...)
 		} else {
 			line = append(edge.Time.UTC().AppendFormat(append(line, t.quote...), time.RFC3339Nano), t.quote...)

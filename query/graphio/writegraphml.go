@@ -31,7 +31,8 @@ type GraphMLOptions struct {
 func WriteGraphML(ctx context.Context, w io.Writer, graph *query.Snapshot, options GraphMLOptions) error {
 	g := graphMLWriter{Writer: bufio.NewWriterSize(w, 64<<10), graph: graph, options: options, keys: map[graphMLKey]string{}}
 	for node := range graph.Nodes() {
-		if g.severalLabels = len(node.Labels) > 1; g.severalLabels {
+		g.severalLabels = len(node.Labels) > 1
+		if g.severalLabels {
 			break
 		}
 	}

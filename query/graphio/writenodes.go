@@ -135,7 +135,10 @@ func writeDelimitedNodes(ctx context.Context, w *bufio.Writer, format Format, gr
 			}
 			if i > 1 && table.IsNumber(cell) && !strings.Contains(cell, ",") { // no formula, and a float such as -1e-09 stays one
 				line = append(line, cell...)
-			} else if line, err = appendText(line, format, header[i], cell); err != nil {
+				continue
+			}
+			line, err = appendText(line, format, header[i], cell)
+			if err != nil {
 				return err
 			}
 		}

@@ -21,7 +21,8 @@ func (w *rowWriter[Row]) add(row Row, bytes int) error {
 	const overhead = 16 // lengths and levels
 	w.one[0] = row
 	_, err := w.Write(w.one[:])
-	if w.held += bytes + overhead; err != nil || w.held < rowGroupBytes {
+	w.held += bytes + overhead
+	if err != nil || w.held < rowGroupBytes {
 		return err
 	}
 	w.held = 0

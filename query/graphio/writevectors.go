@@ -99,7 +99,7 @@ type batch struct {
 
 // writeBatches formats a ring of batches side by side, and writes each as its turn comes round.
 func writeBatches(ctx context.Context, w io.Writer, format Format, vectors Vectors) error {
-	ring, turn := make([]batch, 2*runtime.GOMAXPROCS(0)), 0
+	ring, current := make([]batch, 2*runtime.GOMAXPROCS(0)), 0
 	defer func() {
 		for i := range ring {
 			if task := ring[i].formatting; task != nil {
@@ -108,15 +108,16 @@ func writeBatches(ctx context.Context, w io.Writer, format Format, vectors Vecto
 		}
 	}()
 	advance := func() error {
-		full := &ring[turn]
+		full := &ring[current]
 		full.formatting = parallel.Start(func() { full.err = full.format(format) })
-		turn = (turn + 1) % len(ring)
-		return ring[turn].flush(w)
+		current = (current + 1) % len(ring)
+		return ring[current].flush(w)
 	}
 	err := eachVector(ctx, vectors, func(id string, vector []float32) error {
-		b := &ring[turn]
+		b := &ring[current]
 		b.ids, b.numbers = append(b.ids, id), append(b.numbers, vector...)
-		if b.idBytes += len(id); len(b.numbers) < batchNumbers && b.idBytes < batchText {
+		b.idBytes += len(id)
+		if len(b.numbers) < batchNumbers && b.idBytes < batchText {
 			return nil
 		}
 		return advance()
@@ -143,7 +144,8 @@ func (b *batch) flush(w io.Writer) error {
 func (b *batch) format(format Format) (err error) {
 	for i, id := range b.ids {
 		dim := len(b.numbers) / len(b.ids)
-		if b.text, err = appendVector(b.text, format, id, b.numbers[i*dim:][:dim]); err != nil {
+		b.text, err = appendVector(b.text, format, id, b.numbers[i*dim:][:dim])
+		if err != nil {
 			return err
 		}
 	}
@@ -161,7 +163,8 @@ func appendVector(text []byte, format Format, id string, vector []float32) ([]by
 	case JSONLines:
 		text = append(text, `,"vector":`...)
 		start := len(text)
-		if text = floattext.Append(text, ',', vector); len(vector) == 0 {
+		text = floattext.Append(text, ',', vector)
+		if len(vector) == 0 {
 			text = append(text, ',')
 		}
 		text[start] = '['

@@ -93,7 +93,8 @@ func TestASampleOfOneKind(t *testing.T) {
 			t.Errorf("%+v", dot)
 		}
 	}
-	if o.Threads = 3; !reflect.DeepEqual(m, draw(t, db, o)) {
+	o.Threads = 3
+	if !reflect.DeepEqual(m, draw(t, db, o)) {
 		t.Error("the map depends on the number of threads")
 	}
 	if one := draw(t, db, plot.Options{Sample: 1}); len(one.Dots) != 1 || len(one.Dots[0].Nearest) != 0 {

@@ -118,7 +118,8 @@ func (m *MatrixMarket) readEntry(row []string) error {
 	}
 	weight := 1.0
 	if m.weighted && !m.pattern && (len(row) > 2 || m.hasBanner) {
-		if weight, err = table.ParseWeight(table.Cell(row, 2), '.'); err != nil {
+		weight, err = table.ParseWeight(table.Cell(row, 2), '.')
+		if err != nil {
 			return fmt.Errorf("%w; --weight none ignores the values", err)
 		}
 	}

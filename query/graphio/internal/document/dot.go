@@ -19,7 +19,7 @@ import (
 const (
 	maxDOTBytes     = 64 << 20
 	maxDOTOperators = 1 << 21
-	maxDOTTerms     = 1 << 22 // ids, values and subgraphs, each of which takes about 150 bytes
+	maxDOTTokens    = 1 << 22 // ids, values and subgraphs, each of which takes about 150 bytes
 )
 
 var (
@@ -73,7 +73,8 @@ func DOT(g *Graph) error {
 	}
 	graph := file.Graphs[0]
 	w := &dotWalker{Graph: g, directed: graph.Directed, escapes: dotEscapes, named: map[string]*dotScope{}}
-	if g.Captions = true; bytes.HasPrefix(source, []byte("/* "+igraphSignature)) {
+	g.Captions = true
+	if bytes.HasPrefix(source, []byte("/* "+igraphSignature)) {
 		g.NamedBy, w.escapes = []string{"name"}, igraphEscapes
 	}
 	if graph.Strict {
@@ -82,15 +83,17 @@ func DOT(g *Graph) error {
 	return w.statements(graph.Stmts, &dotScope{})
 }
 
-// checkDOTSize counts terms, braces and edge operators outside quotes, HTML and comments.
+// checkDOTSize counts tokens, braces and edge operators outside quotes, HTML and comments.
 func checkDOTSize(source []byte) error {
-	depth, operators, angles, terms, inWord := 0, 0, 0, 0, false
+	depth, operators, angles, tokens, inWord := 0, 0, 0, 0, false
 	for i := 0; i < len(source); i++ {
 		afterWord := inWord
-		if inWord = source[i] > ' ' && strings.IndexByte(`"#,-/:;<=>[]{}`, source[i]) < 0; angles == 0 &&
+		inWord = source[i] > ' ' && strings.IndexByte(`"#,-/:;<=>[]{}`, source[i]) < 0
+		if angles == 0 &&
 			(inWord && !afterWord || source[i] == '"' || source[i] == '<' || source[i] == '{') {
-			if terms++; terms > maxDOTTerms {
-				return fmt.Errorf("the file has more than the limit of %d ids and values for DOT; save the graph as GraphML or an edge list", maxDOTTerms)
+			tokens++
+			if tokens > maxDOTTokens {
+				return fmt.Errorf("the file has more than the limit of %d ids and values for DOT; save the graph as GraphML or an edge list", maxDOTTokens)
 			}
 		}
 		skipPast := func(end string) {
@@ -119,11 +122,13 @@ func checkDOTSize(source []byte) error {
 			i++
 			skipPast("*/")
 		case pair == "--", pair == "->":
-			if i, operators = i+1, operators+1; operators > maxDOTOperators {
+			i, operators = i+1, operators+1
+			if operators > maxDOTOperators {
 				return fmt.Errorf("the file has more than the limit of %d edges for DOT; save the graph as GraphML or an edge list", maxDOTOperators)
 			}
 		case c == '{':
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return errTooDeep
 			}
 		case c == '}':
@@ -165,7 +170,8 @@ func (w *dotWalker) statements(statements []ast.Stmt, scope *dotScope) (err erro
 func override(defaults, changes []Attribute) ([]Attribute, error) {
 	for _, change := range changes {
 		take(&defaults, change.Name)
-		if defaults = append(defaults, change); len(defaults) > maxNames {
+		defaults = append(defaults, change)
+		if len(defaults) > maxNames {
 			return nil, fmt.Errorf("more than the limit of %d attributes have defaults", maxNames)
 		}
 	}
@@ -213,7 +219,8 @@ func (w *dotWalker) chain(s *ast.EdgeStmt, scope *dotScope) error {
 			return errors.New("a digraph joins nodes with ->, and a graph with --")
 		}
 		var targets []string
-		if targets, err = w.vertex(link.Vertex, scope); err == nil {
+		targets, err = w.vertex(link.Vertex, scope)
+		if err == nil {
 			err = w.spend(len(sources) * len(targets)) // before any is made
 		}
 		for i := 0; i < len(sources)*len(targets) && err == nil; i++ {

@@ -22,7 +22,8 @@ func GEXF(g *Graph) error {
 		if e.Name.Local != "graph" {
 			return nil
 		}
-		if p.graphs++; p.graphs > 1 {
+		p.graphs++
+		if p.graphs > 1 {
 			return errSeveralGraphs
 		}
 		p.xmlWalker, p.edgeType = w, strings.ToLower(cmp.Or(e.get("defaultedgetype"), "undirected"))

@@ -61,9 +61,11 @@ func GML(g *Graph) error {
 }
 
 func (p *gml) part(key string, value gmlToken) (err error) {
-	switch key = strings.ToLower(key); {
+	key = strings.ToLower(key)
+	switch {
 	case key == "directed":
-		if p.directed, err = strconv.ParseBool(value.text); err != nil {
+		p.directed, err = strconv.ParseBool(value.text)
+		if err != nil {
 			return fmt.Errorf("directed is %.40q, not 0 or 1", value.text)
 		}
 		return nil
@@ -131,7 +133,8 @@ func (p *gml) skip(_ string, value gmlToken) error {
 
 // list calls use on each pair until the list ends. If a value opens a list, use must read that.
 func (p *gml) list(use func(key string, value gmlToken) error) error {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		return errTooDeep
 	}
 	defer func() { p.depth-- }()

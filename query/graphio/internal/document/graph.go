@@ -75,7 +75,8 @@ type Graph struct {
 
 // spend counts nodes, edges and values against what a file of this size may hold.
 func (g *Graph) spend(items int) error {
-	if g.items += int64(items); g.items > freeItems+itemsPerByte*g.text.read {
+	g.items += int64(items)
+	if g.items > freeItems+itemsPerByte*g.text.read {
 		return fmt.Errorf("the file expands to more nodes, edges and values than the limit of %d and %d for each of its bytes", freeItems, itemsPerByte)
 	}
 	return nil

@@ -31,7 +31,8 @@ func GraphML(g *Graph) error {
 		case "key":
 			return p.key(e)
 		case "graph":
-			if p.graphs++; p.graphs > 1 {
+			p.graphs++
+			if p.graphs > 1 {
 				return errSeveralGraphs
 			}
 			return p.graph(e, false)
@@ -100,7 +101,8 @@ func (p *graphML) node(e element, directed bool) error {
 func (p *graphML) edge(e element, inherited bool) (err error) {
 	directed := inherited
 	if stated := e.get("directed"); stated != "" {
-		if directed, err = strconv.ParseBool(stated); err != nil {
+		directed, err = strconv.ParseBool(stated)
+		if err != nil {
 			return fmt.Errorf("directed is %.40q, not true or false", stated)
 		}
 	}

@@ -53,7 +53,8 @@ func (s jsonStream) skip(token json.Token) (err error) {
 	for depth := 0; err == nil; token, err = s.token() {
 		switch token {
 		case json.Delim('['), json.Delim('{'):
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return errTooDeep
 			}
 		case json.Delim(']'), json.Delim('}'):

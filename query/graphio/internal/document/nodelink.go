@@ -74,7 +74,9 @@ func (p *nodeLink) object(depth int) error {
 		case (key == "edges" || key == "links" || key == "adjacency") && isList:
 			if !p.More() && p.lists > 0 {
 				break
-			} else if p.lists++; len(p.Edges) > 0 {
+			}
+			p.lists++
+			if len(p.Edges) > 0 {
 				return errors.New("the document has two lists of edges; remove one")
 			} else if key == "adjacency" {
 				return p.adjacency()
@@ -91,7 +93,8 @@ func (p *nodeLink) each(use func(item any) error) error {
 	count := 0
 	return p.rest(func() error {
 		item, err := p.value()
-		if count++; err == nil {
+		count++
+		if err == nil {
 			err = use(item)
 		}
 		if err != nil {
@@ -140,7 +143,8 @@ func positionKey(position int) string { return "\x00" + strconv.Itoa(position) }
 func (p *nodeLink) edge(item any) error {
 	record := flatten(item)
 	if row, _ := item.([]any); len(row) == 2 || len(row) == 3 {
-		if record = flatten(row[len(row)-1]); record == nil {
+		record = flatten(row[len(row)-1])
+		if record == nil {
 			record = map[string]any{}
 			if len(row) == 3 {
 				record["weight"] = row[2]
@@ -180,7 +184,8 @@ func (p *nodeLink) adjacency() error {
 		neighbours, ok := item.([]any)
 		for i := 0; ok && i < len(neighbours); i++ {
 			record, _ := neighbours[i].(map[string]any)
-			if ok = record["id"] != nil; ok {
+			ok = record["id"] != nil
+			if ok {
 				if err := p.link(positionKey(position), jsonID(record["id"]), record); err != nil {
 					return err
 				}
@@ -212,7 +217,8 @@ func (p *nodeLink) resolveEnds() error {
 		return err
 	} else if byPosition || p.adjacent {
 		for position := range p.listed {
-			if aliases[positionKey(position)] = uint32(position); byPosition {
+			aliases[positionKey(position)] = uint32(position)
+			if byPosition {
 				aliases[strconv.Itoa(position)] = uint32(position)
 			}
 		}

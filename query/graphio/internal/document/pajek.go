@@ -60,7 +60,8 @@ func (p *pajek) heading(words []string) (err error) {
 		if p.vertices < 0 {
 			return fmt.Errorf("%s comes before *Vertices", words[0])
 		}
-		if p.relation = nil; len(words) > 1 && strings.HasPrefix(words[1], ":") { // *Arcs :2 "likes"
+		p.relation = nil
+		if len(words) > 1 && strings.HasPrefix(words[1], ":") { // *Arcs :2 "likes"
 			number := words[1][1:]
 			if len(words) > 2 {
 				p.relations[number] = words[len(words)-1]
@@ -157,7 +158,8 @@ func (p *pajek) vertex(words []string) error {
 	}
 	key := plainNumber(words[0])
 	attributes := []Attribute{{pajekCaption, key}}
-	if words = words[1:]; len(words) > 0 {
+	words = words[1:]
+	if len(words) > 0 {
 		attributes[0].Value, words = words[0], words[1:]
 	}
 	for _, axis := range []string{"x", "y", "z"} {
@@ -165,7 +167,8 @@ func (p *pajek) vertex(words []string) error {
 			attributes, words = append(attributes, Attribute{axis, typed(words[0], "double")}), words[1:]
 		}
 	}
-	if words = p.withoutIntervals(words); len(words)%2 == 1 {
+	words = p.withoutIntervals(words)
+	if len(words)%2 == 1 {
 		attributes, words = append(attributes, Attribute{"shape", words[0]}), words[1:]
 	}
 	if number, _ := strconv.Atoi(key); p.firstMode > 0 {

@@ -25,12 +25,15 @@ func SIF(g *Graph) error {
 		var words []string
 		if tabbed {
 			for word := range strings.SplitSeq(line, "\t") {
-				if word = strings.TrimSpace(word); word != "" {
+				word = strings.TrimSpace(word)
+				if word != "" {
 					words = append(words, word)
 				}
 			}
-		} else if words = strings.Fields(line); strings.Contains(line, "\t") {
+		} else if strings.Contains(line, "\t") {
 			return errors.New("a tab, although spaces part the names on the lines before; use one or the other")
+		} else {
+			words = strings.Fields(line)
 		}
 		header := first && len(words) > 2 && slices.Contains([]string{"interaction", "interaction_type", "type", "relation"}, strings.ToLower(words[1]))
 		header, first = header && slices.Contains([]string{"source", "from", "node1", "participant_a"}, strings.ToLower(words[0])), false

@@ -75,7 +75,8 @@ func (w *xmlWalker) token() (xml.Token, error) {
 	token, err := w.decoder.Token()
 	switch token := token.(type) {
 	case xml.StartElement:
-		if w.depth++; w.depth > maxDepth {
+		w.depth++
+		if w.depth > maxDepth {
 			return nil, errTooDeep
 		} else if len(token.Attr) > maxNames {
 			return nil, fmt.Errorf("an element has more than the limit of %d attributes", maxNames)
@@ -116,7 +117,8 @@ func (w *xmlWalker) content(wanted bool, visit func(element) error) (string, err
 		switch token := token.(type) {
 		case xml.CharData:
 			if wanted && w.depth == level {
-				if text = append(text, token...); len(text) > limits.MaxLine {
+				text = append(text, token...)
+				if len(text) > limits.MaxLine {
 					return "", errLongToken
 				}
 			}

@@ -124,7 +124,8 @@ func (in *inference) findEdgeColumns(t *table.Head, firstObject string) (c EdgeC
 		return c, &Question{Doubt: "the rows are tuples in brackets; remove the brackets, or keep them in the ids with --source 1"}
 	}
 	if rest := unnamedRest(t, c); in.Weight == "" && len(rest) > 0 {
-		if c.Weight, err = in.guessWeight(t, c, rest); err != nil {
+		c.Weight, err = in.guessWeight(t, c, rest)
+		if err != nil {
 			return c, err
 		}
 	}

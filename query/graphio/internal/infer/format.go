@@ -166,7 +166,8 @@ var (
 
 // isJSONDocument tells one JSON document from JSON Lines, and from other text.
 func isJSONDocument(text string) bool {
-	if text = strings.TrimSpace(text); !strings.HasPrefix(text, "{") {
+	text = strings.TrimSpace(text)
+	if !strings.HasPrefix(text, "{") {
 		return listOfItems.MatchString(text)
 	}
 	decoder := json.NewDecoder(strings.NewReader(text))
@@ -174,7 +175,8 @@ func isJSONDocument(text string) bool {
 	hasLists, hasEnds := false, false
 	for err == nil && decoder.More() {
 		var key json.Token
-		if key, err = decoder.Token(); err == nil {
+		key, err = decoder.Token()
+		if err == nil {
 			name, value := fmt.Sprint(key), strings.TrimLeft(text[decoder.InputOffset():], ": \t\r\n")
 			hasLists = hasLists || slices.Contains(graphKeys, name) && (strings.HasPrefix(value, "[") || strings.HasPrefix(value, "{"))
 			hasEnds = hasEnds || slices.Contains([]string{"target", "dst", "to"}, name)

@@ -101,7 +101,8 @@ func (in *inference) findNodeColumns(t *table.Head, wanted Want) (NodeLayout, er
 	}
 	var err error
 	if wanted == WantAll {
-		if c.Properties, err = in.chosenProperties(t); err != nil {
+		c.Properties, err = in.chosenProperties(t)
+		if err != nil {
 			return c, err
 		}
 	}

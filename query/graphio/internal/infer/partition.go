@@ -20,7 +20,8 @@ func (c Choices) PartitionHeader(row []string) table.Likelihood {
 
 // Partition infers the layout of such a table, which has a value.
 func Partition(t table.Head, choices Choices) (layout PartitionLayout, err error) {
-	if layout.ID, err = ChosenColumn(&t, "--id-column", choices.ID); err != nil {
+	layout.ID, err = ChosenColumn(&t, "--id-column", choices.ID)
+	if err != nil {
 		return layout, err
 	}
 	names := normals(t.Names)
@@ -28,7 +29,8 @@ func Partition(t table.Head, choices Choices) (layout PartitionLayout, err error
 		layout.ID = findIDColumn(&t, names)
 	}
 	named := findName(names, supernodeNames, layout.ID)
-	if layout.Supernode, err = onlyColumn(&t, "supernode", named, dataColumns(&t, layout.ID, named)); err != nil {
+	layout.Supernode, err = onlyColumn(&t, "supernode", named, dataColumns(&t, layout.ID, named))
+	if err != nil {
 		return layout, err
 	}
 	layout.describe("id %s", t.ColumnName(layout.ID))

@@ -144,7 +144,8 @@ func (p *PropertyColumn) Parse(cell string) (value any, err error) {
 	case IntProperty:
 		value, err = strconv.ParseInt(strings.TrimSuffix(cell, ".0"), 10, 64) // pandas writes 7.0 in a column with gaps
 	case FloatProperty:
-		if value, err = p.mark.Parse(cell); err != nil {
+		value, err = p.mark.Parse(cell)
+		if err != nil {
 			return nil, fmt.Errorf("property %q: %w", p.Name, err)
 		}
 	default:

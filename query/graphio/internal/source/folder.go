@@ -122,7 +122,8 @@ func (f *Folder) open(name string) (*io.SectionReader, error) {
 	} else if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%.200q in the directory is not a plain file", name)
 	}
-	if f.current, err = os.Open(full); err != nil {
+	f.current, err = os.Open(full)
+	if err != nil {
 		return nil, err
 	}
 	return io.NewSectionReader(f.current, 0, info.Size()), nil

@@ -97,7 +97,8 @@ func (all Keys) JSONLines(lines *Lines, optional ...string) (*Table, error) {
 func nextRecord(lines *Lines) (record any, err error) {
 	var line string
 	for line == "" || line[0] == '#' || strings.HasPrefix(line, "//") {
-		if line, err = lines.Next(); err != nil {
+		line, err = lines.Next()
+		if err != nil {
 			return nil, err
 		}
 		line = trim(strings.TrimSpace(line))

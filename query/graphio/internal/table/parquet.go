@@ -64,7 +64,8 @@ func openParquet(whole *io.SectionReader) (reader *parquetReader, err error) {
 func (r *parquetReader) table() *Table {
 	t := &Table{Head: Head{Width: len(r.columns), Declared: map[int]string{}}}
 	for i, column := range r.columns {
-		if t.Names = append(t.Names, column.name); column.declared != "" {
+		t.Names = append(t.Names, column.name)
+		if column.declared != "" {
 			t.Declared[i] = column.declared
 		}
 	}
@@ -75,7 +76,8 @@ func (r *parquetReader) next() (row []string, err error) {
 	defer recoverDamage(&err)
 	if len(r.pending) == 0 && r.err == nil {
 		n, err := r.rows.ReadRows(r.batch)
-		if r.pending, r.err = r.batch[:n], err; err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a short page
+		r.pending, r.err = r.batch[:n], err
+		if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a short page
 			r.err = damaged(err)
 		} else if n == 0 {
 			r.err = io.EOF
@@ -156,7 +158,8 @@ func decimalText(v parquet.Value, scale int) string {
 		n.SetInt64(v.Int64())
 	default: // big-endian two's complement
 		b := v.ByteArray()
-		if n.SetBytes(b); len(b) > 0 && b[0] >= 0x80 {
+		n.SetBytes(b)
+		if len(b) > 0 && b[0] >= 0x80 {
 			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
 		}
 	}

@@ -111,7 +111,8 @@ func (c *pageChecker) checkChunk(file *io.SectionReader) error {
 	data, err := readRange(file, start, c.chunk.TotalCompressedSize)
 	for err == nil && len(data) > 0 {
 		var header format.PageHeader
-		if data, err = decodeThrift(data, &header); err != nil {
+		data, err = decodeThrift(data, &header)
+		if err != nil {
 			break
 		}
 		stored, size := int(header.CompressedPageSize), int64(header.UncompressedPageSize)
@@ -131,13 +132,15 @@ func (c *pageChecker) checkPage(header *format.PageHeader, page []byte) (err err
 	var encoding format.Encoding
 	switch header.Type {
 	case format.DictionaryPage:
-		if page, err = c.decompress(page, size); err == nil && int(header.DictionaryPageHeader.V.NumValues) > len(page)+1 {
+		page, err = c.decompress(page, size)
+		if err == nil && int(header.DictionaryPageHeader.V.NumValues) > len(page)+1 {
 			err = errOverrun
 		}
 		return err
 	case format.DataPage:
 		count, encoding = header.DataPageHeader.V.NumValues, header.DataPageHeader.V.Encoding
-		if page, err = c.decompress(page, size); err != nil {
+		page, err = c.decompress(page, size)
+		if err != nil {
 			return err
 		}
 		for _, most := range []int{c.leaf.MaxRepetitionLevel, c.leaf.MaxDefinitionLevel} {
@@ -154,7 +157,8 @@ func (c *pageChecker) checkPage(header *format.PageHeader, page []byte) (err err
 			!runsFit(page[repeats:levels], bits.Len(uint(c.leaf.MaxDefinitionLevel)), count) {
 			return errOverrun
 		}
-		if page = page[levels:]; !v2.IsCompressed.Valid || v2.IsCompressed.V {
+		page = page[levels:]
+		if !v2.IsCompressed.Valid || v2.IsCompressed.V {
 			page, err = c.decompress(page, size-levels)
 		}
 	}
@@ -187,7 +191,8 @@ func (c *pageChecker) decompress(page []byte, size int) (plain []byte, err error
 			return nil, errOverrun
 		}
 	}
-	if plain, err = parquet.LookupCompressionCodec(c.chunk.Codec).Decode(c.buffer, page); len(plain) > size {
+	plain, err = parquet.LookupCompressionCodec(c.chunk.Codec).Decode(c.buffer, page)
+	if len(plain) > size {
 		return nil, errOverrun
 	}
 	return plain, err

@@ -37,7 +37,8 @@ func parquetColumns(file *parquet.File) (columns []parquetColumn) {
 		case repeated == nil:
 			column = plainColumn(i, leaf, elements[i])
 		default:
-			if leaves = countUnder(paths[i:], repeated); leaves == 1 {
+			leaves = countUnder(paths[i:], repeated)
+			if leaves == 1 {
 				column = plainColumn(i, leaf, elements[i])
 			} else {
 				column.cell = objectColumn(i)
@@ -57,7 +58,8 @@ func repeatedPrefix(node parquet.Node, path []string) []string {
 	}
 	for depth, name := range path {
 		fields := node.Fields()
-		if node = fields[slices.IndexFunc(fields, func(f parquet.Field) bool { return f.Name() == name })]; node.Repeated() {
+		node = fields[slices.IndexFunc(fields, func(f parquet.Field) bool { return f.Name() == name })]
+		if node.Repeated() {
 			return path[:depth+1]
 		}
 	}
@@ -107,7 +109,8 @@ func isRectangular(values []parquet.Value, depth int, inner *int) bool {
 	start := 0
 	for end := 1; end <= len(values); end++ {
 		if end == len(values) || values[end].RepetitionLevel() < depth {
-			if *inner = cmp.Or(*inner, end-start); end-start != *inner {
+			*inner = cmp.Or(*inner, end-start)
+			if end-start != *inner {
 				return false
 			}
 			start = end
@@ -121,7 +124,8 @@ func isNull(values []parquet.Value) bool { return len(values) == 1 && values[0].
 func listCell(values []parquet.Value, text func(parquet.Value) string) string {
 	var list strings.Builder
 	for _, value := range values {
-		if list.WriteString(ListMark); !value.IsNull() {
+		list.WriteString(ListMark)
+		if !value.IsNull() {
 			list.WriteString(text(value))
 		}
 	}
@@ -143,7 +147,8 @@ var sparkFields = []string{"type", "size", "indices", "values"}
 // vectorFields finds a record that starts at the leaf first and has values, a type or indices, and no
 // fields but a vector's. It returns the record's path and the leaf of each field, or nils.
 func vectorFields(paths [][]string, first int, repeated []string) (record []string, fields map[string]int) {
-	if record = paths[first][:len(paths[first])-1]; repeated != nil {
+	record = paths[first][:len(paths[first])-1]
+	if repeated != nil {
 		record = repeated[:max(0, len(repeated)-2)] // without the field and its list
 	}
 	if len(record) == 0 || first > 0 && hasPrefix(paths[first-1], record) {

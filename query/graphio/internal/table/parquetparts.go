@@ -70,7 +70,8 @@ func (r *partsReader) open(part Part) error {
 	if err != nil {
 		return err
 	}
-	if r.file, err = openParquet(file); err != nil {
+	r.file, err = openParquet(file)
+	if err != nil {
 		return err
 	}
 	own := r.file.table()

@@ -49,7 +49,8 @@ func (s *plainSplitter) next(l *Lines) (row []string, plain bool) {
 		if i == start || class == special && text[i] != '\n' {
 			break
 		}
-		if row, start = append(row, text[start:i]), i+1; class == special {
+		row, start = append(row, text[start:i]), i+1
+		if class == special {
 			l.text, s.fields = l.text[start:], row
 			l.Number++
 			return row, true

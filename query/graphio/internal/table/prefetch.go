@@ -24,7 +24,8 @@ func (t *Table) Prefetch(next func() ([]string, error), number *int) error {
 	}
 	t.Sample = sample
 	t.Next = func() ([]string, error) {
-		if *number++; *number <= len(sample) {
+		*number++
+		if *number <= len(sample) {
 			return sample[*number-1], nil
 		}
 		return next()

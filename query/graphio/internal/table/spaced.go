@@ -7,7 +7,8 @@ import "strings"
 func Spaced(lines *Lines, literal bool) *Table {
 	newReader := func(lines *Lines) *textReader {
 		r := newTextReader(lines, Layout{Delimiter: Spaces})
-		if r.splitter.Literal = literal; literal {
+		r.splitter.Literal = literal
+		if literal {
 			r.marks = ""
 		}
 		return r

@@ -52,7 +52,8 @@ func (s *Splitter) Split(line string) ([]string, error) {
 			field, line = line[:end], line[end:]
 		case line[0] == '"' && !s.onlyStartsQuoted(line):
 			var err error
-			if field, line, err = s.quoted(line[1:]); err != nil {
+			field, line, err = s.quoted(line[1:])
+			if err != nil {
 				return nil, err
 			}
 		case line[0] == '{' && len(s.fields) >= 2 && strings.HasSuffix(strings.TrimSpace(line), "}"):
@@ -65,7 +66,8 @@ func (s *Splitter) Split(line string) ([]string, error) {
 		if line == "" {
 			return s.fields, nil
 		}
-		if line = line[1:]; s.Delimiter == Colons {
+		line = line[1:]
+		if s.Delimiter == Colons {
 			line = line[1:]
 		}
 	}
@@ -136,7 +138,8 @@ func (s *Splitter) quoted(line string) (field, rest string, err error) {
 		if opened == 0 {
 			opened = s.Lines.Number
 		}
-		if line, err = s.Lines.Next(); errors.Is(err, io.EOF) {
+		line, err = s.Lines.Next()
+		if errors.Is(err, io.EOF) {
 			return "", "", s.quoteError(opened, "a quote is never closed")
 		} else if err != nil {
 			return "", "", err
@@ -184,7 +187,8 @@ func SplitList(cell string, separator byte) []string {
 		}
 		items = strings.Split(cell, string(separator))
 		for i, item := range items {
-			if items[i] = strings.TrimSpace(item); bracketed {
+			items[i] = strings.TrimSpace(item)
+			if bracketed {
 				items[i] = strings.Trim(items[i], `'"`)
 			}
 		}

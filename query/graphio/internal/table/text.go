@@ -90,7 +90,8 @@ func Text(lines *Lines, layout Layout) (*Table, error) {
 			t.Comment = row
 		}
 	}
-	if t.Width = len(t.Names); t.Names == nil {
+	t.Width = len(t.Names)
+	if t.Names == nil {
 		t.Width = usualWidth(t.Sample)
 	}
 	for range skip {
@@ -101,7 +102,8 @@ func Text(lines *Lines, layout Layout) (*Table, error) {
 	if layout.Comments == "" && !All(t.Values(0), IsInteger) {
 		reader.width = t.Width
 	}
-	if t.Next = reader.next; header {
+	t.Next = reader.next
+	if header {
 		t.Next = func() ([]string, error) { return reader.nextBut(Trimmed(t.Names)) }
 	}
 	return t, nil
@@ -148,7 +150,8 @@ func (r *textReader) next() ([]string, error) {
 		}
 		r.start = r.lines.Number
 		if text := r.splitter.skipSpace(line); text != "" && strings.IndexByte(r.marks, text[0]) >= 0 && !r.isCountColumn(text) {
-			if r.comment = text; r.mayBeData(text) {
+			r.comment = text
+			if r.mayBeData(text) {
 				return nil, fmt.Errorf("%.60q may be a comment or a row; say which with --comments %q or --comments none", text, text[:1])
 			}
 			continue

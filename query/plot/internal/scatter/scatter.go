@@ -79,7 +79,8 @@ func New(title string, dots []Dot) *Picture {
 // colour gives the largest groups a colour each, in the order of their names, and the rest one grey.
 func (p *Picture) colour(sizes map[string]int) {
 	ungrouped := sizes[""]
-	if delete(sizes, ""); len(sizes) == 0 {
+	delete(sizes, "")
+	if len(sizes) == 0 {
 		p.colours = map[string]color.NRGBA{"": opaque(palette[0])}
 		return
 	}

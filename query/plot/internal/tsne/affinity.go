@@ -69,7 +69,8 @@ func nearest(i int, products, squares []float32, k int) []neighbour {
 			j -= len(products)
 		}
 		if distance := float64(squares[i] + squares[j] - 2*products[j]); distance < bound {
-			if list = append(list, neighbour{row: uint32(j), distance: distance}); len(list) == cap(list) {
+			list = append(list, neighbour{row: uint32(j), distance: distance})
+			if len(list) == cap(list) {
 				trim()
 			}
 		}

@@ -45,7 +45,8 @@ func Layout(ctx context.Context, x dense.Matrix, o Options) (points []Point, nea
 	if err != nil {
 		return nil, nil, err
 	}
-	if points, err = start(x, o); err != nil {
+	points, err = start(x, o)
+	if err != nil {
 		return nil, nil, err
 	}
 	return points, nearest, descend(ctx, p, points, o)

@@ -78,7 +78,8 @@ func TestRepulsionIsCloseToTheExactSum(t *testing.T) {
 			want, wantKernels = Point{want[0] + k*k*(point[0]-other[0]), want[1] + k*k*(point[1]-other[1])}, wantKernels+k
 		}
 		got, kernels := space.repel(point)
-		if errs, sizes = errs+distance(got, want), sizes+distance(want, Point{}); math.Abs(kernels/wantKernels-1) > 0.05 {
+		errs, sizes = errs+distance(got, want), sizes+distance(want, Point{})
+		if math.Abs(kernels/wantKernels-1) > 0.05 {
 			t.Errorf("the kernels add up to %v, want %v", kernels, wantKernels)
 		}
 	}

@@ -111,7 +111,8 @@ func (w *Workbook) eachElement(member string, use func(*decoder, xml.StartElemen
 	d, err := w.decoder(member)
 	for err == nil {
 		var e xml.StartElement
-		if e, err = d.nextElement(); err == nil {
+		e, err = d.nextElement()
+		if err == nil {
 			err = use(d, e)
 		} else if errors.Is(err, io.EOF) {
 			return nil
@@ -140,7 +141,8 @@ func (d *decoder) token() (xml.Token, error) {
 	token, err := d.xml.Token()
 	switch token.(type) {
 	case xml.StartElement:
-		if d.depth++; d.depth > maxDepth {
+		d.depth++
+		if d.depth > maxDepth {
 			err = fmt.Errorf("elements are nested deeper than the limit of %d", maxDepth)
 		}
 	case xml.EndElement:
