@@ -19,15 +19,15 @@ type Activity struct {
 
 // counters are what Activity needs beyond the counts that the store keeps for itself.
 type counters struct {
-	commits, hits, misses, resets atomic.Uint64
-	commitTime                    atomic.Int64
+	hits, misses, resets atomic.Uint64
 }
 
 // Activity returns the counts so far.
 func (s *Store) Activity() Activity {
 	c := &s.counters
+	commits, commitTime := s.db.Commits()
 	return Activity{
-		Commits: c.commits.Load(), CommitTime: time.Duration(c.commitTime.Load()), WrittenBytes: uint64(s.committed.Load()),
+		Commits: commits, CommitTime: commitTime, WrittenBytes: uint64(s.db.Written()),
 		CacheHits: c.hits.Load(), CacheMisses: c.misses.Load(), CacheResets: c.resets.Load(),
 		CacheBytes: int(s.cached.readers.Load() + s.cached.writers.Load() + s.cached.lent.Load()),
 	}

@@ -4,21 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/dgraph-io/badger/v4"
+
+	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
 // recovered returns the edges that an opening would find if the program were killed now.
 func recovered(t *testing.T, s *Store) int {
 	db := tinyBadger(t)
 	copied := db.NewWriteBatch()
-	must(t, errors.Join(s.eachItem(nil, func(item *badger.Item) error {
+	must(t, errors.Join(s.db.EachItem(nil, func(item *badger.Item) error {
 		value, err := item.ValueCopy(nil)
 		return errors.Join(err, copied.Set(item.KeyCopy(nil), value))
 	}), copied.Flush()))
@@ -35,14 +35,14 @@ func TestAKillAfterAnyBadgerCommitKeepsTheAcknowledgedWrites(t *testing.T) {
 	var acknowledged atomic.Int64
 	var one sync.Mutex
 	sawBacklog := false
-	s.commit = func(txn *badger.Txn) error {
+	s.db.CommitTxn = func(txn *badger.Txn) error {
 		one.Lock()
 		defer one.Unlock()
 		least, err := int(acknowledged.Load()), txn.Commit()
 		if edges := recovered(t, s); edges < least || !slices.Contains(steps, edges) {
 			t.Errorf("%d edges are recovered after %d were acknowledged", edges, least)
 		}
-		sawBacklog = sawBacklog || countKeys(t, s, journalKey("g")) > 2
+		sawBacklog = sawBacklog || countKeys(t, s, commit.JournalKey("g")) > 2
 		return err
 	}
 	for _, leaves := range steps {
@@ -55,8 +55,8 @@ func TestAKillAfterAnyBadgerCommitKeepsTheAcknowledgedWrites(t *testing.T) {
 			t.Errorf("a reader does not see %d edges", leaves)
 		}
 	}
-	must(t, g.awaitBacklog(t.Context()))
-	if left := countKeys(t, s, journalKey("g")); left > 0 || !sawBacklog {
+	must(t, g.journal.AwaitApplied(t.Context()))
+	if left := countKeys(t, s, commit.JournalKey("g")); left > 0 || !sawBacklog {
 		t.Errorf("%d journal keys are left, and there was a backlog: %v", left, sawBacklog)
 	}
 }
@@ -65,11 +65,8 @@ func TestAKillAfterAnyBadgerCommitKeepsTheAcknowledgedWrites(t *testing.T) {
 func holdBacklog(s *Store, g *Graph) (release func(error)) {
 	released := make(chan struct{})
 	var failure error
-	s.commit = func(txn *badger.Txn) error {
-		g.mu.Lock()
-		committing := g.committing
-		g.mu.Unlock()
-		if !committing {
+	s.db.CommitTxn = func(txn *badger.Txn) error {
+		if !g.snapshots.Committing() {
 			if <-released; failure != nil {
 				return failure
 			}
@@ -91,7 +88,7 @@ func TestABacklogThatCannotBePutInPlaceIsStillReadAndRecovered(t *testing.T) {
 		return nil
 	}))
 	release(crash)
-	wantError(t, g.awaitBacklog(t.Context()), crash)
+	wantError(t, g.journal.AwaitApplied(t.Context()), crash)
 	wantError(t, g.Write(t.Context(), addStar(1)), crash)
 	before := checkedEdges(t, g)
 	must(t, s.Close())
@@ -109,32 +106,6 @@ func TestClosingLeavesNoBacklog(t *testing.T) {
 	_, g = openTest(t, dir, Options{ReadOnly: true})
 	if edges := checkedEdges(t, g); edges != 500 || fingerprint(t, dir) != before {
 		t.Errorf("a reader finds %d edges, or had to recover", edges)
-	}
-}
-
-func TestLayersAgreeWithAMap(t *testing.T) {
-	random, want, all := rand.New(rand.NewPCG(1, 0)), map[string]string{}, layers{}
-	for step := range 300 {
-		set := &valueSet{}
-		for range 1 << random.IntN(10) {
-			key := fmt.Sprint(random.IntN(3000))
-			want[key] = fmt.Sprint(step)
-			set.put([]byte(key), []byte(want[key]))
-		}
-		all = all.with(set, min(len(all), 1))
-	}
-	for key, value := range want {
-		if got, _ := all.find([]byte(key)); string(got) != value {
-			t.Fatalf("key %s has %q, want %q", key, got, value)
-		}
-	}
-	var got []string
-	for _, e := range all.sorted([]byte("2"), []byte("25")) {
-		got = append(got, string(e.key))
-	}
-	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(want)), func(key string) bool { return key < "25" || key >= "3" })
-	if _, found := all.find([]byte("absent")); found || !slices.Equal(got, keys) || len(all) > 100 {
-		t.Errorf("%d sets give %d keys, want %d", len(all), len(got), len(keys))
 	}
 }
 
@@ -177,7 +148,7 @@ func addPath(prefix string, edges int) func(*Writer) error {
 func meddling(g *Graph, between func(step int)) Aside {
 	step := 0
 	return asideOf(func(w *Writer) error {
-		if len(g.turn) == 0 {
+		if len(g.group.WriteLock) == 0 {
 			between(step)
 			step++
 		}
@@ -248,7 +219,7 @@ func TestACancelledDraftLeavesNothing(t *testing.T) {
 			}
 		})), context.Canceled)
 		cancel()
-		if got, left := checkedEdges(t, g), countKeys(t, s, journalKey("g")); got != edges || left > 0 {
+		if got, left := checkedEdges(t, g), countKeys(t, s, commit.JournalKey("g")); got != edges || left > 0 {
 			t.Errorf("cancelled at step %d: %d edges, want %d, and %d journal keys", last, got, edges, left)
 		}
 	}
@@ -257,8 +228,7 @@ func TestACancelledDraftLeavesNothing(t *testing.T) {
 func TestPartsThatAFailedCommitLeftAreNeverSealed(t *testing.T) {
 	s, g := openTest(t, "", Options{InMemory: true})
 	must(t, g.Write(t.Context(), addStar(1)))
-	left := encodeParts([]entry{{g.keys.record(headSlot), nil}})
-	must(t, s.commitValues(map[string][]byte{string(journalPartKey("g", 7)): left[0]}))
+	must(t, s.writeJournal("g", map[string][]byte{string(g.keys.record(headSlot)): nil}))
 	release := holdBacklog(s, g)
 	defer release(nil)
 	must(t, g.Write(t.Context(), addStar(300)))

@@ -10,6 +10,9 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/gelsumm/gelsumm/store/internal/codec"
+	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
 // A backup is a gzip stream, whose checksum and length guard it. Inside are backupMagic, the
@@ -28,30 +31,31 @@ func (s *Store) Backup(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	defer s.busy.Done()
+	defer s.db.Unpin(s.db.Pin(commit.AllGraphs))
 	packed, err := gzip.NewWriterLevel(w, gzip.BestSpeed)
 	if err != nil {
 		return err
 	}
 	buffered := bufio.NewWriter(packed)
-	if err := s.db.View(func(txn *badger.Txn) error { return writeBackup(ctx, txn, buffered) }); err != nil {
+	if err := s.db.Badger.View(func(txn *badger.Txn) error { return writeBackup(ctx, txn, buffered) }); err != nil {
 		return err
 	}
 	return errors.Join(buffered.Flush(), packed.Close())
 }
 
 func writeBackup(ctx context.Context, txn *badger.Txn, w io.Writer) error {
-	version, err := readVersion(txn)
+	version, err := commit.ReadVersion(txn)
 	if err != nil {
 		return err
 	}
-	if _, err := w.Write(append([]byte(backupMagic), encodeVersion(max(version, formatFirst))...)); err != nil {
+	if _, err := w.Write(append([]byte(backupMagic), commit.EncodeVersion(max(version, commit.FirstFormat))...)); err != nil {
 		return err
 	}
-	names, out := append(storedNames(txn), journaledNames(txn)...), msgpack.NewEncoder(w)
+	names, out := append(storedNames(txn), commit.JournaledNames(txn)...), msgpack.NewEncoder(w)
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		err := eachLiveValue(txn, name, func(key, value []byte) error {
-			return errors.Join(ctx.Err(), out.EncodeBytes(key[len(reservedPrefix):]), out.EncodeBytes(value))
+			return errors.Join(ctx.Err(), out.EncodeBytes(key[len(codec.Prefix):]), out.EncodeBytes(value))
 		})
 		if err != nil {
 			return err
@@ -62,7 +66,7 @@ func writeBackup(ctx context.Context, txn *badger.Txn, w io.Writer) error {
 
 // eachLiveValue visits a graph's records and live spaces, as they are once a sealed journal is in place.
 func eachLiveValue(txn *badger.Txn, name string, visit func(key, value []byte) error) error {
-	journal, _, err := readJournal(txn, name)
+	journal, _, err := commit.ReadJournal(txn, name)
 	if err != nil {
 		return err
 	}
@@ -73,7 +77,7 @@ func eachLiveValue(txn *badger.Txn, name string, visit func(key, value []byte) e
 	keys := keyspaceOf(name)
 	live = slices.Sorted(slices.Values(append(live, 0)))
 	for _, space := range live {
-		err := eachItemOf(txn, keys.space(space), func(item *badger.Item) error {
+		err := commit.EachItem(txn, keys.space(space), func(item *badger.Item) error {
 			if _, changed := journal[string(item.Key())]; changed {
 				return nil
 			}

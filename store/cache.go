@@ -92,10 +92,7 @@ func (v *View) charge(bytes int) {
 	s.cached.readers.Store(0)
 	s.counters.resets.Add(1)
 	for _, g := range s.liveGraphs() {
-		g.mu.Lock()
-		current := g.cache
-		g.mu.Unlock()
-		current.clear()
+		g.snapshots.State().clear()
 	}
 	v.cache.clear()
 }
@@ -117,12 +114,11 @@ func (w *Writer) chargeCache() {
 	w.charged.Store(0)
 	left := int64(0)
 	for _, g := range s.liveGraphs() {
-		select {
-		case g.turn <- struct{}{}:
+		if g.group.WriteLock.TryLock() {
 			g.writer.forget()
 			g.writer.charged.Store(0)
-			<-g.turn
-		default:
+			g.group.WriteLock.Unlock()
+		} else {
 			left += g.writer.charged.Load()
 		}
 	}

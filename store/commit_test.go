@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/dgraph-io/badger/v4"
+
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
 // Each Badger commit of a transaction too large for one fails in turn, along with all after it, as in a crash.
@@ -20,7 +22,7 @@ func TestALargeTransactionIsAtomic(t *testing.T) {
 		must(t, g.Write(t.Context(), addStar(leaves)))
 		g.sweeper.running.Wait()
 		commits, crash := 0, errors.New("crash")
-		s.commit = func(txn *badger.Txn) error {
+		s.db.CommitTxn = func(txn *badger.Txn) error {
 			if edges := checkedEdges(t, g); edges != leaves {
 				t.Errorf("a reader sees %d edges during the commit", edges)
 			}
@@ -40,7 +42,7 @@ func TestALargeTransactionIsAtomic(t *testing.T) {
 		if outcomes[edges]++; edges != 0 && (finished || edges != leaves) {
 			t.Fatalf("after %d commits and error %v, %d edges are left", allowed, err, edges)
 		}
-		if keys := countKeys(t, s, []byte(journalPrefix)); keys > 0 {
+		if keys := countKeys(t, s, []byte(codec.JournalPrefix)); keys > 0 {
 			t.Errorf("%d journal keys are left", keys)
 		}
 	}
@@ -52,7 +54,7 @@ func TestALargeTransactionIsAtomic(t *testing.T) {
 func TestWaitingWritersShareACommit(t *testing.T) {
 	s, g := openTest(t, "", Options{InMemory: true})
 	var commits atomic.Int64
-	s.commit = func(txn *badger.Txn) error { commits.Add(1); return txn.Commit() }
+	s.db.CommitTxn = func(txn *badger.Txn) error { commits.Add(1); return txn.Commit() }
 	const writers, each = 16, 50
 	var group sync.WaitGroup
 	for writer := range writers {
@@ -94,20 +96,20 @@ func TestAFullDiskIsAnErrorAndWorkResumes(t *testing.T) {
 	s, g := openTest(t, t.TempDir(), Options{})
 	must(t, g.Write(t.Context(), addStar(1)))
 	g.sweeper.running.Wait()
-	s.disk.free = func(string) (int64, error) { return 1 << 20, nil }
+	freeBytes := s.db.Disk.Free
+	s.db.Disk.Free = func(string) (int64, error) { return 1 << 20, nil }
 	wantError(t, g.Write(t.Context(), addStar(9)), ErrDiskFull)
 	if edges := checkedEdges(t, g); edges != 1 {
 		t.Errorf("%d edges after a refused write, want 1", edges)
 	}
-	s.disk.free = func(string) (int64, error) { return 100 << 20, nil }
-	s.disk.size.Store(1 << 40) // as after long churn, most of it compacted away
+	s.db.Disk.Free = func(string) (int64, error) { return 100 << 20, nil }
 	must(t, g.Write(t.Context(), addStar(3)))
 	if edges := checkedEdges(t, g); edges != 3 {
 		t.Errorf("%d edges, want 3", edges)
 	}
-	s.disk.free = func(string) (int64, error) { return 0, nil }
+	s.db.Disk.Free = func(string) (int64, error) { return 0, nil }
 	wantError(t, s.Close(), ErrDiskFull)
-	s.disk.free = freeBytes
+	s.db.Disk.Free = freeBytes
 }
 
 func TestUnusedSpacesAreDeletedButStayInOpenViews(t *testing.T) {

@@ -13,20 +13,21 @@ package store
 import (
 	"errors"
 
-	"github.com/gelsumm/gelsumm/internal/spill"
+	"github.com/gelsumm/gelsumm/store/internal/commit"
+	"github.com/gelsumm/gelsumm/store/internal/folder"
 )
 
 // Each lock says what it guards where it is declared. Their order is in docs/architecture.md, under "Locks".
 
 // Errors that callers test with errors.Is.
 var (
-	ErrNoDatabase  = errors.New("no database")
-	ErrInUse       = errors.New("database is in use")
+	ErrNoDatabase  = folder.ErrNoDatabase
+	ErrInUse       = folder.ErrInUse
 	ErrReadOnly    = errors.New("database is open read-only")
-	ErrClosed      = errors.New("database is closed")
-	ErrNewerFormat = errors.New("database has a newer format")
-	ErrDamaged     = errors.New("database is damaged")
-	ErrDiskFull    = spill.ErrDiskFull
-	ErrTooLarge    = errors.New("too large")
-	ErrInDoubt     = errors.New("the write may or may not have been stored")
+	ErrClosed      = commit.ErrClosed
+	ErrNewerFormat = folder.ErrNewerFormat
+	ErrDamaged     = folder.ErrDamaged
+	ErrDiskFull    = folder.ErrDiskFull
+	ErrTooLarge    = folder.ErrTooLarge
+	ErrInDoubt     = commit.ErrInDoubt
 )

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/store/internal/codec"
+	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
 // A draft follows other commits by making each node and each pair that they touched as it is in the graph
@@ -23,7 +25,7 @@ type Overlap struct {
 const leastGap, gapFactor = 64, 4
 
 // follow carries over the commits between two views, which wrote these values and changed these pairs' edges.
-func (w *Writer) follow(before, now *View, values *valueSet, pairs [][2]uint32) (overlap Overlap, err error) {
+func (w *Writer) follow(before, now *View, values *commit.Values, pairs [][2]uint32) (overlap Overlap, err error) {
 	if !slices.Equal(before.Head().Spaces, now.Head().Spaces) || !slices.EqualFunc(before.Types().List, now.Types().List, sameDeclaration) {
 		return overlap, errOvertaken
 	}
@@ -42,8 +44,8 @@ func (w *Writer) follow(before, now *View, values *valueSet, pairs [][2]uint32) 
 	overlap.Removed = w.followNodes(renamed, idOf)
 	w.copyRemovals(now, renamed)
 	for _, e := range described {
-		if id := idOf(w.graph.keys.numberOf(e.key)); id != "" {
-			w.set(e.key, e.value)
+		if id := idOf(w.graph.keys.numberOf(e.Key)); id != "" {
+			w.set(e.Key, e.Value)
 			overlap.Described = append(overlap.Described, id)
 		}
 	}
@@ -72,19 +74,19 @@ func sameDeclaration(a, b EdgeType) bool {
 
 // sortOut copies the application's own values. It returns the numbers that may have passed to other
 // nodes, and the entries that describe nodes.
-func (w *Writer) sortOut(values *valueSet) (renamed []uint32, described []entry, err error) {
+func (w *Writer) sortOut(values *commit.Values) (renamed []uint32, described []codec.Entry, err error) {
 	keys, data := w.graph.keys, w.Head().Data
-	for _, e := range values.entries {
-		switch space, letter := keys.spaceOf(e.key), keys.letterOf(e.key); {
+	for _, e := range values.Entries {
+		switch space, letter := keys.spaceOf(e.Key), keys.letterOf(e.Key); {
 		case space == 0 && !slices.Contains([]Slot{headSlot, SummariesSlot, typesSlot}, Slot(letter)):
 			return nil, nil, errOvertaken
 		case space != data: // the draft keeps its own summaries and rows
 		case letter == nodesTable:
-			renamed, described = append(renamed, keys.numberOf(e.key)), append(described, e)
+			renamed, described = append(renamed, keys.numberOf(e.Key)), append(described, e)
 		case letter == featuresTable, letter == propertiesTable:
 			described = append(described, e)
 		case letter == valuesTable:
-			w.set(e.key, e.value)
+			w.set(e.Key, e.Value)
 		case !slices.Contains([]byte{numbersTable, edgesTable, vacantTable, removalsTable, typedTable, expiryTable}, letter): // these follow from the rest
 			return nil, nil, errOvertaken
 		}

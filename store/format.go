@@ -1,13 +1,9 @@
 package store
 
-import "encoding/binary"
+import (
+	"encoding/binary"
 
-// These keys may never change: every release must find the version of every other.
-// The empty graph name holds what belongs to the whole store.
-const (
-	reservedPrefix = "\xffgelsumm"
-	formatKey      = reservedPrefix + "\x00format"
-	journalPrefix  = reservedPrefix + "\x00journal"
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
 const (
@@ -38,8 +34,11 @@ type ref struct {
 type keyspace string
 
 func keyspaceOf(name string) keyspace {
-	return keyspace(reservedPrefix + string([]byte{byte(len(name))}) + name)
+	return keyspace(codec.Prefix + string([]byte{byte(len(name))}) + name)
 }
+
+// end returns a key that sorts after all of the graph's.
+func (k keyspace) end() []byte { return []byte(k + "\xff\xff\xff\xff\xff") }
 
 func (k keyspace) space(s Space) []byte {
 	const roomForTheRest = 13

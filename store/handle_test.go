@@ -39,7 +39,7 @@ func TestAnApplicationsDropPrefixOnlyDelaysWrites(t *testing.T) {
 	s, g := openTest(t, "", Options{Badger: db})
 	s.leftovers.stop()
 	refusals, again := 0, false
-	s.commit = func(txn *badger.Txn) (err error) {
+	s.db.CommitTxn = func(txn *badger.Txn) (err error) {
 		if again = !again; !again {
 			return txn.Commit()
 		}

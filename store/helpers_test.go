@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"testing"
 
 	"github.com/dgraph-io/badger/v4"
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
 func must(t testing.TB, err error) {
@@ -66,26 +70,46 @@ func checkedEdges(t testing.TB, g *Graph) int {
 
 func countKeys(t testing.TB, s *Store, prefix []byte) (keys int) {
 	t.Helper()
-	must(t, s.eachItem(prefix, func(*badger.Item) error { keys++; return nil }))
+	must(t, s.db.EachItem(prefix, func(*badger.Item) error { keys++; return nil }))
 	return keys
 }
 
 // commitValues writes keys as they are, past every check.
 func (s *Store) commitValues(values map[string][]byte) error {
-	out := stream{store: s, ctx: context.Background()}
-	out.putSorted(values)
-	return out.flush()
+	out := s.db.Stream(context.Background(), nil)
+	for key, value := range values {
+		out.Put([]byte(key), value)
+	}
+	return out.Flush()
 }
 
-// writeJournal writes the parts of a journal, and no seal.
+// writeJournal writes a part of a journal, and no seal.
 func (s *Store) writeJournal(graph string, values map[string][]byte) error {
-	var entries []entry
-	for key, value := range values {
-		entries = append(entries, entry{[]byte(key), value})
+	part, err := msgpack.Marshal(values)
+	return errors.Join(err, s.commitValues(map[string][]byte{string(commit.JournalKey(graph)) + "\x00\x00\x00\x07": part}))
+}
+
+func starFolder(t *testing.T, leaves int) string {
+	dir := t.TempDir()
+	s, g := openTest(t, dir, Options{})
+	must(t, errors.Join(g.Write(t.Context(), addStar(leaves)), s.Close()))
+	return dir
+}
+
+func copyFolder(t *testing.T, dir string) string {
+	copied := t.TempDir()
+	must(t, os.CopyFS(copied, os.DirFS(dir)))
+	return copied
+}
+
+// fingerprint changes if a file in dir is made, deleted or written.
+func fingerprint(t *testing.T, dir string) (text string) {
+	entries, err := os.ReadDir(dir)
+	must(t, err)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		must(t, err)
+		text += fmt.Sprintln(entry.Name(), info.Size(), info.ModTime())
 	}
-	parts := map[string][]byte{}
-	for i, part := range encodeParts(entries) {
-		parts[string(journalPartKey(graph, uint32(i)))] = part
-	}
-	return s.commitValues(parts)
+	return text
 }

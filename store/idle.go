@@ -20,12 +20,12 @@ const idleCheck = 50 * time.Millisecond
 // awaitClient runs wait, which talks to a client that holds a snapshot. If that takes too long it calls
 // release once, on another goroutine, and goes on waiting so that the client can be told the reason.
 func (s *Store) awaitClient(wait func() error, release func(reason error)) error {
-	since, committed := time.Now(), s.committed.Load()
+	since, committed := time.Now(), s.db.Written()
 	done, watched := make(chan struct{}), make(chan struct{})
 	watch := time.AfterFunc(idleCheck, func() {
 		defer close(watched)
 		for {
-			if reason := idleTooLong(time.Since(since), s.committed.Load()-committed); reason != nil {
+			if reason := idleTooLong(time.Since(since), s.db.Written()-committed); reason != nil {
 				release(reason)
 				return
 			}

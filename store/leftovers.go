@@ -10,6 +10,9 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/gelsumm/gelsumm/store/internal/codec"
+	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
 // A crash, or a Close in the middle of a sweep, leaves garbage under names that nobody may write
@@ -25,17 +28,17 @@ const leftoverKeys = 4096
 
 // storedNames returns every graph name that has keys.
 func storedNames(txn *badger.Txn) (names []string) {
-	keys := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(reservedPrefix)})
+	keys := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(codec.Prefix)})
 	defer keys.Close()
-	for keys.Seek([]byte(reservedPrefix + "\x01")); keys.Valid(); {
-		rest := keys.Item().Key()[len(reservedPrefix):]
+	for keys.Seek([]byte(codec.Prefix + "\x01")); keys.Valid(); {
+		rest := keys.Item().Key()[len(codec.Prefix):]
 		name := string(rest[1:min(len(rest), 1+int(rest[0]))])
 		if len(name) < int(rest[0]) { // no key of ours
 			keys.Next()
 			continue
 		}
 		names = append(names, name)
-		keys.Seek([]byte(keyspaceOf(name) + "\xff\xff\xff\xff\xff"))
+		keys.Seek(keyspaceOf(name).end())
 	}
 	return names
 }
@@ -63,7 +66,7 @@ func liveSpaces(txn *badger.Txn, name string, journal map[string][]byte) ([]Spac
 // unlistedSpaces returns the spaces of a graph that have keys and are not live. It returns none
 // while a journal is sealed, since the head is not final then.
 func unlistedSpaces(txn *badger.Txn, name string) ([]Space, error) {
-	if _, err := txn.Get(journalKey(name)); !errors.Is(err, badger.ErrKeyNotFound) {
+	if _, err := txn.Get(commit.JournalKey(name)); !errors.Is(err, badger.ErrKeyNotFound) {
 		return nil, err
 	}
 	live, err := liveSpaces(txn, name, nil)
@@ -76,7 +79,7 @@ func unlistedSpaces(txn *badger.Txn, name string) ([]Space, error) {
 
 func (s *Store) sweepLeftovers(ctx context.Context) error {
 	var names []string
-	err := s.db.View(func(txn *badger.Txn) error {
+	err := s.db.Badger.View(func(txn *badger.Txn) error {
 		names = slices.DeleteFunc(storedNames(txn), func(name string) bool {
 			if ctx.Err() != nil {
 				return true
@@ -90,7 +93,7 @@ func (s *Store) sweepLeftovers(ctx context.Context) error {
 		return err
 	}
 	// Badger takes a damaged block for absent keys, and a graph whose head is absent is all garbage.
-	if err := asDamage("a table file", s.db.VerifyChecksum); err != nil {
+	if err := s.db.Verify(); err != nil {
 		return err
 	}
 	for _, name := range names {
@@ -108,7 +111,8 @@ func (s *Store) sweepBorrowed(ctx context.Context, name string) error {
 	var last []byte
 	for {
 		var err error
-		if last, err = s.deleteSomeUnopened(ctx, name, last); err != nil {
+		last, err = s.deleteSomeUnopened(ctx, name, last)
+		if err != nil {
 			return err
 		}
 		if last == nil {
@@ -129,13 +133,13 @@ func (s *Store) sweepBorrowed(ctx context.Context, name string) error {
 func (s *Store) deleteSomeUnopened(ctx context.Context, name string, from []byte) (next []byte, err error) {
 	borrowing.Lock()
 	defer borrowing.Unlock()
-	if _, open := lent.Load(loan{s.db, name}); open {
+	if _, open := lent.Load(loan{s.db.Badger, name}); open {
 		return nil, nil
 	}
-	out, keyspace := stream{store: s, ctx: ctx, room: s.disk.roomFor}, keyspaceOf(name)
-	out.err = s.db.View(func(txn *badger.Txn) error {
+	out, keyspace := s.db.Stream(ctx, s.db.Disk.RoomFor), keyspaceOf(name)
+	err = s.db.Badger.View(func(txn *badger.Txn) error {
 		live, err := liveSpaces(txn, name, nil)
-		if _, sealErr := txn.Get(journalKey(name)); err != nil || !errors.Is(sealErr, badger.ErrKeyNotFound) {
+		if _, sealErr := txn.Get(commit.JournalKey(name)); err != nil || !errors.Is(sealErr, badger.ErrKeyNotFound) {
 			return err
 		}
 		keys := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(keyspace)})
@@ -148,12 +152,13 @@ func (s *Store) deleteSomeUnopened(ctx context.Context, name string, from []byte
 			case deleted == leftoverKeys:
 				next = key
 			default:
-				out.put(key, nil)
+				out.Put(key, nil)
 				deleted++
 				keys.Next()
 			}
 		}
-		return cmp.Or(out.err, ctx.Err())
+		return cmp.Or(out.Err(), ctx.Err())
 	})
-	return next, out.flush()
+	out.Fail(err)
+	return next, out.Flush()
 }

@@ -38,8 +38,8 @@ func (c *cache) staleMemos(changes *overlay, keys keyspace) map[ref]*Memo {
 	}
 	const letterAt, numberAt, numberEnd = 4, 5, 9 // in a key, after the graph's prefix
 	stale := map[ref]*Memo{}
-	for _, e := range changes.values.entries {
-		key := e.key[len(keys):]
+	for _, e := range changes.values.Entries {
+		key := e.Key[len(keys):]
 		if len(key) < numberEnd {
 			continue
 		}

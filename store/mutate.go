@@ -39,7 +39,7 @@ func (w *Writer) Destroy() {
 
 func (w *Writer) set(key, value []byte) {
 	w.fail(checkSize(value))
-	w.current.values.put(key, value)
+	w.current.values.Put(key, value)
 }
 
 func checkSize(value []byte) error {

@@ -93,7 +93,7 @@ func forgetCollected(c collected) {
 func (s *Store) forgetGraph(name string) {
 	if _, ours := s.graphs.byName[name]; ours {
 		delete(s.graphs.byName, name)
-		lent.Delete(loan{s.db, name})
+		lent.Delete(loan{s.db.Badger, name})
 	}
 }
 

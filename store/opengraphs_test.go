@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/dgraph-io/badger/v4"
+
+	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
 // askAndCollect asks for many names, and waits until the store keeps only the recent ones and a few more.
@@ -62,10 +64,10 @@ func TestALentHandleKeepsFailedGraphsAndReturnsUnusedOnes(t *testing.T) {
 	s, held := openTest(t, "", Options{Badger: db})
 	s.leftovers.running.Wait()
 	crash := errors.New("crash")
-	s.commit = func(*badger.Txn) error { return crash }
+	s.db.CommitTxn = func(*badger.Txn) error { return crash }
 	wantError(t, graphOf(t, s, "failed").Write(t.Context(), addStar(1)), ErrInDoubt)
-	s.commit = (*badger.Txn).Commit
-	time.Sleep(leaseTime) // till then its timer holds the graph
+	s.db.CommitTxn = (*badger.Txn).Commit
+	time.Sleep(commit.SnapshotTime) // till then its timer holds the graph
 	askAndCollect(t, s, 3*recentGraphs, 2)
 	wantError(t, graphOf(t, s, "failed").Write(t.Context(), addStar(1)), crash)
 
@@ -111,7 +113,7 @@ func TestGraphsShareOneCacheBudget(t *testing.T) {
 			g := graphOf(t, s, fmt.Sprint(j))
 			g.Between(func() { written += g.writer.cached })
 			for row := range uint32(rows) {
-				if treeOf(g.cache, &g.cache.rows, tables[j]).Get(row) != nil {
+				if c := g.snapshots.State(); treeOf(c, &c.rows, tables[j]).Get(row) != nil {
 					read += 4 * width
 				}
 			}

@@ -3,6 +3,8 @@ package store
 import (
 	"math"
 	"slices"
+
+	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
 // An OpenList is a list as a transaction reads and changes it. It loads chunks as they are needed,
@@ -260,13 +262,13 @@ func (l *OpenList) Delete() {
 }
 
 // flush encodes the list's changes into memory, and puts them in values.
-func (l *OpenList) flush(values *valueSet, memory *slab) {
+func (l *OpenList) flush(values *commit.Values, memory *slab) {
 	if !l.exists && !l.stored { // as the supernode of a new node, which joins another at once
 		l.dirty, l.retired = false, nil
 		return
 	}
 	keys := l.writer.graph.keys
-	put := func(floor uint32, value []byte) { values.put(keys.part(l.at.table, l.at.id, floor), value) }
+	put := func(floor uint32, value []byte) { values.Put(keys.part(l.at.table, l.at.id, floor), value) }
 	encode := func(c *chunk) []byte { return memory.keep(c.appendTo(memory.room(c.mostBytes()))) }
 	if l.retired != nil {
 		for _, floor := range *l.retired {
@@ -289,6 +291,6 @@ func (l *OpenList) flush(values *valueSet, memory *slab) {
 	if l.chunked && len(l.chunks) == 1 {
 		put(0, nil)
 	}
-	values.put(memory.keep(keys.appendNumbered(memory.room(len(keys)+numberedBytes), l.at)), head)
+	values.Put(memory.keep(keys.appendNumbered(memory.room(len(keys)+numberedBytes), l.at)), head)
 	l.dirty, l.stored, l.chunked, l.retired = false, l.exists, len(l.chunks) > 1, nil
 }

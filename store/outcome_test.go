@@ -35,7 +35,7 @@ func overtake(t *testing.T, g *Graph, lastly error) (first, second error) {
 		first = g.Write(t.Context(), func(w *Writer) error {
 			go func() {
 				secondReturned <- g.Write(t.Context(), func(w *Writer) error {
-					if overtook = len(w.batch.values.entries) > 0; !overtook {
+					if overtook = len(w.batch.values.Entries) > 0; !overtook {
 						return nil
 					}
 					_ = addStar(4)(w)
@@ -78,9 +78,10 @@ func TestAWriteFailsWithTheCommitWhoseChangesItRead(t *testing.T) {
 	for _, lastly := range []error{nil, ErrDiskFull} {
 		s, g := openTest(t, t.TempDir(), Options{})
 		s.leftovers.running.Wait()
-		s.disk.free = func(string) (int64, error) { return 1 << 20, nil }
+		freeBytes := s.db.Disk.Free
+		s.db.Disk.Free = func(string) (int64, error) { return 1 << 20, nil }
 		first, second := overtake(t, g, lastly)
-		s.disk.free = freeBytes
+		s.db.Disk.Free = freeBytes
 		wantError(t, first, ErrDiskFull)
 		wantError(t, second, ErrDiskFull)
 		must(t, g.Write(t.Context(), addStar(1)))
@@ -93,7 +94,7 @@ func TestAWriteFailsWithTheCommitWhoseChangesItRead(t *testing.T) {
 func TestOnlyTheWritesOfABrokenCommitAreInDoubt(t *testing.T) {
 	s, g := openTest(t, "", Options{InMemory: true})
 	crash := errors.New("crash")
-	s.commit = func(*badger.Txn) error { return crash }
+	s.db.CommitTxn = func(*badger.Txn) error { return crash }
 	first, second := overtake(t, g, nil)
 	wantError(t, first, ErrInDoubt)
 	for _, err := range []error{second, g.Write(t.Context(), addStar(1))} {

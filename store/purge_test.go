@@ -3,199 +3,183 @@ package store
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/dgraph-io/badger/v4"
+
+	"github.com/gelsumm/gelsumm/internal/limits"
 )
 
-func destroy(w *Writer) error { w.Destroy(); return nil }
-
-func graphOf(t testing.TB, s *Store, name string) *Graph {
-	t.Helper()
-	g, err := s.Graph(name)
-	must(t, err)
-	return g
+// text returns a word with a tag at its end. Badger leaves out only the start that a key shares with another.
+func text(tag string, i int) string {
+	return fmt.Sprintf("%x%s", sha256.Sum256(fmt.Append(nil, tag, i)), tag)
 }
 
-// stageRows flushes a stage of 1 KiB rows, which the caller closes.
-func stageRows(t testing.TB, g *Graph, rows uint32) *Stage {
+// filesWith returns the files of a folder that hold a tag. Our tables are not compressed.
+func filesWith(t *testing.T, dir, tag string) (names []string) {
 	t.Helper()
-	stage, err := g.Stage(t.Context())
+	entries, err := os.ReadDir(dir)
 	must(t, err)
-	for id := range rows {
-		stage.PutRow('r', id, make([]float32, 256))
+	for _, entry := range entries {
+		content, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+		if !errors.Is(err, os.ErrNotExist) {
+			must(t, err)
+		}
+		if bytes.Contains(content, []byte(tag)) {
+			names = append(names, entry.Name())
+		}
 	}
-	must(t, stage.Flush())
-	return stage
+	return names
 }
 
-func addRows(t testing.TB, g *Graph, rows uint32) Space {
-	t.Helper()
-	stage := stageRows(t, g, rows)
-	defer stage.Close()
-	must(t, g.WriteAlone(t.Context(), func(w *Writer) error { w.Create(); w.Adopt(stage); return nil }))
-	return stage.Space
+// addUsers adds nodes of about 10 KB, whose texts all end in the tag that tagOf gives. Its commits go through the journal.
+func addUsers(t *testing.T, g *Graph, users int, tagOf func(int) string) {
+	const batch = 250
+	long := strings.Repeat("x", 3300)
+	for first := 0; first < users; first += batch {
+		must(t, g.Write(t.Context(), func(w *Writer) (err error) {
+			for i := first; i < first+batch; i++ {
+				word := text(tagOf(i), i)
+				number := w.AddNode(word)
+				w.SetNode(number, Node{ID: word, Labels: []string{word}})
+				w.SetEdge(number, w.AddNode("hub"), 1)
+				err = errors.Join(err, w.SetProperties(number, map[string]any{"mail": word, "a": long, "b": long, "c": long}))
+			}
+			return err
+		}))
+	}
 }
 
-func tableBytes(s *Store) int64 { return s.disk.filesBytes(".sst", 1<<40) }
-
-// restored returns a store, not yet swept, made from a backup of s.
-func restored(t testing.TB, s *Store) *Store {
-	t.Helper()
-	var backup bytes.Buffer
-	must(t, s.Backup(t.Context(), &backup))
-	dir := filepath.Join(t.TempDir(), "copy")
-	must(t, Restore(t.Context(), dir, &backup))
-	copied, err := openUnswept(dir, Options{ReadOnly: true})
-	must(t, err)
-	t.Cleanup(func() { must(t, copied.Close()) })
-	return copied
-}
-
-func TestADropFreesADiskTooFullForWrites(t *testing.T) {
-	for _, whole := range []bool{true, false} {
+func TestADroppedGraphLeavesNoBytes(t *testing.T) {
+	t.Parallel()
+	for _, madeAgain := range []bool{false, true} {
 		dir := t.TempDir()
 		s, g := openTest(t, dir, Options{})
-		must(t, graphOf(t, s, "kept").Write(t.Context(), addStar(100)))
-		space := addRows(t, g, 8<<10)
-		must(t, s.Close())
-
-		full := watchDisk(dir)
-		full.free = func(string) (int64, error) { return 6 << 20, nil }
-		must(t, full.roomFor(0))
-		s, g = openTest(t, dir, Options{})
-		s.disk.free = full.free
-		before := tableBytes(s)
-		wantError(t, g.Write(t.Context(), addStar(1)), ErrDiskFull)
-		must(t, g.WriteAndFree(t.Context(), func(w *Writer) error {
-			if w.Drop(space); whole {
-				w.Destroy()
-			}
-			return nil
-		}))
-		if after := tableBytes(s); after > before/10 {
-			t.Errorf("%d of %d bytes are left", after, before)
+		must(t, graphOf(t, s, "kept").Write(t.Context(), addStar(300)))
+		// A compaction while a snapshot is open takes the journal's old parts to the last level, as long use does.
+		early := s.db.Badger.NewTransaction(false)
+		addUsers(t, g, 500, func(int) string { return "SECRET" })
+		must(t, errors.Join(g.journal.AwaitApplied(t.Context()), s.commitValues(map[string][]byte{"flush": {}}), s.db.Badger.DropPrefix([]byte("flush"))))
+		early.Discard()
+		if len(filesWith(t, dir, "SECRET")) == 0 {
+			t.Fatal("the scan finds nothing")
 		}
-		if edges := checkedEdges(t, graphOf(t, s, "kept")); edges != 100 {
-			t.Errorf("the other graph has %d edges", edges)
-		}
-		must(t, s.Close())
-	}
-}
-
-func TestADropWithNoRoomToFinishChangesNothing(t *testing.T) {
-	dir := t.TempDir()
-	s, g := openTest(t, dir, Options{})
-	must(t, graphOf(t, s, "kept").Write(t.Context(), addStar(100)))
-	addRows(t, g, 8<<10)
-	must(t, s.Close())
-
-	s, g = openTest(t, dir, Options{})
-	s.disk.free = func(string) (int64, error) { return slack + 64<<10, nil }
-	wantError(t, g.WriteAndFree(t.Context(), func(w *Writer) error { w.Destroy(); return nil }), ErrDiskFull)
-	if graphs, err := s.Graphs(); err != nil || len(graphs) != 2 {
-		t.Errorf("graphs %v, %v", graphs, err)
-	}
-	must(t, s.Close())
-}
-
-func TestADropWaitsForSnapshotsAndSparesOtherWrites(t *testing.T) {
-	for _, options := range []Options{{InMemory: true}, {Badger: tinyBadger(t)}} {
-		s, g := openTest(t, "", options)
-		must(t, g.Write(t.Context(), addStar(2000)))
 		v, err := g.View()
 		must(t, err)
-		ctx, stop := context.WithCancel(t.Context())
-		other, written := graphOf(t, s, "other"), 0
-		var writing sync.WaitGroup
-		writing.Go(func() {
-			for ; ctx.Err() == nil; written++ {
-				err := other.Write(t.Context(), func(w *Writer) error {
-					w.SetEdge(w.AddNode("hub"), w.AddNode(fmt.Sprint(written)), 1)
-					return nil
-				})
-				if options.Badger != nil { // the application's own write
-					err = errors.Join(err, options.Badger.Update(func(txn *badger.Txn) error { return txn.Set([]byte("own"), nil) }))
-				}
-				if err != nil {
-					t.Error(err)
-				}
-			}
-		})
+		if !madeAgain {
+			v.Close()
+		}
 		must(t, g.WriteAndFree(t.Context(), destroy))
-		if edges := len(v.CheckGraph(t.Context()).Targets) / 2; edges != 2000 || v.Err() != nil {
-			t.Errorf("an older view reads %d edges, with error %v", edges, v.Err())
+		if madeAgain {
+			must(t, g.Write(t.Context(), addStar(3)))
+			v.Close()
+			g.sweeper.running.Wait()
 		}
-		must(t, g.Write(t.Context(), addStar(3)))
-		v.Close()
-		g.sweeper.running.Wait()
-		stop()
-		writing.Wait()
-		if left, anew := countKeys(t, s, g.keys.space(1)), checkedEdges(t, g); left != 0 || anew != 3 || checkedEdges(t, other) != written {
-			t.Errorf("%d dropped keys are left, the new graph has %d edges, and the other %d of %d", left, anew, checkedEdges(t, other), written)
-		}
-	}
-}
-
-func TestLeftoversAreInNoBackupAndGoAfterOpening(t *testing.T) {
-	for dir, options := range map[string]Options{t.TempDir(): {}, "": {Badger: tinyBadger(t)}} {
-		s, g := openTest(t, dir, options)
-		s.leftovers.stop()
-		gone := graphOf(t, s, "gone")
-		g.sweeper.stop()
-		gone.sweeper.stop()
-		must(t, errors.Join(g.Write(t.Context(), addStar(5)), gone.Write(t.Context(), addStar(2000)), gone.Write(t.Context(), destroy)))
-		live := countKeys(t, s, []byte(g.keys)) + 1 // and the version
-		stageRows(t, g, 10).Close()
-		staged := stageRows(t, g, 10)
-		if keys := countKeys(t, restored(t, s), []byte(reservedPrefix)); keys != live {
-			t.Errorf("the backup has %d keys, want %d", keys, live)
-		}
-		staged.Close()
-		must(t, s.Close())
-
-		s, _ = openTest(t, dir, options)
-		must(t, s.Close())
-		s, err := openUnswept(dir, options)
-		must(t, err)
-		if keys := countKeys(t, s, []byte(reservedPrefix)); keys != live || checkedEdges(t, graphOf(t, s, "g")) != 5 {
-			t.Errorf("%d keys are left, want %d", keys, live)
+		if files := filesWith(t, dir, "SECRET"); len(files) > 0 || checkedEdges(t, graphOf(t, s, "kept")) != 300 {
+			t.Errorf("made again %v: the graph is still in %v, or the other has changed", madeAgain, files)
 		}
 		must(t, s.Close())
 	}
 }
 
-func TestOpeningSparesAnotherStoresStage(t *testing.T) {
-	db := tinyBadger(t)
-	first, g := openTest(t, "", Options{Badger: db})
-	stage := stageRows(t, g, 10)
-	defer stage.Close()
-	second, err := Open("", Options{Badger: db})
+func TestPurgeErasesAllThatWasRemoved(t *testing.T) {
+	t.Parallel()
+	const users, every = 2000, 100
+	dir := t.TempDir()
+	s, g := openTest(t, dir, Options{})
+	addUsers(t, g, users, func(i int) string { return map[bool]string{true: "SECRET", false: "KEPT"}[i%every == 0] })
+	gone := graphOf(t, s, "SECRET graph")
+	must(t, errors.Join(gone.Write(t.Context(), addStar(5)), g.Write(t.Context(), func(w *Writer) error {
+		w.SetValue("token", "SECRET")
+		w.SetValue(text("SECRET", 0), "value")
+		return w.SetProperties(w.Number("hub"), map[string]any{"mail": "SECRET"})
+	}), s.Close()))
+
+	s, g = openTest(t, dir, Options{})
+	old, err := g.View()
 	must(t, err)
-	must(t, second.Close())
-	if keys := countKeys(t, first, g.keys.space(stage.Space)); keys != 10 {
-		t.Errorf("%d staged keys are left, want 10", keys)
+	defer old.Close()
+	abandoned, err := g.Stage(t.Context())
+	must(t, err)
+	abandoned.PutBlob('b', "SECRET")
+	must(t, abandoned.Flush())
+	abandoned.Close()
+	must(t, errors.Join(graphOf(t, s, "SECRET graph").Write(t.Context(), destroy), g.Write(t.Context(), func(w *Writer) error {
+		for i := 0; i < users; i += every {
+			w.RemoveNode(w.Number(text("SECRET", i)))
+		}
+		w.SetValue("token", "new")
+		w.SetValue(text("SECRET", 0), "")
+		return w.SetProperties(w.Number("hub"), map[string]any{"mail": "new"})
+	})))
+
+	short, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	wantError(t, s.Purge(short), context.DeadlineExceeded)
+	if mail := old.Properties(old.Number(text("SECRET", every)))["mail"]; mail != text("SECRET", every) || len(filesWith(t, dir, "SECRET")) < 2 {
+		t.Fatalf("an older view reads %v, or the scan finds too little", mail)
+	}
+	time.AfterFunc(50*time.Millisecond, old.Fork().Close)
+	old.Close()
+
+	busy, stop := context.WithCancel(t.Context())
+	var working sync.WaitGroup
+	written := 0
+	working.Go(func() {
+		for ; busy.Err() == nil; written++ {
+			err := g.Write(t.Context(), addPath(fmt.Sprint(written, "-"), 100))
+			v, viewErr := g.View()
+			if err = errors.Join(err, viewErr); err != nil {
+				t.Error(err)
+				return
+			}
+			if mail := v.Properties(v.Number(text("KEPT", 1)))["mail"]; mail != text("KEPT", 1) {
+				t.Errorf("a reader finds %v, with error %v", mail, v.Err())
+			}
+			v.Close()
+			time.Sleep(time.Millisecond)
+		}
+	})
+	err = s.Purge(t.Context())
+	files := filesWith(t, dir, "SECRET")
+	stop()
+	working.Wait()
+	if err != nil || len(files) > 0 {
+		t.Errorf("after a purge with error %v, removed data is in %v", err, files)
+	}
+	must(t, s.Close())
+	_, g = openTest(t, dir, Options{ReadOnly: true})
+	if got, want := checkedEdges(t, g), users-users/every+100*written; got != want {
+		t.Errorf("%d edges, want %d", got, want)
 	}
 }
 
-func TestABackupDuringAJournalIsWhole(t *testing.T) {
-	s, g := openTest(t, "", Options{Badger: tinyBadger(t)})
-	var seen [2]atomic.Int64
-	s.commit = func(txn *badger.Txn) error {
-		copied := restored(t, s)
-		edges := checkedEdges(t, graphOf(t, copied, "g"))
-		if seen[edges/700].Add(1); edges%700 != 0 || countKeys(t, copied, []byte(journalPrefix)) > 0 {
-			t.Errorf("a backup has %d edges, or a journal", edges)
-		}
-		return txn.Commit()
+func TestPurgeRefusesWhatItCannotDo(t *testing.T) {
+	t.Parallel()
+	db, err := badger.Open(smallOptions(t.TempDir()))
+	must(t, err)
+	t.Cleanup(func() { must(t, db.Close()) })
+	dir := starFolder(t, 5)
+	for _, c := range []struct {
+		dir     string
+		options Options
+		want    error
+	}{{"", Options{Badger: db}, limits.ErrInvalid}, {dir, Options{ReadOnly: true}, ErrReadOnly}, {"", Options{InMemory: true}, nil}} {
+		s, _ := openTest(t, c.dir, c.options)
+		wantError(t, s.Purge(t.Context()), c.want)
+		must(t, s.Close())
 	}
-	must(t, g.Write(t.Context(), addStar(700)))
-	if seen[0].Load() == 0 || seen[1].Load() < 2 {
-		t.Error("the backups were not on both sides of the seal")
-	}
+	s, g := openTest(t, dir, Options{})
+	must(t, g.Write(t.Context(), func(w *Writer) error { w.RemoveNode(w.Number("0")); return nil }))
+	s.leftovers.running.Wait()
+	s.db.Disk.Free = func(string) (int64, error) { return 2 << 20, nil }
+	wantError(t, s.Purge(t.Context()), ErrDiskFull)
 }

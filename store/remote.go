@@ -10,10 +10,10 @@ import (
 	"io"
 	"strings"
 	"sync"
-
-	"github.com/dgraph-io/badger/v4"
+	"sync/atomic"
 
 	"github.com/gelsumm/gelsumm/internal/wire"
+	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
 // A connected store reads the keys of another program's store, so every read runs unchanged in the
@@ -63,14 +63,14 @@ func (s *Store) Serve(ctx context.Context, c *wire.Conn) error {
 
 // readableBy returns an error if the database is past a connected program's newest format.
 func (s *Store) readableBy(format uint32) error {
-	if format >= formatVersion {
+	if format >= commit.NewestFormat {
 		return nil
 	}
 	if err := s.enter(); err != nil {
 		return err
 	}
 	defer s.busy.Done()
-	version, err := checkFormat(s.db)
+	version, err := s.db.Version()
 	if version > format {
 		return fmt.Errorf("%w: version %d, and the connected program reads up to version %d; upgrade gelsumm", ErrNewerFormat, version, format)
 	}
@@ -150,11 +150,11 @@ func (v *View) answer(request lookup) (found [][]byte, err error) {
 		return nil
 	}
 	if request.Scan {
-		err = v.lease.scan(append([]byte(keys), request.Prefix...), key, collect)
+		err = v.snapshot.Scan(append([]byte(keys), request.Prefix...), key, collect)
 	} else {
-		err = v.lease.get(key, func(value []byte) error { return collect(key, value) })
+		_, err = v.snapshot.Get(key, func(value []byte) error { return collect(key, value) })
 	}
-	if errors.Is(err, errStopScan) || errors.Is(err, badger.ErrKeyNotFound) {
+	if errors.Is(err, errStopScan) {
 		err = nil
 	}
 	return found, err
@@ -162,9 +162,9 @@ func (v *View) answer(request lookup) (found [][]byte, err error) {
 
 // ask opens a conversation that ends with ctx, and reads the first reply into result. The caller closes it.
 func (s *Store) ask(ctx context.Context, verb, graph string, result any) (*conversation, error) {
-	c, err := s.askAs(ctx, call{formatVersion, verb, graph}, result)
+	c, err := s.askAs(ctx, call{commit.NewestFormat, verb, graph}, result)
 	if err != nil && strings.Contains(err.Error(), firstReleaseRefusal) {
-		return s.askAs(ctx, call{formatFirst, verb, graph}, result)
+		return s.askAs(ctx, call{commit.FirstFormat, verb, graph}, result)
 	}
 	return c, err
 }
@@ -244,16 +244,17 @@ func (g *Graph) attachRemotely(ctx context.Context, v *View) error {
 		g.store.busy.Done()
 		return err
 	}
-	v.lease, v.cache = &lease{store: g.store, remote: &remoteSnapshot{conn: c, keys: g.keys}}, &cache{}
-	v.lease.users.Store(1)
+	v.remote, v.cache = &remoteSnapshot{conn: c, keys: g.keys}, &cache{}
+	v.remote.users.Store(1)
 	return nil
 }
 
 type remoteSnapshot struct {
-	keys keyspace
-	mu   sync.Mutex // guards the rest
-	conn *conversation
-	err  error // the first, since the other program hangs up once it has given its reason
+	keys  keyspace
+	users atomic.Int64
+	mu    sync.Mutex // guards the rest
+	conn  *conversation
+	err   error // the first, since the other program hangs up once it has given its reason
 }
 
 func (r *remoteSnapshot) look(request lookup) (found [][]byte, err error) {
@@ -268,15 +269,19 @@ func (r *remoteSnapshot) look(request lookup) (found [][]byte, err error) {
 	return found, r.err
 }
 
-func (r *remoteSnapshot) get(key []byte, use func(value []byte) error) error {
+func (r *remoteSnapshot) release(s *Store) {
+	if r.users.Add(-1) == 0 {
+		_ = r.conn.Close() // nothing was written through it
+		s.busy.Done()
+	}
+}
+
+func (r *remoteSnapshot) get(key []byte, use func(value []byte) error) (bool, error) {
 	found, err := r.look(lookup{Key: key[len(r.keys):]})
-	if err != nil {
-		return err
+	if err != nil || len(found) == 0 {
+		return false, err
 	}
-	if len(found) == 0 {
-		return badger.ErrKeyNotFound
-	}
-	return use(found[1])
+	return true, use(found[1])
 }
 
 func (r *remoteSnapshot) scan(prefix, from []byte, visit func(key, value []byte) error) error {

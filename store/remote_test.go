@@ -75,11 +75,12 @@ func TestAnIdleClientLosesItsSnapshotAndIsToldWhy(t *testing.T) {
 				must(t, g.Write(t.Context(), addNoise(0, 1500))) // more than a socket buffers
 				connected, graph := connectTo(t, s)
 				err := client(connected, graph, func() {
+					epoch := s.db.NextEpoch()
 					must(t, g.Write(t.Context(), addStar(1)))
-					if limit.time == time.Hour && !s.hasOlderSnapshots() {
+					if limit.time == time.Hour && !s.db.PinnedBefore(epoch, "g") {
 						t.Error("one small write ended the snapshot")
 					}
-					for round := byte(1); round == 1 || s.hasOlderSnapshots(); round++ {
+					for round := byte(1); round == 1 || s.db.PinnedBefore(epoch, "g"); round++ {
 						if round == 100 {
 							t.Fatal("the snapshot is still held")
 						}
@@ -111,8 +112,8 @@ func TestAClientThatKeepsReadingKeepsItsSnapshot(t *testing.T) {
 		v.Number(fmt.Sprint(round))
 	}
 	must(t, v.Err())
-	if s.committed.Load() < idleBytes {
-		t.Errorf("only %d bytes were committed", s.committed.Load())
+	if s.db.Written() < idleBytes {
+		t.Errorf("only %d bytes were committed", s.db.Written())
 	}
 	must(t, connected.Backup(t.Context(), io.Discard))
 }

@@ -13,9 +13,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/gelsumm/gelsumm/store/internal/codec"
+	"github.com/gelsumm/gelsumm/store/internal/commit"
+	"github.com/gelsumm/gelsumm/store/internal/folder"
 )
 
 // Restore loads a backup into dir, which must be absent or empty. If it fails, dir is left so.
@@ -27,7 +32,8 @@ func Restore(ctx context.Context, dir string, r io.Reader) error {
 	}
 	foreign := map[string]bool{}
 	for _, entry := range entries {
-		if foreign[entry.Name()] = true; !ignorable(entry.Name()) {
+		foreign[entry.Name()] = true
+		if !folder.Ignorable(entry.Name()) {
 			return fmt.Errorf("%s is not empty; restore into a new folder", dir)
 		}
 	}
@@ -35,7 +41,8 @@ func Restore(ctx context.Context, dir string, r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	s, err := openUnswept(dir, Options{}) // a space may arrive before the head that lists it
+	// A space may arrive before the head that lists it, so nothing may be swept. On Windows closing does the syncing.
+	s, err := openUnswept(dir, Options{NoSync: runtime.GOOS == "windows"})
 	if errors.Is(err, ErrInUse) {
 		return err
 	}
@@ -56,9 +63,6 @@ func Restore(ctx context.Context, dir string, r io.Reader) error {
 	}
 	return err
 }
-
-// ignorable reports whether a folder that holds only this file counts as empty.
-func ignorable(name string) bool { return name == "lost+found" || strings.HasPrefix(name, ".") }
 
 var errNoBackup = errors.New("not a gelsumm backup")
 
@@ -110,7 +114,7 @@ func openBackup(ctx context.Context, r io.Reader) (*backupReader, error) {
 	}
 	in, header := &backupReader{Reader: bufio.NewReader(unpacked), source: source}, make([]byte, len(backupMagic)+4)
 	if _, err = io.ReadFull(in, header); err == nil && string(header[:len(backupMagic)]) == backupMagic {
-		in.version, err = decodeVersion(header[len(backupMagic):])
+		in.version, err = commit.DecodeVersion(header[len(backupMagic):])
 	} else {
 		err = errNoBackup
 	}
@@ -135,23 +139,23 @@ func resemblesBackup(start []byte) bool {
 
 func (s *Store) load(ctx context.Context, in *backupReader) error {
 	const maxKey = 32 << 10 // far over a name and an id, and under what Badger refuses
-	out, values := stream{store: s, ctx: ctx, room: s.disk.roomFor}, msgpack.NewDecoder(in.Reader)
-	out.put([]byte(formatKey), encodeVersion(unfinishedRestore))
-	for out.err == nil {
+	out, values := s.db.Stream(ctx, s.db.Disk.RoomFor), msgpack.NewDecoder(in.Reader)
+	out.Put([]byte(codec.FormatKey), commit.EncodeVersion(commit.UnfinishedRestore))
+	for out.Err() == nil {
 		if _, err := in.Peek(1); errors.Is(err, io.EOF) {
-			out.put([]byte(formatKey), encodeVersion(in.version))
+			out.Put([]byte(codec.FormatKey), commit.EncodeVersion(in.version))
 			break
 		}
 		key, keyErr := readBytes(values, in, maxKey)
-		value, valueErr := readBytes(values, in, valueLogBytes-1)
+		value, valueErr := readBytes(values, in, folder.LargestValue)
 		if err := cmp.Or(keyErr, valueErr); err != nil {
-			out.err = in.source.explain(err)
+			out.Fail(in.source.explain(err))
 			break
 		}
-		out.put(append([]byte(reservedPrefix), key...), value)
-		out.err = cmp.Or(out.err, ctx.Err())
+		out.Put(append([]byte(codec.Prefix), key...), value)
+		out.Fail(ctx.Err())
 	}
-	return out.flush()
+	return out.Flush()
 }
 
 // readBytes reads msgpack bytes, without trusting their length.

@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/dgraph-io/badger/v4"
+	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
 // A Stage fills a new space, which no reader sees until a transaction adopts it.
@@ -14,9 +14,12 @@ import (
 type Stage struct {
 	Space Space
 
-	*stream // a pointer, since a Stage was released as comparable
-	graph   *Graph
-	keys    keyspace
+	graph *Graph
+	keys  keyspace
+	ctx   context.Context
+	pin   commit.Pin
+	out   *commit.Stream
+	err   error // the first
 }
 
 // Stage starts a new space. Once ctx ends, the stage fails.
@@ -24,35 +27,41 @@ func (g *Graph) Stage(ctx context.Context) (*Stage, error) {
 	if err := cmp.Or(g.writable(), ctx.Err()); err != nil {
 		return nil, err
 	}
-	if err := g.store.enterToWrite(); err != nil {
+	if err := g.store.enter(); err != nil {
 		return nil, err
 	}
+	defer g.store.busy.Done()
 	space, err := g.newSpace()
 	if err != nil {
-		g.store.leaveAfterWriting()
 		return nil, err
 	}
-	return &Stage{Space: space, stream: &stream{store: g.store, ctx: ctx, room: g.store.disk.roomFor, ahead: true}, graph: g, keys: g.keys}, nil
+	db := g.store.db
+	return &Stage{Space: space, graph: g, keys: g.keys, ctx: ctx, pin: db.Pin(g.name), out: db.Stream(ctx, db.Disk.RoomFor).Pipelined()}, nil
 }
 
 func (s *Stage) put(key, value []byte) {
 	if s.err == nil {
-		s.err = s.ctx.Err()
+		s.out.Fail(s.ctx.Err())
+		s.out.Put(key, value)
+		s.err = s.out.Err()
 	}
-	s.stream.put(key, value)
 }
 
 // Flush writes out everything put so far, and returns the stage's first error.
-func (s *Stage) Flush() error { return s.flush() }
+func (s *Stage) Flush() error {
+	s.out.Fail(s.err)
+	s.err = s.out.Flush()
+	return s.err
+}
 
 // Close ends the stage. A space that was not adopted is deleted in the background.
 func (s *Stage) Close() {
 	s.err = ErrClosed
-	_ = s.flush() // only discards
+	_ = s.Flush() // only discards
 	g := s.graph
 	g.settle(s.Space)
 	g.sweepSoon()
-	g.store.leaveAfterWriting()
+	g.store.db.Unpin(s.pin)
 }
 
 // newSpace returns a number above that of any space that is live or has keys.
@@ -89,10 +98,8 @@ func (g *Graph) findNextSpace() error {
 	}
 	defer v.Close()
 	highest := slices.Max(append([]Space{0}, v.Head().Spaces...))
-	keys := v.lease.txn.NewIterator(badger.IteratorOptions{Prefix: []byte(g.keys), Reverse: true})
-	defer keys.Close()
-	if keys.Seek([]byte(g.keys + "\xff\xff\xff\xff\xff")); keys.Valid() {
-		highest = max(highest, g.keys.spaceOf(keys.Item().Key()))
+	if last := v.snapshot.LastKey([]byte(g.keys)); last != nil {
+		highest = max(highest, g.keys.spaceOf(last))
 	}
 	if v.err != nil {
 		return v.err

@@ -8,15 +8,15 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
-	"sync/atomic"
-	"time"
 	"weak"
 
 	"github.com/dgraph-io/badger/v4"
-	"github.com/gofrs/flock"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/internal/wire"
+	"github.com/gelsumm/gelsumm/store/internal/codec"
+	"github.com/gelsumm/gelsumm/store/internal/commit"
+	"github.com/gelsumm/gelsumm/store/internal/folder"
 )
 
 // Badger is the handle that an application can lend.
@@ -32,25 +32,18 @@ type Options struct {
 	CacheBytes int // for the caches of all graphs together; 0 means 512 MiB
 	Logger     *slog.Logger
 	Dial       func() (*wire.Conn, error) // read through another program's Serve instead
+
+	verifyBytes int64 // for tests; see folder.Options
 }
 
 // A Store is an open Badger database. It is safe for concurrent use.
 type Store struct {
-	db      *badger.DB
-	options Options
-	lock    *flock.Flock // held while we own a folder
-	disk    *disk
-
-	stamped      atomic.Bool               // the database has the newest format version
-	largestValue int                       // that a lent handle in memory can hold; 0 for any other
-	commit       func(*badger.Txn) error   // tests inject failures here
-	gate         sync.RWMutex              // guards Badger's taking writes: commits share it, and a purge holds it
-	committed    atomic.Int64              // bytes given to Badger since opening
-	lastCommit   atomic.Pointer[time.Time] // of a transaction
-	cached       cacheUse
-	counters     counters
-	busy         users
-	leftovers    chore // sweeps what earlier openings left
+	db        *commit.DB
+	options   Options
+	cached    cacheUse
+	counters  counters
+	busy      sync.WaitGroup // the calls that have entered
+	leftovers chore          // sweeps what earlier openings left
 
 	mu     sync.Mutex // guards closed and graphs
 	closed bool
@@ -74,33 +67,32 @@ func Open(dir string, options Options) (*Store, error) {
 	return s, nil
 }
 
-func openUnswept(dir string, options Options) (*Store, error) {
-	options.CacheBytes = cmp.Or(options.CacheBytes, limits.DefaultCacheBytes)
-	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	s := &Store{options: options, commit: (*badger.Txn).Commit}
+func openUnswept(dir string, o Options) (*Store, error) {
+	o.CacheBytes = cmp.Or(o.CacheBytes, limits.DefaultCacheBytes)
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	s := &Store{options: o}
 	s.graphs.byName = map[string]weak.Pointer[Graph]{}
-	var err error
-	switch {
-	case options.Dial != nil:
-		s.released = true
+	if o.Dial != nil {
+		s.db, s.released = &commit.DB{Folder: &folder.Folder{}}, true
 		return s, nil
-	case options.Badger != nil:
-		err = s.borrow(options.Badger)
-	case options.InMemory:
-		s.disk = watchDisk("")
-		s.db, err = badger.Open(s.badgerOptions("").WithInMemory(true))
-	default:
-		err = s.openFolder(dir)
 	}
+	db, err := commit.Open(dir, folder.Options{
+		InMemory: o.InMemory, Badger: o.Badger, ReadOnly: o.ReadOnly, MustExist: o.MustExist,
+		NoSync: o.NoSync, Logger: o.Logger, VerifyBytes: o.verifyBytes,
+	})
 	if err != nil {
 		return nil, err
 	}
-	version, err := checkFormat(s.db)
-	if err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	s.stamped.Store(version == formatVersion)
+	s.db, s.options.ReadOnly = db, db.ReadOnly()
 	return s, nil
+}
+
+// RoomBeside checks that a file of this size in the store's folder would leave the store the room that it needs.
+func (s *Store) RoomBeside(bytes int) error {
+	if s.options.Dial != nil { // another program has the folder
+		return nil
+	}
+	return s.db.Disk.RoomBeside(bytes)
 }
 
 // ReadOnly reports whether writes are refused.
@@ -136,15 +128,22 @@ func (s *Store) Graphs() ([]string, error) {
 		err := s.askOnce(context.Background(), "graphs", &names)
 		return names, err
 	}
-	err := s.db.View(func(txn *badger.Txn) error {
+	err := s.db.Badger.View(func(txn *badger.Txn) error {
+		passed := []byte(codec.Prefix) // the search for names has come this far
 		for _, name := range storedNames(txn) {
-			if _, err := txn.Get(keyspaceOf(name).record(headSlot)); err == nil {
+			head := keyspaceOf(name).record(headSlot)
+			if _, err := s.db.VerifyRange(passed, head); err != nil {
+				return err
+			}
+			passed = keyspaceOf(name).end()
+			if _, err := txn.Get(head); err == nil {
 				names = append(names, name)
 			} else if !errors.Is(err, badger.ErrKeyNotFound) {
 				return err
 			}
 		}
-		return nil
+		_, err := s.db.VerifyRange(passed, []byte(codec.Prefix+"\xff\xff"))
+		return err
 	})
 	slices.Sort(names)
 	return names, err
@@ -159,7 +158,7 @@ func (s *Store) Verify(ctx context.Context) error {
 	if s.options.Dial != nil {
 		return s.askOnce(ctx, "verify", new(bool))
 	}
-	return asDamage("a table file", s.db.VerifyChecksum)
+	return s.db.Verify()
 }
 
 // Close waits for open views and transactions, then closes the store. Closing writes to the disk,
@@ -176,24 +175,19 @@ func (s *Store) Close() error {
 		g.close()
 	}
 	s.busy.Wait()
+	s.db.AwaitUnpinned()
 	s.mu.Lock()
 	for name := range s.graphs.byName {
 		s.forgetGraph(name)
 	}
 	s.graphs = openGraphs{}
 	s.mu.Unlock()
-	if s.released || s.options.Badger != nil {
+	if s.released {
 		return nil
 	}
-	if !s.options.ReadOnly {
-		if err := s.disk.roomToRewrite(s.db.Tables(), nil); err != nil {
-			return fmt.Errorf("closing: %w; committed writes are safe", err)
-		}
+	if err := s.db.RoomToClose(); err != nil {
+		return fmt.Errorf("closing: %w; committed writes are safe", err)
 	}
 	s.released = true
-	err := s.db.Close()
-	if s.lock != nil {
-		err = errors.Join(err, s.releaseFolder())
-	}
-	return err
+	return s.db.Close()
 }

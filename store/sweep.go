@@ -13,102 +13,22 @@ import (
 )
 
 // A space that is neither live nor being staged is garbage. A sweep deletes it key by key, which
-// disturbs nobody, and Badger frees the disk whenever it compacts those keys. A purge (purge.go)
+// disturbs nobody, and Badger frees the disk whenever it compacts those keys. A drop (drop.go)
 // frees the disk at once.
-
-const (
-	// sweepGrace is how long closing waits for a sweep. What is left goes after the next opening.
-	sweepGrace = 2 * time.Second
-	// sweepPause is the time between tries of work that has to wait: cheap to poll, and short beside sweepGrace.
-	sweepPause = 50 * time.Millisecond
-)
-
-// A chore runs a job in the background, again after each wake, until it is stopped.
-type chore struct {
-	running sync.WaitGroup
-
-	mu                        sync.Mutex         // guards the fields below
-	interrupt                 context.CancelFunc // ends the present run
-	active, pending, stopping bool
-	overdue                   bool // stop has waited long enough
-}
-
-func (c *chore) wake(job func(context.Context)) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.stopping {
-		return
-	}
-	if c.pending = true; c.active {
-		return
-	}
-	c.active = true
-	c.running.Go(func() {
-		for ctx := c.nextRun(); ctx != nil; ctx = c.nextRun() {
-			job(ctx)
-		}
-	})
-}
-
-// nextRun returns the context of the next run, or nil if there is none.
-func (c *chore) nextRun() (ctx context.Context) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.active, c.pending = c.pending && !c.overdue, false; c.active {
-		ctx, c.interrupt = context.WithCancel(context.Background())
-	}
-	return ctx
-}
-
-func (c *chore) isActive() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.active
-}
-
-// cutShort ends the present run and, if forGood, all later ones.
-func (c *chore) cutShort(forGood bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.overdue, c.pending = c.overdue || forGood, false
-	if c.interrupt != nil {
-		c.interrupt()
-	}
-}
-
-func (c *chore) stop() {
-	c.mu.Lock()
-	c.stopping = true
-	c.mu.Unlock()
-	timer := time.AfterFunc(sweepGrace, func() { c.cutShort(true) })
-	defer timer.Stop()
-	c.running.Wait()
-}
-
-// pause sleeps, unless ctx ends first.
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err()
-}
 
 // sweeper deletes a graph's garbage in the background.
 type sweeper struct {
 	chore
 
-	deleting   sync.Mutex // guards purgeUntil, and is held by whoever deletes garbage
-	purgeUntil time.Time  // till then a drop's purge is awaited, and nothing swept
+	deleting  sync.Mutex // guards dropUntil, and is held by whoever deletes garbage
+	dropUntil time.Time  // till then a drop is awaited, and nothing swept
 }
 
 func (g *Graph) sweepSoon() {
 	g.sweeper.wake(func(ctx context.Context) {
 		err := g.sweep(ctx)
-		for errors.Is(err, errSnapshotOpen) {
-			if err = pause(ctx, sweepPause); err == nil {
-				err = g.sweep(ctx)
-			}
+		for errors.Is(err, errSnapshotOpen) && ctx.Err() == nil {
+			err = g.sweep(ctx)
 		}
 		if err != nil && ctx.Err() == nil {
 			g.store.options.Logger.Warn("could not delete unused data", "graph", g.name, "error", err)
@@ -119,22 +39,48 @@ func (g *Graph) sweepSoon() {
 // sweep deletes the graph's garbage in the way that suits it.
 func (g *Graph) sweep(ctx context.Context) error {
 	if !g.sweeper.deleting.TryLock() {
-		return nil // WriteAndFree wakes the sweeper when it is done
+		return nil // sweeping wakes the sweeper when it is done
 	}
 	defer g.sweeper.deleting.Unlock()
+	s, due := g.store, g.sweeper.dropUntil
 	found, err := g.findGarbage(ctx)
-	if err != nil || len(found.spaces) == 0 {
+	switch {
+	case err != nil:
 		return err
+	case s.canDrop() && found.whole && (len(found.spaces) > 0 || !due.IsZero()):
+		return g.drop(ctx, found, dropPatience)
+	case len(found.spaces) == 0:
+		return nil
+	case s.canDrop() && time.Now().Before(due):
+		return g.drop(ctx, found, time.Until(due))
 	}
-	s := g.store
-	if s.canPurge() && (found.whole || time.Now().Before(g.sweeper.purgeUntil)) {
-		return g.purge(ctx, found, 0)
-	}
-	err = g.deleteKeys(ctx, found, s.disk.roomFor)
-	if s.canPurge() && errors.Is(err, ErrDiskFull) {
-		return g.purge(ctx, found, 0)
+	err = g.deleteKeys(ctx, found, s.db.Disk.RoomFor)
+	if s.canDrop() && errors.Is(err, ErrDiskFull) {
+		return g.drop(ctx, found, dropPatience)
 	}
 	return err
+}
+
+// sweeping runs work in place of the background sweep, which it interrupts and then wakes.
+func (g *Graph) sweeping(ctx context.Context, work func() error) error {
+	if err := g.store.enter(); err != nil {
+		return err
+	}
+	defer g.store.busy.Done()
+	defer func() {
+		if g.writable() == nil {
+			g.sweepSoon()
+		}
+	}()
+	err := poll(ctx, func() bool {
+		g.sweeper.cutShort(false)
+		return g.sweeper.deleting.TryLock()
+	})
+	if err != nil {
+		return err
+	}
+	defer g.sweeper.deleting.Unlock()
+	return work()
 }
 
 // garbage is what one graph no longer needs.
@@ -161,11 +107,11 @@ func (g *Graph) findGarbage(ctx context.Context) (found garbage, err error) {
 	if err := cmp.Or(v.err, g.writable()); err != nil {
 		return found, err
 	}
-	if err := g.awaitBacklog(ctx); err != nil { // it may have keys for a space that has been dropped
+	if err := g.journal.AwaitApplied(ctx); err != nil { // it may have keys for a space that has been dropped
 		return found, err
 	}
 	found = garbage{limit: limit, whole: len(head.Spaces)+len(unsettled) == 0}
-	err = g.store.db.View(func(txn *badger.Txn) error { // the view may be older than an abandoned stage
+	err = g.store.db.Badger.View(func(txn *badger.Txn) error { // the view may be older than an abandoned stage
 		found.spaces = slices.DeleteFunc(g.keys.storedSpaces(txn), func(space Space) bool {
 			return space >= limit || unsettled[space] || slices.Contains(head.Spaces, space)
 		})
@@ -185,12 +131,14 @@ func (k keyspace) storedSpaces(txn *badger.Txn) (spaces []Space) {
 }
 
 func (g *Graph) deleteKeys(ctx context.Context, found garbage, room func(bytes int) error) error {
-	out := stream{store: g.store, ctx: ctx, room: room}
+	db := g.store.db
+	defer db.Unpin(db.Pin(g.name))
+	out := db.Stream(ctx, room)
 	for _, space := range found.spaces {
-		out.err = cmp.Or(out.err, g.store.eachItem(g.keys.space(space), func(item *badger.Item) error {
-			out.put(item.KeyCopy(nil), nil)
-			return cmp.Or(out.err, ctx.Err())
+		out.Fail(db.EachItem(g.keys.space(space), func(item *badger.Item) error {
+			out.Put(item.KeyCopy(nil), nil)
+			return cmp.Or(out.Err(), ctx.Err())
 		}))
 	}
-	return out.flush()
+	return out.Flush()
 }

@@ -3,6 +3,8 @@ package store
 import (
 	"slices"
 	"sync"
+
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
 // A cache that is derived from many values cannot be carried from commit to commit as package versioncache
@@ -42,11 +44,11 @@ func (t *trail) add(number uint64, find func() []ref) {
 }
 
 // numberedAmong returns the numbered values that entries write.
-func (k keyspace) numberedAmong(entries []entry) []ref {
+func (k keyspace) numberedAmong(entries []codec.Entry) []ref {
 	written := make([]ref, 0, len(entries))
 	for _, e := range entries {
-		if len(e.key) >= len(k)+numberedBytes && k.letterOf(e.key) != numbersTable {
-			written = append(written, ref{k.spaceOf(e.key).Table(k.letterOf(e.key)), k.numberOf(e.key)})
+		if len(e.Key) >= len(k)+numberedBytes && k.letterOf(e.Key) != numbersTable {
+			written = append(written, ref{k.spaceOf(e.Key).Table(k.letterOf(e.Key)), k.numberOf(e.Key)})
 		}
 	}
 	return written
@@ -73,7 +75,7 @@ type Mark struct {
 
 // Mark returns the mark of the view's commit. It is zero in a connected store, which does not see commits.
 func (v *View) Mark() Mark {
-	if v.lease.remote != nil {
+	if v.remote != nil {
 		return Mark{}
 	}
 	return Mark{v.graph.trail, v.cache.commit}

@@ -5,30 +5,38 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/dgraph-io/badger/v4"
+	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
 // A View is a consistent snapshot of a graph, for one goroutine.
 type View struct {
-	graph  *Graph
-	lease  *lease
-	cache  *cache
-	writer *Writer // set in a Writer's own view, which sees its changes too
-	err    error
-	hits   uint64 // in the cache; counted here, so that a lookup writes nothing shared
+	graph    *Graph
+	snapshot *commit.Snapshot
+	remote   *remoteSnapshot // in place of snapshot, in a connected store
+	cache    *cache
+	writer   *Writer // set in a Writer's own view, which sees its changes too
+	err      error
+	hits     uint64 // in the cache; counted here, so that a lookup writes nothing shared
 }
 
 // Fork returns a view of the same commit for another goroutine. It is closed separately.
 func (v *View) Fork() *View {
-	v.lease.users.Add(1)
-	return &View{graph: v.graph, lease: v.lease, cache: v.cache}
+	if v.remote != nil {
+		v.remote.users.Add(1)
+		return &View{graph: v.graph, remote: v.remote, cache: v.cache}
+	}
+	return &View{graph: v.graph, snapshot: v.snapshot.Share(), cache: v.cache}
 }
 
 // Close releases the snapshot.
 func (v *View) Close() {
-	if v.lease != nil {
-		v.lease.release()
-		v.lease = nil
+	if v.remote != nil {
+		v.remote.release(v.graph.store)
+		v.remote = nil
+	}
+	if v.snapshot != nil {
+		v.snapshot.Release()
+		v.snapshot = nil
 	}
 	if v.hits > 0 {
 		v.graph.store.counters.hits.Add(v.hits)
@@ -72,14 +80,18 @@ func (v *View) get(key []byte, decode func(value []byte) error) bool {
 			return value != nil && v.decoded(key, decode(value))
 		}
 	}
-	err := v.lease.get(key, func(value []byte) error {
+	use := func(value []byte) error {
 		v.decoded(key, decode(value))
 		return nil
-	})
-	if err != nil && !errors.Is(err, badger.ErrKeyNotFound) {
-		v.fail(err)
 	}
-	return err == nil && v.err == nil
+	if v.remote != nil {
+		found, err := v.remote.get(key, use)
+		v.fail(err)
+		return found && v.err == nil
+	}
+	found, err := v.snapshot.Get(key, use)
+	v.fail(err)
+	return found && v.err == nil
 }
 
 func (v *View) decoded(key []byte, err error) bool {
@@ -100,12 +112,19 @@ func (v *View) scanFrom(ctx context.Context, prefix, from []byte, decode func(su
 	if v.Stopped(ctx) {
 		return
 	}
-	err := v.lease.scan(prefix, from, func(key, value []byte) error {
+	visit := func(key, value []byte) error {
 		if err := decode(key[len(prefix):], value); errors.Is(err, errStopScan) || !v.decoded(key, err) || v.Stopped(ctx) {
 			return errStopScan
 		}
 		return nil
-	})
+	}
+	if v.remote != nil {
+		if err := v.remote.scan(prefix, from, visit); !errors.Is(err, errStopScan) {
+			v.fail(err)
+		}
+		return
+	}
+	err := v.snapshot.Scan(prefix, from, visit)
 	if !errors.Is(err, errStopScan) {
 		v.fail(err)
 	}

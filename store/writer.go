@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"sync/atomic"
+
+	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
 // A Writer is a transaction. Its View sees the changes made so far, except in whole-table loads and scans.
@@ -21,14 +23,14 @@ type Writer struct {
 	dirtyLists []*OpenList
 	numbers    map[string]uint32
 	uses       []*tableUse
-	cached     int          // bytes in those, roughly
-	charged    atomic.Int64 // cached, as the store last counted it
-	restsOn    *outcome     // of the last batch whose changes those may hold
+	cached     int             // bytes in those, roughly
+	charged    atomic.Int64    // cached, as the store last counted it
+	restsOn    *commit.Outcome // of the last batch whose changes those may hold
 }
 
 // overlay is a set of changes to the last commit.
 type overlay struct {
-	values  valueSet
+	values  commit.Values
 	pages   map[ref]*page
 	rows    map[ref]*[]float32
 	records [slots]any
@@ -57,9 +59,10 @@ func changed[T any](current, batch map[ref]*T, at ref) *T {
 }
 
 func (w *Writer) changedValue(key []byte) (value []byte, changed bool) {
-	hash := hashKey(key)
-	if value, changed = w.current.values.find(key, hash); !changed {
-		value, changed = w.batch.values.find(key, hash)
+	hash := commit.Hash(key)
+	value, changed = w.current.values.Find(key, hash)
+	if !changed {
+		value, changed = w.batch.values.Find(key, hash)
 	}
 	return value, changed
 }
@@ -80,15 +83,7 @@ func (g *Graph) Write(ctx context.Context, change func(*Writer) error) error {
 	if err != nil {
 		return err
 	}
-	select {
-	case <-b.done:
-	case g.turn <- struct{}{}: // every writer that was waiting has had its turn
-		defer func() { <-g.turn }()
-	case <-b.stalled.C:
-	case <-ctx.Done():
-	}
-	g.commit(b)
-	return b.err
+	return g.group.Await(ctx, b)
 }
 
 // WriteAlone is Write for a transaction that starts with everything committed, staged spaces
@@ -98,72 +93,56 @@ func (g *Graph) WriteAlone(ctx context.Context, change func(*Writer) error) erro
 	if err != nil {
 		return err
 	}
-	return b.err
+	return b.Err()
 }
 
 // Between runs f while no transaction is running.
-func (g *Graph) Between(f func()) {
-	g.turn <- struct{}{}
-	defer func() { <-g.turn }()
-	f()
-}
+func (g *Graph) Between(f func()) { g.group.WriteLock.Hold(f) }
 
-func (g *Graph) takeTurn(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case g.turn <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (g *Graph) transact(ctx context.Context, alone bool, change func(*Writer) error) (*batch, error) {
-	if err := g.takeTurn(ctx); err != nil {
+func (g *Graph) transact(ctx context.Context, alone bool, change func(*Writer) error) (*commit.Batch[batch], error) {
+	if err := g.group.WriteLock.Lock(ctx); err != nil {
 		return nil, err
 	}
-	defer func() { <-g.turn }()
+	defer g.group.WriteLock.Unlock()
 	if alone {
-		g.commit(g.open.Load())
+		g.group.Flush()
 	}
-	w := g.writer
-	if err := w.begin(alone); err != nil {
+	b, err := g.writer.begin(alone)
+	if err != nil {
 		return nil, err
 	}
-	b, err := w.run(ctx, change)
+	b, err = g.writer.run(ctx, b, change)
 	if alone {
-		g.commit(b)
+		g.group.Flush()
 	}
 	return b, err
 }
 
-// begin gives the writer a snapshot, and the batch to read on top of it.
-func (w *Writer) begin(alone bool) error {
+// begin gives the writer a snapshot, and returns the batch that it reads on top of that.
+func (w *Writer) begin(alone bool) (*commit.Batch[batch], error) {
 	g := w.graph
-	b := g.open.Load() // first, so that the failure of any earlier batch shows below
+	b := g.group.Open() // first, so that the failure of any earlier batch shows below
 	if err := g.writable(); err != nil {
-		return err
+		return nil, err
 	}
 	if alone {
-		g.endCommit(g.cache)
+		g.snapshots.Renew()
 	}
 	if err := g.attach(&w.View); err != nil {
-		return err
+		return nil, err
 	}
 	if b == nil {
-		if w.restsOn != nil && w.restsOn.err != nil {
+		if w.restsOn != nil && w.restsOn.Err() != nil {
 			w.forget()
 		}
-		b = newBatch()
+		b = g.group.NewBatch()
 	}
-	w.batch, w.restsOn = b, b.outcome
-	return nil
+	w.batch, w.restsOn = &b.Changes, b.Outcome
+	return b, nil
 }
 
 // run calls change, and returns the batch that the transaction has joined.
-func (w *Writer) run(ctx context.Context, change func(*Writer) error) (joined *batch, err error) {
+func (w *Writer) run(ctx context.Context, read *commit.Batch[batch], change func(*Writer) error) (joined *commit.Batch[batch], err error) {
 	defer func() {
 		if joined == nil {
 			w.rollBack()
@@ -177,7 +156,11 @@ func (w *Writer) run(ctx context.Context, change func(*Writer) error) (joined *b
 	if err := w.apply(change); err != nil {
 		return nil, err
 	}
-	return w.finish(ctx)
+	joined, err = w.graph.group.Join(ctx, read, func(b *batch) { b.merge(&w.current, w.dirtyLists) })
+	if err == nil {
+		w.restsOn = joined.Outcome
+	}
+	return joined, err
 }
 
 // apply calls change, and makes its changes ready to be merged into a batch.
@@ -198,7 +181,7 @@ func (w *Writer) rollBack() {
 	for _, l := range w.dirtyLists {
 		w.lists.set(l.at, nil)
 	}
-	if w.err != nil || len(w.current.values.entries) > 0 {
+	if w.err != nil || len(w.current.values.Entries) > 0 {
 		w.forget()
 	}
 	w.settleSpaces()

@@ -1,4 +1,4 @@
-package store
+package folder
 
 import (
 	"context"
@@ -8,8 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/dgraph-io/badger/v4"
@@ -24,14 +22,17 @@ const lockName = "gelsumm.lock"
 const (
 	memTableBytes = 16 << 20
 	valueLogBytes = 1 << 20 // the least that Badger allows; no value of ours goes there
+
+	// LargestValue is the longest value that Badger takes in our own folder.
+	LargestValue = valueLogBytes - 1
 )
 
-func (s *Store) badgerOptions(dir string) badger.Options {
+func (f *Folder) badgerOptions(dir string) badger.Options {
 	return badger.DefaultOptions(dir).
-		WithLogger(badgerLog{s.options.Logger}).
+		WithLogger(badgerLog{f.options.Logger}).
 		WithMetricsEnabled(false).
 		WithDetectConflicts(false). // each graph has one writer
-		WithSyncWrites(!s.options.NoSync).
+		WithSyncWrites(!f.options.NoSync).
 		WithMemTableSize(memTableBytes).
 		WithNumMemtables(3).
 		WithNumCompactors(2).
@@ -43,67 +44,33 @@ func (s *Store) badgerOptions(dir string) badger.Options {
 		WithCompactL0OnClose(dir != "") // or many short runs pile up level-0 tables
 }
 
-// openFolder opens Badger in dir. A reader that finds the folder as a crash left it recovers it first.
-func (s *Store) openFolder(dir string) error {
-	if err := prepareFolder(dir, s.options.ReadOnly || s.options.MustExist); err != nil {
+// openDir opens Badger in dir. A reader that finds the folder as a crash left it recovers it first.
+func (f *Folder) openDir(dir string) error {
+	if err := f.prepare(dir); err != nil {
 		return err
 	}
-	s.disk = watchDisk(dir)
-	if runtime.GOOS == "darwin" && !s.options.NoSync {
-		s.flushDriveOnCommit(dir)
+	f.Disk = watchDisk(dir)
+	if !f.options.ReadOnly || f.options.system == "windows" { // Badger cannot open read-only there
+		return f.openLocked(dir, false)
 	}
-	if !s.options.ReadOnly || runtime.GOOS == "windows" { // Badger cannot open read-only there
-		return s.openLocked(dir, false)
-	}
-	err := s.openLocked(dir, true)
-	if !errors.Is(err, errNeedsRecovery) {
+	err := f.openLocked(dir, true)
+	if !errors.Is(err, ErrNeedsRecovery) {
 		return err
 	}
-	if err := s.openLocked(dir, false); err != nil {
+	if err := f.openLocked(dir, false); err != nil {
 		return err
 	}
-	if err := errors.Join(s.db.Close(), s.releaseFolder()); err != nil {
+	if err := f.Close(); err != nil {
 		return err
 	}
-	return s.openLocked(dir, true)
+	return f.openLocked(dir, true)
 }
 
-var errNeedsRecovery = errors.New("database needs recovery")
-
-// prepareFolder makes sure that dir holds a database of ours, or is an empty place for a new one.
-func prepareFolder(dir string, mustExist bool) error {
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w: %w", ErrNoDatabase, err)
-	}
-	has := func(matches func(string) bool) bool {
-		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return matches(e.Name()) })
-	}
-	hasManifest := has(func(name string) bool { return name == badger.ManifestFilename })
-	hasLock := has(func(name string) bool { return name == lockName })
-	switch {
-	case hasManifest && hasLock:
-		return nil
-	case hasManifest: // make no lock file until the folder is known to be ours
-		_, err := inspectUnused(dir, false)
-		return err
-	case has(func(name string) bool { return strings.HasSuffix(name, ".sst") }):
-		return fmt.Errorf("%w: %s has table files but no %s", ErrDamaged, dir, badger.ManifestFilename)
-	case hasLock: // killed while it was being created
-		return nil
-	case mustExist:
-		return fmt.Errorf("%w at %s", ErrNoDatabase, dir)
-	case has(func(name string) bool { return !ignorable(name) }):
-		return fmt.Errorf("%w at %s, and the folder holds other files; name a new or empty folder", ErrNoDatabase, dir)
-	}
-	return os.MkdirAll(dir, 0o700)
-}
-
-func (s *Store) openLocked(dir string, readOnly bool) (err error) {
-	s.lock = flock.New(filepath.Join(dir, lockName))
-	tryLock := s.lock.TryLock
+func (f *Folder) openLocked(dir string, readOnly bool) (err error) {
+	f.lock = flock.New(filepath.Join(dir, lockName))
+	tryLock := f.lock.TryLock
 	if readOnly {
-		tryLock = s.lock.TryRLock
+		tryLock = f.lock.TryRLock
 	}
 	locked, err := tryLock()
 	if err != nil {
@@ -114,52 +81,75 @@ func (s *Store) openLocked(dir string, readOnly bool) (err error) {
 	}
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, s.lock.Close())
+			err = errors.Join(err, f.lock.Close())
 		}
 	}()
 
-	found, err := inspectUnused(dir, true)
+	found, err := f.inspectUnused(dir, true)
 	if err != nil {
 		return err
 	}
 	if readOnly && found.crashed {
-		return errNeedsRecovery
+		return ErrNeedsRecovery
 	}
+	f.usesValueLog = found.usesValueLog
+	f.unverified.Store(sortTables(found.unverified))
 	if !readOnly {
-		if err := errors.Join(s.disk.roomFor(0), checkDiscardFile(dir)); err != nil {
+		if err := f.tidy(dir, found); err != nil {
 			return err
 		}
-		if err := found.tidy(); err != nil {
-			return explainOpen(dir, err)
-		}
 	}
-	s.db, err = badger.Open(s.badgerOptions(dir).WithReadOnly(readOnly))
-	if err != nil {
+	options := f.badgerOptions(dir).WithReadOnly(readOnly)
+	if f.options.ReadOnly && f.options.system == "windows" { // a reader must not replace synced tables by unsynced ones
+		options = options.WithNumCompactors(0).WithCompactL0OnClose(false)
+	}
+	if f.Badger, err = badger.Open(options); err != nil {
 		return explainOpen(dir, err)
 	}
-	if err := s.finishJournals(readOnly); err != nil {
-		return errors.Join(err, s.db.Close())
+	f.watchFolders()
+	if err = checkBadgerVersion(dir); err == nil && f.options.Recover != nil {
+		err = f.options.Recover(f)
 	}
+	if err != nil {
+		return errors.Join(err, f.Badger.Close())
+	}
+	return nil
+}
+
+// tidy readies an inspected folder for Badger to write in.
+func (f *Folder) tidy(dir string, found *inspection) error {
+	if err := errors.Join(f.Disk.RoomFor(0), checkDiscardFile(dir)); err != nil {
+		return err
+	}
+	if len(found.unverified) > 0 && (found.crashed || f.Disk.compactionIsDue()) {
+		if err := f.ReadyToWrite(); err != nil {
+			return err
+		}
+	}
+	if err := found.tidy(); err != nil {
+		return explainOpen(dir, err)
+	}
+	f.keepPrivate(dir)
 	return nil
 }
 
 // inspectUnused inspects the folder unless an application is writing to it with a Badger handle of
 // its own. Badger locks the folder itself, or on Windows holds a file that no one else can open.
-func inspectUnused(dir string, claimed bool) (*inspection, error) {
-	if runtime.GOOS == "windows" {
+func (f *Folder) inspectUnused(dir string, claimed bool) (*inspection, error) {
+	if f.options.system == "windows" {
 		if file, err := os.Open(filepath.Join(dir, "LOCK")); err == nil {
 			_ = file.Close() // it was only opened
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, heldByApplication(dir)
 		}
-		return inspectFolder(dir, claimed)
+		return inspectFolder(dir, claimed, f.options.VerifyBytes)
 	}
 	folder := flock.New(dir, flock.SetFlag(os.O_RDONLY))
 	defer folder.Close()
 	if free, err := folder.TryRLock(); err == nil && !free {
 		return nil, heldByApplication(dir)
 	}
-	return inspectFolder(dir, claimed)
+	return inspectFolder(dir, claimed, f.options.VerifyBytes)
 }
 
 func heldByApplication(dir string) error {
@@ -177,6 +167,8 @@ func explainOpen(dir string, err error) error {
 		return inUse(dir)
 	case strings.Contains(text, "no space left"):
 		return fmt.Errorf("%w: opening %s: %w", ErrDiskFull, dir, err)
+	case strings.Contains(text, "manifest has unsupported version"):
+		return unknownBadger(err)
 	case strings.Contains(text, "Level validation"):
 		return fmt.Errorf("%w: opening %s: %w", ErrDamaged, dir, err)
 	}

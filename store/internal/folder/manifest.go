@@ -1,4 +1,4 @@
-package store
+package folder
 
 import (
 	"bytes"
@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -20,9 +21,46 @@ import (
 // Badger's manifest is a header and then records, each a length, a checksum and a set of tables
 // created and deleted. Badger's own reader forgets the deletions, which explain leftover files.
 const (
-	manifestHeader    = "Bdgr\x00\x00\x00\x08"
+	manifestMagic     = "Bdgr\x00\x00"
+	manifestHeader    = manifestMagic + "\x00\x08" // ends in the version of all of Badger's formats
 	recordHeaderBytes = 8
 )
+
+// badgerRelease is one whose formats this package knows.
+const badgerRelease = "github.com/dgraph-io/badger/v4 v4.9.6"
+
+// checkHeader fails unless a manifest starts with the version that this package knows.
+func checkHeader(content []byte) error {
+	switch {
+	case bytes.HasPrefix(content, []byte(manifestHeader)):
+		return nil
+	case len(content) < len(manifestHeader) || !bytes.HasPrefix(content, []byte(manifestMagic)):
+		return errors.New("its header is wrong")
+	}
+	return fmt.Errorf("%w: the files claim version %d of Badger's formats, and gelsumm knows those of %s",
+		ErrNewerFormat, binary.BigEndian.Uint16(content[len(manifestMagic):]), badgerRelease)
+}
+
+// checkBadgerVersion fails if the linked Badger, which has just opened dir, writes formats that this package does not know.
+func checkBadgerVersion(dir string) error {
+	file, err := os.Open(filepath.Join(dir, badger.ManifestFilename))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	header := make([]byte, len(manifestHeader))
+	if _, err := io.ReadFull(file, header); err != nil {
+		return err
+	}
+	if err := checkHeader(header); err != nil {
+		return unknownBadger(err)
+	}
+	return nil
+}
+
+func unknownBadger(cause error) error {
+	return fmt.Errorf("this program links a Badger whose files gelsumm cannot recover; build it with %s, or upgrade gelsumm: %w", badgerRelease, cause)
+}
 
 // A manifest says which table files make up the database.
 type manifest struct {
@@ -33,9 +71,12 @@ type manifest struct {
 
 func parseManifest(content []byte) (manifest, error) {
 	m := manifest{live: map[uint64]*pb.ManifestChange{}, deleted: map[uint64]bool{}}
-	rest, ok := bytes.CutPrefix(content, []byte(manifestHeader))
-	if !ok || len(rest) < recordHeaderBytes { // Badger creates it with one record, atomically
-		return m, errors.New("its header is wrong")
+	if err := checkHeader(content); err != nil {
+		return m, err
+	}
+	rest := content[len(manifestHeader):]
+	if len(rest) < recordHeaderBytes { // Badger creates it with one record, atomically
+		return m, errors.New("it has no record")
 	}
 	for len(rest) >= recordHeaderBytes {
 		length, checksum, body := binary.BigEndian.Uint32(rest), binary.BigEndian.Uint32(rest[4:]), rest[recordHeaderBytes:]
@@ -92,14 +133,14 @@ func (m manifest) rewrite(dir string) error {
 		return err
 	}
 	name := filepath.Join(dir, badger.ManifestFilename)
-	draft := name + "-REWRITE" // the name that Badger uses for this
-	if err := os.WriteFile(draft, append([]byte(manifestHeader), encoded...), 0o600); err != nil {
+	temporary := name + "-REWRITE" // the name that Badger uses for this
+	if err := os.WriteFile(temporary, append([]byte(manifestHeader), encoded...), 0o600); err != nil {
 		return fmt.Errorf("rewriting the manifest: %w", err)
 	}
-	if err := syncFile(draft); err != nil {
+	if err := syncFile(temporary); err != nil {
 		return err
 	}
-	return os.Rename(draft, name) // Badger syncs the folder as it opens
+	return os.Rename(temporary, name) // Badger syncs the folder as it opens
 }
 
 func encodeManifestRecord(record *pb.ManifestChangeSet) ([]byte, error) {

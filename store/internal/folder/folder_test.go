@@ -1,4 +1,4 @@
-package store
+package folder
 
 import (
 	"bytes"
@@ -12,53 +12,23 @@ import (
 	"github.com/dgraph-io/badger/v4"
 )
 
-func starFolder(t *testing.T, leaves int) string {
-	dir := t.TempDir()
-	s, g := openTest(t, dir, Options{})
-	must(t, errors.Join(g.Write(t.Context(), addStar(leaves)), s.Close()))
-	return dir
-}
-
-func copyFolder(t *testing.T, dir string) string {
-	copied := t.TempDir()
-	must(t, os.CopyFS(copied, os.DirFS(dir)))
-	return copied
-}
-
-func glob(t *testing.T, dir, pattern string) []string {
-	names, err := filepath.Glob(filepath.Join(dir, pattern))
-	must(t, err)
-	return names
-}
-
-func TestANewerFormatIsRefusedByName(t *testing.T) {
-	dir := starFolder(t, 1)
-	s, _ := openTest(t, dir, Options{})
-	must(t, errors.Join(s.commitValues(map[string][]byte{formatKey: encodeVersion(41)}), s.Close()))
-	_, err := Open(dir, Options{})
-	if wantError(t, err, ErrNewerFormat); !strings.Contains(err.Error(), "version 41") {
-		t.Errorf("%v does not name the version", err)
-	}
-}
-
 func TestWhatACrashLeavesOpens(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the files of an open database cannot be copied")
 	}
-	dir := starFolder(t, 2)
-	_, g := openTest(t, dir, Options{})
-	must(t, g.Write(t.Context(), addStar(5)))
+	dir := filledFolder(t, 2)
+	grow(t, openTest(t, dir, Options{}), 5)
 	for _, options := range []Options{{}, {ReadOnly: true}} {
 		crashed := copyFolder(t, dir)
 		must(t, errors.Join(os.WriteFile(filepath.Join(crashed, "00009.mem"), nil, 0o600), os.WriteFile(filepath.Join(crashed, "000009.vlog"), nil, 0o600)))
-		if _, g := openTest(t, crashed, options); checkedEdges(t, g) != 5 {
+		if checkedCount(t, openTest(t, crashed, options)) != 5 {
 			t.Errorf("with %+v the last commit is lost", options)
 		}
 	}
 }
 
 func TestADamagedFileIsReported(t *testing.T) {
-	dir := starFolder(t, 300)
+	dir := filledFolder(t, 300)
 	for _, name := range append(glob(t, dir, "*.sst"), glob(t, dir, badger.ManifestFilename)...) {
 		content, err := os.ReadFile(name)
 		must(t, err)
@@ -85,28 +55,13 @@ func TestADamagedFileIsReported(t *testing.T) {
 func TestShortRunsDoNotPileUpTables(t *testing.T) {
 	dir := t.TempDir()
 	for run := range 12 {
-		s, g := openTest(t, dir, Options{})
-		must(t, errors.Join(g.Write(t.Context(), addStar(run+1)), s.Close()))
+		f := openTest(t, dir, Options{})
+		grow(t, f, run+1)
+		must(t, f.Close())
 	}
 	if tables := glob(t, dir, "*.sst"); len(tables) > 2 {
 		t.Errorf("12 runs left %d tables", len(tables))
 	}
-}
-
-func TestReadersShareAndAWriterExcludes(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("Badger cannot open read-only")
-	}
-	dir := starFolder(t, 1)
-	first, _ := openTest(t, dir, Options{ReadOnly: true})
-	second, g := openTest(t, dir, Options{ReadOnly: true})
-	wantError(t, g.Write(t.Context(), addStar(2)), ErrReadOnly)
-	_, err := Open(dir, Options{})
-	wantError(t, err, ErrInUse)
-	must(t, errors.Join(first.Close(), second.Close()))
-	openTest(t, dir, Options{})
-	_, err = Open(dir, Options{ReadOnly: true})
-	wantError(t, err, ErrInUse)
 }
 
 func TestAFolderOfOtherFilesIsLeftAlone(t *testing.T) {
@@ -116,4 +71,31 @@ func TestAFolderOfOtherFilesIsLeftAlone(t *testing.T) {
 	if wantError(t, err, ErrNoDatabase); len(glob(t, dir, "*")) != 1 {
 		t.Error("files were created")
 	}
+}
+
+func TestFormatsOfAnotherBadgerAreRefusedByName(t *testing.T) {
+	dir := filledFolder(t, 1)
+	name := filepath.Join(dir, badger.ManifestFilename)
+	content, err := os.ReadFile(name)
+	must(t, err)
+	content[len(manifestHeader)-1]++
+	must(t, os.WriteFile(name, content, 0o600))
+	before := fingerprint(t, dir)
+	_, err = Open(dir, Options{NoSync: true})
+	_, badgersOwn := badger.Open(badger.DefaultOptions(copyFolder(t, dir)).WithLogger(nil))
+	for _, err := range []error{err, checkBadgerVersion(dir), explainOpen(dir, badgersOwn)} {
+		if err == nil || !strings.Contains(err.Error(), badgerRelease) {
+			t.Errorf("got %v", err)
+		}
+	}
+	if !errors.Is(err, ErrNewerFormat) || fingerprint(t, dir) != before {
+		t.Errorf("got %v, or the folder has changed", err)
+	}
+}
+
+func TestRoomIsMeasuredAgainBeforeAWriteIsRefused(t *testing.T) {
+	f := openTest(t, filledFolder(t, 1), Options{})
+	f.Disk.Free = func(string) (int64, error) { return 100 << 20, nil }
+	f.Disk.size.Store(1 << 40) // as after long churn, most of it compacted away
+	must(t, f.Disk.RoomFor(100))
 }

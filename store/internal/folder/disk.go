@@ -1,4 +1,4 @@
-package store
+package folder
 
 import (
 	"bytes"
@@ -12,13 +12,15 @@ import (
 	"github.com/dgraph-io/badger/v4/table"
 )
 
-// disk refuses work that could fill the file system. Badger writes through memory maps, so a full
+// A Disk refuses work that could fill the file system. Badger writes through memory maps, so a full
 // disk would kill the process with SIGBUS.
-type disk struct {
+type Disk struct {
 	dir    string       // empty for a store in memory
 	size   atomic.Int64 // an upper bound on the bytes stored
 	logged atomic.Int64 // an upper bound on the bytes that are in no table file yet
-	free   func(dir string) (int64, error)
+
+	// Free measures the free bytes. Tests replace it.
+	Free func(dir string) (int64, error)
 }
 
 // Flushes and compactions copy at most the stored data, and at most this much at a time.
@@ -30,15 +32,15 @@ const (
 // slack is room for Badger's manifest, its empty logs and the commit of a drop.
 const slack = 1 << 20
 
-func watchDisk(dir string) *disk {
-	d := &disk{dir: dir, free: freeBytes}
+func watchDisk(dir string) *Disk {
+	d := &Disk{dir: dir, Free: freeBytes}
 	d.measure()
 	d.logged.Store(d.logBytes())
 	return d
 }
 
 // filesBytes sums the disk used by the files with an extension, counting at most most for each.
-func (d *disk) filesBytes(extension string, most int64) (size int64) {
+func (d *Disk) filesBytes(extension string, most int64) (size int64) {
 	entries, _ := os.ReadDir(d.dir) // an unreadable folder fails later, with a better message
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) != extension {
@@ -51,16 +53,16 @@ func (d *disk) filesBytes(extension string, most int64) (size int64) {
 	return size
 }
 
-func (d *disk) logBytes() int64 { return d.filesBytes(".mem", memTableBytes) }
+func (d *Disk) logBytes() int64 { return d.filesBytes(".mem", memTableBytes) }
 
-func (d *disk) measure() { d.size.Store(d.filesBytes(".sst", mostHeadroom) + d.logBytes()) }
+func (d *Disk) measure() { d.size.Store(d.filesBytes(".sst", mostHeadroom) + d.logBytes()) }
 
 // flushed records that everything written is in table files.
-func (d *disk) flushed() { d.logged.Store(0) }
+func (d *Disk) flushed() { d.logged.Store(0) }
 
-// roomFor checks that bytes can be written, with enough left to flush, compact and close.
+// RoomFor checks that bytes can be written, with enough left to flush, compact and close.
 // For 0 bytes it checks only that Badger can open the folder, so that a drop can follow.
-func (d *disk) roomFor(bytes int) error {
+func (d *Disk) RoomFor(bytes int) error {
 	if bytes == 0 {
 		return d.roomToOpen()
 	}
@@ -78,26 +80,30 @@ func (d *disk) roomFor(bytes int) error {
 	return err
 }
 
-// RoomBeside checks that a file of this size in the store's folder would leave the store the room that it needs.
-func (s *Store) RoomBeside(bytes int) error {
-	if s.disk == nil { // another program has the folder
-		return nil
+// RoomBeside checks that a file of this size in the folder would leave Badger the room that it needs.
+func (d *Disk) RoomBeside(bytes int) error { return d.need(int64(bytes) + 2*d.headroom(0)) }
+
+// roomToCopy checks that all tables can be written a second time.
+func (d *Disk) roomToCopy(tables []badger.TableInfo) error {
+	bytes := d.logBytes()
+	for _, t := range tables {
+		bytes += int64(t.OnDiskSize)
 	}
-	return s.disk.need(int64(bytes) + 2*s.disk.headroom(0))
+	return d.need(bytes + d.headroom(0))
 }
 
-// roomToDrop checks that the commit of a drop can be written and flushed.
-func (d *disk) roomToDrop(bytes int) error {
+// RoomToGiveUp checks that the commit of a drop can be written and flushed.
+func (d *Disk) RoomToGiveUp(bytes int) error {
 	d.logged.Add(int64(bytes))
 	return d.need(slack + 2*int64(bytes))
 }
 
-// roomToDelete checks that deletions can be written. They may use the half of the headroom that other writes leave.
-func (d *disk) roomToDelete(bytes int) error { return d.need(int64(bytes) + d.headroom(0)) }
+// RoomToDelete checks that deletions can be written. They may use the half of the headroom that other writes leave.
+func (d *Disk) RoomToDelete(bytes int) error { return d.need(int64(bytes) + d.headroom(0)) }
 
 // roomToOpen checks for what Badger does unasked: it flushes a crash's logs, and takes up compacting.
 // What it lets open can also be closed.
-func (d *disk) roomToOpen() error {
+func (d *Disk) roomToOpen() error {
 	if d.need(d.headroom(0)) == nil {
 		return nil
 	}
@@ -109,7 +115,7 @@ func (d *disk) roomToOpen() error {
 
 // compactionIsDue reports whether a level of the closed database may be over the size at which Badger
 // compacts it. For level 0 that is any size, as closing compacts it.
-func (d *disk) compactionIsDue() bool {
+func (d *Disk) compactionIsDue() bool {
 	options := badger.DefaultOptions("").WithLogger(nil)
 	levels, topTables := make([]int64, options.MaxLevels), 0
 	err := asDamage(d.dir, func() error {
@@ -131,7 +137,8 @@ func (d *disk) compactionIsDue() bool {
 	})
 	target := levels[len(levels)-1]
 	for _, size := range slices.Backward(levels[1 : len(levels)-1]) {
-		if target /= int64(options.LevelSizeMultiplier); size >= max(target, options.BaseLevelSize) {
+		target /= int64(options.LevelSizeMultiplier)
+		if size >= max(target, options.BaseLevelSize) {
 			return true
 		}
 	}
@@ -140,11 +147,12 @@ func (d *disk) compactionIsDue() bool {
 
 // roomToRewrite checks for what closing does, and dropping prefixes too: Badger flushes its logs,
 // merges level 0 into the next level in use, and copies the tables that hold an end of a prefix.
-func (d *disk) roomToRewrite(tables []badger.TableInfo, prefixes [][]byte) error {
+func (d *Disk) roomToRewrite(tables []badger.TableInfo, prefixes [][]byte) error {
 	logged := min(d.logged.Load(), d.logBytes())
 	next, merges := 0, logged > 0 || len(prefixes) > 0 // a drop has a commit, logged or still to come
 	for _, t := range tables {
-		if merges = merges || t.Level == 0; t.Level > 0 && (next == 0 || t.Level < next) {
+		merges = merges || t.Level == 0
+		if t.Level > 0 && (next == 0 || t.Level < next) {
 			next = t.Level
 		}
 	}
@@ -163,15 +171,15 @@ func (d *disk) roomToRewrite(tables []badger.TableInfo, prefixes [][]byte) error
 	return d.need(min(slack+copied, d.headroom(0)))
 }
 
-func (d *disk) headroom(bytes int) int64 {
+func (d *Disk) headroom(bytes int) int64 {
 	return min(leastHeadroom+2*(d.size.Load()+int64(bytes)), mostHeadroom)
 }
 
-func (d *disk) need(bytes int64) error {
+func (d *Disk) need(bytes int64) error {
 	if d.dir == "" {
 		return nil
 	}
-	free, err := d.free(d.dir)
+	free, err := d.Free(d.dir)
 	if err != nil {
 		return fmt.Errorf("measuring the free space of %s: %w", d.dir, err)
 	}

@@ -1,6 +1,7 @@
-package store
+package folder
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/dgraph-io/badger/v4"
@@ -31,11 +33,6 @@ import (
 // If the manifest has lost a record that matters, either a table that it names is gone, or an
 // unnamed one holds a commit that is newer than the named tables and in no log.
 
-// verifyBudget is how many bytes of table files are verified whole at each opening, newest first.
-// Badger takes a block that fails its checksum for an absent key, and may then serve an older value.
-// Older values lie in older files, so beyond the budget damage shows as a missing key.
-const verifyBudget = 256 << 20
-
 // An inspection is what has been found in a folder.
 type inspection struct {
 	dir      string
@@ -44,16 +41,19 @@ type inspection struct {
 	manifest manifest
 	newest   uint64 // the highest version in the named tables
 
+	usesValueLog bool
+	unverified   []unverifiedTable
+
 	tables    []uint64 // numbers of the files, named or not
 	wals      map[uint64]walSummary
 	emptyLogs []string // a kill leaves them while creating or deleting a log, and Badger fails on them
 }
 
 // inspectFolder looks for what Badger would harm, crash on or pass over in silence.
-func inspectFolder(dir string, claimed bool) (*inspection, error) {
+func inspectFolder(dir string, claimed bool, verifyBytes int64) (*inspection, error) {
 	in := &inspection{dir: dir, claimed: claimed, wals: map[uint64]walSummary{}}
 	// All three run, so that an application's folder is known as one even if it also looks damaged.
-	problems := []error{in.readManifest(), in.readFiles(), in.verifyTables()}
+	problems := []error{in.readManifest(), in.readFiles(), in.verifyTables(verifyBytes)}
 	if err := errors.Join(problems...); errors.Is(err, errForeign) {
 		return nil, foreignFolder(dir)
 	}
@@ -132,21 +132,22 @@ func (in *inspection) readLog(name string) error {
 	case isWAL && info.Size() > 2*memTableBytes: // replaying it could overflow our memtable, which is fatal
 		return errForeign
 	case !isWAL && info.Size() > 2*valueLogBytes: // written with other options
-		return in.foreignUnlessClaimed()
+		return in.foundValueLog()
 	}
 	content, err := os.ReadFile(name)
 	if err != nil {
 		return err
 	}
 	if isWAL {
-		if in.wals[number], err = summarizeWAL(content); in.wals[number].foreign {
+		in.wals[number], err = summarizeWAL(content)
+		if in.wals[number].foreign {
 			return errForeign
 		}
 		return err
 	}
 	used, err := checkValueLog(content)
 	if used {
-		return in.foreignUnlessClaimed()
+		return in.foundValueLog()
 	}
 	return err
 }
@@ -166,8 +167,8 @@ func (in *inspection) readKeyRegistry(name string) error {
 }
 
 // verifyTables opens each named table here, where a panic can be caught; Badger does it on goroutines of its own.
-func (in *inspection) verifyTables() error {
-	budget := int64(verifyBudget)
+// It verifies them whole, newest first, until it has used a budget of bytes.
+func (in *inspection) verifyTables(budget int64) error {
 	for _, id := range slices.Backward(slices.Sorted(maps.Keys(in.manifest.live))) {
 		created := in.manifest.live[id]
 		compression := badgeroptions.CompressionType(created.Compression)
@@ -178,11 +179,16 @@ func (in *inspection) verifyTables() error {
 			if !isOurKey(t.Smallest()) || !isOurKey(t.Biggest()) {
 				return errForeign
 			}
-			if in.newest = max(in.newest, t.MaxVersion()); budget <= 0 {
-				return nil
+			in.newest = max(in.newest, t.MaxVersion())
+			if budget > 0 {
+				budget -= t.Size()
+				return t.VerifyChecksum()
 			}
-			budget -= t.Size()
-			return t.VerifyChecksum()
+			in.unverified = append(in.unverified, unverifiedTable{
+				id: id, first: bytes.Clone(y.ParseKey(t.Smallest())), last: bytes.Clone(y.ParseKey(t.Biggest())),
+				verify: sync.OnceValue(func() error { return in.withTable(id, compression, (*table.Table).VerifyChecksum) }),
+			})
+			return nil
 		})
 		if err != nil {
 			return err
@@ -324,7 +330,11 @@ func asDamage(what string, check func() error) (err error) {
 			err = fmt.Errorf("%w: %s is unreadable", ErrDamaged, what)
 		}
 	}()
-	if err = check(); err != nil && !errors.Is(err, errForeign) && !isLackOfMeans(err) {
+	err = check()
+	if errors.Is(err, ErrNewerFormat) { // a flipped bit looks the same
+		return fmt.Errorf("%s: %w; upgrade gelsumm, or else the %w", what, err, ErrDamaged)
+	}
+	if err != nil && !errors.Is(err, errForeign) && !isLackOfMeans(err) {
 		return fmt.Errorf("%w: %s: %.200s", ErrDamaged, what, err.Error())
 	}
 	return err

@@ -1,4 +1,4 @@
-package store
+package folder
 
 import (
 	"errors"
@@ -8,10 +8,14 @@ import (
 	"github.com/dgraph-io/badger/v4"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
+// LeastValueLimit is the length of a value that every Folder takes.
+const LeastValueLimit = 64 << 10
+
 // borrow takes an application's handle, unless its options would make Badger panic under us.
-func (s *Store) borrow(db *badger.DB) error {
+func (f *Folder) borrow(db *badger.DB) error {
 	refuse := func(why string) error { return fmt.Errorf("%w: the Badger handle %s", limits.ErrInvalid, why) }
 	options := db.Opts()
 	switch {
@@ -22,10 +26,11 @@ func (s *Store) borrow(db *badger.DB) error {
 	case len(options.EncryptionKey) > 0 && options.IndexCacheSize == 0:
 		return refuse("is encrypted, and so needs an IndexCacheSize")
 	}
-	s.db, s.disk = db, watchDisk(options.Dir)
-	s.options.ReadOnly = s.options.ReadOnly || options.ReadOnly
-	if options.InMemory && !s.options.ReadOnly {
-		if s.largestValue = largestValue(db); s.largestValue < journalPartBytes {
+	f.Badger, f.Disk = db, watchDisk(options.Dir)
+	f.watchFolders()
+	if options.InMemory && !f.options.ReadOnly {
+		f.largestValue = largestValue(db)
+		if f.largestValue < LeastValueLimit {
 			return refuse("is in memory, and so needs a ValueThreshold over 64 KiB; leave it at the default")
 		}
 	}
@@ -40,16 +45,16 @@ func isManaged(db *badger.DB) (managed bool) {
 }
 
 // largestValue returns the length of the longest value that a handle in memory can hold, or less
-// than journalPartBytes. Such a handle does not tell its ValueThreshold. It refuses a longer value,
+// than LeastValueLimit. Such a handle does not tell its ValueThreshold. It refuses a longer value,
 // and panics when it commits one of just that length.
 func largestValue(db *badger.DB) int {
 	const mostThreshold = 1 << 20
 	value := make([]byte, mostThreshold+1)
-	accepted := sort.Search(len(value)-journalPartBytes, func(extra int) bool {
+	accepted := sort.Search(len(value)-LeastValueLimit, func(extra int) bool {
 		txn := db.NewTransaction(true)
 		defer txn.Discard()
-		err := txn.Set([]byte(formatKey), value[:journalPartBytes+extra])
+		err := txn.Set([]byte(codec.FormatKey), value[:LeastValueLimit+extra])
 		return err != nil && !errors.Is(err, badger.ErrTxnTooBig)
 	})
-	return journalPartBytes + accepted - 2
+	return LeastValueLimit + accepted - 2
 }

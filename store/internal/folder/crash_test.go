@@ -1,4 +1,4 @@
-package store
+package folder
 
 import (
 	"bytes"
@@ -92,48 +92,45 @@ func fingerprint(t *testing.T, dir string) (text string) {
 	return text
 }
 
-// opensWhole reports whether the image opens with all its edges. The only other outcome allowed
+// opensWhole reports whether the image opens with all its entries. The only other outcome allowed
 // is ErrDamaged with the folder as it was.
-func (files image) opensWhole(t *testing.T, what string, readOnly bool, edges int) bool {
+func (files image) opensWhole(t *testing.T, what string, readOnly bool, entries int) bool {
 	t.Helper()
 	dir := files.folder(t)
 	defer os.RemoveAll(dir)
 	before := fingerprint(t, dir)
-	s, err := Open(dir, Options{ReadOnly: readOnly, NoSync: true})
+	f, err := Open(dir, Options{ReadOnly: readOnly, NoSync: true})
 	if err != nil {
 		if !errors.Is(err, ErrDamaged) || fingerprint(t, dir) != before {
 			t.Fatalf("%s: got %v, and the folder went from\n%sto\n%s", what, err, before, fingerprint(t, dir))
 		}
 		return false
 	}
-	defer func() { must(t, s.Close()) }()
-	g, err := s.Graph("g")
-	must(t, err)
-	if got := checkedEdges(t, g); got != edges {
-		t.Fatalf("%s: opens with %d of %d edges", what, got, edges)
+	defer func() { must(t, f.Close()) }()
+	if got := checkedCount(t, f); got != entries {
+		t.Fatalf("%s: opens with %d of %d entries", what, got, entries)
 	}
 	return true
 }
 
-// A history is a folder's images as one log, of a star's growth to 40 leaves, becomes a table.
+// A history is a folder's images as one log, of the growth to 40 entries, becomes a table.
 type history struct {
-	logged    image // the leaves past 20 are only in the log
+	logged    image // the entries past 20 are only in the log
 	flushed   image // they are in a second table
 	compacted image // the two tables have become one
 }
 
-const historyEdges = 40
+const historyEntries = 40
 
 func recordHistory(t *testing.T) (h history) {
-	dir := starFolder(t, 20)
-	s, g := openTest(t, dir, Options{})
-	for leaves := 25; leaves <= historyEdges; leaves += 5 {
-		must(t, g.Write(t.Context(), addStar(leaves)))
+	dir := filledFolder(t, 20)
+	f := openTest(t, dir, Options{})
+	for count := 25; count <= historyEntries; count += 5 {
+		grow(t, f, count)
 	}
-	g.sweeper.running.Wait()
 	h.logged = imageOf(t, dir)
 	copied := h.logged.folder(t)
-	db, err := badger.Open(s.badgerOptions(copied).WithCompactL0OnClose(false))
+	db, err := badger.Open(f.badgerOptions(copied).WithCompactL0OnClose(false))
 	must(t, err)
 	must(t, db.Close())
 	h.flushed = killedOnOpening(t, copied)
@@ -146,8 +143,8 @@ func recordHistory(t *testing.T) (h history) {
 
 // killedOnOpening returns the image of dir while it is open, and then closes it, which compacts it.
 func killedOnOpening(t *testing.T, dir string) image {
-	s, _ := openTest(t, dir, Options{})
-	defer func() { must(t, s.Close()) }()
+	f := openTest(t, dir, Options{})
+	defer func() { must(t, f.Close()) }()
 	return imageOf(t, dir)
 }
 
@@ -177,9 +174,10 @@ func (h history) crashes() map[string]image {
 }
 
 func TestEveryStageOfAFlushOrCompactionRecovers(t *testing.T) {
+	t.Parallel()
 	for stage, files := range recordHistory(t).crashes() {
 		for _, readOnly := range []bool{false, true} {
-			if !files.opensWhole(t, stage, readOnly, historyEdges) {
+			if !files.opensWhole(t, stage, readOnly, historyEntries) {
 				t.Errorf("%s: taken for damage (read-only %v)", stage, readOnly)
 			}
 		}
@@ -208,7 +206,7 @@ func tryDamages(t *testing.T, files image, name string, damaged map[string]image
 		for mode, readOnly := range []bool{false, true} {
 			switch {
 			case !*everyBit && i%2 != mode:
-			case files.with(name, damaged[how]).opensWhole(t, name+": "+how, readOnly, historyEdges):
+			case files.with(name, damaged[how]).opensWhole(t, name+": "+how, readOnly, historyEntries):
 				whole++
 			default:
 				refused++
@@ -219,6 +217,7 @@ func tryDamages(t *testing.T, files image, name string, damaged map[string]image
 }
 
 func TestADamagedManifestAfterACrashLosesNothing(t *testing.T) {
+	t.Parallel()
 	crashes := recordHistory(t).crashes()
 	stages := []string{"flushed"}
 	if *everyBit {
@@ -233,6 +232,7 @@ func TestADamagedManifestAfterACrashLosesNothing(t *testing.T) {
 
 // A reader keeps an old log from being deleted, so that the logs do not hold every commit since the oldest.
 func TestAnOldLogDoesNotVouchForALostTable(t *testing.T) {
+	t.Parallel()
 	in := inspection{wals: map[uint64]walSummary{1: {first: 3, last: 5}, 3: {first: 9, last: 10}, 4: {first: 13, last: 13}}}
 	for version, want := range map[uint64]bool{2: false, 3: true, 5: true, 6: false, 8: false, 9: true, 12: true, 20: true} {
 		if in.isLogged(version) != want {
@@ -242,6 +242,7 @@ func TestAnOldLogDoesNotVouchForALostTable(t *testing.T) {
 }
 
 func TestATablesNumberIsNotReusedWhileItsDeletionIsOnRecord(t *testing.T) {
+	t.Parallel()
 	h := recordHistory(t)
 	var changes pb.ManifestChangeSet // as left by a compaction with no output
 	for _, op := range []pb.ManifestChange_Operation{pb.ManifestChange_CREATE, pb.ManifestChange_DELETE} {
@@ -251,12 +252,13 @@ func TestATablesNumberIsNotReusedWhileItsDeletionIsOnRecord(t *testing.T) {
 	must(t, err)
 	dir := h.compacted.with(badger.ManifestFilename, wholeFile(slices.Concat(h.compacted[badger.ManifestFilename].content, record))).folder(t)
 	files := killedOnOpening(t, dir)
-	if m, err := parseManifest(files[badger.ManifestFilename].content); err != nil || m.deleted[99] || !files.opensWhole(t, "rewritten", false, historyEdges) {
+	if m, err := parseManifest(files[badger.ManifestFilename].content); err != nil || m.deleted[99] || !files.opensWhole(t, "rewritten", false, historyEntries) {
 		t.Errorf("the manifest is %+v, %v", m, err)
 	}
 }
 
 func TestDamageToAnyOtherFileIsReportedOrHarmless(t *testing.T) {
+	t.Parallel()
 	h := recordHistory(t)
 	dir := h.compacted.folder(t)
 	killedOnOpening(t, dir)
@@ -265,7 +267,7 @@ func TestDamageToAnyOtherFileIsReportedOrHarmless(t *testing.T) {
 			damaged := damages(files[name], min(files[name].size, 28), 101)
 			damaged["garbage"] = wholeFile(bytes.Repeat([]byte{0xf7}, 100))
 			tryDamages(t, files, name, damaged)
-			if !files.without(name).opensWhole(t, "no "+name, true, historyEdges) {
+			if !files.without(name).opensWhole(t, "no "+name, true, historyEntries) {
 				t.Errorf("the loss of %s is taken for damage", name)
 			}
 		}
@@ -276,17 +278,19 @@ func TestDamageToAnyOtherFileIsReportedOrHarmless(t *testing.T) {
 }
 
 func TestDamageWithinALogIsToldFromATornCommit(t *testing.T) {
+	t.Parallel()
 	files := recordHistory(t).logged
 	name := files.named(".mem")[0]
 	log := files[name]
 	lastMarker := bytes.LastIndex(log.content, []byte(commitMarker)) - markerOffset
 	for at := 0; at < lastMarker; at += lastMarker / 7 {
 		flipped := bytes.Clone(log.content)
-		if flipped[at] ^= 0x10; files.with(name, imageFile{flipped, log.size}).opensWhole(t, fmt.Sprint("flip at ", at), at%2 == 0, historyEdges) {
+		flipped[at] ^= 0x10
+		if files.with(name, imageFile{flipped, log.size}).opensWhole(t, fmt.Sprint("flip at ", at), at%2 == 0, historyEntries) {
 			t.Errorf("a flip at %d goes unnoticed", at)
 		}
 	}
-	if files.with(name, wholeFile(log.content[:lastMarker])).opensWhole(t, "cut", false, historyEdges) {
+	if files.with(name, wholeFile(log.content[:lastMarker])).opensWhole(t, "cut", false, historyEntries) {
 		t.Error("a cut goes unnoticed")
 	}
 	for end := logHeaderBytes; end < len(log.content); end++ {
@@ -294,61 +298,12 @@ func TestDamageWithinALogIsToldFromATornCommit(t *testing.T) {
 			t.Fatalf("a kill after %d bytes is taken for damage: %v", end, err)
 		}
 	}
-	if !files.with(name, imageFile{log.content[:lastMarker+8], log.size}).opensWhole(t, "torn", true, historyEdges-5) {
+	if !files.with(name, imageFile{log.content[:lastMarker+8], log.size}).opensWhole(t, "torn", true, historyEntries-5) {
 		t.Error("a torn commit is taken for damage")
 	}
 	holed := bytes.Clone(log.content)
 	clear(holed[logHeaderBytes+30 : sectorBytes])
 	if !files.with(name, imageFile{holed, log.size}).opensWhole(t, "a hole", false, 20) {
 		t.Error("a power cut's hole in an unsynced log is taken for damage")
-	}
-}
-
-func TestAJournalInOurFolderIsSettledAtOpening(t *testing.T) {
-	// Growing a star from 3 leaves to 9 is these values, which go through a journal as a large commit's would.
-	dir := starFolder(t, 3)
-	grown, g := openTest(t, copyFolder(t, dir), Options{})
-	must(t, g.Write(t.Context(), addStar(9)))
-	values := map[string][]byte{}
-	must(t, grown.eachItem([]byte(g.keys), func(item *badger.Item) (err error) {
-		values[string(item.Key())], err = item.ValueCopy(nil)
-		return err
-	}))
-	for _, sealed := range []bool{false, true} {
-		dir, edges := copyFolder(t, dir), 3
-		s, _ := openTest(t, dir, Options{})
-		must(t, s.writeJournal("g", values))
-		if sealed {
-			edges = 9
-			first := slices.Min(slices.Collect(maps.Keys(values))) // and carrying it out has begun
-			must(t, s.commitValues(map[string][]byte{string(journalKey("g")): {1}, first: values[first]}))
-		}
-		killed := imageOf(t, dir)
-		must(t, s.Close())
-		for state, files := range map[string]image{"killed": killed, "closed": imageOf(t, dir)} {
-			for _, readOnly := range []bool{false, true} {
-				s, g := openTest(t, files.folder(t), Options{ReadOnly: readOnly})
-				mayStay := readOnly && !sealed && state == "closed" // nothing makes this reader write
-				if got, left := checkedEdges(t, g), countKeys(t, s, []byte(journalPrefix)); got != edges || left > 0 != mayStay {
-					t.Errorf("sealed %v, %s, read-only %v: %d edges, want %d, and %d journal keys", sealed, state, readOnly, got, edges, left)
-				}
-				must(t, s.Close())
-			}
-		}
-	}
-}
-
-func TestCommitsThatFlushTheDriveAreStored(t *testing.T) {
-	dir := t.TempDir()
-	s, g := openTest(t, dir, Options{})
-	s.flushDriveOnCommit(dir)
-	if must(t, g.Write(t.Context(), addStar(3))); checkedEdges(t, g) != 3 {
-		t.Error("the commit is lost")
-	}
-	g.sweeper.running.Wait()
-	unsyncable := filepath.Join(dir, "00099.mem")
-	must(t, os.Mkdir(unsyncable, 0o700))
-	if err := g.Write(t.Context(), addStar(4)); err == nil {
-		t.Error("a commit is acknowledged though a log could not be synced")
 	}
 }

@@ -1,14 +1,16 @@
-package store
+package folder
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
+
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
 // Our options would harm an application's own Badger folder, so whose a folder is must be told
 // without opening it. Our lock file does not settle it: a copy can lose that empty file, and the
-// first release left one in any folder that it tried.
+// release of format 1 left one in any folder that it tried.
 //
 // A folder with a key that is not ours, an encrypted table, or a log larger than ours is an
 // application's. One without the lock file is ours only if it also holds keys of ours and shows no
@@ -23,10 +25,11 @@ func foreignFolder(dir string) error {
 	return fmt.Errorf("%w of gelsumm's own at %s: it is %w, which opening directly could harm; %s", ErrNoDatabase, dir, errForeign, howToReach)
 }
 
-func isOurKey(key []byte) bool { return bytes.HasPrefix(key, []byte(reservedPrefix)) }
+func isOurKey(key []byte) bool { return bytes.HasPrefix(key, []byte(codec.Prefix)) }
 
-// foreignUnlessClaimed judges a sign that the folder was written with other options than ours.
-func (in *inspection) foreignUnlessClaimed() error {
+// foundValueLog judges a value log in use, which shows that the folder was written with other options than ours.
+func (in *inspection) foundValueLog() error {
+	in.usesValueLog = true
 	if in.claimed {
 		return nil
 	}

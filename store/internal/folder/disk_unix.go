@@ -1,6 +1,6 @@
 //go:build linux || darwin || freebsd
 
-package store
+package folder
 
 import (
 	"io/fs"

@@ -1,4 +1,4 @@
-package store
+package folder
 
 import (
 	"bytes"
@@ -16,9 +16,9 @@ func wantLeftAlone(t *testing.T, what, dir string, want error) {
 	t.Helper()
 	before := fingerprint(t, dir)
 	for _, options := range []Options{{}, {ReadOnly: true}} {
-		s, err := Open(dir, options)
+		f, err := Open(dir, options)
 		if err == nil {
-			must(t, s.Close())
+			must(t, f.Close())
 		}
 		if !errors.Is(err, want) || !strings.Contains(err.Error(), "Options.Badger") || !strings.Contains(err.Error(), "Options.Serve") {
 			t.Errorf("%s: got %v, want %v and how to reach it", what, err, want)
@@ -45,8 +45,7 @@ func TestAnApplicationsFolderIsLeftAlone(t *testing.T) {
 		dir := t.TempDir()
 		db, err := badger.Open(c.options.WithDir(dir).WithValueDir(dir))
 		must(t, err)
-		s, g := openTest(t, "", Options{Badger: db})
-		must(t, errors.Join(g.Write(t.Context(), addStar(3)), s.Close()))
+		grow(t, openTest(t, "", Options{Badger: db}), 3)
 		if c.key != "" {
 			must(t, db.Update(func(txn *badger.Txn) error { return txn.Set([]byte(c.key), []byte("kept")) }))
 		}
@@ -83,10 +82,10 @@ func TestAnEmptyOrEncryptedBadgerFolderIsLeftAlone(t *testing.T) {
 
 func TestACopyOfOursOpensWithoutItsLockFile(t *testing.T) {
 	dir := t.TempDir()
-	s, g := openTest(t, dir, Options{})
-	must(t, g.Write(t.Context(), addStar(3)))
+	f := openTest(t, dir, Options{})
+	grow(t, f, 3)
 	killed := imageOf(t, dir)
-	must(t, s.Close())
+	must(t, f.Close())
 	for state, files := range map[string]image{"killed": killed, "closed": imageOf(t, dir)} {
 		for _, readOnly := range []bool{false, true} {
 			if !files.without(lockName).opensWhole(t, state, readOnly, 3) {

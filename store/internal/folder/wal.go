@@ -1,7 +1,8 @@
-package store
+package folder
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -95,10 +96,12 @@ func summarizeWAL(content []byte) (wal walSummary, err error) {
 		case err != nil:
 			return wal, nil
 		}
-		if inCommit = string(y.ParseKey(key)) != commitMarker; inCommit {
+		inCommit = string(y.ParseKey(key)) != commitMarker
+		if inCommit {
 			wal.foreign = wal.foreign || !isOurKey(key)
-		} else if wal.last = y.ParseTs(key); wal.first == 0 {
-			wal.first = wal.last
+		} else {
+			wal.last = y.ParseTs(key)
+			wal.first = cmp.Or(wal.first, wal.last)
 		}
 		rest = rest[size:]
 	}

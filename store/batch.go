@@ -1,0 +1,106 @@
+package store
+
+import (
+	"maps"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/gelsumm/gelsumm/store/internal/commit"
+)
+
+// A batch is the merged changes of the transactions that are committed together.
+type batch struct {
+	overlay
+	memory slab // of the encoded lists
+}
+
+func newBatch() batch { return batch{overlay: newOverlay()} }
+
+func (b *batch) merge(changes *overlay, lists []*OpenList) {
+	b.values.Grow(len(changes.values.Entries) + len(lists))
+	b.values.PutAll(&changes.values)
+	maps.Copy(b.pages, changes.pages)
+	maps.Copy(b.rows, changes.rows)
+	for _, l := range lists {
+		l.flush(&b.values, &b.memory)
+	}
+	for slot, record := range changes.records {
+		if record != nil {
+			b.records[slot] = record
+		}
+	}
+	b.pairs, b.newSpaces = append(b.pairs, changes.pairs...), append(b.newSpaces, changes.newSpaces...)
+	b.dropped, b.freeing = b.dropped || changes.dropped, b.freeing || changes.freeing
+}
+
+// save commits a batch.
+func (g *Graph) save(b *batch) error {
+	err := g.publish(b)
+	for _, space := range b.newSpaces {
+		g.settle(space)
+	}
+	if b.dropped && err == nil {
+		g.sweepSoon()
+	}
+	return err
+}
+
+func (g *Graph) publish(b *batch) error {
+	s, before := g.store, View{graph: g}
+	if err := g.attach(&before); err != nil {
+		return err
+	}
+	defer before.Close()
+	head, changed := b.records[headSlot].(*Head)
+	if !changed {
+		head = before.Head()
+	}
+	if before.err != nil {
+		return before.err
+	}
+	values, err := b.encode(g.keys, head.Exists())
+	if err != nil || len(values.Entries) == 0 {
+		return err
+	}
+	room := s.db.Disk.RoomFor
+	if b.freeing {
+		room = s.db.Disk.RoomToGiveUp
+	}
+	if err := room(values.Bytes); err != nil {
+		return err
+	}
+	inPlace := b.freeing || !head.Exists() || !before.Head().Exists() // Store.Graphs and a drop look only there
+	return g.snapshots.Publish(func() error { return g.journal.Commit(values, inPlace) }, func() *cache {
+		if d := g.draft.Load(); d != nil {
+			d.missed = append(d.missed, missedCommit{values, b.pairs})
+		}
+		g.trail.add(before.cache.commit+1, func() []ref { return g.keys.numberedAmong(values.Entries) })
+		return before.cache.after(&b.overlay, g.keys, head.Spaces)
+	})
+}
+
+// encode returns all changes by key. A graph that does not exist keeps no records.
+func (o *overlay) encode(keys keyspace, exists bool) (*commit.Values, error) {
+	values := o.values.Clone(len(o.pages) + len(o.rows) + int(slots) + 1)
+	for at, p := range o.pages {
+		values.Put(keys.numbered(at.table, at.id), p.encode())
+	}
+	for at, row := range o.rows {
+		values.Put(keys.numbered(at.table, at.id), encodeRow(*row))
+	}
+	for slot, record := range o.records {
+		if record == nil {
+			continue
+		}
+		var value []byte
+		if exists {
+			var err error
+			value, err = msgpack.Marshal(record)
+			if err != nil {
+				return nil, err
+			}
+		}
+		values.Put(keys.record(Slot(slot)), value)
+	}
+	return values, nil
+}

@@ -1,0 +1,121 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/dgraph-io/badger/v4"
+
+	"github.com/gelsumm/gelsumm/store/internal/codec"
+	"github.com/gelsumm/gelsumm/store/internal/commit"
+	"github.com/gelsumm/gelsumm/store/internal/folder"
+)
+
+// A drop takes a graph's garbage out of the files at once, where a sweep leaves that to compaction.
+// It ignores snapshots, so it first waits for the older ones. It is never done on an application's handle.
+
+const (
+	// drainTime is how long WriteAndFree waits for older reads to end: ample for a query, and no use against a backup.
+	drainTime = 250 * time.Millisecond
+	// dropPatience is how long a graph that lives on lets garbage gather while a drop has to wait.
+	dropPatience = time.Minute
+)
+
+var errSnapshotOpen = errors.New("an older snapshot is open")
+
+func (s *Store) canDrop() bool { return !s.db.Borrowed() }
+
+// WriteAndFree is WriteAlone for a transaction that only gives data up. It works on a disk too full
+// for other writes, and deletes that data before it returns. If an open snapshot may still read the
+// data, or ctx ends after the commit, it returns nil and the data is deleted in the background.
+func (g *Graph) WriteAndFree(ctx context.Context, change func(*Writer) error) error {
+	s := g.store
+	if err := g.writable(); err != nil {
+		return err
+	}
+	if s.canDrop() { // its search keeps table files from being deleted
+		if err := poll(ctx, s.leftovers.isIdle); err != nil {
+			return err
+		}
+	}
+	return g.sweeping(ctx, func() error {
+		if s.canDrop() { // a commit that no drop can follow takes more room to close over than the drop
+			if err := s.db.RoomToDrop([]byte(g.keys), commit.JournalKey(g.name)); err != nil {
+				return err
+			}
+		}
+		err := g.WriteAlone(ctx, func(w *Writer) error {
+			w.current.freeing = true
+			return change(w)
+		})
+		if err != nil {
+			return err
+		}
+		switch err := g.free(ctx); {
+		case errors.Is(err, errSnapshotOpen), ctx.Err() != nil:
+			g.sweeper.dropUntil = time.Now().Add(dropPatience)
+		case err != nil && !errors.Is(err, ErrClosed):
+			return fmt.Errorf("it is dropped, but its disk is not free yet: %s", err.Error()) // not ErrDiskFull, as it is stored
+		}
+		return nil
+	})
+}
+
+func (g *Graph) free(ctx context.Context) error {
+	found, err := g.findGarbage(ctx)
+	switch {
+	case err != nil:
+		return err
+	case !g.store.canDrop():
+		return g.deleteKeys(ctx, found, g.store.db.Disk.RoomToDelete)
+	case len(found.spaces) == 0 && !found.whole:
+		return nil
+	}
+	return g.drop(ctx, found, drainTime)
+}
+
+// drop returns errSnapshotOpen if an older snapshot outlasts wait. The caller holds sweeper.deleting.
+func (g *Graph) drop(ctx context.Context, found garbage, wait time.Duration) error {
+	db := g.store.db
+	waiting, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	epoch := db.NextEpoch()
+	err := poll(waiting, func() bool {
+		g.snapshots.Expire(epoch)
+		return !db.PinnedBefore(epoch, g.name)
+	})
+	if err != nil {
+		return errSnapshotOpen
+	}
+	if err := db.Drop(ctx, func() folder.Dropping { return g.dropping(found) }); err != nil {
+		return err
+	}
+	g.sweeper.dropUntil = time.Time{}
+	waiting, cancel = context.WithTimeout(ctx, drainTime)
+	defer cancel()
+	_ = db.AwaitDeletions(waiting) // a longer scan of another graph deletes them as it ends
+	return nil
+}
+
+// dropping chooses the prefixes that hold the garbage, or once did. Commits are paused meanwhile.
+func (g *Graph) dropping(found garbage) (d folder.Dropping) {
+	g.mu.Lock()
+	whole := found.whole && g.nextSpace == found.limit
+	g.mu.Unlock()
+	if whole { // this takes what earlier sweeps left to compaction, too
+		d.Prefixes = [][]byte{[]byte(g.keys)}
+		d.First = []codec.Entry{{Key: g.keys.table(Space(1).Table(0)), Value: []byte{}}}
+	} else {
+		for _, space := range found.spaces {
+			d.Prefixes = append(d.Prefixes, g.keys.space(space))
+		}
+	}
+	db, journal := g.store.db, commit.JournalKey(g.name)
+	inUse := db.EachItem(journal, func(*badger.Item) error { return errStopScan }) != nil
+	if whole || !inUse && !db.PinnedWhole() { // a backup may read an earlier journal
+		d.Prefixes, d.First = append(d.Prefixes, journal), append(d.First, commit.EmptyPart(g.name))
+	}
+	return d
+}

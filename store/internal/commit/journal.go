@@ -1,0 +1,356 @@
+package commit
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dgraph-io/badger/v4"
+
+	"github.com/gelsumm/gelsumm/store/internal/codec"
+)
+
+// Badger takes a few large values far sooner than many small ones, and a transaction of only so many. So a commit
+// of many keys is written to the graph's journal in parts, and acknowledged once one key seals those. A goroutine
+// applies its values afterwards: in order, once for all the commits that have gathered, while the next transaction
+// runs. Until then each snapshot lays the unapplied values over what Badger has.
+//
+// An opening after a crash applies a sealed journal, later parts over earlier ones, and deletes an unsealed one.
+// That is right because of three rules. While the journal is sealed every commit joins it, however small. Parts are deleted oldest
+// first, and only once their values are applied. And parts that take several Badger transactions are
+// written only while there is no seal.
+
+const (
+	// deferredKeys is the size from which a commit goes through the journal. Below it the sync costs more than the keys.
+	deferredKeys = 256
+	// lingerTime is how long commits gather before they are applied, unless somebody waits for that.
+	lingerTime = 100 * time.Millisecond
+	// Commits wait while this much has gathered, which bounds the memory and the sets that a read searches.
+	mostGatheredKeys, mostGatheredBytes = 64 << 10, 16 << 20
+)
+
+// A Journal stores a graph's commits. Call Init first.
+type Journal struct {
+	db      *DB
+	graph   string
+	onFail  func()
+	values  atomic.Pointer[Layers] // those of the sealed journal; changing them takes mu
+	failure atomic.Pointer[error]  // a commit stopped halfway; only reopening finishes it
+	hurry   chan struct{}          // ends the goroutine's lingering
+
+	mu          sync.Mutex // guards the rest and the journal's keys, and is held through each commit
+	moved       sync.Cond  // on mu: values have been applied, or never will be
+	sealed      bool       // and so a goroutine is at work, unless it is stuck
+	stuck       error
+	doubtful    bool         // a commit that failed may have left a seal
+	first, next uint32       // the parts that may be stored,
+	counted     bool         // once those of any earlier Journal of this graph have been looked for
+	taken       int          // how many sets of values the goroutine is writing
+	passes      int          // how often it has finished that
+	holder      *Reservation // that wants the journal for itself, and owns the parts if there is no seal
+}
+
+// Init names the graph. onFail is called if a commit stops halfway.
+func (j *Journal) Init(db *DB, graph string, onFail func()) {
+	j.db, j.graph, j.onFail = db, graph, onFail
+	j.moved.L, j.hurry = &j.mu, make(chan struct{}, 1)
+	j.setUnapplied(nil)
+}
+
+func (j *Journal) unapplied() Layers          { return *j.values.Load() }
+func (j *Journal) setUnapplied(values Layers) { j.values.Store(&values) }
+
+// Err returns the failure after which the graph must take no more commits, or nil.
+func (j *Journal) Err() error {
+	if err := j.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func (j *Journal) fail(err error) error {
+	j.onFail()
+	err = fmt.Errorf("a commit stopped halfway, and reopening the database will settle it: %w", err)
+	j.failure.Store(&err)
+	return err
+}
+
+func (j *Journal) hasten() {
+	select {
+	case j.hurry <- struct{}{}:
+	default:
+	}
+}
+
+// await lets go of mu until done reports true, the goroutine has failed or ctx ends.
+func (j *Journal) await(ctx context.Context, done func() bool) error {
+	if done() {
+		return nil
+	}
+	defer context.AfterFunc(ctx, func() {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.moved.Broadcast()
+	})()
+	for !done() {
+		if err := cmp.Or(j.stuck, ctx.Err()); err != nil {
+			return err
+		}
+		j.hasten()
+		j.moved.Wait()
+	}
+	return nil
+}
+
+func (j *Journal) unsealed() bool { return !j.sealed }
+
+// full reports whether the commits that have gathered are this share of the most that may.
+func (j *Journal) full(share float64) bool {
+	keys, bytes := j.unapplied()[j.taken:].Size()
+	return float64(keys) >= share*mostGatheredKeys || float64(bytes) >= share*mostGatheredBytes
+}
+
+// AwaitApplied returns once every commit so far is under its own keys.
+func (j *Journal) AwaitApplied(ctx context.Context) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	enough := j.passes + 2 // the present pass may have missed some
+	return j.await(ctx, func() bool { return !j.sealed || j.passes >= enough })
+}
+
+// Tidy deletes any parts that a failed commit has left.
+func (j *Journal) Tidy() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.sealed || j.holder != nil { // it was cleared before
+		return nil
+	}
+	return j.clear()
+}
+
+// Close waits until the journal is applied. What cannot be stays there for the next opening.
+func (j *Journal) Close() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	_ = j.await(context.Background(), j.unsealed)
+}
+
+// Commit stores values atomically. With inPlace they are under their own keys when it returns.
+func (j *Journal) Commit(values *Values, inPlace bool) error {
+	ctx := context.Background()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	large, lent := len(values.Entries) >= deferredKeys, j.db.Borrowed()
+	direct := !large || inPlace || lent || j.holder != nil
+	ready := func() bool { return !j.full(1) }
+	if inPlace || large && j.holder != nil {
+		ready = j.unsealed
+	}
+	if err := j.await(ctx, ready); err != nil {
+		return unwritten{err}
+	}
+	var parts [][]byte
+	var err error
+	if direct && !j.sealed {
+		err = j.db.commitStamped(values.Entries)
+	} else {
+		parts = encodeParts(values.Entries)
+		err = j.join(parts, Layers{values})
+	}
+	if !errors.Is(err, badger.ErrTxnTooBig) {
+		return err
+	}
+	if parts == nil {
+		parts = encodeParts(values.Entries)
+	}
+	if err := j.start(parts, Layers{values}); err != nil {
+		return err
+	}
+	if inPlace || lent { // an application may close its handle as soon as a write has returned
+		return j.await(ctx, j.unsealed)
+	}
+	return nil
+}
+
+// join adds the last parts of a commit to the journal, and seals that, in one Badger transaction.
+// The caller holds mu, as for all that follows.
+func (j *Journal) join(parts [][]byte, values Layers) error {
+	if !j.sealed {
+		if err := j.clear(); err != nil {
+			return unwritten{err}
+		}
+	}
+	return j.seal(parts, values)
+}
+
+// start is join for parts that are too many for one Badger transaction.
+func (j *Journal) start(parts [][]byte, values Layers) error {
+	err := j.await(context.Background(), j.unsealed)
+	if err == nil {
+		err = j.clear()
+	}
+	if err == nil {
+		err = j.writeParts(parts)
+	}
+	if err != nil {
+		return unwritten{err}
+	}
+	defer j.hasten() // another such commit would have to wait
+	return j.seal(nil, values)
+}
+
+// clear deletes the parts of a journal without a seal, and takes it from any reservation.
+func (j *Journal) clear() error {
+	j.holder = nil
+	if j.doubtful {
+		return errors.New("a commit stopped halfway, and reopening the database will settle it")
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), blockedPatience)
+	defer cancel()
+	out := Stream{db: j.db, ctx: ctx}
+	if !j.counted {
+		out.err = j.db.deleteJournal(ctx, j.graph)
+	}
+	j.deleteParts(&out, j.first, j.next)
+	if err := out.Flush(); err != nil {
+		return err
+	}
+	j.first, j.next, j.counted = 0, 0, true
+	return nil
+}
+
+func (j *Journal) deleteParts(out *Stream, first, end uint32) {
+	for part := first; part < end; part++ {
+		out.Put(partKey(j.graph, part), nil)
+	}
+}
+
+// writeParts adds to a journal without a seal.
+func (j *Journal) writeParts(parts [][]byte) error {
+	ctx, cancel := context.WithTimeout(context.Background(), blockedPatience)
+	defer cancel()
+	out := Stream{db: j.db, ctx: ctx, room: j.db.Disk.RoomFor, urgent: true}
+	for _, part := range parts {
+		out.Put(partKey(j.graph, j.next), part)
+		j.next++
+	}
+	return out.Flush()
+}
+
+// seal commits values, of which the journal lacks only these parts, and starts applying them.
+func (j *Journal) seal(parts [][]byte, values Layers) error {
+	entries, bytes := make([]codec.Entry, 0, len(parts)+2), codec.EntryOverhead
+	for i, part := range parts {
+		entries, bytes = append(entries, codec.Entry{Key: partKey(j.graph, j.next+uint32(i)), Value: part}), bytes+len(part)
+	}
+	if !j.sealed {
+		entries = append(entries, codec.Entry{Key: JournalKey(j.graph), Value: []byte{1}})
+	}
+	if err := j.db.Disk.RoomFor(bytes); err != nil {
+		return unwritten{err}
+	}
+	if err := j.db.commitStamped(entries); err != nil {
+		j.doubtful = j.doubtful || !errors.As(err, new(unwritten))
+		return err
+	}
+	j.next += uint32(len(parts))
+	all := j.unapplied()
+	for _, set := range values {
+		all = all.with(set, j.taken)
+	}
+	j.setUnapplied(all)
+	if j.full(0.5) {
+		j.hasten()
+	}
+	if !j.sealed {
+		j.sealed = true
+		go j.applyAll()
+	}
+	return nil
+}
+
+// applyAll applies the journal until it is empty. If it fails, readers keep the unapplied values.
+func (j *Journal) applyAll() {
+	for more := true; more; {
+		select {
+		case <-j.hurry:
+		case <-time.After(lingerTime):
+		}
+		var err error
+		if more, err = j.pass(); err != nil {
+			if refused := (unwritten{}); errors.As(err, &refused) {
+				err = refused.error // the journal is written
+			}
+			j.db.Logger().Error("could not apply a journal", "graph", j.graph, "error", err)
+			_ = j.fail(err) // for later writes to report
+			j.mu.Lock()
+			j.stuck = err
+			j.moved.Broadcast()
+			j.mu.Unlock()
+			return
+		}
+	}
+}
+
+// pass applies what has gathered. If little has come since, it does that too while commits wait, and ends the journal.
+// It cannot give up, so it outwaits blocked writes.
+func (j *Journal) pass() (more bool, err error) {
+	out := Stream{db: j.db, ctx: context.Background()}
+	j.mu.Lock()
+	values, first, end := j.unapplied(), j.first, j.next
+	j.taken = len(values)
+	j.moved.Broadcast()
+	j.mu.Unlock()
+
+	j.apply(&out, values, first, end)
+	if err := out.Flush(); err != nil {
+		return false, err
+	}
+
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	defer j.moved.Broadcast()
+	j.setUnapplied(slices.Clone(j.unapplied()[j.taken:]))
+	j.first, j.taken, j.passes = end, 0, j.passes+1
+	if keys, _ := j.unapplied().Size(); keys >= deferredKeys {
+		if keys, _ := values.Size(); keys < int(end-first)*deferredKeys {
+			j.hasten() // these are small commits, which are better off without a journal
+		}
+		return true, nil
+	}
+	j.apply(&out, j.unapplied(), j.first, j.next)
+	out.Put(JournalKey(j.graph), nil)
+	if err := out.Flush(); err != nil {
+		return false, err
+	}
+	j.setUnapplied(nil)
+	j.sealed, j.first, j.next = false, 0, 0
+	return false, nil
+}
+
+// apply writes values and then deletes the parts that held them. Keys go nearly in order, which Badger takes fastest.
+func (j *Journal) apply(out *Stream, values Layers, first, end uint32) {
+	type ranked struct {
+		rank  uint64 // the end of the table group's number, the letter, and four bytes more
+		place int
+	}
+	graphBytes := len(codec.Prefix) + 1 + len(j.graph)
+	entries := values.flat().Entries
+	order := make([]ranked, len(entries))
+	for i, e := range entries {
+		var start [8]byte
+		copy(start[:], e.Key[graphBytes+1:])
+		order[i] = ranked{binary.BigEndian.Uint64(start[:]), i}
+	}
+	slices.SortFunc(order, func(a, b ranked) int { return cmp.Compare(a.rank, b.rank) })
+	for _, o := range order {
+		out.Put(entries[o.place].Key, entries[o.place].Value)
+	}
+	j.deleteParts(out, first, end)
+}

@@ -1,0 +1,131 @@
+package commit
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"sync/atomic"
+
+	"github.com/dgraph-io/badger/v4"
+)
+
+// A Snapshot is one commit of a graph. Readers share it, which spares each a Badger transaction of its own.
+type Snapshot struct {
+	db        *DB
+	txn       *badger.Txn
+	pin       Pin
+	unapplied Layers // committed values that txn may lack
+	users     atomic.Int64
+}
+
+// snapshot returns the last commit, with one user.
+func (j *Journal) snapshot() *Snapshot {
+	s := &Snapshot{db: j.db, pin: j.db.Pin(j.graph)}
+	s.unapplied = j.unapplied() // before txn, or values that are applied just now could be in neither
+	s.txn = j.db.Badger.NewTransaction(false)
+	s.users.Store(1)
+	return s
+}
+
+// Share adds a user, who ends with Release.
+func (s *Snapshot) Share() *Snapshot {
+	s.users.Add(1)
+	return s
+}
+
+// Release removes a user.
+func (s *Snapshot) Release() {
+	if s.users.Add(-1) == 0 {
+		s.txn.Discard()
+		s.db.Unpin(s.pin)
+	}
+}
+
+// With returns the snapshot with more values on top. The result needs no Release, and is valid as long as s is.
+func (s *Snapshot) With(values Layers) *Snapshot {
+	fork := &Snapshot{db: s.db, txn: s.txn, unapplied: slices.Concat(s.unapplied, values)}
+	return fork.Share()
+}
+
+// Get passes the key's value to use, which must not keep it, and reports whether the key exists.
+func (s *Snapshot) Get(key []byte, use func(value []byte) error) (found bool, err error) {
+	if value, found := s.unapplied.Find(key); found && value == nil {
+		return false, nil
+	} else if found {
+		return true, use(value)
+	}
+	if _, err := s.db.VerifyRange(key, key); err != nil {
+		return false, err
+	}
+	item, err := s.txn.Get(key)
+	if errors.Is(err, badger.ErrKeyNotFound) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	return true, item.Value(use)
+}
+
+// Scan visits the keys that have a prefix in order, from a given one on, until visit fails.
+func (s *Snapshot) Scan(prefix, from []byte, visit func(key, value []byte) error) error {
+	unverified, err := s.db.VerifyRange(from, from) // the next key at which that must be done again
+	if err != nil {
+		return err
+	}
+	items := s.txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
+	defer items.Close()
+	visitItem := func(value []byte) error { return visit(items.Item().Key(), value) }
+	newer := s.unapplied.sorted(prefix, from)
+	for items.Seek(from); items.Valid() || len(newer) > 0; {
+		if unverified != nil && items.Valid() && bytes.Compare(items.Item().Key(), unverified) >= 0 {
+			if unverified, err = s.db.VerifyRange(from, items.Item().Key()); err != nil {
+				return err
+			}
+		}
+		order := -1 // of the next newer key against the next stored one
+		if len(newer) == 0 {
+			order = 1
+		} else if items.Valid() {
+			order = bytes.Compare(newer[0].Key, items.Item().Key())
+		}
+		if order > 0 {
+			err = items.Item().Value(visitItem)
+		} else if newer[0].Value != nil {
+			err = visit(newer[0].Key, newer[0].Value)
+		}
+		if err != nil {
+			return err
+		}
+		if order <= 0 {
+			newer = newer[1:]
+		}
+		if order >= 0 {
+			items.Next()
+		}
+	}
+	if unverified != nil {
+		_, err = s.db.VerifyRange(from, pastPrefix(prefix))
+	}
+	return err
+}
+
+// pastPrefix returns a key that sorts after all that have a prefix, which starts with codec.Prefix.
+func pastPrefix(prefix []byte) []byte {
+	past := bytes.Clone(prefix)
+	for past[len(past)-1] == 0xff {
+		past = past[:len(past)-1]
+	}
+	past[len(past)-1]++
+	return past
+}
+
+// LastKey returns the highest key with a prefix that Badger itself has, or nil.
+func (s *Snapshot) LastKey(prefix []byte) []byte {
+	keys := s.txn.NewIterator(badger.IteratorOptions{Prefix: prefix, Reverse: true})
+	defer keys.Close()
+	keys.Seek(slices.Concat(prefix, []byte("\xff\xff\xff\xff\xff")))
+	if !keys.Valid() {
+		return nil
+	}
+	return keys.Item().KeyCopy(nil)
+}
