@@ -25,7 +25,7 @@ type GonumGraph struct {
 
 // Gonum reads the snapshot's ids and edges into memory, for gonum's algorithms to run on. The
 // result outlives the snapshot and is safe for concurrent use. Its weights are those that the models
-// see, the sum of factor × weight over the edges between two nodes.
+// see, so no path or rank passes over a Dislike, a Hide or a type of factor 0. GonumOf has every edge.
 func (s *Snapshot) Gonum() (*GonumGraph, error) {
 	if s.view == nil {
 		return nil, ErrClosed
@@ -47,7 +47,8 @@ func (s *Snapshot) GonumOf(types ...string) (*GonumGraph, error) {
 	chosen := store.Types{List: make([]store.EdgeType, max(len(s.view.Types().List), 1))}
 	for number := range chosen.List {
 		t := s.view.Types().At(uint32(number))
-		if chosen.List[number].Directed = t.Directed; len(types) == 0 || slices.Contains(types, t.Name) {
+		chosen.List[number].Directed = t.Directed
+		if len(types) == 0 || slices.Contains(types, t.Name) {
 			chosen.List[number].Factor = 1
 		}
 	}

@@ -37,7 +37,15 @@ func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *Imp
 
 func (db *DB) gatherAndAdd(ctx context.Context, load func(*Loader) error, options *ImportOptions) (ImportReport, error) {
 	budget := db.env.Budget.In(ctx)
-	in, err := gather(ctx, load, options, db.options.Threads, func(in estimate.Size) error { return budget.Import(in, estimate.Size{}) })
+	var stored store.Types
+	if err := db.view(ctx, func(v *store.View) error { stored = *v.Types(); return nil }); err != nil {
+		return ImportReport{}, err
+	}
+	besideStored := func(l *Loader) error {
+		l.bulk.Stored = stored
+		return load(l)
+	}
+	in, err := gather(ctx, besideStored, options, db.options.Threads, func(in estimate.Size) error { return budget.Import(in, estimate.Size{}) })
 	if err != nil {
 		return ImportReport{}, err
 	}

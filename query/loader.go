@@ -15,7 +15,7 @@ type Loader struct{ bulk bulk.Loader }
 // AddNode adds a node, which need have no edge.
 func (l *Loader) AddNode(id string) error { return l.bulk.AddNode(id) }
 
-// AddEdge adds an edge. A self loop or a zero weight is counted, and adds only the nodes.
+// AddEdge adds an edge without a type. A self loop or a zero weight is counted, and adds only the nodes.
 func (l *Loader) AddEdge(a, b string, weight float64) error { return l.bulk.AddEdge(a, b, weight) }
 
 // SetKind sets a node's kind.

@@ -161,7 +161,9 @@ func (s *simulation) compareSummary(snapshot *Snapshot, weights map[[2]string]fl
 	must(s, err)
 	supernode, want := maps.Collect(summary.Supernodes), map[[2]string]float64{}
 	for ends, weight := range weights {
-		want[pair(fmt.Sprint(supernode[ends[0]]), fmt.Sprint(supernode[ends[1]]))] += weight.total
+		if weight.total > 0 {
+			want[pair(fmt.Sprint(supernode[ends[0]]), fmt.Sprint(supernode[ends[1]]))] += weight.total
+		}
 	}
 	for edge := range summary.Superedges {
 		if weight := want[pair(edge.A, edge.B)]; !(math.Abs(edge.Weight-weight) <= 1e-9*weight) {
@@ -180,8 +182,10 @@ func (s *simulation) compareVectors() {
 		return
 	}
 	vectors, linked := exported(s, s.db), map[string]bool{}
-	for ends := range s.want.weights(anyNode) {
-		linked[ends[0]], linked[ends[1]] = true, true
+	for ends, weight := range s.want.weights(anyNode) {
+		if weight.total > 0 {
+			linked[ends[0]], linked[ends[1]] = true, true
+		}
 	}
 	for range 10 {
 		id := s.id()

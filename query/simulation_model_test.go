@@ -101,9 +101,15 @@ func (p *plainGraph) setDenseFeatures(id string, values []float32) {
 
 // expire is right as long as every time is behind the clock.
 func (p *plainGraph) expire() {
-	maps.DeleteFunc(p.edges, func(_ edgeKey, e TypedEdge) bool {
-		return p.keeps[e.Type] > 0 && !e.Time.IsZero() && p.newest.Sub(e.Time) > p.keeps[e.Type]
-	})
+	for key := range p.edges {
+		p.expireEdge(key)
+	}
+}
+
+func (p *plainGraph) expireEdge(key edgeKey) {
+	if e := p.edges[key]; p.keeps[e.Type] > 0 && !e.Time.IsZero() && p.newest.Sub(e.Time) > p.keeps[e.Type] {
+		delete(p.edges, key)
+	}
 }
 
 func (p *plainGraph) factor(edgeType string) float64 {
@@ -140,11 +146,11 @@ func (s floatSum) is(x float64) bool {
 	return x == s.total || s.terms > 2 && math.Abs(x-s.total) <= 1e-14*s.total
 }
 
-// weights returns what the models should see, for the pairs that have a node that is wanted.
+// weights returns what the models should see, for the joined pairs that have a node that is wanted.
 func (p *plainGraph) weights(wanted func(id string) bool) map[[2]string]floatSum {
 	weights := map[[2]string]floatSum{}
 	for _, e := range p.edges {
-		if ends := pair(e.Source, e.Target); p.factor(e.Type) > 0 && (wanted(e.Source) || wanted(e.Target)) {
+		if ends := pair(e.Source, e.Target); wanted(e.Source) || wanted(e.Target) {
 			weights[ends] = weights[ends].plus(p.factor(e.Type) * e.Weight)
 		}
 	}

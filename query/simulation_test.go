@@ -52,13 +52,16 @@ func (s *simulation) change(tx *Tx, want *plainGraph) error {
 	}
 	switch roll, e := s.random.IntN(100), s.edge(a, b); {
 	case roll < 60 && a != b:
-		if want.setEdge(e); isPlain(e) {
+		want.expireEdge(keyOf(e))
+		want.setEdge(e)
+		if isPlain(e) {
 			return tx.SetEdge(a, b, e.Weight)
 		}
 		return tx.SetTypedEdge(e)
 	case roll < 85:
 		e = pick(s, append(want.edgesOf(a, Both), e)...)
-		if delete(want.edges, keyOf(e)); e.Type == "" {
+		delete(want.edges, keyOf(e))
+		if !s.typed {
 			return tx.RemoveEdge(e.Source, e.Target)
 		}
 		return tx.RemoveTypedEdge(e.Source, e.Target, e.Type)

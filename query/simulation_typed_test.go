@@ -65,6 +65,7 @@ func (s *simulation) typedChange(tx *Tx, want *plainGraph, a, b string) error {
 			stored.Weight, stored.Time = stored.Weight*pick(s, 1, -0.5, -1, -2), e.Time
 			e = stored
 		}
+		want.expireEdge(keyOf(e))
 		total := e
 		total.Weight += want.edges[keyOf(e)].Weight
 		want.setEdge(total)
@@ -87,6 +88,7 @@ func (s *simulation) changeHub(add bool) {
 		for leaf := first; leaf < end; leaf++ {
 			e := s.hubEdge(leaf)
 			if add {
+				s.want.expireEdge(keyOf(e))
 				s.want.setEdge(e)
 				err = errors.Join(err, tx.SetTypedEdge(e))
 				continue
@@ -106,10 +108,8 @@ func (s *simulation) changeHub(add bool) {
 // misuse uses a type in both ways, after changes that must be lost with it.
 func (s *simulation) misuse() {
 	good := s.edge("never", "stored")
-	bad := good
-	bad.Directed = !good.Directed
 	wantError(s, s.handle().Update(s.Context(), func(tx *Tx) error {
-		return errors.Join(s.change(tx, s.want.clone()), tx.SetTypedEdge(good), tx.SetTypedEdge(bad))
+		return errors.Join(s.change(tx, s.want.clone()), tx.SetTypedEdge(good), tx.DeclareType(good.Type, !good.Directed))
 	}), ErrInvalid)
 }
 

@@ -20,12 +20,6 @@ type Node struct {
 	Split  string   `json:"split,omitempty"` // train, val or test
 }
 
-// Edge is an undirected edge.
-type Edge struct {
-	A, B   string
-	Weight float64
-}
-
 // lookups are the reads that a Snapshot and a Tx share. If storage fails they find nothing, and
 // the View or Update returns the error.
 type lookups struct {
@@ -58,38 +52,6 @@ func (l *lookups) Features(id string) (indices []uint32, values []float32) {
 	return features.Indices, features.Values
 }
 
-// Weight returns the weight of the edge between two nodes, or 0 if there is none. Where edges have
-// types it is what the models see, the sum of factor × weight, as it is in Neighbors and Edges.
-func (l *lookups) Weight(a, b string) float64 {
-	u, v := l.number(a), l.number(b)
-	if u == csr.None || v == csr.None {
-		return 0
-	}
-	return l.view.Weight(u, v)
-}
-
-// Neighbors yields a node's neighbours and the weights of the edges to them, as they are when the
-// loop starts. An unknown node has none.
-func (l *lookups) Neighbors(id string) iter.Seq2[string, float64] {
-	return func(yield func(string, float64) bool) {
-		number := l.number(id)
-		if number == csr.None {
-			return
-		}
-		var edges store.List
-		l.view.Edges(number, &edges)
-		ids := make([]string, len(edges.IDs)) // before the loop's body can reuse a number
-		for i, target := range edges.IDs {
-			ids[i] = l.view.Node(target).ID
-		}
-		for i, id := range ids {
-			if id == "" || !yield(id, csr.Weight(edges.Weights, i)) {
-				return
-			}
-		}
-	}
-}
-
 // A Snapshot is the graph at one moment. Its iterators go in an order that changes only with the graph.
 type Snapshot struct {
 	lookups
@@ -119,28 +81,6 @@ func (s *Snapshot) Nodes() iter.Seq[Node] {
 		for _, node := range s.view.Nodes(s.ctx) {
 			if !yield(Node(node)) {
 				return
-			}
-		}
-	}
-}
-
-// Edges yields every edge once.
-func (s *Snapshot) Edges() iter.Seq[Edge] {
-	return func(yield func(Edge) bool) {
-		if s.view == nil {
-			return
-		}
-		ids := s.view.LoadIDs(s.ctx)
-		var edges store.List
-		for u, id := range ids {
-			if id == "" || s.view == nil || s.view.Stopped(s.ctx) {
-				continue
-			}
-			s.view.Edges(uint32(u), &edges)
-			for i, v := range edges.IDs {
-				if int(v) > u && !yield(Edge{id, ids[v], csr.Weight(edges.Weights, i)}) {
-					return
-				}
 			}
 		}
 	}

@@ -53,7 +53,7 @@ const spillingBudget = budget.Base + 20<<20
 func TestSpillingChangesNoResult(t *testing.T) {
 	typed := func(l *Loader) (err error) {
 		for i := range uint32(40_000) {
-			err = cmp.Or(err, l.bulk.AddTypedEdge(name(i%400), name(i*i%397), 1, edit.Typed{Type: "saw", Directed: true, Time: int64(i)}))
+			err = cmp.Or(err, l.AddTypedEdge(TypedEdge{Source: name(i % 400), Target: name(i * i % 397), Type: "saw", Directed: true, Weight: 1, Time: edit.TimeOf(int64(i))}))
 		}
 		return cmp.Or(err, l.AddEdge("1", "plain", 2))
 	}

@@ -6,17 +6,18 @@ import (
 	"time"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
-	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query/internal/bulk"
 	"github.com/gelsumm/gelsumm/query/internal/edit"
 	"github.com/gelsumm/gelsumm/store"
 )
 
 // A TypedEdge is an edge with all that it can carry. Two nodes have at most one for each type and direction.
-// The edges of SetEdge and AddEdge are those with no Type, no direction and no Time.
+// The edges of SetEdge and AddEdge are those with no Type and no Time.
 type TypedEdge struct {
 	Source string `json:"source"`
 	Target string `json:"target"`
-	// Type is declared by its first use, and is Directed or not for good. The empty name is a type too.
+	// Type is declared by its first use, and is Directed or not for good. Later edges need not say
+	// Directed: they go as their type does. The empty name is a type too.
 	Type     string    `json:"type,omitempty"`
 	Directed bool      `json:"directed,omitempty"`
 	Weight   float64   `json:"weight"`
@@ -33,42 +34,35 @@ const (
 	In             // the node is the target
 )
 
-func (e TypedEdge) asEdit(kind edit.Kind) (edit.Edit, error) {
-	typed := &edit.Typed{Type: e.Type, Directed: e.Directed, Time: store.NoTime}
-	if !e.Time.IsZero() {
-		typed.Time = e.Time.UnixMilli()
-	}
-	return edit.Edit{Kind: kind, ID: e.Source, Text: e.Target, Weight: e.Weight, Typed: typed}, limits.Time(e.Time)
-}
-
 func typedEdge(e store.TypedEdge, types *store.Types, source, target string) TypedEdge {
 	t := types.At(e.Type)
-	edge := TypedEdge{Source: source, Target: target, Type: t.Name, Directed: t.Directed, Weight: e.Weight}
-	if e.Time != store.NoTime {
-		edge.Time = time.UnixMilli(e.Time).UTC()
-	}
-	return edge
+	return TypedEdge{Source: source, Target: target, Type: t.Name, Directed: t.Directed, Weight: e.Weight, Time: edit.TimeOf(e.Time)}
 }
 
-func (tx *Tx) makeTyped(e TypedEdge, kind edit.Kind) error {
-	change, err := e.asEdit(kind)
-	if err != nil {
-		return err
-	}
-	return tx.make(change)
+func (tx *Tx) editEdge(kind edit.Kind, e TypedEdge) error {
+	return tx.make(edit.Edit{Kind: kind, ID: e.Source, Text: e.Target, Weight: e.Weight, Type: e.Type, Directed: e.Directed, Time: e.Time})
+}
+
+// DeclareType settles whether a type is directed, so that none of its edges need say. It returns
+// ErrInvalid if that is settled the other way.
+func (tx *Tx) DeclareType(edgeType string, directed bool) error {
+	return tx.make(edit.Edit{Kind: edit.DeclareType, Type: edgeType, Directed: directed})
 }
 
 // SetTypedEdge adds an edge between two different nodes, or changes its weight, which is positive.
-// The edge keeps the later of its stored time and e's.
-func (tx *Tx) SetTypedEdge(e TypedEdge) error { return tx.makeTyped(e, edit.SetTypedEdge) }
+// The edge keeps the later of its stored time and e's. To every write, an edge that has expired is absent.
+func (tx *Tx) SetTypedEdge(e TypedEdge) error { return tx.editEdge(edit.SetEdge, e) }
 
 // AddWeight is SetTypedEdge, but adds e's weight to the stored one. A negative weight takes away,
 // and an edge that is left with none is removed.
-func (tx *Tx) AddWeight(e TypedEdge) error { return tx.makeTyped(e, edit.AddWeight) }
+func (tx *Tx) AddWeight(e TypedEdge) error { return tx.editEdge(edit.AddWeight, e) }
+
+// EnsureEdge is SetTypedEdge, but an edge that is there keeps its weight.
+func (tx *Tx) EnsureEdge(e TypedEdge) error { return tx.editEdge(edit.EnsureEdge, e) }
 
 // RemoveTypedEdge removes the edge of this type from source to target, if it is there. Its nodes stay.
 func (tx *Tx) RemoveTypedEdge(source, target, edgeType string) error {
-	return tx.makeTyped(TypedEdge{Source: source, Target: target, Type: edgeType}, edit.RemoveTypedEdge)
+	return tx.editEdge(edit.RemoveEdge, TypedEdge{Source: source, Target: target, Type: edgeType})
 }
 
 // TypedEdge returns the edge of this type from source to target, and whether there is one.
@@ -82,13 +76,15 @@ func (tx *Tx) EdgesOf(id string, direction Direction, types ...string) iter.Seq[
 }
 
 // AddTypedEdge adds an edge as AddEdge does. A repeated edge keeps its latest time.
-func (l *Loader) AddTypedEdge(e TypedEdge) error {
-	change, err := e.asEdit(edit.SetTypedEdge)
-	if err != nil {
-		return err
-	}
-	return l.bulk.AddTypedEdge(e.Source, e.Target, e.Weight, *change.Typed)
+func (l *Loader) AddTypedEdge(e TypedEdge) error { return l.bulk.Add(bulk.Edge(e)) }
+
+// DeclareType is as Tx.DeclareType, but stores the type only if the import has an edge of it.
+func (l *Loader) DeclareType(edgeType string, directed bool) error {
+	return l.bulk.DeclareType(edgeType, directed)
 }
+
+// Meaning returns what the edges of a type will mean once they are imported.
+func (l *Loader) Meaning(edgeType string) Meaning { return l.bulk.Stored.Named(edgeType).Meaning() }
 
 // TypedEdge returns the edge of this type from source to target, and whether there is one.
 func (l *lookups) TypedEdge(source, target, edgeType string) (TypedEdge, bool) {
@@ -136,22 +132,17 @@ func (l *lookups) EdgesOf(id string, direction Direction, types ...string) iter.
 // TypedEdges yields every edge once, of these types or if none is named of all.
 func (s *Snapshot) TypedEdges(types ...string) iter.Seq[TypedEdge] {
 	return func(yield func(TypedEdge) bool) {
-		if s.view == nil {
-			return
-		}
 		var edges []store.TypedEdge
-		ids, known := s.view.LoadIDs(s.ctx), s.view.Types()
-		for node, id := range ids {
-			if id == "" || s.view == nil || s.view.Stopped(s.ctx) {
-				continue
-			}
-			edges = s.view.TypedEdges(uint32(node), edges)
+		s.eachNumber(func(node uint32, ids []string) bool {
+			known := s.view.Types()
+			edges = s.view.TypedEdges(node, edges)
 			for _, e := range edges {
-				wanted := int(e.Source) == node && (len(types) == 0 || slices.Contains(types, known.At(e.Type).Name))
-				if wanted && !yield(typedEdge(e, known, id, ids[e.Target])) {
-					return
+				wanted := e.Source == node && (len(types) == 0 || slices.Contains(types, known.At(e.Type).Name))
+				if wanted && !yield(typedEdge(e, known, ids[node], ids[e.Target])) {
+					return false
 				}
 			}
-		}
+			return true
+		})
 	}
 }

@@ -101,8 +101,8 @@ func TestBadTypedInputIsRefusedAndStoresNothing(t *testing.T) {
 	cases := map[string]func(adder, describer) error{ // by what the error says
 		"the year 10000":          func(add adder, _ describer) error { return add(edge("t", false, monday.AddDate(7980, 0, 0))) },
 		"without a type are undi": func(add adder, _ describer) error { return add(edge("", true, monday)) },
-		`"t" is directed`: func(add adder, _ describer) error {
-			return errors.Join(add(edge("t", true, monday)), add(edge("t", false, monday)))
+		`"t" is undirected`: func(add adder, _ describer) error {
+			return errors.Join(add(edge("t", false, monday)), add(edge("t", true, monday)))
 		},
 		"the limit is 160": func(add adder, _ describer) error { return add(edge(strings.Repeat("t", 161), false, monday)) },
 		"may have 4096 edge types": func(add adder, _ describer) (err error) {

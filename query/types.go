@@ -34,7 +34,7 @@ type EdgeType struct {
 	Used     bool          `json:"used"`
 	Directed bool          `json:"directed"`
 	Factor   float64       `json:"factor"` // see DB.SetFactor
-	Keep     time.Duration `json:"keep"`   // see DB.SetKeep
+	Keep     time.Duration `json:"keep"`   // see DB.SetExpiry
 	Edges    int           `json:"edges"`
 	Timed    int           `json:"timed"`   // the edges that have a time
 	Meaning  Meaning       `json:"meaning"` // see DB.SetMeaning
@@ -102,9 +102,38 @@ func (db *DB) changeType(ctx context.Context, change store.TypeChange) error {
 	return db.rewrite(ctx, &batch)
 }
 
-// SetKeep makes a type's edges expire once they are older than keep, or with 0 never. An edge
-// without a time stays. Age is counted to the graph's newest time or to the clock, whichever is earlier.
-// Expired edges are removed in the background; see Expire.
+// SetExpiry makes a type's edges expire once they are older than keep, or with 0 never. It waits until
+// those that are too old already are gone, and returns how many they were. An edge without a time stays.
+//
+// Age is counted to the newest time that any edge of the graph has been given, so an old data set is judged
+// by its own last day. A time that is ahead of the clock never counts as that, even once the clock has
+// passed it. Its own edge ages by the clock.
+func (db *DB) SetExpiry(ctx context.Context, edgeType string, keep time.Duration) (removed int, err error) {
+	expired := func() (count int, err error) {
+		err = db.view(ctx, func(v *store.View) error {
+			count = v.Types().Named(edgeType).Expired
+			return nil
+		})
+		return count, err
+	}
+	before, err := expired()
+	if err != nil {
+		return 0, err
+	}
+	if err := db.SetKeep(ctx, edgeType, keep); err != nil {
+		return 0, err
+	}
+	after, err := before, db.Expire(ctx)
+	if err == nil {
+		after, err = expired()
+	}
+	if err != nil {
+		return 0, fmt.Errorf("the expiry is set, but expired edges may remain: %w", err)
+	}
+	return max(after-before, 0), nil
+}
+
+// SetKeep is SetExpiry without the wait: the expired edges are removed in the background.
 func (db *DB) SetKeep(ctx context.Context, edgeType string, keep time.Duration) error {
 	if err := limits.TypeName(edgeType); err != nil {
 		return err
@@ -123,14 +152,6 @@ func (db *DB) SetKeep(ctx context.Context, edgeType string, keep time.Duration) 
 func (db *DB) Expire(ctx context.Context) error {
 	if db.connectedTo == "" {
 		return db.expirer.Finish(ctx)
-	}
-	due := false // asked first, since a server of the first release does not know the request
-	err := db.view(ctx, func(v *store.View) error {
-		_, due = v.Types().NextExpiry()
-		return nil
-	})
-	if err != nil || !due {
-		return err
 	}
 	return db.forwardOnly(ctx, remote.Request{Verb: remote.Expire})
 }

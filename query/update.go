@@ -77,7 +77,8 @@ func (tx *Tx) make(e edit.Edit) error {
 	if tx.ended {
 		return fmt.Errorf("%w: the transaction has ended", ErrClosed)
 	}
-	if tx.calls++; tx.calls > edit.MaxPerTransaction {
+	tx.calls++
+	if tx.calls > edit.MaxPerTransaction {
 		return edit.ErrTooMany
 	}
 	if err := e.Check(); err != nil {
@@ -101,14 +102,18 @@ func (tx *Tx) AddNode(id string) error { return tx.make(edit.Edit{Kind: edit.Add
 // RemoveNode removes a node, if it is there, with all its edges.
 func (tx *Tx) RemoveNode(id string) error { return tx.make(edit.Edit{Kind: edit.RemoveNode, ID: id}) }
 
-// SetEdge adds the plain edge between two different nodes, or changes its weight, which is positive.
+// SetEdge adds the edge without a type between two different nodes, or changes its weight, which is positive.
 func (tx *Tx) SetEdge(a, b string, weight float64) error {
-	return tx.make(edit.Edit{Kind: edit.SetEdge, ID: a, Text: b, Weight: weight})
+	return tx.SetTypedEdge(TypedEdge{Source: a, Target: b, Weight: weight})
 }
 
-// RemoveEdge removes the edge without a type if it is there. Its nodes stay.
+// RemoveEdge removes the edges between two nodes, of every type and in both directions. The nodes stay.
+// Where the edges without a type are directed, it leaves the one of those that goes from b to a.
+//
+// It returns ErrInvalid, and removes nothing, if the two have a Dislike or a Hide, or both an edge
+// without a type and one with: say which you mean with RemoveTypedEdge.
 func (tx *Tx) RemoveEdge(a, b string) error {
-	return tx.make(edit.Edit{Kind: edit.RemoveEdge, ID: a, Text: b})
+	return tx.make(edit.Edit{Kind: edit.Disconnect, ID: a, Text: b})
 }
 
 // SetKind sets a node's kind, such as "user" or "item". The empty kind is none.
@@ -147,7 +152,10 @@ func (tx *Tx) Features(id string) (indices []uint32, values []float32) {
 // Weight is as Snapshot.Weight.
 func (tx *Tx) Weight(a, b string) float64 { return tx.reads().Weight(a, b) }
 
-// Neighbors yields a node's neighbours and the weights of the edges to them, as they are when the loop starts.
+// HasEdge is as Snapshot.HasEdge.
+func (tx *Tx) HasEdge(a, b string) bool { return tx.reads().HasEdge(a, b) }
+
+// Neighbors is as Snapshot.Neighbors.
 func (tx *Tx) Neighbors(id string) iter.Seq2[string, float64] { return tx.reads().Neighbors(id) }
 
 func (tx *Tx) reads() *lookups {

@@ -203,11 +203,12 @@ func (d *draft) catchUp(now *View, missed []missedCommit) error {
 	}
 	err := d.step(func(w *Writer) error {
 		w.leastNew = now.Head().Order + leastGap + gapFactor*(now.Head().Order-min(d.base.Head().Order, now.Head().Order))
+		reached := w.Types().Now()
 		overlap, err := w.follow(before, now, &values, pairs)
 		if err != nil {
 			return err
 		}
-		return d.work.Redo(w, now, overlap)
+		return w.asOf(now.Types(), reached, func() error { return d.work.Redo(w, now, overlap) })
 	}, &values)
 	return cmp.Or(before.err, now.err, err)
 }

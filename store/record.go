@@ -28,6 +28,9 @@ func Record[T any](v *View, slot Slot) *T {
 	}
 	record := new(T)
 	v.get(v.graph.keys.record(slot), func(value []byte) error { return msgpack.Unmarshal(value, record) })
+	if old, ok := any(record).(interface{ upgrade(*View) }); ok {
+		old.upgrade(v)
+	}
 	if v.err != nil {
 		return new(T)
 	}

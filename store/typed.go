@@ -77,9 +77,9 @@ func (t *Types) implied(pair []TypedEdge) bool {
 // tally adds a pair's edges in the typed table to the counts, or with sign -1 takes them off.
 func (t *Types) tally(pair []TypedEdge, sign int) {
 	for _, e := range pair {
-		if t.List[e.Type].Edges += sign; e.Time != NoTime {
+		t.List[e.Type].Edges += sign
+		if e.Time != NoTime {
 			t.List[e.Type].Timed += sign
-			t.Newest = max(t.Newest, e.Time)
 		}
 	}
 	if t.weigh(pair) > 0 {
@@ -118,12 +118,25 @@ func (v *View) EdgesBetween(a, b uint32) []TypedEdge {
 // TypedEdge returns the stored edge with e's ends and type. Its weight is 0 if there is none.
 func (v *View) TypedEdge(e TypedEdge) TypedEdge {
 	e = v.Types().Oriented(e)
+	if v.Types().Plain() {
+		return plainEdge(e.Source, e.Target, v.Weight(e.Source, e.Target))
+	}
 	for _, stored := range v.EdgesBetween(e.Source, e.Target) {
 		if stored.Compare(e) == 0 {
 			return stored
 		}
 	}
 	e.Weight, e.Time = 0, NoTime
+	return e
+}
+
+// LiveEdge is TypedEdge for a write that builds on the stored edge. One that has expired counts as
+// absent, so the result does not depend on whether it has been removed yet.
+func (v *View) LiveEdge(e TypedEdge) TypedEdge {
+	e = v.TypedEdge(e)
+	if v.Types().Expired(e) {
+		e.Weight, e.Time = 0, NoTime
+	}
 	return e
 }
 
@@ -136,10 +149,24 @@ func (v *View) TypedEdges(node uint32, into []TypedEdge) []TypedEdge {
 	var lists List
 	v.Edges(node, &lists)
 	typed := len(edges)
-	if edges = appendImplied(edges, edges, node, lists.IDs, lists.Weights); 0 < typed && typed < len(edges) {
+	edges = appendImplied(edges, edges, node, lists.IDs, lists.Weights)
+	if 0 < typed && typed < len(edges) {
 		slices.SortFunc(edges, TypedEdge.Compare)
 	}
 	return edges
+}
+
+// Neighbors is Edges, but also lists, with the weight 0, the nodes whose edges to this one shape no vectors.
+func (v *View) Neighbors(node uint32, into *List) {
+	types := v.Types()
+	if !slices.ContainsFunc(types.List, func(t EdgeType) bool { return t.Edges > 0 && t.EffectiveFactor() == 0 }) {
+		v.Edges(node, into)
+		return
+	}
+	*into = List{}
+	for pair := range pairsOf(v.TypedEdges(node, nil)) {
+		into.IDs, into.Weights = append(into.IDs, pair[0].Other(node)), append(into.Weights, types.weigh(pair))
+	}
 }
 
 // appendImplied appends a plain edge for each of a node's neighbours that its typed edges do not reach.
@@ -159,7 +186,7 @@ func appendImplied(edges, typed []TypedEdge, node uint32, neighbors []uint32, we
 func (v *View) LoadTypedEdges(ctx context.Context) []TypedEdge {
 	types, head := v.Types(), v.Head()
 	edges := spill.Make[TypedEdge](spill.From(ctx), max(types.Total(head), 0))[:0]
-	v.scanTyped(ctx, func(node uint32, chunk []TypedEdge) {
+	v.scanTyped(ctx, types, func(node uint32, chunk []TypedEdge) {
 		for _, e := range chunk {
 			if node < e.Other(node) {
 				edges = append(edges, e)
@@ -186,9 +213,19 @@ func (v *View) LoadTypedEdges(ctx context.Context) []TypedEdge {
 	return edges
 }
 
-// SetTypedEdge sets the weight of an edge of a declared type between two different nodes; 0 removes
-// it. The edge keeps the later of its time and e's.
-func (w *Writer) SetTypedEdge(e TypedEdge) {
+// SetTypedEdge sets the weights of edges of declared types, each between two different nodes; 0 removes
+// one. An edge keeps the later of its two times, unless it had expired. Now advances once all are set.
+func (w *Writer) SetTypedEdge(edges ...TypedEdge) {
+	for _, e := range edges {
+		w.putEdge(e)
+	}
+	if types := w.Types(); !types.Plain() && slices.ContainsFunc(edges, func(e TypedEdge) bool { return e.Time > types.Newest }) {
+		w.editTypes().Advance(edges)
+	}
+}
+
+// putEdge sets an edge, and leaves Now as it is.
+func (w *Writer) putEdge(e TypedEdge) {
 	if w.graph.draft.Load() != nil && w == w.graph.writer {
 		w.current.pairs = append(w.current.pairs, [2]uint32{min(e.Source, e.Target), max(e.Source, e.Target)})
 	}
@@ -211,17 +248,19 @@ func (w *Writer) SetTypedEdge(e TypedEdge) {
 		old = pair[at]
 		pair = slices.Delete(pair, at, at+1)
 	}
-	if e.Time = max(e.Time, old.Time); e.Weight == old.Weight && (e.Weight == 0 || e.Time == old.Time) || w.err != nil {
+	if e.Time < old.Time && !types.Expired(old) {
+		e.Time = old.Time
+	}
+	if e.Weight == old.Weight && (e.Weight == 0 || e.Time == old.Time) || w.err != nil {
 		return
 	}
 	if e.Weight > 0 {
 		pair, types.List[e.Type].Declared = slices.Insert(pair, at, e), true
-		if e.Time > old.Time && types.List[e.Type].Keep > 0 {
-			w.expiring = append(w.expiring, e)
-		}
+		w.noteTime(e, old.Time)
 	}
 	w.setWeight(e.Source, e.Target, types.weigh(pair))
-	if types.Changes++; types.implied(pair) {
+	types.Changes++
+	if types.implied(pair) {
 		pair = nil
 	}
 	if len(typed)+len(pair) > 0 {
@@ -252,7 +291,7 @@ func (v *View) checkTyped(ctx context.Context, lists Lists) {
 	types := v.Types()
 	var lower, upper []TypedEdge
 	area := spill.From(ctx)
-	v.scanTyped(ctx, func(node uint32, chunk []TypedEdge) {
+	v.scanTyped(ctx, types, func(node uint32, chunk []TypedEdge) {
 		for _, e := range chunk {
 			if node < e.Other(node) {
 				lower = append(spill.Grow(area, lower, 1), e)
@@ -261,7 +300,8 @@ func (v *View) checkTyped(ctx context.Context, lists Lists) {
 			}
 		}
 	})
-	if slices.SortFunc(upper, TypedEdge.Compare); !slices.Equal(lower, upper) {
+	slices.SortFunc(upper, TypedEdge.Compare)
+	if !slices.Equal(lower, upper) {
 		v.Damaged("the two ends of a typed edge disagree")
 	}
 	left := types.Clone()
@@ -271,9 +311,10 @@ func (v *View) checkTyped(ctx context.Context, lists Lists) {
 		edges.IDs, edges.Weights = lists.Neighbors(u)
 		sound := lists.Exists[u] && lists.Exists[target] && edges.Find(target) == types.weigh(pair) && !types.implied(pair)
 		for i, e := range pair {
-			sound = sound && limits.Weight(e.Weight) == nil && e == types.Oriented(e) && e.Time <= types.Newest && (i == 0 || e.Compare(pair[i-1]) > 0)
+			sound = sound && limits.Weight(e.Weight) == nil && e == types.Oriented(e) && (i == 0 || e.Compare(pair[i-1]) > 0)
 		}
-		if left.tally(pair, -1); !sound {
+		left.tally(pair, -1)
+		if !sound {
 			v.Damaged("the typed edges between node numbers %d and %d are wrong", u, target)
 		}
 	}

@@ -38,7 +38,7 @@ func TestCheckFindsDamageToTheTablesOfFormat2(t *testing.T) {
 		"a factor":           func(w *Writer) { w.editTypes().List[1].Factor = 2 },
 		"a repeated name":    func(w *Writer) { w.editTypes().List[1].Name = "" },
 		"no types":           func(w *Writer) { *w.editTypes() = Types{} },
-		"a lost parcel":      func(w *Writer) { w.set(w.parcelKey(1, w.Types().At(1).Open), nil) },
+		"a lost parcel":      func(w *Writer) { w.set(w.parcelKey(1, w.Types().At(1).Past.Open), nil) },
 		"a broken parcel":    func(w *Writer) { w.set(w.parcelKey(1, 1), []byte{0x80}) },
 		"broken properties":  func(w *Writer) { w.set(key(w, propertiesTable, 0), []byte{0xc1}) },
 		"a nested property":  func(w *Writer) { w.fail(w.SetProperties(0, map[string]any{"a": []int{1}})) },
@@ -74,5 +74,32 @@ func TestSmallTransactionsShareParcels(t *testing.T) {
 	}
 	if parcels := countKeys(t, s, prefix); parcels != 400/parcelEdges+1 || checkedEdges(t, g) != 300 {
 		t.Errorf("400 entries are in %d parcels", parcels)
+	}
+}
+
+func TestTheExpiryTableGrowsWithEdgesNotEvents(t *testing.T) {
+	t.Parallel()
+	for name, removing := range map[string]bool{"repeats": false, "removals between": true} {
+		s, g := openTest(t, "", Options{Badger: tinyBadger(t)})
+		must(t, g.Write(t.Context(), addTypedStar))
+		var prefix []byte
+		for round := range int64(40) {
+			must(t, g.Write(t.Context(), func(w *Writer) error {
+				for leaf := range uint32(300) {
+					if removing {
+						w.SetTypedEdge(TypedEdge{Source: 0, Target: leaf + 1, Type: 1})
+					}
+					w.SetTypedEdge(TypedEdge{Source: 0, Target: leaf + 1, Type: 1, Weight: 1, Time: 1000 + round})
+				}
+				prefix = g.keys.table(w.table(expiryTable))
+				return nil
+			}))
+			for range 2 {
+				must(t, g.WriteAlone(t.Context(), func(w *Writer) error { w.Expire(t.Context(), 2000, 1000); return nil }))
+			}
+		}
+		if parcels := countKeys(t, s, prefix); parcels > 3*300/parcelEdges+1 || checkedEdges(t, g) != 300 {
+			t.Errorf("%s: 300 edges take %d parcels", name, parcels)
+		}
 	}
 }

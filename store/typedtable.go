@@ -64,7 +64,8 @@ func encodeTyped(node uint32, edges []TypedEdge) []byte {
 		} else {
 			value, lastTag = binary.AppendUvarint(binary.AppendUvarint(value, gap|1), uint64(tag)), tag
 		}
-		if neighbor = e.Other(node); e.Weight != 1 { // reversed, a round number is short
+		neighbor = e.Other(node)
+		if e.Weight != 1 { // reversed, a round number is short
 			value = binary.AppendUvarint(value, bits.ReverseBytes64(math.Float64bits(e.Weight)))
 		}
 		if e.Time != NoTime {
@@ -102,17 +103,18 @@ func (d *decoder) long() uint64 {
 }
 
 // decodeTyped appends the edges of a chunk.
-func (v *View) decodeTyped(edges []TypedEdge, node uint32, value []byte) ([]TypedEdge, error) {
+func (v *View) decodeTyped(edges []TypedEdge, known *Types, node uint32, value []byte) ([]TypedEdge, error) {
 	if len(value) == 0 || value[0] != 0 {
 		return edges, errMalformed
 	}
 	const usualBytes = 4 // of an edge
 	edges = slices.Grow(edges, len(value)/usualBytes+1)
-	in, order, types := decoder{rest: value[1:]}, v.Head().Order, uint32(len(v.Types().List))
+	in, order, types := decoder{rest: value[1:]}, v.Head().Order, uint32(len(known.List))
 	neighbor, tag, time := uint32(0), uint32(0), int64(0)
 	for len(in.rest) > 0 && !in.bad {
 		gap := in.number()
-		if neighbor += gap >> 1; gap&1 != 0 {
+		neighbor += gap >> 1
+		if gap&1 != 0 {
 			tag = in.number()
 		}
 		e := TypedEdge{Source: node, Target: neighbor, Type: tag >> tagBits, Weight: 1, Time: NoTime}
@@ -140,7 +142,7 @@ func encodeFloors(floors []uint32) []byte { return appendAscending([]byte{isDire
 func (v *View) readTypedHead(node uint32, edges []TypedEdge) (_ []TypedEdge, floors []uint32) {
 	v.get(v.graph.keys.numbered(v.table(typedTable), node), func(value []byte) (err error) {
 		if !holdsDirectory(value) {
-			edges, err = v.decodeTyped(edges, node, value)
+			edges, err = v.decodeTyped(edges, v.Types(), node, value)
 			return err
 		}
 		in := decoder{rest: value[1:]}
@@ -152,7 +154,7 @@ func (v *View) readTypedHead(node uint32, edges []TypedEdge) (_ []TypedEdge, flo
 
 func (v *View) readTypedChunk(node, floor uint32, edges []TypedEdge) []TypedEdge {
 	found := v.get(v.graph.keys.part(v.table(typedTable), node, floor), func(value []byte) (err error) {
-		edges, err = v.decodeTyped(edges, node, value)
+		edges, err = v.decodeTyped(edges, v.Types(), node, value)
 		return err
 	})
 	if !found {
@@ -173,7 +175,8 @@ func (v *View) readTyped(node uint32, edges []TypedEdge) []TypedEdge {
 // typedChunkOf reads the chunk of a node that holds its edges to a neighbour, or would.
 func (v *View) typedChunkOf(node, neighbor uint32) *typedChunk {
 	c := &typedChunk{node: node}
-	if c.edges, c.floors = v.readTypedHead(node, nil); len(c.floors) > 0 {
+	c.edges, c.floors = v.readTypedHead(node, nil)
+	if len(c.floors) > 0 {
 		c.at = (&directory{floors: c.floors}).chunkOf(neighbor)
 		c.edges = v.readTypedChunk(node, c.floors[c.at], nil)
 	}
@@ -181,7 +184,7 @@ func (v *View) typedChunkOf(node, neighbor uint32) *typedChunk {
 }
 
 // scanTyped visits every committed chunk in order, having matched it with its directory. Its memory is reused between calls.
-func (v *View) scanTyped(ctx context.Context, visit func(node uint32, chunk []TypedEdge)) {
+func (v *View) scanTyped(ctx context.Context, types *Types, visit func(node uint32, chunk []TypedEdge)) {
 	var edges []TypedEdge
 	var floors []uint32 // of the chunks that owner's directory still promises
 	order, owner := v.Head().Order, uint32(0)
@@ -200,7 +203,7 @@ func (v *View) scanTyped(ctx context.Context, visit func(node uint32, chunk []Ty
 			owner, floors = node, in.ascending(nil)
 			return in.finish()
 		}
-		if edges, err = v.decodeTyped(edges[:0], node, value); err != nil {
+		if edges, err = v.decodeTyped(edges[:0], types, node, value); err != nil {
 			return err
 		}
 		if len(edges) == 0 || edges[0].Other(node) < floor || len(floors) > 0 && edges[len(edges)-1].Other(node) >= floors[0] {
@@ -251,7 +254,8 @@ func (w *Writer) putPair(c *typedChunk, neighbor uint32, pair []TypedEdge) {
 		if len(floors) == 1 || c.at == 0 { // the first chunk moves, to the node's own key or to floor 0
 			edges = w.readTypedChunk(c.node, floors[0], nil)
 			put(floors[0], nil)
-			if floors[0] = 0; len(floors) == 1 {
+			floors[0] = 0
+			if len(floors) == 1 {
 				w.set(keys.numbered(t, c.node), encodeTyped(c.node, edges))
 				return
 			}
@@ -268,9 +272,8 @@ func (e *Edition) PutTypedEdges(types Types, edges []TypedEdge) {
 	types.Shaping, types.Changes = 0, types.Changes+uint64(len(edges))
 	for i := range types.List {
 		t := &types.List[i]
-		if t.Edges, t.Timed, t.Queued, t.Oldest, t.Unqueued = 0, 0, false, 0, nil; t.Keep > 0 {
-			t.Unqueued = &cursor{}
-		}
+		t.Edges, t.Timed = 0, 0
+		t.restartQueues()
 	}
 	next := make([]int, e.head.Order+1) // where each node's next edge goes
 	for pair := range pairsOf(edges) {
@@ -319,7 +322,8 @@ func (e *Edition) putTyped(node uint32, edges []TypedEdge) {
 	for floor := uint32(0); len(edges) > 0; {
 		end := cutAt(node, edges, full)
 		s.put(s.keys.part(t, node, floor), encodeTyped(node, edges[:end]))
-		if floors, edges = append(floors, floor), edges[end:]; len(edges) > 0 {
+		floors, edges = append(floors, floor), edges[end:]
+		if len(edges) > 0 {
 			floor = edges[0].Other(node)
 		}
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,9 +22,10 @@ type EdgeType struct {
 	Edges    int     `msgpack:"e,omitempty"` // those in the typed table; see Types.Count
 	Timed    int     `msgpack:"t,omitempty"`
 
-	Queued   bool    `msgpack:"q,omitempty"` // the expiry table may have entries of this type,
-	Oldest   int64   `msgpack:"o,omitempty"` // none of them older than this
-	Open     int64   `msgpack:"p,omitempty"` // the time in the key of its open parcel, if it has one
+	Expired  int     `msgpack:"x,omitempty"` // edges that expiry has removed so far
+	Past     queue   `msgpack:"a,omitempty"` // its entries in the expiry table up to Newest,
+	Ahead    queue   `msgpack:"b,omitempty"` // and those past Newest
+	Stale    bool    `msgpack:"q,omitempty"` // those entries are to be deleted, and made again if Keep is set
 	Unqueued *cursor `msgpack:"c,omitempty"` // the edges from here on are yet to be put in that table
 }
 
@@ -33,14 +35,17 @@ type Types struct {
 	// type. A type's number is its place, and never changes.
 	List    []EdgeType `msgpack:"types"`
 	Shaping int        `msgpack:"shaping"` // pairs of nodes that are in both the typed table and the lists of edges
-	Newest  int64      `msgpack:"newest"`  // the latest time that any edge has had, or NoTime
+	Newest  int64      `msgpack:"newest"`  // the latest time given to an edge that was not then ahead of the clock, or NoTime
 	Changes uint64     `msgpack:"changes"` // only grows, by 1 for each typed edge that is set or removed
 	Parcels uint64     `msgpack:"parcels"` // full parcels ever put in the expiry table, which tells their keys apart
+	Format3 bool       `msgpack:"format3"` // false in a record of format 2, which upgrade reads
+
+	unsaved bool // upgrade has corrected Newest, and no transaction has stored that
 }
 
 // Clone returns a copy that can be changed.
 func (t Types) Clone() Types {
-	t.List = slices.Clone(t.List)
+	t.List, t.unsaved = slices.Clone(t.List), false
 	return t
 }
 
@@ -59,6 +64,35 @@ func (t *Types) Now() int64 {
 	return min(t.Newest, time.Now().UnixMilli())
 }
 
+// Advance moves Now on to the times of edges that are being written, but never to one that is ahead of the clock.
+func (t *Types) Advance(edges []TypedEdge) {
+	clock := time.Now().UnixMilli()
+	for _, e := range edges {
+		if e.Weight > 0 && e.Time <= clock {
+			t.Newest = max(t.Newest, e.Time)
+		}
+	}
+}
+
+// upgrade reads a record of format 2. Its Newest may be a mistyped time, and is worked out again if it is
+// ahead of the clock. Its expiry table has an entry for each event, and is made again: "q", which said
+// that a type has entries, reads as Stale.
+func (t *Types) upgrade(v *View) {
+	if t.Format3 || t.Plain() {
+		return
+	}
+	t.Format3 = true
+	for i := range t.List {
+		if t.List[i].Stale {
+			t.List[i].Past = queue{Used: true, Oldest: NoTime}
+		}
+	}
+	if t.Newest > time.Now().UnixMilli() {
+		t.Newest, t.unsaved = NoTime, true
+		v.scanTyped(context.Background(), t, func(_ uint32, chunk []TypedEdge) { t.Advance(chunk) })
+	}
+}
+
 // At returns a type by its number. A plain graph has the unnamed type 0 too.
 func (t *Types) At(number uint32) EdgeType {
 	if int(number) >= len(t.List) {
@@ -71,6 +105,19 @@ func (t *Types) At(number uint32) EdgeType {
 func (t *Types) Find(name string) (number uint32, found bool) {
 	i := slices.IndexFunc(t.List, func(known EdgeType) bool { return known.Name == name })
 	return uint32(max(i, 0)), i >= 0 || name == ""
+}
+
+// Named returns the type with this name, or else what it would be when new: one that is named after a
+// meaning has that meaning.
+func (t *Types) Named(name string) EdgeType {
+	if number, found := t.Find(name); found {
+		return t.At(number)
+	}
+	added := EdgeType{Name: name, Factor: 1}
+	if meaning := Meaning(name); meaning == Dislike || meaning == Hide {
+		added.Stated = meaning
+	}
+	return added
 }
 
 // Count returns how many edges of a type the graph with this head has.
@@ -91,10 +138,9 @@ func (t *Types) Total(head *Head) int {
 }
 
 // Name returns the number of a type in the graph with this head, adding it with no direction yet if it is new.
-// A new type that is named after a meaning has that meaning.
 func (t *Types) Name(name string, head *Head) (uint32, error) {
 	if t.Plain() {
-		t.List, t.Newest = []EdgeType{{Factor: 1, Declared: head.Edges > 0}}, NoTime
+		t.List, t.Newest, t.Format3 = []EdgeType{{Factor: 1, Declared: head.Edges > 0}}, NoTime, true
 	}
 	if number, found := t.Find(name); found {
 		return number, nil
@@ -102,12 +148,17 @@ func (t *Types) Name(name string, head *Head) (uint32, error) {
 	if len(t.List) > limits.MaxTypes {
 		return 0, fmt.Errorf("%w: type %.40q is one too many; a graph may have %d edge types", limits.ErrInvalid, name, limits.MaxTypes)
 	}
-	added := EdgeType{Name: strings.Clone(name), Factor: 1}
-	if meaning := Meaning(added.Name); meaning == Dislike || meaning == Hide {
-		added.Stated = meaning
-	}
-	t.List = append(t.List, added)
+	t.List = append(t.List, t.Named(strings.Clone(name)))
 	return uint32(len(t.List) - 1), nil
+}
+
+// Directed reports whether the graph has a directed type of this name.
+func (t *Types) Directed(name string) bool {
+	if t.Plain() {
+		return false
+	}
+	number, found := t.Find(name)
+	return found && t.List[number].Directed
 }
 
 // Declare is Name for a use of the type, which settles its direction or must agree with it.
@@ -116,18 +167,30 @@ func (t *Types) Declare(name string, directed bool, head *Head) (uint32, error) 
 	if err != nil {
 		return 0, err
 	}
-	declared := &t.List[number]
-	switch {
-	case !declared.Declared:
-		declared.Declared, declared.Directed = true, directed
-	case declared.Directed == directed:
-	case name == "":
-		return 0, fmt.Errorf("%w: the graph's edges without a type are %s, and this one is %s; give it a type of its own",
-			limits.ErrInvalid, direction(!directed), direction(directed))
-	default:
-		return 0, fmt.Errorf("%w: type %q is %s, and cannot also be used as %s", limits.ErrInvalid, name, direction(!directed), direction(directed))
+	if err := t.List[number].checkDirection(directed); err != nil {
+		return 0, err
 	}
+	t.List[number].Declared, t.List[number].Directed = true, directed
 	return number, nil
+}
+
+// CheckDirection returns an error if the graph has a type of this name whose direction is settled otherwise.
+func (t *Types) CheckDirection(name string, directed bool) error {
+	if number, found := t.Find(name); found && !t.Plain() {
+		return t.List[number].checkDirection(directed)
+	}
+	return nil
+}
+
+func (t *EdgeType) checkDirection(directed bool) error {
+	switch {
+	case !t.Declared || t.Directed == directed:
+		return nil
+	case t.Name == "":
+		return fmt.Errorf("%w: the graph's edges without a type are %s, and this one is %s; give it a type of its own",
+			limits.ErrInvalid, direction(!directed), direction(directed))
+	}
+	return fmt.Errorf("%w: type %q is %s, and cannot also be used as %s", limits.ErrInvalid, t.Name, direction(!directed), direction(directed))
 }
 
 func direction(directed bool) string {

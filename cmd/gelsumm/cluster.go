@@ -115,7 +115,8 @@ func (a *app) reportClustering(c *query.Clustering, most int) {
 	a.report("%s of %s's vectors", count(len(c.Clusters), "cluster"), c.Model)
 	for number, cluster := range c.Clusters[:min(len(c.Clusters), most)] {
 		line := fmt.Sprintf("%3d: %s", number, count(cluster.Size, "node"))
-		if cluster.Labels = cluster.Labels[:min(len(cluster.Labels), brief)]; len(cluster.Labels) > 0 {
+		cluster.Labels = cluster.Labels[:min(len(cluster.Labels), brief)]
+		if len(cluster.Labels) > 0 {
 			line += "; labels " + listLabels(cluster, "%.40q (%d)")
 		}
 		a.report("%s; typical %s", line, strings.Trim(fmt.Sprintf("%.40q", cluster.Typical[:min(len(cluster.Typical), brief)]), "[]"))

@@ -73,7 +73,8 @@ func (a *app) printEdgeCounts(s *query.Snapshot) {
 	var earliest, latest time.Time
 	shown := 0
 	for edge := range s.TypedEdges() {
-		if shown++; shown <= shownEdges {
+		shown++
+		if shown <= shownEdges {
 			link := map[bool]string{false: "--", true: "->"}[edge.Directed]
 			fmt.Fprintf(a.stdout, "edge %q %s %q, weight %s\n", edge.Source, link, edge.Target, formatValue(edge.Weight))
 		} else if !timed {

@@ -21,13 +21,22 @@ func init() { register(newTypes) }
 func newTypes(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "types DB",
-		Short: "List the edge types, or set one's factor and expiry",
-		Long: `Print type<TAB>direction<TAB>edges<TAB>factor<TAB>keep. Edges without a type have the empty name.
+		Short: "List the edge types, or set one's meaning, factor and expiry",
+		Long: `Print type<TAB>direction<TAB>edges<TAB>factor<TAB>keep<TAB>meaning. Edges without a type have the empty name.
 
-A type's weights are multiplied by its factor where they shape the vectors, so 0 stores the type
-without letting it count. Its edges are removed once they are older than its keep. Their age is
-counted to the graph's newest time or to the clock, whichever is earlier.`,
+A type has one of three meanings:
+
+  interest   shapes the vectors, by its weights times its factor, and is what is recommended
+  dislike    its target is never offered to its source, and the recommender learns from it
+  hide       neither end is offered to the other
+
+Unless it is set, a type named dislike or hide means that, one of factor 0 means hide, and
+any other means interest.
+
+A type's edges are removed once they are older than its keep. Their age is counted to the
+graph's newest time. A time that is ahead of the clock when it is written never counts as that.`,
 		Example: `  gelsumm types db
+  gelsumm types db --type blocked --meaning hide
   gelsumm types db --type viewed --factor 0.2 --keep 30d`,
 		Args: arguments(1, 1),
 	}
@@ -35,29 +44,34 @@ counted to the graph's newest time or to the clock, whichever is earlier.`,
 	name := flags.String("type", "", "the `name` of the type to print or set")
 	factor := flags.Float64("factor", 1, "how much the type's edges shape the vectors")
 	keepText := flags.String("keep", forever, "the `duration` after which its edges expire, such as 90m, 12h, 30d or 2w")
+	meaning := flags.String("meaning", string(query.Interest), "what its edges mean: interest, dislike or hide")
+	complete(command, "meaning", string(query.Interest), string(query.Dislike), string(query.Hide))
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
-		setsFactor, setsKeep := flags.Changed("factor"), flags.Changed("keep")
+		setsMeaning, setsFactor, setsKeep := flags.Changed("meaning"), flags.Changed("factor"), flags.Changed("keep")
 		var names []string
 		if flags.Changed("type") {
 			names = []string{*name}
 		}
 		list := func(db *query.DB) error { return a.printTypes(ctx, db, names, *asJSON) }
-		if !setsFactor && !setsKeep {
+		if !setsMeaning && !setsFactor && !setsKeep {
 			return a.readDB(args[0], list)
 		}
 		if names == nil {
 			return wrongCallf("name the type to set with --type NAME, or --type '' for the edges without one")
 		}
 		keep, err := parseKeep(*keepText)
-		if err := cmp.Or(err, limits.TypeName(*name), limits.Factor(*factor)); err != nil {
+		if err := cmp.Or(err, limits.TypeName(*name), limits.Factor(*factor), query.Meaning(*meaning).Check()); err != nil {
 			return wrongCall{err}
 		}
 		return a.writeDB(args[0], func(db *query.DB) (err error) {
-			if setsFactor {
+			if setsMeaning {
+				err = db.SetMeaning(ctx, *name, query.Meaning(*meaning))
+			}
+			if setsFactor && err == nil {
 				err = db.SetFactor(ctx, *name, *factor)
 			}
 			if setsKeep && err == nil {
-				err = db.SetKeep(ctx, *name, keep)
+				err = a.setExpiry(ctx, db, *name, keep)
 			}
 			if err != nil {
 				return err
@@ -67,6 +81,14 @@ counted to the graph's newest time or to the clock, whichever is earlier.`,
 		})
 	})
 	return command
+}
+
+func (a *app) setExpiry(ctx context.Context, db *query.DB, name string, keep time.Duration) error {
+	removed, err := db.SetExpiry(ctx, name, keep)
+	if err == nil && keep > 0 {
+		a.report("removed %s", count(removed, "expired edge"))
+	}
+	return err
 }
 
 // printTypes prints the named types, or all if names is nil.
@@ -80,7 +102,7 @@ func (a *app) printTypes(ctx context.Context, db *query.DB, names []string, asJS
 			case asJSON:
 				err = a.printJSON(t)
 			default:
-				err = a.printRow(t.Name, describeDirection(t), strconv.Itoa(t.Edges), formatValue(t.Factor), formatKeep(t.Keep))
+				err = a.printRow(t.Name, describeDirection(t), strconv.Itoa(t.Edges), formatValue(t.Factor), formatKeep(t.Keep), string(t.Meaning))
 			}
 		}
 		return err

@@ -43,7 +43,7 @@ func readDataset(ctx context.Context, db *query.DB, withFeatures, withEvents boo
 		var edges csr.Edges
 		for edge := range s.Edges() {
 			u, hasA := d.numbers[edge.A]
-			if v, hasB := d.numbers[edge.B]; hasA && hasB { // else the read failed, and View says why
+			if v, hasB := d.numbers[edge.B]; hasA && hasB && edge.Weight > 0 { // if an end is missing, View says why
 				edges.Add(u, v, edge.Weight)
 			}
 		}

@@ -6,38 +6,9 @@ import (
 
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
-	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query/internal/edit"
 	"github.com/gelsumm/gelsumm/store"
 )
-
-// checkSums refuses the first imported edge that would pass the limit when added to its stored
-// weight. stored takes the imported nodes' own numbers.
-func (in *Batch) checkSums(stored func(u, v uint32) float64) error {
-	if !in.Sum {
-		return nil
-	}
-	for u := range uint32(len(in.IDs)) {
-		targets, weights := in.Graph.Neighbors(u)
-		for i, v := range targets {
-			if u > v {
-				continue
-			}
-			if err := limits.Sum(in.IDs[u], in.IDs[v], stored(u, v)+csr.Weight(weights, i)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// combine returns the weight of an edge that is stored with one weight and imported with another.
-func (in *Batch) combine(stored, imported float64) float64 {
-	if in.Sum {
-		return stored + imported
-	}
-	return max(stored, imported)
-}
 
 // partition returns the imported partition, extended to every node of a graph in which the imported
 // nodes have these numbers.
@@ -47,25 +18,6 @@ func (in *Batch) partition(edges store.Lists, numbers []uint32) csr.Partition {
 		p.Supernode[numbers[i]] = supernode
 	}
 	return index.Extend(edges, p, false)
-}
-
-// edges calls visit once for each edge of Graph, with its nodes renumbered unless numbers is nil.
-func (in *Batch) edges(numbers []uint32, visit func(u, v uint32, weight float64)) {
-	if in.Graph == nil {
-		return
-	}
-	for u := range uint32(len(in.IDs)) {
-		targets, weights := in.Graph.Neighbors(u)
-		for i, v := range targets {
-			switch {
-			case u > v:
-			case numbers == nil:
-				visit(u, v, csr.Weight(weights, i))
-			default:
-				visit(numbers[u], numbers[v], csr.Weight(weights, i))
-			}
-		}
-	}
 }
 
 // described returns a node with the imported attributes in place of its own.
@@ -78,14 +30,6 @@ func described(node store.Node, a *Attributes) store.Node {
 		node.Labels = edit.LabelSet(a.Labels)
 	}
 	return node
-}
-
-// CheckSums refuses a batch in which the repeats of an edge add up to more than the limit.
-func (in *Batch) CheckSums() error {
-	if in.Typed != nil {
-		return checkTypedSums(in.Typed, func(number uint32) string { return in.IDs[number] })
-	}
-	return in.checkSums(func(_, _ uint32) float64 { return 0 })
 }
 
 // What an edge and a node cost in a transaction, where either costs 1 in a new edition of the graph.
@@ -124,12 +68,16 @@ func (in *Batch) Apply(w *store.Writer) error {
 			}
 		}
 	}
-	if in.Typed != nil || !w.Types().Plain() {
-		return in.applyTyped(w, numbers)
-	}
-	if err := in.checkSums(func(u, v uint32) float64 { return w.Weight(numbers[u], numbers[v]) }); err != nil {
+	edges, err := in.renumbered(numbers, w.DeclareType)
+	if err != nil {
 		return err
 	}
-	in.edges(numbers, func(u, v uint32, weight float64) { w.SetEdge(u, v, in.combine(w.Weight(u, v), weight)) })
+	for i, e := range edges {
+		edges[i].Weight = in.combine(w.LiveEdge(e).Weight, e.Weight)
+	}
+	if err := in.checkSums(slices.Values(edges), func(number uint32) string { return w.Node(number).ID }); err != nil {
+		return err
+	}
+	w.SetTypedEdge(edges...)
 	return nil
 }

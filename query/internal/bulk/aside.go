@@ -46,7 +46,8 @@ func (in *Batch) index() *batchIndex {
 func (x *batchIndex) between(u, v uint32) []store.TypedEdge {
 	first := store.TypedEdge{Source: u, Target: v, Time: store.NoTime} // no edge of theirs sorts before it
 	if x.typed == nil {
-		if first.Weight = weightIn(x.pairs, u, v); first.Weight == 0 {
+		first.Weight = weightIn(x.pairs, u, v)
+		if first.Weight == 0 {
 			return nil
 		}
 		return []store.TypedEdge{first}
@@ -71,7 +72,8 @@ func (x *batchIndex) of(overlap store.Overlap) *Batch {
 		return renumbered[u]
 	}
 	take := func(u, v uint32) {
-		if u, v = min(u, v), max(u, v); taken[[2]uint32{u, v}] {
+		u, v = min(u, v), max(u, v)
+		if taken[[2]uint32{u, v}] {
 			return
 		}
 		taken[[2]uint32{u, v}] = true
@@ -85,7 +87,8 @@ func (x *batchIndex) of(overlap store.Overlap) *Batch {
 		if !named {
 			continue
 		}
-		if part.Attributes[node(u)] = in.Attributes[u]; i < len(overlap.Removed) {
+		part.Attributes[node(u)] = in.Attributes[u]
+		if i < len(overlap.Removed) {
 			targets, _ := x.pairs.Neighbors(u)
 			for _, v := range targets {
 				take(u, v)

@@ -17,9 +17,8 @@ func (in *Batch) Edits() (all edit.List, err error) {
 		return nil, fmt.Errorf("an import through the socket is %w: it may have about %d nodes and edges; "+
 			"import it in parts, or close the program that has the database open", store.ErrTooLarge, edit.MaxPerTransaction)
 	}
-	numbers := make([]uint32, len(in.IDs))
 	for i, id := range in.IDs {
-		numbers[i], all = uint32(i), append(all, edit.Edit{Kind: edit.AddNode, ID: id})
+		all = append(all, edit.Edit{Kind: edit.AddNode, ID: id})
 		if given := in.Partition.Supernode; i < len(given) && given[i] != csr.None {
 			all = append(all, edit.Edit{Kind: edit.SetSupernode, ID: id, Text: strconv.Itoa(int(given[i]))})
 		}
@@ -40,13 +39,11 @@ func (in *Batch) Edits() (all edit.List, err error) {
 		}
 		all = append(all, edit.Edit{Kind: edit.SetSplit, ID: id, Text: a.Split}, edit.Edit{Kind: edit.SetLabels, ID: id, Labels: a.Labels})
 	}
-	in.edges(numbers, func(u, v uint32, weight float64) {
-		all = append(all, edit.Edit{Kind: edit.SetEdge, ID: in.IDs[u], Text: in.IDs[v], Weight: weight})
-	})
-	for _, e := range in.Typed {
+	for e := range in.edges() {
 		t := in.Types.At(e.Type)
-		typed := &edit.Typed{Type: t.Name, Directed: t.Directed, Time: e.Time}
-		all = append(all, edit.Edit{Kind: edit.SetTypedEdge, ID: in.IDs[e.Source], Text: in.IDs[e.Target], Weight: e.Weight, Typed: typed})
+		all = append(all, edit.Edit{
+			Kind: edit.SetEdge, ID: in.IDs[e.Source], Text: in.IDs[e.Target], Weight: e.Weight, Type: t.Name, Directed: t.Directed, Time: edit.TimeOf(e.Time),
+		})
 	}
 	return all, nil
 }
@@ -57,12 +54,7 @@ func (l *Loader) Load(e edit.Edit) (err error) {
 	case edit.AddNode:
 		return l.AddNode(e.ID)
 	case edit.SetEdge:
-		return l.AddEdge(e.ID, e.Text, e.Weight)
-	case edit.SetTypedEdge:
-		if err := e.Check(); err != nil {
-			return err
-		}
-		return l.AddTypedEdge(e.ID, e.Text, e.Weight, *e.Typed)
+		return l.Add(Edge{e.ID, e.Text, e.Type, e.Directed, e.Weight, e.Time})
 	case edit.SetProperty:
 		return l.SetProperty(e.ID, e.Text, e.Scalar.Value())
 	case edit.SetDenseFeatures:

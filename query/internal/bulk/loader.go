@@ -3,13 +3,16 @@
 package bulk
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/internal/spill"
+	"github.com/gelsumm/gelsumm/query/internal/edit"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -34,6 +37,9 @@ type Loader struct {
 	// Area, which may be nil, takes the edges once Admit has started it. The Batch lives no longer than it.
 	Area *spill.Area
 
+	// Stored are the types of the graph that is being added to, whose directions need not be repeated.
+	Stored store.Types
+
 	size       estimate.Size
 	unchecked  int // numbers kept since Admit was last asked
 	numbers    numbering
@@ -56,19 +62,63 @@ func (l *Loader) AddNode(id string) error {
 	return err
 }
 
-// AddEdge adds an edge and its ends. A self loop or a zero weight is counted and adds only the ends.
+// An Edge is an edge as it is given to a Loader.
+type Edge struct {
+	Source, Target string
+	Type           string
+	Directed       bool // else it goes as its type does
+	Weight         float64
+	Time           time.Time // zero is none
+}
+
+// AddEdge is Add for an edge with no type and no time.
 func (l *Loader) AddEdge(a, b string, weight float64) error {
-	if l.enqueue(a, b, weight) {
+	return l.Add(Edge{Source: a, Target: b, Weight: weight})
+}
+
+// Add adds an edge and its ends. A self loop or a zero weight is counted and adds only the ends.
+func (l *Loader) Add(e Edge) error {
+	directed := e.Directed || l.Stored.Directed(e.Type) || l.types.Directed(e.Type)
+	plain := e.Type == "" && !directed && e.Time.IsZero()
+	if plain && l.enqueue(e.Source, e.Target, e.Weight) {
 		return l.admit()
 	}
-	u, v, kept, err := l.ends(a, b, weight)
-	if kept && !l.types.Plain() {
-		_, err = l.types.Declare("", false, nil)
+	if !plain {
+		if err := cmp.Or(limits.TypeName(e.Type), limits.Time(e.Time)); err != nil {
+			return err
+		}
 	}
-	if kept && err == nil {
-		l.edges.Add(u, v, weight)
+	u, v, kept, err := l.ends(e.Source, e.Target, e.Weight)
+	if !kept {
+		return err
+	}
+	number, err := l.declare(e.Type, directed, plain)
+	switch {
+	case err != nil:
+	case plain:
+		l.edges.Add(u, v, e.Weight)
+	default:
+		l.typed = append(l.typed, l.types.Oriented(store.TypedEdge{Source: u, Target: v, Type: number, Weight: e.Weight, Time: edit.StoredTime(e.Time)}))
 	}
 	return err
+}
+
+// DeclareType settles a type's direction, or checks it. A type that the import gives no edge is not stored.
+func (l *Loader) DeclareType(name string, directed bool) error {
+	if err := limits.TypeName(name); err != nil {
+		return err
+	}
+	l.drain()
+	_, err := l.declare(name, directed, name == "" && !directed)
+	return cmp.Or(l.Stored.CheckDirection(name, directed), err)
+}
+
+// declare returns the loader's own number for a type. Plain edges alone need no record of types.
+func (l *Loader) declare(name string, directed, plain bool) (uint32, error) {
+	if plain && l.types.Plain() {
+		return 0, nil
+	}
+	return l.types.Declare(name, directed, &store.Head{Edges: l.edges.Len()})
 }
 
 // ends adds an edge's nodes, and reports whether the edge is to be kept.
@@ -120,6 +170,25 @@ func (l *Loader) SetFeatures(id string, indices []uint32, values []float32) erro
 		l.size.Features, l.unchecked = l.size.Features+len(values), l.unchecked+len(values)
 		a.Indices, a.Values = append([]uint32{}, indices...), slices.Clone(values)
 	})
+}
+
+// SetProperty sets a property of a node; nil removes the stored one.
+func (l *Loader) SetProperty(id, name string, value any) error {
+	const entryBytes = 96 // in a map, with a boxed value
+	value, err := limits.Property(name, value)
+	return l.describe(id, err, func(a *Attributes) {
+		if a.Properties == nil {
+			a.Properties = map[string]any{}
+		}
+		text, _ := value.(string)
+		a.Properties[l.keep(name, &l.size.Notes)] = value
+		l.size.Notes, l.unchecked = l.size.Notes+len(text)+entryBytes, l.unchecked+len(text)/bytesPerNumber
+	})
+}
+
+// SetDenseFeatures sets all of a node's features from index 0 on.
+func (l *Loader) SetDenseFeatures(id string, values []float32) error {
+	return l.SetFeatures(id, edit.DenseIndices(values), values)
 }
 
 // SetSupernode puts a node in the supernode of that name.
@@ -276,8 +345,10 @@ func (l *Loader) Finish(sum bool, threads int) Batch {
 	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Partition: l.partition, Size: l.Size(), Report: l.report, Sum: sum, Types: l.types}
 	batch.Report.Nodes, batch.superedges = len(l.ids), l.superedges
 	batch.Area, batch.Spilled = l.Area, l.Area.Started()
-	if l.edges.Discard(); len(l.typed) > 0 {
-		batch.foldTyped(l.typed)
+	l.edges.Discard()
+	if len(l.typed) > 0 {
+		all := slices.AppendSeq(spill.Grow(l.Area, l.typed, len(batch.Graph.Targets)/2), plainEdges(batch.Graph))
+		batch.Typed, batch.Graph = batch.mergeRepeats(all), nil
 		batch.Report.Edges = len(batch.Typed)
 	} else {
 		batch.Report.Edges, batch.Size.Weighted = len(batch.Graph.Targets)/2, batch.Graph.Weights != nil

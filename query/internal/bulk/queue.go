@@ -23,7 +23,8 @@ func (l *Loader) enqueue(a, b string, weight float64) (queued bool) {
 		!l.types.Plain() || int64(len(l.ids)) > limits.MaxNodes-2*queueLength {
 		return false
 	}
-	if l.queue = append(l.queue, queuedEdge{[2]uint32{uint32(i), uint32(j)}, weight}); len(l.queue) == queueLength {
+	l.queue = append(l.queue, queuedEdge{[2]uint32{uint32(i), uint32(j)}, weight})
+	if len(l.queue) == queueLength {
 		l.drain()
 	}
 	l.unchecked += 2

@@ -2,7 +2,6 @@ package bulk
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
@@ -137,51 +136,4 @@ func (in *Batch) putProperties(ctx context.Context, old *store.View, edition *st
 			edition.PutProperties(number, "", properties)
 		}
 	})
-}
-
-// merge returns the edition's lists of edges, and how much they differ from the stored ones.
-func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, edition *store.Edition, numbers []uint32, order int) (merged *csr.Graph, changes float64, err error) {
-	if in.Typed != nil || in.TypeChange != nil || !old.Types().Plain() {
-		if merged, err = in.mergeTyped(ctx, old, edition, numbers, order); err != nil {
-			return nil, 0, err
-		}
-		return merged, difference(stored, merged), nil
-	}
-	if err := in.checkSums(func(u, v uint32) float64 { return weightIn(stored, numbers[u], numbers[v]) }); err != nil {
-		return nil, 0, err
-	}
-	merged, changes = in.mergeEdges(stored, numbers, order)
-	return merged, changes, nil
-}
-
-// mergeEdges returns the union of the stored and the imported edges, and how much it differs from the stored.
-func (in *Batch) mergeEdges(stored *csr.Graph, numbers []uint32, order int) (merged *csr.Graph, changes float64) {
-	if stored.Order() == 0 {
-		return in.Graph, float64(in.Report.Edges)
-	}
-	all := csr.Edges{Area: in.Area}
-	defer all.Discard()
-	for u := range uint32(stored.Order()) {
-		targets, weights := stored.Neighbors(u)
-		for i, v := range targets {
-			if u < v {
-				all.Add(u, v, csr.Weight(weights, i))
-			}
-		}
-	}
-	in.edges(numbers, func(u, v uint32, weight float64) {
-		all.Add(u, v, weight)
-		old := weightIn(stored, u, v)
-		changes += math.Abs(1 - old/in.combine(old, weight))
-	})
-	return all.Graph(order, in.Sum), changes
-}
-
-// weightIn returns an edge's weight, or 0 if g lacks the edge or its nodes.
-func weightIn(g *csr.Graph, u, v uint32) float64 {
-	var edges store.List
-	if int(u) < g.Order() {
-		edges.IDs, edges.Weights = g.Neighbors(u)
-	}
-	return edges.Find(v)
 }

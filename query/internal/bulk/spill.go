@@ -9,7 +9,8 @@ func (l *Loader) moveEdges(more int) (err error) {
 		return nil
 	}
 	defer spill.Catch(&err)
-	if l.edges.MoveTo(l.Area); len(l.typed) > 0 {
+	l.edges.MoveTo(l.Area)
+	if len(l.typed) > 0 {
 		if !l.typedMoved {
 			l.typed = l.typed[:len(l.typed):len(l.typed)] // so that it outgrows the heap now
 		}
@@ -23,7 +24,8 @@ func (in *Batch) MoveTo(area *spill.Area) {
 	if in.Spilled || !area.Started() {
 		return
 	}
-	if in.Area, in.Spilled, in.Typed = area, true, spill.Clone(area, in.Typed); in.Graph != nil {
+	in.Area, in.Spilled, in.Typed = area, true, spill.Clone(area, in.Typed)
+	if in.Graph != nil {
 		in.Graph.MoveTo(area)
 	}
 }

@@ -46,10 +46,11 @@ func (l *Loader) AddSuperedge(a, b string, weight float64) error {
 	}
 	var ends [2]uint32
 	for i, name := range [...]string{a, b} {
-		var known bool
-		if ends[i], known = l.supernodes.get(name); !known {
+		p, known := l.supernodes.get(name)
+		if !known {
 			return fmt.Errorf("%w: a superedge names the supernode %.40q, in which the partition has put no node", limits.ErrInvalid, name)
 		}
+		ends[i] = p
 	}
 	l.superedges = l.superedges.grown(l.partition.Count)
 	l.superedges.add(ends[0], ends[1], weight)
@@ -77,7 +78,8 @@ func (in *Batch) CheckSuperedges() error {
 		if sameVolume && math.Abs(given.marked-want.marked) <= want.slack() {
 			continue
 		}
-		if wrong++; wrong > 1 {
+		wrong++
+		if wrong > 1 {
 			continue
 		}
 		first = fmt.Sprintf("that of node %.40q, ", in.IDs[slices.Index(in.Partition.Supernode, uint32(p))])
@@ -106,8 +108,7 @@ func (in *Batch) impliedSuperedges() (implied tallies, err error) {
 			implied.add(placed[u], placed[v], weight)
 		}
 	}
-	in.edges(nil, add)
-	for _, e := range in.Typed {
+	for e := range in.edges() {
 		add(e.Source, e.Target, e.Weight)
 	}
 	return implied, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
 
@@ -16,21 +17,23 @@ import (
 
 // An Edit is one call of a Tx method, as a value that can cross the socket.
 type Edit struct {
-	Kind    Kind      `msgpack:"k"`
-	ID      string    `msgpack:"i"`
-	Text    string    `msgpack:"t,omitempty"` // the edge's other end, the kind, the split, the supernode, the property's name or the value
-	Weight  float64   `msgpack:"w,omitempty"`
-	Labels  []string  `msgpack:"l,omitempty"`
-	Indices []uint32  `msgpack:"x,omitempty"`
-	Values  []float32 `msgpack:"v,omitempty"`
-	Typed   *Typed    `msgpack:"y,omitempty"`
-	Scalar  *Scalar   `msgpack:"s,omitempty"`
+	Kind     Kind      `msgpack:"k"`
+	ID       string    `msgpack:"i"`
+	Text     string    `msgpack:"t,omitempty"` // the edge's other end, the kind, the split, the supernode, the property's name or the value
+	Weight   float64   `msgpack:"w,omitempty"`
+	Labels   []string  `msgpack:"l,omitempty"`
+	Indices  []uint32  `msgpack:"x,omitempty"`
+	Values   []float32 `msgpack:"v,omitempty"`
+	Type     string    `msgpack:"y,omitempty"` // an edge's
+	Directed bool      `msgpack:"d,omitempty"` // else an edge goes as its type does
+	Time     time.Time `msgpack:"m,omitempty"` // zero is none
+	Scalar   *Scalar   `msgpack:"s,omitempty"`
 }
 
 // A Kind says what an edit does.
 type Kind uint8
 
-// The kinds. Releases must agree on these numbers, so only append.
+// The kinds.
 const (
 	AddNode Kind = iota + 1
 	RemoveNode
@@ -40,29 +43,28 @@ const (
 	SetLabels
 	SetSplit
 	SetFeatures
-	SetSupernode // in an import only
-	SetTypedEdge
-	AddWeight
-	RemoveTypedEdge
-	SetProperty
-	SetValue // its ID is the value's name
 	SetDenseFeatures
+	SetProperty
+	SetSupernode // in an import only
+	SetValue     // its ID is the value's name
+	DeclareType
+	AddWeight
+	EnsureEdge
+	Disconnect // removes edges whatever their type
 )
 
 // Check returns why a graph cannot take the edit, if it cannot.
 func (e *Edit) Check() (err error) {
 	switch e.Kind {
-	case RemoveNode, RemoveEdge:
+	case RemoveNode, Disconnect:
 		return nil
 	case AddNode:
-	case RemoveTypedEdge:
-		return e.Typed.check()
-	case SetEdge:
+	case RemoveEdge, DeclareType:
+		return limits.TypeName(e.Type)
+	case SetEdge, EnsureEdge:
 		err = e.checkEdge(e.Weight)
-	case SetTypedEdge:
-		err = cmp.Or(e.checkEdge(e.Weight), e.Typed.check())
 	case AddWeight:
-		err = cmp.Or(e.checkEdge(math.Abs(e.Weight)), e.Typed.check())
+		err = e.checkEdge(math.Abs(e.Weight))
 	case SetProperty:
 		_, err = limits.Property(e.Text, e.Scalar.Value())
 	case SetValue:
@@ -90,13 +92,6 @@ func (e *Edit) Check() (err error) {
 	return cmp.Or(limits.Text("node id", e.ID), err)
 }
 
-func (e *Edit) checkEdge(weight float64) error {
-	if err := cmp.Or(limits.Text("node id", e.Text), limits.Weight(weight)); err != nil || e.ID != e.Text {
-		return err
-	}
-	return fmt.Errorf("%w: a self loop on node %.40q", limits.ErrInvalid, e.ID)
-}
-
 // Apply makes an edit that has passed its check. It returns an error if the graph, as it is, cannot take it.
 func (e *Edit) Apply(w *store.Writer) error {
 	switch e.Kind {
@@ -106,14 +101,15 @@ func (e *Edit) Apply(w *store.Writer) error {
 		if number := w.Number(e.ID); number != csr.None {
 			w.RemoveNode(number)
 		}
-	case SetEdge:
-		return e.setEdge(w, Typed{Time: store.NoTime})
-	case SetTypedEdge, AddWeight:
-		return e.setEdge(w, *e.Typed)
+	case DeclareType:
+		_, err := w.DeclareType(e.Type, e.Directed)
+		return err
+	case SetEdge, AddWeight, EnsureEdge:
+		return e.setEdge(w)
 	case RemoveEdge:
-		e.removeEdge(w, "")
-	case RemoveTypedEdge:
-		e.removeEdge(w, e.Typed.Type)
+		e.removeEdge(w)
+	case Disconnect:
+		return e.disconnect(w)
 	case SetProperty:
 		return SetProperties(w, w.AddNode(e.ID), map[string]any{e.Text: e.Scalar.Value()})
 	case SetValue:

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 	"strconv"
 	"testing"
@@ -145,17 +144,6 @@ func TestCheckRefusesWhatAGraphCannotHold(t *testing.T) {
 	} {
 		if err := e.Check(); !errors.Is(err, limits.ErrInvalid) {
 			t.Errorf("%s: got %v", name, err)
-		}
-	}
-}
-
-func TestTheReleasedEncodingStillReads(t *testing.T) {
-	for i, kind := range []Kind{AddNode, RemoveNode, SetEdge, RemoveEdge, SetKind, SetLabels, SetSplit, SetFeatures, SetSupernode} {
-		var got Edit
-		encoded, err := msgpack.Marshal(map[string]any{"k": i + 1, "i": "a", "t": "b", "w": 2.5, "l": []string{"c"}, "x": []int{3}, "v": []float32{4}})
-		want := Edit{Kind: kind, ID: "a", Text: "b", Weight: 2.5, Labels: []string{"c"}, Indices: []uint32{3}, Values: []float32{4}}
-		if err := errors.Join(err, msgpack.Unmarshal(encoded, &got)); err != nil || !reflect.DeepEqual(got, want) {
-			t.Errorf("got %+v and %v, want %+v", got, err, want)
 		}
 	}
 }

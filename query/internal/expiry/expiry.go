@@ -40,7 +40,7 @@ type Expirer struct {
 
 // Wake starts the background work if a graph with these types has any, now or later.
 func (e *Expirer) Wake(types *store.Types) {
-	if _, pending := types.NextExpiry(); !pending {
+	if _, pending := types.NextExpiry(types.Newest); !pending {
 		return
 	}
 	e.mu.Lock()
@@ -69,7 +69,8 @@ func (e *Expirer) run(ctx context.Context, woken chan struct{}) {
 			sleep(ctx, retryAfter, nil)
 			continue
 		}
-		if sleep(ctx, rest, nil); next > 0 {
+		sleep(ctx, rest, nil)
+		if next > 0 {
 			sleep(ctx, next, woken)
 		} else if e.retire(woken) {
 			return
@@ -107,7 +108,7 @@ func (e *Expirer) Finish(ctx context.Context) error {
 // catchUp takes steps until the edges that had expired when it began are gone. It returns how long until
 // there is more to do, or 0 if that needs a write first.
 func (e *Expirer) catchUp(ctx context.Context) (next time.Duration, err error) {
-	now, changes := time.Now().UnixMilli(), uint64(0)
+	now, newest, changes := time.Now().UnixMilli(), int64(0), uint64(0)
 	for first := true; ; first = false {
 		var types *store.Types
 		err := model.Look(ctx, e.Keeper.Graph, func(v *store.View) error {
@@ -118,9 +119,9 @@ func (e *Expirer) catchUp(ctx context.Context) (next time.Duration, err error) {
 			return 0, err
 		}
 		if first {
-			now, changes = min(now, types.Newest), types.Changes
+			newest, changes = types.Newest, types.Changes
 		}
-		switch due, pending := types.NextExpiry(); {
+		switch due, pending := types.NextExpiry(newest); {
 		case !pending:
 			return 0, nil
 		case due > now:

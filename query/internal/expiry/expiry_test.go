@@ -51,15 +51,16 @@ func checkedTypes(t *testing.T, e *Expirer) (types *store.Types) {
 	return types
 }
 
-func TestAgeIsCountedToTheEarlierOfTheNewestTimeAndTheClock(t *testing.T) {
+func TestAgeIsCountedToTheNewestTimeThatWasNotAheadOfTheClock(t *testing.T) {
 	now, old := time.Now(), time.Date(1998, 1, 1, 0, 0, 0, 0, time.UTC)
 	for name, c := range map[string]struct {
 		times []time.Time
 		left  int
 	}{
-		"an old data set":    {[]time.Time{old, old.Add(-time.Hour), old.Add(-time.Hour - time.Millisecond)}, 2},
-		"a mistyped year":    {[]time.Time{now.AddDate(7000, 0, 0), now, now.Add(-time.Minute), now.Add(-2 * time.Hour)}, 3},
-		"ahead of the clock": {[]time.Time{now.AddDate(1, 0, 0), now.AddDate(2, 0, 0)}, 2},
+		"an old data set":                    {[]time.Time{old, old.Add(-time.Hour), old.Add(-time.Hour - time.Millisecond)}, 2},
+		"a mistyped year":                    {[]time.Time{now.AddDate(7000, 0, 0), now, now.Add(-time.Minute), now.Add(-2 * time.Hour)}, 3},
+		"a mistyped year in an old data set": {[]time.Time{old, now.AddDate(70, 0, 0), old.Add(-time.Minute)}, 3},
+		"ahead of the clock":                 {[]time.Time{now.AddDate(1, 0, 0), now.AddDate(2, 0, 0)}, 2},
 	} {
 		e := newExpirer(t, time.Hour, c.times...)
 		must(t, e.Finish(t.Context()))
@@ -69,14 +70,17 @@ func TestAgeIsCountedToTheEarlierOfTheNewestTimeAndTheClock(t *testing.T) {
 	}
 }
 
-func TestTheClockAloneWakesTheExpirer(t *testing.T) {
+func TestAnEdgeAheadOfTheClockAgesByItAndAgesNoOther(t *testing.T) {
 	const keep = 300 * time.Millisecond
-	began := time.Now()
-	e := newExpirer(t, keep, began, began.Add(2*keep))
+	old, ahead := time.Date(1998, 1, 1, 0, 0, 0, 0, time.UTC), time.Now().Add(time.Second).Truncate(time.Millisecond)
+	e := newExpirer(t, keep, old, ahead)
+	if time.Now().After(ahead) {
+		t.Skip("the clock passed the edge before it was written")
+	}
 	e.Wake(checkedTypes(t, e))
 	e.Group.Wait()
-	if left := checkedTypes(t, e).At(1).Edges; left != 1 || time.Since(began) < keep {
-		t.Errorf("%d edges are left after %v", left, time.Since(began))
+	if types := checkedTypes(t, e); types.At(1).Edges != 1 || types.Now() != old.UnixMilli() || time.Since(ahead) < keep {
+		t.Errorf("%d edges are left after %v, and now is %d", types.At(1).Edges, time.Since(ahead), types.Now())
 	}
 }
 
@@ -88,11 +92,13 @@ func TestStepsAreSmall(t *testing.T) {
 	e, left := newExpirer(t, time.Millisecond, times...), len(times)
 	e.Wrote = func() {
 		before := left
-		if left = checkedTypes(t, e).At(1).Edges; before-left > leastStep {
+		left = checkedTypes(t, e).At(1).Edges
+		if before-left > leastStep {
 			t.Errorf("a step removed %d edges", before-left)
 		}
 	}
-	if must(t, e.Finish(t.Context())); left != 1 {
+	must(t, e.Finish(t.Context()))
+	if left != 1 {
 		t.Errorf("%d edges are left", left)
 	}
 }

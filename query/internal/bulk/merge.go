@@ -1,0 +1,104 @@
+package bulk
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/spill"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// merge returns the edition's lists of edges, and how much they differ from the stored ones. Where all
+// edges are plain it never holds them one by one, which takes several times the memory.
+func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, edition *store.Edition, numbers []uint32, order int) (merged *csr.Graph, changes float64, err error) {
+	id := func(number uint32) string { return old.Node(number).ID } // a sum past the limit has a stored part
+	if in.Typed == nil && in.TypeChange == nil && old.Types().Plain() {
+		merged, changes = in.mergeLists(stored, numbers, order)
+		return merged, changes, in.checkSums(plainEdges(merged), id)
+	}
+	types := old.Types().Clone()
+	edges, err := in.mergeEdges(ctx, old, &types, numbers)
+	if err != nil {
+		return nil, 0, err
+	}
+	if err := in.checkSums(slices.Values(edges), id); err != nil {
+		return nil, 0, err
+	}
+	edition.PutTypedEdges(types, edges)
+	merged = types.GraphIn(in.Area, order, edges)
+	return merged, difference(stored, merged), nil
+}
+
+// mergeEdges returns the union of the stored and the imported edges, in order, and brings types up to date.
+func (in *Batch) mergeEdges(ctx context.Context, old *store.View, types *store.Types, numbers []uint32) ([]store.TypedEdge, error) {
+	edges, err := in.renumbered(numbers, func(name string, directed bool) (uint32, error) { return types.Declare(name, directed, old.Head()) })
+	if err == nil && in.TypeChange != nil {
+		_, err = types.Change(*in.TypeChange, old.Head())
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i, e := range edges {
+		edges[i] = types.Oriented(e)
+	}
+	types.Advance(edges)
+	if before := old.Types(); before.Total(old.Head()) > 0 {
+		live := slices.DeleteFunc(old.LoadTypedEdges(ctx), func(e store.TypedEdge) bool {
+			expired := before.Expired(e)
+			if expired {
+				types.List[e.Type].Expired++
+			}
+			return expired
+		})
+		edges = append(spill.Grow(in.Area, live, len(edges)), edges...)
+	}
+	return in.mergeRepeats(edges), old.Err()
+}
+
+// mergeLists returns the union of the stored and the imported plain edges, and how much it differs from the stored.
+func (in *Batch) mergeLists(stored *csr.Graph, numbers []uint32, order int) (merged *csr.Graph, changes float64) {
+	if stored.Order() == 0 {
+		return in.Graph, float64(in.Report.Edges)
+	}
+	all := csr.Edges{Area: in.Area}
+	defer all.Discard()
+	for e := range plainEdges(stored) {
+		all.Add(e.Source, e.Target, e.Weight)
+	}
+	for e := range plainEdges(in.Graph) {
+		u, v := numbers[e.Source], numbers[e.Target]
+		all.Add(u, v, e.Weight)
+		old := weightIn(stored, u, v)
+		changes += math.Abs(1 - old/in.combine(old, e.Weight))
+	}
+	return all.Graph(order, in.Sum), changes
+}
+
+// difference returns how much two graphs differ, counted as store.Head counts changes.
+func difference(before, after *csr.Graph) (changes float64) {
+	kept := 0
+	for u := range uint32(after.Order()) {
+		targets, weights := after.Neighbors(u)
+		for i, v := range targets {
+			if weight := csr.Weight(weights, i); u < v {
+				old := weightIn(before, u, v)
+				changes += math.Abs(weight-old) / max(weight, old)
+				if old > 0 {
+					kept++
+				}
+			}
+		}
+	}
+	return changes + float64(len(before.Targets)/2-kept)
+}
+
+// weightIn returns an edge's weight, or 0 if g lacks the edge or its nodes.
+func weightIn(g *csr.Graph, u, v uint32) float64 {
+	var edges store.List
+	if int(u) < g.Order() {
+		edges.IDs, edges.Weights = g.Neighbors(u)
+	}
+	return edges.Find(v)
+}
