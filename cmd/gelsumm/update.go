@@ -21,7 +21,7 @@ func newUpdate(a *app) *cobra.Command {
 		Long: `Apply changes from a file or standard input, a line each:
 
   + a b [weight]   add an edge, or set its weight
-  - a b            remove an edge
+  - a b            remove the edges between two nodes, of every type
   + a              add a node
   - a              remove a node and its edges
 
@@ -31,6 +31,9 @@ A line may also be a JSON object, or a list of them that commit together:
   an edge   source, target, kinds, type, directed, weight or add, time, remove
   a node    node, kind, labels, split, features, properties, remove
   either    values, which are your own, such as the offset of the event
+
+An edge without weight or add keeps its weight, or if it is new weighs 1. To remove a dislike or
+a hide, or an edge of two nodes that have edges both with and without a type, give its type.
 
 Changes commit in batches, and as soon as the input goes quiet. At a bad line, all the
 lines before it are committed. Other commands can use the database meanwhile.`,

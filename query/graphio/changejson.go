@@ -85,7 +85,7 @@ func (o *jsonObject) refuseBeside(other string, keys ...string) {
 func (c *change) addEdge(o *jsonObject) {
 	edge := query.TypedEdge{Source: o.id("source"), Target: o.id("target"), Type: o.text("type"), Directed: o.boolean("directed"), Weight: 1}
 	remove, adds := o.boolean("remove"), o.has("add")
-	_, mentionsAdd := o.members["add"] // taking a null for absent would reset a count
+	_, mentionsAdd := o.members["add"] // taking a null for absent would lose an event
 	switch {
 	case remove:
 		o.refuseBeside("remove", "add") // a weight and a time may describe the edge that goes
@@ -95,7 +95,7 @@ func (c *change) addEdge(o *jsonObject) {
 	case o.has("weight"):
 		edge.Weight = o.number(`"weight"`, o.members["weight"], 64)
 	case mentionsAdd:
-		o.fail(errors.New(`"add" is null; give a number, or leave the key out to set the weight to 1`))
+		o.fail(errors.New(`"add" is null; give a number, or leave the key out to keep the weight`))
 	}
 	if o.has("time") {
 		when, err := table.ParseTime(o.text("time"))
@@ -113,23 +113,22 @@ func (c *change) addEdge(o *jsonObject) {
 		return
 	}
 	c.accumulates = c.accumulates || adds
-	stated := o.has("directed")
+	if o.has("directed") {
+		c.then(func(tx *transaction) error { return tx.DeclareType(edge.Type, edge.Directed) })
+	}
+	named, weighed := o.has("type"), o.has("weight")
 	c.then(func(tx *transaction) error {
-		directed, used := tx.directed[edge.Type]
-		if !stated {
-			edge.Directed = directed
-		}
 		switch {
-		case remove && used && edge.Directed != directed:
-			return fmt.Errorf(`%w: "directed" is %t, but for the edges of type %q it is %t`, query.ErrInvalid, edge.Directed, edge.Type, directed)
-		case remove:
+		case remove && named:
 			return tx.RemoveTypedEdge(edge.Source, edge.Target, edge.Type)
-		}
-		tx.directed[edge.Type] = edge.Directed // if that is a conflict, the transaction fails
-		if adds {
+		case remove:
+			return tx.RemoveEdge(edge.Source, edge.Target)
+		case adds:
 			return tx.AddWeight(edge)
+		case weighed:
+			return tx.SetTypedEdge(edge)
 		}
-		return tx.SetTypedEdge(edge)
+		return tx.EnsureEdge(edge)
 	})
 }
 

@@ -162,3 +162,27 @@ func TestSignedLinesFollowTheGraphsDirection(t *testing.T) {
 		}
 	})
 }
+
+func TestALineChangesOnlyWhatItSays(t *testing.T) {
+	t.Parallel()
+	db := openDB(t, t.TempDir(), &query.Options{NoSync: true})
+	_, err := applyLines(t, db,
+		`{"source":"a","target":"b","type":"rated","weight":5}`,
+		`{"source":"a","target":"b","type":"rated","time":"2020-01-01"}`,
+		`{"source":"a","target":"b"}`,
+		`{"source":"a","target":"b","type":"","remove":true}`,
+		`{"source":"a","target":"c","type":"rated"}`,
+		`- c a`,
+		`{"source":"a","target":"d","type":"rated"}`,
+		`{"source":"a","target":"d","remove":true}`,
+	)
+	if err != nil {
+		t.Fatal(err)
+	}
+	inSnapshot(t, db, func(s *query.Snapshot) {
+		want := query.TypedEdge{Source: "a", Target: "b", Type: "rated", Weight: 5, Time: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)}
+		if got := slices.Collect(s.TypedEdges()); !slices.Equal(got, []query.TypedEdge{want}) {
+			t.Errorf("got %v", got)
+		}
+	})
+}
