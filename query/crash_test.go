@@ -17,7 +17,7 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-var kills = flag.Int("kills", 4, "how many times a test kills its writing process")
+var kills = flag.Int("kills", 5, "how many times a test kills its writing process")
 
 // The victim takes numbered steps, each atomic, and each ending with the weight of one edge set to
 // its number. Step n leaves hub n with its leaves and removes hub n-1, so that the number alone
@@ -73,6 +73,9 @@ func TestVictim(t *testing.T) {
 			must(t, db.View(t.Context(), func(s *Snapshot) error { step = lastStep(&s.lookups) + 1; return nil }))
 			must(t, takeStep(t.Context(), db, job, step))
 			fmt.Println(step)
+			if job == "purge" {
+				must(t, db.Purge(t.Context()))
+			}
 			if job == "train" {
 				must(t, db.Train(t.Context(), Settings{Dim: 8, Ratio: 0.05, Seed: uint64(step), Samples: 10}))
 			}
@@ -87,8 +90,8 @@ func TestKills(t *testing.T) {
 		if kill%9 == 0 {
 			dir = t.TempDir()
 		}
-		job := []string{"open", "update", "import", "train"}[kill%4]
-		longest := map[string]float64{"open": 0.06, "update": 1, "import": 1, "train": 0.5}[job]
+		job := []string{"open", "update", "import", "train", "purge"}[kill%5]
+		longest := map[string]float64{"open": 0.06, "update": 1, "import": 1, "train": 0.5, "purge": 1}[job]
 		acknowledged := runAndKill(t, job+":"+dir, time.Duration(random.Float64()*longest*float64(time.Second)))
 
 		db, err := Open(dir, &Options{ReadOnly: kill%3 == 1, Refresh: RefreshOnRequest})

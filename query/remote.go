@@ -74,6 +74,8 @@ func (d *database) carryOut(ctx context.Context, r remote.Request) (count int, e
 		return 0, db.Expire(ctx)
 	case remote.Fit:
 		return 0, db.prepareFit(ctx)
+	case remote.Purge:
+		return 0, db.Purge(ctx)
 	case remote.Repair:
 		return db.Repair(ctx)
 	case remote.DropModel:

@@ -13,7 +13,10 @@ import (
 // It waits for the views, stages and backups that are open. Reads and writes go on, with short pauses.
 // It needs as much free disk as the database takes. On an application's handle it fails, unless that is in memory.
 func (s *Store) Purge(ctx context.Context) error {
-	if err := s.CanPurge(); err != nil {
+	if s.ReadOnly() || s.options.Dial != nil {
+		return ErrReadOnly
+	}
+	if err := s.db.CanErase(); err != nil {
 		return err
 	}
 	if err := s.enter(); err != nil {
@@ -43,14 +46,6 @@ func (s *Store) Purge(ctx context.Context) error {
 		}
 	}
 	return s.db.Erase(ctx, s.awaitOlderWork)
-}
-
-// CanPurge returns why Purge would refuse, or nil.
-func (s *Store) CanPurge() error {
-	if s.ReadOnly() || s.options.Dial != nil {
-		return ErrReadOnly
-	}
-	return s.db.CanErase()
 }
 
 // awaitOlderWork returns once all views, stages and backups that are open now have ended.

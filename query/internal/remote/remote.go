@@ -23,6 +23,7 @@ const (
 	Refresh    = "refresh"
 	Cancel     = "cancel"
 	Prepare    = "prepare"
+	Purge      = "purge"
 	Repair     = "repair"
 	DropModel  = "drop model"
 	DropGraph  = "drop graph"

@@ -1,0 +1,88 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/query/internal/derived"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/recommend"
+	"github.com/gelsumm/gelsumm/query/internal/remote"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// Purge erases from the database's files all that was removed, overwritten or dropped before the call, in every graph.
+// A model that names a label or a kind which no node has any more is trained again. Backups are not touched.
+//
+// It waits for open snapshots, backups and running trainings, so do not call it inside View or Update. Reads and
+// writes go on, with short pauses. It rewrites the files, and needs as much free disk as they take.
+// If it fails or is killed nothing is lost, and it can be called again. On an application's own Badger handle
+// it returns ErrInvalid. In memory there are no files, and it returns nil.
+func (db *DB) Purge(ctx context.Context) error {
+	if db.connectedTo != "" {
+		return db.forwardOnly(ctx, remote.Request{Verb: remote.Purge})
+	}
+	if err := db.store.Purge(ctx); err != nil {
+		return err
+	}
+	names, err := db.store.Graphs()
+	retrained := false
+	for _, name := range names {
+		graph, openErr := db.open(name)
+		if openErr != nil {
+			return openErr
+		}
+		things, viewErr := graph.namingRemoved(ctx)
+		if viewErr != nil {
+			return viewErr
+		}
+		for _, thing := range things {
+			retrained = true
+			if failure := db.pool.Build(ctx, thing, purgeBuild{}); failure != nil {
+				err = errors.Join(err, fmt.Errorf("%s of graph %q names a removed label or kind, and could not be trained again; "+
+					"train or drop it, and purge again: %w", thing.Name, name, failure))
+			}
+		}
+	}
+	if retrained {
+		err = errors.Join(err, db.store.Purge(ctx))
+	}
+	return err
+}
+
+// purgeBuild tells a purge's trainings from others, which may have read the graph before a removal.
+type purgeBuild struct{}
+
+// namingRemoved returns the stored models, and the recommender, that hold a label or a kind which no node has.
+func (db *DB) namingRemoved(ctx context.Context) (things []derived.Thing, err error) {
+	err = db.view(ctx, func(v *store.View) error {
+		var labels, kinds map[string]bool
+		findInUse := func() {
+			labels, kinds = map[string]bool{}, map[string]bool{"": true}
+			for _, node := range v.Nodes(ctx) {
+				kinds[node.Kind] = true
+				for _, label := range node.Labels {
+					labels[label] = true
+				}
+			}
+		}
+		lacksAny := func(inUse *map[string]bool, names []string) bool {
+			if len(names) > 0 && *inUse == nil {
+				findInUse()
+			}
+			return slices.ContainsFunc(names, func(name string) bool { return !(*inUse)[name] })
+		}
+		for _, m := range model.Read(v).Models {
+			if lacksAny(&labels, m.Labels(v)) {
+				things = append(things, db.modelThing(m.Settings.Model))
+			}
+		}
+		if names, readable := recommend.Kinds(v); !readable || lacksAny(&kinds, names) {
+			things = append(things, db.recommenderThing(nil))
+		}
+		return nil
+	})
+	return things, err
+}
