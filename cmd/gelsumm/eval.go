@@ -37,10 +37,12 @@ nodes, if they have labels, and by predicting edges that were hidden from the su
 model. A model keeps its stored settings except those given. Nothing stored changes.
 
 With --task recommend it scores the lists of the recommend command instead, by recall and NDCG,
-beside those of the most popular nodes. --split, --type, --kind and -k imply that task.`,
+beside those of the most popular nodes. Without --task, --split, --type, --kind and -k imply that task.
+
+Where the edges have times, the latest are hidden, so that no model learns from the future.`,
 		Example: `  gelsumm eval db
   gelsumm eval db --model netmf,deepwalk --ratio 0.2,0.4,0.6 --task labels
-  gelsumm eval db --task recommend --split time --type bought --kind item`,
+  gelsumm eval db --task recommend --type bought --kind item`,
 		Args: arguments(1, 1),
 	}
 	f, asJSON := addEvalFlags(command), addJSONFlag(command)
@@ -51,7 +53,7 @@ beside those of the most popular nodes. --split, --type, --kind and -k imply tha
 		}
 		var evaluation *eval.Evaluation
 		err = a.readDB(args[0], func(db *query.DB) (err error) {
-			plan := eval.Plan{Tasks: tasks, Hide: f.hide, Recommend: f.recommend, Options: a.options()}
+			plan := eval.Plan{Tasks: tasks, Hide: f.hide, Links: eval.LinkPlan{Split: f.recommend.Split}, Recommend: f.recommend, Options: a.options()}
 			if plan.Models, err = f.candidates(db); err != nil {
 				return err
 			}
@@ -84,7 +86,8 @@ func addEvalFlags(command *cobra.Command) *evalFlags {
 	flags.Float64SliceVar(&f.ratios, "ratio", nil, "a `list` of supernodes per node, each above 0 and at most 1 (default the model's)")
 	flags.StringVar(&f.tasks, "task", "all", "a `list` of labels, links and recommend; all stands for labels and links")
 	flags.Float64Var(&f.hide, "hide", eval.DefaultHide, "the `share` of edges to hide for links and recommend")
-	flags.StringVar((*string)(&f.recommend.Split), "split", string(eval.AtRandom), "the edges that recommend hides: random, all after some time, or each node's last")
+	flags.StringVar((*string)(&f.recommend.Split), "split", "",
+		"the edges to hide: random, all after some time, or each node's last (default time if the edges have times, else random)")
 	flags.StringArrayVar(&f.recommend.Types, "type", nil, "recommend edges of this `type`; repeat it to allow several (default all)")
 	flags.StringArrayVar(&f.recommend.Kinds, "kind", nil, "recommend nodes of this `kind`; repeat it to allow several")
 	flags.IntVarP(&f.recommend.K, "top", "k", eval.DefaultK, "the length of the recommended lists")
@@ -115,10 +118,14 @@ func (f *evalFlags) chosenTasks(flags *pflag.FlagSet) (tasks []eval.Task, err er
 		if !flags.Changed(own) || slices.Contains(tasks, eval.Recommend) {
 			continue
 		}
-		if flags.Changed("task") {
+		switch {
+		case !flags.Changed("task"):
+			tasks = []eval.Task{eval.Recommend}
+		case own != "split":
 			return nil, wrongCallf("--%s is for --task recommend", own)
+		case !slices.Contains(tasks, eval.Links):
+			return nil, wrongCallf("--split is for --task links and --task recommend")
 		}
-		tasks = []eval.Task{eval.Recommend}
 	}
 	return tasks, nil
 }
@@ -173,20 +180,25 @@ func (a *app) reportTasks(e *eval.Evaluation) {
 		}
 		a.report("labels: %d classes; %s to train on and %d to test, %s", split.Classes, count(split.Train, "node"), split.Test, source)
 	}
-	if e.Links != nil {
-		a.report("links: %d of %s hidden", e.Links.Hidden, count(e.Links.Edges, "edge"))
+	if split := e.Links; split != nil && split.Split == eval.AtRandom {
+		a.report("links: %d of %s hidden", split.Hidden, count(split.Edges, "edge"))
+	} else if split != nil {
+		a.report("links: %d of %s hidden%s", split.Hidden, count(split.Edges, "edge"), howHidden(split.Split, split.Cut))
 	}
+}
+
+func howHidden(split eval.Split, cut time.Time) string {
+	return map[eval.Split]string{
+		eval.AtRandom: " at random", eval.LastOfEach: ", each node's last", eval.ByTime: ", from " + cut.Format(time.RFC3339) + " on",
+	}[split]
 }
 
 func (a *app) reportRecommendTask(split *eval.RecommendSplit, plan eval.RecommendPlan) {
 	if split == nil {
 		return
 	}
-	how := map[eval.Split]string{
-		eval.AtRandom: " at random", eval.LastOfEach: ", each node's last", eval.ByTime: ", from " + split.Cut.Format(time.RFC3339) + " on",
-	}[plan.Split]
 	a.report("recommend: %d of %s hidden%s; %s to score, %d for nodes with no edge left",
-		split.Hidden, count(split.Edges, "edge"), how, count(split.Questions, "list"), split.Cold)
+		split.Hidden, count(split.Edges, "edge"), howHidden(split.Split, split.Cut), count(split.Questions, "list"), split.Cold)
 	if len(split.Askers) > 1 && len(plan.Kinds) == 0 {
 		a.report("the lists are for nodes of %d kinds; to score one side of the graph, give --kind with the kind to recommend", len(split.Askers))
 	}

@@ -3,6 +3,7 @@ package eval
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
@@ -20,15 +21,18 @@ type dataset struct {
 	values  [][]float32
 	graph   *csr.Graph
 
-	// These are there if the recommender needs them.
+	// These are there if a task needs them.
 	kinds  []string
 	types  []query.EdgeType
-	events []measure.Event // every edge, until that task has divided them
+	events []measure.Event // every edge, until the tasks have divided them
 }
 
-func readDataset(ctx context.Context, db *query.DB, withFeatures, withEvents bool) (*dataset, error) {
+func readDataset(ctx context.Context, db *query.DB, plan Plan) (*dataset, error) {
 	d := &dataset{numbers: map[string]uint32{}}
 	return d, db.View(ctx, func(s *query.Snapshot) error {
+		timed := slices.ContainsFunc(s.Types(), func(t query.EdgeType) bool { return t.Timed > 0 })
+		withEvents := slices.Contains(plan.Tasks, Recommend) || timed && slices.Contains(plan.Tasks, Links)
+		withFeatures := slices.ContainsFunc(plan.Models, query.Settings.UsesFeatures)
 		for node := range s.Nodes() {
 			d.numbers[node.ID] = uint32(len(d.ids))
 			d.ids, d.labels, d.splits = append(d.ids, node.ID), append(d.labels, node.Labels), append(d.splits, node.Split)

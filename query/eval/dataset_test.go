@@ -29,7 +29,7 @@ func TestAModelIsGivenNothingThatItIsTestedOn(t *testing.T) {
 	}
 	defer db.Close()
 	_, importErr := db.Import(t.Context(), data.loader(kept, true), nil)
-	given, err := readDataset(t.Context(), db, true, false)
+	given, err := readDataset(t.Context(), db, Plan{Models: []query.Settings{{Model: "blend"}}})
 	if err := errors.Join(importErr, err); err != nil {
 		t.Fatal(err)
 	}

@@ -41,7 +41,8 @@ type Plan struct {
 	Tasks []Task
 	// Hide is the share of edges that Links and Recommend hide, below 1; 0 means DefaultHide.
 	Hide float64
-	// Recommend says what that task asks.
+	// Links and Recommend say what those tasks ask.
+	Links     LinkPlan
 	Recommend RecommendPlan
 	// Options are used as by query.Embed, and may be nil.
 	Options *query.Options
@@ -102,7 +103,7 @@ func New(ctx context.Context, db *query.DB, plan Plan) (*Evaluation, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := readDataset(ctx, db, slices.ContainsFunc(plan.Models, query.Settings.UsesFeatures), slices.Contains(plan.Tasks, Recommend))
+	data, err := readDataset(ctx, db, plan)
 	if err != nil {
 		return nil, err
 	}
@@ -123,6 +124,7 @@ func newEvaluation(data *dataset, plan Plan) (*Evaluation, error) {
 		}
 		e.tasks = append(e.tasks, t)
 	}
+	data.events = nil // the tasks have what they need of them
 	e.Skipped = errors.Join(skipped...)
 	if len(e.tasks) == 0 {
 		return nil, e.Skipped
@@ -154,7 +156,7 @@ func (p Plan) resolved() (_ Plan, err error) {
 	}
 	p.Options = new(*cmp.Or(p.Options, &query.Options{}))
 	p.Recommend, err = p.Recommend.resolved()
-	return p, err
+	return p, cmp.Or(err, p.Links.Split.check())
 }
 
 // Results scores each model and then each control, and yields a result as soon as it is known. It ends

@@ -70,7 +70,7 @@ func TestATaskThatTheGraphDoesNotAllowIsSkipped(t *testing.T) {
 		return errors.Join(l.AddEdge("a", "b", 1), l.AddEdge("b", "c", 1), l.AddEdge("c", "d", 1), l.AddEdge("d", "a", 1))
 	})
 	e, err := eval.New(t.Context(), db, eval.Plan{})
-	if err != nil || e.Labels != nil || *e.Links != (eval.LinkSplit{Hidden: 1, Edges: 4}) || !strings.Contains(e.Skipped.Error(), "no node has a label") {
+	if err != nil || e.Labels != nil || *e.Links != (eval.LinkSplit{Hidden: 1, Edges: 4, Split: eval.AtRandom}) || !strings.Contains(e.Skipped.Error(), "no node has a label") {
 		t.Errorf("got %+v and %v", e, err)
 	}
 	if _, err := eval.New(t.Context(), db, eval.Plan{Tasks: []eval.Task{eval.Labels}}); err == nil {

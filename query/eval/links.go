@@ -2,15 +2,26 @@ package eval
 
 import (
 	"context"
+	"fmt"
+	"time"
 
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/query"
 	"github.com/gelsumm/gelsumm/query/eval/internal/measure"
 )
 
-// A LinkSplit says how many edges the task Links hid. It spares a spanning forest, so a graph with
-// few cycles loses fewer than the plan asks for.
+// A LinkPlan says what the task Links hides.
+type LinkPlan struct {
+	Split Split // the default is ByTime where the edges have times
+}
+
+// A LinkSplit says how many edges the task Links hid, which may be fewer than the plan asks for. AtRandom spares
+// a spanning forest. The other splits count only new pairs of nodes that both have an earlier edge.
 type LinkSplit struct {
 	Hidden int
-	Edges  int // the hidden ones included
+	Edges  int       // the hidden ones included
+	Split  Split     // the one that was used
+	Cut    time.Time // under ByTime, the moment from which all is hidden
 }
 
 // LinkScores are those of the cosine between two nodes' vectors.
@@ -26,12 +37,49 @@ type linkTask struct {
 }
 
 func newLinkTask(e *Evaluation) (task, error) {
-	l, err := measure.NewLinkPrediction(e.data.graph, e.plan.Hide, e.random(hideStream))
+	events := e.data.shapingEvents()
+	split := &LinkSplit{Edges: e.data.graph.CountPairs(), Split: e.plan.Links.Split.orDefault(events, e.plan.Hide)}
+	l, err := e.hideLinks(events, split)
 	if err != nil {
 		return nil, err
 	}
-	e.Links = &LinkSplit{Hidden: l.Hidden.CountPairs(), Edges: e.data.graph.CountPairs()}
+	split.Hidden, e.Links = l.Hidden.CountPairs(), split
 	return &linkTask{l, e.plan.Options.Threads}, nil
+}
+
+// hideLinks also sets the split's Cut.
+func (e *Evaluation) hideLinks(events []measure.Event, split *LinkSplit) (*measure.LinkPrediction, error) {
+	data, random := e.data, e.random(hideStream)
+	if split.Split == AtRandom {
+		return measure.NewLinkPrediction(data.graph, e.plan.Hide, random)
+	}
+	h, err := split.Split.hide(events, len(data.ids), e.plan.Hide, random)
+	if err != nil {
+		return nil, err
+	}
+	split.Cut = split.Split.cut(h)
+	var kept csr.Edges
+	for _, event := range h.Kept {
+		kept.Add(event.Source, event.Target, event.Weight)
+	}
+	l, err := measure.NewLaterLinkPrediction(data.graph, kept.Graph(len(data.ids), true), random)
+	if err != nil {
+		return nil, fmt.Errorf("%w; hide a larger share, or choose the split %s", err, AtRandom)
+	}
+	return l, nil
+}
+
+func shapesVectors(t query.EdgeType) bool { return t.Meaning == query.Interest && t.Factor > 0 }
+
+// shapingEvents returns the events that shape the vectors, weighted as the models see them. Both ends ask for each.
+func (d *dataset) shapingEvents() (events []measure.Event) {
+	for _, e := range d.events {
+		if t := d.types[e.Type]; shapesVectors(t) {
+			e.Forward, e.Backward, e.Weight = true, true, t.Factor*e.Weight
+			events = append(events, e)
+		}
+	}
+	return events
 }
 
 func (t *linkTask) score(ctx context.Context, c *contender) error {

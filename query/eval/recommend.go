@@ -13,16 +13,6 @@ import (
 	"github.com/gelsumm/gelsumm/query/eval/internal/measure"
 )
 
-// A Split says which edges the task Recommend hides.
-type Split string
-
-// The splits. The last two keep the edges that have no time.
-const (
-	AtRandom   Split = "random"
-	ByTime     Split = "time" // all from one moment on, as if the graph had stopped there
-	LastOfEach Split = "last" // the latest of each asking node
-)
-
 // DefaultK is the length of the lists that Recommend scores unless told otherwise, as in most papers.
 const DefaultK = 20
 
@@ -32,25 +22,23 @@ const mostK = 10_000
 // A RecommendPlan says what the task Recommend asks. A directed edge is asked for by its source, and an
 // undirected one by both its ends.
 type RecommendPlan struct {
-	Split Split    // the default is AtRandom
-	Types []string // of the edges to ask for; none means all whose factor is not 0. The others are evidence.
+	Split Split    // the default is ByTime where the edges have times
+	Types []string // of the edges to ask for; none means every Interest whose factor is not 0. The others are evidence.
 	Kinds []string // if any, only nodes of these kinds are asked for, as with query.OfKind
 	K     int      // at most 10,000; 0 means DefaultK
 }
 
 func (p RecommendPlan) resolved() (RecommendPlan, error) {
-	p = RecommendPlan{cmp.Or(p.Split, AtRandom), slices.Clone(p.Types), slices.Clone(p.Kinds), cmp.Or(p.K, DefaultK)}
-	switch {
-	case !slices.Contains([]Split{AtRandom, ByTime, LastOfEach}, p.Split):
-		return p, fmt.Errorf("%w: split is %.40q; choose from %s, %s, %s", query.ErrBadSetting, p.Split, AtRandom, ByTime, LastOfEach)
-	case p.K < 1 || p.K > mostK:
+	p = RecommendPlan{p.Split, slices.Clone(p.Types), slices.Clone(p.Kinds), cmp.Or(p.K, DefaultK)}
+	if p.K < 1 || p.K > mostK {
 		return p, fmt.Errorf("%w: k is %d; it must be from 1 to %d", query.ErrBadSetting, p.K, mostK)
 	}
-	return p, nil
+	return p, p.Split.check()
 }
 
 // A RecommendSplit says what the task Recommend hid, and what it asks.
 type RecommendSplit struct {
+	Split     Split // the one that was used
 	Hidden    int
 	Edges     int       // that could be asked for, the hidden ones included
 	Cut       time.Time // under ByTime, the moment from which all is hidden
@@ -85,16 +73,9 @@ func newRecommendTask(e *Evaluation) (task, error) {
 		return nil, err
 	}
 	random := e.random(recommendStream)
-	var h measure.Holdout
-	switch plan.Split {
-	case ByTime:
-		h, err = measure.HideLatest(data.events, e.plan.Hide)
-	case LastOfEach:
-		h, err = measure.HideLastOfEach(data.events, len(data.ids), e.plan.Hide, random)
-	default:
-		h, err = measure.HideAtRandom(data.events, e.plan.Hide, random)
-	}
-	if data.events = nil; err != nil {
+	plan.Split = plan.Split.orDefault(data.events, e.plan.Hide)
+	h, err := plan.Split.hide(data.events, len(data.ids), e.plan.Hide, random)
+	if err != nil {
 		return nil, err
 	}
 	t := &recommendTask{measure.NewRanking(h.Hidden, random), plan, h.Kept, data, e.plan.Options}
@@ -102,11 +83,15 @@ func newRecommendTask(e *Evaluation) (task, error) {
 	return t, nil
 }
 
-// markAsked says of each event which ends ask for it, and returns how many are asked for.
+// markAsked says of each event which ends ask for it and which it rules out, and returns how many are asked for.
 func (d *dataset) markAsked(plan RecommendPlan) (asked int, err error) {
 	for _, name := range plan.Types {
-		if !slices.ContainsFunc(d.types, func(t query.EdgeType) bool { return t.Name == name && t.Edges > 0 }) {
+		i := slices.IndexFunc(d.types, func(t query.EdgeType) bool { return t.Name == name && t.Edges > 0 })
+		if i < 0 {
 			return 0, fmt.Errorf("%w: no edge has the type %.200q", query.ErrNoMatch, name)
+		}
+		if d.types[i].Meaning == query.Hide {
+			return 0, fmt.Errorf("%w: the type %.200q means hide, so it is never recommended", query.ErrBadSetting, name)
 		}
 	}
 	for _, kind := range plan.Kinds {
@@ -117,7 +102,10 @@ func (d *dataset) markAsked(plan RecommendPlan) (asked int, err error) {
 	wanted := func(node uint32) bool { return len(plan.Kinds) == 0 || slices.Contains(plan.Kinds, d.kinds[node]) }
 	for i := range d.events {
 		e := &d.events[i]
-		if t := d.types[e.Type]; len(plan.Types) == 0 && t.Factor > 0 || slices.Contains(plan.Types, t.Name) {
+		t := d.types[e.Type]
+		e.ExcludesTarget = t.Meaning != query.Interest
+		e.ExcludesSource = t.Meaning == query.Hide || t.Meaning == query.Dislike && !t.Directed
+		if len(plan.Types) == 0 && shapesVectors(t) || slices.Contains(plan.Types, t.Name) {
 			e.Forward, e.Backward = wanted(e.Target), !t.Directed && wanted(e.Source)
 		}
 		if e.Asked() {
@@ -128,13 +116,12 @@ func (d *dataset) markAsked(plan RecommendPlan) (asked int, err error) {
 }
 
 func (t *recommendTask) describe(h measure.Holdout, asked int) *RecommendSplit {
-	split := &RecommendSplit{Hidden: len(h.Hidden), Edges: asked, K: t.K, Questions: len(t.Questions)}
-	if t.Split == ByTime {
-		split.Cut = time.UnixMilli(h.Cut).UTC()
-	}
+	split := &RecommendSplit{Split: t.Split, Hidden: len(h.Hidden), Edges: asked, Cut: t.Split.cut(h), K: t.K, Questions: len(t.Questions)}
 	linked := make([]bool, len(t.data.ids))
 	for _, e := range h.Kept {
-		linked[e.Source], linked[e.Target] = true, true
+		if t.data.types[e.Type].Meaning != query.Hide {
+			linked[e.Source], linked[e.Target] = true, true
+		}
 	}
 	for _, q := range t.Questions {
 		if split.Askers = append(split.Askers, t.data.kinds[q.Node]); !linked[q.Node] {
@@ -200,7 +187,7 @@ func (t *recommendTask) recommended(ctx context.Context, c *contender) (lists []
 // prepare fills an empty database with the kept edges, and readies its recommender.
 func (t *recommendTask) prepare(ctx context.Context, db *query.DB, settings query.Settings) error {
 	for _, edgeType := range t.data.types { // which also declares one that has lost all its edges
-		if err := db.SetFactor(ctx, edgeType.Name, edgeType.Factor); err != nil {
+		if err := cmp.Or(db.SetFactor(ctx, edgeType.Name, edgeType.Factor), db.SetMeaning(ctx, edgeType.Name, edgeType.Meaning)); err != nil {
 			return err
 		}
 	}

@@ -48,7 +48,7 @@ func TestRecommendationsBeatPopularityOnEverySortOfGraph(t *testing.T) {
 		askers []string
 	}{
 		"plain":           {clubs, eval.RecommendPlan{}, []string{""}},
-		"both sides":      {shop(false, false), eval.RecommendPlan{K: 10}, []string{"item", "user"}},
+		"both sides":      {shop(false, false), eval.RecommendPlan{K: 10, Split: eval.AtRandom}, []string{"item", "user"}},
 		"one side, last":  {shop(false, false), eval.RecommendPlan{K: 10, Kinds: items, Split: eval.LastOfEach}, []string{"user"}},
 		"one type, timed": {shop(true, false), eval.RecommendPlan{K: 10, Types: bought, Split: eval.ByTime}, []string{"user"}},
 	} {
@@ -69,10 +69,10 @@ func TestRecommendationsBeatPopularityOnEverySortOfGraph(t *testing.T) {
 	}
 }
 
-func TestAViewFromAfterTheCutGivesNoPurchaseAway(t *testing.T) {
-	db, plan := open(t, shop(true, true)), recommendPlan(eval.RecommendPlan{K: 3, Types: []string{"bought"}, Split: eval.ByTime})
+func TestByDefaultAViewFromAfterTheCutGivesNoPurchaseAway(t *testing.T) {
+	db, plan := open(t, shop(true, true)), recommendPlan(eval.RecommendPlan{K: 3, Types: []string{"bought"}})
 	e, err := eval.New(t.Context(), db, plan)
-	want := &eval.RecommendSplit{Hidden: 60, Edges: 360, Cut: time.Date(2024, 1, 6, 0, 0, 0, 0, time.UTC), K: 3, Questions: 60, Askers: []string{"user"}}
+	want := &eval.RecommendSplit{Split: eval.ByTime, Hidden: 60, Edges: 360, Cut: time.Date(2024, 1, 6, 0, 0, 0, 0, time.UTC), K: 3, Questions: 60, Askers: []string{"user"}}
 	if err != nil || !reflect.DeepEqual(e.Recommend, want) {
 		t.Fatalf("got %+v and %v, want %+v", e, err, want)
 	}

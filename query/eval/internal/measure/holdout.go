@@ -15,8 +15,10 @@ const NoTime = math.MinInt64
 type Event struct {
 	Source, Target, Type uint32
 	Forward, Backward    bool // the source asks for the target, and the target for the source
-	Weight               float64
-	Time                 int64
+	// The target is never offered to the source, and the source never to the target.
+	ExcludesTarget, ExcludesSource bool
+	Weight                         float64
+	Time                           int64
 }
 
 // Asked reports whether either end asks for the event. One that is not asked for is only evidence.
@@ -58,6 +60,21 @@ func HideAtRandom(events []Event, share float64, random *rand.Rand) (Holdout, er
 		out[i] = true
 	}
 	return divide(events, func(i int) bool { return out[i] }), nil
+}
+
+// HaveTimes reports whether a share of the events that are asked for, or more, have times, and not all the same.
+func HaveTimes(events []Event, share float64) bool {
+	asked, timed, first, last := 0, 0, int64(math.MaxInt64), int64(NoTime)
+	for _, e := range events {
+		if !e.Asked() {
+			continue
+		}
+		asked++
+		if e.Time != NoTime {
+			timed, first, last = timed+1, min(first, e.Time), max(last, e.Time)
+		}
+	}
+	return first < last && float64(timed) >= share*float64(asked)
 }
 
 // HideLatest hides all from one moment on, chosen so that a share of the timed events that are asked for follow it.

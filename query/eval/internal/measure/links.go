@@ -36,17 +36,9 @@ type LinkPrediction struct {
 // NewLinkPrediction hides a share of g's edges. It spares a random spanning forest, so components
 // stay connected, and hides fewer if the rest are too few.
 func NewLinkPrediction(g *csr.Graph, share float64, random *rand.Rand) (*LinkPrediction, error) {
-	edges := make([]edge, 0, len(g.Targets)/2)
-	for u := range uint32(g.Order()) {
-		targets, weights := g.Neighbors(u)
-		for i, v := range targets {
-			if u < v {
-				edges = append(edges, edge{u, v, csr.Weight(weights, i)})
-			}
-		}
-	}
+	edges := edgesOf(g)
 	shuffle(random, edges)
-	var kept, hidden csr.Edges
+	var kept csr.Edges
 	var spare []edge
 	components := newUnionFind(g.Order())
 	for _, e := range edges {
@@ -61,15 +53,54 @@ func NewLinkPrediction(g *csr.Graph, share float64, random *rand.Rand) (*LinkPre
 	}
 	shuffle(random, spare) // the first to close cycles lie mostly among hubs
 	count := min(len(spare), max(1, int(math.Round(share*float64(len(edges))))))
-	for _, e := range spare[:count] {
-		hidden.Add(e.u, e.v, e.weight)
-	}
 	for _, e := range spare[count:] {
 		kept.Add(e.u, e.v, e.weight)
 	}
-	l := &LinkPrediction{Kept: kept.Graph(g.Order(), false), Hidden: hidden.Graph(g.Order(), false)}
-	l.positives = slices.Clone(spare[:min(count, maxPairs)])
-	if l.negatives = nonEdges(g, len(l.positives), random); len(l.negatives) == 0 {
+	return newLinkPrediction(g, kept.Graph(g.Order(), false), spare[:count], random)
+}
+
+// NewLaterLinkPrediction hides the edges that g has and an earlier graph lacks. It asks only for those
+// between nodes that have an edge in the earlier graph, since no other node has a vector.
+func NewLaterLinkPrediction(g, earlier *csr.Graph, random *rand.Rand) (*LinkPrediction, error) {
+	later := slices.DeleteFunc(edgesOf(g), func(e edge) bool {
+		return earlier.Len(e.u) == 0 || earlier.Len(e.v) == 0 || joined(earlier, e.u, e.v)
+	})
+	if len(later) == 0 {
+		return nil, errors.New("none of the latest edges is a new one between nodes that have earlier edges")
+	}
+	shuffle(random, later)
+	return newLinkPrediction(g, earlier, later, random)
+}
+
+func edgesOf(g *csr.Graph) []edge {
+	edges := make([]edge, 0, len(g.Targets)/2)
+	for u := range uint32(g.Order()) {
+		targets, weights := g.Neighbors(u)
+		for i, v := range targets {
+			if u < v {
+				edges = append(edges, edge{u, v, csr.Weight(weights, i)})
+			}
+		}
+	}
+	return edges
+}
+
+func joined(g *csr.Graph, u, v uint32) bool {
+	targets, _ := g.Neighbors(u)
+	_, found := slices.BinarySearch(targets, v)
+	return found
+}
+
+// newLinkPrediction asks for some edges of g, in a random order, that kept lacks.
+func newLinkPrediction(g, kept *csr.Graph, wanted []edge, random *rand.Rand) (*LinkPrediction, error) {
+	var hidden csr.Edges
+	for _, e := range wanted {
+		hidden.Add(e.u, e.v, e.weight)
+	}
+	l := &LinkPrediction{Kept: kept, Hidden: hidden.Graph(g.Order(), false)}
+	l.positives = slices.Clone(wanted[:min(len(wanted), maxPairs)])
+	l.negatives = nonEdges(g, kept, len(l.positives), random)
+	if len(l.negatives) == 0 {
 		return nil, errors.New("nearly every pair of nodes has an edge")
 	}
 	for u := range uint32(g.Order()) {
@@ -82,18 +113,17 @@ func NewLinkPrediction(g *csr.Graph, share float64, random *rand.Rand) (*LinkPre
 	return l, nil
 }
 
-// nonEdges draws up to count pairs that have no edge. Isolated nodes, which would be easy, are left out.
-func nonEdges(g *csr.Graph, count int, random *rand.Rand) (pairs []edge) {
+// nonEdges draws up to count pairs that have no edge in g. Nodes that are isolated in kept, which would be easy, are left out.
+func nonEdges(g, kept *csr.Graph, count int, random *rand.Rand) (pairs []edge) {
 	var nodes []uint32
 	for u := range uint32(g.Order()) {
-		if g.Len(u) > 0 {
+		if kept.Len(u) > 0 {
 			nodes = append(nodes, u)
 		}
 	}
 	for tries := 100*count + 1000; tries > 0 && len(pairs) < count; tries-- {
 		u, v := nodes[random.IntN(len(nodes))], nodes[random.IntN(len(nodes))]
-		targets, _ := g.Neighbors(u)
-		if _, joined := slices.BinarySearch(targets, v); u != v && !joined {
+		if u != v && !joined(g, u, v) {
 			pairs = append(pairs, edge{u: u, v: v})
 		}
 	}

@@ -55,7 +55,7 @@ func (r *Ranking) Score(lists [][]uint32, k int) (recall, ndcg float64) {
 }
 
 // Popular lists for each question the k nodes that most nodes of the asker's kind have such an edge to, other than
-// itself and those that it has one to. Ties go by number.
+// itself, those that it has one to, and those that are excluded for it. Ties go by number.
 func (r *Ranking) Popular(kept []Event, kinds []string, k int) [][]uint32 {
 	type audience struct {
 		kind     string
@@ -65,7 +65,14 @@ func (r *Ranking) Popular(kept []Event, kinds []string, k int) [][]uint32 {
 	for _, q := range r.Questions {
 		counts[audience{kinds[q.Node], q.Type}], known[q] = map[uint32]int{}, map[uint32]bool{q.Node: true}
 	}
+	excluded := map[[2]uint32]bool{}
 	for _, e := range kept {
+		if e.ExcludesTarget {
+			excluded[[2]uint32{e.Source, e.Target}] = true
+		}
+		if e.ExcludesSource {
+			excluded[[2]uint32{e.Target, e.Source}] = true
+		}
 		for asker, answer := range e.answers {
 			if count := counts[audience{kinds[asker], e.Type}]; count != nil {
 				count[answer]++
@@ -85,7 +92,7 @@ func (r *Ranking) Popular(kept []Event, kinds []string, k int) [][]uint32 {
 			if len(lists[i]) == k {
 				break
 			}
-			if !known[q][node] {
+			if !known[q][node] && !excluded[[2]uint32{q.Node, node}] {
 				lists[i] = append(lists[i], node)
 			}
 		}
