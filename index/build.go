@@ -43,14 +43,14 @@ func derive(area *spill.Area, g store.Lists, p csr.Partition, threads int) table
 
 // Build stages the summary of g under a partition, and returns its record and W. The record
 // takes its settings, price and history from like.
-func Build(area *spill.Area, stage *store.Stage, g store.Lists, p csr.Partition, like Summary, threads int) (Summary, *csr.Graph) {
+func Build(area *spill.Area, stage *store.StagingArea, g store.Lists, p csr.Partition, like Summary, threads int) (Summary, *csr.Graph) {
 	t := derive(area, g, p, threads)
 	stage.PutLists(membersTable, t.members)
 	stage.PutCells(membershipTable, p.Supernode)
 	stage.PutCells(vacantTable, t.vacant)
 	stage.PutLists(superedgesTable, t.superedges)
 	s := t.totals
-	s.Space, s.Settings, s.Price, s.Steps, s.Built = stage.Space, like.Settings, like.Price, like.Steps, like.Built
+	s.TableGroup, s.Settings, s.Price, s.Steps, s.Built = stage.TableGroup, like.Settings, like.Price, like.Steps, like.Built
 	return s, t.superedges.Graph
 }
 

@@ -30,7 +30,7 @@ func Check(ctx context.Context, v *store.View, s *Summary, g store.Lists) {
 		v.Damaged("a summary's totals are %+v, not %+v", got, want.totals)
 		return
 	}
-	members := v.LoadLists(ctx, s.Space.Table(membersTable), s.Order, v.Head().Order, len(want.members.Targets), false)
+	members := v.LoadLists(ctx, s.TableGroup.Table(membersTable), s.Order, v.Head().Order, len(want.members.Targets), false)
 	if !sameLists(members, want.members) {
 		v.Damaged("a summary's lists of members disagree with its membership")
 	}
@@ -38,8 +38,8 @@ func Check(ctx context.Context, v *store.View, s *Summary, g store.Lists) {
 	if !sameLists(superedges, want.superedges) {
 		v.Damaged("a summary's superedges disagree with the graph")
 	}
-	v.CheckTotals(s.Space.Table(superedgesTable), superedges)
-	vacant := v.Cells(s.Space.Table(vacantTable)).All(uint32(len(want.vacant)))
+	v.CheckTotals(s.TableGroup.Table(superedgesTable), superedges)
+	vacant := v.Cells(s.TableGroup.Table(vacantTable)).All(uint32(len(want.vacant)))
 	if slices.Sort(vacant); !slices.Equal(vacant, want.vacant) {
 		v.Damaged("a summary's vacant supernode numbers are wrong")
 	}

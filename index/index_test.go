@@ -58,7 +58,7 @@ func (f *fixture) write(change func(*store.Writer)) {
 
 func (f *fixture) add(g *csr.Graph) {
 	testgraphs.EachEdge(g, func(u, v uint32, weight float64) {
-		f.write(func(w *store.Writer) { w.SetEdge(node(w, int(u)), node(w, int(v)), weight) })
+		f.write(func(w *store.Writer) { w.SetTypedEdge(store.PlainEdge(node(w, int(u)), node(w, int(v)), weight)) })
 	})
 }
 
@@ -89,7 +89,7 @@ func (f *fixture) verify() {
 	}
 	var row store.List
 	for supernode := range s.Order {
-		Superedges(v, s.Space, supernode, &row)
+		Superedges(v, s.TableGroup, supernode, &row)
 		for i, other := range row.IDs {
 			got[[2]uint32{supernode, other}], _ = row.At(i)
 		}
@@ -114,9 +114,9 @@ func TestRandomWritesKeepTheSummaryTrue(t *testing.T) {
 						case die == 0 || u == v:
 							w.RemoveNode(u)
 						case die < 6:
-							w.SetEdge(u, v, 0)
+							w.SetTypedEdge(store.PlainEdge(u, v, 0))
 						default:
-							w.SetEdge(u, v, weights[random.IntN(len(weights))])
+							w.SetTypedEdge(store.PlainEdge(u, v, weights[random.IntN(len(weights))]))
 						}
 					}
 				})
@@ -157,9 +157,9 @@ func TestAStreamedSummaryNearsItsRatioAndFollowsTheCommunities(t *testing.T) {
 func TestCheckFindsDamage(t *testing.T) {
 	for name, damage := range map[string]func(*store.Writer, *Summary){
 		"total":      func(_ *store.Writer, s *Summary) { s.Islands++ },
-		"superedge":  func(w *store.Writer, s *Summary) { w.List(s.Space.Table(superedgesTable), 0).Set(1, 5, 1) },
-		"members":    func(w *store.Writer, s *Summary) { w.List(s.Space.Table(membersTable), 0).Set(1, 1, 1) },
-		"membership": func(w *store.Writer, s *Summary) { w.SetCell(s.Space.Table(membershipTable), 0, csr.None) },
+		"superedge":  func(w *store.Writer, s *Summary) { w.List(s.TableGroup.Table(superedgesTable), 0).Set(1, 5, 1) },
+		"members":    func(w *store.Writer, s *Summary) { w.List(s.TableGroup.Table(membersTable), 0).Set(1, 1, 1) },
+		"membership": func(w *store.Writer, s *Summary) { w.SetCell(s.TableGroup.Table(membershipTable), 0, csr.None) },
 	} {
 		f := newFixture(t, 1)
 		f.add(testgraphs.Clique(4))
@@ -179,7 +179,7 @@ func TestABuiltSummaryReplacesTheOldOneAndIsReusedUntilItDrifts(t *testing.T) {
 	f.add(testgraphs.Clique(6))
 	v, old := f.view()
 	defer v.Close()
-	stage, err := f.graph.Stage(t.Context())
+	stage, err := f.graph.NewStagingArea(t.Context())
 	f.must(err)
 	defer stage.Close()
 	like := Summary{Settings: settings, Built: Built{Nodes: 6, Edges: v.Head().Edges, EdgeChanges: v.Head().EdgeChanges}}
@@ -187,10 +187,10 @@ func TestABuiltSummaryReplacesTheOldOneAndIsReusedUntilItDrifts(t *testing.T) {
 	f.must(stage.Flush())
 	f.write(func(w *store.Writer) {
 		Install(w, stage, built, true)
-		if Prune(w, []store.Space{old.Space}); len(Read(&w.View).Summaries) != 2 {
+		if Prune(w, []store.TableGroup{old.TableGroup}); len(Read(&w.View).Summaries) != 2 {
 			t.Error("a pinned summary was pruned")
 		}
-		if Prune(w, nil); Read(&w.View).Find(old.Space) != nil {
+		if Prune(w, nil); Read(&w.View).Find(old.TableGroup) != nil {
 			t.Error("an unused summary was kept")
 		}
 	})
@@ -200,7 +200,7 @@ func TestABuiltSummaryReplacesTheOldOneAndIsReusedUntilItDrifts(t *testing.T) {
 			if reused := Read(&w.View).Reusable(settings, w.Head()) != nil; reused != (added < 4) {
 				t.Errorf("after %d more edges, reusable is %v", added, reused)
 			}
-			w.SetEdge(node(w, 6), node(w, added), 1)
+			w.SetTypedEdge(store.PlainEdge(node(w, 6), node(w, added), 1))
 		})
 	}
 }
@@ -223,7 +223,7 @@ func TestProfilesMatchTheMembersEdges(t *testing.T) {
 	f, cache := newFixture(t, 0.3), &Profiles{}
 	f.add(testgraphs.Planted(1, 60, 3, 3, true))
 	for round, limit := range []int{1 << 20, 1 << 20, 100} {
-		f.write(func(w *store.Writer) { w.SetEdge(node(w, round), node(w, 30+round), 9) })
+		f.write(func(w *store.Writer) { w.SetTypedEdge(store.PlainEdge(node(w, round), node(w, 30+round), 9)) })
 		v, s := f.view()
 		reader, p, seen := cache.Reader(v, s, limit), s.Partition(v).Supernode, 0
 		var edges, scratch store.List

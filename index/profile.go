@@ -60,7 +60,7 @@ func (p *Profile) Tags() []uint16 { return p.tags }
 // Profiles caches the profiles of one graph, for readers of any commit. The zero value is empty.
 type Profiles struct {
 	mu    sync.Mutex // guards the rest; the trees themselves need no lock
-	trees map[store.Space]*versioncache.Tree[Profile]
+	trees map[store.TableGroup]*versioncache.Tree[Profile]
 	bytes int
 }
 
@@ -92,8 +92,8 @@ type profileLink struct {
 func (c *Profiles) Reader(v *store.View, s *Summary, limit int) *ProfileReader {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.trees[s.Space] == nil {
-		live := map[store.Space]*versioncache.Tree[Profile]{s.Space: {}}
+	if c.trees[s.TableGroup] == nil {
+		live := map[store.TableGroup]*versioncache.Tree[Profile]{s.TableGroup: {}}
 		for space, tree := range c.trees {
 			if Read(v).Find(space) != nil {
 				live[space] = tree
@@ -101,7 +101,7 @@ func (c *Profiles) Reader(v *store.View, s *Summary, limit int) *ProfileReader {
 		}
 		c.trees = live
 	}
-	return &ProfileReader{cache: c, tree: c.trees[s.Space], limit: limit, view: v, summary: s, membership: Membership(v, s.Space)}
+	return &ProfileReader{cache: c, tree: c.trees[s.TableGroup], limit: limit, view: v, summary: s, membership: Membership(v, s.TableGroup)}
 }
 
 func (c *Profiles) charge(bytes, limit int) {
@@ -122,8 +122,8 @@ func (r *ProfileReader) At(supernode uint32) *Profile {
 	if p != nil && p.steps.Load() == r.summary.Steps {
 		return p
 	}
-	Members(r.view, r.summary.Space, supernode, &r.members)
-	Superedges(r.view, r.summary.Space, supernode, &r.list)
+	Members(r.view, r.summary.TableGroup, supernode, &r.members)
+	Superedges(r.view, r.summary.TableGroup, supernode, &r.list)
 	if now := fingerprint(&r.members, &r.list); p == nil || p.fingerprint != now {
 		p = &Profile{packed: r.pack(), fingerprint: now}
 		p.tags = slices.Clone(r.tags)

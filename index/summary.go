@@ -42,8 +42,8 @@ func (s Settings) TakeImported() bool { return s.Summarizer == "" && s.Ratio == 
 
 // Summary is the record of one stored summary. Its msgpack names are part of the format.
 type Summary struct {
-	Space    store.Space `msgpack:"space"`
-	Settings Settings    `msgpack:"settings"`
+	TableGroup store.TableGroup `msgpack:"space"`
+	Settings   Settings         `msgpack:"settings"`
 
 	Order      uint32 `msgpack:"order"` // supernode numbers are below this
 	Supernodes int    `msgpack:"supernodes"`
@@ -85,8 +85,8 @@ func (s *Summary) LoweredBelow(limit int) bool {
 
 // Catalog lists a graph's summaries.
 type Catalog struct {
-	Default   store.Space `msgpack:"default"`
-	Summaries []Summary   `msgpack:"summaries"`
+	Default   store.TableGroup `msgpack:"default"`
+	Summaries []Summary        `msgpack:"summaries"`
 }
 
 // Clone returns a copy that shares no memory.
@@ -96,9 +96,9 @@ func (c Catalog) Clone() Catalog {
 }
 
 // Find returns the summary in this space, or nil.
-func (c *Catalog) Find(space store.Space) *Summary {
+func (c *Catalog) Find(space store.TableGroup) *Summary {
 	for i := range c.Summaries {
-		if c.Summaries[i].Space == space {
+		if c.Summaries[i].TableGroup == space {
 			return &c.Summaries[i]
 		}
 	}
@@ -142,17 +142,20 @@ func (s *Summary) wastesRows() bool {
 	return int(s.Order)-s.Supernodes > max(s.Supernodes, fewVacant) || s.Built.Nodes == 0 && s.Islands > 0
 }
 
-// Read returns the graph's catalog, which the caller must not change.
-func Read(v *store.View) *Catalog { return store.Record[Catalog](v, store.SummariesSlot) }
+// CatalogSlot holds the Catalog. Its number is part of the format.
+const CatalogSlot store.Slot = 1
 
-func edit(w *store.Writer) *Catalog { return store.Edit[Catalog](w, store.SummariesSlot) }
+// Read returns the graph's catalog, which the caller must not change.
+func Read(v *store.View) *Catalog { return store.Record[Catalog](v, CatalogSlot) }
+
+func edit(w *store.Writer) *Catalog { return store.Edit[Catalog](w, CatalogSlot) }
 
 // Start gives a graph that has no summary an empty default one. Call it before the graph's first Update.
 func Start(w *store.Writer) {
 	if Read(&w.View).Default == 0 {
 		w.Create()
-		space := w.NewSpace()
-		*edit(w) = Catalog{Default: space, Summaries: []Summary{{Space: space}}}
+		space := w.NewTableGroup()
+		*edit(w) = Catalog{Default: space, Summaries: []Summary{{TableGroup: space}}}
 	}
 }
 
@@ -161,7 +164,7 @@ func Start(w *store.Writer) {
 func Outnumber(w *store.Writer, other *store.View) {
 	summaries := edit(w).Summaries
 	for i := range summaries {
-		if s := Read(other).Find(summaries[i].Space); s != nil {
+		if s := Read(other).Find(summaries[i].TableGroup); s != nil {
 			summaries[i].Steps = max(summaries[i].Steps, s.Steps+1)
 		}
 	}
@@ -171,45 +174,45 @@ func Outnumber(w *store.Writer, other *store.View) {
 func Forget(w *store.Writer) { *edit(w) = Catalog{} }
 
 // Install adds a summary that Build staged.
-func Install(w *store.Writer, stage *store.Stage, s Summary, asDefault bool) {
+func Install(w *store.Writer, stage *store.StagingArea, s Summary, asDefault bool) {
 	w.Adopt(stage)
 	catalog := edit(w)
 	catalog.Summaries = append(catalog.Summaries, s)
 	if asDefault {
-		catalog.Default = s.Space
+		catalog.Default = s.TableGroup
 	}
 }
 
 // Prune drops every summary that is neither the default nor pinned.
-func Prune(w *store.Writer, pinned []store.Space) {
+func Prune(w *store.Writer, pinned []store.TableGroup) {
 	catalog := edit(w)
 	catalog.Summaries = slices.DeleteFunc(catalog.Summaries, func(s Summary) bool {
-		unused := s.Space != catalog.Default && !slices.Contains(pinned, s.Space)
+		unused := s.TableGroup != catalog.Default && !slices.Contains(pinned, s.TableGroup)
 		if unused {
-			w.Drop(s.Space)
+			w.Drop(s.TableGroup)
 		}
 		return unused
 	})
 }
 
 // Membership returns the table from node to supernode, for the summary in this space.
-func Membership(v *store.View, summary store.Space) store.Cells {
+func Membership(v *store.View, summary store.TableGroup) store.Cells {
 	return v.Cells(summary.Table(membershipTable))
 }
 
 // Members reads a supernode's nodes, as ReadList does.
-func Members(v *store.View, summary store.Space, supernode uint32, into *store.List) {
+func Members(v *store.View, summary store.TableGroup, supernode uint32, into *store.List) {
 	v.ReadList(summary.Table(membersTable), supernode, into)
 }
 
 // Superedges reads a supernode's row of W, as ReadList does.
-func Superedges(v *store.View, summary store.Space, supernode uint32, into *store.List) {
+func Superedges(v *store.View, summary store.TableGroup, supernode uint32, into *store.List) {
 	v.ReadList(summary.Table(superedgesTable), supernode, into)
 }
 
 // Partition reads the whole membership. Vacant supernode numbers count, and have no members.
 func (s *Summary) Partition(v *store.View) csr.Partition {
-	p := csr.Partition{Supernode: Membership(v, s.Space).All(v.Head().Order), Count: int(s.Order)}
+	p := csr.Partition{Supernode: Membership(v, s.TableGroup).All(v.Head().Order), Count: int(s.Order)}
 	for node, supernode := range p.Supernode {
 		if supernode != csr.None && supernode >= s.Order {
 			v.Damaged("node number %d is in supernode %d, which does not exist", node, supernode)
@@ -225,7 +228,7 @@ func (s *Summary) Load(ctx context.Context, v *store.View) *csr.Graph {
 }
 
 func (s *Summary) load(ctx context.Context, v *store.View, counts bool) store.Lists {
-	lists := v.LoadLists(ctx, s.Space.Table(superedgesTable), s.Order, s.Order, 2*s.Superedges, counts)
+	lists := v.LoadLists(ctx, s.TableGroup.Table(superedgesTable), s.Order, s.Order, 2*s.Superedges, counts)
 	if found := lists.CountPairs(); found != s.Superedges {
 		v.Damaged("a summary should have %d superedges, not %d", s.Superedges, found)
 	}

@@ -35,7 +35,7 @@ type updater struct {
 
 // Update carries changes into the summary in this space, and then improves its partition around
 // them with work in proportion to their number. The graph must be as the last of them leaves it.
-func Update(w *store.Writer, summary store.Space, changes []store.Change, observer Observer) {
+func Update(w *store.Writer, summary store.TableGroup, changes []store.Change, observer Observer) {
 	if len(changes) == 0 {
 		return
 	}
@@ -65,10 +65,12 @@ func Update(w *store.Writer, summary store.Space, changes []store.Change, observ
 }
 
 func (u *updater) superedges(p uint32) *store.OpenList {
-	return u.w.List(u.Space.Table(superedgesTable), p)
+	return u.w.List(u.TableGroup.Table(superedgesTable), p)
 }
 
-func (u *updater) members(p uint32) *store.OpenList { return u.w.List(u.Space.Table(membersTable), p) }
+func (u *updater) members(p uint32) *store.OpenList {
+	return u.w.List(u.TableGroup.Table(membersTable), p)
+}
 
 func (u *updater) supernodeOf(node uint32) uint32 {
 	p := u.membership.At(node)
@@ -190,7 +192,7 @@ func (u *updater) recount() {
 			p, q = q, p
 		}
 		sum := 0.0
-		Members(&u.w.View, u.Space, p, &nodes)
+		Members(&u.w.View, u.TableGroup, p, &nodes)
 		for _, node := range nodes.IDs {
 			u.w.Edges(node, &edges)
 			for i, target := range edges.IDs {
@@ -207,33 +209,33 @@ func (u *updater) recount() {
 func (u *updater) newSupernode() uint32 {
 	p := u.Order
 	if vacant := u.Order - uint32(u.Supernodes); vacant > 0 {
-		if p = u.w.Cells(u.Space.Table(vacantTable)).At(vacant - 1); p >= u.Order {
+		if p = u.w.Cells(u.TableGroup.Table(vacantTable)).At(vacant - 1); p >= u.Order {
 			u.w.Damaged("the list of vacant supernode numbers is short")
 		}
 	} else {
 		u.Order++
 	}
 	u.Supernodes++
-	u.w.NewList(u.Space.Table(superedgesTable), p)
-	u.w.NewList(u.Space.Table(membersTable), p)
+	u.w.NewList(u.TableGroup.Table(superedgesTable), p)
+	u.w.NewList(u.TableGroup.Table(membersTable), p)
 	return p
 }
 
 // join makes a node a member of p. Its edges are the caller's concern.
 func (u *updater) join(node, p uint32) {
 	u.setMember(p, node, 1)
-	u.w.SetCell(u.Space.Table(membershipTable), node, p)
+	u.w.SetCell(u.TableGroup.Table(membershipTable), node, p)
 }
 
 // leave takes a node, whose edges are already gone from the superedges, out of its supernode.
 func (u *updater) leave(node uint32) {
 	p := u.supernodeOf(node)
 	u.setMember(p, node, 0)
-	u.w.SetCell(u.Space.Table(membershipTable), node, csr.None)
+	u.w.SetCell(u.TableGroup.Table(membershipTable), node, csr.None)
 	if members := u.members(p); members.Len() == 0 {
 		members.Delete()
 		u.superedges(p).Delete()
-		u.w.SetCell(u.Space.Table(vacantTable), u.Order-uint32(u.Supernodes), p)
+		u.w.SetCell(u.TableGroup.Table(vacantTable), u.Order-uint32(u.Supernodes), p)
 		u.Supernodes--
 		u.observer.Vanish(p)
 	}
@@ -263,8 +265,8 @@ func (u *updater) merge(p, q uint32) {
 	volume := u.superedges(p).Sum()
 	u.observer.Merge(q, p, volume/(volume+u.superedges(q).Sum()))
 	var links, nodes store.List
-	Superedges(&u.w.View, u.Space, p, &links)
-	Members(&u.w.View, u.Space, p, &nodes)
+	Superedges(&u.w.View, u.TableGroup, p, &links)
+	Members(&u.w.View, u.TableGroup, p, &nodes)
 	for i, x := range links.IDs {
 		weight, count := links.At(i)
 		target := x

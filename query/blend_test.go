@@ -172,7 +172,7 @@ func TestRepairRebuildsADamagedProjection(t *testing.T) {
 	ctx, db := t.Context(), trainedBlend(t, "", wordsOf)
 	before := vectorOf(t, db, "0")
 	must(t, db.graph.Write(ctx, func(w *store.Writer) error {
-		w.SetRow(model.Read(&w.View).Find("blend").Space.Table('j'), 0, []float32{1})
+		w.SetRow(model.Read(&w.View).Find("blend").TableGroup.Table('j'), 0, []float32{1})
 		return nil
 	}))
 	wantError(t, db.Check(ctx), ErrDamaged)

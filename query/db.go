@@ -100,7 +100,7 @@ func Open(dir string, options *Options) (*DB, error) {
 		Group: shared.background, Reporter: shared.env.Reporter, Logger: o.Logger,
 		Slots: derived.Slots(o.Threads, o.MemoryBytes), Threads: o.Threads, MaxDrift: o.MaxDrift,
 	}
-	shared.searches = search.NewCaches(o.CacheBytes, search.Host{Background: shared.background, Borrow: shared.store.LendCache})
+	shared.searches = search.NewCaches(o.CacheBytes, search.Host{Background: shared.background, Borrow: shared.store.ReserveCache})
 	db, err := shared.open(name)
 	if err == nil && o.Graph != "" && (o.MustExist || o.ReadOnly) {
 		err = db.view(context.Background(), db.mustExist)
@@ -120,7 +120,7 @@ func (d *database) open(name string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	return graph.Companion(func() any {
+	return graph.Attachment(func() any {
 		keeper := &model.Keeper{Env: d.env, Name: name, Graph: graph}
 		db := &DB{localGraph: &localGraph{database: d, name: name, graph: graph, keeper: keeper}}
 		db.recommender = &recommend.Keeper{Models: keeper, Group: d.background}

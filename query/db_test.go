@@ -213,7 +213,7 @@ func TestBackupAndRestore(t *testing.T) {
 }
 
 func TestCheckFindsDamageAndRepairRebuilds(t *testing.T) {
-	summary := func(w *store.Writer) store.Space { return model.Read(&w.View).Find("").Summary }
+	summary := func(w *store.Writer) store.TableGroup { return model.Read(&w.View).Find("").Summary }
 	for what, damage := range map[string]func(*store.Writer){
 		"membership": func(w *store.Writer) {
 			w.SetCell(summary(w).Table('p'), 0, index.Membership(&w.View, summary(w)).At(0)^1)
@@ -221,7 +221,7 @@ func TestCheckFindsDamageAndRepairRebuilds(t *testing.T) {
 		"superedge": func(w *store.Writer) { w.List(summary(w).Table('w'), 0).Set(1, 99, 1) },
 		"members":   func(w *store.Writer) { w.List(index.Read(&w.View).Default.Table('m'), 0).Set(0, 0, 0) },
 		"row": func(w *store.Writer) {
-			w.SetRow(model.Read(&w.View).Find("").Space.Table('r'), 0, slices.Repeat([]float32{float32(math.NaN())}, quick.Dim))
+			w.SetRow(model.Read(&w.View).Find("").TableGroup.Table('r'), 0, slices.Repeat([]float32{float32(math.NaN())}, quick.Dim))
 		},
 	} {
 		db := open(t, "", Options{})

@@ -76,7 +76,7 @@ func (db *DB) add(ctx context.Context, in *bulk.Batch) error {
 	case small && in.Brief():
 		return db.write(ctx, in.Apply)
 	case small:
-		if err = db.keeper.WriteAside(ctx, in.Apply, in.Redoer()); err == nil {
+		if err = db.keeper.WriteOptimistic(ctx, in.Apply, in.Redoer()); err == nil {
 			db.afterWrite()
 		}
 		return err

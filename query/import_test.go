@@ -65,7 +65,7 @@ func TestAWeightStoredPastTheLimitBlocksNoOtherImport(t *testing.T) {
 	db := open(t, dir, Options{})
 	planted(t, db, 100)
 	must(t, db.write(t.Context(), func(w *store.Writer) error {
-		w.SetEdge(w.AddNode(stored.A), w.AddNode(stored.B), stored.Weight)
+		w.SetTypedEdge(store.PlainEdge(w.AddNode(stored.A), w.AddNode(stored.B), stored.Weight))
 		return nil
 	}))
 	must(t, db.Close())

@@ -184,7 +184,7 @@ func TestRepairRefitsAndADropForgets(t *testing.T) {
 	db := trainedGraph(t, dir, Options{NoSync: true})
 	lists := someLists(t, db)
 	must(t, db.graph.Write(t.Context(), func(w *store.Writer) error {
-		spaces := w.Head().Spaces
+		spaces := w.Head().TableGroups
 		w.SetRow(spaces[len(spaces)-1].Table('M'), 0, []float32{1})
 		return nil
 	}))

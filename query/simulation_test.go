@@ -186,9 +186,9 @@ func (s *simulation) importUnderWrites() {
 		}
 	}
 	redo := in.Redoer()
-	err = s.db.keeper.WriteAside(ctx,
+	err = s.db.keeper.WriteOptimistic(ctx,
 		func(w *store.Writer) error { meddle(); return in.Apply(w) },
-		func(w *store.Writer, overlap store.Overlap) error { meddle(); return redo(w, overlap) })
+		func(w *store.Writer, overlap store.Conflicts) error { meddle(); return redo(w, overlap) })
 	if ctx.Err() != nil {
 		wantError(s, err, context.Canceled)
 		return

@@ -109,7 +109,7 @@ func (s *Snapshot) Summary(name string) (Summary, error) {
 		if s.view == nil {
 			return
 		}
-		membership := index.Membership(s.view, record.Space)
+		membership := index.Membership(s.view, record.TableGroup)
 		for number, node := range s.view.Nodes(s.ctx) {
 			if !yield(node.ID, int(min(membership.At(number), record.Order))) {
 				return
@@ -119,7 +119,7 @@ func (s *Snapshot) Summary(name string) (Summary, error) {
 	superedges := func(yield func(Edge) bool) {
 		var links store.List
 		for p := uint32(0); p < record.Order && s.view != nil && !s.view.Stopped(s.ctx); p++ {
-			index.Superedges(s.view, record.Space, p, &links)
+			index.Superedges(s.view, record.TableGroup, p, &links)
 			for i, q := range links.IDs {
 				weight, _ := links.At(i)
 				if q == p {

@@ -119,8 +119,8 @@ func TestModelsShareSummariesAndUnusedOnesGo(t *testing.T) {
 	wantSummaries := func(want int) {
 		t.Helper()
 		must(t, db.view(t.Context(), func(v *store.View) error {
-			if got, models := len(index.Read(v).Summaries), len(model.Read(v).Models); got != want || len(v.Head().Spaces) != 1+got+models {
-				t.Errorf("%d summaries, want %d; spaces %v", got, want, v.Head().Spaces)
+			if got, models := len(index.Read(v).Summaries), len(model.Read(v).Models); got != want || len(v.Head().TableGroups) != 1+got+models {
+				t.Errorf("%d summaries, want %d; spaces %v", got, want, v.Head().TableGroups)
 			}
 			return nil
 		}))

@@ -47,7 +47,7 @@ func TestAKillAfterAnyBadgerCommitKeepsTheAcknowledgedWrites(t *testing.T) {
 	}
 	for _, leaves := range steps {
 		if leaves == 800 {
-			must(t, g.WriteAside(t.Context(), asideOf(addStar(leaves))))
+			must(t, g.WriteOptimistic(t.Context(), asideOf(addStar(leaves))))
 		} else {
 			must(t, g.Write(t.Context(), addStar(leaves)))
 		}
@@ -113,7 +113,7 @@ func TestATableIsReadAheadAsTheTransactionHasIt(t *testing.T) {
 	_, g := openTest(t, starFolder(t, 1000), Options{})
 	must(t, g.Write(t.Context(), func(w *Writer) error {
 		w.RemoveNode(w.Number("999"))
-		w.SetEdge(w.Number("998"), w.AddNode("new"), 2)
+		w.SetTypedEdge(PlainEdge(w.Number("998"), w.AddNode("new"), 2))
 		for leaf := range 2 * leastMisses {
 			w.EdgeList(w.Number(fmt.Sprint(500 + leaf)))
 		}
@@ -131,21 +131,21 @@ func TestATableIsReadAheadAsTheTransactionHasIt(t *testing.T) {
 }
 
 // asideOf makes an Aside of a change that can be made twice.
-func asideOf(change func(*Writer) error) Aside {
-	return Aside{Change: change, Redo: func(w *Writer, _ *View, _ Overlap) error { return change(w) }, Began: func() {}, Ending: func() {}}
+func asideOf(change func(*Writer) error) OptimisticTx {
+	return OptimisticTx{Change: change, Redo: func(w *Writer, _ *View, _ Conflicts) error { return change(w) }, Began: func() {}, Ending: func() {}}
 }
 
 func addPath(prefix string, edges int) func(*Writer) error {
 	return func(w *Writer) error {
 		for i := range edges {
-			w.SetEdge(w.AddNode(fmt.Sprint(prefix, i)), w.AddNode(fmt.Sprint(prefix, i+1)), 1)
+			w.SetTypedEdge(PlainEdge(w.AddNode(fmt.Sprint(prefix, i)), w.AddNode(fmt.Sprint(prefix, i+1)), 1))
 		}
 		return nil
 	}
 }
 
 // meddling returns an Aside that adds a star of 1,000 leaves, and runs between its steps whenever the turn is free.
-func meddling(g *Graph, between func(step int)) Aside {
+func meddling(g *Graph, between func(step int)) OptimisticTx {
 	step := 0
 	return asideOf(func(w *Writer) error {
 		if len(g.group.WriteLock) == 0 {
@@ -161,7 +161,7 @@ func TestWritesBesideADraftKeepTheirNodesAndNumbers(t *testing.T) {
 		s, g := openTest(t, "", options)
 		must(t, g.Write(t.Context(), addStar(1)))
 		sizes, edges, numbers := []int{1500, 900, 100, 3}, 1, map[string]uint32{}
-		must(t, g.WriteAside(t.Context(), meddling(g, func(step int) {
+		must(t, g.WriteOptimistic(t.Context(), meddling(g, func(step int) {
 			for half := 0; half < 2 && step < len(sizes); half++ {
 				prefix := fmt.Sprint(step, "-", half, "-")
 				must(t, g.Write(t.Context(), func(w *Writer) error {
@@ -194,9 +194,9 @@ func TestADraftThatIsOvertakenStartsAgainAndThenTakesTheTurn(t *testing.T) {
 	_, g := openTest(t, "", Options{InMemory: true})
 	must(t, g.Write(t.Context(), addStar(1)))
 	drafts := 0
-	must(t, g.WriteAside(t.Context(), meddling(g, func(int) {
+	must(t, g.WriteOptimistic(t.Context(), meddling(g, func(int) {
 		drafts++
-		must(t, g.Write(t.Context(), func(w *Writer) error { w.NewSpace(); return nil }))
+		must(t, g.Write(t.Context(), func(w *Writer) error { w.NewTableGroup(); return nil }))
 	})))
 	if edges := checkedEdges(t, g); edges != 1000 || drafts != mostDrafts {
 		t.Errorf("%d edges after %d drafts", edges, drafts)
@@ -209,7 +209,7 @@ func TestACancelledDraftLeavesNothing(t *testing.T) {
 		must(t, g.Write(t.Context(), addStar(1)))
 		ctx, cancel := context.WithCancel(t.Context())
 		edges := 1
-		wantError(t, g.WriteAside(ctx, meddling(g, func(step int) {
+		wantError(t, g.WriteOptimistic(ctx, meddling(g, func(step int) {
 			for half := range 2 {
 				must(t, g.Write(t.Context(), addPath(fmt.Sprint(step, half, "-"), 60)))
 				edges += 60

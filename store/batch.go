@@ -75,7 +75,7 @@ func (g *Graph) publish(b *batch) error {
 			d.missed = append(d.missed, missedCommit{values, b.pairs})
 		}
 		g.trail.add(before.cache.commit+1, func() []ref { return g.keys.numberedAmong(values.Entries) })
-		return before.cache.after(&b.overlay, g.keys, head.Spaces)
+		return before.cache.after(&b.overlay, g.keys, head.TableGroups)
 	})
 }
 

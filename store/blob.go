@@ -9,14 +9,14 @@ import (
 const blobPart = 256 << 10
 
 // PutBlob stores a msgpack record of any size as a table of numbered parts.
-func (s *Stage) PutBlob(letter byte, record any) {
+func (s *StagingArea) PutBlob(letter byte, record any) {
 	value, err := msgpack.Marshal(record)
 	if s.err == nil {
 		s.err = err
 	}
 	part := uint32(0)
 	for piece := range slices.Chunk(value, blobPart) {
-		s.put(s.keys.numbered(s.Space.Table(letter), part), piece)
+		s.put(s.keys.numbered(s.TableGroup.Table(letter), part), piece)
 		part++
 	}
 }

@@ -49,7 +49,7 @@ func treeOf[T any](c *cache, all *trees[T], t Table) *versioncache.Tree[T] {
 }
 
 // after returns the cache of the commit that makes these changes and keeps these spaces.
-func (c *cache) after(changes *overlay, keys keyspace, spaces []Space) *cache {
+func (c *cache) after(changes *overlay, keys keyspace, spaces []TableGroup) *cache {
 	next := &cache{commit: c.commit + 1}
 	for slot, record := range changes.records {
 		if record != nil {
@@ -65,7 +65,7 @@ func (c *cache) after(changes *overlay, keys keyspace, spaces []Space) *cache {
 	return next
 }
 
-func (all trees[T]) after(changes map[ref]*T, spaces []Space) trees[T] {
+func (all trees[T]) after(changes map[ref]*T, spaces []TableGroup) trees[T] {
 	next := maps.Clone(all)
 	maps.DeleteFunc(next, func(t Table, _ *versioncache.Tree[T]) bool { return !slices.Contains(spaces, t.space) })
 	for at, value := range changes {
@@ -99,7 +99,7 @@ func (v *View) charge(bytes int) {
 
 // LendCache takes this many bytes of the readers' share of the budget for a cache outside the store, in
 // place of what it took before.
-func (s *Store) LendCache(bytes int) { s.cached.lent.Store(int64(bytes)) }
+func (s *Store) ReserveCache(bytes int) { s.cached.lent.Store(int64(bytes)) }
 
 func (s *Store) writersShare() int64 { return int64(s.options.CacheBytes) / 4 }
 

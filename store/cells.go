@@ -97,10 +97,10 @@ func (w *Writer) SetCell(t Table, i, value uint32) {
 }
 
 // PutCells fills a table of cells.
-func (s *Stage) PutCells(letter byte, cells []uint32) {
+func (s *StagingArea) PutCells(letter byte, cells []uint32) {
 	for first := 0; first < len(cells); first += pageCells {
 		p := emptyPage()
 		copy(p[:], cells[first:])
-		s.put(s.keys.numbered(s.Space.Table(letter), uint32(first/pageCells)), p.encode())
+		s.put(s.keys.numbered(s.TableGroup.Table(letter), uint32(first/pageCells)), p.encode())
 	}
 }

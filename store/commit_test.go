@@ -65,7 +65,7 @@ func TestWaitingWritersShareACommit(t *testing.T) {
 					refusal = errors.New("refused")
 				}
 				err := g.Write(t.Context(), func(w *Writer) error {
-					w.SetEdge(w.AddNode("hub"), w.AddNode(fmt.Sprint(writer, "-", i)), 1)
+					w.SetTypedEdge(PlainEdge(w.AddNode("hub"), w.AddNode(fmt.Sprint(writer, "-", i)), 1))
 					return refusal
 				})
 				if !errors.Is(err, refusal) {
@@ -114,15 +114,15 @@ func TestAFullDiskIsAnErrorAndWorkResumes(t *testing.T) {
 
 func TestUnusedSpacesAreDeletedButStayInOpenViews(t *testing.T) {
 	s, g := openTest(t, "", Options{InMemory: true})
-	stages := make([]*Stage, 2)
+	stages := make([]*StagingArea, 2)
 	for i := range stages {
 		var err error
-		stages[i], err = g.Stage(t.Context())
+		stages[i], err = g.NewStagingArea(t.Context())
 		must(t, err)
 		stages[i].PutRow('r', 0, []float32{7})
 		must(t, stages[i].Flush())
 	}
-	adopted, abandoned := stages[0].Space, stages[1].Space
+	adopted, abandoned := stages[0].TableGroup, stages[1].TableGroup
 	must(t, g.WriteAlone(t.Context(), func(w *Writer) error { w.Create(); w.Adopt(stages[0]); return nil }))
 	stages[0].Close()
 	stages[1].Close()

@@ -21,11 +21,14 @@ import (
 
 // An Aside is a long transaction that [Graph.WriteAside] runs while others go on. It may add and change
 // nodes and edges, but not remove them, and what it does to each may depend on that one alone.
-type Aside struct {
+type OptimisticTx struct {
 	// Change makes the transaction. It may be called again, from the start.
 	Change func(*Writer) error
 	// Redo makes again the parts that others have overwritten. The writer has their changes, which led to now.
-	Redo func(w *Writer, now *View, parts Overlap) error
+	Redo func(w *Writer, now *View, parts Conflicts) error
+	// Maintains is a record that Change and Redo keep up to date. If others change any other record of
+	// the layers above, the transaction starts again.
+	Maintains Slot
 	// Began and Ending run while no other transaction does: before each Change, and before the commit.
 	Began, Ending func()
 }
@@ -44,7 +47,7 @@ var errOvertaken = errors.New("the draft was overtaken")
 
 type draft struct {
 	graph *Graph
-	work  Aside
+	work  OptimisticTx
 	base  *View // the snapshot
 	seen  *View // the last commit that it has caught up with
 
@@ -64,7 +67,7 @@ type missedCommit struct {
 
 // WriteAside is Write for a long transaction, which holds others up only for a moment. It counts as
 // later than all that commit while it runs. Those of one graph run one at a time.
-func (g *Graph) WriteAside(ctx context.Context, work Aside) error {
+func (g *Graph) WriteOptimistic(ctx context.Context, work OptimisticTx) error {
 	if err := g.drafting.Lock(ctx); err != nil {
 		return err
 	}
@@ -183,7 +186,7 @@ func (d *draft) step(change func(*Writer) error, missed *commit.Values) error {
 	}
 	d.values = append(d.values, values)
 	d.written = append(d.written, g.keys.numberedAmong(values.Entries)...)
-	d.cache = d.cache.after(changes, g.keys, d.base.Head().Spaces)
+	d.cache = d.cache.after(changes, g.keys, d.base.Head().TableGroups)
 	return d.base.err
 }
 
@@ -204,7 +207,7 @@ func (d *draft) catchUp(now *View, missed []missedCommit) error {
 	err := d.step(func(w *Writer) error {
 		w.leastNew = now.Head().Order + leastGap + gapFactor*(now.Head().Order-min(d.base.Head().Order, now.Head().Order))
 		reached := w.Types().Now()
-		overlap, err := w.follow(before, now, &values, pairs)
+		overlap, err := w.follow(before, now, &values, pairs, d.work.Maintains)
 		if err != nil {
 			return err
 		}
@@ -244,7 +247,7 @@ func (w *Writer) rehearse(snapshot *commit.Snapshot, cache *cache, change func(*
 // Revise runs change on a view of the graph, without the turn, and writes what it does to the tables of this
 // stage and of any other that is open. It must change no others, and what it does to records is discarded.
 // The view must come from a WriteAlone that began after the stages were last flushed.
-func (s *Stage) Revise(v *View, change func(*Writer) error) error {
+func (s *StagingArea) Revise(v *View, change func(*Writer) error) error {
 	changes, err := newWriter(s.graph).rehearse(v.snapshot, &cache{}, change)
 	if err != nil {
 		return err
@@ -254,7 +257,7 @@ func (s *Stage) Revise(v *View, change func(*Writer) error) error {
 	if err != nil {
 		return err
 	}
-	live := v.Head().Spaces
+	live := v.Head().TableGroups
 	if slices.ContainsFunc(values.Entries, func(e codec.Entry) bool { return slices.Contains(live, s.keys.spaceOf(e.Key)) }) {
 		return errors.New("a revision of a stage has changed a live space")
 	}

@@ -106,7 +106,7 @@ func (g *Graph) dropping(found garbage) (d folder.Dropping) {
 	g.mu.Unlock()
 	if whole { // this takes what earlier sweeps left to compaction, too
 		d.Prefixes = [][]byte{[]byte(g.keys)}
-		d.First = []codec.Entry{{Key: g.keys.table(Space(1).Table(0)), Value: []byte{}}}
+		d.First = []codec.Entry{{Key: g.keys.table(TableGroup(1).Table(0)), Value: []byte{}}}
 	} else {
 		for _, space := range found.spaces {
 			d.Prefixes = append(d.Prefixes, g.keys.space(space))

@@ -26,9 +26,9 @@ func graphOf(t testing.TB, s *Store, name string) *Graph {
 }
 
 // stageRows flushes a stage of 1 KiB rows, which the caller closes.
-func stageRows(t testing.TB, g *Graph, rows uint32) *Stage {
+func stageRows(t testing.TB, g *Graph, rows uint32) *StagingArea {
 	t.Helper()
-	stage, err := g.Stage(t.Context())
+	stage, err := g.NewStagingArea(t.Context())
 	must(t, err)
 	for id := range rows {
 		stage.PutRow('r', id, make([]float32, 256))
@@ -37,12 +37,12 @@ func stageRows(t testing.TB, g *Graph, rows uint32) *Stage {
 	return stage
 }
 
-func addRows(t testing.TB, g *Graph, rows uint32) Space {
+func addRows(t testing.TB, g *Graph, rows uint32) TableGroup {
 	t.Helper()
 	stage := stageRows(t, g, rows)
 	defer stage.Close()
 	must(t, g.WriteAlone(t.Context(), func(w *Writer) error { w.Create(); w.Adopt(stage); return nil }))
-	return stage.Space
+	return stage.TableGroup
 }
 
 func tableBytes(t *testing.T, dir string) (bytes int64) {
@@ -126,7 +126,7 @@ func TestADropWaitsForSnapshotsAndSparesOtherWrites(t *testing.T) {
 		writing.Go(func() {
 			for ; ctx.Err() == nil; written++ {
 				err := other.Write(t.Context(), func(w *Writer) error {
-					w.SetEdge(w.AddNode("hub"), w.AddNode(fmt.Sprint(written)), 1)
+					w.SetTypedEdge(PlainEdge(w.AddNode("hub"), w.AddNode(fmt.Sprint(written)), 1))
 					return nil
 				})
 				if options.Badger != nil { // the application's own write
@@ -188,7 +188,7 @@ func TestOpeningSparesAnotherStoresStage(t *testing.T) {
 	second, err := Open("", Options{Badger: db})
 	must(t, err)
 	must(t, second.Close())
-	if keys := countKeys(t, first, g.keys.space(stage.Space)); keys != 10 {
+	if keys := countKeys(t, first, g.keys.space(stage.TableGroup)); keys != 10 {
 		t.Errorf("%d staged keys are left, want 10", keys)
 	}
 }

@@ -15,8 +15,8 @@ import (
 )
 
 // An Edition writes all of a graph's nodes and edges anew, in a stage, to replace the present ones.
-type Edition struct {
-	stage  *Stage
+type Rewrite struct {
+	stage  *StagingArea
 	head   Head
 	exists []bool
 	ids    []numberedID // of the nodes put, until putNumbers
@@ -24,18 +24,18 @@ type Edition struct {
 }
 
 // NewEdition starts an edition with node numbers below order.
-func NewEdition(stage *Stage, order int) *Edition {
-	return &Edition{stage: stage, head: Head{Data: stage.Space, Order: uint32(order)}, exists: make([]bool, order)}
+func NewRewrite(stage *StagingArea, order int) *Rewrite {
+	return &Rewrite{stage: stage, head: Head{Data: stage.TableGroup, Order: uint32(order)}, exists: make([]bool, order)}
 }
 
-func (e *Edition) put(letter byte, number uint32, value []byte, err error) {
+func (e *Rewrite) put(letter byte, number uint32, value []byte, err error) {
 	s := e.stage
 	s.err = cmp.Or(s.err, err, checkSize(value))
-	s.put(s.keys.numbered(s.Space.Table(letter), number), value)
+	s.put(s.keys.numbered(s.TableGroup.Table(letter), number), value)
 }
 
 // PutNode stores a node, once.
-func (e *Edition) PutNode(number uint32, node Node) {
+func (e *Rewrite) PutNode(number uint32, node Node) {
 	value, err := msgpack.Marshal(&node)
 	e.put(nodesTable, number, value, err)
 	var head [8]byte
@@ -53,7 +53,7 @@ type numberedID struct {
 
 // putNumbers stores the table from ids to numbers in key order. Scattered among the nodes, its keys
 // would make every one of Badger's new tables overlap the rest, and be compacted again and again.
-func (e *Edition) putNumbers() {
+func (e *Rewrite) putNumbers() {
 	slices.SortFunc(e.ids, func(a, b numberedID) int {
 		if a.head != b.head {
 			return cmp.Compare(a.head, b.head)
@@ -62,23 +62,23 @@ func (e *Edition) putNumbers() {
 	})
 	s := e.stage
 	for _, node := range e.ids {
-		s.put(s.keys.text(s.Space.Table(numbersTable), node.id), encodeNumber(node.number))
+		s.put(s.keys.text(s.TableGroup.Table(numbersTable), node.id), encodeNumber(node.number))
 	}
 	e.ids = nil
 }
 
 // Has reports whether a node with this number has been put.
-func (e *Edition) Has(number uint32) bool { return e.exists[number] }
+func (e *Rewrite) Has(number uint32) bool { return e.exists[number] }
 
 // PutFeatures stores a node's features, once.
-func (e *Edition) PutFeatures(number uint32, features Features) {
+func (e *Rewrite) PutFeatures(number uint32, features Features) {
 	if value := features.encode(); value != nil {
 		e.put(featuresTable, number, value, nil)
 	}
 }
 
 // PutEdges stores all edges, after the nodes. It returns them as LoadGraph will.
-func (e *Edition) PutEdges(g *csr.Graph) Lists {
+func (e *Rewrite) PutEdges(g *csr.Graph) Lists {
 	e.putNumbers()
 	edges := Lists{Graph: g, Exists: e.exists}
 	e.stage.PutLists(edgesTable, edges)
@@ -96,7 +96,7 @@ func (e *Edition) PutEdges(g *csr.Graph) Lists {
 
 // Replace makes the edition the graph, and adds to its counts of changes. The transaction
 // cannot read the new nodes and edges.
-func (w *Writer) Replace(e *Edition, edgeChanges float64, nodeChanges int) {
+func (w *Writer) Replace(e *Rewrite, edgeChanges float64, nodeChanges int) {
 	if e.types != nil {
 		*Edit[Types](w, typesSlot) = *e.types
 	} else if !w.Types().Plain() {
@@ -109,7 +109,7 @@ func (w *Writer) Replace(e *Edition, edgeChanges float64, nodeChanges int) {
 	w.Drop(w.Head().Data)
 	w.Adopt(e.stage)
 	head, next := Edit[Head](w, headSlot), e.head
-	next.Spaces, next.Removals = head.Spaces, head.Removals
+	next.TableGroups, next.Removals = head.TableGroups, head.Removals
 	next.EdgeChanges, next.NodeChanges = head.EdgeChanges+edgeChanges, head.NodeChanges+nodeChanges
 	*head = next
 }

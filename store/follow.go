@@ -14,7 +14,7 @@ import (
 // node that the draft has added makes way when the graph gives out its number.
 
 // An Overlap names what others have touched, and an [Aside] must therefore do again.
-type Overlap struct {
+type Conflicts struct {
 	Removed   []string    // nodes that are gone, with all their edges
 	Described []string    // nodes whose record, features or properties are the others'
 	Pairs     [][2]string // pairs of nodes whose edges are
@@ -25,11 +25,11 @@ type Overlap struct {
 const leastGap, gapFactor = 64, 4
 
 // follow carries over the commits between two views, which wrote these values and changed these pairs' edges.
-func (w *Writer) follow(before, now *View, values *commit.Values, pairs [][2]uint32) (overlap Overlap, err error) {
-	if !slices.Equal(before.Head().Spaces, now.Head().Spaces) || !slices.EqualFunc(before.Types().List, now.Types().List, sameDeclaration) {
+func (w *Writer) follow(before, now *View, values *commit.Values, pairs [][2]uint32, maintained Slot) (overlap Conflicts, err error) {
+	if !slices.Equal(before.Head().TableGroups, now.Head().TableGroups) || !slices.EqualFunc(before.Types().List, now.Types().List, sameDeclaration) {
 		return overlap, errOvertaken
 	}
-	renamed, described, err := w.sortOut(values)
+	renamed, described, err := w.sortOut(values, maintained)
 	if err != nil {
 		return overlap, err
 	}
@@ -74,11 +74,11 @@ func sameDeclaration(a, b EdgeType) bool {
 
 // sortOut copies the application's own values. It returns the numbers that may have passed to other
 // nodes, and the entries that describe nodes.
-func (w *Writer) sortOut(values *commit.Values) (renamed []uint32, described []codec.Entry, err error) {
+func (w *Writer) sortOut(values *commit.Values, maintained Slot) (renamed []uint32, described []codec.Entry, err error) {
 	keys, data := w.graph.keys, w.Head().Data
 	for _, e := range values.Entries {
 		switch space, letter := keys.spaceOf(e.Key), keys.letterOf(e.Key); {
-		case space == 0 && !slices.Contains([]Slot{headSlot, SummariesSlot, typesSlot}, Slot(letter)):
+		case space == 0 && !slices.Contains([]Slot{headSlot, maintained, typesSlot}, Slot(letter)):
 			return nil, nil, errOvertaken
 		case space != data: // the draft keeps its own summaries and rows
 		case letter == nodesTable:

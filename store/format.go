@@ -13,16 +13,16 @@ const (
 )
 
 // A Space is a group of tables that appears and disappears as one. Space 0 holds a graph's records.
-type Space uint32
+type TableGroup uint32
 
 // A Table is a set of values of one shape, told from the others in its space by a letter.
 type Table struct {
-	space  Space
+	space  TableGroup
 	letter uint32 // a byte; without padding, a ref hashes as plain memory
 }
 
 // Table returns the space's table with this letter.
-func (s Space) Table(letter byte) Table { return Table{s, uint32(letter)} }
+func (s TableGroup) Table(letter byte) Table { return Table{s, uint32(letter)} }
 
 // ref names one numbered value.
 type ref struct {
@@ -40,7 +40,7 @@ func keyspaceOf(name string) keyspace {
 // end returns a key that sorts after all of the graph's.
 func (k keyspace) end() []byte { return []byte(k + "\xff\xff\xff\xff\xff") }
 
-func (k keyspace) space(s Space) []byte {
+func (k keyspace) space(s TableGroup) []byte {
 	const roomForTheRest = 13
 	key := append(make([]byte, 0, len(k)+roomForTheRest), k...)
 	return binary.BigEndian.AppendUint32(key, uint32(s))

@@ -34,8 +34,8 @@ type Graph struct {
 	accompanied sync.Once
 
 	mu        sync.Mutex // guards the fields below
-	nextSpace Space      // 0 until it is first needed
-	unsettled map[Space]bool
+	nextSpace TableGroup // 0 until it is first needed
+	unsettled map[TableGroup]bool
 }
 
 // lent records the graphs that are open on a lent handle. Two stores on one graph would each
@@ -48,7 +48,7 @@ type loan struct {
 }
 
 func openGraph(s *Store, name string) (*Graph, error) {
-	g := &Graph{store: s, name: name, keys: keyspaceOf(name), drafting: commit.NewLock(), trail: &trail{}, unsettled: map[Space]bool{}}
+	g := &Graph{store: s, name: name, keys: keyspaceOf(name), drafting: commit.NewLock(), trail: &trail{}, unsettled: map[TableGroup]bool{}}
 	g.writer = newWriter(g)
 	g.group = commit.Group[batch]{WriteLock: commit.NewLock(), Empty: newBatch, Save: g.save, Writable: g.writable}
 	g.journal.Init(s.db, name, g.keepOpen)

@@ -51,7 +51,7 @@ func tinyBadger(t testing.TB) *badger.DB {
 func addStar(leaves int) func(*Writer) error {
 	return func(w *Writer) error {
 		for i := range leaves {
-			w.SetEdge(w.AddNode("hub"), w.AddNode(fmt.Sprint(i)), 1)
+			w.SetTypedEdge(PlainEdge(w.AddNode("hub"), w.AddNode(fmt.Sprint(i)), 1))
 		}
 		return nil
 	}

@@ -44,7 +44,7 @@ func storedNames(txn *badger.Txn) (names []string) {
 }
 
 // liveSpaces returns the spaces that a graph's head lists once the values of its journal are in place.
-func liveSpaces(txn *badger.Txn, name string, journal map[string][]byte) ([]Space, error) {
+func liveSpaces(txn *badger.Txn, name string, journal map[string][]byte) ([]TableGroup, error) {
 	key := keyspaceOf(name).record(headSlot)
 	value, changed := journal[string(key)]
 	if !changed {
@@ -60,12 +60,12 @@ func liveSpaces(txn *badger.Txn, name string, journal map[string][]byte) ([]Spac
 	if value != nil && msgpack.Unmarshal(value, &head) != nil {
 		return nil, fmt.Errorf("%w: the head of graph %q is unreadable", ErrDamaged, name)
 	}
-	return head.Spaces, nil
+	return head.TableGroups, nil
 }
 
 // unlistedSpaces returns the spaces of a graph that have keys and are not live. It returns none
 // while a journal is sealed, since the head is not final then.
-func unlistedSpaces(txn *badger.Txn, name string) ([]Space, error) {
+func unlistedSpaces(txn *badger.Txn, name string) ([]TableGroup, error) {
 	if _, err := txn.Get(commit.JournalKey(name)); !errors.Is(err, badger.ErrKeyNotFound) {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func unlistedSpaces(txn *badger.Txn, name string) ([]Space, error) {
 		return nil, err
 	}
 	stored := keyspaceOf(name).storedSpaces(txn)
-	return slices.DeleteFunc(stored, func(space Space) bool { return slices.Contains(live, space) }), nil
+	return slices.DeleteFunc(stored, func(space TableGroup) bool { return slices.Contains(live, space) }), nil
 }
 
 func (s *Store) sweepLeftovers(ctx context.Context) error {

@@ -123,8 +123,8 @@ func onesLike[T uint32 | float64](area *spill.Area, ids []uint32) []T {
 }
 
 // PutLists fills a table with the lists that exist.
-func (s *Stage) PutLists(letter byte, lists Lists) {
-	t := s.Space.Table(letter)
+func (s *StagingArea) PutLists(letter byte, lists Lists) {
+	t := s.TableGroup.Table(letter)
 	all := List{lists.Targets, lists.Weights, lists.Counts}
 	for id := uint32(0); int(id) < lists.Order() && s.err == nil; id++ {
 		if !lists.Exists[id] {

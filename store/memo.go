@@ -45,7 +45,7 @@ func (c *cache) staleMemos(changes *overlay, keys keyspace) map[ref]*Memo {
 		}
 		switch key[letterAt] {
 		case nodesTable, featuresTable, edgesTable, typedTable:
-			space := Space(binary.BigEndian.Uint32(key[:letterAt]))
+			space := TableGroup(binary.BigEndian.Uint32(key[:letterAt]))
 			stale[ref{space.Table(nodesTable), binary.BigEndian.Uint32(key[numberAt:numberEnd])}] = nil
 		}
 	}

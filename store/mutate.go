@@ -25,7 +25,7 @@ func (w *Writer) Changes() []Change { return w.changes }
 // Create makes the graph exist, even if it is empty.
 func (w *Writer) Create() {
 	if !w.Head().Exists() {
-		space := w.NewSpace()
+		space := w.NewTableGroup()
 		Edit[Head](w, headSlot).Data = space
 	}
 }
@@ -140,7 +140,7 @@ func (w *Writer) vacate(number uint32) {
 
 // SetNode replaces a node's kind, labels and split. The ID must be the one it has.
 func (w *Writer) SetNode(number uint32, node Node) {
-	if !node.SameTarget(w.Node(number)) {
+	if !node.SameLabelsAndSplit(w.Node(number)) {
 		Edit[Head](w, headSlot).NodeChanges++
 	}
 	w.putNode(number, node)
@@ -161,13 +161,8 @@ func (w *Writer) SetFeatures(number uint32, features Features) {
 	w.set(w.graph.keys.numbered(w.table(featuresTable), number), features.encode())
 }
 
-// EdgeList opens a node's edges for reading. Change them with SetEdge.
+// EdgeList opens a node's edges for reading. Change them with SetTypedEdge.
 func (w *Writer) EdgeList(number uint32) *OpenList { return w.List(w.table(edgesTable), number) }
-
-// SetEdge sets the weight of the edge of the unnamed type between two different nodes; 0 removes it.
-func (w *Writer) SetEdge(u, v uint32, weight float64) {
-	w.SetTypedEdge(TypedEdge{Source: u, Target: v, Weight: weight, Time: NoTime})
-}
 
 // setWeight sets the weight between two nodes in their lists.
 func (w *Writer) setWeight(u, v uint32, weight float64) {

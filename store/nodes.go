@@ -30,11 +30,11 @@ const (
 
 // Head is a graph's own record. Its msgpack names are part of the format.
 type Head struct {
-	Data   Space   `msgpack:"data"`   // holds the nodes and edges
-	Spaces []Space `msgpack:"spaces"` // every live space
-	Order  uint32  `msgpack:"order"`  // node numbers are below this
-	Nodes  int     `msgpack:"nodes"`
-	Edges  int     `msgpack:"edges"`
+	Data        TableGroup   `msgpack:"data"`   // holds the nodes and edges
+	TableGroups []TableGroup `msgpack:"spaces"` // every live space
+	Order       uint32       `msgpack:"order"`  // node numbers are below this
+	Nodes       int          `msgpack:"nodes"`
+	Edges       int          `msgpack:"edges"`
 
 	LogWeights float64 `msgpack:"logs"` // the sum of the logarithms of the weights
 
@@ -47,7 +47,7 @@ type Head struct {
 
 // Clone returns a copy that shares no memory.
 func (h Head) Clone() Head {
-	h.Spaces = slices.Clone(h.Spaces)
+	h.TableGroups = slices.Clone(h.TableGroups)
 	return h
 }
 
@@ -71,7 +71,7 @@ type Node struct {
 }
 
 // SameTarget reports whether two nodes have the same labels and split, which is what models learn from.
-func (n Node) SameTarget(other Node) bool {
+func (n Node) SameLabelsAndSplit(other Node) bool {
 	return n.Split == other.Split && slices.Equal(n.Labels, other.Labels)
 }
 

@@ -68,7 +68,7 @@ func (s *Store) Graph(name string) (*Graph, error) {
 
 // Companion returns what a layer above keeps for this graph, which create makes at the first call.
 // It lives exactly as long as the graph does.
-func (g *Graph) Companion(create func() any) any {
+func (g *Graph) Attachment(create func() any) any {
 	g.accompanied.Do(func() { g.companion = create() })
 	return g.companion
 }

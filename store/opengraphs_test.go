@@ -96,7 +96,7 @@ func TestGraphsShareOneCacheBudget(t *testing.T) {
 	for i := range graphs {
 		g := graphOf(t, s, fmt.Sprint(i))
 		must(t, g.Write(t.Context(), func(w *Writer) error {
-			tables[i] = w.NewSpace().Table('r')
+			tables[i] = w.NewTableGroup().Table('r')
 			for row := range uint32(rows) {
 				w.SetRow(tables[i], row, make([]float32, width))
 			}
@@ -111,7 +111,7 @@ func TestGraphsShareOneCacheBudget(t *testing.T) {
 		read, written := 0, 0
 		for j := range i + 1 {
 			g := graphOf(t, s, fmt.Sprint(j))
-			g.Between(func() { written += g.writer.cached })
+			g.WithWriteLock(func() { written += g.writer.cached })
 			for row := range uint32(rows) {
 				if c := g.snapshots.State(); treeOf(c, &c.rows, tables[j]).Get(row) != nil {
 					read += 4 * width

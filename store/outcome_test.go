@@ -113,7 +113,7 @@ func TestUnderShortDeadlinesExactlyTheAcknowledgedWritesAreStored(t *testing.T) 
 			for i := range 60 {
 				ctx, cancel := context.WithTimeout(t.Context(), time.Duration(i*i)*10*time.Microsecond)
 				err := g.Write(ctx, func(w *Writer) error {
-					w.SetEdge(w.AddNode("hub"), w.AddNode(fmt.Sprint(writer, "-", i)), 1)
+					w.SetTypedEdge(PlainEdge(w.AddNode("hub"), w.AddNode(fmt.Sprint(writer, "-", i)), 1))
 					if i%16 == writer {
 						time.Sleep(7 * time.Millisecond)
 					}

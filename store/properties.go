@@ -58,7 +58,7 @@ func (w *Writer) SetProperties(number uint32, properties map[string]any) error {
 }
 
 // PutProperties stores the properties of the node with this number and id, once.
-func (e *Edition) PutProperties(number uint32, id string, properties map[string]any) {
+func (e *Rewrite) PutProperties(number uint32, id string, properties map[string]any) {
 	if value, err := encodeProperties(id, properties); value != nil || err != nil {
 		e.put(propertiesTable, number, value, err)
 	}

@@ -50,7 +50,7 @@ func addUsers(t *testing.T, g *Graph, users int, tagOf func(int) string) {
 				word := text(tagOf(i), i)
 				number := w.AddNode(word)
 				w.SetNode(number, Node{ID: word, Labels: []string{word}})
-				w.SetEdge(number, w.AddNode("hub"), 1)
+				w.SetTypedEdge(PlainEdge(number, w.AddNode("hub"), 1))
 				err = errors.Join(err, w.SetProperties(number, map[string]any{"mail": word, "a": long, "b": long, "c": long}))
 			}
 			return err
@@ -107,7 +107,7 @@ func TestPurgeErasesAllThatWasRemoved(t *testing.T) {
 	old, err := g.View()
 	must(t, err)
 	defer old.Close()
-	abandoned, err := g.Stage(t.Context())
+	abandoned, err := g.NewStagingArea(t.Context())
 	must(t, err)
 	abandoned.PutBlob('b', "SECRET")
 	must(t, abandoned.Flush())

@@ -5,16 +5,14 @@ import "github.com/vmihailenco/msgpack/v5"
 // A Slot holds one of a graph's msgpack records, which every commit keeps decoded.
 type Slot uint8
 
-// The slots. Their numbers are part of the format.
+// The numbers of slots are part of the format. Slots 1 and 2 are for the layers above.
 const (
-	headSlot Slot = iota
-	SummariesSlot
-	ModelsSlot
-	typesSlot
-	slots
+	headSlot  Slot = 0
+	typesSlot Slot = 3
+	slots     Slot = 4 // how many there are
 )
 
-func (k keyspace) record(slot Slot) []byte { return k.table(Space(0).Table(byte(slot))) }
+func (k keyspace) record(slot Slot) []byte { return k.table(TableGroup(0).Table(byte(slot))) }
 
 // Record returns the slot's record, which the caller must not change. An unset one is zero.
 func Record[T any](v *View, slot Slot) *T {

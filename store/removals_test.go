@@ -28,7 +28,7 @@ func TestRemovalsAreKnownByNumberThroughALongTransaction(t *testing.T) {
 	})
 	replace("a", "e")
 	add := func(w *Writer) error { w.AddNode("long"); return nil }
-	must(t, g.WriteAside(t.Context(), Aside{
+	must(t, g.WriteOptimistic(t.Context(), OptimisticTx{
 		Began: func() {}, Ending: func() {},
 		Change: func(w *Writer) error {
 			replace("b", "f")
@@ -36,7 +36,7 @@ func TestRemovalsAreKnownByNumberThroughALongTransaction(t *testing.T) {
 			write(func(w *Writer) { w.AddNode("g") }) // the long transaction's node makes way, which is no removal
 			return add(w)
 		},
-		Redo: func(w *Writer, _ *View, _ Overlap) error { return add(w) },
+		Redo: func(w *Writer, _ *View, _ Conflicts) error { return add(w) },
 	}))
 	v, err := g.View()
 	must(t, err)

@@ -116,6 +116,6 @@ func (w *Writer) SetRow(t Table, id uint32, row []float32) {
 }
 
 // PutRow stores a row.
-func (s *Stage) PutRow(letter byte, id uint32, row []float32) {
-	s.put(s.keys.numbered(s.Space.Table(letter), id), encodeRow(row))
+func (s *StagingArea) PutRow(letter byte, id uint32, row []float32) {
+	s.put(s.keys.numbered(s.TableGroup.Table(letter), id), encodeRow(row))
 }

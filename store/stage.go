@@ -11,8 +11,8 @@ import (
 
 // A Stage fills a new space, which no reader sees until a transaction adopts it.
 // It is for one goroutine, which closes it after that transaction.
-type Stage struct {
-	Space Space
+type StagingArea struct {
+	TableGroup TableGroup
 
 	graph *Graph
 	keys  keyspace
@@ -23,7 +23,7 @@ type Stage struct {
 }
 
 // Stage starts a new space. Once ctx ends, the stage fails.
-func (g *Graph) Stage(ctx context.Context) (*Stage, error) {
+func (g *Graph) NewStagingArea(ctx context.Context) (*StagingArea, error) {
 	if err := cmp.Or(g.writable(), ctx.Err()); err != nil {
 		return nil, err
 	}
@@ -36,10 +36,10 @@ func (g *Graph) Stage(ctx context.Context) (*Stage, error) {
 		return nil, err
 	}
 	db := g.store.db
-	return &Stage{Space: space, graph: g, keys: g.keys, ctx: ctx, pin: db.Pin(g.name), out: db.Stream(ctx, db.Disk.RoomFor).Pipelined()}, nil
+	return &StagingArea{TableGroup: space, graph: g, keys: g.keys, ctx: ctx, pin: db.Pin(g.name), out: db.Stream(ctx, db.Disk.RoomFor).Pipelined()}, nil
 }
 
-func (s *Stage) put(key, value []byte) {
+func (s *StagingArea) put(key, value []byte) {
 	if s.err == nil {
 		s.out.Fail(s.ctx.Err())
 		s.out.Put(key, value)
@@ -48,25 +48,25 @@ func (s *Stage) put(key, value []byte) {
 }
 
 // Flush writes out everything put so far, and returns the stage's first error.
-func (s *Stage) Flush() error {
+func (s *StagingArea) Flush() error {
 	s.out.Fail(s.err)
 	s.err = s.out.Flush()
 	return s.err
 }
 
 // Close ends the stage. A space that was not adopted is deleted in the background.
-func (s *Stage) Close() {
+func (s *StagingArea) Close() {
 	s.err = ErrClosed
 	_ = s.Flush() // only discards
 	g := s.graph
-	g.settle(s.Space)
+	g.settle(s.TableGroup)
 	g.sweepSoon()
 	g.store.db.Unpin(s.pin)
 }
 
 // newSpace returns a number above that of any space that is live or has keys.
 // The sweeper leaves that space alone until it is settled.
-func (g *Graph) newSpace() (Space, error) {
+func (g *Graph) newSpace() (TableGroup, error) {
 	if err := g.findNextSpace(); err != nil {
 		return 0, err
 	}
@@ -79,7 +79,7 @@ func (g *Graph) newSpace() (Space, error) {
 }
 
 // settle says that a new space is live by now, or never will be.
-func (g *Graph) settle(space Space) {
+func (g *Graph) settle(space TableGroup) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	delete(g.unsettled, space)
@@ -97,7 +97,7 @@ func (g *Graph) findNextSpace() error {
 		return err
 	}
 	defer v.Close()
-	highest := slices.Max(append([]Space{0}, v.Head().Spaces...))
+	highest := slices.Max(append([]TableGroup{0}, v.Head().TableGroups...))
 	if last := v.snapshot.LastKey([]byte(g.keys)); last != nil {
 		highest = max(highest, g.keys.spaceOf(last))
 	}
@@ -110,10 +110,12 @@ func (g *Graph) findNextSpace() error {
 	return nil
 }
 
-func (k keyspace) spaceOf(key []byte) Space { return Space(binary.BigEndian.Uint32(key[len(k):])) }
+func (k keyspace) spaceOf(key []byte) TableGroup {
+	return TableGroup(binary.BigEndian.Uint32(key[len(k):]))
+}
 
 // NewSpace returns an empty space that is live once the transaction commits.
-func (w *Writer) NewSpace() Space {
+func (w *Writer) NewTableGroup() TableGroup {
 	space, err := w.graph.newSpace()
 	w.fail(err)
 	w.current.newSpaces = append(w.current.newSpaces, space)
@@ -122,20 +124,20 @@ func (w *Writer) NewSpace() Space {
 }
 
 // Adopt makes a stage's space live. To read it in this transaction, flush the stage before WriteAlone.
-func (w *Writer) Adopt(s *Stage) {
+func (w *Writer) Adopt(s *StagingArea) {
 	w.fail(s.Flush())
-	w.keep(s.Space)
+	w.keep(s.TableGroup)
 }
 
-func (w *Writer) keep(space Space) {
+func (w *Writer) keep(space TableGroup) {
 	head := Edit[Head](w, headSlot)
-	head.Spaces = append(head.Spaces, space)
+	head.TableGroups = append(head.TableGroups, space)
 }
 
 // Drop gives up a space. It is deleted in the background; open views still see it.
-func (w *Writer) Drop(space Space) {
+func (w *Writer) Drop(space TableGroup) {
 	w.fail(w.graph.findNextSpace()) // while the head lists it, as Badger may not have its keys yet
 	head := Edit[Head](w, headSlot)
-	head.Spaces = slices.DeleteFunc(head.Spaces, func(live Space) bool { return live == space })
+	head.TableGroups = slices.DeleteFunc(head.TableGroups, func(live TableGroup) bool { return live == space })
 	w.current.dropped = true
 }

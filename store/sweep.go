@@ -85,9 +85,9 @@ func (g *Graph) sweeping(ctx context.Context, work func() error) error {
 
 // garbage is what one graph no longer needs.
 type garbage struct {
-	spaces []Space
-	limit  Space // the graph's next space when these were found
-	whole  bool  // the graph had nothing else
+	spaces []TableGroup
+	limit  TableGroup // the graph's next space when these were found
+	whole  bool       // the graph had nothing else
 }
 
 func (g *Graph) findGarbage(ctx context.Context) (found garbage, err error) {
@@ -110,10 +110,10 @@ func (g *Graph) findGarbage(ctx context.Context) (found garbage, err error) {
 	if err := g.journal.AwaitApplied(ctx); err != nil { // it may have keys for a space that has been dropped
 		return found, err
 	}
-	found = garbage{limit: limit, whole: len(head.Spaces)+len(unsettled) == 0}
+	found = garbage{limit: limit, whole: len(head.TableGroups)+len(unsettled) == 0}
 	err = g.store.db.Badger.View(func(txn *badger.Txn) error { // the view may be older than an abandoned stage
-		found.spaces = slices.DeleteFunc(g.keys.storedSpaces(txn), func(space Space) bool {
-			return space >= limit || unsettled[space] || slices.Contains(head.Spaces, space)
+		found.spaces = slices.DeleteFunc(g.keys.storedSpaces(txn), func(space TableGroup) bool {
+			return space >= limit || unsettled[space] || slices.Contains(head.TableGroups, space)
 		})
 		return nil
 	})
@@ -121,7 +121,7 @@ func (g *Graph) findGarbage(ctx context.Context) (found garbage, err error) {
 }
 
 // storedSpaces returns the spaces that have keys, less that of the records.
-func (k keyspace) storedSpaces(txn *badger.Txn) (spaces []Space) {
+func (k keyspace) storedSpaces(txn *badger.Txn) (spaces []TableGroup) {
 	keys := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(k)})
 	defer keys.Close()
 	for keys.Seek(k.space(1)); keys.Valid(); keys.Seek(k.space(spaces[len(spaces)-1] + 1)) {

@@ -55,7 +55,7 @@ func (k keyspace) numberedAmong(entries []codec.Entry) []ref {
 }
 
 // KeepTrail makes the mark's graph remember, in about this many bytes, what its commits touch from now on.
-func (m Mark) KeepTrail(bytes int) {
+func (m CommitID) KeepChangeLog(bytes int) {
 	t := m.trail
 	if t == nil {
 		return
@@ -68,32 +68,34 @@ func (m Mark) KeepTrail(bytes int) {
 }
 
 // A Mark stands for one commit of an open graph. The zero value stands for none.
-type Mark struct {
+type CommitID struct {
 	trail  *trail
 	commit uint64
 }
 
 // Mark returns the mark of the view's commit. It is zero in a connected store, which does not see commits.
-func (v *View) Mark() Mark {
+func (v *View) CommitID() CommitID {
 	if v.remote != nil {
-		return Mark{}
+		return CommitID{}
 	}
-	return Mark{v.graph.trail, v.cache.commit}
+	return CommitID{v.graph.trail, v.cache.commit}
 }
 
 // After reports whether m is a later commit of the same open graph.
-func (m Mark) After(other Mark) bool { return m.trail == other.trail && m.commit > other.commit }
+func (m CommitID) After(other CommitID) bool {
+	return m.trail == other.trail && m.commit > other.commit
+}
 
 // Touched tells which values may differ between two commits. Its lists ascend, and have no repeats.
-type Touched struct {
-	data    Space
+type ChangeSet struct {
+	data    TableGroup
 	commits [][]ref
 }
 
 // Between returns what was touched between the marked commit and the view's, whichever came first.
 // It reports false if the trail does not cover them.
-func (v *View) Between(m Mark) (Touched, bool) {
-	now, touched := v.Mark(), Touched{data: v.Head().Data}
+func (v *View) ChangesSince(m CommitID) (ChangeSet, bool) {
+	now, touched := v.CommitID(), ChangeSet{data: v.Head().Data}
 	if m.trail == nil || m.trail != now.trail {
 		return touched, false
 	}
@@ -110,7 +112,7 @@ func (v *View) Between(m Mark) (Touched, bool) {
 	return touched, true
 }
 
-func (t Touched) in(table Table) (numbers []uint32) {
+func (t ChangeSet) in(table Table) (numbers []uint32) {
 	for _, written := range t.commits {
 		for _, at := range written {
 			if at.table == table {
@@ -123,19 +125,19 @@ func (t Touched) in(table Table) (numbers []uint32) {
 }
 
 // Nodes returns the numbers of the nodes that were added, removed or described anew.
-func (t Touched) Nodes() []uint32 { return t.in(t.data.Table(nodesTable)) }
+func (t ChangeSet) Nodes() []uint32 { return t.in(t.data.Table(nodesTable)) }
 
 // Edges returns the numbers of the nodes whose edges were touched.
-func (t Touched) Edges() []uint32 { return t.in(t.data.Table(edgesTable)) }
+func (t ChangeSet) Edges() []uint32 { return t.in(t.data.Table(edgesTable)) }
 
 // Features returns the numbers of the nodes whose features were touched.
-func (t Touched) Features() []uint32 { return t.in(t.data.Table(featuresTable)) }
+func (t ChangeSet) Features() []uint32 { return t.in(t.data.Table(featuresTable)) }
 
 // Rows returns the numbers of the rows that were touched in a table.
-func (t Touched) Rows(r Rows) []uint32 { return t.in(r.table) }
+func (t ChangeSet) Rows(r Rows) []uint32 { return t.in(r.table) }
 
 // Cells returns the numbers of the cells that were touched in a table, with the others of their pages.
-func (t Touched) Cells(c Cells) (cells []uint32) {
+func (t ChangeSet) Cells(c Cells) (cells []uint32) {
 	for _, page := range t.in(c.table) {
 		for i := range uint32(pageCells) {
 			cells = append(cells, page*pageCells+i)

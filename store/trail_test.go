@@ -14,42 +14,45 @@ func TestATrailTellsWhatCommitsTouched(t *testing.T) {
 		t.Cleanup(v.Close)
 		return v
 	}
-	var space Space
+	var space TableGroup
 	untracked := write(func(w *Writer) { must(t, addStar(2*maxChunk)(w)) })
-	first := write(func(w *Writer) { space = w.NewSpace() })
-	first.Mark().KeepTrail(1000)
-	write(func(w *Writer) { w.SetEdge(0, maxChunk, 3); w.SetRow(space.Table('r'), 7, []float32{1}) })
+	first := write(func(w *Writer) { space = w.NewTableGroup() })
+	first.CommitID().KeepChangeLog(1000)
+	write(func(w *Writer) {
+		w.SetTypedEdge(PlainEdge(0, maxChunk, 3))
+		w.SetRow(space.Table('r'), 7, []float32{1})
+	})
 	last := write(func(w *Writer) {
 		w.SetFeatures(5, Features{Indices: []uint32{1}, Values: []float32{1}})
 		w.SetNode(6, Node{ID: w.Node(6).ID, Kind: "book"})
 		w.SetCell(space.Table('p'), pageCells+1, 9)
 	})
 	for _, ends := range [][2]*View{{first, last}, {last, first}} {
-		touched, known := ends[0].Between(ends[1].Mark())
+		touched, known := ends[0].ChangesSince(ends[1].CommitID())
 		got := [][]uint32{touched.Edges(), touched.Features(), touched.Nodes(), touched.Rows(last.Rows(space.Table('r'), 1))}
 		cells := touched.Cells(last.Cells(space.Table('p')))
 		if !known || !slices.EqualFunc(got, [][]uint32{{0, maxChunk}, {5}, {6}, {7}}, slices.Equal) || len(cells) != pageCells || cells[0] != pageCells {
 			t.Errorf("known: %v; touched %v and the cells %v", known, got, cells)
 		}
 	}
-	if !last.Mark().After(first.Mark()) || first.Mark().After(first.Mark()) {
+	if !last.CommitID().After(first.CommitID()) || first.CommitID().After(first.CommitID()) {
 		t.Error("the marks are out of order")
 	}
 	_, other := openTest(t, "", Options{InMemory: true})
 	foreign, err := other.View()
 	must(t, err)
 	defer foreign.Close()
-	for name, mark := range map[string]Mark{"none": {}, "before the trail": untracked.Mark(), "another graph's": foreign.Mark()} {
-		if _, known := last.Between(mark); known {
+	for name, mark := range map[string]CommitID{"none": {}, "before the trail": untracked.CommitID(), "another graph's": foreign.CommitID()} {
+		if _, known := last.ChangesSince(mark); known {
 			t.Errorf("the trail covers a mark that is %s", name)
 		}
 	}
 	overflowed := write(func(w *Writer) {
 		for u := range uint32(100) {
-			w.SetEdge(u+1, u+2, 1)
+			w.SetTypedEdge(PlainEdge(u+1, u+2, 1))
 		}
 	})
-	if _, known := overflowed.Between(last.Mark()); known {
+	if _, known := overflowed.ChangesSince(last.CommitID()); known {
 		t.Error("the trail has outgrown its bytes")
 	}
 }

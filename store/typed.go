@@ -52,7 +52,8 @@ func (t *Types) Oriented(e TypedEdge) TypedEdge {
 	return e
 }
 
-func plainEdge(u, v uint32, weight float64) TypedEdge {
+// PlainEdge returns an edge without type, direction and time.
+func PlainEdge(u, v uint32, weight float64) TypedEdge {
 	return TypedEdge{Source: min(u, v), Target: max(u, v), Weight: weight, Time: NoTime}
 }
 
@@ -110,7 +111,7 @@ func (v *View) EdgesBetween(a, b uint32) []TypedEdge {
 		}
 	}
 	if weight := v.Weight(a, b); weight > 0 {
-		return []TypedEdge{plainEdge(a, b, weight)}
+		return []TypedEdge{PlainEdge(a, b, weight)}
 	}
 	return nil
 }
@@ -119,7 +120,7 @@ func (v *View) EdgesBetween(a, b uint32) []TypedEdge {
 func (v *View) TypedEdge(e TypedEdge) TypedEdge {
 	e = v.Types().Oriented(e)
 	if v.Types().Plain() {
-		return plainEdge(e.Source, e.Target, v.Weight(e.Source, e.Target))
+		return PlainEdge(e.Source, e.Target, v.Weight(e.Source, e.Target))
 	}
 	for _, stored := range v.EdgesBetween(e.Source, e.Target) {
 		if stored.Compare(e) == 0 {
@@ -176,7 +177,7 @@ func appendImplied(edges, typed []TypedEdge, node uint32, neighbors []uint32, we
 			typed = typed[1:]
 		}
 		if len(typed) == 0 || typed[0].Other(node) != neighbor {
-			edges = append(edges, plainEdge(node, neighbor, csr.Weight(weights, i)))
+			edges = append(edges, PlainEdge(node, neighbor, csr.Weight(weights, i)))
 		}
 	}
 	return edges
@@ -240,7 +241,7 @@ func (w *Writer) putEdge(e TypedEdge) {
 	typed := chunk.edges[lo:hi]
 	pair := slices.Clone(typed)
 	if weight := w.Weight(e.Source, e.Target); len(typed) == 0 && weight > 0 {
-		pair = append(pair, plainEdge(e.Source, e.Target, weight))
+		pair = append(pair, PlainEdge(e.Source, e.Target, weight))
 	}
 	at, found := slices.BinarySearchFunc(pair, e, TypedEdge.Compare)
 	old := TypedEdge{Time: NoTime}
@@ -321,7 +322,7 @@ func (v *View) checkTyped(ctx context.Context, lists Lists) {
 	if left.Shaping != 0 || slices.ContainsFunc(left.List, func(t EdgeType) bool { return t.Edges != 0 || t.Timed != 0 }) {
 		v.Damaged("the counts of edges by type are wrong")
 	}
-	if !types.implied([]TypedEdge{plainEdge(0, 1, 1)}) && types.Shaping != v.Head().Edges {
+	if !types.implied([]TypedEdge{PlainEdge(0, 1, 1)}) && types.Shaping != v.Head().Edges {
 		v.Damaged("some edges are missing from the typed table")
 	}
 	for number, t := range types.List {

@@ -267,7 +267,7 @@ func (w *Writer) putPair(c *typedChunk, neighbor uint32, pair []TypedEdge) {
 
 // PutTypedEdges stores the typed table for all of a graph's edges, which are in the order of Compare.
 // PutEdges must be given types.Graph of the same edges.
-func (e *Edition) PutTypedEdges(types Types, edges []TypedEdge) {
+func (e *Rewrite) PutTypedEdges(types Types, edges []TypedEdge) {
 	types = types.Clone()
 	types.Shaping, types.Changes = 0, types.Changes+uint64(len(edges))
 	for i := range types.List {
@@ -309,9 +309,9 @@ func (e *Edition) PutTypedEdges(types Types, edges []TypedEdge) {
 	e.types = &types
 }
 
-func (e *Edition) putTyped(node uint32, edges []TypedEdge) {
+func (e *Rewrite) putTyped(node uint32, edges []TypedEdge) {
 	const full = typedChunkEdges * 7 / 8 // leaves room to grow
-	s, t := e.stage, e.stage.Space.Table(typedTable)
+	s, t := e.stage, e.stage.TableGroup.Table(typedTable)
 	if len(edges) <= typedChunkEdges || cutAt(node, edges, full) == len(edges) {
 		if len(edges) > 0 {
 			s.put(s.keys.numbered(t, node), encodeTyped(node, edges))

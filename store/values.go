@@ -43,6 +43,6 @@ func (w *Writer) SetValue(name, text string) {
 }
 
 // PutValue stores one of the application's own values, once.
-func (e *Edition) PutValue(name, text string) {
-	e.stage.put(e.stage.keys.text(e.stage.Space.Table(valuesTable), name), []byte(text))
+func (e *Rewrite) PutValue(name, text string) {
+	e.stage.put(e.stage.keys.text(e.stage.TableGroup.Table(valuesTable), name), []byte(text))
 }

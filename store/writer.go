@@ -36,7 +36,7 @@ type overlay struct {
 	records [slots]any
 
 	pairs     [][2]uint32 // whose edges were set; only while there is a draft
-	newSpaces []Space
+	newSpaces []TableGroup
 	dropped   bool // a space was given up
 	freeing   bool // data is only given up, so a nearly full disk will do
 }
@@ -97,7 +97,7 @@ func (g *Graph) WriteAlone(ctx context.Context, change func(*Writer) error) erro
 }
 
 // Between runs f while no transaction is running.
-func (g *Graph) Between(f func()) { g.group.WriteLock.Hold(f) }
+func (g *Graph) WithWriteLock(f func()) { g.group.WriteLock.Hold(f) }
 
 func (g *Graph) transact(ctx context.Context, alone bool, change func(*Writer) error) (*commit.Batch[batch], error) {
 	if err := g.group.WriteLock.Lock(ctx); err != nil {

@@ -14,9 +14,9 @@ const briefSize = 200
 func (in *Batch) Brief() bool { return in.Report.Nodes+in.Report.Edges <= briefSize }
 
 // Redoer returns a function that applies again the parts of the batch that other writes have overwritten.
-func (in *Batch) Redoer() func(*store.Writer, store.Overlap) error {
+func (in *Batch) Redoer() func(*store.Writer, store.Conflicts) error {
 	parts := in.index()
-	return func(w *store.Writer, overlap store.Overlap) error { return parts.of(overlap).Apply(w) }
+	return func(w *store.Writer, overlap store.Conflicts) error { return parts.of(overlap).Apply(w) }
 }
 
 // A batchIndex finds the parts of a batch by the ids of their nodes.
@@ -44,7 +44,7 @@ func (in *Batch) index() *batchIndex {
 
 // between returns the edges between two nodes, the lower first.
 func (x *batchIndex) between(u, v uint32) []store.TypedEdge {
-	first := store.TypedEdge{Source: u, Target: v, Time: store.NoTime} // no edge of theirs sorts before it
+	first := store.PlainEdge(u, v, 0) // no edge of theirs sorts before it
 	if x.typed == nil {
 		first.Weight = weightIn(x.pairs, u, v)
 		if first.Weight == 0 {
@@ -61,7 +61,7 @@ func (x *batchIndex) between(u, v uint32) []store.TypedEdge {
 }
 
 // of returns what the batch says about an overlap, as a batch to Apply.
-func (x *batchIndex) of(overlap store.Overlap) *Batch {
+func (x *batchIndex) of(overlap store.Conflicts) *Batch {
 	in := x.in
 	part := &Batch{Attributes: map[uint32]*Attributes{}, Typed: []store.TypedEdge{}, Types: in.Types, Sum: in.Sum}
 	renumbered, taken := map[uint32]uint32{}, map[[2]uint32]bool{}

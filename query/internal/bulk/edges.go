@@ -24,7 +24,7 @@ func plainEdges(g *csr.Graph) iter.Seq[store.TypedEdge] {
 		for u := range uint32(g.Order()) {
 			targets, weights := g.Neighbors(u)
 			for i, v := range targets {
-				if u < v && !yield(store.TypedEdge{Source: u, Target: v, Weight: csr.Weight(weights, i), Time: store.NoTime}) {
+				if u < v && !yield(store.PlainEdge(u, v, csr.Weight(weights, i))) {
 					return
 				}
 			}

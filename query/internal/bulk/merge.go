@@ -12,7 +12,7 @@ import (
 
 // merge returns the edition's lists of edges, and how much they differ from the stored ones. Where all
 // edges are plain it never holds them one by one, which takes several times the memory.
-func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, edition *store.Edition, numbers []uint32, order int) (merged *csr.Graph, changes float64, err error) {
+func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, edition *store.Rewrite, numbers []uint32, order int) (merged *csr.Graph, changes float64, err error) {
 	id := func(number uint32) string { return old.Node(number).ID } // a sum past the limit has a stored part
 	if in.Typed == nil && in.TypeChange == nil && old.Types().Plain() {
 		merged, changes = in.mergeLists(stored, numbers, order)

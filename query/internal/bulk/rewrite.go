@@ -15,14 +15,14 @@ import (
 // Rewrite makes a large import by staging a new edition of the graph and of each summary. No training may run meanwhile.
 func (in *Batch) Rewrite(ctx context.Context, keeper *model.Keeper) error {
 	in.MoveTo(spill.From(ctx))
-	stage, err := keeper.Graph.Stage(ctx)
+	stage, err := keeper.Graph.NewStagingArea(ctx)
 	if err != nil {
 		return err
 	}
 	defer stage.Close()
 	summaries := keeper.NewRebuild()
 	defer summaries.Close()
-	ctx = report.HoldingTurn(ctx)
+	ctx = report.HoldingWriteLock(ctx)
 	return keeper.Graph.WriteAlone(ctx, func(w *store.Writer) error {
 		keeper.Reporter.For(ctx).Report("store", 0, 0)
 		old := &w.View
@@ -31,7 +31,7 @@ func (in *Batch) Rewrite(ctx context.Context, keeper *model.Keeper) error {
 		if err := old.Err(); err != nil {
 			return err
 		}
-		edition := store.NewEdition(stage, order)
+		edition := store.NewRewrite(stage, order)
 		graph, edgeChanges, err := in.merge(ctx, old, stored, edition, numbers, order)
 		if err != nil {
 			return err
@@ -87,14 +87,14 @@ func (in *Batch) renumber(stored []string) (numbers []uint32, order int) {
 }
 
 // putNodes writes the stored and the imported nodes, and counts changes to labels, splits and features.
-func (in *Batch) putNodes(ctx context.Context, old *store.View, edition *store.Edition, numbers []uint32) (changes int) {
+func (in *Batch) putNodes(ctx context.Context, old *store.View, edition *store.Rewrite, numbers []uint32) (changes int) {
 	attributes := make(map[uint32]*Attributes, len(in.Attributes))
 	for i, a := range in.Attributes {
 		attributes[numbers[i]] = a
 	}
 	put := func(number uint32, stored store.Node) {
 		node := described(stored, attributes[number])
-		if !node.SameTarget(stored) {
+		if !node.SameLabelsAndSplit(stored) {
 			changes++
 		}
 		edition.PutNode(number, node)
@@ -123,7 +123,7 @@ func (in *Batch) putNodes(ctx context.Context, old *store.View, edition *store.E
 }
 
 // putProperties writes the stored and the imported properties.
-func (in *Batch) putProperties(ctx context.Context, old *store.View, edition *store.Edition, numbers []uint32) {
+func (in *Batch) putProperties(ctx context.Context, old *store.View, edition *store.Rewrite, numbers []uint32) {
 	changed := map[uint32]bool{}
 	for i, a := range in.Attributes {
 		if number := numbers[i]; a.Properties != nil {

@@ -82,7 +82,7 @@ func TestMeasureCountsTheTextOnlyUnderABudget(t *testing.T) {
 	}
 	err = graph.WriteAlone(t.Context(), func(w *store.Writer) error {
 		w.Create()
-		w.SetEdge(w.AddNode("ada"), w.AddNode(strings.Repeat("x", 1000)), 2)
+		w.SetTypedEdge(store.PlainEdge(w.AddNode("ada"), w.AddNode(strings.Repeat("x", 1000)), 2))
 		w.SetNode(w.Number("ada"), store.Node{ID: "ada", Kind: "user", Labels: []string{"red"}})
 		return nil
 	})

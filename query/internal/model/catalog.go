@@ -21,12 +21,12 @@ const (
 
 // A Model is the record of a model's present generation. Its msgpack names are part of the format.
 type Model struct {
-	Settings   embed.Settings `msgpack:"settings"`
-	Generation uint64         `msgpack:"generation"`
-	Space      store.Space    `msgpack:"space"`   // holds its rows
-	Summary    store.Space    `msgpack:"summary"` // the summary that it pins
-	Device     string         `msgpack:"device"`  // where it was trained
-	Loop       float64        `msgpack:"loop"`    // the weight of a self loop in A + I
+	Settings   embed.Settings   `msgpack:"settings"`
+	Generation uint64           `msgpack:"generation"`
+	TableGroup store.TableGroup `msgpack:"space"`   // holds its rows
+	Summary    store.TableGroup `msgpack:"summary"` // the summary that it pins
+	Device     string           `msgpack:"device"`  // where it was trained
+	Loop       float64          `msgpack:"loop"`    // the weight of a self loop in A + I
 
 	GPUFailure string `msgpack:"gpu_failure,omitempty"` // why it was not trained on the GPU that it was meant for
 
@@ -59,15 +59,15 @@ func (m *Model) tables() []byte {
 
 func (m *Model) table(v *store.View, letter byte) store.Rows {
 	if letter == scoresTable {
-		return v.Rows(m.Space.Table(letter), m.Neural.Fit.Classes)
+		return v.Rows(m.TableGroup.Table(letter), m.Neural.Fit.Classes)
 	}
-	return v.Rows(m.Space.Table(letter), m.Settings.Dim)
+	return v.Rows(m.TableGroup.Table(letter), m.Settings.Dim)
 }
 
 // sketch returns the Sketch that the generation was trained with. It is kept beside the rows, where
 // the first release leaves it be, because that release drops from a record any field it does not know.
 func (m *Model) sketch(v *store.View) float32 {
-	if row := v.Rows(m.Space.Table(sketchTable), 1).At(0); row != nil {
+	if row := v.Rows(m.TableGroup.Table(sketchTable), 1).At(0); row != nil {
 		return row[0]
 	}
 	return 0
@@ -98,10 +98,13 @@ func (c Catalog) Clone() Catalog {
 	return c
 }
 
-// Read returns the catalog, which the caller must not change.
-func Read(v *store.View) *Catalog { return store.Record[Catalog](v, store.ModelsSlot) }
+// catalogSlot holds the Catalog. Its number is part of the format.
+const catalogSlot store.Slot = 2
 
-func edit(w *store.Writer) *Catalog { return store.Edit[Catalog](w, store.ModelsSlot) }
+// Read returns the catalog, which the caller must not change.
+func Read(v *store.View) *Catalog { return store.Record[Catalog](v, catalogSlot) }
+
+func edit(w *store.Writer) *Catalog { return store.Edit[Catalog](w, catalogSlot) }
 
 // Find returns the named model, or for the empty name the one trained last, or nil.
 func (c *Catalog) Find(name string) *Model {
@@ -141,7 +144,7 @@ func (c *Catalog) SettingsOf(name string) (embed.Settings, error) {
 
 // pruneSummaries drops the summaries that nothing needs any more.
 func pruneSummaries(w *store.Writer) {
-	var pinned []store.Space
+	var pinned []store.TableGroup
 	for _, m := range Read(&w.View).Models {
 		pinned = append(pinned, m.Summary)
 	}
@@ -171,7 +174,7 @@ func CurrentSummary(v *store.View, name string) *index.Summary {
 
 // Drop removes a stored model, and the summary that only it used.
 func Drop(w *store.Writer, m *Model) {
-	w.Drop(m.Space)
+	w.Drop(m.TableGroup)
 	edit(w).remove(m.Settings.Model)
 	pruneSummaries(w)
 }

@@ -28,10 +28,10 @@ func Examine(ctx context.Context, v *store.View) (found Findings) {
 		return found
 	}
 	// sound runs a check on a view of its own, so that its failure does not stop the others.
-	sound := func(what string, space store.Space, check func(*store.View)) bool {
+	sound := func(what string, space store.TableGroup, check func(*store.View)) bool {
 		own := v.Fork()
 		defer own.Close()
-		if !slices.Contains(v.Head().Spaces, space) {
+		if !slices.Contains(v.Head().TableGroups, space) {
 			own.Damaged("it is missing")
 		} else {
 			check(own)
@@ -41,15 +41,15 @@ func Examine(ctx context.Context, v *store.View) (found Findings) {
 		}
 		return own.Err() == nil
 	}
-	soundSummaries := map[store.Space]bool{}
+	soundSummaries := map[store.TableGroup]bool{}
 	for _, s := range catalog.Summaries {
-		soundSummaries[s.Space] = sound("summary", s.Space, func(v *store.View) { index.Check(ctx, v, &s, edges) })
+		soundSummaries[s.TableGroup] = sound("summary", s.TableGroup, func(v *store.View) { index.Check(ctx, v, &s, edges) })
 	}
 	if found.DefaultSummary = !soundSummaries[catalog.Default]; catalog.Find(catalog.Default) == nil {
 		found.Err = errors.Join(found.Err, fmt.Errorf("%w: there is no default summary", store.ErrDamaged))
 	}
 	for _, m := range models {
-		if !sound("model "+m.Settings.Model, m.Space, func(v *store.View) { m.check(ctx, v) }) || !soundSummaries[m.Summary] {
+		if !sound("model "+m.Settings.Model, m.TableGroup, func(v *store.View) { m.check(ctx, v) }) || !soundSummaries[m.Summary] {
 			found.Models = append(found.Models, m.Settings)
 		}
 	}
@@ -93,7 +93,7 @@ func (k *Keeper) replaceDefaultSummary(ctx context.Context) error {
 			s.stage.Close()
 		}
 	}()
-	ctx = report.HoldingTurn(ctx)
+	ctx = report.HoldingWriteLock(ctx)
 	return k.Graph.WriteAlone(ctx, func(w *store.Writer) (err error) {
 		k.Budget.In(ctx).Scanning(estimate.Stored(w.Head()))
 		edges := w.LoadGraph(ctx)

@@ -59,7 +59,7 @@ func (k *Keeper) train(ctx context.Context, request Request) (err error) {
 		}
 		return nil
 	})
-	defer k.Graph.Between(func() { k.watch = nil })
+	defer k.Graph.WithWriteLock(func() { k.watch = nil })
 	if err != nil || upToDate {
 		return err
 	}
@@ -146,7 +146,7 @@ func (k *Keeper) adoptSettings(w *store.Writer, request Request) bool {
 	if stored == nil || stored.Drift(w.Head()) > 0 || stored.SummaryRecord(&w.View).LoweredBelow(k.Budget.Limit()) {
 		return false
 	}
-	if s := index.Read(&w.View).ImportedFor(summarySettings(request.Settings)); s != nil && s.Space != stored.Summary {
+	if s := index.Read(&w.View).ImportedFor(summarySettings(request.Settings)); s != nil && s.TableGroup != stored.Summary {
 		return false
 	}
 	m := *stored
@@ -175,7 +175,7 @@ func (k *Keeper) storedSummary(then *store.View, request Request) *index.Summary
 // loadSummary returns the W to train on: the stored summary's, or else a new one's.
 func (k *Keeper) loadSummary(ctx context.Context, then *store.View, g *generation, request Request, plan estimate.Plan) (*csr.Graph, error) {
 	if stored := plan.Stored; stored != nil {
-		g.model.Summary, g.partition = stored.Space, stored.Partition(then)
+		g.model.Summary, g.partition = stored.TableGroup, stored.Partition(then)
 		return stored.Load(ctx, then), nil
 	}
 	edges := then.LoadGraph(ctx)
@@ -186,7 +186,7 @@ func (k *Keeper) loadSummary(ctx context.Context, then *store.View, g *generatio
 	if err != nil {
 		return nil, err
 	}
-	g.staged, g.model.Summary, g.partition = staged, staged.record.Space, staged.partition
+	g.staged, g.model.Summary, g.partition = staged, staged.record.TableGroup, staged.partition
 	superedges := staged.superedges
 	staged.superedges = nil // so that it can be freed after the training
 	return superedges, nil
@@ -236,7 +236,7 @@ func (g *generation) alignTo(then *store.View, old *Model, data *embed.Data, thr
 // publish stages the rows, brings them and their summary up to date with the writes since the snapshot,
 // and in one commit makes both current.
 func (k *Keeper) publish(ctx context.Context, then *store.View, g *generation, request Request) error {
-	stage, err := k.Graph.Stage(ctx)
+	stage, err := k.Graph.NewStagingArea(ctx)
 	if err != nil {
 		return err
 	}
@@ -260,12 +260,12 @@ func (k *Keeper) publish(ctx context.Context, then *store.View, g *generation, r
 	if err := cmp.Or(then.Err(), stage.Flush()); err != nil {
 		return err
 	}
-	g.model.Space = stage.Space
+	g.model.TableGroup = stage.TableGroup
 	return k.replayAndPublish(ctx, then, g, stage, func(w *store.Writer) {
 		w.Adopt(stage)
 		models := edit(w)
 		if old := models.Find(request.Settings.Model); old != nil {
-			w.Drop(old.Space)
+			w.Drop(old.TableGroup)
 		}
 		models.Generations++
 		g.model.Generation = models.Generations

@@ -42,12 +42,12 @@ func (k *Keeper) Follow(w *store.Writer) {
 	index.Start(w)
 	k.watch.saw(w.Changes())
 	for _, summary := range index.Read(&w.View).Summaries {
-		updateSummary(w, summary.Space, w.Changes(), k.watch.supernodesOf(summary.Space), k.beside.Load().supernodesOf(summary.Space))
+		updateSummary(w, summary.TableGroup, w.Changes(), k.watch.supernodesOf(summary.TableGroup), k.beside.Load().supernodesOf(summary.TableGroup))
 	}
 }
 
-// WriteAside runs a long transaction while others go on, as [store.Graph.WriteAside] does, and follows its changes.
-func (k *Keeper) WriteAside(ctx context.Context, change func(*store.Writer) error, redo func(*store.Writer, store.Overlap) error) error {
+// WriteOptimistic runs a long transaction while others go on, as [store.Graph.WriteOptimistic] does, and follows its changes.
+func (k *Keeper) WriteOptimistic(ctx context.Context, change func(*store.Writer) error, redo func(*store.Writer, store.Conflicts) error) error {
 	var fork *Keeper
 	var beside *watch
 	defer func() { k.beside.CompareAndSwap(beside, nil) }()
@@ -57,13 +57,14 @@ func (k *Keeper) WriteAside(ctx context.Context, change func(*store.Writer) erro
 		}
 		return err
 	}
-	return k.Graph.WriteAside(ctx, store.Aside{
+	return k.Graph.WriteOptimistic(ctx, store.OptimisticTx{
+		Maintains: index.CatalogSlot,
 		Began: func() {
 			fork, beside = &Keeper{watch: newWatch()}, newWatch()
 			k.beside.Store(beside)
 		},
 		Change: func(w *store.Writer) error { return follow(w, change(w)) },
-		Redo: func(w *store.Writer, now *store.View, parts store.Overlap) error {
+		Redo: func(w *store.Writer, now *store.View, parts store.Conflicts) error {
 			index.Outnumber(w, now)
 			return follow(w, redo(w, parts))
 		},

@@ -47,7 +47,7 @@ func newKept(t *testing.T) kept {
 	k.must(err)
 	k.must(k.write(func(w *store.Writer) {
 		testgraphs.EachEdge(testgraphs.Planted(1, plantedNodes, 3, 4, true), func(u, v uint32, weight float64) {
-			w.SetEdge(w.AddNode(strconv.Itoa(int(u))), w.AddNode(strconv.Itoa(int(v))), weight)
+			w.SetTypedEdge(store.PlainEdge(w.AddNode(strconv.Itoa(int(u))), w.AddNode(strconv.Itoa(int(v))), weight))
 		})
 	}))
 	return k
@@ -71,9 +71,9 @@ func churn(w *store.Writer, random *rand.Rand, changes int) {
 		case die == 0 || u == v:
 			w.RemoveNode(u)
 		case die < 4 && len(edges.IDs) > 0:
-			w.SetEdge(u, edges.IDs[0], float64(die-1))
+			w.SetTypedEdge(store.PlainEdge(u, edges.IDs[0], float64(die-1)))
 		default:
-			w.SetEdge(u, v, 1+random.Float64())
+			w.SetTypedEdge(store.PlainEdge(u, v, 1+random.Float64()))
 		}
 	}
 }
@@ -126,7 +126,7 @@ func TestWritesAfterATrainingLeaveEveryLinkedNodeAVector(t *testing.T) {
 	}
 	k.must(k.write(func(w *store.Writer) {
 		w.AddNode("alone")
-		w.SetEdge(w.AddNode("far"), w.AddNode("away"), 1)
+		w.SetTypedEdge(store.PlainEdge(w.AddNode("far"), w.AddNode("away"), 1))
 	}))
 	k.read(func(r *Reader) {
 		for id, want := range map[string]error{"nobody": ErrUnknownNode, "alone": ErrNoSignal, "far": ErrNotEmbedded} {
@@ -146,7 +146,7 @@ func TestWritesDuringATrainingAreReplayed(t *testing.T) {
 			write := sync.OnceFunc(func() {
 				written = k.write(func(w *store.Writer) {
 					churn(w, rand.New(rand.NewPCG(1, 2)), 80)
-					w.SetEdge(w.AddNode("late"), w.AddNode("1"), 1)
+					w.SetTypedEdge(store.PlainEdge(w.AddNode("late"), w.AddNode("1"), 1))
 				})
 			})
 			k.keeper.Reporter.Progress = func(string, int, int) { write() }

@@ -56,7 +56,7 @@ func (m *Model) network(v *store.View) *loadedNetwork {
 
 func (m *Model) readNetwork(v *store.View) *loadedNetwork {
 	var stored embed.Network
-	if v.Blob(m.Space.Table(networkTable), &stored); len(stored.Classes) != m.Neural.Fit.Classes {
+	if v.Blob(m.TableGroup.Table(networkTable), &stored); len(stored.Classes) != m.Neural.Fit.Classes {
 		v.Damaged("model %s has the wrong number of classes", m.Settings.Model)
 	}
 	loaded := &loadedNetwork{classes: stored.Classes, multiLabel: stored.MultiLabel, perceptron: stored.Perceptron}

@@ -12,7 +12,7 @@ import (
 // A Rebuild brings a graph's summaries and models over to a new edition of the graph.
 type Rebuild struct {
 	keeper *Keeper
-	stages []*store.Stage
+	stages []*store.StagingArea
 }
 
 // NewRebuild returns a rebuild, which its user closes after the transaction.
@@ -47,7 +47,7 @@ func (r *Rebuild) Follow(ctx context.Context, w *store.Writer, edges store.Lists
 		pruneSummaries(w)
 	}
 	for _, summary := range catalog.Summaries {
-		if index.Read(old).Find(summary.Space) == nil {
+		if index.Read(old).Find(summary.TableGroup) == nil {
 			continue
 		}
 		partition := index.Extend(edges, summary.Partition(old), summary.Supernodes == summary.Members(old.Head()))
@@ -59,14 +59,14 @@ func (r *Rebuild) Follow(ctx context.Context, w *store.Writer, edges store.Lists
 			return err
 		}
 		r.stages = append(r.stages, s.stage)
-		replaceSummary(w, summary.Space, s)
+		replaceSummary(w, summary.TableGroup, s)
 	}
 	pruneSummaries(w)
 	return nil
 }
 
 // replaceSummary puts an extended summary in the place of the old one, under the same models.
-func replaceSummary(w *store.Writer, old store.Space, s *stagedSummary) {
+func replaceSummary(w *store.Writer, old store.TableGroup, s *stagedSummary) {
 	index.Install(w, s.stage, s.record, index.Read(&w.View).Default == old)
 	all := make([]uint32, s.partition.Count)
 	for p := range all {
@@ -75,7 +75,7 @@ func replaceSummary(w *store.Writer, old store.Space, s *stagedSummary) {
 	models := edit(w).Models
 	for i := range models {
 		if m := &models[i]; m.Summary == old {
-			m.Summary = s.record.Space
+			m.Summary = s.record.TableGroup
 			for _, table := range openRows(w, m) {
 				table.fillMissing(slices.Clone(all), s.superedges.Neighbors)
 			}

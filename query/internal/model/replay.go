@@ -32,12 +32,12 @@ const (
 type watch struct {
 	nodes      numberSet // added or removed
 	pairs      map[[2]uint32]struct{}
-	supernodes map[store.Space]numberSet // by summary
-	others     []*watch                  // finished ones, whose places count too
+	supernodes map[store.TableGroup]numberSet // by summary
+	others     []*watch                       // finished ones, whose places count too
 }
 
 func newWatch() *watch {
-	return &watch{nodes: numberSet{}, pairs: map[[2]uint32]struct{}{}, supernodes: map[store.Space]numberSet{}}
+	return &watch{nodes: numberSet{}, pairs: map[[2]uint32]struct{}{}, supernodes: map[store.TableGroup]numberSet{}}
 }
 
 type numberSet map[uint32]struct{}
@@ -67,7 +67,7 @@ func (w *watch) saw(changes []store.Change) {
 }
 
 // supernodesOf returns the set in which to note a summary's changing supernodes, or nil.
-func (w *watch) supernodesOf(summary store.Space) numberSet {
+func (w *watch) supernodesOf(summary store.TableGroup) numberSet {
 	if w == nil {
 		return nil
 	}
@@ -110,7 +110,7 @@ type replay struct {
 
 // replayAndPublish runs the rounds, and then publish in the transaction that replays the rest.
 // The generation's rows are in stage.
-func (k *Keeper) replayAndPublish(ctx context.Context, then *store.View, g *generation, stage *store.Stage, publish func(*store.Writer)) error {
+func (k *Keeper) replayAndPublish(ctx context.Context, then *store.View, g *generation, stage *store.StagingArea, publish func(*store.Writer)) error {
 	r := &replay{generation: g, then: then, seen: then.Fork(), nodes: numberSet{}}
 	defer func() { r.seen.Close() }()
 	for round, last := 0, 0; ; round++ {

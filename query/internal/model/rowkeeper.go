@@ -12,7 +12,7 @@ import (
 
 // updateSummary carries changes into one summary, and keeps the rows of its models in step. It notes the
 // supernodes that change in the watched sets.
-func updateSummary(w *store.Writer, summary store.Space, changes []store.Change, watched ...numberSet) {
+func updateSummary(w *store.Writer, summary store.TableGroup, changes []store.Change, watched ...numberSet) {
 	rows := &rowKeeper{watched: watched}
 	for _, m := range Read(&w.View).Models {
 		if m.Summary == summary {
@@ -114,7 +114,7 @@ type rowTable struct {
 
 func openRows(w *store.Writer, m *Model) (tables []rowTable) {
 	for _, letter := range m.tables() {
-		tables = append(tables, rowTable{m.table(&w.View, letter), w, m.Space.Table(letter), letter, m.Neural == nil})
+		tables = append(tables, rowTable{m.table(&w.View, letter), w, m.TableGroup.Table(letter), letter, m.Neural == nil})
 	}
 	return tables
 }
@@ -128,7 +128,7 @@ func (t rowTable) set(supernode uint32, row []float32) {
 // links returns a supernode's superedges, valid until the next call.
 type links func(supernode uint32) (targets []uint32, weights []float64)
 
-func storedLinks(w *store.Writer, summary store.Space) links {
+func storedLinks(w *store.Writer, summary store.TableGroup) links {
 	var list store.List
 	return func(supernode uint32) ([]uint32, []float64) {
 		index.Superedges(&w.View, summary, supernode, &list)

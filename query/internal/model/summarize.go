@@ -15,7 +15,7 @@ import (
 
 // stagedSummary is a summary that is written but not yet installed. Its user closes the stage.
 type stagedSummary struct {
-	stage      *store.Stage
+	stage      *store.StagingArea
 	record     index.Summary
 	partition  csr.Partition
 	superedges *csr.Graph
@@ -92,7 +92,7 @@ func (k *Keeper) stageImported(ctx context.Context, edges store.Lists, partition
 }
 
 func (k *Keeper) stageSummary(ctx context.Context, g store.Lists, partition csr.Partition, like index.Summary, threads int) (*stagedSummary, error) {
-	stage, err := k.Graph.Stage(ctx)
+	stage, err := k.Graph.NewStagingArea(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -113,7 +113,7 @@ func loadWhole(ctx context.Context, v *store.View) *ranker.Whole {
 			}
 		}
 	})
-	if summary := model.CurrentSummary(v, ""); summary.Space != 0 {
+	if summary := model.CurrentSummary(v, ""); summary.TableGroup != 0 {
 		w.Supernodes = summary.Partition(v).Supernode
 	}
 	return w

@@ -256,7 +256,7 @@ func (k *Keeper) store(ctx context.Context, made *Fit) error {
 	}
 	f := &Fit{stamp: made.stamp, fitted: made.fitted, newcomers: made.newcomers, order: made.order} // calls may be reading made
 	f.stamp.Checksum = crc32.ChecksumIEEE(encoded)
-	stage, err := k.Models.Graph.Stage(ctx)
+	stage, err := k.Models.Graph.NewStagingArea(ctx)
 	if err != nil {
 		return err
 	}

@@ -65,8 +65,8 @@ func (s *stamp) cells() []uint32 {
 }
 
 // spaceOfFit returns the space that holds a fit of any version, or 0.
-func spaceOfFit(v *store.View) store.Space {
-	for _, space := range v.Head().Spaces {
+func spaceOfFit(v *store.View) store.TableGroup {
+	for _, space := range v.Head().TableGroups {
 		if v.Cells(space.Table(stampTable)).At(0) != csr.None {
 			return space
 		}

@@ -77,8 +77,8 @@ func (r *Reporter) panicked(where string, value any) error {
 	return fmt.Errorf("%w in %s: %.300s", errPanic, where, fmt.Sprint(value))
 }
 
-// HoldingTurn marks the context of work that has the writer's turn, and so must not wait long for Progress.
-func HoldingTurn(ctx context.Context) context.Context {
+// HoldingWriteLock marks the context of work that holds the write lock, and so must not wait long for Progress.
+func HoldingWriteLock(ctx context.Context) context.Context {
 	return context.WithValue(ctx, holdingKey{}, true)
 }
 

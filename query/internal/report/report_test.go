@@ -33,7 +33,7 @@ func TestWorkThatHoldsTheTurnGoesOnAndItsLatestReportsArrive(t *testing.T) {
 	}}
 	err := r.Run(t.Context(), func(ctx context.Context) error {
 		defer close(turnFree)
-		report := r.For(HoldingTurn(ctx))
+		report := r.For(HoldingWriteLock(ctx))
 		report("a", 0, 0)
 		<-entered
 		for done := range 100 {

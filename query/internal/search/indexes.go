@@ -54,9 +54,9 @@ type entry struct {
 	// walks holds a token for each walk beside the job. Without a bound, a busy service would leave that no time.
 	walks chan struct{}
 
-	index    *ivf.Index // may be nil
-	behind   bool       // the index is too far behind for a search to bring it up to date
-	log      store.Mark // of the graph whose change log is kept for this entry
+	index    *ivf.Index     // may be nil
+	behind   bool           // the index is too far behind for a search to bring it up to date
+	log      store.CommitID // of the graph whose change log is kept for this entry
 	logBytes int
 	job      chan struct{} // closed when the work in the background ends; nil if there is none
 	searches int           // since the last build began
@@ -98,7 +98,7 @@ func (c *indexCache) with(ctx context.Context, graph string, r *model.Reader, se
 	if !r.ReadsOneStep() {
 		searches = 1 // they share a scan
 	}
-	if r.View.Mark() == (store.Mark{}) {
+	if r.View.CommitID() == (store.CommitID{}) {
 		search(forOneCall(ctx, r, searches, p))
 		return
 	}
@@ -184,7 +184,7 @@ func (c *indexCache) follow(ctx context.Context, e *entry, r *model.Reader, work
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
-	case e.index != old || old.Mark().After(r.View.Mark()): // the entry is ahead of this reader
+	case e.index != old || old.Mark().After(r.View.CommitID()): // the entry is ahead of this reader
 	case errors.Is(err, ivf.ErrOutdated):
 		e.index = nil
 	case err != nil: // a deadline too, or else searches with short ones might each try in vain
@@ -215,8 +215,8 @@ func (c *indexCache) start(e *entry, r *model.Reader, p plan) <-chan struct{} {
 		defer reader.Close()
 		c.renew(e, reader, old, p)
 	}
-	e.log, e.logBytes, e.job = view.Mark(), p.logBytes, job
-	e.log.KeepTrail(p.logBytes)
+	e.log, e.logBytes, e.job = view.CommitID(), p.logBytes, job
+	e.log.KeepChangeLog(p.logBytes)
 	if !c.host.Background.Go(work) {
 		view.Close()
 		e.job = nil
@@ -288,7 +288,7 @@ func (c *indexCache) remove(e *entry) {
 			return
 		}
 	}
-	e.log.KeepTrail(0)
+	e.log.KeepChangeLog(0)
 }
 
 func (c *indexCache) forget(graph, model string) {

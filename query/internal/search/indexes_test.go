@@ -46,10 +46,10 @@ func TestAnIndexIsMadeOnceSearchesGoOnAndOutlastsWrites(t *testing.T) {
 		t.Errorf("a few searches have taken %d bytes", borrowed.Load())
 	}
 	expect(t.Context(), "later", false, true, true)
-	g.write(func(w *store.Writer) { w.SetEdge(1, 2000, 3) })
+	g.write(func(w *store.Writer) { w.SetTypedEdge(store.PlainEdge(1, 2000, 3)) })
 	expect(t.Context(), "after a write", true)
 
-	g.write(func(w *store.Writer) { w.SetEdge(2, 2001, 3) })
+	g.write(func(w *store.Writer) { w.SetTypedEdge(store.PlainEdge(2, 2001, 3)) })
 	ended, end := context.WithCancel(t.Context())
 	end()
 	expect(ended, "past a deadline", false)
@@ -82,7 +82,7 @@ func TestAFailedBuildWaitsForTheNextTraining(t *testing.T) {
 	if indexFor(t.Context(), caches, "g", g.reader(), leastWalks) != nil {
 		t.Error("the build was tried again for the same generation")
 	}
-	g.write(func(w *store.Writer) { w.SetEdge(1, 2000, 3) })
+	g.write(func(w *store.Writer) { w.SetTypedEdge(store.PlainEdge(1, 2000, 3)) })
 	g.train()
 	if indexFor(t.Context(), caches, "g", g.reader(), leastWalks) == nil {
 		t.Error("the next generation has no index")

@@ -43,7 +43,7 @@ func trained(t *testing.T) fixture {
 	f.must(err)
 	f.write(func(w *store.Writer) {
 		testgraphs.EachEdge(testgraphs.Planted(1, trainedNodes, 15, 3, true), func(u, v uint32, weight float64) {
-			w.SetEdge(w.AddNode(strconv.Itoa(int(u))), w.AddNode(strconv.Itoa(int(v))), weight)
+			w.SetTypedEdge(store.PlainEdge(w.AddNode(strconv.Itoa(int(u))), w.AddNode(strconv.Itoa(int(v))), weight))
 		})
 		w.AddNode("alone")
 	})

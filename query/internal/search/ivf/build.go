@@ -42,7 +42,7 @@ func Build(ctx context.Context, r *model.Reader, limit int) (*Index, error) {
 	if vectors := 4 * int(head.Order) * b.Dim; vectors <= limit && admit(2*LeastBytes(r)+vectors) == nil {
 		b.holdVectors(ctx)
 	}
-	ix := &Index{basis: basisOf(r), mark: r.View.Mark(), builtFor: r.MostVectors()}
+	ix := &Index{basis: basisOf(r), mark: r.View.CommitID(), builtFor: r.MostVectors()}
 	ix.detail, err = b.chooseDetail(r, roomIn(r, limit))
 	if err != nil {
 		return nil, err

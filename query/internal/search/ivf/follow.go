@@ -24,12 +24,12 @@ const mostGrowth = 2
 // Follow returns the index of a reader's commit, which may be the earlier one. It fails with ErrFarBehind
 // if that is more than this much work, and with ErrOutdated if only Build can make it.
 func (ix *Index) Follow(ctx context.Context, r *model.Reader, work int) (*Index, error) {
-	touched, known := r.View.Between(ix.mark)
+	touched, known := r.View.ChangesSince(ix.mark)
 	if !known || ix.basis != basisOf(r) || r.MostVectors() > mostGrowth*ix.builtFor {
 		return nil, ErrOutdated
 	}
 	next := *ix
-	next.mark, next.regions, next.places = r.View.Mark(), slices.Clone(ix.regions), slices.Clone(ix.places)
+	next.mark, next.regions, next.places = r.View.CommitID(), slices.Clone(ix.regions), slices.Clone(ix.places)
 	next.hubs = maps.Clone(ix.hubs)
 	f := &follower{
 		source: source{Reader: r}, ctx: ctx, old: ix, next: &next, work: work,
@@ -88,7 +88,7 @@ type follower struct {
 
 func (f *follower) stopped() bool { return f.work < 0 || f.View.Stopped(f.ctx) }
 
-func (f *follower) findStale(touched store.Touched) {
+func (f *follower) findStale(touched store.ChangeSet) {
 	described, linked := touched.Nodes(), touched.Edges()
 	defer f.excuseHubs(len(linked))
 	for _, node := range described {

@@ -29,7 +29,7 @@ var (
 type Index struct {
 	*centroids
 	basis basis
-	mark  store.Mark
+	mark  store.CommitID
 
 	regions  []*region
 	places   []*placePage
@@ -41,12 +41,12 @@ type Index struct {
 
 // A basis is what vectors depend on beside the values that a trail follows.
 type basis struct {
-	data, summary, rows store.Space
+	data, summary, rows store.TableGroup
 	settings            embed.Settings
 }
 
 func basisOf(r *model.Reader) basis {
-	return basis{r.View.Head().Data, r.Model.Summary, r.Model.Space, r.Model.Settings}
+	return basis{r.View.Head().Data, r.Model.Summary, r.Model.TableGroup, r.Model.Settings}
 }
 
 // A place says where a node number is. Either part may be csr.None.
@@ -91,11 +91,11 @@ func (ix *Index) find(node uint32) (*region, int) {
 func (ix *Index) Bytes() int { return ix.bytes }
 
 // Mark returns the commit that the index describes.
-func (ix *Index) Mark() store.Mark { return ix.mark }
+func (ix *Index) Mark() store.CommitID { return ix.mark }
 
 // Describes reports whether the index holds just the vectors that a reader restores.
 func (ix *Index) Describes(r *model.Reader) bool {
-	return ix.mark == r.View.Mark() && ix.basis == basisOf(r)
+	return ix.mark == r.View.CommitID() && ix.basis == basisOf(r)
 }
 
 // Work is counted in units of about a third of a microsecond.

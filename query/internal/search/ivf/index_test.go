@@ -48,7 +48,7 @@ func newFixture(t *testing.T, nodes int, settings embed.Settings) *fixture {
 	must(t, err)
 	f.write(func(w *store.Writer) {
 		testgraphs.EachEdge(testgraphs.Planted(1, nodes, 10, 3, false), func(u, v uint32, weight float64) {
-			w.SetEdge(w.AddNode(strconv.Itoa(int(u))), w.AddNode(strconv.Itoa(int(v))), weight)
+			w.SetTypedEdge(store.PlainEdge(w.AddNode(strconv.Itoa(int(u))), w.AddNode(strconv.Itoa(int(v))), weight))
 		})
 		w.AddNode("alone")
 		for node := range min(w.Head().Order, 300) {
@@ -57,7 +57,7 @@ func newFixture(t *testing.T, nodes int, settings embed.Settings) *fixture {
 		}
 	})
 	f.train(settings)
-	f.reader().View.Mark().KeepTrail(plenty)
+	f.reader().View.CommitID().KeepChangeLog(plenty)
 	return f
 }
 
@@ -99,11 +99,11 @@ func (f *fixture) shake(w *store.Writer) {
 			w.SetFeatures(u, f.features())
 		case 2:
 			if len(edges.IDs) > 0 {
-				w.SetEdge(u, edges.IDs[0], 0)
+				w.SetTypedEdge(store.PlainEdge(u, edges.IDs[0], 0))
 			}
 		default:
 			if u != v {
-				w.SetEdge(u, v, []float64{1, 1, 0.1, 30}[f.random.IntN(4)])
+				w.SetTypedEdge(store.PlainEdge(u, v, []float64{1, 1, 0.1, 30}[f.random.IntN(4)]))
 			}
 		}
 	}
@@ -226,15 +226,15 @@ func TestWhatAnIndexRefuses(t *testing.T) {
 	}
 	ended, end := context.WithCancel(t.Context())
 	end()
-	f.write(func(w *store.Writer) { w.SetEdge(1, 100, 5) })
+	f.write(func(w *store.Writer) { w.SetTypedEdge(store.PlainEdge(1, 100, 5)) })
 	refuses(t.Context(), followedNodeWork, ErrFarBehind)
 	refuses(ended, plenty, context.Canceled)
 	f.train(settings)
 	refuses(t.Context(), plenty, ErrOutdated)
 
 	ix = f.build(f.reader(), plenty)
-	ix.Mark().KeepTrail(0)
-	f.write(func(w *store.Writer) { w.SetEdge(1, 100, 6) })
+	ix.Mark().KeepChangeLog(0)
+	f.write(func(w *store.Writer) { w.SetTypedEdge(store.PlainEdge(1, 100, 6)) })
 	refuses(t.Context(), plenty, ErrOutdated)
 }
 
@@ -315,7 +315,7 @@ func TestAHubsCodeLagsALittleAndItsScoreNever(t *testing.T) {
 	link := func(first, end int, weight float64) {
 		f.write(func(w *store.Writer) {
 			for node := first; node < end; node++ {
-				w.SetEdge(w.AddNode("hub"), w.AddNode(strconv.Itoa(node)), weight)
+				w.SetTypedEdge(store.PlainEdge(w.AddNode("hub"), w.AddNode(strconv.Itoa(node)), weight))
 			}
 		})
 	}
