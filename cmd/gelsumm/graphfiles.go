@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,6 +45,14 @@ func addGraphFileFlags(command *cobra.Command) *graphFiles {
 	flags.StringVar(&o.Type, "type", "", "the `name` of the type of every edge")
 	flags.StringVar(&o.TypeColumn, "type-column", "", "the `column` of each edge's type")
 	flags.StringVar(&o.TimeColumn, "time-column", "", "the `column` of each edge's time: Unix seconds or milliseconds, or ISO 8601")
+	flags.Func("dislike-below", "a weight under this `number` makes an edge of the type dislike, whose target is never offered to its source", func(text string) error {
+		below, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			return errors.New("give a number such as 3 or 2.5")
+		}
+		o.DislikeBelow = &below
+		return nil
+	})
 	flags.StringSliceVar(&o.Properties, "properties", nil, "the `columns` of --nodes to keep as properties, or all; NAME:text, :bool, :int or :float sets a type")
 	flags.StringVar(&o.ID, "id-column", "", "the `column` of ids in a table of nodes, or none if row i is node i")
 	flags.StringVar(&o.Label, "label-column", "", "the `column` of labels in a table of nodes")
@@ -69,8 +79,8 @@ func (g *graphFiles) check() error {
 		return wrongCallf("duplicates is %q; choose from max, sum", g.duplicates)
 	case len(paths) == 0:
 		return wrongCallf("name a file to read, or - for standard input")
-	case len(g.Edges) == 0 && (len(o.Kinds) > 0 || o.Directed || o.Type+o.TypeColumn+o.TimeColumn != ""):
-		return wrongCallf("--kinds, --directed and the flags for types and times describe edge files, and none is named; " +
+	case len(g.Edges) == 0 && (len(o.Kinds) > 0 || o.Directed || o.DislikeBelow != nil || o.Type+o.TypeColumn+o.TimeColumn != ""):
+		return wrongCallf("--kinds, --directed, --dislike-below and the flags for types and times describe edge files, and none is named; " +
 			"for nodes of one kind, use --nodes KIND=FILE")
 	case len(g.Nodes) == 0 && len(o.Properties) > 0:
 		return wrongCallf("--properties names columns of a table of nodes; give one with --nodes")

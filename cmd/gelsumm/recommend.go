@@ -75,7 +75,7 @@ is scored.`,
 type recommendFlags struct {
 	command                            *cobra.Command
 	edgeType, direction, baskets       string
-	reasons, offset                    int
+	reasons                            int
 	known, popular, byPairs, untrained bool
 }
 
@@ -84,7 +84,6 @@ func addRecommendFlags(command *cobra.Command) *recommendFlags {
 	flags.StringVar(&r.edgeType, "type", "", "recommend edges of this `type` (default the one that each node has most of)")
 	flags.StringVar(&r.direction, "direction", "out", "for a directed type: out asks whom the node will link to, and in who will link to it")
 	flags.BoolVar(&r.known, "known", false, "keep the nodes that the query has such an edge to already")
-	flags.IntVar(&r.offset, "offset", 0, "skip this many `results` of each query")
 	flags.StringVar(&r.baskets, "basket", "", "recommend for each line of this `file` in place of a NODE; - is standard input")
 	flags.BoolVar(&r.popular, "popular", false, "give a query that is unknown or has no edges what is popular lately")
 	flags.IntVar(&r.reasons, "explain", 0, "give up to this many `reasons` for each result")
@@ -102,7 +101,7 @@ func (r *recommendFlags) addOptions(options []query.ReadOption) ([]query.ReadOpt
 	if !known {
 		return nil, wrongCallf("direction is %q; choose from out, in", r.direction)
 	}
-	options = append(options, query.Explain(r.reasons), query.Offset(r.offset), query.InDirection(direction))
+	options = append(options, query.Explain(r.reasons), query.InDirection(direction))
 	if r.command.Flags().Changed("type") {
 		options = append(options, query.OfType(r.edgeType))
 	}

@@ -15,7 +15,7 @@ import (
 
 // searchFlags are those that similar and recommend share.
 type searchFlags struct {
-	k             int
+	k, offset     int
 	kinds, labels []string
 	minScore      float64
 	read          *readFlags
@@ -26,7 +26,8 @@ type searchFlags struct {
 func addSearchFlags(command *cobra.Command) *searchFlags {
 	s := &searchFlags{read: addReadFlags(command), asJSON: addJSONFlag(command), properties: addPropertyFlags(command)}
 	flags := command.Flags()
-	flags.IntVarP(&s.k, "top", "k", 10, "results a node")
+	flags.IntVarP(&s.k, "top", "k", 10, "the `number` of results per query")
+	flags.IntVar(&s.offset, "offset", 0, "skip this many `results` of each query")
 	flags.StringArrayVar(&s.kinds, "kind", nil, "keep results of this `kind`; repeat it to allow several")
 	flags.StringArrayVar(&s.labels, "label", nil, "keep results with this `label`; repeat it to allow several")
 	flags.Float64Var(&s.minScore, "min-score", math.Inf(-1), "keep results with at least this `score`")
@@ -37,7 +38,10 @@ func (s *searchFlags) options() ([]query.ReadOption, error) {
 	if s.k < 1 {
 		return nil, wrongCallf("k is %d; it must be at least 1", s.k)
 	}
-	options := append(s.read.options(), query.MinScore(s.minScore), query.CheckFilters())
+	if s.offset < 0 {
+		return nil, wrongCallf("offset is %d; it cannot be negative", s.offset)
+	}
+	options := append(s.read.options(), query.Offset(s.offset), query.MinScore(s.minScore), query.CheckFilters())
 	if s.kinds != nil {
 		options = append(options, query.OfKind(s.kinds...))
 	}

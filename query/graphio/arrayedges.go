@@ -174,7 +174,7 @@ func (m *adjacencyMatrix) add(e arrays.Entry) error {
 		m.asymmetry.Add(e.Row, e.Column, e.Value)
 	}
 	m.report.Records++
-	return m.sink.AddEdge(m.node(sourceSide, e.Row), m.node(targetSide, e.Column), e.Value)
+	return m.sink.addEntry(m.node(sourceSide, e.Row), m.node(targetSide, e.Column), e.Value)
 }
 
 func (m *adjacencyMatrix) finish() {

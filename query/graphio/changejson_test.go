@@ -123,7 +123,7 @@ func TestABadJSONLineStoresNothing(t *testing.T) {
 		edge + `"remove":true,"add":1}`:             `"add" cannot go with "remove"`,
 		edge + `"directed":"yes"}`:                  `true or false`,
 		edge + `"directed":true}`:                   `undirected`,
-		edge + `"directed":true,"remove":true}`:     `"directed" is true`,
+		edge + `"directed":true,"remove":true}`:     `are undirected, and this one is directed`,
 		edge + `"kinds":"user"}`:                    `two kinds`,
 		edge + `"kind":"user"}`:                     `"kind" about a node`,
 		edge + `"values":{"offset":[1]}}`:           `value "offset" is [1]`,

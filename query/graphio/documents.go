@@ -78,18 +78,18 @@ func (in *input) addDocumentEdges(g *document.Graph, ids []string) error {
 	}
 	for i, e := range g.Edges {
 		in.lines.Number = int(e.Line)
-		edge := query.TypedEdge{Source: ids[e.Source], Target: ids[e.Target], Type: typeOf(i), Directed: directed[typeOf(i)]}
-		err := describeEdge(&edge, i, weights, times)
+		edge := query.TypedEdge{Source: ids[e.Source], Target: ids[e.Target], Type: typeOf(i), Directed: in.Directed || directed[typeOf(i)]}
+		err := in.describeEdge(&edge, i, weights, times)
 		if err == nil {
-			err = in.sink.AddTypedEdge(edge)
+			err = in.sink.passEdge(edge)
 		}
-		if err == nil && edge.Directed && !e.Directed && e.Source != e.Target {
+		if err == nil && directed[typeOf(i)] && !e.Directed && e.Source != e.Target {
 			if len(in.Kinds) > 0 {
 				return errors.New("an undirected edge among directed ones cannot go both ways between two kinds; add --undirected")
 			}
 			back := edge
 			back.Source, back.Target = edge.Target, edge.Source
-			doubled, err = doubled+1, in.sink.AddTypedEdge(back)
+			doubled, err = doubled+1, in.sink.passEdge(back)
 		}
 		if err = cmp.Or(err, in.ctx.Err()); err != nil {
 			return fmt.Errorf("the edge from %.40q to %.40q: %w", edge.Source, edge.Target, err)
@@ -103,12 +103,15 @@ func (in *input) addDocumentEdges(g *document.Graph, ids []string) error {
 	return nil
 }
 
-func describeEdge(edge *query.TypedEdge, i int, weights, times edgeAttribute) (err error) {
+func (in *input) describeEdge(edge *query.TypedEdge, i int, weights, times edgeAttribute) (err error) {
 	edge.Weight = 1
 	if weights.at(i) != "" {
-		edge.Weight, err = table.ParseWeight(weights.at(i), '.')
+		edge.Weight, err = in.sink.parseWeight(weights.at(i), '.')
 		if err != nil {
 			return fmt.Errorf("%w; --weight none ignores %.40q", err, weights.name)
+		}
+		if err := in.sink.rate(edge); err != nil {
+			return err
 		}
 	}
 	if times.at(i) != "" {

@@ -13,6 +13,9 @@ import (
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
+// noWeight stands for the weight of a JSON object that has none.
+const noWeight = "\x00none"
+
 // edgeRows turns the rows of a table into edges.
 type edgeRows struct {
 	*input
@@ -29,7 +32,7 @@ func (in *input) readEdgeRows(t *table.Table, c infer.EdgeLayout) error {
 		r.parseTime = table.ParseCompactDate
 	}
 	if t.JSON {
-		t.Absent[c.Weight] = "1"
+		t.Absent[c.Weight] = noWeight
 	}
 	checked := t.Names != nil || in.Weight == "" // a chosen weight settles what uneven rows mean
 	counts := c.CountLine
@@ -70,21 +73,30 @@ func (r *edgeRows) add(row []string) error {
 			return err
 		}
 	}
-	weight := 1.0
-	if r.columns.Weight != infer.Absent {
-		weight, err = table.ParseWeight(table.Cell(row, r.columns.Weight), r.columns.Decimal)
+	edge := query.TypedEdge{Source: a, Target: b, Weight: 1, Type: r.Type, Directed: r.Directed}
+	cell := table.Cell(row, r.columns.Weight)
+	rated := r.columns.Weight != infer.Absent && cell != noWeight
+	if rated {
+		edge.Weight, err = r.sink.parseWeight(cell, r.columns.Decimal)
 		if err != nil {
 			return fmt.Errorf("%w; --weight none ignores %s", err, r.table.ColumnName(r.columns.Weight))
 		}
 	}
 	r.report.Records++
-	if r.columns.Type == infer.Absent && r.columns.Time == infer.Absent && r.columns.Directed == infer.Absent {
-		return r.sink.AddEdge(a, b, weight)
+	if r.columns.Type != infer.Absent || r.columns.Time != infer.Absent || r.columns.Directed != infer.Absent {
+		err = r.readDetails(row, &edge)
 	}
-	return r.addTyped(row, query.TypedEdge{Source: a, Target: b, Weight: weight, Type: r.Type, Directed: r.Directed})
+	if err == nil && rated {
+		err = r.sink.rate(&edge)
+	}
+	if err != nil {
+		return err
+	}
+	return r.sink.passEdge(edge)
 }
 
-func (r *edgeRows) addTyped(row []string, edge query.TypedEdge) (err error) {
+// readDetails reads an edge's type, time and direction.
+func (r *edgeRows) readDetails(row []string, edge *query.TypedEdge) (err error) {
 	c := &r.columns
 	if slices.ContainsFunc([]int{c.Type, c.Time}, func(i int) bool { return strings.HasPrefix(table.Cell(row, i), table.ListMark) }) {
 		return errors.New("a list or an object stands where the edge's type or time should")
@@ -104,7 +116,7 @@ func (r *edgeRows) addTyped(row []string, edge query.TypedEdge) (err error) {
 			return fmt.Errorf("%s is %.40q, not true or false", r.table.ColumnName(c.Directed), cell)
 		}
 	}
-	return r.sink.passEdge(edge)
+	return nil
 }
 
 // addList adds an edge to each of a row's targets. A row with none adds its source.

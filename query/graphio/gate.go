@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 // TypedSink is a Sink that also takes edges with a type, a direction or a time, and the properties
@@ -16,6 +18,11 @@ type TypedSink interface {
 	Sink
 	AddTypedEdge(edge query.TypedEdge) error
 	SetProperty(id, name string, value any) error
+}
+
+// meanings is a Sink that knows what each edge type means.
+type meanings interface {
+	Meaning(edgeType string) query.Meaning
 }
 
 // A side is one end of the edges.
@@ -34,6 +41,7 @@ type gate struct {
 	options *Options
 	plain   bool // no option changes an edge
 	edges   int
+	rated   int  // the edges whose weight the file gives
 	dropped bool // the sink could not take something that the file declares
 
 	// Under Kinds, only its edges tell which side a declared node is on, so what is said of it waits for finish.
@@ -49,7 +57,7 @@ type description struct {
 
 func newGate(sink Sink, o *Options) (*gate, error) {
 	typed, _ := sink.(TypedSink)
-	if typed == nil && (o.Directed || o.Type != "" || o.TypeColumn != "" || o.TimeColumn != "" || len(o.Properties) > 0) {
+	if typed == nil && (o.Directed || o.Type != "" || o.TypeColumn != "" || o.TimeColumn != "" || len(o.Properties) > 0 || o.DislikeBelow != nil) {
 		return nil, errors.New("directions, types, times and properties need a TypedSink")
 	}
 	return &gate{sink: sink, typed: typed, options: o, plain: len(o.Kinds) == 0 && !o.Directed && o.Type == "" && !o.IntegerIDs}, nil
@@ -68,6 +76,46 @@ func (g *gate) AddEdge(a, b string, weight float64) error {
 func (g *gate) AddTypedEdge(e query.TypedEdge) error {
 	e.Type = cmp.Or(g.options.Type, e.Type)
 	e.Directed = g.options.Directed || e.Directed && !g.options.Undirected
+	return g.passEdge(e)
+}
+
+// parseWeight reads a cell, which may be negative if that makes a dislike.
+func (g *gate) parseWeight(cell string, decimal table.Decimal) (float64, error) {
+	if below := g.options.DislikeBelow; below != nil {
+		if weight, err := table.ParseSignedWeight(cell, decimal); err != nil || weight < *below {
+			return weight, err
+		}
+	}
+	return table.ParseWeight(cell, decimal)
+}
+
+// rate applies DislikeBelow to an edge whose weight the file gives, and whose type is settled.
+func (g *gate) rate(e *query.TypedEdge) error {
+	g.rated++
+	if below := g.options.DislikeBelow; below == nil || e.Weight >= *below {
+		return nil
+	}
+	e.Weight = cmp.Or(math.Abs(e.Weight), 1)
+	known, ok := g.sink.(meanings)
+	if ok && known.Meaning(e.Type) != query.Interest {
+		return nil
+	}
+	e.Type = string(query.Dislike)
+	if ok && known.Meaning(e.Type) != query.Dislike {
+		return fmt.Errorf("--dislike-below needs the type %q to have that meaning, and in this graph it means %s", e.Type, known.Meaning(e.Type))
+	}
+	return nil
+}
+
+// addEntry takes a value of a matrix.
+func (g *gate) addEntry(a, b string, value float64) error {
+	if g.options.DislikeBelow == nil || value == 0 {
+		return g.AddEdge(a, b, value)
+	}
+	e := query.TypedEdge{Source: a, Target: b, Weight: value, Type: g.options.Type, Directed: g.options.Directed}
+	if err := g.rate(&e); err != nil {
+		return err
+	}
 	return g.passEdge(e)
 }
 
@@ -202,6 +250,9 @@ func (g *gate) SetProperty(id, name string, value any) error {
 
 // finish describes each node that waited, on every side where an edge has named it.
 func (g *gate) finish(note func(format string, args ...any)) error {
+	if g.options.DislikeBelow != nil && g.edges > 0 && g.rated == 0 {
+		return errors.New("--dislike-below compares weights, and the file gives none; name their column with --weight")
+	}
 	var lone string
 	lones := 0
 	for _, d := range g.waiting {

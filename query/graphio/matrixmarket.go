@@ -30,11 +30,11 @@ func (in *input) readMatrixMarket() error {
 	err := m.Each(func(row, column string, weight float64) error {
 		a, b := name("row:", row), name("col:", column)
 		if m.Symmetric && mirrors && a != b {
-			if err := in.sink.AddEdge(b, a, weight); err != nil {
+			if err := in.sink.addEntry(b, a, weight); err != nil {
 				return err
 			}
 		}
-		return in.sink.AddEdge(a, b, weight)
+		return in.sink.addEntry(a, b, weight)
 	})
 	in.report.Records = int(m.Read)
 	switch {

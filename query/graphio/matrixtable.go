@@ -61,13 +61,13 @@ func (m *matrixTable) addRow(row []string) (err error) {
 		}
 		weight := 1.0
 		if m.Weight != "none" {
-			weight, err = table.ParseWeight(row[i], m.Decimal)
+			weight, err = m.sink.parseWeight(row[i], m.Decimal)
 			if err != nil {
 				return fmt.Errorf("%s: %w; --weight none ignores the values", t.ColumnName(i), err)
 			}
 		}
 		m.asymmetry.Add(uint32(m.report.Records-1), uint32(i-m.First), weight)
-		err = m.sink.AddEdge(source, m.Targets[i-m.First], weight)
+		err = m.sink.addEntry(source, m.Targets[i-m.First], weight)
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package graphio
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -61,6 +62,10 @@ type Options struct {
 	// TimeColumn holds Unix seconds or milliseconds, or ISO 8601. An empty cell is no type, or no time.
 	Type, TypeColumn, TimeColumn string
 
+	// DislikeBelow, unless it is nil, gives the type "dislike" to each edge whose weight in the file is lower, unless
+	// its own type is a dislike or a hide already. Such a weight may be negative, and loses its sign, or 0, and becomes 1.
+	DislikeBelow *float64
+
 	// Properties are the columns of a table of nodes to keep as properties, or "all" for every column
 	// that is not the id, kind, label or split. After a colon may come text, bool, int or float.
 	Properties []string
@@ -92,6 +97,10 @@ func (o Options) Validate() error {
 		return errors.New("give --directed or --undirected, not both")
 	case o.Type != "" && o.TypeColumn != "":
 		return errors.New("give --type or --type-column, not both")
+	case o.DislikeBelow != nil && (math.IsNaN(*o.DislikeBelow) || math.IsInf(*o.DislikeBelow, 0)):
+		return fmt.Errorf("dislike-below is %v; give a finite number", *o.DislikeBelow)
+	case o.DislikeBelow != nil && o.Weight == "none":
+		return errors.New("--dislike-below compares weights, and --weight none leaves them out")
 	case limits.TypeName(o.Type) != nil:
 		return limits.TypeName(o.Type)
 	case o.Format != "":
@@ -102,7 +111,7 @@ func (o Options) Validate() error {
 
 // forNodes leaves out what only a file of edges can use.
 func (o Options) forNodes() Options {
-	o.Kinds, o.Directed, o.Type, o.TypeColumn, o.TimeColumn = nil, false, "", "", ""
+	o.Kinds, o.Directed, o.Type, o.TypeColumn, o.TimeColumn, o.DislikeBelow = nil, false, "", "", "", nil
 	return o
 }
 

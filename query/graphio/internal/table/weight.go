@@ -9,8 +9,17 @@ import (
 	"github.com/gelsumm/gelsumm/internal/limits"
 )
 
-// ParseWeight reads a number, or the weight in networkx's attributes.
+// ParseWeight reads a number that is not negative, or the weight in networkx's attributes.
 func ParseWeight(cell string, decimal Decimal) (float64, error) {
+	weight, err := ParseSignedWeight(cell, decimal)
+	if weight < 0 {
+		return 0, fmt.Errorf("%w: weight %v is negative", limits.ErrInvalid, weight)
+	}
+	return weight, err
+}
+
+// ParseSignedWeight is ParseWeight for a number of either sign.
+func ParseSignedWeight(cell string, decimal Decimal) (float64, error) {
 	if IsAttributes(cell) {
 		cell, decimal = attributeWeight(cell), '.'
 	}
@@ -23,14 +32,12 @@ func ParseWeight(cell string, decimal Decimal) (float64, error) {
 		return 0, fmt.Errorf("weight %w", err)
 	case math.IsNaN(weight) || math.IsInf(weight, 0):
 		return 0, fmt.Errorf("%w: weight %.40s is not finite", limits.ErrInvalid, cell)
-	case weight < 0:
-		return 0, fmt.Errorf("%w: weight %.40s is negative", limits.ErrInvalid, cell)
 	case weight == 0 && underflows(cell):
 		return 0, fmt.Errorf("%w: weight %.40s is too small to hold", limits.ErrInvalid, cell)
 	case weight == 0:
 		return 0, nil
 	}
-	return weight, limits.Weight(weight)
+	return weight, limits.Weight(math.Abs(weight))
 }
 
 // underflows reports whether a number that parsed as zero is written as another.
