@@ -32,8 +32,12 @@ func trainBlend(ctx context.Context, job Job) (Trained, error) {
 		return Trained{}, err
 	}
 	dim := job.Settings.Dim
-	b := &blender{Job: job, members: job.Data.Partition.Members(), scaler: scale.FitCounts(job.Data.Features, job.Settings.Scale, mostAxesValues/dim)}
-	b.step = lazyTransitions(job.area, job.Summary, b.members, job.Data.Loop)
+	members := job.Data.Partition.Members()
+	step, err := lazyTransitions(job.Area, job.Summary, members, job.Data.Loop)
+	if err != nil {
+		return Trained{}, err
+	}
+	b := &blender{Job: job, members: members, step: step, scaler: scale.FitCounts(job.Data.Features, job.Settings.Scale, mostAxesValues/dim)}
 	b.placeMembers()
 	projection, own, err := b.fitProjection(ctx, dim-int(structureDims*float64(dim)))
 	if err != nil {
@@ -73,10 +77,12 @@ func (b *blender) placeMembers() {
 }
 
 // lazyTransitions returns the steps of a random walk on the summary of A + I.
-func lazyTransitions(area *spill.Area, summary, members *csr.Graph, loop float64) dense.Sparse {
+func lazyTransitions(area *spill.Area, summary, members *csr.Graph, loop float64) (dense.Sparse, error) {
 	order := summary.Order()
-	entries := len(summary.Targets) + order
-	step := dense.Sparse{Rows: order, Cols: order, Offsets: []int{0}, Indices: spill.Make[uint32](area, entries)[:0], Values: spill.Make[float32](area, entries)[:0]}
+	step, err := emptySquare(area, order, len(summary.Targets)+order)
+	if err != nil {
+		return step, err
+	}
 	for p := range uint32(order) {
 		if stay := loop * float64(members.Len(p)); stay > 0 {
 			volume := summary.Degree(p) + stay
@@ -88,7 +94,7 @@ func lazyTransitions(area *spill.Area, summary, members *csr.Graph, loop float64
 		}
 		step.Offsets = append(step.Offsets, len(step.Indices))
 	}
-	return step
+	return step, nil
 }
 
 // pool returns for each supernode the mean direction of its members' own projections.

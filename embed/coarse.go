@@ -24,9 +24,9 @@ func (job Job) coarse() bool {
 
 // strongest returns a coarse summary without the superedges that are weak at both ends. Merging adds up the edges
 // within communities, but stray edges between them stay a superedge each: most of the entries, and little of the signal.
-func strongest(area *spill.Area, g *csr.Graph) *csr.Graph {
+func strongest(area *spill.Area, g *csr.Graph) (_ *csr.Graph, err error) {
 	if len(g.Targets) < leastThinned {
-		return g
+		return g, nil
 	}
 	least := g.Degrees()
 	for p := range uint32(g.Order()) {
@@ -42,7 +42,12 @@ func strongest(area *spill.Area, g *csr.Graph) *csr.Graph {
 	kept := &csr.Graph{Offsets: make([]int, 1, g.Order()+1)}
 	for p := range uint32(g.Order()) {
 		targets, weights := g.Neighbors(p)
-		kept.Targets, kept.Weights = spill.Grow(area, kept.Targets, len(targets)), spill.Grow(area, kept.Weights, len(targets))
+		if kept.Targets, err = spill.Grow(area, kept.Targets, len(targets)); err != nil {
+			return nil, err
+		}
+		if kept.Weights, err = spill.Grow(area, kept.Weights, len(targets)); err != nil {
+			return nil, err
+		}
 		for i, q := range targets {
 			if w := csr.Weight(weights, i); w >= least[p] || w >= least[q] {
 				kept.Targets, kept.Weights = append(kept.Targets, q), append(kept.Weights, w)
@@ -50,5 +55,5 @@ func strongest(area *spill.Area, g *csr.Graph) *csr.Graph {
 		}
 		kept.Offsets = append(kept.Offsets, len(kept.Targets))
 	}
-	return kept
+	return kept, nil
 }

@@ -23,6 +23,6 @@ func skipGramOptions(job Job) skipgram.Options {
 	device, _ := job.Engine.(skipgram.Device)
 	return skipgram.Options{
 		Dim: s.Dim, Negatives: s.Negatives, Rate: s.Rate, Seed: s.Seed,
-		Threads: job.Threads, Progress: job.Progress, Device: device,
+		Threads: job.Threads, Progress: job.Progress, Device: device, Area: job.Area,
 	}
 }

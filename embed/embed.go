@@ -33,8 +33,7 @@ type Job struct {
 	Engine   tensor.Engine // the device to compute on; nil is the CPU
 	Progress progress.Func
 	Logger   *slog.Logger // may be nil
-
-	area *spill.Area // for what grows with the summary's entries
+	Area     *spill.Area  // for the arrays that grow with the summary's entries; nil is the heap
 }
 
 // Trained is the outcome of a Job.
@@ -98,7 +97,6 @@ func Train(ctx context.Context, job Job) (Trained, error) {
 	if len(job.Summary.Targets) == 0 && !job.Settings.Neural() && (job.Data == nil || !job.Settings.UsesFeatures()) {
 		return Trained{Rows: dense.New(job.Summary.Order(), job.Settings.Dim)}, nil
 	}
-	job.area = spill.From(ctx)
 	trained, err := trainOnDevice(ctx, job, m.train)
 	if err != nil {
 		return Trained{}, err

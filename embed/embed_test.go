@@ -31,7 +31,7 @@ func TestDegenerateGraphs(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			summary, _ := g.Contract(result.Partition, 0)
+			summary, _, _ := g.Contract(nil, result.Partition, 0)
 			for name, settings := range everyModel() {
 				job := jobOn(t, summary, settings)
 				job.Nodes = g.Order()

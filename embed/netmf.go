@@ -21,7 +21,11 @@ func trainNetMF(ctx context.Context, job Job) (Trained, error) {
 	job.Settings.Dim = min(dim, job.Summary.Order()) // the matrix has no greater rank
 	form := formOf(job.Settings, job.Summary.Order(), len(job.Summary.Targets))
 	if form == firstStep && job.coarse() {
-		job.Summary = strongest(job.area, job.Summary)
+		thinned, err := strongest(job.Area, job.Summary)
+		if err != nil {
+			return Trained{}, err
+		}
+		job.Summary = thinned
 	}
 	rows, err := factorize(ctx, job, form)
 	if err != nil {
@@ -76,7 +80,11 @@ func factorize(ctx context.Context, job Job, f form) (dense.Matrix, error) {
 		Seed: job.Settings.Seed, Threads: job.Threads, Progress: job.Progress,
 	}
 	if job.Engine != nil {
-		return svd.LeadingOn(job.Engine, m.joined(job.area), options)
+		joined, err := m.joined(job.Area)
+		if err != nil {
+			return dense.Matrix{}, err
+		}
+		return svd.LeadingOn(job.Engine, joined, options)
 	}
 	return svd.Leading(ctx, m, options)
 }

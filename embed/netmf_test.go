@@ -39,7 +39,7 @@ func loopedSummary(supernodes int) *csr.Graph {
 	for u := range 2 * supernodes {
 		partition.Supernode = append(partition.Supernode, uint32(u%supernodes))
 	}
-	summary, _ := testgraphs.Planted(1, 2*supernodes, 5, 3, true).Contract(partition, 0)
+	summary, _, _ := testgraphs.Planted(1, 2*supernodes, 5, 3, true).Contract(nil, partition, 0)
 	return summary
 }
 

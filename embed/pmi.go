@@ -1,7 +1,9 @@
 package embed
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -40,14 +42,14 @@ func (m *pmi) Mul(ctx context.Context, dst, b dense.Matrix) error {
 }
 
 // joined returns the matrix in one piece, and lets go of the strips.
-func (m *pmi) joined(area *spill.Area) dense.Sparse {
+func (m *pmi) joined(area *spill.Area) (dense.Sparse, error) {
 	entries := 0
 	for _, strip := range m.strips {
 		entries += len(strip.Indices)
 	}
-	whole := dense.Sparse{
-		Rows: m.order, Cols: m.order,
-		Offsets: make([]int, 1, m.order+1), Indices: spill.Make[uint32](area, entries)[:0], Values: spill.Make[float32](area, entries)[:0],
+	whole, err := emptySquare(area, m.order, entries)
+	if err != nil {
+		return whole, err
 	}
 	for _, strip := range m.strips {
 		for _, end := range strip.Offsets[1:] {
@@ -56,7 +58,13 @@ func (m *pmi) joined(area *spill.Area) dense.Sparse {
 		whole.Indices, whole.Values = append(whole.Indices, strip.Indices...), append(whole.Values, strip.Values...)
 	}
 	m.strips = nil
-	return whole
+	return whole, nil
+}
+
+// emptySquare returns a square matrix with room for these entries. The caller appends its rows.
+func emptySquare(area *spill.Area, order, entries int) (dense.Sparse, error) {
+	indices, values, err := spill.MakePair[uint32, float32](area, entries)
+	return dense.Sparse{Rows: order, Cols: order, Offsets: make([]int, 1, order+1), Indices: indices[:0], Values: values[:0]}, err
 }
 
 // stripBuilder appends rows [lo, hi) of the matrix to an empty strip. One goroutine uses it.
@@ -69,19 +77,28 @@ func newPMI(ctx context.Context, job Job, newBuilder func() stripBuilder) (*pmi,
 	builders := make([]stripBuilder, parallel.Threads(job.Threads))
 	drafts := make([]dense.Sparse, len(builders))
 	var done atomic.Int64
-	return m, parallel.For(ctx, job.Threads, order, stripRows, func(worker, lo, hi int) {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	err := parallel.For(ctx, job.Threads, order, stripRows, func(worker, lo, hi int) {
 		if builders[worker] == nil {
 			builders[worker] = newBuilder()
 		}
 		draft := dense.Sparse{Offsets: make([]int, 1, stripRows+1), Indices: drafts[worker].Indices[:0], Values: drafts[worker].Values[:0]}
 		builders[worker](&draft, lo, hi)
 		drafts[worker] = draft
-		m.strips[lo/stripRows] = dense.Sparse{
-			Rows: hi - lo, Cols: order,
-			Offsets: draft.Offsets, Indices: spill.Clone(job.area, draft.Indices), Values: spill.Clone(job.area, draft.Values),
+		indices, indicesErr := spill.Clone(job.Area, draft.Indices)
+		values, valuesErr := spill.Clone(job.Area, draft.Values)
+		if err := cmp.Or(indicesErr, valuesErr); err != nil {
+			fail(err)
+			return
 		}
+		m.strips[lo/stripRows] = dense.Sparse{Rows: hi - lo, Cols: order, Offsets: draft.Offsets, Indices: indices, Values: values}
 		job.Progress.Report("walk", int(done.Add(int64(hi-lo))), order)
 	})
+	if cause := context.Cause(ctx); errors.Is(cause, spill.ErrFailed) {
+		return nil, cause
+	}
+	return m, err
 }
 
 // columnScales returns the diagonal of vol/(b·visits) D⁻¹, with 0 for a supernode without edges.
@@ -99,11 +116,12 @@ func columnScales(job Job, visits int) []float64 {
 }
 
 // transitions returns D⁻¹W. It shares the summary's structure.
-func transitions(area *spill.Area, summary *csr.Graph) dense.Sparse {
-	step := dense.Sparse{
-		Rows: summary.Order(), Cols: summary.Order(),
-		Offsets: summary.Offsets, Indices: summary.Targets, Values: spill.Make[float32](area, len(summary.Targets)),
+func transitions(area *spill.Area, summary *csr.Graph) (dense.Sparse, error) {
+	values, err := spill.Make[float32](area, len(summary.Targets))
+	if err != nil {
+		return dense.Sparse{}, err
 	}
+	step := dense.Sparse{Rows: summary.Order(), Cols: summary.Order(), Offsets: summary.Offsets, Indices: summary.Targets, Values: values}
 	for p := range summary.Order() {
 		_, weights := summary.Neighbors(uint32(p))
 		_, chances := step.Row(p)
@@ -112,14 +130,18 @@ func transitions(area *spill.Area, summary *csr.Graph) dense.Sparse {
 			chances[i] = float32(csr.Weight(weights, i) / degree)
 		}
 	}
-	return step
+	return step, nil
 }
 
 // exactPMI computes every entry, in time T × supernodes × superedges. A strip's columns come from
 // T sparse products, and by symmetry they are its rows.
 func exactPMI(ctx context.Context, job Job) (*pmi, error) {
 	order, scales := job.Summary.Order(), columnScales(job, job.Settings.Window)
-	step, degrees := transitions(job.area, job.Summary), job.Summary.Degrees()
+	step, err := transitions(job.Area, job.Summary)
+	if err != nil {
+		return nil, err
+	}
+	degrees := job.Summary.Degrees()
 	return newPMI(ctx, job, func() stripBuilder {
 		sum, next := dense.New(order, stripRows), dense.New(order, stripRows)
 		return func(strip *dense.Sparse, lo, hi int) {
@@ -207,7 +229,11 @@ func appendLog(strip *dense.Sparse, column uint32, ratio float64) {
 func sampledPMI(ctx context.Context, job Job) (*pmi, error) {
 	window, samples := job.Settings.Window, samplesOf(job.Settings, job.Summary.Order(), len(job.Summary.Targets))
 	walks := (samples + window - 1) / window
-	scales, walker := columnScales(job, walks*window), sample.NewWalkerIn(job.area, job.Summary)
+	scales := columnScales(job, walks*window)
+	walker, err := sample.NewWalker(job.Area, job.Summary)
+	if err != nil {
+		return nil, err
+	}
 	return newPMI(ctx, job, func() stripBuilder {
 		visits := make([]uint32, job.Summary.Order())
 		var reached []uint32

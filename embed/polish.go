@@ -26,11 +26,14 @@ const (
 func polish(ctx context.Context, job Job, rows dense.Matrix) (dense.Matrix, error) {
 	favourLeading(rows)
 	seedEmptyRows(job.Summary, rows, job.Settings.Seed)
-	var err error
+	step, err := transitions(job.Area, job.Summary)
+	if err != nil {
+		return rows, err
+	}
 	if job.Engine == nil {
-		rows, err = smoothAndReshape(ctx, job, rows)
+		rows, err = smoothAndReshape(ctx, job, step, rows)
 	} else {
-		err = smoothAndReshapeOn(job.Engine, transitions(job.area, job.Summary), rows)
+		err = smoothAndReshapeOn(job.Engine, step, rows)
 	}
 	if err == nil {
 		evenLengths(job, rows)
@@ -38,8 +41,8 @@ func polish(ctx context.Context, job Job, rows dense.Matrix) (dense.Matrix, erro
 	return rows, err
 }
 
-func smoothAndReshape(ctx context.Context, job Job, rows dense.Matrix) (dense.Matrix, error) {
-	step, spare := transitions(job.area, job.Summary), dense.New(rows.Rows, rows.Cols)
+func smoothAndReshape(ctx context.Context, job Job, step dense.Sparse, rows dense.Matrix) (dense.Matrix, error) {
+	spare := dense.New(rows.Rows, rows.Cols)
 	// stepThen sets spare to D⁻¹W·rows and passes each of its rows to finish.
 	stepThen := func(finish func(p int, row []float32)) error {
 		return parallel.For(ctx, job.Threads, rows.Rows, stripRows, func(_, lo, hi int) {

@@ -74,7 +74,7 @@ func TestRestorationEqualsTheDenseFormula(t *testing.T) {
 	for _, weighted := range []bool{false, true} {
 		g := testgraphs.Union(testgraphs.Planted(1, 40, 3, 3, weighted), testgraphs.Star(40))
 		m := randomModel(g, 15, 11)
-		summary, _ := g.Contract(m.Partition, 0)
+		summary, _, _ := g.Contract(nil, m.Partition, 0)
 		for _, refine := range refinements {
 			for hops := 1; hops <= 3; hops++ {
 				rule := Rule{Settings: Settings{Dim: 11, Refine: refine, Hops: hops}, Loop: g.TypicalWeight()}

@@ -73,7 +73,7 @@ func TestKernelOfTheReconstruction(t *testing.T) {
 	for seed := range uint64(10) {
 		g := testgraphs.Planted(seed, 30, 3, 4, seed%2 == 0)
 		partition := randomPartition(seed, 30, 3+int(seed))
-		summary, _ := g.Contract(partition, 0)
+		summary, _, _ := g.Contract(nil, partition, 0)
 		q := restoration(g, summary, partition, 0)
 		rebuilt := product(q, adjacency(summary), q.T())
 		for _, c := range []float64{1, 0.5} {

@@ -17,7 +17,11 @@ const (
 // whiten levels the energies of the directions that follow the graph's structure, so that a classifier
 // with many labels to learn from can use the faint ones too. Settings.Whiten is how far it goes.
 func whiten(job Job, trained *Trained) error {
-	step, turned := transitions(job.area, job.Summary), dense.New(trained.Rows.Rows, trained.Rows.Cols)
+	step, err := transitions(job.Area, job.Summary)
+	if err != nil {
+		return err
+	}
+	turned := dense.New(trained.Rows.Rows, trained.Rows.Cols)
 	if trained.Projection == nil {
 		// A row that is long after levelling belongs clearly to a community, so it gets more say in its neighbours' means.
 		levelling, err := levellingMap(job, step, trained.Rows, turned, 1)

@@ -13,8 +13,11 @@ type tables struct {
 	totals              Summary
 }
 
-func derive(area *spill.Area, g store.Lists, p csr.Partition, threads int) tables {
-	w, counts := g.ContractIn(area, p, threads)
+func derive(area *spill.Area, g store.Lists, p csr.Partition, threads int) (tables, error) {
+	w, counts, err := g.Contract(area, p, threads)
+	if err != nil {
+		return tables{}, err
+	}
 	exists := make([]bool, p.Count)
 	t := tables{
 		members:    store.Lists{Graph: p.Members(), Exists: exists},
@@ -38,20 +41,23 @@ func derive(area *spill.Area, g store.Lists, p csr.Partition, threads int) table
 			t.totals.IslandNodes += size
 		}
 	}
-	return t
+	return t, nil
 }
 
 // Build stages the summary of g under a partition, and returns its record and W. The record
 // takes its settings, price and history from like.
-func Build(area *spill.Area, stage *store.StagingArea, g store.Lists, p csr.Partition, like Summary, threads int) (Summary, *csr.Graph) {
-	t := derive(area, g, p, threads)
+func Build(area *spill.Area, stage *store.StagingArea, g store.Lists, p csr.Partition, like Summary, threads int) (Summary, *csr.Graph, error) {
+	t, err := derive(area, g, p, threads)
+	if err != nil {
+		return Summary{}, nil, err
+	}
 	stage.PutLists(membersTable, t.members)
 	stage.PutCells(membershipTable, p.Supernode)
 	stage.PutCells(vacantTable, t.vacant)
 	stage.PutLists(superedgesTable, t.superedges)
 	s := t.totals
 	s.TableGroup, s.Settings, s.Price, s.Steps, s.Built = stage.TableGroup, like.Settings, like.Price, like.Steps, like.Built
-	return s, t.superedges.Graph
+	return s, t.superedges.Graph, nil
 }
 
 // Extend grows a partition to cover every node that has an edge. A new node joins the supernode that it

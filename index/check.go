@@ -10,8 +10,8 @@ import (
 )
 
 // Check verifies a committed summary against the graph: every node with an edge is in one supernode, and
-// all else equals what that membership implies. What is wrong goes to the view's Err.
-func Check(ctx context.Context, v *store.View, s *Summary, g store.Lists) {
+// all else equals what that membership implies. What is wrong goes to the view's Err. Its own error is a failure to spill.
+func Check(ctx context.Context, area *spill.Area, v *store.View, s *Summary, g store.Lists) error {
 	p := s.Partition(v)
 	for node, supernode := range p.Supernode {
 		switch {
@@ -22,19 +22,25 @@ func Check(ctx context.Context, v *store.View, s *Summary, g store.Lists) {
 		}
 	}
 	if v.Err() != nil {
-		return
+		return nil
 	}
-	want := derive(spill.From(ctx), g, p, 1)
+	want, err := derive(area, g, p, 1)
+	if err != nil {
+		return err
+	}
 	got := Summary{Order: s.Order, Supernodes: s.Supernodes, Superedges: s.Superedges, Isolated: s.Isolated, Islands: s.Islands, IslandNodes: s.IslandNodes}
 	if got != want.totals {
 		v.Damaged("a summary's totals are %+v, not %+v", got, want.totals)
-		return
+		return nil
 	}
-	members := v.LoadLists(ctx, s.TableGroup.Table(membersTable), s.Order, v.Head().Order, len(want.members.Targets), false)
+	members := v.LoadLists(ctx, area, s.TableGroup.Table(membersTable), s.Order, v.Head().Order, len(want.members.Targets), false)
 	if !sameLists(members, want.members) {
 		v.Damaged("a summary's lists of members disagree with its membership")
 	}
-	superedges := s.load(ctx, v, true)
+	superedges, err := s.load(ctx, area, v, true)
+	if err != nil {
+		return err
+	}
 	if !sameLists(superedges, want.superedges) {
 		v.Damaged("a summary's superedges disagree with the graph")
 	}
@@ -43,6 +49,7 @@ func Check(ctx context.Context, v *store.View, s *Summary, g store.Lists) {
 	if slices.Sort(vacant); !slices.Equal(vacant, want.vacant) {
 		v.Damaged("a summary's vacant supernode numbers are wrong")
 	}
+	return nil
 }
 
 func sameLists(got, want store.Lists) bool {

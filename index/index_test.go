@@ -76,7 +76,7 @@ func (f *fixture) verify() {
 	f.Helper()
 	v, s := f.view()
 	defer v.Close()
-	g, p := v.LoadGraph(f.Context()), s.Partition(v).Supernode
+	g, p := v.LoadGraph(f.Context(), nil), s.Partition(v).Supernode
 	want, got := map[[2]uint32]float64{}, map[[2]uint32]float64{}
 	testgraphs.EachEdge(g.Graph, func(a, b uint32, weight float64) {
 		want[[2]uint32{p[a], p[b]}] += weight
@@ -97,7 +97,9 @@ func (f *fixture) verify() {
 	if !maps.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) <= 1e-6*b }) {
 		f.Fatalf("the superedges are %v, want %v", got, want)
 	}
-	Check(f.Context(), v, s, g)
+	if err := Check(f.Context(), nil, v, s, g); err != nil {
+		f.Fatal(err)
+	}
 	f.must(v.Err())
 }
 
@@ -166,7 +168,9 @@ func TestCheckFindsDamage(t *testing.T) {
 		f.verify()
 		f.write(func(w *store.Writer) { damage(w, &edit(w).Summaries[0]) })
 		v, s := f.view()
-		Check(t.Context(), v, s, v.LoadGraph(t.Context()))
+		if err := Check(t.Context(), nil, v, s, v.LoadGraph(t.Context(), nil)); err != nil {
+			t.Fatal(err)
+		}
 		if !errors.Is(v.Err(), store.ErrDamaged) {
 			t.Errorf("a wrong %s gave %v", name, v.Err())
 		}
@@ -183,7 +187,7 @@ func TestABuiltSummaryReplacesTheOldOneAndIsReusedUntilItDrifts(t *testing.T) {
 	f.must(err)
 	defer stage.Close()
 	like := Summary{Settings: settings, Built: Built{Nodes: 6, Edges: v.Head().Edges, EdgeChanges: v.Head().EdgeChanges}}
-	built, _ := Build(nil, stage, v.LoadGraph(t.Context()), csr.Partition{Supernode: []uint32{0, 0, 1, 1, 3, 3}, Count: 4}, like, 1)
+	built, _, _ := Build(nil, stage, v.LoadGraph(t.Context(), nil), csr.Partition{Supernode: []uint32{0, 0, 1, 1, 3, 3}, Count: 4}, like, 1)
 	f.must(stage.Flush())
 	f.write(func(w *store.Writer) {
 		Install(w, stage, built, true)

@@ -10,6 +10,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -222,21 +223,22 @@ func (s *Summary) Partition(v *store.View) csr.Partition {
 	return p
 }
 
-// Load reads W.
-func (s *Summary) Load(ctx context.Context, v *store.View) *csr.Graph {
-	return s.load(ctx, v, false).Graph
+// Load reads W into the area, or if that is nil into the heap. It also returns the view's error.
+func (s *Summary) Load(ctx context.Context, area *spill.Area, v *store.View) (*csr.Graph, error) {
+	lists, err := s.load(ctx, area, v, false)
+	return lists.Graph, cmp.Or(v.Err(), err)
 }
 
-func (s *Summary) load(ctx context.Context, v *store.View, counts bool) store.Lists {
-	lists := v.LoadLists(ctx, s.TableGroup.Table(superedgesTable), s.Order, s.Order, 2*s.Superedges, counts)
+func (s *Summary) load(ctx context.Context, area *spill.Area, v *store.View, counts bool) (lists store.Lists, err error) {
+	lists = v.LoadLists(ctx, area, s.TableGroup.Table(superedgesTable), s.Order, s.Order, 2*s.Superedges, counts)
 	if found := lists.CountPairs(); found != s.Superedges {
 		v.Damaged("a summary should have %d superedges, not %d", s.Superedges, found)
 	}
 	if lists.Weights == nil {
-		lists.Weights = spill.Make[float64](spill.From(ctx), len(lists.Targets))
+		lists.Weights, err = spill.Make[float64](area, len(lists.Targets))
 		for i := range lists.Weights {
 			lists.Weights[i] = 1
 		}
 	}
-	return lists
+	return lists, err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/recommend"
 	"github.com/gelsumm/gelsumm/query/internal/remote"
@@ -65,11 +66,12 @@ func (db *DB) examine(ctx context.Context) (found findings, err error) {
 		return found, err
 	}
 	err = db.view(ctx, func(v *store.View) error {
-		return db.env.Spilling(ctx, func(ctx context.Context) error {
-			db.env.Budget.In(ctx).Scanning(db.env.Budget.Measure(ctx, v))
-			found = findings{model.Examine(ctx, v), recommend.Check(v)}
-			return ctx.Err()
-		})
+		area := spill.New(db.env.Spill)
+		defer area.Close()
+		db.env.Budget.WithArea(area).Scanning(db.env.Budget.Measure(ctx, v))
+		models, err := model.Examine(ctx, area, v)
+		found = findings{models, recommend.Check(v)}
+		return cmp.Or(ctx.Err(), err)
 	})
 	return found, err
 }

@@ -83,7 +83,7 @@ func (db *DB) Cluster(ctx context.Context, k int, options ...ReadOption) (c *Clu
 		if err := r.AdmitBeside("clustering", job.Bytes()+superedgeBytes*whole.Summary.Superedges); err != nil {
 			return err
 		}
-		if job.Summary = whole.Summary.Load(ctx, r.View); r.View.Err() != nil {
+		if job.Summary, err = whole.Summary.Load(ctx, nil, r.View); err != nil {
 			return r.View.Err()
 		}
 		found, err := cluster.Find(ctx, job)

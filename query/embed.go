@@ -29,18 +29,19 @@ func Embed(ctx context.Context, load func(*Loader) error, settings Settings, imp
 			area.Close()
 		}
 	}()
-	defer spill.Catch(&err)
-	ctx = spill.With(ctx, area)
-	budget := env.Budget.In(ctx)
+	budget := env.Budget.WithArea(area)
 	// Training is judged on the whole input only: a part of it says little about the model's form.
-	in, err := gather(ctx, load, importing, o.Threads, func(in estimate.Size) error { return budget.Loading(in, estimate.Size{}, 0) })
+	in, err := gather(ctx, area, load, importing, o.Threads, func(in estimate.Size) error { return budget.Loading(in, estimate.Size{}, 0) })
 	if err != nil {
 		return nil, ImportReport{}, err
 	}
 	e := &Embedding{env: env}
 	err = env.Reporter.Run(ctx, func(ctx context.Context) (err error) {
-		defer spill.Catch(&err)
-		e.whole, err = model.TrainInMemory(ctx, env, in.InMemory(settings), settings)
+		graph, err := in.InMemory(settings)
+		if err != nil {
+			return err
+		}
+		e.whole, err = model.TrainInMemory(ctx, env, graph, settings)
 		return err
 	})
 	if err != nil {

@@ -34,7 +34,7 @@ func (s *Snapshot) Gonum() (*GonumGraph, error) {
 	if slices.ContainsFunc(types.List, func(t store.EdgeType) bool { return t.Directed }) {
 		return s.typedGonum(types)
 	}
-	edges := s.view.LoadGraph(s.ctx).Graph
+	edges := s.view.LoadGraph(s.ctx, nil).Graph
 	return s.gonum(edges, edges, edges)
 }
 
@@ -57,8 +57,9 @@ func (s *Snapshot) GonumOf(types ...string) (*GonumGraph, error) {
 
 // typedGonum weighs and directs the edges as these types say.
 func (s *Snapshot) typedGonum(types *store.Types) (*GonumGraph, error) {
-	edges, order := s.view.LoadTypedEdges(s.ctx), int(s.view.Head().Order)
-	return s.gonum(types.Graph(order, edges), arcs(order, edges, types, Out), arcs(order, edges, types, In))
+	edges, order := s.view.LoadTypedEdges(s.ctx, nil), int(s.view.Head().Order)
+	weighted, _ := types.Graph(nil, order, edges) // the heap does not fail
+	return s.gonum(weighted, arcs(order, edges, types, Out), arcs(order, edges, types, In))
 }
 
 // arcs returns, as rows, the edges that leave each node or those that reach it. Edges come in the order

@@ -28,15 +28,9 @@ func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *Imp
 	if db.store.ReadOnly() {
 		return ImportReport{}, ErrReadOnly
 	}
-	err = db.env.Spilling(ctx, func(ctx context.Context) (err error) {
-		report, err = db.gatherAndAdd(ctx, load, options)
-		return err
-	})
-	return report, err
-}
-
-func (db *DB) gatherAndAdd(ctx context.Context, load func(*Loader) error, options *ImportOptions) (ImportReport, error) {
-	budget := db.env.Budget.In(ctx)
+	area := spill.New(db.env.Spill)
+	defer area.Close()
+	budget := db.env.Budget.WithArea(area)
 	var stored store.Types
 	if err := db.view(ctx, func(v *store.View) error { stored = *v.Types(); return nil }); err != nil {
 		return ImportReport{}, err
@@ -45,7 +39,7 @@ func (db *DB) gatherAndAdd(ctx context.Context, load func(*Loader) error, option
 		l.bulk.Stored = stored
 		return load(l)
 	}
-	in, err := gather(ctx, besideStored, options, db.options.Threads, func(in estimate.Size) error { return budget.Import(in, estimate.Size{}) })
+	in, err := gather(ctx, area, besideStored, options, db.options.Threads, func(in estimate.Size) error { return budget.Import(in, estimate.Size{}) })
 	if err != nil {
 		return ImportReport{}, err
 	}
@@ -86,16 +80,15 @@ func (db *DB) add(ctx context.Context, in *bulk.Batch) error {
 
 // rewrite stores a new edition of the graph with the batch in it, if that is within the budget.
 func (db *DB) rewrite(ctx context.Context, in *bulk.Batch) error {
-	err := db.env.Spilling(ctx, func(ctx context.Context) error {
-		budget := db.env.Budget.In(ctx)
-		if err := db.view(ctx, func(v *store.View) error { return budget.Import(in.Size, budget.Measure(ctx, v)) }); err != nil {
-			return err
-		}
-		return db.pool.Exclusive(ctx, db.name, func(ctx context.Context) (err error) {
-			defer spill.Catch(&err)
-			return in.Rewrite(ctx, db.keeper)
-		})
-	})
+	if in.Area == nil {
+		in.Area = spill.New(db.env.Spill)
+		defer in.Area.Close()
+	}
+	budget := db.env.Budget.WithArea(in.Area)
+	if err := db.view(ctx, func(v *store.View) error { return budget.Import(in.Size, budget.Measure(ctx, v)) }); err != nil {
+		return err
+	}
+	err := db.pool.Exclusive(ctx, db.name, func(ctx context.Context) error { return in.Rewrite(ctx, db.keeper) })
 	if err == nil {
 		db.afterWrite()
 	}
@@ -103,12 +96,12 @@ func (db *DB) rewrite(ctx context.Context, in *bulk.Batch) error {
 }
 
 // gather runs load, and stops it as soon as admit refuses what it has given.
-func gather(ctx context.Context, load func(*Loader) error, options *ImportOptions, threads int, admit func(estimate.Size) error) (*bulk.Batch, error) {
+func gather(ctx context.Context, area *spill.Area, load func(*Loader) error, options *ImportOptions, threads int, admit func(estimate.Size) error) (*bulk.Batch, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	sum := options != nil && options.SumDuplicates
-	loader := Loader{bulk: bulk.Loader{Area: spill.From(ctx)}}
+	loader := Loader{bulk: bulk.Loader{Area: area}}
 	defer func() { loader = Loader{} }() // load may have kept it, and the area will be closed
 	loader.bulk.Admit = func(given estimate.Size) error {
 		given.Weighted = given.Weighted || sum
@@ -117,7 +110,10 @@ func gather(ctx context.Context, load func(*Loader) error, options *ImportOption
 	if err := cmp.Or(load(&loader), ctx.Err(), loader.bulk.Admit(loader.bulk.Size())); err != nil {
 		return nil, err
 	}
-	in := loader.bulk.Finish(sum, threads)
+	in, err := loader.bulk.Finish(sum, threads)
+	if err != nil {
+		return nil, err
+	}
 	if err := cmp.Or(in.CheckSums(), in.CheckSuperedges()); err != nil {
 		return nil, err
 	}

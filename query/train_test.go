@@ -170,7 +170,9 @@ func TestASummaryGrownFromNothingStaysNearItsRatioAndError(t *testing.T) {
 	must(t, err)
 	must(t, db.view(t.Context(), func(v *store.View) error {
 		s := model.CurrentSummary(v, "")
-		ratio, kl := float64(s.Supernodes)/float64(g.Order()), summarize.Measure(g, s.Load(t.Context(), v)).KL
+		superedges, err := s.Load(t.Context(), nil, v)
+		must(t, err)
+		ratio, kl := float64(s.Supernodes)/float64(g.Order()), summarize.Measure(g, superedges).KL
 		if ratio < 0.18 || ratio > 0.22 || kl > 1.1*batch.Summary().KLError {
 			t.Errorf("ratio %v and KL error %v; a batch summary has %v", ratio, kl, batch.Summary().KLError)
 		}

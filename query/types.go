@@ -97,7 +97,7 @@ func (db *DB) changeType(ctx context.Context, change store.TypeChange) error {
 	if err != nil || done {
 		return err
 	}
-	batch := new(bulk.Loader).Finish(false, 0)
+	batch, _ := new(bulk.Loader).Finish(false, 0) // the heap does not fail
 	batch.TypeChange = &change
 	return db.rewrite(ctx, &batch)
 }

@@ -6,12 +6,13 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 // CheckGraph verifies the committed nodes and edges against each other, and returns the edges.
 // What is wrong goes to Err.
-func (v *View) CheckGraph(ctx context.Context) Lists {
-	head, ids, edges := v.Head(), v.LoadIDs(ctx), v.LoadGraph(ctx)
+func (v *View) CheckGraph(ctx context.Context, area *spill.Area) Lists {
+	head, ids, edges := v.Head(), v.LoadIDs(ctx), v.LoadGraph(ctx, area)
 	for number, node := range v.Nodes(ctx) {
 		if node.ID != ids[number] {
 			v.Damaged("node number %d is both %q and %q", number, node.ID, ids[number])
@@ -29,7 +30,7 @@ func (v *View) CheckGraph(ctx context.Context) Lists {
 		v.checkEdges(edges.Graph, u, ids)
 	}
 	v.CheckTotals(v.table(edgesTable), edges)
-	v.checkTyped(ctx, edges)
+	v.checkTyped(ctx, area, edges)
 	v.ScanProperties(ctx, func(number uint32, properties map[string]any) {
 		for name, value := range properties {
 			if checked, err := limits.Property(name, value); ids[number] == "" || err != nil || value == nil || checked != value {

@@ -138,7 +138,7 @@ func TestADropWaitsForSnapshotsAndSparesOtherWrites(t *testing.T) {
 			}
 		})
 		must(t, g.WriteAndFree(t.Context(), destroy))
-		if edges := len(v.CheckGraph(t.Context()).Targets) / 2; edges != 2000 || v.Err() != nil {
+		if edges := len(v.CheckGraph(t.Context(), nil).Targets) / 2; edges != 2000 || v.Err() != nil {
 			t.Errorf("an older view reads %d edges, with error %v", edges, v.Err())
 		}
 		must(t, g.Write(t.Context(), addStar(3)))

@@ -63,7 +63,7 @@ func checkedEdges(t testing.TB, g *Graph) int {
 	v, err := g.View()
 	must(t, err)
 	defer v.Close()
-	edges := v.CheckGraph(t.Context())
+	edges := v.CheckGraph(t.Context(), nil)
 	must(t, v.Err())
 	return len(edges.Targets) / 2
 }

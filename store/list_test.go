@@ -53,7 +53,7 @@ func TestAListAgreesWithAMap(t *testing.T) {
 				got[id] = entry{weight, count}
 			}
 			length, sum := v.listTotals(table, 5)
-			loaded := v.LoadLists(t.Context(), table, 6, 2000, 0, true)
+			loaded := v.LoadLists(t.Context(), nil, table, 6, 2000, 0, true)
 			must(t, v.Err())
 			v.Close()
 			if !maps.Equal(got, want) || !slices.IsSorted(l.IDs) || !slices.Equal(loaded.Targets, l.IDs) || length != len(want) || sum != l.Sum() {

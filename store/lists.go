@@ -63,10 +63,11 @@ type Lists struct {
 }
 
 // LoadLists reads a committed table whose lists are numbered below n and hold IDs below idLimit.
-// entries is a guess at their total length.
-func (v *View) LoadLists(ctx context.Context, t Table, n, idLimit uint32, entries int, counts bool) Lists {
-	area := spill.From(ctx)
-	all := List{IDs: spill.Make[uint32](area, entries+1)[:0]}
+// entries is a guess at their total length. They go to the area, or if that is nil to the heap.
+func (v *View) LoadLists(ctx context.Context, area *spill.Area, t Table, n, idLimit uint32, entries int, counts bool) Lists {
+	ids, err := spill.Make[uint32](area, entries+1)
+	v.fail(err)
+	all := List{IDs: ids[:0]}
 	offsets, exists := make([]int, 0, n+1), make([]bool, n)
 	promised := 0 // entries, going by the directories
 	var chunk List
@@ -96,10 +97,13 @@ func (v *View) LoadLists(ctx context.Context, t Table, n, idLimit uint32, entrie
 			chunk.Counts = nil
 		}
 		if all.Weights == nil && chunk.Weights != nil {
-			all.Weights = onesLike[float64](area, all.IDs)
+			all.Weights = onesLike[float64](v, area, all.IDs)
 		}
 		if all.Counts == nil && chunk.Counts != nil {
-			all.Counts = onesLike[uint32](area, all.IDs)
+			all.Counts = onesLike[uint32](v, area, all.IDs)
+		}
+		if v.err != nil {
+			return errStopScan
 		}
 		all.add(&chunk)
 		return nil
@@ -113,9 +117,14 @@ func (v *View) LoadLists(ctx context.Context, t Table, n, idLimit uint32, entrie
 	return Lists{&csr.Graph{Offsets: offsets, Targets: all.IDs, Weights: all.Weights}, all.Counts, exists}
 }
 
-// onesLike returns as many ones as there are ids, with as much room to grow.
-func onesLike[T uint32 | float64](area *spill.Area, ids []uint32) []T {
-	ones := spill.Make[T](area, cap(ids))[:len(ids)]
+// onesLike returns as many ones as there are ids, with as much room to grow. A failure goes to v.
+func onesLike[T uint32 | float64](v *View, area *spill.Area, ids []uint32) []T {
+	ones, err := spill.Make[T](area, cap(ids))
+	if err != nil {
+		v.fail(err)
+		return nil
+	}
+	ones = ones[:len(ids)]
 	for i := range ones {
 		ones[i] = 1
 	}

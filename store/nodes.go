@@ -11,6 +11,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 // The tables of a graph's own space. Their letters are part of the format.
@@ -192,9 +193,9 @@ func (v *View) Degree(number uint32) (edges int, weight float64) {
 }
 
 // LoadGraph reads all committed edges. A vacant number is a node without edges.
-func (v *View) LoadGraph(ctx context.Context) Lists {
+func (v *View) LoadGraph(ctx context.Context, area *spill.Area) Lists {
 	head := v.Head()
-	lists := v.LoadLists(ctx, v.table(edgesTable), head.Order, head.Order, 2*head.Edges, false)
+	lists := v.LoadLists(ctx, area, v.table(edgesTable), head.Order, head.Order, 2*head.Edges, false)
 	if len(lists.Targets) != 2*head.Edges {
 		v.Damaged("the graph should have %d edge ends, not %d", 2*head.Edges, len(lists.Targets))
 	}

@@ -184,9 +184,11 @@ func appendImplied(edges, typed []TypedEdge, node uint32, neighbors []uint32, we
 }
 
 // LoadTypedEdges reads every committed edge once, plain ones too, in the order of Compare.
-func (v *View) LoadTypedEdges(ctx context.Context) []TypedEdge {
+func (v *View) LoadTypedEdges(ctx context.Context, area *spill.Area) []TypedEdge {
 	types, head := v.Types(), v.Head()
-	edges := spill.Make[TypedEdge](spill.From(ctx), max(types.Total(head), 0))[:0]
+	edges, err := spill.Make[TypedEdge](area, max(types.Total(head), 0))
+	v.fail(err)
+	edges = edges[:0]
 	v.scanTyped(ctx, types, func(node uint32, chunk []TypedEdge) {
 		for _, e := range chunk {
 			if node < e.Other(node) {
@@ -195,7 +197,7 @@ func (v *View) LoadTypedEdges(ctx context.Context) []TypedEdge {
 		}
 	})
 	if typed := edges; head.Edges > types.Shaping {
-		lists := v.LoadGraph(ctx)
+		lists := v.LoadGraph(ctx, area)
 		for node := range uint32(lists.Order()) {
 			own := 0
 			for own < len(typed) && min(typed[own].Source, typed[own].Target) == node {
@@ -273,10 +275,8 @@ func (w *Writer) putEdge(e TypedEdge) {
 }
 
 // Graph returns the lists of edges that these edges, in the order of Compare, come to.
-func (t *Types) Graph(order int, edges []TypedEdge) *csr.Graph { return t.GraphIn(nil, order, edges) }
-
-// GraphIn is Graph for package query, which may keep the lists in files.
-func (t *Types) GraphIn(area *spill.Area, order int, edges []TypedEdge) *csr.Graph {
+// A nil area is the heap, and then the error is nil.
+func (t *Types) Graph(area *spill.Area, order int, edges []TypedEdge) (*csr.Graph, error) {
 	weighed := csr.Edges{Area: area}
 	defer weighed.Discard()
 	for pair := range pairsOf(edges) {
@@ -284,21 +284,23 @@ func (t *Types) GraphIn(area *spill.Area, order int, edges []TypedEdge) *csr.Gra
 			weighed.Add(pair[0].Source, pair[0].Target, weight)
 		}
 	}
-	return weighed.Graph(order, false)
+	g := weighed.Graph(order, false)
+	return g, weighed.Err()
 }
 
 // checkTyped verifies the typed table against itself, the record of types and the lists of edges.
-func (v *View) checkTyped(ctx context.Context, lists Lists) {
+func (v *View) checkTyped(ctx context.Context, area *spill.Area, lists Lists) {
 	types := v.Types()
 	var lower, upper []TypedEdge
-	area := spill.From(ctx)
 	v.scanTyped(ctx, types, func(node uint32, chunk []TypedEdge) {
 		for _, e := range chunk {
+			var err error
 			if node < e.Other(node) {
-				lower = append(spill.Grow(area, lower, 1), e)
+				lower, err = spill.Append(area, lower, e)
 			} else {
-				upper = append(spill.Grow(area, upper, 1), e)
+				upper, err = spill.Append(area, upper, e)
 			}
+			v.fail(err)
 		}
 	})
 	slices.SortFunc(upper, TypedEdge.Compare)

@@ -52,7 +52,7 @@ func TestCheckFindsDamageToTheTablesOfFormat2(t *testing.T) {
 			v, err := g.View()
 			must(t, err)
 			defer v.Close()
-			if v.CheckGraph(t.Context()); name == "nothing" {
+			if v.CheckGraph(t.Context(), nil); name == "nothing" {
 				must(t, v.Err())
 			} else {
 				wantError(t, v.Err(), ErrDamaged)

@@ -267,7 +267,7 @@ func (w *Writer) putPair(c *typedChunk, neighbor uint32, pair []TypedEdge) {
 
 // PutTypedEdges stores the typed table for all of a graph's edges, which are in the order of Compare.
 // PutEdges must be given types.Graph of the same edges.
-func (e *Rewrite) PutTypedEdges(types Types, edges []TypedEdge) {
+func (e *Rewrite) PutTypedEdges(area *spill.Area, types Types, edges []TypedEdge) error {
 	types = types.Clone()
 	types.Shaping, types.Changes = 0, types.Changes+uint64(len(edges))
 	for i := range types.List {
@@ -286,9 +286,13 @@ func (e *Rewrite) PutTypedEdges(types Types, edges []TypedEdge) {
 	for node := range e.head.Order {
 		next[node+1] += next[node]
 	}
-	scratch := spill.From(e.stage.ctx).Part()
+	scratch := area.Part()
 	defer scratch.Close()
-	places, at := spill.Make[int](scratch, next[e.head.Order]), 0 // in edges, by node
+	places, err := spill.Make[int](scratch, next[e.head.Order]) // in edges, by node
+	if err != nil {
+		return err
+	}
+	at := 0
 	for pair := range pairsOf(edges) {
 		for i := 0; i < len(pair) && !types.implied(pair); i++ {
 			for _, end := range [2]uint32{pair[i].Source, pair[i].Target} {
@@ -307,6 +311,7 @@ func (e *Rewrite) PutTypedEdges(types Types, edges []TypedEdge) {
 		e.putTyped(node, own)
 	}
 	e.types = &types
+	return nil
 }
 
 func (e *Rewrite) putTyped(node uint32, edges []TypedEdge) {

@@ -1,15 +1,13 @@
 package summarize
 
 import (
-	"context"
-
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
-// componentsFor returns the quicker way to find the components of a graph that was loaded under this context.
-func componentsFor(ctx context.Context) func(*csr.Graph) (of []uint32, sizes []int) {
-	if spill.From(ctx).Started() {
+// componentsFor returns the quicker way to find the components of a graph that was loaded into this area.
+func componentsFor(area *spill.Area) func(*csr.Graph) (of []uint32, sizes []int) {
+	if area.Started() {
 		return componentsInOrder
 	}
 	return components

@@ -35,10 +35,13 @@ func graclus(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 			break
 		}
 		csr.Merge(&result.Partition, pairs)
-		next := spill.From(ctx).Part()
-		g, _ = g.ContractIn(next, pairs, o.Threads)
+		next := o.Area.Part()
+		g, _, err = g.Contract(next, pairs, o.Threads)
 		levels.Close()
 		levels = next
+		if err != nil {
+			return Result{}, err
+		}
 		o.Progress.Report("summarize", nodes-pairs.Count, nodes-goal)
 	}
 	result.StoppedShort = result.Partition.Count > result.Target

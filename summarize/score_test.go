@@ -12,7 +12,7 @@ import (
 
 // directKL compares every edge with its reconstruction d_i d_j W_pq / (D_p D_q).
 func directKL(g *csr.Graph, partition csr.Partition) float64 {
-	summary, _ := g.Contract(partition, 0)
+	summary, _, _ := g.Contract(nil, partition, 0)
 	kl := 0.0
 	testgraphs.EachEdge(g, func(u, v uint32, w float64) {
 		p, q := partition.Supernode[u], partition.Supernode[v]
@@ -28,7 +28,7 @@ func weightOf(g *csr.Graph, p, q uint32) float64 {
 }
 
 func scoreFromScratch(s Score, g *csr.Graph, partition csr.Partition) float64 {
-	summary, _ := g.Contract(partition, 0)
+	summary, _, _ := g.Contract(nil, partition, 0)
 	total := directKL(g, partition) / s.unit
 	for p := range uint32(summary.Order()) {
 		targets, _ := summary.Neighbors(p)
@@ -81,13 +81,13 @@ func TestRisesEqualTheScoreFromScratch(t *testing.T) {
 			g = testgraphs.Reweighted(g, func(w float64) float64 { return w * 1e60 })
 		}
 		partition := randomPartition(random, g.Order(), 2+random.IntN(20))
-		summary, _ := g.Contract(partition, 0)
+		summary, _, _ := g.Contract(nil, partition, 0)
 		s := NewScore(partition.Count, g.TypicalWeight())
 		u, alone := random.Uint32N(uint32(g.Order())), uint32(partition.Count)
 		p := partition.Supernode[u]
 		q := (p + 1 + random.Uint32N(alone-1)) % alone
 		isNode := func(node, _ uint32) bool { return node == u }
-		split, _ := g.Contract(moved(partition, alone, isNode), 0)
+		split, _, _ := g.Contract(nil, moved(partition, alone, isNode), 0)
 		node, from, to := supernodeGroup(split, alone), supernodeGroup(summary, p), supernodeGroup(summary, q)
 
 		before := scoreFromScratch(s, g, partition)
@@ -115,13 +115,13 @@ func TestMeasure(t *testing.T) {
 	for seed := range uint64(20) {
 		g := testgraphs.Planted(seed, 50, 3, 3, seed%2 == 0)
 		partition := randomPartition(rand.New(rand.NewPCG(seed, 2)), 50, 12)
-		summary, _ := g.Contract(partition, 0)
+		summary, _, _ := g.Contract(nil, partition, 0)
 		got := Measure(g, summary)
 		if want := directKL(g, partition); math.Abs(got.KL-want) > 1e-8 {
 			t.Errorf("seed %d: KL = %v, want %v", seed, got.KL, want)
 		}
 		heavy := testgraphs.Reweighted(g, func(w float64) float64 { return 1000 * w })
-		summary, _ = heavy.Contract(partition, 0)
+		summary, _, _ = heavy.Contract(nil, partition, 0)
 		scaled := Measure(heavy, summary)
 		if math.Abs(scaled.KL/got.KL-1000) > 1e-6 || math.Abs(scaled.DescriptionLength-got.DescriptionLength) > 1e-6 {
 			t.Errorf("seed %d: %+v became %+v under 1000 times the weights", seed, got, scaled)
@@ -131,7 +131,7 @@ func TestMeasure(t *testing.T) {
 
 func TestDescriptionLengthOfOneEdge(t *testing.T) {
 	g := testgraphs.Clique(2)
-	summary, _ := g.Contract(csr.Partition{Supernode: []uint32{0, 0}, Count: 1}, 0)
+	summary, _, _ := g.Contract(nil, csr.Partition{Supernode: []uint32{0, 0}, Count: 1}, 0)
 	// 3 L(s=1) + 2 L(d=1) + L(e=1) + B(1, 1) + L(W=2), and each direction is rebuilt as a half.
 	want := 7*math.Log2(2.865064) + 1 + 2*math.Ln2
 	if got := Measure(g, summary).DescriptionLength; math.Abs(got-want) > 1e-5 {

@@ -33,16 +33,20 @@ type proposal struct {
 	p, q uint32
 }
 
-func newSearch(area *spill.Area, g *csr.Graph, start csr.Partition, o Options) *search {
+func newSearch(area *spill.Area, g *csr.Graph, start csr.Partition, o Options) (*search, error) {
+	entries, err := spill.Make[entry](area, len(g.Targets))
+	if err != nil {
+		return nil, err
+	}
 	return &search{
 		Options:   o,
-		level:     level{supernodes: huge.Make[supernode](g.Order()), entries: spill.Make[entry](area, len(g.Targets))},
+		level:     level{supernodes: huge.Make[supernode](g.Order()), entries: entries},
 		graph:     g,
 		unit:      g.TypicalWeight(),
 		partition: start,
 		proposals: make([]proposal, 2*g.Order()),
 		tables:    make([]*table, parallel.Threads(o.Threads)),
-	}
+	}, nil
 }
 
 func (s *search) table(worker int) *table {

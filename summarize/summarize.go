@@ -23,6 +23,7 @@ type Options struct {
 	Seed     uint64
 	Threads  int // 0 uses every core
 	Progress progress.Func
+	Area     *spill.Area // for the arrays that grow with the edges; nil is the heap
 	// MostSupernodes, unless it is 0, lowers the target of the default rule to this many.
 	MostSupernodes int
 }
@@ -70,9 +71,12 @@ func Summarize(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 
 // onLinked runs a summarizer on the nodes that have an edge.
 func onLinked(ctx context.Context, g *csr.Graph, o Options, summarizer func(context.Context, *csr.Graph, Options) (Result, error)) (Result, error) {
-	scratch := spill.From(ctx).Part()
+	scratch := o.Area.Part()
 	defer scratch.Close()
-	linked, numbers := g.Linked(scratch)
+	linked, numbers, err := g.Linked(scratch)
+	if err != nil {
+		return Result{}, err
+	}
 	result, err := summarizer(ctx, linked, o)
 	if err == nil && numbers != nil {
 		all := csr.Partition{Supernode: numbers}
@@ -91,9 +95,12 @@ func greedy(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 	if err != nil || result.Target == nodes {
 		return result, err
 	}
-	scratch := spill.From(ctx).Part()
+	scratch := o.Area.Part()
 	defer scratch.Close()
-	s := newSearch(scratch, g, result.Partition, o)
+	s, err := newSearch(scratch, g, result.Partition, o)
+	if err != nil {
+		return Result{}, err
+	}
 	for idle := 0; s.partition.Count > goal && idle < maxIdleRounds; {
 		o.Progress.Report("summarize", nodes-s.partition.Count, nodes-goal)
 		rises, err := s.mergeRound(ctx, s.partition.Count-goal)
@@ -111,7 +118,7 @@ func greedy(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 
 func summarizeLarge(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 	target := o.Target(g.Order(), len(g.Targets)/2)
-	of, sizes := componentsFor(ctx)(g)
+	of, sizes := componentsFor(o.Area)(g)
 	ratio := float64(target) / float64(g.Order())
 	partition, err := spread(ctx, g, max(target, fewest(g, sizes, ratio, target)), of, o)
 	if err != nil {
@@ -130,7 +137,7 @@ func begin(ctx context.Context, g *csr.Graph, o Options) (result Result, goal in
 		o.Ratio = float64(result.Target) / float64(g.Order())
 	}
 	if goal = result.Target; goal < g.Order() {
-		_, sizes := componentsFor(ctx)(g)
+		_, sizes := componentsFor(o.Area)(g)
 		goal = max(goal, fewest(g, sizes, o.Ratio, goal))
 	}
 	return result, goal, ctx.Err()

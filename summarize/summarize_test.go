@@ -118,7 +118,7 @@ func TestDegenerateGraphs(t *testing.T) {
 	for name, g := range testgraphs.Degenerate() {
 		for _, ratio := range []float64{0, 1e-9, 0.3, 1} {
 			result := mustSummarize(t, g, Options{Ratio: ratio})
-			summary, _ := g.Contract(result.Partition, 0)
+			summary, _, _ := g.Contract(nil, result.Partition, 0)
 			q := Measure(g, summary)
 			if sum := q.KL + q.DescriptionLength + result.Price; math.IsNaN(sum) || math.IsInf(sum, 0) || q.KL < 0 {
 				t.Errorf("%s at %v: %+v, price %v", name, ratio, q, result.Price)

@@ -34,7 +34,7 @@ func newJob(t *testing.T, g *csr.Graph, supernodes, labelsPerNode int, settings 
 		data.Partition.Supernode = append(data.Partition.Supernode, uint32(u%supernodes))
 	}
 	data.Features = features.Sparse
-	summary, _ := g.Contract(data.Partition, 0)
+	summary, _, _ := g.Contract(nil, data.Partition, 0)
 	return embed.Job{Summary: summary, Nodes: g.Order(), Data: data, Settings: settings, Threads: 1, Device: "cpu"}
 }
 

@@ -161,9 +161,9 @@ func newSignalClassifier(g *csr.Graph, classes int, o SignalOptions) (*SignalCla
 // in size, so the paper's fake nodes are not needed.
 func coarsen(g *csr.Graph, seed, level uint64) (groups *operator, coarse *csr.Graph) {
 	first := summarize.Match(g, g.Order(), seed, level)
-	g, _ = g.Contract(first, 0)
+	g, _, _ = g.Contract(nil, first, 0)
 	second := summarize.Match(g, g.Order(), seed, level+1)
-	coarse, _ = g.Contract(second, 0)
+	coarse, _, _ = g.Contract(nil, second, 0)
 	csr.Merge(&first, second)
 	return &operator{Sparse: selection(first.Supernode, second.Count).Transpose(), lasting: true}, coarse
 }

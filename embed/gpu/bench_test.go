@@ -25,7 +25,7 @@ func BenchmarkTraining(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	summary, _ := g.Contract(result.Partition, 0)
+	summary, _, _ := g.Contract(nil, result.Partition, 0)
 	data := testjobs.Labelled(g, 16)
 	data.Partition = result.Partition
 	for _, model := range []string{"netmf", "deepwalk", "line", "gcn"} {

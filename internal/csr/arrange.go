@@ -1,6 +1,7 @@
 package csr
 
 import (
+	"cmp"
 	"context"
 	"math/bits"
 	"slices"
@@ -22,26 +23,42 @@ const (
 )
 
 // Graph builds the graph of these edges on order nodes. A repeated edge keeps its greatest
-// weight, or with sum the total.
+// weight, or with sum the total. The result is nil if the Area has failed: see Err.
 //
 // Writing each entry straight to its row would miss the cache every time. So the entries are dealt
 // to bands of consecutive rows, and each band is then sorted by itself.
-func (e *Edges) Graph(order int, sum bool) *Graph {
+func (e *Edges) Graph(order int, sum bool) (g *Graph) {
+	if e.err == nil {
+		g, e.err = e.arrange(order, sum)
+	}
+	return g
+}
+
+func (e *Edges) arrange(order int, sum bool) (_ *Graph, err error) {
 	entries, scratch := 2*e.count, e.Area.Part()
 	defer scratch.Close()
-	a := arrangement{Graph: &Graph{Offsets: huge.Make[int](order + 1), Targets: spill.Make[uint32](e.Area, entries)}, sum: sum, places: spill.Make[uint16](scratch, entries)}
-	if e.weighted || sum {
-		a.Weights = spill.Make[float64](e.Area, entries)
+	a := arrangement{Graph: &Graph{Offsets: huge.Make[int](order + 1)}, sum: sum}
+	if err := a.makeEntries(e.Area, entries, e.weighted || sum); err != nil {
+		return nil, err
+	}
+	if a.places, err = spill.Make[uint16](scratch, entries); err != nil {
+		return nil, err
 	}
 	a.shift = min(bits.Len(uint(order/min(entries/bandEntries+1, mostBands))), mostBandBits)
 	starts := a.deal(e, order>>a.shift+1)
 	sorters, ends := make([]bandSorter, parallel.Threads(e.Threads)), make([]int, len(starts)-1)
 	_ = parallel.For(context.Background(), e.Threads, len(ends), 1, func(worker, band, _ int) { // never cancelled
-		sorters[worker].area = scratch
-		ends[band] = a.arrange(&sorters[worker], band, starts[band], starts[band+1])
+		if s := &sorters[worker]; s.resize(scratch, starts[band+1]-starts[band], a.Weights != nil) {
+			ends[band] = a.sortBand(s, band, starts[band], starts[band+1])
+		}
 	})
+	for _, s := range sorters {
+		if s.err != nil {
+			return nil, s.err
+		}
+	}
 	a.closeUp(starts, ends)
-	return a.Graph
+	return a.Graph, nil
 }
 
 // An arrangement is a graph that is being built. Until closeUp, Offsets[u+1] is the length of row u.
@@ -96,15 +113,14 @@ func (a *arrangement) deal(e *Edges, bands int) (starts []int) {
 	return starts
 }
 
-// arrange sorts the band that has the entries [lo, hi), merges its repeats, and returns where it then ends.
-func (a *arrangement) arrange(s *bandSorter, band, lo, hi int) (end int) {
+// sortBand sorts the band that has the entries [lo, hi), merges its repeats, and returns where it then ends.
+func (a *arrangement) sortBand(s *bandSorter, band, lo, hi int) (end int) {
 	targetBits := bits.Len(uint(a.Order()))
-	s.keys = spill.Grow(s.area, s.keys[:0], hi-lo)[:hi-lo]
 	for i, target := range a.Targets[lo:hi] {
 		s.keys[i] = uint64(a.places[lo+i])<<(targetBits&63) | uint64(target)
 	}
 	if a.Weights != nil {
-		s.weights = append(spill.Grow(s.area, s.weights[:0], hi-lo), a.Weights[lo:hi]...)
+		copy(s.weights, a.Weights[lo:hi])
 	}
 	s.sort(targetBits + a.shift)
 	keys, lengths := s.keys, a.Offsets[band<<a.shift+1:]
@@ -158,18 +174,33 @@ func (a *arrangement) closeUp(starts, ends []int) {
 
 // A bandSorter sorts keys by radix, and their weights with them if there are any.
 type bandSorter struct {
-	area                  *spill.Area // for a band that repeats or a hub have made long
 	keys, spareKeys       []uint64
 	weights, spareWeights []float64
 	counts                []int
+	err                   error
+}
+
+// resize makes room for n entries, and reports whether it could. A hub or repeated edges can make a band too long for memory.
+func (s *bandSorter) resize(area *spill.Area, n int, weighted bool) bool {
+	s.err = cmp.Or(s.err, resize(area, &s.keys, n), resize(area, &s.spareKeys, n))
+	if weighted {
+		s.err = cmp.Or(s.err, resize(area, &s.weights, n), resize(area, &s.spareWeights, n))
+	}
+	return s.err == nil
+}
+
+func resize[T any](area *spill.Area, s *[]T, n int) error {
+	grown, err := spill.Grow(area, (*s)[:0], n)
+	if err == nil {
+		*s = grown[:n]
+	}
+	return err
 }
 
 func (s *bandSorter) sort(keyBits int) {
 	passes := keyBits/mostDigitBits + 1
 	digitBits := keyBits/passes + 1
 	s.counts = slices.Grow(s.counts[:0], 1<<digitBits)[:1<<digitBits]
-	s.spareKeys = spill.Grow(s.area, s.spareKeys[:0], len(s.keys))[:len(s.keys)]
-	s.spareWeights = spill.Grow(s.area, s.spareWeights[:0], len(s.weights))[:len(s.weights)]
 	for pass := range passes {
 		s.sortDigit(uint(pass*digitBits) & 63)
 		s.keys, s.spareKeys, s.weights, s.spareWeights = s.spareKeys, s.keys, s.spareWeights, s.weights

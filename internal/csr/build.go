@@ -9,13 +9,14 @@ import (
 // Edges is a list of undirected edges, in any order and possibly repeated.
 type Edges struct {
 	Threads int         // that Graph may use; 0 is every core
-	Area    *spill.Area // for the list and its Graph; may be nil
+	Area    *spill.Area // for the list and its Graph; nil is the heap
 
 	blocks   []edgeBlock // so that growing never copies more than one
 	spilled  *spill.Area // holds the first blocks,
 	moved    int         // this many
 	count    int
 	weighted bool
+	err      error
 }
 
 const blockEdges = 1 << 16
@@ -28,7 +29,9 @@ type edgeBlock struct {
 // Add appends an edge between two different nodes.
 func (e *Edges) Add(u, v uint32, weight float64) {
 	if e.count%blockEdges == 0 {
-		e.MoveTo(e.Area)
+		if e.MoveTo(e.Area) != nil {
+			return
+		}
 		e.blocks = append(e.blocks, edgeBlock{ends: make([][2]uint32, 0, min(e.count, blockEdges))})
 	}
 	b := &e.blocks[len(e.blocks)-1]
@@ -41,16 +44,23 @@ func (e *Edges) Add(u, v uint32, weight float64) {
 	e.count++
 }
 
-// MoveTo moves the blocks that are full to an area, if it is started.
-func (e *Edges) MoveTo(area *spill.Area) {
-	for ; area.Started() && e.moved < e.count/blockEdges; e.moved++ {
+// MoveTo moves the blocks that are full to an area, if it is started. It returns Err.
+func (e *Edges) MoveTo(area *spill.Area) error {
+	for ; e.err == nil && area.Started() && e.moved < e.count/blockEdges; e.moved++ {
 		if e.spilled == nil {
 			e.spilled = area.Part()
 		}
 		b := &e.blocks[e.moved]
-		b.ends, b.weights = spill.Clone(e.spilled, b.ends), spill.Clone(e.spilled, b.weights)
+		b.ends, e.err = spill.Clone(e.spilled, b.ends)
+		if e.err == nil {
+			b.weights, e.err = spill.Clone(e.spilled, b.weights)
+		}
 	}
+	return e.err
 }
+
+// Err returns the first failure to spill, after which the list stops growing. It is always nil without an Area.
+func (e *Edges) Err() error { return e.err }
 
 // Discard empties the list, and frees its files.
 func (e *Edges) Discard() {

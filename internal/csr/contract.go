@@ -1,6 +1,7 @@
 package csr
 
 import (
+	"cmp"
 	"context"
 	"math/bits"
 	"slices"
@@ -66,38 +67,46 @@ const (
 
 // Contract returns the summary W = P A Pᵀ and, parallel to its entries, how many entries of A
 // each one adds up. threads is 0 for every core, and does not change the result.
-func (g *Graph) Contract(p Partition, threads int) (summary *Graph, counts []uint32) {
-	return g.ContractIn(nil, p, threads)
-}
-
-// ContractIn is Contract with its results in an area.
-func (g *Graph) ContractIn(area *spill.Area, p Partition, threads int) (summary *Graph, counts []uint32) {
+// The results are in the area. A nil area is the heap, and then the error is nil.
+func (g *Graph) Contract(area *spill.Area, p Partition, threads int) (summary *Graph, counts []uint32, err error) {
 	c := contraction{Graph: g, Partition: p, members: p.Members(), summary: &Graph{Offsets: make([]int, p.Count+1)}, scratch: area.Part()}
 	defer c.scratch.Close()
 	if area.Started() {
-		c.regroup(threads)
+		if err := c.regroup(threads); err != nil {
+			return nil, nil, err
+		}
 	}
 	workers := make([]contractor, min(parallel.Threads(threads), maxContractors))
-	eachRow := func(do func(*contractor, uint32)) {
+	eachRow := func(do func(*contractor, uint32)) (err error) {
 		_ = parallel.For(context.Background(), len(workers), p.Count, contractGrain, func(worker, lo, hi int) { // never cancelled
 			w := workers[worker]
 			if w.marks == nil {
 				w = contractor{contraction: &c, marks: make([]uint64, p.Count/64+1), places: make([]uint32, p.Count)}
 			}
-			for supernode := lo; supernode < hi; supernode++ {
+			for supernode := lo; supernode < hi && w.reach(uint32(supernode)); supernode++ {
 				do(&w, uint32(supernode))
 			}
 			workers[worker] = w
 		})
+		for _, w := range workers {
+			err = cmp.Or(err, w.err)
+		}
+		return err
 	}
-	eachRow((*contractor).measure) // first, so that the summary is allocated once
+	if err := eachRow((*contractor).measure); err != nil { // first, so that the summary is allocated once
+		return nil, nil, err
+	}
 	for supernode := range p.Count {
 		c.summary.Offsets[supernode+1] += c.summary.Offsets[supernode]
 	}
 	entries := c.summary.Offsets[p.Count]
-	c.summary.Targets, c.summary.Weights, c.counts = spill.Make[uint32](area, entries), spill.Make[float64](area, entries), spill.Make[uint32](area, entries)
-	eachRow((*contractor).fill)
-	return c.summary, c.counts
+	if err := c.summary.makeEntries(area, entries, true); err != nil {
+		return nil, nil, err
+	}
+	if c.counts, err = spill.Make[uint32](area, entries); err != nil {
+		return nil, nil, err
+	}
+	return c.summary, c.counts, eachRow((*contractor).fill)
 }
 
 type contraction struct {
@@ -115,15 +124,22 @@ type contractor struct {
 	places []uint32 // by supernode: its place in the present row
 	ends   []uint32 // the supernode at the far end of each of the members' edges
 	row    []uint32 // those, each once
+	err    error
 }
 
-// reach sets ends and row, and marks the row.
-func (c *contractor) reach(supernode uint32) {
+// reach sets ends and row, and marks the row. It returns false after a failure to spill.
+func (c *contractor) reach(supernode uint32) bool {
 	nodes, _ := c.members.Neighbors(supernode)
 	ends := c.ends[:0]
 	for _, u := range nodes {
 		targets, _ := c.Neighbors(u)
-		ends = append(spill.Grow(c.scratch, ends, len(targets)), targets...)
+		if len(targets) > cap(ends)-len(ends) && c.err == nil {
+			ends, c.err = spill.Grow(c.scratch, ends, len(targets))
+		}
+		if c.err != nil {
+			return false
+		}
+		ends = append(ends, targets...)
 	}
 	for i, v := range ends { // in a loop of their own the cache misses overlap
 		ends[i] = c.Supernode[v]
@@ -136,6 +152,7 @@ func (c *contractor) reach(supernode uint32) {
 		c.marks[q/64] |= 1 << (q % 64)
 	}
 	c.ends, c.row = ends, row[:kept]
+	return true
 }
 
 func (c *contractor) unmark() {
@@ -145,13 +162,11 @@ func (c *contractor) unmark() {
 }
 
 func (c *contractor) measure(supernode uint32) {
-	c.reach(supernode)
 	c.summary.Offsets[supernode+1] = len(c.row)
 	c.unmark()
 }
 
 func (c *contractor) fill(supernode uint32) {
-	c.reach(supernode)
 	sortMarked(c.row, c.marks)
 	c.unmark()
 	first := c.summary.Offsets[supernode]

@@ -71,7 +71,7 @@ func TestBuildAndContractAgreeWithMaps(t *testing.T) {
 			wantWeights[at] += w
 			wantCounts[at]++
 		}
-		summary, counts := g.Contract(p, 0)
+		summary, counts, _ := g.Contract(nil, p, 0)
 		mustEqual(t, "summary", entries(t, summary), wantWeights)
 		for i, count := range counts {
 			summary.Weights[i] = float64(count)

@@ -19,10 +19,25 @@ type Graph struct {
 }
 
 // MoveTo puts the entries in an area, if it is started.
-func (g *Graph) MoveTo(area *spill.Area) {
-	if area.Started() {
-		g.Targets, g.Weights = spill.Clone(area, g.Targets), spill.Clone(area, g.Weights)
+func (g *Graph) MoveTo(area *spill.Area) (err error) {
+	if !area.Started() {
+		return nil
 	}
+	if g.Targets, err = spill.Clone(area, g.Targets); err != nil {
+		return err
+	}
+	g.Weights, err = spill.Clone(area, g.Weights)
+	return err
+}
+
+// makeEntries allocates Targets, and Weights too if the graph is weighted.
+func (g *Graph) makeEntries(area *spill.Area, entries int, weighted bool) (err error) {
+	if weighted {
+		g.Targets, g.Weights, err = spill.MakePair[uint32, float64](area, entries)
+	} else {
+		g.Targets, err = spill.Make[uint32](area, entries)
+	}
+	return err
 }
 
 // Order returns the number of nodes.

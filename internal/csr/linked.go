@@ -12,12 +12,15 @@ func (g *Graph) CountLinked() (count int) {
 
 // Linked returns the graph without its isolated nodes, and each node's number in it, or None.
 // If no node is isolated it returns g itself, and nil.
-func (g *Graph) Linked(area *spill.Area) (linked *Graph, numbers []uint32) {
+func (g *Graph) Linked(area *spill.Area) (linked *Graph, numbers []uint32, err error) {
 	count := g.CountLinked()
 	if count == g.Order() {
-		return g, nil
+		return g, nil, nil
 	}
-	linked = &Graph{Offsets: make([]int, 1, count+1), Targets: spill.Make[uint32](area, len(g.Targets)), Weights: g.Weights}
+	linked = &Graph{Offsets: make([]int, 1, count+1), Weights: g.Weights}
+	if err := linked.makeEntries(area, len(g.Targets), false); err != nil {
+		return nil, nil, err
+	}
 	numbers = make([]uint32, g.Order())
 	for u := range numbers {
 		numbers[u] = None
@@ -29,5 +32,5 @@ func (g *Graph) Linked(area *spill.Area) (linked *Graph, numbers []uint32) {
 	for i, v := range g.Targets {
 		linked.Targets[i] = numbers[v]
 	}
-	return linked, numbers
+	return linked, numbers, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/gelsumm/gelsumm/internal/parallel"
-	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 // regroupBands is how many places of a file are written in turn. Each must keep a few pages in memory.
@@ -13,7 +12,7 @@ const regroupBands = 256
 // regroup replaces the graph with a copy in which the rows of a band of consecutive supernodes lie together, and
 // the members with their rows there. It reads the graph in order. The contraction then reads at random only
 // within one band at a time, where it would have waited for the disk at every node.
-func (c *contraction) regroup(threads int) {
+func (c *contraction) regroup(threads int) error {
 	g, entries := c.Graph, 0
 	bandOf, next := make([]uint8, c.Count), make([]uint32, regroupBands+1) // next is a band's next row
 	for supernode := range uint32(c.Count) {
@@ -39,8 +38,8 @@ func (c *contraction) regroup(threads int) {
 	for row := range copied.Order() {
 		copied.Offsets[row+1] += copied.Offsets[row]
 	}
-	if copied.Targets = spill.Make[uint32](c.scratch, entries); g.Weights != nil {
-		copied.Weights = spill.Make[float64](c.scratch, entries)
+	if err := copied.makeEntries(c.scratch, entries, g.Weights != nil); err != nil {
+		return err
 	}
 	const grain = 1 << 14
 	_ = parallel.For(context.Background(), threads, len(rowOf), grain, func(_, lo, hi int) { // never cancelled
@@ -57,4 +56,5 @@ func (c *contraction) regroup(threads int) {
 		c.members.Targets[i] = rowOf[u]
 	}
 	c.Graph = copied
+	return nil
 }

@@ -66,7 +66,8 @@ func TestWalksFollowEdgeWeights(t *testing.T) {
 	r := New(1, 0)
 	for _, weighted := range []bool{false, true} {
 		g := testgraphs.Union(testgraphs.Isolated(1), testgraphs.Planted(1, 8, 2, 3, weighted))
-		walker, path := NewWalker(g), make([]uint32, 3)
+		walker, _ := NewWalker(nil, g)
+		path := make([]uint32, 3)
 		if walker.Walk(&r, 0, path); !slices.Equal(path, []uint32{0, 0, 0}) {
 			t.Errorf("an isolated node walks %v", path)
 		}

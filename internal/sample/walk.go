@@ -12,12 +12,13 @@ type Walker struct {
 	slots   []slot // an alias table a node, whose choices are its neighbours
 }
 
-// NewWalker returns a Walker for g, which takes 12 bytes for each of g's entries.
-func NewWalker(g *csr.Graph) *Walker { return NewWalkerIn(nil, g) }
-
-// NewWalkerIn is NewWalker with those bytes in an area.
-func NewWalkerIn(area *spill.Area, g *csr.Graph) *Walker {
-	w := &Walker{offsets: g.Offsets, slots: spill.Make[slot](area, len(g.Targets))}
+// NewWalker returns a Walker for g. It takes 12 bytes per entry of g, from the area or, if that is nil, the heap.
+func NewWalker(area *spill.Area, g *csr.Graph) (*Walker, error) {
+	all, err := spill.Make[slot](area, len(g.Targets))
+	if err != nil {
+		return nil, err
+	}
+	w := &Walker{offsets: g.Offsets, slots: all}
 	var b builder
 	for u := range uint32(g.Order()) {
 		targets, weights := g.Neighbors(u)
@@ -33,7 +34,7 @@ func NewWalkerIn(area *spill.Area, g *csr.Graph) *Walker {
 			slots[i].choices = [2]uint32{targets[s.choices[0]], targets[s.choices[1]]}
 		}
 	}
-	return w
+	return w, nil
 }
 
 // Step returns a random neighbour of u, or u if it has none.

@@ -5,15 +5,18 @@
 package spill
 
 import (
-	"context"
 	"errors"
 	"runtime"
 	"sync"
 	"sync/atomic"
 )
 
-// ErrDiskFull is the cause of a failure for want of room.
-var ErrDiskFull = errors.New("disk is too full")
+var (
+	// ErrFailed is wrapped by every error of this package.
+	ErrFailed = errors.New("spilling to disk")
+	// ErrDiskFull is the cause of a failure when the disk has no room.
+	ErrDiskFull = errors.New("disk is too full")
+)
 
 // A Place says where files may be made.
 type Place struct {
@@ -100,15 +103,4 @@ func (f *files) close() {
 	for _, part := range parts {
 		part.close()
 	}
-}
-
-type key struct{}
-
-// With returns a context under which graphs are loaded, summarized and trained on in this area.
-func With(ctx context.Context, a *Area) context.Context { return context.WithValue(ctx, key{}, a) }
-
-// From returns the context's Area, or nil.
-func From(ctx context.Context) *Area {
-	a, _ := ctx.Value(key{}).(*Area)
-	return a
 }

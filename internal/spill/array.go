@@ -16,58 +16,71 @@ const (
 	alignment           = 64
 )
 
-// A failure is what Make panics with.
-type failure struct{ error }
-
-// Catch turns a failure to make a file into an error, when it is deferred. Arrays are made deep inside arithmetic
-// that cannot otherwise fail, so the failure travels as a panic, and whoever starts an Area defers Catch.
-func Catch(err *error) {
-	recovered := recover()
-	var failed failure
-	if cause, _ := recovered.(error); errors.As(cause, &failed) {
-		*err = failed.error
-	} else if recovered != nil {
-		panic(recovered)
-	}
-}
-
-// Make returns n zeros of a type that has no pointers.
-func Make[T any](a *Area, n int) []T {
+// Make returns n zeros of a type that has no pointers. It can fail only in an Area whose files are required.
+func Make[T any](a *Area, n int) ([]T, error) {
 	if !a.Started() || n == 0 {
-		return huge.Make[T](n)
+		return huge.Make[T](n), nil
 	}
 	var element T
 	bytes, err := a.allocate(n * int(unsafe.Sizeof(element)))
 	switch {
 	case err == nil:
-		return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(bytes))), n)
+		return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(bytes))), n), nil
 	case a.required.Load():
-		panic(failure{fmt.Errorf("spilling to disk: %w", err)})
+		return nil, fmt.Errorf("%w: %w", ErrFailed, err)
 	}
-	return huge.Make[T](n)
+	return huge.Make[T](n), nil
 }
 
-// Clone is slices.Clone in an area.
-func Clone[T any](a *Area, s []T) []T {
+// MakePair makes two parallel arrays of length n, such as the columns and the values of a sparse matrix.
+func MakePair[A, B any](a *Area, n int) ([]A, []B, error) {
+	first, err := Make[A](a, n)
+	if err != nil {
+		return nil, nil, err
+	}
+	second, err := Make[B](a, n)
+	return first, second, err
+}
+
+// Clone is slices.Clone in an area. If it fails it returns s.
+func Clone[T any](a *Area, s []T) ([]T, error) {
 	if !a.Started() || len(s) == 0 {
-		return slices.Clone(s)
+		return slices.Clone(s), nil
 	}
-	return append(Make[T](a, len(s))[:0], s...)
+	clone, err := Make[T](a, len(s))
+	if err != nil {
+		return s, err
+	}
+	copy(clone, s)
+	return clone, nil
 }
 
-// Grow is slices.Grow in an area, for a slice that nothing else refers to: it frees the file that s outgrows.
-// A short slice stays on the heap.
-func Grow[T any](a *Area, s []T, more int) []T {
+// Grow is slices.Grow in an area. It frees the file that s outgrows, so nothing else may refer to s.
+// A short slice stays on the heap. If Grow fails it returns s.
+func Grow[T any](a *Area, s []T, more int) ([]T, error) {
 	if more <= cap(s)-len(s) {
-		return s
+		return s, nil
 	}
 	var element T
 	if !a.Started() || (len(s)+more)*int(unsafe.Sizeof(element)) < ownFileBytes {
-		return slices.Grow(s, more)
+		return slices.Grow(s, more), nil
 	}
-	grown := append(Make[T](a, max(len(s)+more, cap(s)+cap(s)/2))[:0], s...)
+	grown, err := Make[T](a, max(len(s)+more, cap(s)+cap(s)/2))
+	if err != nil {
+		return s, err
+	}
+	grown = append(grown[:0], s...)
 	a.files.free((*byte)(unsafe.Pointer(unsafe.SliceData(s))))
-	return grown
+	return grown, nil
+}
+
+// Append is append after Grow.
+func Append[T any](a *Area, s []T, more ...T) ([]T, error) {
+	s, err := Grow(a, s, len(more))
+	if err != nil {
+		return s, err
+	}
+	return append(s, more...), nil
 }
 
 func (a *Area) allocate(bytes int) ([]byte, error) {

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"testing"
 	"time"
-
-	"github.com/gelsumm/gelsumm/internal/parallel"
 )
 
 func started(t *testing.T, place Place, required bool) *Area {
@@ -20,10 +18,20 @@ func started(t *testing.T, place Place, required bool) *Area {
 	return a
 }
 
-func try(a *Area, bytes int) (err error) {
-	defer Catch(&err)
-	Make[byte](a, bytes)[bytes-1] = 1
-	return nil
+func try(a *Area, bytes int) error {
+	s, err := Make[byte](a, bytes)
+	if err == nil {
+		s[bytes-1] = 1
+	}
+	return err
+}
+
+// made returns the result of an allocation that must succeed.
+func made[T any](s []T, err error) []T {
+	if err != nil {
+		panic(err)
+	}
+	return s
 }
 
 func TestArraysAreZeroedApartAndNameless(t *testing.T) {
@@ -31,7 +39,7 @@ func TestArraysAreZeroedApartAndNameless(t *testing.T) {
 	a := started(t, Place{Folders: []string{filepath.Join(dir, "absent"), dir}}, true)
 	var arrays [][]uint32
 	for i, n := range []int{1, 7, 200_000, 100_000, 3, 1 << 20} {
-		s := Make[uint32](a, n)
+		s := made(Make[uint32](a, n))
 		if len(s) != n || cap(s) != n || slices.Max(s) != 0 {
 			t.Fatalf("asked for %d zeros, and got %d with room for %d", n, len(s), cap(s))
 		}
@@ -55,24 +63,24 @@ func TestFilesAreFreed(t *testing.T) {
 	a := started(t, place, true)
 	var s []uint64
 	for i := range uint64(1 << 20) {
-		s = append(Grow(a, s, 1), i)
+		s = made(Append(a, s, i))
 	}
 	grown := Bytes()
 	if !slices.IsSorted(s) || s[1] != 1 || grown < 8*len(s) || grown > 12*len(s) {
 		t.Errorf("%d numbers take %d bytes", len(s), grown)
 	}
 	part := a.Part()
-	Clone(part, s)
+	made(Clone(part, s))
 	if part.Close(); Bytes() != grown {
 		t.Errorf("a closed part left %d bytes", Bytes()-grown)
 	}
-	Clone(a.Part(), s)
+	made(Clone(a.Part(), s))
 	if a.Close(); Bytes() != 0 || try(a, 1) == nil {
 		t.Errorf("a closed area has %d bytes, or makes arrays", Bytes())
 	}
 	forgotten := New(place).Part()
 	forgotten.Start(true)
-	Make[byte](forgotten, 1)
+	made(Make[byte](forgotten, 1))
 	for began := time.Now(); Bytes() > 0; runtime.GC() {
 		if time.Since(began) > time.Minute {
 			t.Fatal("an area that is garbage keeps its files")
@@ -86,21 +94,16 @@ func TestAFullDiskIsAnErrorOnlyIfFilesAreRequired(t *testing.T) {
 		t.Error(err)
 	}
 	a := started(t, full, true)
-	inWorker := func() (err error) {
-		defer Catch(&err)
-		return parallel.For(t.Context(), 2, 2, 1, func(_, _, _ int) { Make[byte](a, 1) })
-	}
-	if err := inWorker(); !errors.Is(err, ErrDiskFull) || Bytes() != 0 {
-		t.Errorf("got %v, with %d bytes mapped", err, Bytes())
-	}
-}
-
-func TestOtherPanicsPassThrough(t *testing.T) {
-	defer func() {
-		if got := recover(); got != "other" {
-			t.Errorf("recovered %v", got)
+	short := []byte{1, 2}
+	cloned, cloneErr := Clone(a, short)
+	grown, growErr := Grow(a, short, ownFileBytes)
+	_, _, pairErr := MakePair[byte, int](a, 1)
+	for _, err := range []error{try(a, 1), cloneErr, growErr, pairErr} {
+		if !errors.Is(err, ErrDiskFull) || !errors.Is(err, ErrFailed) {
+			t.Errorf("got %v, want a full disk", err)
 		}
-	}()
-	defer Catch(new(error))
-	panic("other")
+	}
+	if !slices.Equal(cloned, short) || !slices.Equal(grown, short) || Bytes() != 0 {
+		t.Errorf("the failures left %v and %v, with %d bytes mapped", cloned, grown, Bytes())
+	}
 }

@@ -28,7 +28,7 @@ func load(read reader, r io.Reader, options Options) (string, error) {
 	if _, err := read(context.Background(), r, &loader, options); err != nil {
 		return "", err
 	}
-	batch := loader.Finish(false, 0)
+	batch, _ := loader.Finish(false, 0)
 	g := batch.Graph
 	var items []string
 	for u, id := range batch.IDs {

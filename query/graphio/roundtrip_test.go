@@ -33,7 +33,8 @@ func checkRoundTrip(t *testing.T, format Format, ids []string, file *bytes.Buffe
 	}
 	var loader bulk.Loader
 	_, err := read(t.Context(), file, &loader, Options{})
-	if got := loader.Finish(false, 1).IDs; err != nil || !slices.Equal(got, ids) {
+	batch, _ := loader.Finish(false, 1)
+	if got := batch.IDs; err != nil || !slices.Equal(got, ids) {
 		t.Errorf("%q came back from %s as %q, %v", ids, format, got, err)
 	}
 }

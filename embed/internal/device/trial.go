@@ -119,11 +119,12 @@ func column(row tensor.Dense) tensor.Dense {
 }
 
 func skipGramResults(d skipgram.Device, g *csr.Graph) (results []result, err error) {
-	const stride = 16 // the least that a row is padded to
+	const stride = 16                     // the least that a row is padded to
+	walker, _ := sample.NewWalker(nil, g) // the heap does not fail
 	for window, name := range []string{"edge samples", "walks"} {
 		byDegree := sample.NewAlias(g.Degrees())
 		l := skipgram.Lesson{
-			Corpus: skipgram.Corpus{Walker: sample.NewWalker(g), Ends: byDegree, Size: 4, Paths: 3, Distinct: 3, Seed: 1},
+			Corpus: skipgram.Corpus{Walker: walker, Ends: byDegree, Size: 4, Paths: 3, Distinct: 3, Seed: 1},
 			Window: window, In: randomRows(4, stride, -0.5), Out: randomRows(5, stride, -0.5), Noise: byDegree, Negatives: 2,
 			Rate: 0.05, LastRate: 0.02, StepStreams: 1 << 60, Report: func(int) {},
 		}

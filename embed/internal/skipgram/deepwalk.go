@@ -11,7 +11,6 @@ import (
 	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/internal/sample"
 	"github.com/gelsumm/gelsumm/internal/simd"
-	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 // Walks describes DeepWalk's corpus.
@@ -27,10 +26,13 @@ type Walks struct {
 // either. g has an edge, and a node without one gets zeros. No walk is stored: each is made again
 // from its number.
 func DeepWalk(ctx context.Context, g *csr.Graph, walks Walks, o Options) (dense.Matrix, error) {
-	g = withoutLoops(spill.From(ctx), g)
+	g, walker, err := withoutLoops(o.Area, g)
+	if err != nil {
+		return dense.Matrix{}, err
+	}
 	starts := shuffledStarts(g, o.Seed)
 	corpus := Corpus{
-		Walker: sample.NewWalkerIn(spill.From(ctx), g), Starts: starts, Size: walks.Length + 1,
+		Walker: walker, Starts: starts, Size: walks.Length + 1,
 		Paths: walks.Epochs * walks.Count * len(starts), Distinct: walks.Count * len(starts), Seed: o.Seed, Streams: streamWalks,
 	}
 	visits, err := trialVisits(ctx, corpus, g.Order(), o.Device)

@@ -6,7 +6,6 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/sample"
-	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 // Proximity is what LINE preserves.
@@ -24,12 +23,15 @@ const edgesAStep = 4
 // Line trains each end of an edge to predict the other, on the given number of edges drawn by
 // weight (Tang et al., 2015). g has an edge, and a node without one gets zeros.
 func Line(ctx context.Context, g *csr.Graph, order Proximity, edges int, o Options) (dense.Matrix, error) {
-	g = withoutLoops(spill.From(ctx), g)
+	g, walker, err := withoutLoops(o.Area, g)
+	if err != nil {
+		return dense.Matrix{}, err
+	}
 	degrees := g.Degrees()
 	m := newModel(o, degrees, 1/float32(o.Dim), order == First)
 	steps := (edges + edgesAStep - 1) / edgesAStep
-	err := m.trainOnFans(ctx, "line, "+string(order)+" order", Corpus{
-		Walker: sample.NewWalkerIn(spill.From(ctx), g), Ends: sample.NewAlias(degrees), Size: 1 + edgesAStep,
+	err = m.trainOnFans(ctx, "line, "+string(order)+" order", Corpus{
+		Walker: walker, Ends: sample.NewAlias(degrees), Size: 1 + edgesAStep,
 		Paths: steps, Distinct: steps, Seed: o.Seed, Streams: streamWalks,
 	})
 	if err != nil {

@@ -28,7 +28,8 @@ type Options struct {
 	Seed      uint64
 	Threads   int // 0 uses every core
 	Progress  progress.Func
-	Device    Device // nil trains on the CPU
+	Device    Device      // nil trains on the CPU
+	Area      *spill.Area // for the arrays that grow with the edges; nil is the heap
 }
 
 const (
@@ -182,14 +183,14 @@ func (l *learner) setInputs(sources []uint32) {
 	l.step.Inputs, l.step.Rates = l.inputs[:n], l.rates[:n]
 }
 
-// withoutLoops returns g less its diagonal, except in rows that have nothing else. A step that goes
-// nowhere teaches nothing about the neighbours.
-func withoutLoops(area *spill.Area, g *csr.Graph) *csr.Graph {
-	kept := &csr.Graph{
-		Offsets: make([]int, 1, len(g.Offsets)),
-		Targets: spill.Make[uint32](area, len(g.Targets))[:0],
-		Weights: spill.Make[float64](area, len(g.Targets))[:0],
+// withoutLoops returns g less its diagonal, and a walker on that. A step that goes nowhere teaches nothing
+// about the neighbours. A row that has only a loop keeps it.
+func withoutLoops(area *spill.Area, g *csr.Graph) (*csr.Graph, *sample.Walker, error) {
+	targets, weights, err := spill.MakePair[uint32, float64](area, len(g.Targets))
+	if err != nil {
+		return nil, nil, err
 	}
+	kept := &csr.Graph{Offsets: make([]int, 1, len(g.Offsets)), Targets: targets[:0], Weights: weights[:0]}
 	for u := range uint32(g.Order()) {
 		targets, weights := g.Neighbors(u)
 		for i, v := range targets {
@@ -199,5 +200,6 @@ func withoutLoops(area *spill.Area, g *csr.Graph) *csr.Graph {
 		}
 		kept.Offsets = append(kept.Offsets, len(kept.Targets))
 	}
-	return kept
+	walker, err := sample.NewWalker(area, kept)
+	return kept, walker, err
 }

@@ -34,7 +34,11 @@ func plainEdges(g *csr.Graph) iter.Seq[store.TypedEdge] {
 
 // renumbered returns the batch's edges under the graph's numbers for nodes, and those that declare gives to types.
 func (in *Batch) renumbered(numbers []uint32, declare func(name string, directed bool) (uint32, error)) ([]store.TypedEdge, error) {
-	edges := spill.Make[store.TypedEdge](in.Area, max(in.Report.Edges, len(in.Typed)))[:0]
+	edges, err := spill.Make[store.TypedEdge](in.Area, max(in.Report.Edges, len(in.Typed)))
+	if err != nil {
+		return nil, err
+	}
+	edges = edges[:0]
 	declared := slices.Repeat([]uint32{csr.None}, max(len(in.Types.List), 1))
 	for e := range in.edges() {
 		if declared[e.Type] == csr.None {

@@ -8,19 +8,20 @@ import (
 )
 
 // InMemory returns the batch as a graph on which to train a model with these settings.
-func (in *Batch) InMemory(settings embed.Settings) model.Unstored {
+func (in *Batch) InMemory(settings embed.Settings) (_ model.Unstored, err error) {
 	if in.Graph == nil {
-		in.Graph = in.Types.GraphIn(in.Area, len(in.IDs), in.Typed)
+		if in.Graph, err = in.Types.Graph(in.Area, len(in.IDs), in.Typed); err != nil {
+			return model.Unstored{}, err
+		}
 	}
-	graph := model.Unstored{Data: &embed.Data{IDs: in.IDs, Graph: in.Graph}, Size: in.Size, Area: in.Area}
-	graph.Move = func() { in.MoveTo(in.Area) }
+	graph := model.Unstored{Data: &embed.Data{IDs: in.IDs, Graph: in.Graph}, Size: in.Size, Area: in.Area, Move: in.moveEdges}
 	if settings.UsesFeatures() {
 		graph.Data = in.data()
 	}
 	if in.Report.Placed > 0 {
 		graph.Given = &in.Partition
 	}
-	return graph
+	return graph, nil
 }
 
 // data returns what a model that uses features trains on, but for the partition.

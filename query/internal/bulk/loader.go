@@ -338,16 +338,26 @@ type Batch struct {
 }
 
 // Finish empties the loader into a Batch. A repeated edge keeps its greatest weight, or with sum the total.
-func (l *Loader) Finish(sum bool, threads int) Batch {
+// It can fail only to spill.
+func (l *Loader) Finish(sum bool, threads int) (Batch, error) {
 	l.drain()
 	l.edges.Threads, l.edges.Area = threads, l.Area
-	l.edges.MoveTo(l.Area)
+	if err := l.edges.MoveTo(l.Area); err != nil {
+		return Batch{}, err
+	}
 	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Partition: l.partition, Size: l.Size(), Report: l.report, Sum: sum, Types: l.types}
+	if err := l.edges.Err(); err != nil {
+		return Batch{}, err
+	}
 	batch.Report.Nodes, batch.superedges = len(l.ids), l.superedges
 	batch.Area, batch.Spilled = l.Area, l.Area.Started()
 	l.edges.Discard()
 	if len(l.typed) > 0 {
-		all := slices.AppendSeq(spill.Grow(l.Area, l.typed, len(batch.Graph.Targets)/2), plainEdges(batch.Graph))
+		all, err := spill.Grow(l.Area, l.typed, len(batch.Graph.Targets)/2)
+		if err != nil {
+			return Batch{}, err
+		}
+		all = slices.AppendSeq(all, plainEdges(batch.Graph))
 		batch.Typed, batch.Graph = batch.mergeRepeats(all), nil
 		batch.Report.Edges = len(batch.Typed)
 	} else {
@@ -355,5 +365,5 @@ func (l *Loader) Finish(sum bool, threads int) Batch {
 	}
 	batch.Report.Duplicates = batch.Size.Edges - batch.Report.Edges
 	*l = Loader{}
-	return batch
+	return batch, nil
 }

@@ -20,7 +20,8 @@ func TestEachSpellingIsOneNode(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if got := l.Finish(false, 0).IDs; !slices.Equal(got, ids) {
+	batch, _ := l.Finish(false, 0)
+	if got := batch.IDs; !slices.Equal(got, ids) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -36,7 +37,7 @@ func TestRules(t *testing.T) {
 				t.Errorf("weight %v: %v", bad, err)
 			}
 		}
-		batch := l.Finish(sum, 0)
+		batch, _ := l.Finish(sum, 0)
 		if want := (Report{Nodes: 4, Edges: 1, Duplicates: 1, SelfLoops: 1, ZeroWeights: 1}); batch.Report != want || batch.Graph.Weights[0] != weight {
 			t.Errorf("sum %v: got %+v with weights %v", sum, batch.Report, batch.Graph.Weights)
 		}
@@ -55,7 +56,8 @@ func TestQueuedEdgesAreNumberedInTheirTurn(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	got, want := integers.Finish(true, 0), words.Finish(true, 0)
+	got, _ := integers.Finish(true, 0)
+	want, _ := words.Finish(true, 0)
 	if got.Report != want.Report || !reflect.DeepEqual(got.Graph, want.Graph) || !slices.EqualFunc(got.IDs, want.IDs, func(a, b string) bool { return "n"+a == b }) {
 		t.Errorf("the graphs differ: %+v and %+v", got.Report, want.Report)
 	}

@@ -15,7 +15,9 @@ import (
 func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, edition *store.Rewrite, numbers []uint32, order int) (merged *csr.Graph, changes float64, err error) {
 	id := func(number uint32) string { return old.Node(number).ID } // a sum past the limit has a stored part
 	if in.Typed == nil && in.TypeChange == nil && old.Types().Plain() {
-		merged, changes = in.mergeLists(stored, numbers, order)
+		if merged, changes, err = in.mergeLists(stored, numbers, order); err != nil {
+			return nil, 0, err
+		}
 		return merged, changes, in.checkSums(plainEdges(merged), id)
 	}
 	types := old.Types().Clone()
@@ -26,8 +28,12 @@ func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, 
 	if err := in.checkSums(slices.Values(edges), id); err != nil {
 		return nil, 0, err
 	}
-	edition.PutTypedEdges(types, edges)
-	merged = types.GraphIn(in.Area, order, edges)
+	if err := edition.PutTypedEdges(in.Area, types, edges); err != nil {
+		return nil, 0, err
+	}
+	if merged, err = types.Graph(in.Area, order, edges); err != nil {
+		return nil, 0, err
+	}
 	return merged, difference(stored, merged), nil
 }
 
@@ -45,22 +51,24 @@ func (in *Batch) mergeEdges(ctx context.Context, old *store.View, types *store.T
 	}
 	types.Advance(edges)
 	if before := old.Types(); before.Total(old.Head()) > 0 {
-		live := slices.DeleteFunc(old.LoadTypedEdges(ctx), func(e store.TypedEdge) bool {
+		live := slices.DeleteFunc(old.LoadTypedEdges(ctx, in.Area), func(e store.TypedEdge) bool {
 			expired := before.Expired(e)
 			if expired {
 				types.List[e.Type].Expired++
 			}
 			return expired
 		})
-		edges = append(spill.Grow(in.Area, live, len(edges)), edges...)
+		if edges, err = spill.Append(in.Area, live, edges...); err != nil {
+			return nil, err
+		}
 	}
 	return in.mergeRepeats(edges), old.Err()
 }
 
 // mergeLists returns the union of the stored and the imported plain edges, and how much it differs from the stored.
-func (in *Batch) mergeLists(stored *csr.Graph, numbers []uint32, order int) (merged *csr.Graph, changes float64) {
+func (in *Batch) mergeLists(stored *csr.Graph, numbers []uint32, order int) (merged *csr.Graph, changes float64, err error) {
 	if stored.Order() == 0 {
-		return in.Graph, float64(in.Report.Edges)
+		return in.Graph, float64(in.Report.Edges), nil
 	}
 	all := csr.Edges{Area: in.Area}
 	defer all.Discard()
@@ -73,7 +81,8 @@ func (in *Batch) mergeLists(stored *csr.Graph, numbers []uint32, order int) (mer
 		old := weightIn(stored, u, v)
 		changes += math.Abs(1 - old/in.combine(old, e.Weight))
 	}
-	return all.Graph(order, in.Sum), changes
+	merged = all.Graph(order, in.Sum)
+	return merged, changes, all.Err()
 }
 
 // difference returns how much two graphs differ, counted as store.Head counts changes.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
-	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/edit"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/report"
@@ -14,7 +13,9 @@ import (
 
 // Rewrite makes a large import by staging a new edition of the graph and of each summary. No training may run meanwhile.
 func (in *Batch) Rewrite(ctx context.Context, keeper *model.Keeper) error {
-	in.MoveTo(spill.From(ctx))
+	if err := in.moveEdges(); err != nil {
+		return err
+	}
 	stage, err := keeper.Graph.NewStagingArea(ctx)
 	if err != nil {
 		return err
@@ -27,7 +28,7 @@ func (in *Batch) Rewrite(ctx context.Context, keeper *model.Keeper) error {
 		keeper.Reporter.For(ctx).Report("store", 0, 0)
 		old := &w.View
 		numbers, order := in.renumber(old.LoadIDs(ctx))
-		stored := old.LoadGraph(ctx).Graph
+		stored := old.LoadGraph(ctx, in.Area).Graph
 		if err := old.Err(); err != nil {
 			return err
 		}
@@ -53,7 +54,7 @@ func (in *Batch) Rewrite(ctx context.Context, keeper *model.Keeper) error {
 		if in.Report.Placed > 0 {
 			given = new(in.partition(edges, numbers))
 		}
-		if err := summaries.Follow(ctx, w, edges, given, edgeChanges); err != nil {
+		if err := summaries.Follow(ctx, in.Area, w, edges, given, edgeChanges); err != nil {
 			return err
 		}
 		w.Replace(edition, edgeChanges, nodeChanges)

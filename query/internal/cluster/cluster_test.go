@@ -34,7 +34,7 @@ func blobs(nodes, count int, linked bool) *Job {
 		}
 		return true
 	}}
-	job.Summary, _ = job.Graph.Contract(p, 1)
+	job.Summary, _, _ = job.Graph.Contract(nil, p, 1)
 	return job
 }
 
@@ -76,7 +76,7 @@ func TestFindTakesUnusedNumbers(t *testing.T) {
 		job.Graph.Offsets = append(job.Graph.Offsets, job.Graph.Offsets[nodes]) // as a removed node leaves
 		job.Partition.Supernode = append(job.Partition.Supernode, csr.None)
 		job.Partition.Count += 2 * nodes // as emptied supernodes leave
-		job.Summary, _ = job.Graph.Contract(job.Partition, 1)
+		job.Summary, _, _ = job.Graph.Contract(nil, job.Partition, 1)
 		found, err := Find(t.Context(), job)
 		if err != nil || len(found.Sizes) != count || found.Cluster[nodes] != csr.None {
 			t.Errorf("%d nodes: got %v, %v", nodes, found.Sizes, err)
@@ -102,7 +102,7 @@ func TestALargeGraphKeepsTheCommunitiesThatItsSummaryMerges(t *testing.T) {
 		}
 		return true
 	}}
-	job.Summary, _ = g.Contract(job.Partition, 0)
+	job.Summary, _, _ = g.Contract(nil, job.Partition, 0)
 	least := settings.Communities * 95 / 100
 	if coarse, err := louvain(t.Context(), job.Summary, 0); err != nil || coarse.Count >= least {
 		t.Fatalf("the summary alone should merge communities, and gave %d, %v", coarse.Count, err)

@@ -29,7 +29,7 @@ func louvain(ctx context.Context, g *csr.Graph, threads int) (csr.Partition, err
 			return all, err
 		}
 		csr.Merge(&all, level)
-		g, _ = g.Contract(level, threads)
+		g, _, _ = g.Contract(nil, level, threads)
 	}
 }
 
@@ -42,7 +42,7 @@ func louvainByNodes(ctx context.Context, job *Job) (csr.Partition, error) {
 	if err := ctx.Err(); err != nil {
 		return mended, err
 	}
-	contracted, _ := job.Graph.Contract(mended, job.Threads)
+	contracted, _, _ := job.Graph.Contract(nil, mended, job.Threads)
 	rest, err := louvain(ctx, contracted, job.Threads)
 	csr.Merge(&mended, rest)
 	return mended, err

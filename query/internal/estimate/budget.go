@@ -2,7 +2,6 @@ package estimate
 
 import (
 	"cmp"
-	"context"
 
 	"github.com/gelsumm/gelsumm/internal/budget"
 	"github.com/gelsumm/gelsumm/internal/spill"
@@ -17,9 +16,9 @@ type Budget struct {
 	Area *spill.Area
 }
 
-// In returns the budget of work that may spill to the context's area.
-func (b Budget) In(ctx context.Context) Budget {
-	b.Area = spill.From(ctx)
+// WithArea returns the budget of work that may spill to this area.
+func (b Budget) WithArea(area *spill.Area) Budget {
+	b.Area = area
 	return b
 }
 

@@ -62,7 +62,7 @@ func TestALikelySummaryBoundsTheRealOne(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		summary, _ := g.Contract(result.Partition, 1)
+		summary, _, _ := g.Contract(nil, result.Partition, 1)
 		likely := Size{Nodes: g.Order(), Edges: g.CountPairs()}.LikelySummary(embed.Settings{Ratio: ratio})
 		if likely.Order != summary.Order() || likely.Entries < len(summary.Targets) {
 			t.Errorf("ratio %v: expected %+v, but there are %d supernodes and %d entries", ratio, likely, summary.Order(), len(summary.Targets))

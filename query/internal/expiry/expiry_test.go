@@ -1,6 +1,7 @@
 package expiry
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
 	"strconv"
@@ -46,7 +47,8 @@ func newExpirer(t *testing.T, keep time.Duration, times ...time.Time) *Expirer {
 func checkedTypes(t *testing.T, e *Expirer) (types *store.Types) {
 	must(t, model.Look(t.Context(), e.Keeper.Graph, func(v *store.View) error {
 		types = v.Types()
-		return model.Examine(t.Context(), v).Err
+		found, err := model.Examine(t.Context(), nil, v)
+		return cmp.Or(err, found.Err)
 	}))
 	return types
 }

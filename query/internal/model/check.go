@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/query/internal/report"
 	"github.com/gelsumm/gelsumm/store"
@@ -22,38 +24,45 @@ type Findings struct {
 }
 
 // Examine checks a graph, and its summaries and models against it. Damage to the graph itself goes to the view's Err.
-func Examine(ctx context.Context, v *store.View) (found Findings) {
-	edges, catalog, models := v.CheckGraph(ctx), index.Read(v), Read(v).Models
+// The error is a failure to spill, which says nothing about damage.
+func Examine(ctx context.Context, area *spill.Area, v *store.View) (found Findings, err error) {
+	edges, catalog, models := v.CheckGraph(ctx, area), index.Read(v), Read(v).Models
 	if v.Err() != nil || !v.Head().Exists() {
-		return found
+		return found, nil
 	}
 	// sound runs a check on a view of its own, so that its failure does not stop the others.
-	sound := func(what string, space store.TableGroup, check func(*store.View)) bool {
+	sound := func(what string, space store.TableGroup, check func(*store.View) error) bool {
 		own := v.Fork()
 		defer own.Close()
 		if !slices.Contains(v.Head().TableGroups, space) {
 			own.Damaged("it is missing")
 		} else {
-			check(own)
+			err = cmp.Or(err, check(own))
 		}
-		if own.Err() != nil {
+		if errors.Is(own.Err(), spill.ErrFailed) {
+			err = own.Err()
+		} else if own.Err() != nil {
 			found.Err = errors.Join(found.Err, fmt.Errorf("%s: %w", what, own.Err()))
 		}
 		return own.Err() == nil
 	}
 	soundSummaries := map[store.TableGroup]bool{}
 	for _, s := range catalog.Summaries {
-		soundSummaries[s.TableGroup] = sound("summary", s.TableGroup, func(v *store.View) { index.Check(ctx, v, &s, edges) })
+		soundSummaries[s.TableGroup] = sound("summary", s.TableGroup, func(v *store.View) error { return index.Check(ctx, area, v, &s, edges) })
 	}
 	if found.DefaultSummary = !soundSummaries[catalog.Default]; catalog.Find(catalog.Default) == nil {
 		found.Err = errors.Join(found.Err, fmt.Errorf("%w: there is no default summary", store.ErrDamaged))
 	}
 	for _, m := range models {
-		if !sound("model "+m.Settings.Model, m.TableGroup, func(v *store.View) { m.check(ctx, v) }) || !soundSummaries[m.Summary] {
+		check := func(v *store.View) error {
+			m.check(ctx, v)
+			return nil
+		}
+		if !sound("model "+m.Settings.Model, m.TableGroup, check) || !soundSummaries[m.Summary] {
 			found.Models = append(found.Models, m.Settings)
 		}
 	}
-	return found
+	return found, err
 }
 
 // check verifies that each of the model's rows is finite and belongs to a supernode, and that its network or projection is whole.
@@ -83,10 +92,8 @@ func (m *Model) check(ctx context.Context, v *store.View) {
 
 // ReplaceDefaultSummary summarizes the graph anew, holding up its writes meanwhile.
 func (k *Keeper) ReplaceDefaultSummary(ctx context.Context) error {
-	return k.Spilling(ctx, k.replaceDefaultSummary)
-}
-
-func (k *Keeper) replaceDefaultSummary(ctx context.Context) error {
+	area := spill.New(k.Spill)
+	defer area.Close()
 	var s *stagedSummary
 	defer func() {
 		if s != nil {
@@ -95,12 +102,12 @@ func (k *Keeper) replaceDefaultSummary(ctx context.Context) error {
 	}()
 	ctx = report.HoldingWriteLock(ctx)
 	return k.Graph.WriteAlone(ctx, func(w *store.Writer) (err error) {
-		k.Budget.In(ctx).Scanning(estimate.Stored(w.Head()))
-		edges := w.LoadGraph(ctx)
+		k.Budget.WithArea(area).Scanning(estimate.Stored(w.Head()))
+		edges := w.LoadGraph(ctx, area)
 		if w.Err() != nil {
 			return w.Err()
 		}
-		if s, err = k.summarizeByDefault(ctx, edges, w.Head().EdgeChanges); err != nil {
+		if s, err = k.summarizeByDefault(ctx, area, edges, w.Head().EdgeChanges); err != nil {
 			return err
 		}
 		index.Install(w, s.stage, s.record, true)

@@ -6,14 +6,15 @@ import (
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/store"
 )
 
 // loadData reads what a model that uses features trains on, but for the partition.
-func loadData(ctx context.Context, v *store.View, settings embed.Settings) *embed.Data {
+func loadData(ctx context.Context, area *spill.Area, v *store.View, settings embed.Settings) *embed.Data {
 	head := v.Head()
 	data := &embed.Data{
-		Graph: v.LoadGraph(ctx).Graph, Loop: head.TypicalWeight(), Features: loadFeatures(ctx, v),
+		Graph: v.LoadGraph(ctx, area).Graph, Loop: head.TypicalWeight(), Features: loadFeatures(ctx, v),
 	}
 	if !settings.Neural() {
 		return data

@@ -10,6 +10,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/sample"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/query/internal/meter"
 	"github.com/gelsumm/gelsumm/store"
@@ -45,11 +46,9 @@ func (g *generation) row(letter byte, supernode uint32) []float32 {
 }
 
 // Train carries out a request. No other training, nor a Rewrite, may run on the graph meanwhile.
-func (k *Keeper) Train(ctx context.Context, request Request) error {
-	return k.Spilling(ctx, func(ctx context.Context) error { return k.train(ctx, request) })
-}
-
-func (k *Keeper) train(ctx context.Context, request Request) (err error) {
+func (k *Keeper) Train(ctx context.Context, request Request) (err error) {
+	area := spill.New(k.Spill)
+	defer area.Close()
 	upToDate := false
 	err = k.Graph.WriteAlone(ctx, func(w *store.Writer) error {
 		index.Start(w)
@@ -70,7 +69,7 @@ func (k *Keeper) train(ctx context.Context, request Request) (err error) {
 	began := time.Now()
 	return Look(ctx, k.Graph, func(then *store.View) error {
 		g := &generation{}
-		plan, data, err := k.prepare(ctx, then, request)
+		plan, data, err := k.prepare(ctx, area, then, request)
 		if err != nil {
 			return err
 		}
@@ -78,12 +77,12 @@ func (k *Keeper) train(ctx context.Context, request Request) (err error) {
 		if data == nil && !refreshing && then.HasFeatures(ctx) {
 			k.warnOfIgnoredFeatures(request.Settings)
 		}
-		summary, err := k.loadSummary(ctx, then, g, request, plan)
+		summary, err := k.loadSummary(ctx, area, then, g, request, plan)
 		if g.staged != nil {
 			defer g.staged.stage.Close()
 		}
 		if err == nil && plan.MostSupernodes > 0 && g.partition.Count > plan.MostSupernodes { // its components needed more
-			err = k.Budget.In(ctx).TrainingOn(ctx, then, request.Settings, &g.staged.record, data)
+			err = k.Budget.WithArea(area).TrainingOn(ctx, then, request.Settings, &g.staged.record, data)
 		}
 		if err = cmp.Or(then.Err(), err); err != nil {
 			return err
@@ -94,7 +93,7 @@ func (k *Keeper) train(ctx context.Context, request Request) (err error) {
 		}
 		g.trained, err = embed.Train(ctx, embed.Job{
 			Summary: summary, Data: data, Nodes: g.partition.CountMembers(), Edges: head.Edges, Settings: request.Settings, Threads: request.Threads,
-			Device: k.Device, Progress: k.Reporter.For(ctx), Logger: k.Logger,
+			Device: k.Device, Progress: k.Reporter.For(ctx), Logger: k.Logger, Area: area,
 		})
 		if err != nil {
 			return err
@@ -124,18 +123,19 @@ func (k *Keeper) train(ctx context.Context, request Request) (err error) {
 }
 
 // prepare plans a training within the budget, and loads the data of a model that uses features.
-func (k *Keeper) prepare(ctx context.Context, then *store.View, request Request) (estimate.Plan, *embed.Data, error) {
-	budget, stored := k.Budget.In(ctx), k.storedSummary(then, request)
+func (k *Keeper) prepare(ctx context.Context, area *spill.Area, then *store.View, request Request) (estimate.Plan, *embed.Data, error) {
+	budget, stored := k.Budget.WithArea(area), k.storedSummary(then, request)
 	plan, err := budget.Training(ctx, then, request.Settings, stored, nil)
 	if err != nil || !request.Settings.UsesFeatures() {
 		return plan, nil, err
 	}
-	spilled, data := budget.Area.Started(), loadData(ctx, then, request.Settings)
+	spilled, data := area.Started(), loadData(ctx, area, then, request.Settings)
 	if err := cmp.Or(then.Err(), data.Check(request.Settings)); err != nil {
 		return plan, nil, err
 	}
-	if plan, err = budget.Training(ctx, then, request.Settings, stored, data); !spilled {
-		data.Graph.MoveTo(budget.Area)
+	plan, err = budget.Training(ctx, then, request.Settings, stored, data)
+	if err == nil && !spilled {
+		err = data.Graph.MoveTo(area)
 	}
 	return plan, data, err
 }
@@ -173,16 +173,16 @@ func (k *Keeper) storedSummary(then *store.View, request Request) *index.Summary
 }
 
 // loadSummary returns the W to train on: the stored summary's, or else a new one's.
-func (k *Keeper) loadSummary(ctx context.Context, then *store.View, g *generation, request Request, plan estimate.Plan) (*csr.Graph, error) {
+func (k *Keeper) loadSummary(ctx context.Context, area *spill.Area, then *store.View, g *generation, request Request, plan estimate.Plan) (*csr.Graph, error) {
 	if stored := plan.Stored; stored != nil {
 		g.model.Summary, g.partition = stored.TableGroup, stored.Partition(then)
-		return stored.Load(ctx, then), nil
+		return stored.Load(ctx, area, then)
 	}
-	edges := then.LoadGraph(ctx)
+	edges := then.LoadGraph(ctx, area)
 	if err := then.Err(); err != nil {
 		return nil, err
 	}
-	staged, err := k.summarize(ctx, edges, summarySettings(request.Settings), plan.MostSupernodes, then.Head().EdgeChanges, request.Threads)
+	staged, err := k.summarize(ctx, area, edges, summarySettings(request.Settings), plan.MostSupernodes, then.Head().EdgeChanges, request.Threads)
 	if err != nil {
 		return nil, err
 	}

@@ -20,19 +20,13 @@ type Unstored struct {
 	Size  estimate.Size
 	Given *csr.Partition // supernodes that came with it, perhaps for some nodes only; may be nil
 	Area  *spill.Area    // which the Whole takes over
-	Move  func()         // puts the edges there, if it has been started
+	Move  func() error   // puts the edges there, if it has been started
 }
 
 // TrainInMemory summarizes, trains and restores as a database would, with none.
-func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Settings) (whole *Whole, err error) {
-	err = env.Spilling(spill.With(ctx, in.Area), func(ctx context.Context) (err error) {
-		whole, err = in.train(ctx, env, settings)
-		return err
-	})
-	return whole, err
-}
-
-func (in Unstored) train(ctx context.Context, env *Env, settings embed.Settings) (*Whole, error) {
+func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Settings) (*Whole, error) {
+	scratch := in.Area.Part()
+	defer scratch.Close()
 	data, ids, g := in.Data, in.Data.IDs, in.Data.Graph
 	in.Size.Isolated = g.Order() - g.CountLinked()
 	likely := in.Size.LikelySummary(settings)
@@ -45,21 +39,26 @@ func (in Unstored) train(ctx context.Context, env *Env, settings embed.Settings)
 		env.warnOfIgnoredFeatures(settings)
 	}
 	likely, most := env.Budget.LoweredToEmbed(settings, in.Size, likely)
-	if err := env.Budget.In(ctx).Embed(settings, in.Size, likely); err != nil {
+	if err := env.Budget.WithArea(scratch).Embed(settings, in.Size, likely); err != nil {
 		return nil, err
 	}
-	in.Move()
-	result, err := in.summarize(ctx, env, summarySettings(settings), most)
+	if err := in.Move(); err != nil {
+		return nil, err
+	}
+	result, err := in.summarize(ctx, scratch, env, summarySettings(settings), most)
 	if err != nil {
 		return nil, err
 	}
 	if most > 0 && result.Partition.Count > most {
 		likely.Order = result.Partition.Count
-		if err := env.Budget.In(ctx).Embed(settings, in.Size, likely); err != nil {
+		if err := env.Budget.WithArea(scratch).Embed(settings, in.Size, likely); err != nil {
 			return nil, err
 		}
 	}
-	superedges, _ := g.ContractIn(spill.From(ctx), result.Partition, env.Threads)
+	superedges, _, err := g.Contract(scratch, result.Partition, env.Threads)
+	if err != nil {
+		return nil, err
+	}
 	members := result.Partition.CountMembers()
 	summary := index.Summary{
 		Supernodes: result.Partition.Count, Superedges: superedges.CountPairs(), Isolated: len(ids) - members, Built: result.built(g, superedges, 0),
@@ -67,7 +66,7 @@ func (in Unstored) train(ctx context.Context, env *Env, settings embed.Settings)
 	data.Partition, data.Loop = result.Partition, g.TypicalWeight()
 	trained, err := embed.Train(ctx, embed.Job{
 		Summary: superedges, Data: data, Nodes: members, Edges: len(g.Targets) / 2, Settings: settings, Threads: env.Threads,
-		Device: env.Device, Progress: env.Reporter.For(ctx), Logger: env.Logger,
+		Device: env.Device, Progress: env.Reporter.For(ctx), Logger: env.Logger, Area: scratch,
 	})
 	if err != nil {
 		return nil, err
@@ -90,9 +89,9 @@ func (in Unstored) train(ctx context.Context, env *Env, settings embed.Settings)
 }
 
 // summarize returns the given partition if there is one and the settings ask for no other.
-func (in Unstored) summarize(ctx context.Context, env *Env, settings index.Settings, most int) (summarized, error) {
+func (in Unstored) summarize(ctx context.Context, area *spill.Area, env *Env, settings index.Settings, most int) (summarized, error) {
 	if in.Given == nil || !settings.TakeImported() {
-		return env.partition(ctx, in.Data.Graph, settings, most, env.Threads)
+		return env.partition(ctx, area, in.Data.Graph, settings, most, env.Threads)
 	}
 	all := store.Lists{Graph: in.Data.Graph, Exists: slices.Repeat([]bool{true}, len(in.Data.IDs))}
 	return summarized{Result: summarize.Result{Partition: index.Extend(all, *in.Given, false)}}, nil

@@ -93,12 +93,18 @@ func (k kept) read(use func(*Reader)) {
 	}))
 }
 
+func (k kept) examine(v *store.View) {
+	k.Helper()
+	found, err := Examine(k.Context(), nil, v)
+	k.must(errors.Join(err, found.Err))
+}
+
 // vectors checks all that is stored, and returns the vector of every node that has an edge to an embedded one.
 func (k kept) vectors() map[string][]float32 {
 	k.Helper()
 	vectors := map[string][]float32{}
 	k.read(func(r *Reader) {
-		k.must(Examine(k.Context(), r.View).Err)
+		k.examine(r.View)
 		whole, err := r.Whole(k.Context())
 		k.must(err)
 		for number, id := range whole.IDs {
@@ -191,7 +197,7 @@ func TestWritesDuringAReplayAreReplayedInTheNextRound(t *testing.T) {
 			k.keeper.watch = newWatch()
 			g := &generation{model: Model{Settings: settings, Loop: 1}}
 			request := Request{Settings: settings, Threads: 1, AsLast: true}
-			summary, err := k.keeper.loadSummary(ctx, then, g, request, estimate.Plan{})
+			summary, err := k.keeper.loadSummary(ctx, nil, then, g, request, estimate.Plan{})
 			k.must(err)
 			defer g.staged.stage.Close()
 			g.trained, err = embed.Train(ctx, embed.Job{Summary: summary, Nodes: plantedNodes, Edges: then.Head().Edges, Settings: settings, Threads: 1})
@@ -203,7 +209,7 @@ func TestWritesDuringAReplayAreReplayedInTheNextRound(t *testing.T) {
 		}))
 		cancel()
 		k.read(func(r *Reader) {
-			k.must(Examine(t.Context(), r.View).Err)
+			k.examine(r.View)
 			want := map[bool]int{false: 6, true: 8}[cancelled]
 			if got := Read(r.View).Find("").Settings.Dim; got != want || !cancelled && len(changes) > 0 {
 				t.Errorf("cancelled %v: %d dimensions, want %d, and %d rounds are left", cancelled, got, want, len(changes))
@@ -216,7 +222,7 @@ func TestChangesSinceTurnOneSnapshotIntoTheOther(t *testing.T) {
 	k, random := newKept(t), rand.New(rand.NewPCG(3, 4))
 	edgesOf := func(v *store.View) map[[2]uint32]float64 {
 		edges := map[[2]uint32]float64{}
-		testgraphs.EachEdge(v.LoadGraph(t.Context()).Graph, func(u, v uint32, weight float64) { edges[[2]uint32{min(u, v), max(u, v)}] = weight })
+		testgraphs.EachEdge(v.LoadGraph(t.Context(), nil).Graph, func(u, v uint32, weight float64) { edges[[2]uint32{min(u, v), max(u, v)}] = weight })
 		return edges
 	}
 	k.must(Look(t.Context(), k.keeper.Graph, func(then *store.View) error {

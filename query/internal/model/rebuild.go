@@ -6,6 +6,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -27,16 +28,16 @@ func (r *Rebuild) Close() {
 
 // Follow makes a new default summary of the edition's edges, or takes the given partition for it, and
 // extends the summaries that models use. Call it before the edition replaces the graph, from which it differs by edgeChanges.
-func (r *Rebuild) Follow(ctx context.Context, w *store.Writer, edges store.Lists, given *csr.Partition, edgeChanges float64) error {
+func (r *Rebuild) Follow(ctx context.Context, area *spill.Area, w *store.Writer, edges store.Lists, given *csr.Partition, edgeChanges float64) error {
 	k, old := r.keeper, &w.View
 	catalog := index.Read(old).Clone()
 	var s *stagedSummary
 	var err error
 	switch changes := old.Head().EdgeChanges + edgeChanges; {
 	case given != nil:
-		s, err = k.stageImported(ctx, edges, *given, changes)
+		s, err = k.stageImported(ctx, area, edges, *given, changes)
 	case catalog.Default == 0, edgeChanges > 0 && catalog.ImportedFor(index.Settings{}) == nil:
-		s, err = k.summarizeByDefault(ctx, edges, changes)
+		s, err = k.summarizeByDefault(ctx, area, edges, changes)
 	}
 	if err != nil {
 		return err
@@ -54,7 +55,7 @@ func (r *Rebuild) Follow(ctx context.Context, w *store.Writer, edges store.Lists
 		if err := old.Err(); err != nil {
 			return err
 		}
-		s, err := k.stageSummary(ctx, edges, partition, summary, k.Threads)
+		s, err := k.stageSummary(ctx, area, edges, partition, summary, k.Threads)
 		if err != nil {
 			return err
 		}

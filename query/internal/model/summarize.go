@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -32,8 +33,8 @@ type summarized struct {
 }
 
 // partition summarizes g. most, unless it is 0, bounds the supernodes of the default ratio.
-func (e *Env) partition(ctx context.Context, g *csr.Graph, settings index.Settings, most, threads int) (s summarized, err error) {
-	summarizer, options := summarize.Summarize, summarize.Options{Ratio: settings.Ratio, Seed: settings.Seed, Threads: threads, Progress: e.Reporter.For(ctx)}
+func (e *Env) partition(ctx context.Context, area *spill.Area, g *csr.Graph, settings index.Settings, most, threads int) (s summarized, err error) {
+	summarizer, options := summarize.Summarize, summarize.Options{Ratio: settings.Ratio, Seed: settings.Seed, Threads: threads, Progress: e.Reporter.For(ctx), Area: area}
 	nodes, edges := g.CountLinked(), len(g.Targets)/2
 	wanted := options.Target(nodes, edges)
 	if settings.Summarizer == "graclus" {
@@ -57,12 +58,12 @@ func (s summarized) built(g, superedges *csr.Graph, edgeChanges float64) index.B
 }
 
 // summarize stages a new summary of a graph whose count of edge changes is edgeChanges.
-func (k *Keeper) summarize(ctx context.Context, edges store.Lists, settings index.Settings, most int, edgeChanges float64, threads int) (*stagedSummary, error) {
-	result, err := k.partition(ctx, edges.Graph, settings, most, threads)
+func (k *Keeper) summarize(ctx context.Context, area *spill.Area, edges store.Lists, settings index.Settings, most int, edgeChanges float64, threads int) (*stagedSummary, error) {
+	result, err := k.partition(ctx, area, edges.Graph, settings, most, threads)
 	if err != nil {
 		return nil, err
 	}
-	s, err := k.stageSummary(ctx, edges, result.Partition, index.Summary{Settings: settings, Price: result.Price}, threads)
+	s, err := k.stageSummary(ctx, area, edges, result.Partition, index.Summary{Settings: settings, Price: result.Price}, threads)
 	if err != nil {
 		return nil, err
 	}
@@ -75,15 +76,15 @@ func (k *Keeper) summarize(ctx context.Context, edges store.Lists, settings inde
 }
 
 // summarizeByDefault stages a graph's default summary, no larger than the default model can be trained on.
-func (k *Keeper) summarizeByDefault(ctx context.Context, edges store.Lists, edgeChanges float64) (*stagedSummary, error) {
+func (k *Keeper) summarizeByDefault(ctx context.Context, area *spill.Area, edges store.Lists, edgeChanges float64) (*stagedSummary, error) {
 	size := estimate.Size{Nodes: edges.Order(), Isolated: edges.Order() - edges.CountLinked(), Edges: len(edges.Targets) / 2}
-	return k.summarize(ctx, edges, index.Settings{}, k.Budget.MostSupernodes(size), edgeChanges, k.Threads)
+	return k.summarize(ctx, area, edges, index.Settings{}, k.Budget.MostSupernodes(size), edgeChanges, k.Threads)
 }
 
 // stageImported stages a partition that was computed elsewhere. Writes will keep it near its ratio.
-func (k *Keeper) stageImported(ctx context.Context, edges store.Lists, partition csr.Partition, edgeChanges float64) (*stagedSummary, error) {
+func (k *Keeper) stageImported(ctx context.Context, area *spill.Area, edges store.Lists, partition csr.Partition, edgeChanges float64) (*stagedSummary, error) {
 	settings := index.Settings{Summarizer: index.Imported, Ratio: float64(partition.Count) / float64(partition.CountMembers())}
-	s, err := k.stageSummary(ctx, edges, partition, index.Summary{Settings: settings}, k.Threads)
+	s, err := k.stageSummary(ctx, area, edges, partition, index.Summary{Settings: settings}, k.Threads)
 	if err != nil {
 		return nil, err
 	}
@@ -91,21 +92,16 @@ func (k *Keeper) stageImported(ctx context.Context, edges store.Lists, partition
 	return s, nil
 }
 
-func (k *Keeper) stageSummary(ctx context.Context, g store.Lists, partition csr.Partition, like index.Summary, threads int) (*stagedSummary, error) {
+func (k *Keeper) stageSummary(ctx context.Context, area *spill.Area, g store.Lists, partition csr.Partition, like index.Summary, threads int) (*stagedSummary, error) {
 	stage, err := k.Graph.NewStagingArea(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s, staged := &stagedSummary{stage: stage, partition: partition}, false
-	defer func() {
-		if !staged { // by an error, or by a failure to spill
-			stage.Close()
-		}
-	}()
-	s.record, s.superedges = index.Build(spill.From(ctx), stage, g, partition, like, threads)
-	if err := stage.Flush(); err != nil {
+	s := &stagedSummary{stage: stage, partition: partition}
+	s.record, s.superedges, err = index.Build(area, stage, g, partition, like, threads)
+	if err = cmp.Or(err, stage.Flush()); err != nil {
+		stage.Close()
 		return nil, err
 	}
-	staged = true
 	return s, nil
 }

@@ -58,12 +58,11 @@ func (r *Reader) Whole(ctx context.Context) (whole *Whole, err error) {
 }
 
 func (r *Reader) load(ctx context.Context) (_ *Whole, err error) {
-	defer spill.Catch(&err)
 	v, summary := r.View, r.Model.SummaryRecord(r.View)
 	if err := r.budget().Restoring(r.rule.Settings, estimate.Stored(v.Head()).WithSummary(summary), int(summary.Order)); err != nil {
 		return nil, err
 	}
-	edges := v.LoadGraph(spill.With(ctx, r.area))
+	edges := v.LoadGraph(ctx, r.area)
 	memory := &embed.Memory{
 		Graph: edges.Graph, Partition: summary.Partition(v),
 		Rows: dense.New(int(summary.Order), r.rule.Settings.Dim), Missing: make([]bool, summary.Order),

@@ -122,9 +122,9 @@ func loadWhole(ctx context.Context, v *store.View) *ranker.Whole {
 // loadEdges reads every edge, and yields them in order as often as it is asked.
 func loadEdges(ctx context.Context, v *store.View) iter.Seq[store.TypedEdge] {
 	if !v.Types().Plain() {
-		return slices.Values(v.LoadTypedEdges(ctx))
+		return slices.Values(v.LoadTypedEdges(ctx, nil))
 	}
-	lists := v.LoadGraph(ctx) // a quarter of the memory
+	lists := v.LoadGraph(ctx, nil) // a quarter of the memory
 	return func(yield func(store.TypedEdge) bool) {
 		for node := range uint32(lists.Order()) {
 			targets, weights := lists.Neighbors(node)
