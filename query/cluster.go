@@ -9,7 +9,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/csr"
-	"github.com/gelsumm/gelsumm/query/internal/cluster"
+	"github.com/gelsumm/gelsumm/query/internal/analysis/cluster"
 	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/internal/wire"
+	"github.com/gelsumm/gelsumm/query/internal/analysis/predict"
 	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/expiry"
 	"github.com/gelsumm/gelsumm/query/internal/model"
-	"github.com/gelsumm/gelsumm/query/internal/predict"
 	"github.com/gelsumm/gelsumm/query/internal/recommend"
-	"github.com/gelsumm/gelsumm/query/internal/schedule"
 	"github.com/gelsumm/gelsumm/query/internal/search"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -44,7 +44,7 @@ type database struct {
 	connectedTo string // the folder whose socket this handle goes through, if it does
 	stopServing func()
 
-	background *schedule.Group // ends at Close
+	background *parallel.Group // ends at Close
 	pool       *derived.Pool
 	env        *model.Env
 	searches   *search.Caches
@@ -74,7 +74,7 @@ func Open(dir string, options *Options) (*DB, error) {
 	if err := store.CheckGraphName(name); err != nil {
 		return nil, err
 	}
-	shared := &database{options: o, stopServing: func() {}, background: schedule.NewGroup()}
+	shared := &database{options: o, stopServing: func() {}, background: parallel.NewGroup()}
 	var dial func() (*wire.Conn, error)
 	if o.Connect && dir != "" {
 		if dial, err = shared.client(dir).DialStore(); err != nil {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gelsumm/gelsumm/query/internal/analysis/outlier"
 	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/model"
-	"github.com/gelsumm/gelsumm/query/internal/outlier"
 )
 
 // Outliers returns the k nodes that least fit their neighbours, or with a k of 0 all, the oddest first and ties

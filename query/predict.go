@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/gelsumm/gelsumm/query/internal/analysis/predict"
 	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/model"
-	"github.com/gelsumm/gelsumm/query/internal/predict"
 	"github.com/gelsumm/gelsumm/store"
 )
 

@@ -11,7 +11,6 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/query/internal/report"
-	"github.com/gelsumm/gelsumm/query/internal/schedule"
 )
 
 // retryAfter is how long a failed build keeps the next from starting in the background.
@@ -22,7 +21,7 @@ const retryAfter = time.Minute
 // A job needs a free slot. One that writes also needs its graph to itself, since it replaces whole summaries or
 // models. Jobs start in order of priority, and then of arrival. Only one runs in the background at a time.
 type Pool struct {
-	Group    *schedule.Group
+	Group    *parallel.Group
 	Reporter *report.Reporter
 	Logger   *slog.Logger
 	Slots    int     // see Slots

@@ -11,9 +11,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/report"
-	"github.com/gelsumm/gelsumm/query/internal/schedule"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -60,7 +60,7 @@ func (b *bench) begin(t *testing.T, graph, name string, request any) <-chan erro
 func inBubble(t *testing.T, slots int, test func(*testing.T, *bench)) {
 	synctest.Test(t, func(t *testing.T) {
 		logger := slog.New(slog.DiscardHandler)
-		pool := &Pool{Group: schedule.NewGroup(), Reporter: &report.Reporter{Logger: logger}, Logger: logger, Slots: slots}
+		pool := &Pool{Group: parallel.NewGroup(), Reporter: &report.Reporter{Logger: logger}, Logger: logger, Slots: slots}
 		defer pool.Group.End(errors.New("ended"))
 		test(t, &bench{Pool: pool, state: Stale})
 	})

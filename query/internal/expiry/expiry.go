@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/query/internal/model"
-	"github.com/gelsumm/gelsumm/query/internal/schedule"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -31,7 +31,7 @@ const (
 // An Expirer removes one graph's expired edges. It is safe for concurrent use.
 type Expirer struct {
 	Keeper *model.Keeper
-	Group  *schedule.Group
+	Group  *parallel.Group
 	Wrote  func() // called after each step
 
 	mu      sync.Mutex    // guards running

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/report"
-	"github.com/gelsumm/gelsumm/query/internal/schedule"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -25,7 +25,7 @@ func must(t *testing.T, err error) {
 func newExpirer(t *testing.T, keep time.Duration, times ...time.Time) *Expirer {
 	logger := slog.New(slog.DiscardHandler)
 	keeper := &model.Keeper{Env: &model.Env{Threads: 1, Logger: logger, Reporter: &report.Reporter{Logger: logger}}}
-	e := &Expirer{Keeper: keeper, Group: schedule.NewGroup(), Wrote: func() {}}
+	e := &Expirer{Keeper: keeper, Group: parallel.NewGroup(), Wrote: func() {}}
 	s, err := store.Open("", store.Options{InMemory: true})
 	must(t, err)
 	t.Cleanup(func() { e.Group.End(store.ErrClosed); must(t, s.Close()) })

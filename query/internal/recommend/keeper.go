@@ -11,9 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/recommend/ranker"
-	"github.com/gelsumm/gelsumm/query/internal/schedule"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -53,7 +53,7 @@ func (f *Fit) modelFor(v *store.View) *ranker.Model {
 // A Keeper holds the fit of one graph. It is safe for concurrent use.
 type Keeper struct {
 	Models *model.Keeper
-	Group  *schedule.Group
+	Group  *parallel.Group
 
 	mu       sync.Mutex // guards the rest
 	stored   [2]*Fit    // the latest, and the one before for snapshots that are older

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/limits"
-	"github.com/gelsumm/gelsumm/query/internal/schedule"
+	"github.com/gelsumm/gelsumm/internal/parallel"
 )
 
 const (
@@ -35,7 +35,7 @@ type Cache struct {
 
 // A Host is what the caches need of their database.
 type Host struct {
-	Background *schedule.Group
+	Background *parallel.Group
 	Borrow     func(bytes int) // takes this much of the other caches' budget, in place of what it took before
 }
 

@@ -8,15 +8,15 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/query/internal/model"
-	"github.com/gelsumm/gelsumm/query/internal/schedule"
 	"github.com/gelsumm/gelsumm/query/internal/search/ivf"
 	"github.com/gelsumm/gelsumm/store"
 )
 
 // hosted returns caches, and the bytes that they have borrowed.
 func hosted(t *testing.T, cacheBytes int) (*Caches, *atomic.Int64) {
-	group, borrowed := schedule.NewGroup(), new(atomic.Int64)
+	group, borrowed := parallel.NewGroup(), new(atomic.Int64)
 	t.Cleanup(func() { group.End(errors.New("the test is over")) })
 	return NewCaches(cacheBytes, Host{group, func(bytes int) { borrowed.Store(int64(bytes)) }}), borrowed
 }

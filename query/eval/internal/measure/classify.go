@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/dense"
-	"github.com/gelsumm/gelsumm/query/internal/classify"
+	"github.com/gelsumm/gelsumm/query/internal/analysis/classify"
 )
 
 // Classification is the task of telling the labels of test nodes from those of training nodes.

@@ -15,7 +15,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/progress"
 	"github.com/gelsumm/gelsumm/internal/sample"
 	"github.com/gelsumm/gelsumm/internal/simd"
-	"github.com/gelsumm/gelsumm/query/internal/classify"
+	"github.com/gelsumm/gelsumm/query/internal/analysis/classify"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 )
 

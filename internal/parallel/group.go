@@ -1,12 +1,11 @@
-// Package schedule runs the background work of a database, and ends it together.
-package schedule
+package parallel
 
 import (
 	"context"
 	"sync"
 )
 
-// A Group is the background work of one database, which ends together.
+// A Group runs background goroutines under one context, and stops them together.
 type Group struct {
 	life    context.Context
 	end     context.CancelCauseFunc
@@ -38,7 +37,7 @@ func (g *Group) Go(work func()) bool {
 // Wait returns once nothing is running.
 func (g *Group) Wait() { g.running.Wait() }
 
-// End interrupts all work, ends every job with the error cause, and waits for them.
+// End cancels the context with this cause, and waits for all work.
 func (g *Group) End(cause error) {
 	g.mu.Lock()
 	g.end(cause)

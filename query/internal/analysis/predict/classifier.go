@@ -18,7 +18,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/simd"
 	"github.com/gelsumm/gelsumm/internal/tensor"
-	"github.com/gelsumm/gelsumm/query/internal/classify"
+	"github.com/gelsumm/gelsumm/query/internal/analysis/classify"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 )
