@@ -75,16 +75,24 @@ func (t *Types) NextExpiry(newest int64) (clock int64, pending bool) {
 func (w *Writer) Expire(ctx context.Context, clock int64, work int) {
 	types := w.editTypes()
 	for number := uint32(0); int(number) < len(types.List) && work > 0; number++ {
-		switch t := &types.List[number]; {
-		case t.Stale:
-			work -= w.clearQueues(ctx, number, work*queueRate)/queueRate + 1
-		case t.Unqueued != nil:
-			work -= w.queueStored(number, work*queueRate)/queueRate + 1
-		default:
-			work -= w.expireQueue(ctx, number|aheadBit, clock, work)
-			work -= w.expireQueue(ctx, number, min(clock, types.Newest), work)
+		if cost := w.rebuildQueues(ctx, number, work); cost > 0 {
+			work -= cost
+			continue
 		}
+		work -= w.expireQueue(ctx, number|aheadBit, clock, work)
+		work -= w.expireQueue(ctx, number, min(clock, types.Newest), work)
 	}
+}
+
+// rebuildQueues takes one step toward making a type's entries again. It returns the work done, or 0 if none is needed.
+func (w *Writer) rebuildQueues(ctx context.Context, edgeType uint32, work int) int {
+	switch t := &w.editTypes().List[edgeType]; {
+	case t.Stale:
+		return w.clearQueues(ctx, edgeType, work*queueRate)/queueRate + 1
+	case t.Unqueued != nil:
+		return w.queueStored(edgeType, work*queueRate)/queueRate + 1
+	}
+	return 0
 }
 
 // clearQueues deletes about this many of a type's entries, and returns how many.

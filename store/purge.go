@@ -32,20 +32,63 @@ func (s *Store) Purge(ctx context.Context) error {
 	if err := s.awaitOlderWork(ctx); err != nil { // it may still copy what has been removed
 		return err
 	}
-	names, err := s.untidyGraphs()
+	names, err := s.Graphs()
 	if err != nil {
 		return err
 	}
+	if err := s.eachGraph(ctx, names, (*Graph).rebuildExpiryTable); err != nil {
+		return err
+	}
+	names, err = s.untidyGraphs()
+	if err != nil {
+		return err
+	}
+	if err := s.eachGraph(ctx, names, (*Graph).tidy); err != nil {
+		return err
+	}
+	return s.db.Erase(ctx, s.awaitOlderWork)
+}
+
+func (s *Store) eachGraph(ctx context.Context, names []string, do func(*Graph, context.Context) error) error {
 	for _, name := range names {
 		g, err := s.Graph(name)
 		if err != nil {
 			return err
 		}
-		if err := g.tidy(ctx); err != nil {
+		if err := do(g, ctx); err != nil {
 			return err
 		}
 	}
-	return s.db.Erase(ctx, s.awaitOlderWork)
+	return nil
+}
+
+// rebuildExpiryTable makes the expiry table again, because it keeps the ends and the times of removed edges.
+func (g *Graph) rebuildExpiryTable(ctx context.Context) error {
+	const stepWork = 256 // edges
+	// An optimistic transaction would put back the entries that it began with.
+	if err := g.drafting.Lock(ctx); err != nil {
+		return err
+	}
+	defer g.drafting.Unlock()
+	for first, more := true, true; more; first = false {
+		err := g.WriteAlone(ctx, func(w *Writer) error {
+			work := stepWork
+			for number, t := range w.Types().List {
+				if first && (t.Past.Used || t.Ahead.Used) {
+					t.Stale, w.editTypes().List[number].Stale = true, true
+				}
+				if work > 0 && (t.Stale || t.Unqueued != nil) {
+					work -= w.rebuildQueues(ctx, uint32(number), work)
+				}
+			}
+			more = work < stepWork
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // awaitOlderWork returns once all views, stages and backups that are open now have ended.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -159,6 +160,32 @@ func TestPurgeErasesAllThatWasRemoved(t *testing.T) {
 	_, g = openTest(t, dir, Options{ReadOnly: true})
 	if got, want := checkedEdges(t, g), users-users/every+100*written; got != want {
 		t.Errorf("%d edges, want %d", got, want)
+	}
+}
+
+func TestPurgeTakesRemovedEdgesOutOfTheExpiryTable(t *testing.T) {
+	t.Parallel()
+	s, g := openTest(t, t.TempDir(), Options{})
+	const removed = 7
+	must(t, errors.Join(g.Write(t.Context(), addTypedStar), g.Write(t.Context(), func(w *Writer) error { w.RemoveNode(removed); return nil })))
+	entries := func() (all, ofRemoved int) {
+		v, err := g.View()
+		must(t, err)
+		defer v.Close()
+		v.scanParcels(t.Context(), 1, func(_ []byte, edges []TypedEdge) bool {
+			all += len(edges)
+			ofRemoved += len(slices.DeleteFunc(edges, func(e TypedEdge) bool { return e.Target != removed }))
+			return true
+		})
+		must(t, v.Err())
+		return all, ofRemoved
+	}
+	if all, ofRemoved := entries(); all != 300 || ofRemoved != 1 {
+		t.Fatalf("before the purge: %d entries, %d of the removed node", all, ofRemoved)
+	}
+	must(t, s.Purge(t.Context()))
+	if all, ofRemoved := entries(); all != 299 || ofRemoved != 0 || checkedEdges(t, g) != 299 {
+		t.Errorf("after the purge: %d entries, %d of the removed node", all, ofRemoved)
 	}
 }
 

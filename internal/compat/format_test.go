@@ -53,9 +53,11 @@ func TestStoredDatabasesOpenWhole(t *testing.T) {
 
 // verify compares a database with the fixture's content, and then writes to it.
 func verify(t *testing.T, dir, fixture string) {
-	db := openWhole(t, dir, fixture)
+	reader := openWhole(t, dir, fixture, true)
+	format := formatOf(t, reader) // a writer may change it at once, by expiry
+	must(t, reader.Close())
+	db := openWhole(t, dir, fixture, false)
 	defer db.Close()
-	format := formatOf(t, db)
 	must(t, db.Update(t.Context(), func(tx *query.Tx) error { return errors.Join(tx.SetEdge("new", "n1", 1), tx.RemoveNode("hub")) }))
 	_, err := db.Vector(t.Context(), "new", query.NoTrain())
 	must(t, errors.Join(err, db.Check(t.Context())))
@@ -69,6 +71,10 @@ func verify(t *testing.T, dir, fixture string) {
 		typed, err := db.Graph(typedName)
 		must(t, err)
 		verifyExpiry(t, typed)
+	}
+	must(t, errors.Join(db.Purge(t.Context()), db.Check(t.Context())))
+	if purged, err := db.Graphs(); err != nil || !slices.Equal(purged, names) {
+		t.Errorf("a purge has turned the graphs %v into %v, with error %v", names, purged, err)
 	}
 }
 
@@ -107,7 +113,9 @@ func contentOf(t *testing.T, db *query.DB) content {
 			c.Nodes = append(c.Nodes, fmt.Sprint(node.ID, "|", node.Kind, "|", node.Split, "|", node.Labels, indices, values))
 		}
 		for edge := range s.Edges() {
-			c.Edges = append(c.Edges, fmt.Sprint(edge.A, "|", edge.B, "|", edge.Weight))
+			if edge.Weight > 0 { // format 2 listed the others only as typed edges, which are compared too
+				c.Edges = append(c.Edges, fmt.Sprint(edge.A, "|", edge.B, "|", edge.Weight))
+			}
 		}
 		return nil
 	}))

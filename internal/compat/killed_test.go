@@ -29,7 +29,7 @@ func TestWhatAKillLeftOpensWhole(t *testing.T) {
 		must(t, err)
 		dir := t.TempDir()
 		must(t, errors.Join(os.CopyFS(dir, archive), archive.Close()))
-		db := openWhole(t, dir, filepath.Dir(path))
+		db := openWhole(t, dir, filepath.Dir(path), false)
 		verifyExpiry(t, db)
 		must(t, db.Close())
 	}

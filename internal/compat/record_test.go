@@ -20,11 +20,11 @@ func recordContents(t *testing.T, db *query.DB, fixture string) {
 }
 
 // openWhole opens a database, and fails unless it holds what the fixture has recorded.
-func openWhole(t *testing.T, dir, fixture string) *query.DB {
+func openWhole(t *testing.T, dir, fixture string, readOnly bool) *query.DB {
 	var want map[string]content
 	text, err := os.ReadFile(filepath.Join(fixture, "content.json"))
 	must(t, errors.Join(err, json.Unmarshal(text, &want)))
-	db, err := query.Open(dir, &query.Options{MustExist: true, Refresh: query.RefreshOnRequest})
+	db, err := query.Open(dir, &query.Options{MustExist: true, ReadOnly: readOnly, Refresh: query.RefreshOnRequest})
 	must(t, err)
 	must(t, db.Check(t.Context()))
 	if diff := cmp.Diff(want, contents(t, db), cmpopts.EquateApprox(0, 1e-4), cmpopts.EquateEmpty()); diff != "" {

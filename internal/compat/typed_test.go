@@ -27,14 +27,14 @@ func formatOf(t *testing.T, db *query.DB) byte {
 	return header[len(header)-1]
 }
 
-// verifyFirstTypedEdge stores an edge that shapes nothing, after which all else must read as it did.
+// verifyFirstTypedEdge stores a block, which hides its ends from each other. All else must read as it did.
 func verifyFirstTypedEdge(t *testing.T, db *query.DB) {
-	similar := func() []query.Hit {
-		hits, err := db.Similar(t.Context(), "n1", 10, query.NoTrain())
+	similar := func(k int) []query.Hit {
+		hits, err := db.Similar(t.Context(), "n1", k, query.NoTrain())
 		must(t, err)
 		return hits
 	}
-	before, hits := contentOf(t, db), similar()
+	before, hits := contentOf(t, db), slices.DeleteFunc(similar(11), func(hit query.Hit) bool { return hit.ID == "n4" })
 	must(t, db.SetFactor(t.Context(), "blocked", 0))
 	must(t, db.Update(t.Context(), func(tx *query.Tx) error {
 		return tx.SetTypedEdge(query.TypedEdge{Source: "n1", Target: "n4", Type: "blocked", Directed: true, Weight: 1, Time: time.Unix(1e9, 0)})
@@ -44,7 +44,7 @@ func verifyFirstTypedEdge(t *testing.T, db *query.DB) {
 		t.Errorf("the database is at format %d, with %v", formatOf(t, db), after.Typed)
 	}
 	after.Typed = before.Typed
-	if diff := cmp.Diff(before, after) + cmp.Diff(hits, similar()); diff != "" {
+	if diff := cmp.Diff(before, after) + cmp.Diff(hits[:10], similar(10)); diff != "" {
 		t.Error(diff)
 	}
 	must(t, db.Check(t.Context()))
