@@ -125,7 +125,8 @@ func (b *blender) smooth(rows dense.Matrix) dense.Matrix {
 // addStructure fills the columns of rows from first on with netmf's.
 func (b *blender) addStructure(ctx context.Context, rows dense.Matrix, first int) error {
 	job := b.Job
-	if job.Settings.Dim = rows.Cols - first; job.Settings.Dim == 0 || len(job.Summary.Targets) == 0 {
+	job.Settings.Dim = rows.Cols - first
+	if job.Settings.Dim == 0 || len(job.Summary.Targets) == 0 {
 		return nil
 	}
 	structure, err := trainNetMF(ctx, job)

@@ -42,10 +42,12 @@ func strongest(area *spill.Area, g *csr.Graph) (_ *csr.Graph, err error) {
 	kept := &csr.Graph{Offsets: make([]int, 1, g.Order()+1)}
 	for p := range uint32(g.Order()) {
 		targets, weights := g.Neighbors(p)
-		if kept.Targets, err = spill.Grow(area, kept.Targets, len(targets)); err != nil {
+		kept.Targets, err = spill.Grow(area, kept.Targets, len(targets))
+		if err != nil {
 			return nil, err
 		}
-		if kept.Weights, err = spill.Grow(area, kept.Weights, len(targets)); err != nil {
+		kept.Weights, err = spill.Grow(area, kept.Weights, len(targets))
+		if err != nil {
 			return nil, err
 		}
 		for i, q := range targets {

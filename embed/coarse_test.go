@@ -12,7 +12,8 @@ func TestStrongestKeepsCommunitiesAndCutsNoneOff(t *testing.T) {
 	var edges csr.Edges
 	for p := uint32(1); p < order; p++ {
 		for q := range p {
-			if edges.Add(p, q, 1); p/group == q/group {
+			edges.Add(p, q, 1)
+			if p/group == q/group {
 				edges.Add(p, q, 100)
 			}
 		}

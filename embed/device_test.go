@@ -36,7 +36,8 @@ type cpuSession struct {
 }
 
 func (s cpuSession) Mul(dst, a, b tensor.Dense, form tensor.Form) {
-	if s.Engine.Mul(dst, a, b, form); s.wrong {
+	s.Engine.Mul(dst, a, b, form)
+	if s.wrong {
 		s.Combine(dst, float32(math.NaN()), dst, 0, dst)
 	}
 }

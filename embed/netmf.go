@@ -31,7 +31,8 @@ func trainNetMF(ctx context.Context, job Job) (Trained, error) {
 	if err != nil {
 		return Trained{}, err
 	}
-	if rows, err = polish(ctx, job, rows); err != nil || rows.Cols == dim {
+	rows, err = polish(ctx, job, rows)
+	if err != nil || rows.Cols == dim {
 		return Trained{Rows: rows}, err
 	}
 	return Trained{Rows: widened(rows, dim)}, nil
@@ -65,7 +66,8 @@ func factorize(ctx context.Context, job Job, f form) (dense.Matrix, error) {
 	build, passes := sampledPMI, 3
 	switch f {
 	case firstStep:
-		if build = firstStepPMI; !job.coarse() {
+		build = firstStepPMI
+		if !job.coarse() {
 			passes = 5 // its singular values fall more slowly
 		}
 	case exact:

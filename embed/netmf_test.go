@@ -146,7 +146,8 @@ func TestNetMFIsRepeatableAndFindsCommunities(t *testing.T) {
 		job := jobOn(t, g, settings)
 		job.Threads = 1
 		rows := trainedRows(t, job)
-		if job.Threads = 5; !slices.Equal(rows.Data, trainedRows(t, job).Data) {
+		job.Threads = 5
+		if !slices.Equal(rows.Data, trainedRows(t, job).Data) {
 			t.Errorf("%s: the thread count changed the rows", name)
 		}
 		right := 0
@@ -166,7 +167,8 @@ func TestNetMFIsStableUnderNewEdges(t *testing.T) {
 	var edges csr.Edges
 	seen := 0
 	testgraphs.EachEdge(grown, func(u, v uint32, weight float64) {
-		if seen++; seen%21 != 0 {
+		seen++
+		if seen%21 != 0 {
 			edges.Add(u, v, weight)
 		}
 	})
@@ -183,7 +185,8 @@ func TestNetMFIsStableUnderNewEdges(t *testing.T) {
 		for p := range cosines {
 			cosines[p] = mat.Dot(aligned.RowView(p), old.RowView(p)) / length(after.Row(p)) / length(before.Row(p))
 		}
-		if slices.Sort(cosines); !(cosines[200] >= 0.95) {
+		slices.Sort(cosines)
+		if !(cosines[200] >= 0.95) {
 			t.Errorf("%s: the median cosine is %v", name, cosines[200])
 		}
 	}

@@ -111,7 +111,8 @@ func (p *Perceptron) UnmarshalMsgpack(data []byte) (err error) {
 	*p = Perceptron{scaler: stored.Scaler, layers: make([]dense.Matrix, len(stored.Layers))}
 	inputs := len(stored.Scaler.Columns)
 	for i, layer := range stored.Layers {
-		if p.layers[i], err = decodeMatrix(layer, inputs+1); err != nil {
+		p.layers[i], err = decodeMatrix(layer, inputs+1)
+		if err != nil {
 			return err
 		}
 		inputs = p.layers[i].Cols

@@ -274,7 +274,8 @@ func visit(walker *sample.Walker, seed uint64, p uint32, walks, window int, visi
 				at[i] = walker.Step(&randoms[i], at[i])
 			}
 			for _, q := range at {
-				if visits[q]++; visits[q] == 1 {
+				visits[q]++
+				if visits[q] == 1 {
 					reached = append(reached, q)
 				}
 			}

@@ -92,7 +92,8 @@ func smoothAndReshapeOn(e tensor.Engine, chances dense.Sparse, result dense.Matr
 	e.Normalize(units, means)
 	e.Mul(small, units, units, tensor.AtB)
 	gram := dense.New(dim, dim)
-	if e.Download(gram.Data, small); e.Err() != nil {
+	e.Download(gram.Data, small)
+	if e.Err() != nil {
 		return e.Err()
 	}
 	reshape, err := spectrumMap(gram)

@@ -58,7 +58,8 @@ func (p *Projection) project(sum []float32, input *dense.Sparse, indices []uint3
 		return false
 	}
 	*input = dense.Sparse{Offsets: input.Offsets[:0], Indices: input.Indices[:0], Values: input.Values[:0]}
-	if p.scaler.ApplyBounded(input, indices, values); len(input.Indices) == 0 {
+	p.scaler.ApplyBounded(input, indices, values)
+	if len(input.Indices) == 0 {
 		return false
 	}
 	copy(sum, p.axes.Row(p.axes.Rows-1))

@@ -235,7 +235,8 @@ const runRows = 128
 
 func (s *rowSum) add(weight float64, row []float32) {
 	simd.Axpy(float32(weight), row, s.recent)
-	if s.terms++; s.terms%runRows == 0 {
+	s.terms++
+	if s.terms%runRows == 0 {
 		s.carry()
 	}
 }
@@ -258,7 +259,8 @@ func (s *rowSum) finish() {
 
 // divide finishes the sum as a mean. If the total weight is too little to scale up in float32, it gives zeros and false.
 func (s *rowSum) divide(total float64) bool {
-	if s.finish(); total < 1e-30 {
+	s.finish()
+	if total < 1e-30 {
 		clear(s.recent)
 		return false
 	}

@@ -96,7 +96,8 @@ func (s Settings) Resolved() (Settings, error) {
 	}
 	summarizer, otherLoss := s.Summarizer, "vote"
 	if s.Inductive() {
-		if otherLoss = "unsupervised"; s.Loss == otherLoss {
+		otherLoss = "unsupervised"
+		if s.Loss == otherLoss {
 			d.Epochs = 20 // nothing stops it early
 		}
 	}

@@ -91,7 +91,8 @@ func TestSkipGramsRepeatOnOneThread(t *testing.T) {
 		if !slices.Equal(first.Data, skipGramRows(t, g, s, 1).Data) {
 			t.Errorf("%s: one seed gave two results", name)
 		}
-		if s.Seed++; slices.Equal(first.Data, skipGramRows(t, g, s, 1).Data) {
+		s.Seed++
+		if slices.Equal(first.Data, skipGramRows(t, g, s, 1).Data) {
 			t.Errorf("%s: two seeds gave one result", name)
 		}
 	}
@@ -113,7 +114,8 @@ func TestEverySkipGramSettingCounts(t *testing.T) {
 		before := skipGramRows(t, g, quickSkipGrams[model], 1)
 		for _, change := range changes {
 			s := quickSkipGrams[model]
-			if change(&s); slices.Equal(before.Data, skipGramRows(t, g, s, 1).Data) {
+			change(&s)
+			if slices.Equal(before.Data, skipGramRows(t, g, s, 1).Data) {
 				t.Errorf("%+v changes nothing", s)
 			}
 		}

@@ -38,7 +38,8 @@ func whiten(job Job, trained *Trained) error {
 		return err
 	}
 	dense.Mul(turned, trained.Rows, levelling, job.Threads)
-	if trained.Rows = turned; trained.Projection != nil {
+	trained.Rows = turned
+	if trained.Projection != nil {
 		trained.Projection = trained.Projection.Turned(levelling, job.Threads)
 	} else {
 		evenLengths(job, trained.Rows)
@@ -61,7 +62,8 @@ func levellingMap(job Job, step dense.Sparse, rows, turned dense.Matrix, power f
 	const noise = 1e-6 // a share of the greatest energy that float32 cannot resolve
 	resolved := 0
 	for j, energy := range energies {
-		if energies[j] = max(energy, noise*energies[0]); energy > noise*energies[0] {
+		energies[j] = max(energy, noise*energies[0])
+		if energy > noise*energies[0] {
 			resolved++
 		}
 	}

@@ -66,7 +66,8 @@ func Match(g *csr.Graph, most int, seed, level uint64) csr.Partition {
 				best, greatest = v, cut
 			}
 		}
-		if partner[u], partner[best] = best, u; best != u {
+		partner[u], partner[best] = best, u
+		if best != u {
 			most--
 		}
 	}

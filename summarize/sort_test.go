@@ -16,7 +16,8 @@ func TestSortByRiseIsAStableSort(t *testing.T) {
 	}
 	want := slices.Clone(got)
 	slices.SortStableFunc(want, func(a, b proposal) int { return cmp.Compare(a.rise, b.rise) })
-	if sortByRise(got, make([]proposal, len(got))); !slices.Equal(got, want) {
+	sortByRise(got, make([]proposal, len(got)))
+	if !slices.Equal(got, want) {
 		t.Fatal("the orders differ")
 	}
 }

@@ -90,7 +90,8 @@ func (s *spreader) found(goal int, components []uint32) {
 	s.supernode, s.volumes, s.pulls = huge.Make[uint32](nodes), make([]float64, s.outside+1), make([]float32, s.outside+1)
 	next := uint32(0)
 	for u, founder := range s.founder {
-		if s.supernode[u] = s.outside; founder {
+		s.supernode[u] = s.outside
+		if founder {
 			s.move(uint32(u), next)
 			next++
 		}

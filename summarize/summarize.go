@@ -107,7 +107,8 @@ func greedy(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		if idle++; len(rises) > 0 {
+		idle++
+		if len(rises) > 0 {
 			idle, result.Price = 0, rises[len(rises)/2]
 		}
 	}
@@ -133,10 +134,12 @@ func begin(ctx context.Context, g *csr.Graph, o Options) (result Result, goal in
 		return result, 0, fmt.Errorf("ratio is %v; it must be above 0 and at most 1", o.Ratio)
 	}
 	target := Target(o.Ratio, g.Order(), len(g.Targets)/2)
-	if result = (Result{Partition: identity(g.Order()), Target: o.capped(target)}); result.Target < target {
+	result = (Result{Partition: identity(g.Order()), Target: o.capped(target)})
+	if result.Target < target {
 		o.Ratio = float64(result.Target) / float64(g.Order())
 	}
-	if goal = result.Target; goal < g.Order() {
+	goal = result.Target
+	if goal < g.Order() {
 		_, sizes := componentsFor(o.Area)(g)
 		goal = max(goal, fewest(g, sizes, o.Ratio, goal))
 	}

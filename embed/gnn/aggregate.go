@@ -117,7 +117,8 @@ func schedule(neighbors dense.Sparse) (steps []lstmStep) {
 			if t == len(steps) {
 				steps = append(steps, lstmStep{ends: slices.Repeat([]uint32{csr.None}, len(nodes))})
 			}
-			if steps[t].reads = append(steps[t].reads, neighbor); t == len(sequence)-1 {
+			steps[t].reads = append(steps[t].reads, neighbor)
+			if t == len(sequence)-1 {
 				steps[t].ends[node] = uint32(place)
 			}
 		}

@@ -57,7 +57,8 @@ func newConvolution(t *task) *convolution {
 		r.endRow()
 	}
 	c.input, c.restoration = &operator{Sparse: product(r.Transpose(), t.features), lasting: true}, r.Sparse
-	if t.features = (dense.Sparse{}); settings.Restoration == "copy" {
+	t.features = (dense.Sparse{})
+	if settings.Restoration == "copy" {
 		c.restoration = selection(data.Partition.Supernode, data.Partition.Count)
 	}
 	in := c.input.Cols
@@ -72,7 +73,8 @@ func newConvolution(t *task) *convolution {
 func normalizedAdjacency(g *csr.Graph, unit float64, loops []float64) (*operator, []float64) {
 	volumes, scale := g.Degrees(), make([]float64, g.Order())
 	for p := range volumes {
-		if volumes[p] /= unit; loops != nil {
+		volumes[p] /= unit
+		if loops != nil {
 			volumes[p] += loops[p]
 		}
 		scale[p] = 1 / math.Sqrt(volumes[p])
@@ -184,11 +186,13 @@ func trainConvolution(ctx context.Context, s *session, t *task) (trained embed.T
 		restored, targets := c.restorer(t, t.validation)(scores), t.targets(t.validation)
 		plan.validate = func() grade { return rate(s.evaluate(restored)[0], targets, t.link) }
 	}
-	if trained.Fit, err = s.learn(ctx, plan); err != nil {
+	trained.Fit, err = s.learn(ctx, plan)
+	if err != nil {
 		return trained, err
 	}
 	results := s.evaluate(hidden, scores)
-	if trained.Rows, trained.Scores = results[0], results[1]; t.Settings.Restoration == "degree" {
+	trained.Rows, trained.Scores = results[0], results[1]
+	if t.Settings.Restoration == "degree" {
 		for p, volume := range c.volumes { // a read multiplies by √d_i
 			for _, rows := range results {
 				simd.Scale(float32(1/math.Sqrt(max(volume, 1))), rows.Row(p))

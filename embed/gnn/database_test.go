@@ -85,7 +85,8 @@ func wantGroups(t *testing.T, db *query.DB, prefix string) {
 	right := 0
 	for u := range nodes {
 		predictions, err := db.Predict(ctx, []string{fmt.Sprint(prefix, u)})
-		if check(t, err); len(predictions) == 1 && predictions[0].Label == group(u) {
+		check(t, err)
+		if len(predictions) == 1 && predictions[0].Label == group(u) {
 			right++
 		}
 	}
@@ -165,7 +166,8 @@ func TestIsolatedNodesAreComputedFromTheirFeatures(t *testing.T) {
 			return errors.Join(err, tx.SetFeatures("7", indices, values), tx.SetFeatures("late", indices, values), tx.SetEdge(id(0), id(3), 1))
 		}), db.Check(ctx))
 		twins, err := db.Vectors(ctx, []string{id(7), "7", "late"})
-		if check(t, err); !slices.Equal(twins[0], twins[1]) || !slices.Equal(twins[0], twins[2]) || simd.Dot(twins[0], twins[0]) == 0 {
+		check(t, err)
+		if !slices.Equal(twins[0], twins[1]) || !slices.Equal(twins[0], twins[2]) || simd.Dot(twins[0], twins[0]) == 0 {
 			t.Errorf("%s: isolated nodes with equal features have the vectors %v", model, twins)
 		}
 		all, err := db.Export(ctx)
@@ -199,7 +201,8 @@ func TestTestLabelsChangeNoPrediction(t *testing.T) {
 			settings = small(settings)
 			settings.Epochs = 3
 			for _, db := range dbs {
-				if check(t, db.Train(ctx, settings)); !slices.Equal(predictAll(t, db), predictAll(t, dbs[0])) {
+				check(t, db.Train(ctx, settings))
+				if !slices.Equal(predictAll(t, db), predictAll(t, dbs[0])) {
 					t.Errorf("%+v learns from test labels", settings)
 				}
 			}
@@ -215,7 +218,8 @@ func TestStoredSagePredictsAnUnseenGraph(t *testing.T) {
 	check(t, db.Train(ctx, settings), db.Close())
 	db = open(t, dir, load("other ", func(int) []string { return nil }, split))
 	wantGroups(t, db, "other ")
-	if check(t, db.Check(ctx)); lastModel(t, db).Generation != 1 {
+	check(t, db.Check(ctx))
+	if lastModel(t, db).Generation != 1 {
 		t.Error("it trained again")
 	}
 }
@@ -224,7 +228,8 @@ func TestSeveralLabelsWithNoSplit(t *testing.T) {
 	labels := func(u int) []string { return []string{group(u), "also"}[:1+u%groups/2] }
 	db := open(t, "", load("", labels, func(int) string { return "" }))
 	got, err := db.Predict(ctx, []string{"1", "2"}) // trains gcn
-	if check(t, err); len(got) != 3 || got[0].Label != group(1) || got[1].ID != "2" || got[2].Probability < 0.5 {
+	check(t, err)
+	if len(got) != 3 || got[0].Label != group(1) || got[1].ID != "2" || got[2].Probability < 0.5 {
 		t.Errorf("got %v", got)
 	}
 	if fit := lastModel(t, db).Fit; !fit.HeldOut || fit.ValidationNodes != nodes/5 || fit.Accuracy < 0.9 {

@@ -61,7 +61,8 @@ func (p *pass) inputs(x *expr) [2]tensor.Dense {
 
 func (p *pass) done(read []*expr) {
 	for _, x := range read {
-		if p.readers[x]--; p.readers[x] == 0 && x != nil && x.leaf == nil {
+		p.readers[x]--
+		if p.readers[x] == 0 && x != nil && x.leaf == nil {
 			p.give(p.values[x])
 		}
 	}

@@ -99,7 +99,8 @@ func (k *forwardKernel) SymDiff(inputs gorgonia.Nodes, output, grad *gorgonia.No
 			},
 		}
 		var err error
-		if grads[i], err = gorgonia.ApplyOp(op, append(gorgonia.Nodes{grad, output}, inputs...)...); err != nil {
+		grads[i], err = gorgonia.ApplyOp(op, append(gorgonia.Nodes{grad, output}, inputs...)...)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -139,7 +140,8 @@ func (s *session) differentiateOnGorgonia(loss *expr, use func(weight *expr, gra
 		if err != nil {
 			return 0, err
 		}
-		if nodes[x] = node; x.learns && x.leaf != nil {
+		nodes[x] = node
+		if x.learns && x.leaf != nil {
 			weights, wanted = append(weights, x), append(wanted, node)
 		}
 	}

@@ -58,7 +58,8 @@ func checkGradients(t *testing.T, w *weights, loss *expr) {
 			for _, h := range []float32{1e-2, 2e-3, 4e-4} { // a long step may cross a ReLU's kink, and a short one drown in rounding
 				closest = min(closest, math.Abs((lossAt(h)-lossAt(-h))/float64(2*h)-float64(fused[x][i])))
 			}
-			if x.leaf.Data[i] = was; !(closest <= 0.01*norm(fused[x])+5e-5) {
+			x.leaf.Data[i] = was
+			if !(closest <= 0.01*norm(fused[x])+5e-5) {
 				t.Errorf("weight %d, element %d: gradient %v is %v from the finite difference", n, i, fused[x][i], closest)
 			}
 		}

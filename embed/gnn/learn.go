@@ -118,7 +118,8 @@ func (s *session) learn(ctx context.Context, c course) (fit embed.Fit, err error
 				return fit, err
 			}
 		}
-		if fit.Epochs++; c.validate == nil {
+		fit.Epochs++
+		if c.validate == nil {
 			lastGain = fit.Epochs
 			continue
 		}
@@ -136,7 +137,8 @@ func (s *session) learn(ctx context.Context, c course) (fit embed.Fit, err error
 			}
 		}
 	}
-	if fit.Accuracy = best.accuracy; c.validate != nil {
+	fit.Accuracy = best.accuracy
+	if c.validate != nil {
 		for _, w := range c.weights.all {
 			l.copy(s.table(w.leaf), l.best[w])
 		}

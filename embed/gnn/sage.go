@@ -151,7 +151,8 @@ func step(g *csr.Graph, u uint32, random *sample.Random) uint32 {
 	targets, weights := g.Neighbors(u)
 	left := random.Float64() * g.Degree(u)
 	for i, v := range targets {
-		if left -= csr.Weight(weights, i); left < 0 {
+		left -= csr.Weight(weights, i)
+		if left < 0 {
 			return v
 		}
 	}
@@ -197,7 +198,8 @@ func trainSage(ctx context.Context, s *session, t *task) (trained embed.Trained,
 	if err != nil {
 		return trained, err
 	}
-	if trained.Fit, err = s.learn(ctx, plan); err != nil {
+	trained.Fit, err = s.learn(ctx, plan)
+	if err != nil {
 		return trained, err
 	}
 	if err := s.fetch(&tr.weights); err != nil {

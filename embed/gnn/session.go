@@ -129,7 +129,8 @@ func (s *session) release(all bool) {
 	}
 	for key, held := range s.operators {
 		if !key.lasting || all {
-			if s.Free(held.whole.Memory); held.dropped.Memory != nil {
+			s.Free(held.whole.Memory)
+			if held.dropped.Memory != nil {
 				s.Free(held.dropped.Memory)
 			}
 			delete(s.operators, key)

@@ -138,7 +138,8 @@ func newSignalClassifier(g *csr.Graph, classes int, o SignalOptions) (*SignalCla
 	if err != nil {
 		return nil, err
 	}
-	if settings.Batch = cmp.Or(o.Batch, 50); len(o.Channels) == 0 {
+	settings.Batch = cmp.Or(o.Batch, 50)
+	if len(o.Channels) == 0 {
 		o.Channels = []int{16, 32}
 	}
 	if settings.Batch < 0 || slices.Min(o.Channels) < 1 || slices.Max(o.Channels) > 4096 {

@@ -56,7 +56,8 @@ func newTask(job embed.Job) (*task, error) {
 	if share := fewClasses / float64(len(counts)); share < 1 && t.Settings.Decay > 0 {
 		t.Settings.Decay *= share * share
 	}
-	if t.classes = slices.Sorted(maps.Keys(counts)); len(t.validation) == 0 {
+	t.classes = slices.Sorted(maps.Keys(counts))
+	if len(t.validation) == 0 {
 		t.holdOut(counts)
 	}
 	return t, nil

@@ -34,7 +34,8 @@ func BenchmarkTraining(b *testing.B) {
 			for b.Loop() {
 				for _, device := range []string{"cpu", name} {
 					job := newJob(b, summary, embed.Settings{Model: model}, device)
-					if job.Nodes, job.Threads = g.Order(), 0; job.Settings.Neural() {
+					job.Nodes, job.Threads = g.Order(), 0
+					if job.Settings.Neural() {
 						job.Data, job.Settings.Epochs, job.Settings.Patience = data, 50, embed.Off
 					}
 					began := time.Now()

@@ -21,7 +21,8 @@ func newMemoryPool() memoryPool {
 
 // alloc returns room for so many 4-byte words, whose contents are undefined.
 func (s *session) alloc(words int) (buffer driver.Buffer) {
-	if words = max(1, words); words <= s.mostPooled {
+	words = max(1, words)
+	if words <= s.mostPooled {
 		words = 1 << bits.Len(uint(words-1))
 	}
 	if idle := s.idle[words]; len(idle) > 0 {

@@ -77,7 +77,8 @@ func (s *session) NewSparse(m dense.Sparse) tensor.Sparse {
 	end := 0
 	for i := range m.Rows {
 		begin := m.Offsets[i]
-		if end = m.Offsets[i+1]; end-begin <= pieceSize {
+		end = m.Offsets[i+1]
+		if end-begin <= pieceSize {
 			offsets, places = append(offsets, uint64(begin)), append(places, uint32(i))
 			continue
 		}

@@ -52,7 +52,8 @@ func (s *session) fail(err error) {
 }
 
 func (s *session) do(call func() error) {
-	if s.err = cmp.Or(s.err, s.ctx.Err()); s.err == nil {
+	s.err = cmp.Or(s.err, s.ctx.Err())
+	if s.err == nil {
 		s.fail(call())
 	}
 }
@@ -71,7 +72,8 @@ func (s *session) write(dst driver.Buffer, src []byte) {
 
 // read waits first, since OpenCL need not tell a read that an earlier kernel failed.
 func (s *session) read(dst []byte, src driver.Buffer) {
-	if s.wait(); len(dst) > 0 {
+	s.wait()
+	if len(dst) > 0 {
 		s.do(func() error { return s.driver.Read(dst, src) })
 	}
 }
@@ -106,7 +108,8 @@ func (s *session) launch(kernel string, groups, size int, args ...any) {
 		}
 		return nil
 	})
-	if s.queued++; s.queued == maxQueued {
+	s.queued++
+	if s.queued == maxQueued {
 		s.wait()
 	}
 }

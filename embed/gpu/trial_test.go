@@ -26,7 +26,8 @@ func (d lazyDriver) Alloc(bytes int) (driver.Buffer, error) {
 }
 
 func (d lazyDriver) Launch(kernel string, groups, size int, args ...any) error {
-	if d.launched[kernel] = true; kernel == d.skipped {
+	d.launched[kernel] = true
+	if kernel == d.skipped {
 		return nil
 	}
 	return d.Context.Launch(kernel, groups, size, args...)

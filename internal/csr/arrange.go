@@ -41,7 +41,8 @@ func (e *Edges) arrange(order int, sum bool) (_ *Graph, err error) {
 	if err := a.makeEntries(e.Area, entries, e.weighted || sum); err != nil {
 		return nil, err
 	}
-	if a.places, err = spill.Make[uint16](scratch, entries); err != nil {
+	a.places, err = spill.Make[uint16](scratch, entries)
+	if err != nil {
 		return nil, err
 	}
 	a.shift = min(bits.Len(uint(order/min(entries/bandEntries+1, mostBands))), mostBandBits)
@@ -164,7 +165,8 @@ func (a *arrangement) closeUp(starts, ends []int) {
 		}
 		kept += end - starts[band]
 	}
-	if a.Targets = a.Targets[:kept]; a.Weights != nil {
+	a.Targets = a.Targets[:kept]
+	if a.Weights != nil {
 		a.Weights = a.Weights[:kept]
 	}
 	for u := range a.Order() {
@@ -221,7 +223,8 @@ func (s *bandSorter) sortDigit(shift uint) {
 	for i, key := range s.keys {
 		at := next[key>>shift&mask]
 		next[key>>shift&mask]++
-		if keys[at] = key; len(weights) > 0 {
+		keys[at] = key
+		if len(weights) > 0 {
 			weights[at] = s.weights[i]
 		}
 	}

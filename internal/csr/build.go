@@ -38,7 +38,8 @@ func (e *Edges) Add(u, v uint32, weight float64) {
 	if weight != 1 && b.weights == nil {
 		b.weights, e.weighted = append(make([]float64, 0, cap(b.ends)), slices.Repeat([]float64{1}, len(b.ends))...), true
 	}
-	if b.ends = append(b.ends, [2]uint32{u, v}); b.weights != nil {
+	b.ends = append(b.ends, [2]uint32{u, v})
+	if b.weights != nil {
 		b.weights = append(b.weights, weight)
 	}
 	e.count++

@@ -103,7 +103,8 @@ func (g *Graph) Contract(area *spill.Area, p Partition, threads int) (summary *G
 	if err := c.summary.makeEntries(area, entries, true); err != nil {
 		return nil, nil, err
 	}
-	if c.counts, err = spill.Make[uint32](area, entries); err != nil {
+	c.counts, err = spill.Make[uint32](area, entries)
+	if err != nil {
 		return nil, nil, err
 	}
 	return c.summary, c.counts, eachRow((*contractor).fill)

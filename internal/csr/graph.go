@@ -23,7 +23,8 @@ func (g *Graph) MoveTo(area *spill.Area) (err error) {
 	if !area.Started() {
 		return nil
 	}
-	if g.Targets, err = spill.Clone(area, g.Targets); err != nil {
+	g.Targets, err = spill.Clone(area, g.Targets)
+	if err != nil {
 		return err
 	}
 	g.Weights, err = spill.Clone(area, g.Weights)

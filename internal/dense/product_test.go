@@ -78,7 +78,8 @@ func TestProductsEqualGonumOnAnyThreadCount(t *testing.T) {
 func TestEmptyProducts(t *testing.T) {
 	Mul(New(0, 3), New(0, 2), New(2, 3), 0)
 	dst := Matrix{Rows: 1, Cols: 2, Data: []float32{1, 2}}
-	if TMul(dst, New(0, 1), New(0, 2), 0); !slices.Equal(dst.Data, []float32{0, 0}) {
+	TMul(dst, New(0, 1), New(0, 2), 0)
+	if !slices.Equal(dst.Data, []float32{0, 0}) {
 		t.Errorf("a sum of no terms is %v", dst.Data)
 	}
 }

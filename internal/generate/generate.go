@@ -31,7 +31,8 @@ const exponent = 2.5
 // Graph returns the edges of [Draw] without their repeats, and each node's community.
 func Graph(s Settings) (g *csr.Graph, community []uint32, err error) {
 	var edges csr.Edges
-	if community, err = Draw(s, func(u, v uint32) { edges.Add(u, v, 1) }); err != nil {
+	community, err = Draw(s, func(u, v uint32) { edges.Add(u, v, 1) })
+	if err != nil {
 		return nil, nil, err
 	}
 	g = edges.Graph(s.Nodes, false)

@@ -35,7 +35,8 @@ func stopOne(t *testing.T, culprit int, stop func()) {
 	}()
 	err := For(t.Context(), threads, 100, 1, func(worker, _, _ int) {
 		started.Add(1)
-		if time.Sleep(time.Second); worker == culprit {
+		time.Sleep(time.Second)
+		if worker == culprit {
 			stop()
 		}
 		time.Sleep(time.Second)

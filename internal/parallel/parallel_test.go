@@ -13,7 +13,8 @@ func TestForVisitsEachIndexOnceInFixedBlocks(t *testing.T) {
 			visits := make([]int, n)
 			perWorker := make([]int, Threads(threads)) // a shared worker number shows as a race
 			err := For(t.Context(), threads, n, 7, func(worker, lo, hi int) {
-				if perWorker[worker]++; lo%7 != 0 || hi != min(lo+7, n) {
+				perWorker[worker]++
+				if lo%7 != 0 || hi != min(lo+7, n) {
 					t.Errorf("block [%d, %d) of %d", lo, hi, n)
 				}
 				for i := lo; i < hi; i++ {

@@ -63,7 +63,8 @@ func (b *builder) fill(slots []slot, weights []float64) {
 		taker, giver := small[len(small)-1], large[len(large)-1]
 		small = small[:len(small)-1]
 		slots[taker].threshold, slots[taker].choices[1] = uint32(shares[taker]*(1<<32)), giver
-		if shares[giver] -= 1 - shares[taker]; shares[giver] < 1 {
+		shares[giver] -= 1 - shares[taker]
+		if shares[giver] < 1 {
 			small, large = append(small, giver), large[:len(large)-1]
 		}
 	}

@@ -68,7 +68,8 @@ func TestWalksFollowEdgeWeights(t *testing.T) {
 		g := testgraphs.Union(testgraphs.Isolated(1), testgraphs.Planted(1, 8, 2, 3, weighted))
 		walker, _ := NewWalker(nil, g)
 		path := make([]uint32, 3)
-		if walker.Walk(&r, 0, path); !slices.Equal(path, []uint32{0, 0, 0}) {
+		walker.Walk(&r, 0, path)
+		if !slices.Equal(path, []uint32{0, 0, 0}) {
 			t.Errorf("an isolated node walks %v", path)
 		}
 		for u := uint32(1); u < 9; u++ {

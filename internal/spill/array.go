@@ -101,7 +101,8 @@ func (a *Area) allocate(bytes int) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if m.own, f.mapped = own, append(f.mapped, m); own {
+		m.own, f.mapped = own, append(f.mapped, m)
+		if own {
 			return m.bytes, nil
 		}
 		f.slab, f.shared = m.bytes, f.shared+size

@@ -38,7 +38,8 @@ func (p *policy) newMapping(size int) (*mapping, error) {
 		}
 		var m *mapping
 		if err == nil {
-			if m, err = p.fill(file, folder, size); err == nil {
+			m, err = p.fill(file, folder, size)
+			if err == nil {
 				mappedBytes.Add(int64(size))
 				return m, nil
 			}

@@ -71,11 +71,13 @@ func TestFilesAreFreed(t *testing.T) {
 	}
 	part := a.Part()
 	made(Clone(part, s))
-	if part.Close(); Bytes() != grown {
+	part.Close()
+	if Bytes() != grown {
 		t.Errorf("a closed part left %d bytes", Bytes()-grown)
 	}
 	made(Clone(a.Part(), s))
-	if a.Close(); Bytes() != 0 || try(a, 1) == nil {
+	a.Close()
+	if Bytes() != 0 || try(a, 1) == nil {
 		t.Errorf("a closed area has %d bytes, or makes arrays", Bytes())
 	}
 	forgotten := New(place).Part()

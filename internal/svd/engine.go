@@ -23,7 +23,8 @@ func LeadingOn(e tensor.Engine, m dense.Sparse, o Options) (dense.Matrix, error)
 	for pass := range o.Passes + 1 {
 		e.SparseMul(image, matrix, basis)
 		e.Mul(small, image, image, tensor.AtB)
-		if e.Download(product.Data, small); e.Err() != nil {
+		e.Download(product.Data, small)
+		if e.Err() != nil {
 			return dense.Matrix{}, e.Err()
 		}
 		o.Progress.Report("factorize", pass+1, o.Passes+1)

@@ -107,7 +107,8 @@ func (g *gzipMembers) skipZeros() error {
 	for {
 		ahead, err := g.source.Peek(max(1, g.source.Buffered()))
 		rest := bytes.TrimLeft(ahead, "\x00")
-		if _, _ = g.source.Discard(len(ahead) - len(rest)); err != nil || len(rest) > 0 {
+		_, _ = g.source.Discard(len(ahead) - len(rest))
+		if err != nil || len(rest) > 0 {
 			return err
 		}
 	}

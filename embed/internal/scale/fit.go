@@ -59,7 +59,8 @@ func FitCounts(features dense.Sparse, scale string, mostColumns int) *Scaler {
 		slices.Sort(c.columns)
 	}
 	s := c.fit(scale)
-	if s.Log = scale == "auto" && !c.isDense(); s.Log {
+	s.Log = scale == "auto" && !c.isDense()
+	if s.Log {
 		for _, j := range c.columns {
 			s.Factor = append(s.Factor, 1+math.Log(float64(1+c.described)/float64(1+c.counts[j])))
 		}
@@ -73,7 +74,8 @@ func (c *census) fit(scale string) *Scaler {
 		return s
 	}
 	moments := c.moments(s)
-	if s.ByRow = scale == "auto" && isEmbedding(moments); s.ByRow {
+	s.ByRow = scale == "auto" && isEmbedding(moments)
+	if s.ByRow {
 		return s
 	}
 	s.standardize(moments, c.isDense())
@@ -107,7 +109,8 @@ func (c *census) moments(s *Scaler) []moment {
 func isEmbedding(moments []moment) bool {
 	signed, squares := 0, make([]float64, len(moments))
 	for column, m := range moments {
-		if squares[column] = m.square; m.negative && m.positive {
+		squares[column] = m.square
+		if m.negative && m.positive {
 			signed++
 		}
 	}

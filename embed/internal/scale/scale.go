@@ -100,7 +100,8 @@ func damped(x float64) float64 {
 // ApplyBounded is Apply for a node that training may not have seen.
 func (s *Scaler) ApplyBounded(input *dense.Sparse, indices []uint32, values []float32) {
 	first := len(input.Values)
-	if s.Apply(input, indices, values); s.ByRow {
+	s.Apply(input, indices, values)
+	if s.ByRow {
 		return
 	}
 	for at, x := range input.Values[first:] {

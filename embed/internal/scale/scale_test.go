@@ -49,7 +49,8 @@ func TestFitCountsKeepsTheCommonestColumnsAndFavoursTheRarer(t *testing.T) {
 		t.Fatalf("kept %v", s.Columns)
 	}
 	var input dense.Sparse
-	if s.Apply(&input, []uint32{2, 5, 8}, []float32{1, 1, 1}); len(input.Values) != 2 || input.Values[0] >= input.Values[1] {
+	s.Apply(&input, []uint32{2, 5, 8}, []float32{1, 1, 1})
+	if len(input.Values) != 2 || input.Values[0] >= input.Values[1] {
 		t.Errorf("got %v", input.Values)
 	}
 }

@@ -44,7 +44,8 @@ func (Reference) Learn(l Lesson) error {
 			random := sample.New(l.Seed, l.StepStreams|uint64(item*l.Size+i))
 			radius := 1 + random.IntN(max(1, l.Window))
 			if l.Window == 0 {
-				if radius = l.Size; i > 0 {
+				radius = l.Size
+				if i > 0 {
 					break
 				}
 			}
@@ -72,7 +73,8 @@ func (l Lesson) predict(random *sample.Random, sources []uint32, target uint32, 
 			if done+j == 0 {
 				step.Labels[j], step.Weights[j] = 1, 1
 			} else if done+j <= l.Negatives {
-				if step.Outputs[j] = l.Noise.Draw(random); step.Outputs[j] != target {
+				step.Outputs[j] = l.Noise.Draw(random)
+				if step.Outputs[j] != target {
 					step.Weights[j] = 1
 				}
 			}

@@ -66,7 +66,8 @@ type model struct {
 func newModel(o Options, frequencies []float64, spread float32, tied bool) *model {
 	stride := (o.Dim + simd.RowAlign - 1) / simd.RowAlign * simd.RowAlign
 	m := &model{Options: o, in: dense.New(len(frequencies), stride)}
-	if m.out = m.in; !tied {
+	m.out = m.in
+	if !tied {
 		m.out = dense.New(len(frequencies), stride)
 	}
 	random := sample.New(o.Seed, streamRows)

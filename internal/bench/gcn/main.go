@@ -47,7 +47,8 @@ func main() {
 	ctx := context.Background()
 	_, _, err := query.Embed(ctx, func(loader *query.Loader) error {
 		err := load(ctx, loader)
-		if began = time.Now(); err == nil && *profile {
+		began = time.Now()
+		if err == nil && *profile {
 			return pprof.StartCPUProfile(os.Stderr)
 		}
 		return err

@@ -31,7 +31,8 @@ func copies(path string) {
 				continue
 			}
 			edges = append(edges, shuffled(own)[:int(math.Round(kept*float64(len(own))))]...)
-			if originals, ids = append(originals, original), append(ids, id); len(ids) == *queries {
+			originals, ids = append(originals, original), append(ids, id)
+			if len(ids) == *queries {
 				break
 			}
 		}

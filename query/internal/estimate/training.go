@@ -78,7 +78,8 @@ func (b Budget) lowered(t training) (_ training, most int) {
 	}
 	for fewer := t; fewer.summary.Order > fewestSupernodes; {
 		order := max(fewer.summary.Order-fewer.summary.Order/16, fewestSupernodes)
-		if fewer.summary.Order, fewer.summary.Entries = order, min(t.summary.Entries, order*order); fits(fewer) {
+		fewer.summary.Order, fewer.summary.Entries = order, min(t.summary.Entries, order*order)
+		if fits(fewer) {
 			return fewer, order
 		}
 	}
@@ -133,7 +134,8 @@ func (b Budget) Training(ctx context.Context, v *store.View, s embed.Settings, s
 	t := b.ofStored(ctx, v, s, data)
 	var refusal error
 	if stored != nil {
-		if refusal = b.admitTraining(t.on(stored)); refusal == nil || stored.Settings.Summarizer == index.Imported {
+		refusal = b.admitTraining(t.on(stored))
+		if refusal == nil || stored.Settings.Summarizer == index.Imported {
 			return Plan{Stored: stored}, refusal
 		}
 	}

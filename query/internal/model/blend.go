@@ -39,7 +39,8 @@ func (m *Model) projection(v *store.View) *embed.Projection {
 
 func (m *Model) readProjection(v *store.View) *embed.Projection {
 	p := new(embed.Projection)
-	if v.Blob(m.TableGroup.Table(projectionTable), p); v.Err() == nil && p.Dim() != m.Settings.Dim {
+	v.Blob(m.TableGroup.Table(projectionTable), p)
+	if v.Err() == nil && p.Dim() != m.Settings.Dim {
 		v.Damaged("the projection of model %s has the wrong size", m.Settings.Model)
 	}
 	if v.Err() != nil {

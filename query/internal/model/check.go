@@ -50,7 +50,8 @@ func Examine(ctx context.Context, area *spill.Area, v *store.View) (found Findin
 	for _, s := range catalog.Summaries {
 		soundSummaries[s.TableGroup] = sound("summary", s.TableGroup, func(v *store.View) error { return index.Check(ctx, area, v, &s, edges) })
 	}
-	if found.DefaultSummary = !soundSummaries[catalog.Default]; catalog.Find(catalog.Default) == nil {
+	found.DefaultSummary = !soundSummaries[catalog.Default]
+	if catalog.Find(catalog.Default) == nil {
 		found.Err = errors.Join(found.Err, fmt.Errorf("%w: there is no default summary", store.ErrDamaged))
 	}
 	for _, m := range models {
@@ -107,7 +108,8 @@ func (k *Keeper) ReplaceDefaultSummary(ctx context.Context) error {
 		if w.Err() != nil {
 			return w.Err()
 		}
-		if s, err = k.summarizeByDefault(ctx, area, edges, w.Head().EdgeChanges); err != nil {
+		s, err = k.summarizeByDefault(ctx, area, edges, w.Head().EdgeChanges)
+		if err != nil {
 			return err
 		}
 		index.Install(w, s.stage, s.record, true)

@@ -78,7 +78,8 @@ func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Se
 	rule := embed.Rule{Settings: settings, Loop: data.Loop, Projection: trained.Projection, Perceptron: trained.Network.Perceptron, Sketch: trained.Sketch}
 	memory.IDs, memory.NodeFeatures = ids, data.Features
 	if settings.Inductive() {
-		if rule.Encoder, err = embed.NewEncoder(settings, &trained.Network); err != nil {
+		rule.Encoder, err = embed.NewEncoder(settings, &trained.Network)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -70,7 +70,8 @@ func (k *Keeper) WriteOptimistic(ctx context.Context, change func(*store.Writer)
 		},
 		Ending: func() {
 			// The transaction's summaries take the place of the others', so a training must look where either has changed.
-			if k.beside.Store(nil); k.watch != nil {
+			k.beside.Store(nil)
+			if k.watch != nil {
 				k.watch.others = append(k.watch.others, fork.watch, beside)
 			}
 		},

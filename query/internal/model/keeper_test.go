@@ -184,9 +184,11 @@ func TestWritesDuringAReplayAreReplayedInTheNextRound(t *testing.T) {
 		changes, asked := []int{200, 60, 2}, map[*watch]int{}
 		meddle := func() {
 			current := k.keeper.watch // each round has its own, and the first to ask in a round holds the turn
-			if asked[current]++; current != nil && asked[current] == 2 && len(changes) > 0 {
+			asked[current]++
+			if current != nil && asked[current] == 2 && len(changes) > 0 {
 				k.must(k.write(func(w *store.Writer) { churn(w, random, changes[0]) }))
-				if changes = changes[1:]; cancelled && len(changes) == 1 {
+				changes = changes[1:]
+				if cancelled && len(changes) == 1 {
 					cancel()
 				}
 			}

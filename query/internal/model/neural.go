@@ -56,7 +56,8 @@ func (m *Model) network(v *store.View) *loadedNetwork {
 
 func (m *Model) readNetwork(v *store.View) *loadedNetwork {
 	var stored embed.Network
-	if v.Blob(m.TableGroup.Table(networkTable), &stored); len(stored.Classes) != m.Neural.Fit.Classes {
+	v.Blob(m.TableGroup.Table(networkTable), &stored)
+	if len(stored.Classes) != m.Neural.Fit.Classes {
 		v.Damaged("model %s has the wrong number of classes", m.Settings.Model)
 	}
 	loaded := &loadedNetwork{classes: stored.Classes, multiLabel: stored.MultiLabel, perceptron: stored.Perceptron}
@@ -65,7 +66,8 @@ func (m *Model) readNetwork(v *store.View) *loadedNetwork {
 	}
 	if m.Settings.Inductive() && embed.CheckLinked(m.Settings) == nil && v.Err() == nil {
 		var err error
-		if loaded.encoder, err = embed.NewEncoder(m.Settings, &stored); err != nil {
+		loaded.encoder, err = embed.NewEncoder(m.Settings, &stored)
+		if err != nil {
 			v.Damaged("the weights of model %s: %v", m.Settings.Model, err)
 		}
 	}

@@ -136,7 +136,8 @@ func (k *Keeper) replayAndPublish(ctx context.Context, then *store.View, g *gene
 			err = stage.Revise(now, func(w *store.Writer) error { return r.rehearse(w, noted) })
 		}
 		r.seen.Close()
-		if r.seen = now; err != nil {
+		r.seen = now
+		if err != nil {
 			return err
 		}
 	}
@@ -158,7 +159,8 @@ func (r *replay) rehearse(w *store.Writer, noted *watch) error {
 // round carries the writes at the noted places into the generation's summary if that is new, and into its rows.
 func (r *replay) round(w *store.Writer, noted *watch) error {
 	g := r.generation
-	if noted.gather(); g.staged != nil {
+	noted.gather()
+	if g.staged != nil {
 		updateSummary(w, g.model.Summary, changesSince(r.seen, &w.View, noted))
 	} else {
 		maps.Copy(r.nodes, noted.nodes)
@@ -179,7 +181,8 @@ func changesSince(then, now *store.View, noted *watch) []store.Change {
 		if oldID == newID {
 			continue
 		}
-		if replaced.add(u); oldID != "" {
+		replaced.add(u)
+		if oldID != "" {
 			nodes = append(nodes, store.Change{U: u, V: csr.None, Old: 1})
 		}
 		if newID != "" {

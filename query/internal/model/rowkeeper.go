@@ -191,7 +191,8 @@ func (m *rowMean) add(row []float32, weight float64) {
 	if row == nil {
 		return
 	}
-	if m.weight += weight; m.mean == nil {
+	m.weight += weight
+	if m.mean == nil {
 		m.mean = slices.Clone(row)
 		return
 	}

@@ -49,7 +49,8 @@ func (r *Reader) TakeWhole(ctx context.Context) (*Whole, error) {
 // Whole loads the reader's whole model, once. It lasts until the reader is closed.
 func (r *Reader) Whole(ctx context.Context) (whole *Whole, err error) {
 	if r.whole == nil {
-		if whole, err = r.load(ctx); err != nil {
+		whole, err = r.load(ctx)
+		if err != nil {
 			return nil, err
 		}
 		r.whole = whole

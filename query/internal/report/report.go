@@ -116,7 +116,8 @@ func (r *Reporter) offer(s step) (delivered chan struct{}) {
 	if last := len(r.queue) - 1; last >= 0 && (r.queue[last].stage == s.stage || len(r.queue) == mostQueued) {
 		r.queue = r.queue[:last]
 	}
-	if r.queue = append(r.queue, s); r.delivering {
+	r.queue = append(r.queue, s)
+	if r.delivering {
 		return nil
 	}
 	r.delivering, delivered = true, make(chan struct{})
@@ -135,7 +136,8 @@ func (r *Reporter) offer(s step) (delivered chan struct{}) {
 func (r *Reporter) take() (s step, more bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.delivering = len(r.queue) > 0; r.delivering {
+	r.delivering = len(r.queue) > 0
+	if r.delivering {
 		s, r.queue = r.queue[0], r.queue[1:]
 	}
 	return s, r.delivering

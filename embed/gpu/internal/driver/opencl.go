@@ -174,13 +174,16 @@ func (cl *openCLAPI) open(platform, device uintptr, source string) (Context, err
 
 func (c *openCLContext) start(platform, device uintptr, source string) error {
 	var status clStatus
-	if c.handle = c.cl.NewContext([]int{clContextPlatform, int(platform), 0}, 1, &device, 0, 0, &status); status != 0 {
+	c.handle = c.cl.NewContext([]int{clContextPlatform, int(platform), 0}, 1, &device, 0, 0, &status)
+	if status != 0 {
 		return status.check("clCreateContext")
 	}
-	if c.queue = c.cl.NewQueue(c.handle, device, 0, &status); status != 0 {
+	c.queue = c.cl.NewQueue(c.handle, device, 0, &status)
+	if status != 0 {
 		return status.check("clCreateCommandQueue")
 	}
-	if c.program = c.cl.NewProgram(c.handle, 1, new(unsafe.StringData(source)), new(uint(len(source))), &status); status != 0 {
+	c.program = c.cl.NewProgram(c.handle, 1, new(unsafe.StringData(source)), new(uint(len(source))), &status)
+	if status != 0 {
 		return status.check("clCreateProgramWithSource")
 	}
 	err := c.cl.Build(c.program, 1, &device, "-w", 0, 0).check("clBuildProgram") // some compilers print their warnings
@@ -218,7 +221,8 @@ func (c *openCLContext) Launch(name string, groups, size int, args ...any) error
 	kernel, known := c.kernels[name]
 	if !known {
 		var status clStatus
-		if kernel = c.cl.NewKernel(c.program, name, &status); status != 0 {
+		kernel = c.cl.NewKernel(c.program, name, &status)
+		if status != 0 {
 			return status.check("clCreateKernel")
 		}
 		c.kernels[name] = kernel

@@ -34,13 +34,15 @@ func faultyOpenCL(t *testing.T, f *faults) *openCLAPI {
 			if releases {
 				f.alive--
 			}
-			if f.calls++; f.calls != f.failAt {
+			f.calls++
+			if f.calls != f.failAt {
 				if creates {
 					f.alive++
 				}
 				return call.Call(args)
 			}
-			if f.failed = name; creates {
+			f.failed = name
+			if creates {
 				args[len(args)-1].Elem().Set(failure)
 				return []reflect.Value{reflect.ValueOf(uintptr(0))}
 			}
@@ -64,7 +66,8 @@ func use(cl *openCLAPI, source string, data []byte) (err error) {
 	defer func() { err = cmp.Or(err, c.Close()) }()
 	var buffers [2]Buffer // Close frees the second
 	for i := range buffers {
-		if buffers[i], err = c.Alloc(len(data)); err != nil {
+		buffers[i], err = c.Alloc(len(data))
+		if err != nil {
 			return err
 		}
 	}

@@ -164,7 +164,8 @@ func sigmoidLoss(logits []float32, own []uint32) (loss float64) {
 	for class, logit := range logits {
 		e := math.Exp(-math.Abs(float64(logit)))
 		loss, product = loss+float64(max(logit, 0)), product*(1+e)
-		if logits[class] = float32(e / (1 + e)); logit > 0 {
+		logits[class] = float32(e / (1 + e))
+		if logit > 0 {
 			logits[class] = float32(1 / (1 + e))
 		}
 	}

@@ -87,7 +87,8 @@ func Find(ctx context.Context, job *Job) (*Result, error) {
 	}
 	k := job.K
 	if k == 0 {
-		if k, err = n.chooseK(ctx, communities); err != nil {
+		k, err = n.chooseK(ctx, communities)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -146,7 +147,8 @@ func renumber(group []uint32, sizes []int) (count int) {
 	order, numbers := identity(len(sizes)), make([]uint32, len(sizes))
 	slices.SortStableFunc(order, func(a, b uint32) int { return sizes[b] - sizes[a] })
 	for rank, g := range order {
-		if numbers[g] = uint32(rank); sizes[g] > 0 {
+		numbers[g] = uint32(rank)
+		if sizes[g] > 0 {
 			count++
 		}
 	}

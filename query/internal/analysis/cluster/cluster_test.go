@@ -18,7 +18,8 @@ func blobs(nodes, count int, linked bool) *Job {
 	var edges csr.Edges
 	p, random := csr.Partition{Supernode: make([]uint32, nodes), Count: count * supernodesPerBlob}, sample.New(1, 0)
 	for u := range nodes {
-		if p.Supernode[u] = uint32(u % p.Count); u%1000 == 999 {
+		p.Supernode[u] = uint32(u % p.Count)
+		if u%1000 == 999 {
 			p.Supernode[u] = uint32((u + 1) % p.Count)
 		}
 		for i := 0; i < 3 && linked; i++ {

@@ -110,7 +110,8 @@ func (p points) lloyd(ctx context.Context, centres dense.Matrix, steps int) (den
 				gaps[farthest] = 0
 			}
 		}
-		if centres = means.Matrix; before-spread <= settled*spread {
+		centres = means.Matrix
+		if before-spread <= settled*spread {
 			break
 		}
 	}
@@ -219,7 +220,8 @@ func (p points) merge(ctx context.Context, k int) dense.Matrix {
 func (p points) silhouette(ctx context.Context, centres dense.Matrix) (float64, error) {
 	scores, sum, total := make([]float64, p.Rows), 0.0, 0.0
 	err := p.distances(ctx, centres, func(point int, distances []float32) {
-		if slices.Sort(distances); distances[1] > 0 {
+		slices.Sort(distances)
+		if distances[1] > 0 {
 			scores[point] = 1 - math.Sqrt(float64(max(distances[0], 0)/distances[1]))
 		}
 	})

@@ -101,7 +101,8 @@ func moveNodes(ctx context.Context, g *csr.Graph, p csr.Partition, order []uint3
 				}
 				links[c] = 0
 			}
-			if volumes[best] += degrees[u]; best != community[u] {
+			volumes[best] += degrees[u]
+			if best != community[u] {
 				community[u] = best
 				moved++
 			}

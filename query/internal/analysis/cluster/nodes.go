@@ -31,7 +31,8 @@ type nodes struct {
 // pools says which nodes are to share a point. A node without an edge has its own, as its supernode says nothing of it.
 func (j *Job) pools() (pool []uint32, count int) {
 	order := j.Graph.Order()
-	if pool = identity(order); order <= mostUnpooled {
+	pool = identity(order)
+	if order <= mostUnpooled {
 		return pool, order
 	}
 	first, shared := slices.Repeat([]uint32{csr.None}, j.Partition.Count), 0
@@ -41,7 +42,8 @@ func (j *Job) pools() (pool []uint32, count int) {
 			pool[node] = first[supernode]
 			continue
 		}
-		if pool[node] = uint32(count); linked {
+		pool[node] = uint32(count)
+		if linked {
 			first[supernode] = pool[node]
 			shared++
 		}
@@ -93,7 +95,8 @@ func (j *Job) gather(ctx context.Context) (*nodes, error) {
 func (n *nodes) dropEmpty() {
 	numbers, kept := make([]uint32, n.Rows), 0
 	for p, weight := range n.weights {
-		if numbers[p] = uint32(kept); weight > 0 {
+		numbers[p] = uint32(kept)
+		if weight > 0 {
 			copy(n.Row(kept), n.Row(p))
 			n.weights[kept] = weight
 			kept++

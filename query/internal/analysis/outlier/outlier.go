@@ -61,7 +61,8 @@ func Scores(ctx context.Context, whole *model.Whole, threads int) ([]float64, er
 		func(u int, _ []float32) {
 			usual := 0.0
 			d := around(u, func(v int, share float64) { usual += share * misfits[v] })
-			if scores[u] = (misfits[u] - allowance*usual) * d / (d + 1); d == 0 {
+			scores[u] = (misfits[u] - allowance*usual) * d / (d + 1)
+			if d == 0 {
 				scores[u] = math.NaN()
 			}
 		},

@@ -113,7 +113,8 @@ func (f *Fitted) fit(ctx context.Context, r *model.Reader, threads int) error {
 	}
 	data := &embed.Data{Labels: make([][]string, len(whole.IDs)), Splits: make([]string, len(whole.IDs))}
 	for number, node := range r.View.Nodes(ctx) {
-		if data.Splits[number] = node.Split; node.Split != "test" {
+		data.Splits[number] = node.Split
+		if node.Split != "test" {
 			data.Labels[number] = node.Labels
 		}
 	}

@@ -166,11 +166,13 @@ func (s *search) consider(ctx context.Context, change func(*recipe)) (kept bool)
 		return false
 	}
 	r, like := s.best.recipe, (*trial)(nil)
-	if change(&r); r.smoothing != s.best.smoothing {
+	change(&r)
+	if r.smoothing != s.best.smoothing {
 		like = s.best
 	}
 	var tried *trial
-	if tried, s.err = s.try(ctx, s.folds, r, like); s.err != nil || !tried.beats(&s.best.outcomes) {
+	tried, s.err = s.try(ctx, s.folds, r, like)
+	if s.err != nil || !tried.beats(&s.best.outcomes) {
 		return false
 	}
 	s.best = tried
@@ -221,12 +223,14 @@ func (t *task) fit(ctx context.Context) (*Classifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.Threshold = never; c.multiLabel {
+	c.Threshold = never
+	if c.multiLabel {
 		c.Threshold = best.bestThreshold()
 	}
 	scored := &best.outcomes
 	if len(t.validation) > 0 {
-		if scored, err = t.validate(ctx, c); err != nil {
+		scored, err = t.validate(ctx, c)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -145,7 +145,8 @@ func (c *Classifier) Probabilities(vector []float32, targets []uint32, weights [
 	}
 	probabilities, rest := make([]float32, len(own)), float32(1)
 	n.shares(func(i int, share float32) {
-		switch share *= c.smoothing; {
+		share *= c.smoothing
+		switch {
 		case known[i] != nil:
 			if !c.multiLabel { // a second label given since the fit must not take the sum past 1
 				known[i] = known[i][:1]

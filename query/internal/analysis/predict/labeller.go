@@ -127,7 +127,8 @@ func (l *Labeller) All(ctx context.Context, visit func(id string, guesses []mode
 	err = parallel.For(ctx, threads, len(guesses), blockNodes, func(_, lo, hi int) {
 		vector := make([]float32, whole.Dim)
 		for node := uint32(lo); node < uint32(hi); node++ {
-			if clear(vector); whole.IDs[node] == "" {
+			clear(vector)
+			if whole.IDs[node] == "" {
 				continue
 			}
 			switch outcome := whole.Restore(node, vector); {

@@ -90,7 +90,8 @@ func (f *fixture) shake(w *store.Writer) {
 		pick := func() uint32 { return w.AddNode(strconv.Itoa(f.random.IntN(f.nodes + f.nodes/10))) }
 		u, v := pick(), pick()
 		var edges store.List
-		switch w.Edges(u, &edges); f.random.IntN(7) {
+		w.Edges(u, &edges)
+		switch f.random.IntN(7) {
 		case 6:
 			w.SetNode(u, f.describe(w.Node(u).ID))
 		case 0:

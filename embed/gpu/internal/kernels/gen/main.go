@@ -39,7 +39,8 @@ func compile(source string) ([]byte, error) {
 		return nil, err
 	}
 	var major, minor int32
-	if nvrtc.Version(&major, &minor); major != 12 || minor != 0 {
+	nvrtc.Version(&major, &minor)
+	if major != 12 || minor != 0 {
 		return nil, fmt.Errorf("NVRTC is %d.%d, not 12.0", major, minor)
 	}
 	var program uintptr
