@@ -33,13 +33,13 @@ func (m *Memory) Row(supernode uint32) []float32 {
 	return m.Rows.Row(int(supernode))
 }
 
-// knownDegrees spares a hub's list being added up for each of its neighbours.
-type knownDegrees struct {
+// cachedDegrees spares a hub's list being added up for each of its neighbours.
+type cachedDegrees struct {
 	*Memory
 	degrees []float64
 }
 
-func (k knownDegrees) Degree(node uint32) float64 { return k.degrees[node] }
+func (k cachedDegrees) Degree(node uint32) float64 { return k.degrees[node] }
 
 // Batch returns a function that does what Restore does on m, made for restoring most of its nodes.
 // The function is safe for concurrent use.
@@ -50,7 +50,7 @@ func (r Rule) Batch(ctx context.Context, m *Memory, threads int) (func(node uint
 	if r.Settings.Refine != RefinePaper {
 		var source Source = m
 		if r.Settings.Neural() {
-			source = knownDegrees{m, m.Degrees()}
+			source = cachedDegrees{m, m.Degrees()}
 		}
 		return func(node uint32, vector []float32) Outcome { return r.Restore(source, node, vector) }, nil
 	}
@@ -68,7 +68,7 @@ func (r Rule) Batch(ctx context.Context, m *Memory, threads int) (func(node uint
 	for place, u := range nodes {
 		scale[u] = 1 / math.Sqrt(scale[u]+r.Loop)
 		embedded[u] = copy(vectors.Row(place), m.Row(m.Supernode(u))) > 0
-		simd.Scale(float32(r.lift(m, u)), vectors.Row(place))
+		simd.Scale(float32(r.restorationFactor(m, u)), vectors.Row(place))
 	}
 	for range r.Settings.Hops {
 		err := parallel.For(ctx, threads, len(nodes), 256, func(_, lo, hi int) {

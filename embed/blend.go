@@ -18,7 +18,7 @@ const (
 	structureDims  = 3.0 / 16 // the least share of the dimensions that netmf gets
 	structureShare = 0.45     // the length of its part, beside at most 1 for the features'
 	blendSteps     = 3        // a row is the mean of the features after 0 to this many steps
-	mostAxesValues = 1 << 23  // bounds the projection at 32 MiB, which is 65,536 columns at the default Dim
+	maxAxesValues  = 1 << 23  // bounds the projection at 32 MiB, which is 65,536 columns at the default Dim
 )
 
 var blendDefaults = Settings{Dim: 128, Refine: refineMean, Hops: 2, Window: 10, Negatives: 1, Scale: "auto"}
@@ -37,7 +37,7 @@ func trainBlend(ctx context.Context, job Job) (Trained, error) {
 	if err != nil {
 		return Trained{}, err
 	}
-	b := &blender{Job: job, members: members, step: step, scaler: scale.FitCounts(job.Data.Features, job.Settings.Scale, mostAxesValues/dim)}
+	b := &blendTraining{Job: job, members: members, step: step, scaler: scale.FitCounts(job.Data.Features, job.Settings.Scale, maxAxesValues/dim)}
 	b.placeMembers()
 	projection, own, err := b.fitProjection(ctx, dim-int(structureDims*float64(dim)))
 	if err != nil {
@@ -47,16 +47,16 @@ func trainBlend(ctx context.Context, job Job) (Trained, error) {
 	if err != nil {
 		return Trained{}, err
 	}
-	rows := widened(b.smooth(pooled), dim)
+	rows := padColumns(b.smooth(pooled), dim)
 	if err := b.addStructure(ctx, rows, pooled.Cols); err != nil {
 		return Trained{}, err
 	}
-	projection.axes = widened(projection.axes, dim)
+	projection.axes = padColumns(projection.axes, dim)
 	return Trained{Rows: rows, Projection: projection}, ctx.Err()
 }
 
-// A blender is one training of blend.
-type blender struct {
+// A blendTraining is one training of blend.
+type blendTraining struct {
 	Job
 	members *csr.Graph
 	scaler  *scale.Scaler
@@ -67,7 +67,7 @@ type blender struct {
 	places []uint32 // by node: its position among those
 }
 
-func (b *blender) placeMembers() {
+func (b *blendTraining) placeMembers() {
 	b.nodes, b.places = make([]uint32, 0, len(b.members.Targets)), make([]uint32, len(b.Data.Partition.Supernode))
 	for node, supernode := range b.Data.Partition.Supernode {
 		if supernode != csr.None {
@@ -98,7 +98,7 @@ func lazyTransitions(area *spill.Area, summary, members *csr.Graph, loop float64
 }
 
 // pool returns for each supernode the mean direction of its members' own projections.
-func (b *blender) pool(ctx context.Context, own dense.Matrix) (dense.Matrix, error) {
+func (b *blendTraining) pool(ctx context.Context, own dense.Matrix) (dense.Matrix, error) {
 	pooled := dense.New(b.members.Order(), own.Cols)
 	return pooled, parallel.For(ctx, b.Threads, pooled.Rows, stripRows, func(_, lo, hi int) {
 		for p := lo; p < hi; p++ {
@@ -111,8 +111,8 @@ func (b *blender) pool(ctx context.Context, own dense.Matrix) (dense.Matrix, err
 }
 
 // smooth returns the mean of the rows after 0 to blendSteps steps.
-func (b *blender) smooth(rows dense.Matrix) dense.Matrix {
-	sum, spare := widened(rows, rows.Cols), dense.New(rows.Rows, rows.Cols)
+func (b *blendTraining) smooth(rows dense.Matrix) dense.Matrix {
+	sum, spare := padColumns(rows, rows.Cols), dense.New(rows.Rows, rows.Cols)
 	for range blendSteps {
 		dense.SparseMul(spare, b.step, sum, b.Threads)
 		simd.Axpy(1, rows.Data, spare.Data)
@@ -123,7 +123,7 @@ func (b *blender) smooth(rows dense.Matrix) dense.Matrix {
 }
 
 // addStructure fills the columns of rows from first on with netmf's.
-func (b *blender) addStructure(ctx context.Context, rows dense.Matrix, first int) error {
+func (b *blendTraining) addStructure(ctx context.Context, rows dense.Matrix, first int) error {
 	job := b.Job
 	job.Settings.Dim = rows.Cols - first
 	if job.Settings.Dim == 0 || len(job.Summary.Targets) == 0 {
@@ -137,8 +137,8 @@ func (b *blender) addStructure(ctx context.Context, rows dense.Matrix, first int
 	return err
 }
 
-// widened returns a copy of m with zeros in further columns.
-func widened(m dense.Matrix, cols int) dense.Matrix {
+// padColumns returns a copy of m with zeros in further columns.
+func padColumns(m dense.Matrix, cols int) dense.Matrix {
 	wide := dense.New(m.Rows, cols)
 	for i := range m.Rows {
 		copy(wide.Row(i), m.Row(i))
@@ -149,7 +149,7 @@ func widened(m dense.Matrix, cols int) dense.Matrix {
 // blendBytes estimates what blend holds beside netmf's training.
 func blendBytes(s Settings, z Size) int {
 	const float, sparseEntry = 4, 8
-	columns := min(z.Columns, mostAxesValues/s.Dim)
+	columns := min(z.Columns, maxAxesValues/s.Dim)
 	pooled := min(z.Features, z.Order*columns)
 	if z.Isolated > 0 {
 		pooled = z.Features

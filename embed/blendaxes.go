@@ -16,7 +16,7 @@ const (
 	axesPasses = 4 // of the subspace iteration; more changed no score
 	// A direction in which neighbours do not agree keeps about this share of the best one's energy, as
 	// it may still say much of the node itself.
-	leastAgreement = 0.05
+	minAgreement = 0.05
 	// The agreement of about this many nodes with their neighbours stands for the whole graph's.
 	agreementNodes = 1 << 14
 	// Isolated nodes are multiplied this many at a time, which bounds their memory.
@@ -26,7 +26,7 @@ const (
 // fitProjection returns a projection of the features to at most width numbers, and each member's own at its
 // natural length. It keeps the directions in which the summary's neighbourhoods differ most, and weighs
 // them by how well neighbours agree in them.
-func (b *blender) fitProjection(ctx context.Context, width int) (*Projection, dense.Matrix, error) {
+func (b *blendTraining) fitProjection(ctx context.Context, width int) (*Projection, dense.Matrix, error) {
 	isolated := b.isolatedFeatures()
 	features, mean := b.pooledFeatures(isolated)
 	// A direction alone would lose how far a measurement is from the mean, so a table gets a constant beside it.
@@ -54,13 +54,13 @@ func (b *blender) fitProjection(ctx context.Context, width int) (*Projection, de
 	if err != nil {
 		return nil, dense.Matrix{}, err
 	}
-	p = p.Turned(gains, b.Threads)
+	p = p.Transformed(gains, b.Threads)
 	if constants > 0 {
 		p.axes.Row(basis.Rows)[basis.Cols] = 1
 	}
 	err = parallel.For(ctx, b.Threads, own.Rows, 4*stripRows, func(_, lo, hi int) {
 		block := dense.Matrix{Rows: hi - lo, Cols: own.Cols, Data: own.Data[lo*own.Cols : hi*own.Cols]}
-		dense.Mul(block, widened(block, block.Cols), gains, 1)
+		dense.Mul(block, padColumns(block, block.Cols), gains, 1)
 		for u := lo; u < hi && constants > 0; u++ {
 			if described[u] {
 				own.Row(u)[basis.Cols] = 1
@@ -75,9 +75,9 @@ func (b *blender) fitProjection(ctx context.Context, width int) (*Projection, de
 const centring = 0.99
 
 // isolatedFeatures returns, in blocks, the inputs of the nodes that have features and no supernode.
-func (b *blender) isolatedFeatures() (blocks []dense.Sparse) {
+func (b *blendTraining) isolatedFeatures() (blocks []dense.Sparse) {
 	for node, supernode := range b.Data.Partition.Supernode {
-		if supernode != csr.None || !b.Data.describes(uint32(node)) {
+		if supernode != csr.None || !b.Data.hasFeatures(uint32(node)) {
 			continue
 		}
 		if len(blocks) == 0 || blocks[len(blocks)-1].Rows == isolatedBlock {
@@ -90,7 +90,7 @@ func (b *blender) isolatedFeatures() (blocks []dense.Sparse) {
 }
 
 // pooledFeatures returns the mean input of each supernode's members that have features, and that of all nodes with features.
-func (b *blender) pooledFeatures(isolated []dense.Sparse) (pooled dense.Sparse, mean []float32) {
+func (b *blendTraining) pooledFeatures(isolated []dense.Sparse) (pooled dense.Sparse, mean []float32) {
 	columns, order := len(b.scaler.Columns), b.members.Order()
 	most := min(len(b.Data.Features.Values), order*columns)
 	pooled = dense.Sparse{Rows: order, Cols: columns, Offsets: []int{0}, Indices: make([]uint32, 0, most), Values: make([]float32, 0, most)}
@@ -129,15 +129,15 @@ func (b *blender) pooledFeatures(isolated []dense.Sparse) (pooled dense.Sparse, 
 // A scatter is YᵀNY, where Y is the pooled features, centred and after one step, and N counts the members.
 // An isolated node counts as a supernode of its own, which a step leaves as it is.
 type scatter struct {
-	*blender
+	*blendTraining
 	features, featuresT, stepT dense.Sparse
 	isolated                   []dense.Sparse
 	mean                       dense.Matrix // one row
 	near, far                  dense.Matrix // scratch
 }
 
-func (b *blender) newScatter(features dense.Sparse, isolated []dense.Sparse, mean []float32) *scatter {
-	return &scatter{blender: b, features: features, isolated: isolated, mean: dense.Matrix{Rows: 1, Cols: len(mean), Data: mean}}
+func (b *blendTraining) newScatter(features dense.Sparse, isolated []dense.Sparse, mean []float32) *scatter {
+	return &scatter{blendTraining: b, features: features, isolated: isolated, mean: dense.Matrix{Rows: 1, Cols: len(mean), Data: mean}}
 }
 
 func (s *scatter) Order() int { return s.features.Cols }
@@ -193,7 +193,7 @@ func (s *scatter) addIsolated(ctx context.Context, dst, basis dense.Matrix, cent
 	}
 }
 
-func (b *blender) projectAll(ctx context.Context, p *Projection) (own dense.Matrix, described []bool, err error) {
+func (b *blendTraining) projectAll(ctx context.Context, p *Projection) (own dense.Matrix, described []bool, err error) {
 	features := b.Data.Features
 	own, described = dense.New(len(b.nodes), p.Dim()), make([]bool, len(b.nodes))
 	err = parallel.For(ctx, b.Threads, own.Rows, 4*stripRows, func(_, lo, hi int) {
@@ -208,7 +208,7 @@ func (b *blender) projectAll(ctx context.Context, p *Projection) (own dense.Matr
 
 // agreement returns the map that weighs each direction among the first width columns of own by
 // the share of a node's projection that its neighbours' mean repeats.
-func (b *blender) agreement(own dense.Matrix, width int) (dense.Matrix, error) {
+func (b *blendTraining) agreement(own dense.Matrix, width int) (dense.Matrix, error) {
 	stride := 1 + own.Rows/agreementNodes
 	count := (own.Rows + stride - 1) / stride
 	nodes, around := dense.New(count, width), dense.New(count, width)
@@ -237,9 +237,9 @@ func (b *blender) agreement(own dense.Matrix, width int) (dense.Matrix, error) {
 	for j, energy := range columnSquares(around) {
 		shares[j] = min(shares[j]/max(energy, math.SmallestNonzeroFloat32), 1)
 	}
-	gains, best := dense.New(own.Cols, own.Cols), max(slices.Max(shares), leastAgreement)
+	gains, best := dense.New(own.Cols, own.Cols), max(slices.Max(shares), minAgreement)
 	for j, share := range shares {
-		gain := float32(math.Sqrt(share*share/(best*best) + leastAgreement))
+		gain := float32(math.Sqrt(share*share/(best*best) + minAgreement))
 		for i := range width {
 			gains.Row(i)[j] = gain * axes.Row(i)[j]
 		}

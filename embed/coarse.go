@@ -9,23 +9,23 @@ const (
 	// A summary is coarse if its graph has over this many edges, and its supernodes this many nodes on average.
 	// In a finer one nearly every superedge is a single edge, and weights do not tell the stray ones from the rest.
 	coarseEdges, coarseMembers = 1_000_000, 8
-	// leastThinned is the entries below which a training is quick anyway.
-	leastThinned = 1 << 20
-	// leastShare is the part of a supernode's volume that makes a superedge strong.
-	leastShare = 1.0 / 256
-	// shortestCoarseRow stands for shortestRow. A faint row is then no noise, but a community outside the leading directions.
-	shortestCoarseRow = 0.5
+	// minThinned is the entries below which a training is quick anyway.
+	minThinned = 1 << 20
+	// minShare is the part of a supernode's volume that makes a superedge strong.
+	minShare = 1.0 / 256
+	// minCoarseRowLength stands for minRowLength. A faint row is then no noise, but a community outside the leading directions.
+	minCoarseRowLength = 0.5
 )
 
-// coarse reports whether merging has already averaged most of the noise out of the job's summary.
-func (job Job) coarse() bool {
+// isCoarse reports whether merging has already averaged most of the noise out of the job's summary.
+func (job Job) isCoarse() bool {
 	return job.Edges > coarseEdges && job.Summary.Order()*coarseMembers <= job.Nodes
 }
 
-// strongest returns a coarse summary without the superedges that are weak at both ends. Merging adds up the edges
+// dropWeakEdges returns a coarse summary without the superedges that are weak at both ends. Merging adds up the edges
 // within communities, but stray edges between them stay a superedge each: most of the entries, and little of the signal.
-func strongest(area *spill.Area, g *csr.Graph) (_ *csr.Graph, err error) {
-	if len(g.Targets) < leastThinned {
+func dropWeakEdges(area *spill.Area, g *csr.Graph) (_ *csr.Graph, err error) {
+	if len(g.Targets) < minThinned {
 		return g, nil
 	}
 	least := g.Degrees()
@@ -37,7 +37,7 @@ func strongest(area *spill.Area, g *csr.Graph) (_ *csr.Graph, err error) {
 				heaviest = w
 			}
 		}
-		least[p] = min(leastShare*least[p], heaviest)
+		least[p] = min(minShare*least[p], heaviest)
 	}
 	kept := &csr.Graph{Offsets: make([]int, 1, g.Order()+1)}
 	for p := range uint32(g.Order()) {

@@ -19,7 +19,7 @@ func TestStrongestKeepsCommunitiesAndCutsNoneOff(t *testing.T) {
 		}
 		edges.Add(order, p, 1) // weak at every other end
 	}
-	kept, _ := strongest(nil, edges.Graph(order+1, false))
+	kept, _ := dropWeakEdges(nil, edges.Graph(order+1, false))
 	for p := uint32(1); p < order; p++ {
 		targets, _ := kept.Neighbors(p)
 		if len(targets) != group || slices.ContainsFunc(targets, func(q uint32) bool { return q != order && q/group != p/group }) {

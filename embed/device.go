@@ -12,15 +12,15 @@ import (
 )
 
 const (
-	// leastWork is the multiply-adds a thread, some seconds of them, from which a GPU repays its start.
-	leastWork = 2e10
-	// leastSkipGramOrder is the supernodes a thread below which a GPU cannot take enough steps at once.
-	leastSkipGramOrder = 512
+	// minWork is the multiply-adds a thread, some seconds of them, from which a GPU repays its start.
+	minWork = 2e10
+	// minSkipGramOrder is the supernodes a thread below which a GPU cannot take enough steps at once.
+	minSkipGramOrder = 512
 )
 
 var (
-	deviceName   = regexp.MustCompile(`^(|auto|cpu|gpu|(cuda|opencl):[0-9]+)$`)
-	errNoBackEnd = errors.New("this program was built without GPU support (package embed/gpu)")
+	deviceName      = regexp.MustCompile(`^(|auto|cpu|gpu|(cuda|opencl):[0-9]+)$`)
+	errNoGPUSupport = errors.New("this program was built without GPU support (package embed/gpu)")
 )
 
 // CheckDevice returns an error that wraps ErrBadSetting if device can name no device.
@@ -61,7 +61,7 @@ func trainOnDevice(ctx context.Context, job Job, train func(context.Context, Job
 // A device that is onTrial must first give the CPU's result for a tiny input.
 func trainOnGPU(ctx context.Context, job Job, name string, onTrial bool, train func(context.Context, Job) (Trained, error)) (trained Trained, failure, err error) {
 	if device.Open == nil {
-		return trained, errNoBackEnd, nil
+		return trained, errNoGPUSupport, nil
 	}
 	session, failure := device.Open(ctx, name)
 	if failure != nil {
@@ -69,7 +69,7 @@ func trainOnGPU(ctx context.Context, job Job, name string, onTrial bool, train f
 	}
 	defer func() { failure = cmp.Or(session.Close(), failure) }()
 	if onTrial {
-		if failure := device.Trial(session); failure != nil {
+		if failure := device.SelfTest(session); failure != nil {
 			return trained, failure, nil
 		}
 	}
@@ -92,7 +92,7 @@ func gainsFromGPU(job Job) bool {
 		if s.Model == "line" {
 			pairs = float64(lineEdges(job))
 		}
-		if job.Summary.Order() >= leastSkipGramOrder*threads {
+		if job.Summary.Order() >= minSkipGramOrder*threads {
 			work = 3 * pairs * float64(1+s.Negatives) * dim
 		}
 	case "netmf", "blend":
@@ -103,5 +103,5 @@ func gainsFromGPU(job Job) bool {
 		}
 		work = 5 * layer * float64(s.Epochs)
 	}
-	return work >= leastWork*float64(threads)
+	return work >= minWork*float64(threads)
 }

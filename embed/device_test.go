@@ -50,7 +50,7 @@ func (s cpuSession) Close() error {
 }
 
 func TestOnlyAutoFallsBack(t *testing.T) {
-	g, trouble := testgraphs.Planted(1, leastSkipGramOrder, 2, 2, false), errors.New("trouble")
+	g, trouble := testgraphs.Planted(1, minSkipGramOrder, 2, 2, false), errors.New("trouble")
 	small, large := Settings{}, Settings{Model: "deepwalk", Epochs: 1000}
 	for name, c := range map[string]struct {
 		device                  string

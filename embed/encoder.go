@@ -26,10 +26,10 @@ func NewEncoder(settings Settings, network *Network) (Encoder, error) {
 		return nil, err
 	}
 	encode, err := neural.Load().NewEncoder(settings, network)
-	if err != nil || network.Turn == nil {
+	if err != nil || network.Rotation == nil {
 		return encode, err
 	}
-	turn := dense.Matrix{Rows: settings.Dim, Cols: settings.Dim, Data: network.Turn}
+	turn := dense.Matrix{Rows: settings.Dim, Cols: settings.Dim, Data: network.Rotation}
 	if len(turn.Data) != turn.Rows*turn.Cols {
 		return nil, errors.New("the alignment has the wrong size")
 	}
@@ -57,7 +57,7 @@ func (n *Network) Align(settings Settings, old Encoder, data *Data, threads int)
 		}
 		return rows
 	}
-	n.Turn = dense.Align(dense.Identity(settings.Dim), sampled(encode), sampled(old), threads).Data
+	n.Rotation = dense.Align(dense.Identity(settings.Dim), sampled(encode), sampled(old), threads).Data
 	return nil
 }
 

@@ -20,8 +20,8 @@ func trainNetMF(ctx context.Context, job Job) (Trained, error) {
 	job.Progress = job.Progress.Within(job.Settings.Model)
 	job.Settings.Dim = min(dim, job.Summary.Order()) // the matrix has no greater rank
 	form := formOf(job.Settings, job.Summary.Order(), len(job.Summary.Targets))
-	if form == firstStep && job.coarse() {
-		thinned, err := strongest(job.Area, job.Summary)
+	if form == firstStep && job.isCoarse() {
+		thinned, err := dropWeakEdges(job.Area, job.Summary)
 		if err != nil {
 			return Trained{}, err
 		}
@@ -31,11 +31,11 @@ func trainNetMF(ctx context.Context, job Job) (Trained, error) {
 	if err != nil {
 		return Trained{}, err
 	}
-	rows, err = polish(ctx, job, rows)
+	rows, err = postprocess(ctx, job, rows)
 	if err != nil || rows.Cols == dim {
 		return Trained{Rows: rows}, err
 	}
-	return Trained{Rows: widened(rows, dim)}, nil
+	return Trained{Rows: padColumns(rows, dim)}, nil
 }
 
 // A form is a way to build the pmi matrix.
@@ -67,7 +67,7 @@ func factorize(ctx context.Context, job Job, f form) (dense.Matrix, error) {
 	switch f {
 	case firstStep:
 		build = firstStepPMI
-		if !job.coarse() {
+		if !job.isCoarse() {
 			passes = 5 // its singular values fall more slowly
 		}
 	case exact:
@@ -82,7 +82,7 @@ func factorize(ctx context.Context, job Job, f form) (dense.Matrix, error) {
 		Seed: job.Settings.Seed, Threads: job.Threads, Progress: job.Progress,
 	}
 	if job.Engine != nil {
-		joined, err := m.joined(job.Area)
+		joined, err := m.concatenate(job.Area)
 		if err != nil {
 			return dense.Matrix{}, err
 		}

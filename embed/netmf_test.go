@@ -199,7 +199,7 @@ func TestNetMFTellsSmallComponentsApart(t *testing.T) {
 		rows := trainedRows(t, jobOn(t, testgraphs.Union(parts...), settings))
 		for u := large; u < large+2*pairs-2; u += 2 {
 			mate, stranger := cosine(rows.Row(u), rows.Row(u+1)), cosine(rows.Row(u), rows.Row(u+2))
-			if !(mate > 0.99 && stranger < 0.95 && length(rows.Row(u)) > 0.99*shortestRow) {
+			if !(mate > 0.99 && stranger < 0.95 && length(rows.Row(u)) > 0.99*minRowLength) {
 				t.Errorf("%s: node %d has length %v, cosine %v to its mate and %v to a stranger", name, u, length(rows.Row(u)), mate, stranger)
 			}
 		}

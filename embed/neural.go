@@ -98,10 +98,10 @@ func (d *Data) CountIsolatedExamples() int {
 
 // Anchors returns about this many evenly spaced nodes, of those that have an edge or features.
 func (d *Data) Anchors(most int) []uint32 {
-	return sample.Spaced(d.Graph.Order(), most, func(node uint32) bool { return d.Graph.Len(node) > 0 || d.describes(node) })
+	return sample.Spaced(d.Graph.Order(), most, func(node uint32) bool { return d.Graph.Len(node) > 0 || d.hasFeatures(node) })
 }
 
-func (d *Data) describes(node uint32) bool {
+func (d *Data) hasFeatures(node uint32) bool {
 	return d.Features.Offsets[node+1] > d.Features.Offsets[node]
 }
 
@@ -110,7 +110,7 @@ type Network struct {
 	Classes    []string  `msgpack:"classes,omitempty"` // sorted; none if it predicts nothing
 	MultiLabel bool      `msgpack:"multi,omitempty"`
 	Weights    []byte    `msgpack:"weights,omitempty"` // of an inductive model, for NewEncoder
-	Turn       []float32 `msgpack:"turn,omitempty"`    // if set, Dim × Dim: aligns an inductive model's vectors with the last generation's
+	Rotation   []float32 `msgpack:"turn,omitempty"`    // if set, Dim × Dim: aligns an inductive model's vectors with the last generation's
 
 	Perceptron *Perceptron `msgpack:"perceptron,omitempty"` // of gcn and chebnet, from format 3
 }
@@ -151,7 +151,7 @@ func trainNeural(ctx context.Context, job Job) (Trained, error) {
 	}
 	order := job.Summary.Order()
 	if job.Settings.Supervised() {
-		job.placeExamples()
+		job.addExampleSupernodes()
 	}
 	trained, err := neural.Load().Train(ctx, job)
 	for _, m := range []*dense.Matrix{&trained.Rows, &trained.Scores} {
@@ -162,8 +162,8 @@ func trainNeural(ctx context.Context, job Job) (Trained, error) {
 	return trained, err
 }
 
-// placeExamples gives each isolated node whose label the training reads a supernode, for this training only.
-func (job *Job) placeExamples() {
+// addExampleSupernodes gives each isolated node whose label the training reads a supernode, for this training only.
+func (job *Job) addExampleSupernodes() {
 	data, summary := *job.Data, *job.Summary
 	data.Partition.Supernode, summary.Offsets = slices.Clone(data.Partition.Supernode), slices.Clip(summary.Offsets)
 	for _, node := range data.examples() {

@@ -14,9 +14,9 @@ import (
 // A Perceptron is what gcn and chebnet reduce to on an isolated node, where Â = 1. It computes the node's vector and
 // class scores from its features, so the node needs no row. It is safe for concurrent use, and can be stored with msgpack.
 type Perceptron struct {
-	scaler scale.Scaler
-	layers []dense.Matrix // a row for each input, and then the bias; the last layer gives the scores
-	turn   dense.Matrix   // if set, aligns the vectors with the last generation's
+	scaler   scale.Scaler
+	layers   []dense.Matrix // a row for each input, and then the bias; the last layer gives the scores
+	rotation dense.Matrix   // if set, aligns the vectors with the last generation's
 }
 
 // NewPerceptron returns a perceptron of at least two layers. Each has a row for each of its inputs, and then its bias.
@@ -24,14 +24,14 @@ func NewPerceptron(scaler *scale.Scaler, layers []dense.Matrix) *Perceptron {
 	return &Perceptron{scaler: *scaler, layers: layers}
 }
 
-// Fits reports whether the perceptron gives vectors and scores of these lengths.
-func (p *Perceptron) Fits(dim, classes int) bool {
+// HasShape reports whether the perceptron gives vectors and scores of these lengths.
+func (p *Perceptron) HasShape(dim, classes int) bool {
 	last := len(p.layers) - 1
 	return p.layers[last-1].Cols == dim && p.layers[last].Cols == classes
 }
 
-// Turned returns the perceptron with this Dim × Dim map applied to its vectors, in place of any earlier one.
-func (p *Perceptron) Turned(turn dense.Matrix) *Perceptron {
+// Rotated returns the perceptron with this Dim × Dim map applied to its vectors, in place of any earlier one.
+func (p *Perceptron) Rotated(turn dense.Matrix) *Perceptron {
 	return &Perceptron{p.scaler, p.layers, turn}
 }
 
@@ -49,8 +49,8 @@ func (p *Perceptron) Apply(indices []uint32, values []float32) (vector, scores [
 		}
 		scores = addProduct(slices.Clone(layer.Row(layer.Rows-1)), vector, layer)
 	}
-	if p.turn.Rows > 0 {
-		vector = addProduct(make([]float32, len(vector)), vector, p.turn)
+	if p.rotation.Rows > 0 {
+		vector = addProduct(make([]float32, len(vector)), vector, p.rotation)
 	}
 	return vector, scores
 }
@@ -65,9 +65,9 @@ func addProduct(sum, vector []float32, m dense.Matrix) []float32 {
 	return sum
 }
 
-// perceive gives a node that no row reaches the vector that it would have alone. A node with edges and
+// applyPerceptron gives a node that no row reaches the vector that it would have alone. A node with edges and
 // without features stays unembedded, since that vector would say nothing of it.
-func (r Rule) perceive(graph Neighborhoods, node uint32, vector []float32) Outcome {
+func (r Rule) applyPerceptron(graph Neighborhoods, node uint32, vector []float32) Outcome {
 	indices, values := graph.Features(node)
 	if targets, _ := graph.Neighbors(node); len(targets) > 0 && len(indices) == 0 {
 		return NotEmbedded
@@ -85,14 +85,14 @@ func (r Rule) perceive(graph Neighborhoods, node uint32, vector []float32) Outco
 
 // storedPerceptron's msgpack names are part of the disk format. A matrix is little-endian float32, row by row.
 type storedPerceptron struct {
-	Scaler scale.Scaler `msgpack:"scaler"`
-	Layers [][]byte     `msgpack:"layers"`
-	Turn   []byte       `msgpack:"turn,omitempty"`
+	Scaler   scale.Scaler `msgpack:"scaler"`
+	Layers   [][]byte     `msgpack:"layers"`
+	Rotation []byte       `msgpack:"turn,omitempty"`
 }
 
 // MarshalMsgpack returns the perceptron's stored form.
 func (p *Perceptron) MarshalMsgpack() ([]byte, error) {
-	stored := storedPerceptron{Scaler: p.scaler, Turn: encodeMatrix(p.turn)}
+	stored := storedPerceptron{Scaler: p.scaler, Rotation: encodeMatrix(p.rotation)}
 	for _, layer := range p.layers {
 		stored.Layers = append(stored.Layers, encodeMatrix(layer))
 	}
@@ -105,7 +105,7 @@ func (p *Perceptron) UnmarshalMsgpack(data []byte) (err error) {
 	if err := msgpack.Unmarshal(data, &stored); err != nil {
 		return err
 	}
-	if !stored.Scaler.Whole() || len(stored.Layers) < 2 {
+	if !stored.Scaler.Valid() || len(stored.Layers) < 2 {
 		return errors.New("the perceptron lacks a part")
 	}
 	*p = Perceptron{scaler: stored.Scaler, layers: make([]dense.Matrix, len(stored.Layers))}
@@ -117,11 +117,11 @@ func (p *Perceptron) UnmarshalMsgpack(data []byte) (err error) {
 		}
 		inputs = p.layers[i].Cols
 	}
-	if len(stored.Turn) == 0 {
+	if len(stored.Rotation) == 0 {
 		return nil
 	}
-	p.turn, err = decodeMatrix(stored.Turn, p.layers[len(p.layers)-2].Cols)
-	if err == nil && p.turn.Cols != p.turn.Rows {
+	p.rotation, err = decodeMatrix(stored.Rotation, p.layers[len(p.layers)-2].Cols)
+	if err == nil && p.rotation.Cols != p.rotation.Rows {
 		return errors.New("the perceptron's alignment is not square")
 	}
 	return err

@@ -18,8 +18,8 @@ import (
 // stripRows is how many rows of the matrix are built, stored and multiplied together.
 const stripRows = 64
 
-// leastRatio is the least argument of the logarithm that gives an entry. It is above 1 by more than rounding error.
-const leastRatio = 1 + 1e-5
+// minRatio is the least argument of the logarithm that gives an entry. It is above 1 by more than rounding error.
+const minRatio = 1 + 1e-5
 
 // pmi is the matrix that DeepWalk implicitly factorizes, with its negative entries dropped:
 //
@@ -41,8 +41,8 @@ func (m *pmi) Mul(ctx context.Context, dst, b dense.Matrix) error {
 	})
 }
 
-// joined returns the matrix in one piece, and lets go of the strips.
-func (m *pmi) joined(area *spill.Area) (dense.Sparse, error) {
+// concatenate returns the matrix in one piece, and lets go of the strips.
+func (m *pmi) concatenate(area *spill.Area) (dense.Sparse, error) {
 	entries := 0
 	for _, strip := range m.strips {
 		entries += len(strip.Indices)
@@ -185,7 +185,7 @@ func transpose(dst []float32, m dense.Matrix) {
 func appendRow(strip *dense.Sparse, row []float32, scale float64) {
 	first := len(strip.Indices)
 	kept := slices.Grow(strip.Indices, len(row))[:first+len(row)]
-	end, least := first, float32(leastRatio/scale)
+	end, least := first, float32(minRatio/scale)
 	for p, x := range row { // written so that it compiles without a branch
 		kept[end] = uint32(p)
 		if x > least {
@@ -219,7 +219,7 @@ func firstStepPMI(ctx context.Context, job Job) (*pmi, error) {
 
 // appendLog appends an entry to the strip's last row, if it is positive.
 func appendLog(strip *dense.Sparse, column uint32, ratio float64) {
-	if ratio > leastRatio {
+	if ratio > minRatio {
 		strip.Indices, strip.Values = append(strip.Indices, column), append(strip.Values, quickLog(ratio))
 	}
 }

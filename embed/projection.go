@@ -25,8 +25,8 @@ type Projection struct {
 // Dim returns the length of the vectors that it gives.
 func (p *Projection) Dim() int { return p.axes.Cols }
 
-// Turned returns the projection followed by a Dim × Dim map.
-func (p *Projection) Turned(turn dense.Matrix, threads int) *Projection {
+// Transformed returns the projection followed by a Dim × Dim map.
+func (p *Projection) Transformed(turn dense.Matrix, threads int) *Projection {
 	turned := &Projection{p.scaler, dense.New(p.axes.Rows, turn.Cols)}
 	dense.Mul(turned.axes, p.axes, turn, threads)
 	return turned
@@ -86,7 +86,7 @@ func (p *Projection) UnmarshalMsgpack(data []byte) error {
 		return err
 	}
 	rows := len(stored.Scaler.Columns) + 1
-	if !stored.Scaler.Whole() || stored.Dim < 1 || stored.Dim > mostDim || len(stored.Axes) != 4*rows*stored.Dim {
+	if !stored.Scaler.Valid() || stored.Dim < 1 || stored.Dim > maxDim || len(stored.Axes) != 4*rows*stored.Dim {
 		return errors.New("the projection has the wrong size")
 	}
 	axes, err := decodeMatrix(stored.Axes, rows)
@@ -94,8 +94,8 @@ func (p *Projection) UnmarshalMsgpack(data []byte) error {
 	return err
 }
 
-// blendIn turns what a node has from the rows, with that outcome, into its blend vector.
-func (r Rule) blendIn(graph Neighborhoods, node uint32, vector []float32, outcome Outcome) Outcome {
+// addProjection turns what a node has from the rows, with that outcome, into its blend vector.
+func (r Rule) addProjection(graph Neighborhoods, node uint32, vector []float32, outcome Outcome) Outcome {
 	if outcome == NotEmbedded { // its neighbours are all new, so their features stand in for their rows
 		const mostRead = 32 // bounds the cost of a new hub
 		targets, _ := graph.Neighbors(node)

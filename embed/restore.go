@@ -83,9 +83,9 @@ func (r Rule) finish(source Source, node uint32, vector []float32, outcome Outco
 	case !ok:
 		return outcome
 	case r.Projection != nil:
-		return r.blendIn(graph, node, vector, outcome)
+		return r.addProjection(graph, node, vector, outcome)
 	}
-	return r.perceive(graph, node, vector)
+	return r.applyPerceptron(graph, node, vector)
 }
 
 func (r Rule) refine(source Source, node uint32, vector []float32) Outcome {
@@ -109,7 +109,7 @@ func (r Rule) refine(source Source, node uint32, vector []float32) Outcome {
 		embedded = r.restoreFiltered(source, node, vector)
 	default:
 		embedded = copy(vector, source.Row(source.Supernode(node))) > 0
-		simd.Scale(float32(r.lift(source, node)), vector)
+		simd.Scale(float32(r.restorationFactor(source, node)), vector)
 	}
 	if !embedded {
 		return NotEmbedded
@@ -131,7 +131,7 @@ func (r Rule) restoreMean(source Source, node uint32, targets []uint32, weights 
 	sum, total := rowSum{recent: vector}, 0.0
 	add := func(u uint32, share float64, row []float32) {
 		if row != nil {
-			sum.add(share*r.lift(source, u), row)
+			sum.add(share*r.restorationFactor(source, u), row)
 			total += share
 		}
 	}
@@ -159,10 +159,10 @@ func (r Rule) restoreMean(source Source, node uint32, targets []uint32, weights 
 // restoreFiltered spreads a unit of mass over Hops steps, adds it up per supernode, and touches each row once.
 func (r Rule) restoreFiltered(source Source, node uint32, vector []float32) bool {
 	// (D̃^-1/2 Ã D̃^-1/2)^k = D̃^1/2 (D̃⁻¹Ã)^k D̃^-1/2
-	var reached tally
+	var reached sumsByKey
 	reached.add(node, math.Sqrt(source.Degree(node)+r.Loop))
 	for range r.Settings.Hops {
-		var next tally
+		var next sumsByKey
 		for at, u := range reached.keys {
 			share := reached.sums[at] / (source.Degree(u) + r.Loop)
 			next.add(u, share*r.Loop)
@@ -173,9 +173,9 @@ func (r Rule) restoreFiltered(source Source, node uint32, vector []float32) bool
 		}
 		reached = next
 	}
-	var supernodes tally
+	var supernodes sumsByKey
 	for at, u := range reached.keys {
-		supernodes.add(source.Supernode(u), reached.sums[at]*r.lift(source, u)/math.Sqrt(source.Degree(u)+r.Loop))
+		supernodes.add(source.Supernode(u), reached.sums[at]*r.restorationFactor(source, u)/math.Sqrt(source.Degree(u)+r.Loop))
 	}
 	sum := rowSum{recent: vector}
 	for at, p := range supernodes.keys {
@@ -194,9 +194,9 @@ func (r Rule) ForScores(classes int) Rule {
 	return r
 }
 
-// lift returns a node's entry of R. Under the degree restoration that is √(d_i / d_p) on A + I, and
+// restorationFactor returns a node's entry of R. Under the degree restoration that is √(d_i / d_p) on A + I, and
 // training has divided the rows by √d_p already, so that a write to one member leaves the others be.
-func (r Rule) lift(source Source, node uint32) float64 {
+func (r Rule) restorationFactor(source Source, node uint32) float64 {
 	if r.Settings.Restoration != "degree" {
 		return 1
 	}
@@ -268,14 +268,14 @@ func (s *rowSum) divide(total float64) bool {
 	return true
 }
 
-// tally adds up numbers by key, in the order of first appearance so that sums are repeatable.
-type tally struct {
+// sumsByKey adds up numbers by key, in the order of first appearance so that sums are repeatable.
+type sumsByKey struct {
 	position map[uint32]int
 	keys     []uint32
 	sums     []float64
 }
 
-func (t *tally) add(key uint32, x float64) {
+func (t *sumsByKey) add(key uint32, x float64) {
 	at, seen := t.position[key]
 	if !seen {
 		if t.position == nil {

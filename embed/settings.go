@@ -25,7 +25,7 @@ const DefaultModel = "netmf"
 
 const blendModel = "blend"
 
-const mostDim = 4096
+const maxDim = 4096
 
 // Settings say how a model is trained and read. A zero field takes the model's default.
 // The msgpack names are part of the disk format and never change.
@@ -109,7 +109,7 @@ func (s Settings) Resolved() (Settings, error) {
 		choice(s.Model, "summarizer", &summarizer, "greedy", "greedy", "graclus"),
 		ratioSetting(s.Ratio),
 		whitenSetting(s),
-		number(s.Model, "dim", &s.Dim, d.Dim, mostDim),
+		number(s.Model, "dim", &s.Dim, d.Dim, maxDim),
 		choice(s.Model, "refine", &s.Refine, d.Refine, refineMean, RefinePaper, refineNone),
 		number(s.Model, "hops", &s.Hops, d.Hops, 16),
 		number(s.Model, "window", &s.Window, d.Window, 100),

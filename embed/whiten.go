@@ -10,7 +10,7 @@ import (
 
 // These were chosen on validation nodes.
 const (
-	fewestLevelled = 4 // directions are levelled even in a graph too sparse for any to stand out from chance
+	minLevelled    = 4 // directions are levelled even in a graph too sparse for any to stand out from chance
 	clearStructure = 8 // directions must stand out before the rest are taken for noise
 )
 
@@ -24,7 +24,7 @@ func whiten(job Job, trained *Trained) error {
 	turned := dense.New(trained.Rows.Rows, trained.Rows.Cols)
 	if trained.Projection == nil {
 		// A row that is long after levelling belongs clearly to a community, so it gets more say in its neighbours' means.
-		levelling, err := levellingMap(job, step, trained.Rows, turned, 1)
+		levelling, err := whiteningMap(job, step, trained.Rows, turned, 1)
 		if err != nil {
 			return err
 		}
@@ -33,22 +33,22 @@ func whiten(job Job, trained *Trained) error {
 			simd.Scale(float32(math.Pow(length(turned.Row(p)), job.Settings.Whiten/2)), trained.Rows.Row(p))
 		}
 	}
-	levelling, err := levellingMap(job, step, trained.Rows, turned, job.Settings.Whiten)
+	levelling, err := whiteningMap(job, step, trained.Rows, turned, job.Settings.Whiten)
 	if err != nil {
 		return err
 	}
 	dense.Mul(turned, trained.Rows, levelling, job.Threads)
 	trained.Rows = turned
 	if trained.Projection != nil {
-		trained.Projection = trained.Projection.Turned(levelling, job.Threads)
+		trained.Projection = trained.Projection.Transformed(levelling, job.Threads)
 	} else {
-		evenLengths(job, trained.Rows)
+		normalizeLengths(job, trained.Rows)
 	}
 	return nil
 }
 
-// levellingMap returns that power of the linear map that levels the rows. turned is scratch of their size.
-func levellingMap(job Job, step dense.Sparse, rows, turned dense.Matrix, power float64) (dense.Matrix, error) {
+// whiteningMap returns that power of the linear map that levels the rows. turned is scratch of their size.
+func whiteningMap(job Job, step dense.Sparse, rows, turned dense.Matrix, power float64) (dense.Matrix, error) {
 	// A supernode's mean over its neighbours stands in for the vectors that its members will read.
 	vectors := dense.New(rows.Rows, rows.Cols)
 	dense.SparseMul(vectors, step, rows, job.Threads)
@@ -70,7 +70,7 @@ func levellingMap(job Job, step dense.Sparse, rows, turned dense.Matrix, power f
 	// Where the structure is known to end, what follows is noise, and its energies are squared.
 	levelled, tailPower := countStructured(job, turned, vectors, resolved), 2.0
 	if levelled < clearStructure {
-		levelled, tailPower = min(max(levelled, fewestLevelled), resolved), 1
+		levelled, tailPower = min(max(levelled, minLevelled), resolved), 1
 	}
 	for j, energy := range energies {
 		share := energy / energies[levelled-1]

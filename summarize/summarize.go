@@ -24,25 +24,25 @@ type Options struct {
 	Threads  int // 0 uses every core
 	Progress progress.Func
 	Area     *spill.Area // for the arrays that grow with the edges; nil is the heap
-	// MostSupernodes, unless it is 0, lowers the target of the default rule to this many.
-	MostSupernodes int
+	// MaxSupernodes, unless it is 0, lowers the target of the default rule to this many.
+	MaxSupernodes int
 }
 
 // Target returns how many supernodes Summarize aims at with these options.
 func (o Options) Target(nodes, edges int) int {
-	if o.spreads(nodes, edges) {
+	if o.usesPropagation(nodes, edges) {
 		return o.capped(largeTarget(nodes, edges))
 	}
 	return o.capped(Target(o.Ratio, nodes, edges))
 }
 
-func (o Options) spreads(nodes, edges int) bool {
-	return o.Ratio == 0 && edges > mostSearchedEdges && Target(0, nodes, edges) < nodes
+func (o Options) usesPropagation(nodes, edges int) bool {
+	return o.Ratio == 0 && edges > maxSearchedEdges && Target(0, nodes, edges) < nodes
 }
 
 func (o Options) capped(target int) int {
-	if o.Ratio == 0 && o.MostSupernodes > 0 {
-		return min(target, o.MostSupernodes)
+	if o.Ratio == 0 && o.MaxSupernodes > 0 {
+		return min(target, o.MaxSupernodes)
 	}
 	return target
 }
@@ -88,7 +88,7 @@ func onLinked(ctx context.Context, g *csr.Graph, o Options, summarizer func(cont
 
 func greedy(ctx context.Context, g *csr.Graph, o Options) (Result, error) {
 	nodes := g.Order()
-	if o.spreads(nodes, len(g.Targets)/2) {
+	if o.usesPropagation(nodes, len(g.Targets)/2) {
 		return summarizeLarge(ctx, g, o)
 	}
 	result, goal, err := begin(ctx, g, o)
@@ -121,7 +121,7 @@ func summarizeLarge(ctx context.Context, g *csr.Graph, o Options) (Result, error
 	target := o.Target(g.Order(), len(g.Targets)/2)
 	of, sizes := componentsFor(o.Area)(g)
 	ratio := float64(target) / float64(g.Order())
-	partition, err := spread(ctx, g, max(target, fewest(g, sizes, ratio, target)), of, o)
+	partition, err := propagateLabels(ctx, g, max(target, minSupernodes(g, sizes, ratio, target)), of, o)
 	if err != nil {
 		return Result{}, err
 	}
@@ -141,7 +141,7 @@ func begin(ctx context.Context, g *csr.Graph, o Options) (result Result, goal in
 	goal = result.Target
 	if goal < g.Order() {
 		_, sizes := componentsFor(o.Area)(g)
-		goal = max(goal, fewest(g, sizes, o.Ratio, goal))
+		goal = max(goal, minSupernodes(g, sizes, o.Ratio, goal))
 	}
 	return result, goal, ctx.Err()
 }

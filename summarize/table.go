@@ -3,10 +3,10 @@ package summarize
 import "math/bits"
 
 const (
-	roomySlots  = 16      // per target of a short row, so that most lookups meet a free slot at once
-	cachedSlots = 1 << 14 // 128 KiB: past this, room would cost more in cache misses than it saves in probes
-	tightSlots  = 2       // per target of a hub's row, which keeps linear probing short
-	leastSlots  = 256     // 2 KiB, below which a smaller table saves nothing
+	shortRowSlots = 16      // per target of a short row, so that most lookups meet a free slot at once
+	cachedSlots   = 1 << 14 // 128 KiB: past this, room would cost more in cache misses than it saves in probes
+	hubSlots      = 2       // per target of a hub's row, which keeps linear probing short
+	minSlots      = 256     // 2 KiB, below which a smaller table saves nothing
 
 	golden = 0x9e3779b1 // a prime near 2³² over the golden ratio, which spreads near numbers apart
 )
@@ -25,7 +25,7 @@ func (t *table) reset(targets int) {
 	for _, at := range t.used {
 		t.slots[at] = entry{}
 	}
-	width := min(bits.Len(uint(max(min(roomySlots*targets, cachedSlots), tightSlots*targets, leastSlots))), 32)
+	width := min(bits.Len(uint(max(min(shortRowSlots*targets, cachedSlots), hubSlots*targets, minSlots))), 32)
 	if cap(t.slots) < 1<<width {
 		t.slots = make([]entry, 1<<width)
 	}

@@ -11,11 +11,11 @@ const (
 
 	// The default rule's floor grows with the edges, because a merge loses more the more edges its nodes have.
 	edgesPerSupernode = 12
-	leastFloor        = 1000 // a graph this small trains quickly with no merging
-	mostFloor         = 5000 // where training on the summary stops being cheap
+	minFloor          = 1000 // a graph this small trains quickly with no merging
+	maxFloor          = 5000 // where training on the summary stops being cheap
 
-	// mostSearchedEdges is where the greedy search starts to take seconds, and longer than the training that it shortens.
-	mostSearchedEdges = 1_000_000
+	// maxSearchedEdges is where the greedy search starts to take seconds, and longer than the training that it shortens.
+	maxSearchedEdges = 1_000_000
 	// fullDegree is the mean degree up to which a large graph keeps defaultRatio.
 	fullDegree = 12
 )
@@ -30,7 +30,7 @@ func Target(ratio float64, nodes, edges int) int {
 	return min(nodes, max(least, int(math.Round(ratio*float64(nodes)))))
 }
 
-// largeTarget is the default rule for a graph of over mostSearchedEdges. A vector is the mean of a row
+// largeTarget is the default rule for a graph of over maxSearchedEdges. A vector is the mean of a row
 // for each edge, so the more edges the nodes have, the fewer rows it takes to tell them apart.
 func largeTarget(nodes, edges int) int {
 	degree := 2 * float64(edges) / float64(nodes)
@@ -38,11 +38,11 @@ func largeTarget(nodes, edges int) int {
 }
 
 // floor returns the fewest supernodes that the default rule leaves.
-func floor(edges int) int { return min(max(edges/edgesPerSupernode, leastFloor), mostFloor) }
+func floor(edges int) int { return min(max(edges/edgesPerSupernode, minFloor), maxFloor) }
 
-// fewest returns the size below which a summary of g stops being sensible. A component that earns at
+// minSupernodes returns the size below which a summary of g stops being sensible. A component that earns at
 // most one supernode takes a whole one; the others keep at least half of their share.
-func fewest(g *csr.Graph, sizes []int, ratio float64, target int) int {
+func minSupernodes(g *csr.Graph, sizes []int, ratio float64, target int) int {
 	tiny, large, rest := 0, 0, 0
 	for _, size := range sizes {
 		if float64(size)*float64(target) <= float64(g.Order()) {
@@ -54,7 +54,7 @@ func fewest(g *csr.Graph, sizes []int, ratio float64, target int) int {
 	}
 	share := Target(ratio, rest, len(g.Targets)/2) / 2
 	if ratio == 0 {
-		share = max(share, min(rest, leastFloor))
+		share = max(share, min(rest, minFloor))
 	}
 	return tiny + max(share, large)
 }

@@ -108,7 +108,7 @@ func chebyshev(adjacency *operator, terms []*expr) *expr {
 }
 
 // forward returns the supernodes' last hidden layer and their class scores.
-func (c *convolution) forward(n *noise) (hidden, scores *expr) {
+func (c *convolution) forward(n *dropoutSource) (hidden, scores *expr) {
 	inputDrop := n.at(0)
 	for depth, layer := range c.layers {
 		terms := make([]*expr, len(layer.thetas))
@@ -160,7 +160,7 @@ func (c *convolution) restorer(t *task, nodes []uint32) func(*expr) *expr {
 }
 
 // objective returns the function that describes the loss under new dropouts.
-func (c *convolution) objective(t *task, n *noise) func(step int) *expr {
+func (c *convolution) objective(t *task, n *dropoutSource) func(step int) *expr {
 	var examples func(*expr) *expr
 	var targets *expr
 	if t.Settings.Loss == "vote" {
@@ -180,11 +180,11 @@ func (c *convolution) objective(t *task, n *noise) func(step int) *expr {
 func trainConvolution(ctx context.Context, s *session, t *task) (trained embed.Trained, err error) {
 	c := newConvolution(t)
 	hidden, scores := c.forward(nil)
-	plan := course{settings: t.Settings, progress: t.Progress, weights: &c.weights, examples: len(t.training), steps: 1}
-	plan.loss = c.objective(t, newNoise(t.Settings))
+	plan := trainingPlan{settings: t.Settings, progress: t.Progress, weights: &c.weights, examples: len(t.training), steps: 1}
+	plan.loss = c.objective(t, newDropoutSource(t.Settings))
 	if len(t.validation) > 0 {
 		restored, targets := c.restorer(t, t.validation)(scores), t.targets(t.validation)
-		plan.validate = func() grade { return rate(s.evaluate(restored)[0], targets, t.link) }
+		plan.validate = func() validationScore { return scoreValidation(s.evaluate(restored)[0], targets, t.link) }
 	}
 	trained.Fit, err = s.learn(ctx, plan)
 	if err != nil {

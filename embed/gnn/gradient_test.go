@@ -75,11 +75,11 @@ func TestGradients(t *testing.T) {
 				task := must(newTask(newJob(t, g, 7*labels, labels, settings)))
 				if task.Settings.Inductive() {
 					trainer := newSageTrainer(task)
-					checkGradients(t, &trainer.weights, must(trainer.course(nil)).loss(0))
+					checkGradients(t, &trainer.weights, must(trainer.trainingPlan(nil)).loss(0))
 					return
 				}
 				c := newConvolution(task)
-				checkGradients(t, &c.weights, c.objective(task, newNoise(task.Settings))(0))
+				checkGradients(t, &c.weights, c.objective(task, newDropoutSource(task.Settings))(0))
 			})
 		}
 	}
@@ -92,7 +92,7 @@ func TestSignalGradients(t *testing.T) {
 	for i := range signals.Data {
 		signals.Data[i] = float32(math.Sin(float64(i * i)))
 	}
-	scores := c.forward([][]float32{signals.Row(0), signals.Row(1)}, newNoise(c.settings))
+	scores := c.forward([][]float32{signals.Row(0), signals.Row(1)}, newDropoutSource(c.settings))
 	checkGradients(t, &c.weights, crossEntropy(scores, constant(dense.Matrix{Rows: 2, Cols: 2, Data: []float32{1, 0, 0, 1}}), tensor.Softmax))
 }
 

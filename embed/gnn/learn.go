@@ -59,18 +59,18 @@ func (w *weights) initialize(seed uint64) error {
 	return nil
 }
 
-// noise draws the dropouts of training. A nil one drops nothing.
-type noise struct {
+// dropoutSource draws the dropouts of training. A nil one drops nothing.
+type dropoutSource struct {
 	random              sample.Random
 	inputRate, unitRate float64
 }
 
-func newNoise(s embed.Settings) *noise {
-	return &noise{sample.New(s.Seed, dropoutStream), max(s.InputDropout, 0), max(s.Dropout, 0)}
+func newDropoutSource(s embed.Settings) *dropoutSource {
+	return &dropoutSource{sample.New(s.Seed, dropoutStream), max(s.InputDropout, 0), max(s.Dropout, 0)}
 }
 
 // at returns a new dropout for the input of a layer.
-func (n *noise) at(layer int) tensor.Dropout {
+func (n *dropoutSource) at(layer int) tensor.Dropout {
 	if n == nil {
 		return tensor.Dropout{}
 	}
@@ -81,36 +81,36 @@ func (n *noise) at(layer int) tensor.Dropout {
 	return drop
 }
 
-// A course is what one training does.
-type course struct {
+// A trainingPlan is what one training does.
+type trainingPlan struct {
 	settings embed.Settings
 	progress progress.Func
 	weights  *weights
-	examples int                  // what the loss is the mean over in an epoch
-	steps    int                  // an epoch
-	loss     func(step int) *expr // a crossEntropy
-	validate func() grade         // nil if there is nothing to validate on
+	examples int                    // what the loss is the mean over in an epoch
+	steps    int                    // an epoch
+	loss     func(step int) *expr   // a crossEntropy
+	validate func() validationScore // nil if there is nothing to validate on
 }
 
-// A grade rates a model on validation data.
-type grade struct{ loss, accuracy float64 }
+// A validationScore rates a model on validation data.
+type validationScore struct{ loss, accuracy float64 }
 
-// learner is the state of Adam, and the weights of the best epoch.
-type learner struct {
+// optimizer is the state of Adam, and the weights of the best epoch.
+type optimizer struct {
 	*session
-	course
+	trainingPlan
 	taken              int // steps
 	mean, square, best map[*expr]tensor.Dense
 }
 
 // learn trains by Adam. With validation it stops early, and leaves the weights of the best epoch.
-func (s *session) learn(ctx context.Context, c course) (fit embed.Fit, err error) {
+func (s *session) learn(ctx context.Context, c trainingPlan) (fit embed.Fit, err error) {
 	if err := c.weights.initialize(c.settings.Seed); err != nil {
 		return fit, err
 	}
-	l := &learner{session: s, course: c}
-	l.mean, l.square, l.best = l.likeWeights(), l.likeWeights(), l.likeWeights()
-	best, leastLoss, lastGain := grade{loss: math.Inf(1)}, math.Inf(1), 0
+	l := &optimizer{session: s, trainingPlan: c}
+	l.mean, l.square, l.best = l.zerosLikeWeights(), l.zerosLikeWeights(), l.zerosLikeWeights()
+	best, leastLoss, lastGain := validationScore{loss: math.Inf(1)}, math.Inf(1), 0
 	for fit.Epochs < c.settings.Epochs && (c.settings.Patience < 0 || fit.Epochs-lastGain < c.settings.Patience) {
 		c.progress.Report("train", fit.Epochs, c.settings.Epochs)
 		for step := range c.steps {
@@ -149,10 +149,12 @@ func (s *session) learn(ctx context.Context, c course) (fit embed.Fit, err error
 
 // better weighs loss and accuracy together: on few nodes accuracy alone is noisy, and the loss
 // alone rises with confidence while the accuracy still improves.
-func (g grade) better(other grade) bool { return g.accuracy-g.loss/4 > other.accuracy-other.loss/4 }
+func (g validationScore) better(other validationScore) bool {
+	return g.accuracy-g.loss/4 > other.accuracy-other.loss/4
+}
 
-// likeWeights returns zeros in the shape of each weight, which last as long as the session.
-func (l *learner) likeWeights() map[*expr]tensor.Dense {
+// zerosLikeWeights returns zeros in the shape of each weight, which last as long as the session.
+func (l *optimizer) zerosLikeWeights() map[*expr]tensor.Dense {
 	like := map[*expr]tensor.Dense{}
 	for _, w := range l.weights.all {
 		like[w] = l.New(w.rows, w.cols)
@@ -161,11 +163,11 @@ func (l *learner) likeWeights() map[*expr]tensor.Dense {
 	return like
 }
 
-func (l *learner) copy(dst, src tensor.Dense) {
+func (l *optimizer) copy(dst, src tensor.Dense) {
 	l.Activate(dst, src, tensor.Dense{}, tensor.Identity, tensor.Dropout{})
 }
 
-func (l *learner) step(loss *expr) error {
+func (l *optimizer) step(loss *expr) error {
 	const beta1, beta2, epsilon = 0.9, 0.999, 1e-8
 	l.taken++
 	correction := math.Sqrt(1 - math.Pow(beta2, float64(l.taken)))
@@ -181,7 +183,7 @@ func (l *learner) step(loss *expr) error {
 }
 
 // checkLoss refuses a loss that is not finite, or so large that the gradient's square would not be.
-func (l *learner) checkLoss(loss float64) error {
+func (l *optimizer) checkLoss(loss float64) error {
 	if loss < 1e15 {
 		return nil
 	}

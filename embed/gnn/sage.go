@@ -43,11 +43,11 @@ func newSage(settings embed.Settings, s *scale.Scaler, classes int) *sage {
 }
 
 // embed returns the vectors of some different nodes.
-func (m *sage) embed(s sampler, nodes []uint32, n *noise) *expr {
+func (m *sage) embed(s sampler, nodes []uint32, n *dropoutSource) *expr {
 	return m.forward(s.batch(nodes, m.settings, len(m.scaler.Columns)), n)
 }
 
-func (m *sage) forward(b batch, n *noise) *expr {
+func (m *sage) forward(b batch, n *dropoutSource) *expr {
 	inputDrop := n.at(0)
 	project := func(weight *expr) *expr { return spreadDropping(b.input, inputDrop, weight) }
 	last := len(m.aggregators) - 1
@@ -67,12 +67,12 @@ type sageTrainer struct {
 	task    *task
 	summary sampler
 	random  *rand.Rand
-	noise   *noise
+	noise   *dropoutSource
 }
 
 func newSageTrainer(t *task) *sageTrainer {
 	source := sample.New(t.Settings.Seed, batchStream)
-	tr := &sageTrainer{sage: newSage(t.Settings, t.scaler, len(t.classes)), task: t, random: rand.New(&source), noise: newNoise(t.Settings)}
+	tr := &sageTrainer{sage: newSage(t.Settings, t.scaler, len(t.classes)), task: t, random: rand.New(&source), noise: newDropoutSource(t.Settings)}
 	pooling := selection(t.Data.Partition.Supernode, t.Data.Partition.Count).Transpose()
 	for p := range pooling.Rows {
 		_, shares := pooling.Row(p)
@@ -159,9 +159,9 @@ func step(g *csr.Graph, u uint32, random *sample.Random) uint32 {
 	return targets[len(targets)-1]
 }
 
-func (tr *sageTrainer) course(s *session) (course, error) {
+func (tr *sageTrainer) trainingPlan(s *session) (trainingPlan, error) {
 	t := tr.task
-	plan := course{settings: t.Settings, progress: t.Progress, weights: &tr.weights}
+	plan := trainingPlan{settings: t.Settings, progress: t.Progress, weights: &tr.weights}
 	examples, loss := slices.Clone(t.training), tr.supervisedLoss
 	if !t.Settings.Supervised() {
 		examples = slices.DeleteFunc(upTo(t.Summary.Order()), func(p uint32) bool { return t.Summary.Len(p) == 0 })
@@ -180,7 +180,7 @@ func (tr *sageTrainer) course(s *session) (course, error) {
 	if len(t.validation) > 0 { // as a read would, on the real graph
 		scores := tr.scores(tr.embed(readingSampler(t.Data.Neighborhoods(), tr.scaler, t.Settings.Seed), t.validation, nil))
 		targets := t.targets(t.validation)
-		plan.validate = func() grade { return rate(s.evaluate(scores)[0], targets, t.link) }
+		plan.validate = func() validationScore { return scoreValidation(s.evaluate(scores)[0], targets, t.link) }
 	}
 	return plan, nil
 }
@@ -194,7 +194,7 @@ type storedSage struct {
 
 func trainSage(ctx context.Context, s *session, t *task) (trained embed.Trained, err error) {
 	tr := newSageTrainer(t)
-	plan, err := tr.course(s)
+	plan, err := tr.trainingPlan(s)
 	if err != nil {
 		return trained, err
 	}
@@ -213,7 +213,7 @@ func trainSage(ctx context.Context, s *session, t *task) (trained embed.Trained,
 	return trained, err
 }
 
-var errMisshapen = errors.New("they do not have the shapes that its settings imply")
+var errWrongShape = errors.New("they do not have the shapes that its settings imply")
 
 func newEncoder(settings embed.Settings, network *embed.Network) (embed.Encoder, error) {
 	var stored storedSage
@@ -222,7 +222,7 @@ func newEncoder(settings embed.Settings, network *embed.Network) (embed.Encoder,
 	}
 	m := newSage(settings, &stored.Scaler, len(network.Classes))
 	if len(stored.Scaler.Columns) == 0 || !slices.EqualFunc(m.all, stored.Weights, func(w *expr, data []float32) bool { return w.len() == len(data) }) {
-		return nil, errMisshapen
+		return nil, errWrongShape
 	}
 	for i, w := range m.all {
 		w.leaf.Data = stored.Weights[i]

@@ -67,10 +67,10 @@ func TrainSignals(ctx context.Context, edges []Edge, signals [][]float32, classe
 	if err != nil {
 		return nil, err
 	}
-	source, n := sample.New(c.settings.Seed, batchStream), newNoise(c.settings)
+	source, n := sample.New(c.settings.Seed, batchStream), newDropoutSource(c.settings)
 	steps, share := batches(upTo(len(signals)), c.settings.Batch, rand.New(&source))
 	s := newSession(tensor.NewCPU(c.threads), "")
-	_, err = s.learn(ctx, course{settings: c.settings, weights: &c.weights, steps: steps, loss: func(step int) *expr {
+	_, err = s.learn(ctx, trainingPlan{settings: c.settings, weights: &c.weights, steps: steps, loss: func(step int) *expr {
 		examples := share(step)
 		chosen, targets := make([][]float32, len(examples)), dense.New(len(examples), c.head.bias.cols)
 		for i, example := range examples {
@@ -171,7 +171,7 @@ func coarsen(g *csr.Graph, seed, level uint64) (groups *operator, coarse *csr.Gr
 
 // forward returns the signals' class scores. Between the stages there is a row for each node and
 // signal, in that order, so that one sparse product filters the whole batch.
-func (c *SignalClassifier) forward(signals [][]float32, n *noise) *expr {
+func (c *SignalClassifier) forward(signals [][]float32, n *dropoutSource) *expr {
 	x := constant(c.basis(signals))
 	for _, stage := range c.stages {
 		terms := make([]*expr, len(stage.thetas))

@@ -115,10 +115,10 @@ func (t *task) vote() (supernodes []uint32, targets dense.Matrix) {
 	return supernodes, targets
 }
 
-// rate grades scores by their mean loss and their micro-F1.
-func rate(scores, targets dense.Matrix, link tensor.Link) grade {
+// scoreValidation grades scores by their mean loss and their micro-F1.
+func scoreValidation(scores, targets dense.Matrix, link tensor.Link) validationScore {
 	if !dense.Finite(scores.Data) {
-		return grade{loss: 1e300}
+		return validationScore{loss: 1e300}
 	}
 	losses, cpu := dense.New(scores.Rows, 1), tensor.NewCPU(1)
 	cpu.Loss(tensor.Host(losses), cpu.New(scores.Rows, scores.Cols), tensor.Host(scores), tensor.Host(targets), link, 1/float32(scores.Rows))
@@ -129,5 +129,5 @@ func rate(scores, targets dense.Matrix, link tensor.Link) grade {
 			right += float64(targets.Row(i)[class])
 		})
 	}
-	return grade{loss: sum(losses.Data), accuracy: 2 * right / (chosen + sum(targets.Data))}
+	return validationScore{loss: sum(losses.Data), accuracy: 2 * right / (chosen + sum(targets.Data))}
 }

@@ -35,20 +35,20 @@ var backEnds = []struct {
 	name string
 	list func() ([]driver.Device, error)
 	rank func(a, b driver.Device) int // puts the better first
-}{{"cuda", driver.CUDA, rankOfOneMaker}, {"opencl", driver.OpenCL, rankAcrossMakers}}
+}{{"cuda", driver.CUDA, rankSameVendor}, {"opencl", driver.OpenCL, rankAcrossVendors}}
 
-// rankOfOneMaker prefers a separate card, and then more compute units.
-func rankOfOneMaker(a, b driver.Device) int {
-	return cmp.Or(separateFirst(a, b), cmp.Compare(b.Units, a.Units))
+// rankSameVendor prefers a separate card, and then more compute units.
+func rankSameVendor(a, b driver.Device) int {
+	return cmp.Or(discreteFirst(a, b), cmp.Compare(b.Units, a.Units))
 }
 
-// rankAcrossMakers prefers a separate card, and then more memory. It ignores compute units: one
+// rankAcrossVendors prefers a separate card, and then more memory. It ignores compute units: one
 // maker's integrated GPU may count more of them than another's large card.
-func rankAcrossMakers(a, b driver.Device) int {
-	return cmp.Or(separateFirst(a, b), cmp.Compare(b.Memory, a.Memory))
+func rankAcrossVendors(a, b driver.Device) int {
+	return cmp.Or(discreteFirst(a, b), cmp.Compare(b.Memory, a.Memory))
 }
 
-func separateFirst(a, b driver.Device) int {
+func discreteFirst(a, b driver.Device) int {
 	switch {
 	case a.Integrated == b.Integrated:
 		return 0

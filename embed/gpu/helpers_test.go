@@ -28,7 +28,7 @@ func testSession(t testing.TB) *session {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.mostPooled = 0 // so that Oclgrind knows where each buffer ends
+	s.maxPooled = 0 // so that Oclgrind knows where each buffer ends
 	t.Cleanup(func() {
 		if err := s.driver.Close(); err != nil {
 			t.Error(err)

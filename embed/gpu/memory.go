@@ -9,20 +9,20 @@ import (
 // memoryPool keeps freed buffers for reuse. Mini-batches come and go by the thousand, and a driver
 // may stall the device to allocate or free. Reuse needs no wait, since a device works in order.
 type memoryPool struct {
-	mostPooled int                     // words; a larger buffer has its exact size, and is not kept
-	sizes      map[driver.Buffer]int   // in words
-	idle       map[int][]driver.Buffer // by size
-	spares     []driver.Buffer
+	maxPooled int                     // words; a larger buffer has its exact size, and is not kept
+	sizes     map[driver.Buffer]int   // in words
+	idle      map[int][]driver.Buffer // by size
+	spares    []driver.Buffer
 }
 
 func newMemoryPool() memoryPool {
-	return memoryPool{mostPooled: 1 << 22, sizes: map[driver.Buffer]int{}, idle: map[int][]driver.Buffer{}}
+	return memoryPool{maxPooled: 1 << 22, sizes: map[driver.Buffer]int{}, idle: map[int][]driver.Buffer{}}
 }
 
 // alloc returns room for so many 4-byte words, whose contents are undefined.
 func (s *session) alloc(words int) (buffer driver.Buffer) {
 	words = max(1, words)
-	if words <= s.mostPooled {
+	if words <= s.maxPooled {
 		words = 1 << bits.Len(uint(words-1))
 	}
 	if idle := s.idle[words]; len(idle) > 0 {
@@ -46,7 +46,7 @@ func (s *session) zeros(words int) driver.Buffer {
 func (s *session) free(buffers ...driver.Buffer) {
 	for _, buffer := range buffers {
 		s.do(func() error {
-			if words := s.sizes[buffer]; words <= s.mostPooled {
+			if words := s.sizes[buffer]; words <= s.maxPooled {
 				s.idle[words] = append(s.idle[words], buffer)
 				return nil
 			}

@@ -12,7 +12,7 @@ import (
 // Work is cut up by shape alone, so a device repeats its results exactly.
 const (
 	enoughTiles = 1024 // with fewer tiles than this, a product's depth is cut into slabs too
-	leastSlab   = 256  // the least depth of a slab
+	minSlab     = 256  // the least depth of a slab
 	foldRows    = 64   // rows that one thread adds up
 	pieceSize   = 256  // entries of a sparse row that one team takes
 )
@@ -29,7 +29,7 @@ func (s *session) Mul(dst, a, b tensor.Dense, form tensor.Form) {
 		return
 	}
 	tiles := ceilDiv(dst.Rows, kernels.TileRows) * ceilDiv(dst.Cols, kernels.TileCols)
-	slabDepth := max(leastSlab, kernels.TileDepth*ceilDiv(depth, kernels.TileDepth*ceilDiv(enoughTiles, tiles)))
+	slabDepth := max(minSlab, kernels.TileDepth*ceilDiv(depth, kernels.TileDepth*ceilDiv(enoughTiles, tiles)))
 	slabs, products := max(1, ceilDiv(depth, slabDepth)), memory(dst)
 	if slabs > 1 {
 		products = s.spare(0, slabs*dst.Len())

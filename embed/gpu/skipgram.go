@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	batchNodes  = 1 << 23               // the most nodes in a batch of paths
-	batchTime   = 25 * time.Millisecond // a batch that took less is doubled; a display's watchdog kills long ones
-	groupsAUnit = 6                     // groups of learn that fit one of NVIDIA's multiprocessors
-	rowsAGroup  = 128                   // rows for each group in flight, so that few updates collide
+	batchNodes    = 1 << 23               // the most nodes in a batch of paths
+	batchTime     = 25 * time.Millisecond // a batch that took less is doubled; a display's watchdog kills long ones
+	groupsPerUnit = 6                     // groups of learn that fit one of NVIDIA's multiprocessors
+	rowsPerGroup  = 128                   // rows for each group in flight, so that few updates collide
 )
 
 // corpus is a skipgram.Corpus on the device, with room for a batch of its paths.
@@ -65,12 +65,12 @@ func (s *session) Visits(paths skipgram.Corpus) ([]float64, error) {
 	return visits, s.err
 }
 
-func (s *session) Learn(lesson skipgram.Lesson) error {
-	return s.learn(lesson, max(1, min(groupsAUnit*s.device.Units, lesson.In.Rows/rowsAGroup)))
+func (s *session) Learn(lesson skipgram.Job) error {
+	return s.learn(lesson, max(1, min(groupsPerUnit*s.device.Units, lesson.In.Rows/rowsPerGroup)))
 }
 
 // learn trains on so many paths at once.
-func (s *session) learn(l skipgram.Lesson, groups int) error {
+func (s *session) learn(l skipgram.Job, groups int) error {
 	c, noise, in := s.newCorpus(l.Corpus), upload(s, l.Noise.Table()), upload(s, l.In.Data)
 	out, tied := in, &l.In.Data[0] == &l.Out.Data[0]
 	if !tied {

@@ -13,10 +13,10 @@ import (
 )
 
 // newLesson returns a lesson on walks or, with a window of 0, on fans.
-func newLesson(paths, size, window, negatives, stride int) skipgram.Lesson {
+func newLesson(paths, size, window, negatives, stride int) skipgram.Job {
 	g := testgraphs.Planted(1, 37, 2, 3, true)
 	walker, _ := sample.NewWalker(nil, g)
-	l := skipgram.Lesson{
+	l := skipgram.Job{
 		Corpus: skipgram.Corpus{
 			Walker: walker, Ends: sample.NewAlias(g.Degrees()),
 			Size: size, Paths: paths, Distinct: paths - 1, Seed: 1 << 63, Streams: 3 << 60,

@@ -43,7 +43,7 @@ func nearestAgree(rows dense.Matrix, groups int) float64 {
 
 // The trainings run at once, each in a session of its own.
 func TestModelsFindCommunities(t *testing.T) {
-	name, g := testDevice(t), testgraphs.Planted(1, 2*rowsAGroup, 4, 6, true)
+	name, g := testDevice(t), testgraphs.Planted(1, 2*rowsPerGroup, 4, 6, true)
 	if _, err := find(name); err != nil {
 		t.Fatal(err)
 	}

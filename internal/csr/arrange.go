@@ -14,12 +14,12 @@ import (
 const (
 	// bandEntries is about how many entries a band of rows holds, so that it is sorted within the processor's cache.
 	bandEntries = 1 << 15
-	// mostBands is how many places can be written in turn before each write misses that cache.
-	mostBands = 1 << 11
+	// maxBands is how many places can be written in turn before each write misses that cache.
+	maxBands = 1 << 11
 	// A row's place in its band is a uint16.
-	mostBandBits = 16
-	// mostDigitBits keeps a radix sort's counters in the fastest cache.
-	mostDigitBits = 12
+	maxBandBits = 16
+	// maxDigitBits keeps a radix sort's counters in the fastest cache.
+	maxDigitBits = 12
 )
 
 // Graph builds the graph of these edges on order nodes. A repeated edge keeps its greatest
@@ -45,8 +45,8 @@ func (e *Edges) arrange(order int, sum bool) (_ *Graph, err error) {
 	if err != nil {
 		return nil, err
 	}
-	a.shift = min(bits.Len(uint(order/min(entries/bandEntries+1, mostBands))), mostBandBits)
-	starts := a.deal(e, order>>a.shift+1)
+	a.shift = min(bits.Len(uint(order/min(entries/bandEntries+1, maxBands))), maxBandBits)
+	starts := a.distribute(e, order>>a.shift+1)
 	sorters, ends := make([]bandSorter, parallel.Threads(e.Threads)), make([]int, len(starts)-1)
 	_ = parallel.For(context.Background(), e.Threads, len(ends), 1, func(worker, band, _ int) { // never cancelled
 		if s := &sorters[worker]; s.resize(scratch, starts[band+1]-starts[band], a.Weights != nil) {
@@ -58,11 +58,11 @@ func (e *Edges) arrange(order int, sum bool) (_ *Graph, err error) {
 			return nil, s.err
 		}
 	}
-	a.closeUp(starts, ends)
+	a.compact(starts, ends)
 	return a.Graph, nil
 }
 
-// An arrangement is a graph that is being built. Until closeUp, Offsets[u+1] is the length of row u.
+// An arrangement is a graph that is being built. Until compact, Offsets[u+1] is the length of row u.
 type arrangement struct {
 	*Graph
 	sum    bool
@@ -70,8 +70,8 @@ type arrangement struct {
 	places []uint16 // parallel to Targets: the row within the band
 }
 
-// deal puts both directions of each edge in their bands, and returns where each band starts and the last ends.
-func (a *arrangement) deal(e *Edges, bands int) (starts []int) {
+// distribute puts both directions of each edge in their bands, and returns where each band starts and the last ends.
+func (a *arrangement) distribute(e *Edges, bands int) (starts []int) {
 	grain := len(e.blocks)/parallel.Threads(e.Threads) + 1
 	next := make([][]int, (len(e.blocks)+grain-1)/grain) // for each share of the blocks, by band
 	eachShare := func(do func(share int, blocks []edgeBlock)) {
@@ -153,8 +153,8 @@ func (a *arrangement) merged(weights []float64) (weight float64) {
 	return weight
 }
 
-// closeUp removes the gaps that repeats have left between the bands.
-func (a *arrangement) closeUp(starts, ends []int) {
+// compact removes the gaps that repeats have left between the bands.
+func (a *arrangement) compact(starts, ends []int) {
 	kept := 0
 	for band, end := range ends {
 		if start := starts[band]; start != kept {
@@ -200,7 +200,7 @@ func resize[T any](area *spill.Area, s *[]T, n int) error {
 }
 
 func (s *bandSorter) sort(keyBits int) {
-	passes := keyBits/mostDigitBits + 1
+	passes := keyBits/maxDigitBits + 1
 	digitBits := keyBits/passes + 1
 	s.counts = slices.Grow(s.counts[:0], 1<<digitBits)[:1<<digitBits]
 	for pass := range passes {

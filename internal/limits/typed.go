@@ -11,13 +11,13 @@ import (
 // The limits on edge types, times, properties and the application's own values.
 const (
 	MaxTypes      = 4096     // named types in a graph
-	MaxTypeName   = 160      // bytes; with MaxTypes, so that the record of types is one small value
+	maxTypeName   = 160      // bytes; with MaxTypes, so that the record of types is one small value
 	MaxName       = 255      // bytes in the name of a property or a value
 	MaxProperties = 64 << 10 // bytes in one node's encoded properties
 
 	// A factor other than 0 lies in this range, so that its product with any weight is finite and positive.
-	MinFactor = 1e-9
-	MaxFactor = 1e9
+	minFactor = 1e-9
+	maxFactor = 1e9
 )
 
 // Name checks the name of a type, a property or a value, which may have this many bytes.
@@ -33,15 +33,15 @@ func TypeName(name string) error {
 	if name == "" {
 		return nil
 	}
-	return Name("edge type", name, MaxTypeName)
+	return Name("edge type", name, maxTypeName)
 }
 
 // Factor checks an edge type's factor.
 func Factor(factor float64) error {
-	if factor == 0 || factor >= MinFactor && factor <= MaxFactor {
+	if factor == 0 || factor >= minFactor && factor <= maxFactor {
 		return nil
 	}
-	return fmt.Errorf("%w: factor %v is neither 0 nor from %v to %v", ErrInvalid, factor, MinFactor, MaxFactor)
+	return fmt.Errorf("%w: factor %v is neither 0 nor from %v to %v", ErrInvalid, factor, minFactor, maxFactor)
 }
 
 // Time checks an edge's time, which RFC 3339 must be able to write.

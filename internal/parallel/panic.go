@@ -12,9 +12,9 @@ type Panic struct {
 	Stack []byte // of the goroutine that panicked
 }
 
-// AsPanic wraps a value from recover, unless it is a *Panic already. Call it from the deferred
+// asPanic wraps a value from recover, unless it is a *Panic already. Call it from the deferred
 // function, while the stack still shows where the panic began.
-func AsPanic(recovered any) *Panic {
+func asPanic(recovered any) *Panic {
 	if p, carried := recovered.(*Panic); carried {
 		return p
 	}
@@ -38,7 +38,7 @@ func guard(work func(), done func(*fault)) {
 	defer func() {
 		switch recovered := recover(); {
 		case recovered != nil:
-			done(&fault{AsPanic(recovered)})
+			done(&fault{asPanic(recovered)})
 		case returned:
 			done(nil)
 		default:

@@ -11,9 +11,9 @@ import (
 
 const (
 	// Arrays under ownFileBytes share files, each as large as all those before it, within these bounds.
-	ownFileBytes        = 1 << 20
-	leastSlab, mostSlab = ownFileBytes, 64 << 20
-	alignment           = 64
+	ownFileBytes     = 1 << 20
+	minSlab, maxSlab = ownFileBytes, 64 << 20
+	alignment        = 64
 )
 
 // Make returns n zeros of a type that has no pointers. It can fail only in an Area whose files are required.
@@ -95,7 +95,7 @@ func (a *Area) allocate(bytes int) ([]byte, error) {
 	if own || bytes > len(f.slab) {
 		size := bytes
 		if !own {
-			size = min(max(f.shared, leastSlab), mostSlab)
+			size = min(max(f.shared, minSlab), maxSlab)
 		}
 		m, err := a.newMapping(size)
 		if err != nil {

@@ -31,7 +31,7 @@ func (p *policy) newMapping(size int) (*mapping, error) {
 	onDisk := slices.DeleteFunc(slices.Clone(p.place.Folders), InMemory)
 	var refused error
 	for _, folder := range append(onDisk, p.place.Folders...) {
-		file, err := createNameless(folder)
+		file, err := createUnnamed(folder)
 		if err != nil && !isFull(err) {
 			refused = cmp.Or(refused, err)
 			continue

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func createNameless(folder string) (*os.File, error) {
+func createUnnamed(folder string) (*os.File, error) {
 	if file, err := os.OpenFile(folder, os.O_RDWR|unix.O_TMPFILE, 0o600); err == nil {
 		return file, nil
 	}

@@ -11,25 +11,25 @@ import (
 const (
 	// Zeros are not stored, so in a table this narrow a node with no features may just have all zeros.
 	fewColumns = 32
-	// farthestBlank bounds such a node's input, in standard deviations, in case its values are missing after all.
-	farthestBlank = 4
+	// maxBlank bounds such a node's input, in standard deviations, in case its values are missing after all.
+	maxBlank = 4
 
 	// An embedding has at least this many columns,
-	narrowestEmbedding = 16
+	minEmbeddingColumns = 16
 	// and the strongest is at most this many times the median. Measurements in mixed units differ by more.
 	embeddingSpread = 100
 )
 
-// A census describes features as they were given.
-type census struct {
+// A featureStats describes features as they were given.
+type featureStats struct {
 	dense.Sparse
 	columns   []uint32 // those in use, ascending
 	counts    []int32  // of values, by index
 	described int      // nodes with features
 }
 
-func survey(features dense.Sparse) *census {
-	c := &census{Sparse: features, counts: make([]int32, features.Cols)}
+func newFeatureStats(features dense.Sparse) *featureStats {
+	c := &featureStats{Sparse: features, counts: make([]int32, features.Cols)}
 	for _, j := range features.Indices {
 		c.counts[j]++
 	}
@@ -44,15 +44,15 @@ func survey(features dense.Sparse) *census {
 	return c
 }
 
-func (c *census) isDense() bool { return 2*len(c.Values) > c.described*len(c.columns) }
+func (c *featureStats) isDense() bool { return 2*len(c.Values) > c.described*len(c.columns) }
 
 // Fit fits a scale: auto, rows, columns or none. Under auto, sparse features such as words and dense
 // embeddings are scaled by rows, and other dense features, which may be measurements in any units, by columns.
-func Fit(features dense.Sparse, scale string) *Scaler { return survey(features).fit(scale) }
+func Fit(features dense.Sparse, scale string) *Scaler { return newFeatureStats(features).fit(scale) }
 
 // FitCounts is Fit, but under auto it weighs sparse features by TF-IDF. It keeps the mostColumns commonest columns.
 func FitCounts(features dense.Sparse, scale string, mostColumns int) *Scaler {
-	c := survey(features)
+	c := newFeatureStats(features)
 	if len(c.columns) > mostColumns {
 		slices.SortStableFunc(c.columns, func(a, b uint32) int { return cmp.Compare(c.counts[b], c.counts[a]) })
 		c.columns = c.columns[:mostColumns]
@@ -68,7 +68,7 @@ func FitCounts(features dense.Sparse, scale string, mostColumns int) *Scaler {
 	return s
 }
 
-func (c *census) fit(scale string) *Scaler {
+func (c *featureStats) fit(scale string) *Scaler {
 	s := &Scaler{Columns: c.columns, ByRow: scale == "rows" || scale == "auto" && !c.isDense()}
 	if s.ByRow || scale == "none" {
 		return s
@@ -91,7 +91,7 @@ type moment struct {
 	negative, positive bool // it has such a value
 }
 
-func (c *census) moments(s *Scaler) []moment {
+func (c *featureStats) moments(s *Scaler) []moment {
 	moments, nodes := make([]moment, len(s.Columns)), float64(c.described)
 	for at, j := range c.Indices {
 		if column, seen := s.column(j); seen {
@@ -116,7 +116,7 @@ func isEmbedding(moments []moment) bool {
 	}
 	slices.Sort(squares)
 	n := len(moments)
-	return n >= narrowestEmbedding && 4*signed >= 3*n && squares[n-1] <= embeddingSpread*embeddingSpread*squares[n/2]
+	return n >= minEmbeddingColumns && 4*signed >= 3*n && squares[n-1] <= embeddingSpread*embeddingSpread*squares[n/2]
 }
 
 // standardize gives each column a mean square of 1 over the nodes with features, after centring it if asked.
@@ -140,6 +140,6 @@ func (s *Scaler) placeBlank() {
 		if s.Factor[column] == 0 && mean != 0 { // a flag, which is set wherever it is stored
 			s.Factor[column] = 1 / math.Abs(mean)
 		}
-		s.Blank = append(s.Blank, min(max(-mean*s.Factor[column], -farthestBlank), farthestBlank))
+		s.Blank = append(s.Blank, min(max(-mean*s.Factor[column], -maxBlank), maxBlank))
 	}
 }

@@ -20,11 +20,11 @@ type Scaler struct {
 	Blank  []float64 `msgpack:"blank"` // if set, the input of a node with no features; else that is zeros
 }
 
-// largestInput keeps a wild value that arrives after training from overflowing the layers.
-const largestInput = 1e18
+// maxInput keeps a wild value that arrives after training from overflowing the layers.
+const maxInput = 1e18
 
-// Whole reports whether the parts of a stored scaler fit together.
-func (s *Scaler) Whole() bool {
+// Valid reports whether the parts of a stored scaler fit together.
+func (s *Scaler) Valid() bool {
 	n := len(s.Columns)
 	fits := func(part []float64) bool { return part == nil || len(part) == n }
 	return n > 0 && fits(s.Shift) && fits(s.Factor) && fits(s.Blank) && len(s.Shift) <= len(s.Factor)
@@ -105,7 +105,7 @@ func (s *Scaler) ApplyBounded(input *dense.Sparse, indices []uint32, values []fl
 		return
 	}
 	for at, x := range input.Values[first:] {
-		input.Values[first+at] = min(max(x, -largestInput), largestInput)
+		input.Values[first+at] = min(max(x, -maxInput), maxInput)
 	}
 }
 

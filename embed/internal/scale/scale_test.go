@@ -36,7 +36,7 @@ func TestAutoTellsEmbeddingsFromMeasurements(t *testing.T) {
 		"mixed units":           {table(64, func(j int, x float64) float64 { return x * math.Pow(10, float64(j%7)) }), false},
 		"a narrow table":        {table(5, func(_ int, x float64) float64 { return x }), false},
 	} {
-		if s := Fit(c.features, "auto"); s.ByRow != c.byRow || !s.Whole() {
+		if s := Fit(c.features, "auto"); s.ByRow != c.byRow || !s.Valid() {
 			t.Errorf("%s: scaled by rows is %v", name, s.ByRow)
 		}
 	}

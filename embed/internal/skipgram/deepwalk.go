@@ -35,7 +35,7 @@ func DeepWalk(ctx context.Context, g *csr.Graph, walks Walks, o Options) (dense.
 		Walker: walker, Starts: starts, Size: walks.Length + 1,
 		Paths: walks.Epochs * walks.Count * len(starts), Distinct: walks.Count * len(starts), Seed: o.Seed, Streams: streamWalks,
 	}
-	visits, err := trialVisits(ctx, corpus, g.Order(), o.Device)
+	visits, err := estimateVisits(ctx, corpus, g.Order(), o.Device)
 	if err != nil {
 		return dense.Matrix{}, err
 	}
@@ -48,8 +48,8 @@ func DeepWalk(ctx context.Context, g *csr.Graph, walks Walks, o Options) (dense.
 	return m.finish(), nil
 }
 
-// trialVisits estimates how often the corpus holds each node, by one walk from each start.
-func trialVisits(ctx context.Context, c Corpus, order int, device Device) ([]float64, error) {
+// estimateVisits estimates how often the corpus holds each node, by one walk from each start.
+func estimateVisits(ctx context.Context, c Corpus, order int, device Device) ([]float64, error) {
 	if device != nil {
 		c.Paths, c.Streams = len(c.Starts), streamPilot
 		return device.Visits(c)
@@ -71,7 +71,7 @@ func (m *model) trainOnWalks(ctx context.Context, c Corpus, window int) error {
 	if m.Device != nil {
 		return m.trainOnDevice(stage, c, window)
 	}
-	return m.train(ctx, stage, c.Paths, c.Size, func(l *learner, item int) {
+	return m.train(ctx, stage, c.Paths, c.Size, func(l *trainer, item int) {
 		random := sample.New(c.Seed, c.Streams|uint64(item%c.Distinct))
 		l.scratch = slices.Grow(l.scratch[:0], c.Size+2*window)
 		walk, around := l.scratch[:c.Size], l.scratch[c.Size:c.Size]

@@ -10,7 +10,7 @@ type Device interface {
 	// Visits returns how often the corpus holds each node.
 	Visits(Corpus) ([]float64, error)
 	// Learn trains the lesson's rows in place.
-	Learn(Lesson) error
+	Learn(Job) error
 }
 
 // Corpus is a sequence of random paths, each made from its number. With Starts, path i is a walk
@@ -26,9 +26,9 @@ type Corpus struct {
 	Streams  uint64
 }
 
-// Lesson is a whole training. Each node of a walk is predicted by those within a random radius of
+// Job is a whole training. Each node of a walk is predicted by those within a random radius of
 // up to Window. The first node of a fan is predicted by the rest, and Window is 0.
-type Lesson struct {
+type Job struct {
 	Corpus
 	Window         int
 	In, Out        dense.Matrix // may be one matrix
@@ -43,7 +43,7 @@ type Lesson struct {
 // trainOnDevice is train, for a model that has a Device.
 func (m *model) trainOnDevice(stage string, corpus Corpus, window int) error {
 	m.Progress.Report(stage, 0, corpus.Paths)
-	return m.Device.Learn(Lesson{
+	return m.Device.Learn(Job{
 		Corpus: corpus, Window: window, In: m.in, Out: m.out, Noise: m.noise, Negatives: m.Negatives,
 		Rate: m.Rate, LastRate: m.Rate * lastRateShare, StepStreams: streamSteps,
 		Report: func(paths int) { m.Progress.Report(stage, paths, corpus.Paths) },

@@ -17,8 +17,8 @@ const (
 	Second Proximity = "second" // nodes with like neighbours get like rows
 )
 
-// edgesAStep is how many drawn edges share an end, and its negatives.
-const edgesAStep = 4
+// edgesPerStep is how many drawn edges share an end, and its negatives.
+const edgesPerStep = 4
 
 // Line trains each end of an edge to predict the other, on the given number of edges drawn by
 // weight (Tang et al., 2015). g has an edge, and a node without one gets zeros.
@@ -29,9 +29,9 @@ func Line(ctx context.Context, g *csr.Graph, order Proximity, edges int, o Optio
 	}
 	degrees := g.Degrees()
 	m := newModel(o, degrees, 1/float32(o.Dim), order == First)
-	steps := (edges + edgesAStep - 1) / edgesAStep
-	err = m.trainOnFans(ctx, "line, "+string(order)+" order", Corpus{
-		Walker: walker, Ends: sample.NewAlias(degrees), Size: 1 + edgesAStep,
+	steps := (edges + edgesPerStep - 1) / edgesPerStep
+	err = m.trainOnEdgeSamples(ctx, "line, "+string(order)+" order", Corpus{
+		Walker: walker, Ends: sample.NewAlias(degrees), Size: 1 + edgesPerStep,
 		Paths: steps, Distinct: steps, Seed: o.Seed, Streams: streamWalks,
 	})
 	if err != nil {
@@ -40,14 +40,14 @@ func Line(ctx context.Context, g *csr.Graph, order Proximity, edges int, o Optio
 	return m.finish(), nil
 }
 
-func (m *model) trainOnFans(ctx context.Context, stage string, c Corpus) error {
+func (m *model) trainOnEdgeSamples(ctx context.Context, stage string, c Corpus) error {
 	if m.Device != nil {
 		return m.trainOnDevice(stage, c, 0)
 	}
-	return m.train(ctx, stage, c.Paths, 1, func(l *learner, _ int) {
+	return m.train(ctx, stage, c.Paths, 1, func(l *trainer, _ int) {
 		// An end drawn by degree and a step from it are an edge drawn by weight.
 		target := c.Ends.Draw(&l.random)
-		var sources [edgesAStep]uint32
+		var sources [edgesPerStep]uint32
 		for i := range sources {
 			sources[i] = c.Walker.Step(&l.random, target)
 		}

@@ -37,7 +37,7 @@ func (c Corpus) Path(item int) []uint32 {
 }
 
 // Learn follows a lesson with the CPU's kernels.
-func (Reference) Learn(l Lesson) error {
+func (Reference) Learn(l Job) error {
 	for item := range l.Paths {
 		path, rate := l.Path(item), float32(max(l.Rate*(1-float64(item)/float64(l.Paths)), l.LastRate))
 		for i, target := range path {
@@ -58,7 +58,7 @@ func (Reference) Learn(l Lesson) error {
 	return nil
 }
 
-func (l Lesson) predict(random *sample.Random, sources []uint32, target uint32, rate float32) {
+func (l Job) predict(random *sample.Random, sources []uint32, target uint32, rate float32) {
 	var step simd.Step
 	for _, u := range sources {
 		if at := slices.Index(step.Inputs, u); at >= 0 {

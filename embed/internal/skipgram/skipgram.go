@@ -85,11 +85,11 @@ func newModel(o Options, frequencies []float64, spread float32, tied bool) *mode
 }
 
 // train calls learn for each of n items, which take about stepsEach steps.
-func (m *model) train(ctx context.Context, stage string, n, stepsEach int, learn func(l *learner, item int)) error {
+func (m *model) train(ctx context.Context, stage string, n, stepsEach int, learn func(l *trainer, item int)) error {
 	var done atomic.Int64
 	m.Progress.Report(stage, 0, n)
 	return parallel.For(ctx, m.Threads, n, max(1, blockSteps/stepsEach), func(_, lo, hi int) {
-		l := &learner{model: m, random: sample.New(m.Seed, streamSteps|uint64(lo))}
+		l := &trainer{model: m, random: sample.New(m.Seed, streamSteps|uint64(lo))}
 		for range l.upcoming {
 			l.negative()
 		}
@@ -122,8 +122,8 @@ func (m *model) finish() dense.Matrix {
 	return rows
 }
 
-// learner takes one thread's steps.
-type learner struct {
+// trainer takes one thread's steps.
+type trainer struct {
 	*model
 	random  sample.Random
 	rate    float32
@@ -139,7 +139,7 @@ type learner struct {
 
 // negative returns a node drawn some calls ago, and starts fetching the row of one for later. The
 // row is likely in another core's cache, or in none.
-func (l *learner) negative() uint32 {
+func (l *trainer) negative() uint32 {
 	slot := &l.upcoming[l.drawn%uint(len(l.upcoming))]
 	ready := *slot
 	*slot, l.drawn = l.noise.Draw(&l.random), l.drawn+1
@@ -148,7 +148,7 @@ func (l *learner) negative() uint32 {
 }
 
 // predict trains each of sources to tell target from noise. A negative that is the target is left out.
-func (l *learner) predict(sources []uint32, target uint32) {
+func (l *trainer) predict(sources []uint32, target uint32) {
 	for part := range slices.Chunk(sources, MaxSharing) {
 		l.setInputs(part)
 		s := &l.step
@@ -170,7 +170,7 @@ func (l *learner) predict(sources []uint32, target uint32) {
 
 // setInputs lists a repeated node once, at a multiple of the rate: walks often turn back. A repeat
 // that is missed costs only time.
-func (l *learner) setInputs(sources []uint32) {
+func (l *trainer) setInputs(sources []uint32) {
 	n := uint8(0)
 	for _, u := range sources {
 		place := &l.places[uint8(u)]

@@ -144,8 +144,8 @@ func (l *Loader) ends(a, b string, weight float64) (u, v uint32, kept bool, err 
 // SetKind sets a node's kind.
 func (l *Loader) SetKind(id, kind string) error {
 	return l.describe(id, limits.Text("kind", kind), func(a *Attributes) {
-		l.size.Notes -= len(a.Kind)
-		a.Kind = l.keep(kind, &l.size.Notes)
+		l.size.LabelText -= len(a.Kind)
+		a.Kind = l.keep(kind, &l.size.LabelText)
 	})
 }
 
@@ -153,8 +153,8 @@ func (l *Loader) SetKind(id, kind string) error {
 func (l *Loader) AddLabel(id, label string) error {
 	return l.describe(id, limits.Text("label", label), func(a *Attributes) {
 		if !slices.Contains(a.Labels, label) {
-			a.Labels = append(a.Labels, l.keep(label, &l.size.Notes))
-			l.size.Notes += estimate.LabelBytes
+			a.Labels = append(a.Labels, l.keep(label, &l.size.LabelText))
+			l.size.LabelText += estimate.LabelBytes
 		}
 	})
 }
@@ -181,8 +181,8 @@ func (l *Loader) SetProperty(id, name string, value any) error {
 			a.Properties = map[string]any{}
 		}
 		text, _ := value.(string)
-		a.Properties[l.keep(name, &l.size.Notes)] = value
-		l.size.Notes, l.unchecked = l.size.Notes+len(text)+entryBytes, l.unchecked+len(text)/bytesPerNumber
+		a.Properties[l.keep(name, &l.size.LabelText)] = value
+		l.size.LabelText, l.unchecked = l.size.LabelText+len(text)+entryBytes, l.unchecked+len(text)/bytesPerNumber
 	})
 }
 
@@ -311,7 +311,7 @@ func (l *Loader) Nodes(yield func(id string, linked bool) bool) {
 func (l *Loader) Size() estimate.Size {
 	l.drain()
 	size := l.size
-	size.Nodes, size.Edges, size.Weighted, size.Described = len(l.ids), l.edges.Len(), l.edges.Weighted(), len(l.attributes)
+	size.Nodes, size.Edges, size.Weighted, size.WithAttributes = len(l.ids), l.edges.Len(), l.edges.Weighted(), len(l.attributes)
 	if len(l.typed) > 0 {
 		size.Edges += len(l.typed)
 		size.Typed, size.Weighted = size.Edges, true

@@ -26,18 +26,18 @@ func (b Budget) WithArea(area *spill.Area) Budget {
 func (b Budget) Limit() int { return cmp.Or(b.Bytes, b.Machine) }
 
 // A need is the most bytes that some work holds at once: with all in memory, and with its edges in files.
-type need struct{ whole, spilled int }
+type need struct{ inMemory, spilled int }
 
 // spillBytes covers the buffers through which edges pass to and from their files.
 const spillBytes = 16 << 20
 
-func needOfBoth(held func(spilled bool) int) need { return need{held(false), held(true) + spillBytes} }
+func newNeed(held func(spilled bool) int) need { return need{held(false), held(true) + spillBytes} }
 
-func (n need) least() int { return min(n.whole, n.spilled) }
+func (n need) lowest() int { return min(n.inMemory, n.spilled) }
 
-// holds reports whether this many bytes may stay in memory. Of the machine's they get half, which leaves
+// fits reports whether this many bytes may stay in memory. Of the machine's they get half, which leaves
 // room for garbage, for the caches and for the rest of the program.
-func (b Budget) holds(bytes int) bool {
+func (b Budget) fits(bytes int) bool {
 	if b.Bytes > 0 {
 		return budget.Need(bytes) <= b.Bytes
 	}
@@ -45,10 +45,10 @@ func (b Budget) holds(bytes int) bool {
 }
 
 func (b Budget) admit(n need, work string) error {
-	if b.Area == nil || b.holds(n.whole) {
-		return budget.Admit(b.Bytes, n.whole, work)
+	if b.Area == nil || b.fits(n.inMemory) {
+		return budget.Admit(b.Bytes, n.inMemory, work)
 	}
-	err := budget.Admit(b.Bytes, n.least(), work)
+	err := budget.Admit(b.Bytes, n.lowest(), work)
 	if err == nil {
 		b.Area.Start(b.Bytes > 0)
 	}

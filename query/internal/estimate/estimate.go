@@ -13,15 +13,15 @@ import (
 
 // Size is the extent of a graph, from which the bytes that each stage holds are estimated.
 type Size struct {
-	Nodes, Edges int
-	Isolated     int // the part of Nodes that is known to have no edge
-	Typed        int // the edges, if any has a type, a direction or a time
-	Weighted     bool
-	Text         int // bytes in the ids, and in the names of supernodes
-	LongIDs      int // the part of Text that is in long ids
-	Notes        int // bytes in the kinds and labels
-	Described    int // nodes with attributes
-	Features     int // values
+	Nodes, Edges   int
+	Isolated       int // the part of Nodes that is known to have no edge
+	Typed          int // the edges, if any has a type, a direction or a time
+	Weighted       bool
+	Text           int // bytes in the ids, and in the names of supernodes
+	LongIDs        int // the part of Text that is in long ids
+	LabelText      int // bytes in the kinds and labels
+	WithAttributes int // nodes with attributes
+	Features       int // values
 }
 
 const (
@@ -62,12 +62,12 @@ func (b Budget) Measure(ctx context.Context, v *store.View) Size {
 	}
 	z.Text = 0
 	for _, node := range v.Nodes(ctx) {
-		z.Text, z.Notes = z.Text+len(node.ID), z.Notes+len(node.Kind)
+		z.Text, z.LabelText = z.Text+len(node.ID), z.LabelText+len(node.Kind)
 		if len(node.ID) > LongID {
 			z.LongIDs += len(node.ID)
 		}
 		for _, label := range node.Labels {
-			z.Notes += len(label) + LabelBytes
+			z.LabelText += len(label) + LabelBytes
 		}
 	}
 	return z
@@ -75,14 +75,14 @@ func (b Budget) Measure(ctx context.Context, v *store.View) Size {
 
 func (z Size) String() string {
 	counts := fmt.Sprintf("%d nodes and %d edges", z.Nodes, z.Edges)
-	if text := z.LongIDs + z.Notes; text > LongID*z.Nodes {
+	if text := z.LongIDs + z.LabelText; text > LongID*z.Nodes {
 		return fmt.Sprintf("%s with %s of text", counts, budget.Text(text))
 	}
 	return counts
 }
 
-// held returns the part of a graph that is in memory.
-func (z Size) held(spilled bool) Size {
+// inMemory returns the part of a graph that is in memory.
+func (z Size) inMemory(spilled bool) Size {
 	if spilled {
 		z.Edges, z.Typed = 0, 0
 	}
@@ -96,7 +96,9 @@ func (z Size) edgeBytes() int {
 	return z.Edges * 2 * 4
 }
 
-func (z Size) nodeBytes() int { return 32*z.Nodes + z.Text + z.Notes + 200*z.Described + 8*z.Features }
+func (z Size) nodeBytes() int {
+	return 32*z.Nodes + z.Text + z.LabelText + 200*z.WithAttributes + 8*z.Features
+}
 
 // loading covers a list of the edges, a table of the ids, and the graph made from those, with each entry's place in its band.
 func (z Size) loading() int { return 2*z.edgeBytes() + 2*2*z.Edges + z.nodeBytes() + 64*z.Nodes }
@@ -113,7 +115,7 @@ func storing(graphs ...Size) int {
 	)
 	written := 0
 	for _, z := range graphs {
-		written += 2*z.LongIDs + z.Notes
+		written += 2*z.LongIDs + z.LabelText
 	}
 	return min(int(bytesPerByte*float64(written)), fullPool)
 }
@@ -127,20 +129,20 @@ func (b Budget) Import(in, stored Size) error {
 func (b Budget) Loading(in, stored Size, beside int) error {
 	all := in
 	if stored.Nodes > 0 {
-		all = in.joined(stored)
+		all = in.mergedWith(stored)
 	}
-	all.LongIDs, all.Notes = in.LongIDs+stored.LongIDs, in.Notes+stored.Notes
-	held := func(spilled bool) int { return importing(in.held(spilled), stored.held(spilled)) + beside }
-	return b.admit(needOfBoth(held), "an import of "+all.String())
+	all.LongIDs, all.LabelText = in.LongIDs+stored.LongIDs, in.LabelText+stored.LabelText
+	held := func(spilled bool) int { return importing(in.inMemory(spilled), stored.inMemory(spilled)) + beside }
+	return b.admit(newNeed(held), "an import of "+all.String())
 }
 
-func (z Size) joined(stored Size) Size {
+func (z Size) mergedWith(stored Size) Size {
 	return Size{Nodes: z.Nodes + stored.Nodes, Edges: z.Edges + stored.Edges, Text: stored.Text, Weighted: z.Weighted || stored.Weighted}
 }
 
 func importing(in, stored Size) int {
 	held := max(in.loading(), in.summarizing()+in.nodeBytes())
-	if all := in.joined(stored); stored.Nodes > 0 {
+	if all := in.mergedWith(stored); stored.Nodes > 0 {
 		held = in.edgeBytes() + in.nodeBytes() + max(stored.edgeBytes()+all.loading(), all.summarizing())
 	}
 	if in.Typed+stored.Typed > 0 {
@@ -159,13 +161,13 @@ func (b Budget) MustRewrite(in, stored Size) bool {
 	)
 	length := min(2*stored.Edges/max(stored.Nodes, 1), longestPart)
 	transaction := changeBytes*in.Edges + entryBytes*min(listsPerEdge*length*in.Edges, 4*stored.Edges)
-	rewrite := importing(in.held(true), stored.held(true)) + spillBytes
-	return b.Bytes > 0 && !b.holds(transaction) && b.holds(rewrite)
+	rewrite := importing(in.inMemory(true), stored.inMemory(true)) + spillBytes
+	return b.Bytes > 0 && !b.fits(transaction) && b.fits(rewrite)
 }
 
 // Scanning starts the area if a stored graph and a summary of it do not fit. It refuses nothing.
 func (b Budget) Scanning(stored Size) {
-	if !b.holds(2*stored.summarizing() + stored.nodeBytes() + 3*32*stored.Typed) { // a summary as stored, and as derived
+	if !b.fits(2*stored.summarizing() + stored.nodeBytes() + 3*32*stored.Typed) { // a summary as stored, and as derived
 		b.Area.Start(false)
 	}
 }

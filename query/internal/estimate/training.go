@@ -41,12 +41,12 @@ type training struct {
 	summary    embed.Size
 	summarizes bool // the summary has to be made first
 	holdsGraph bool // throughout, with its nodes
-	beside     int
+	extra      int
 }
 
 func (t training) need(threads int) need {
-	return needOfBoth(func(spilled bool) int {
-		graph, summary := t.graph.held(spilled), t.summary
+	return newNeed(func(spilled bool) int {
+		graph, summary := t.graph.inMemory(spilled), t.summary
 		summary.Threads, summary.Spilled = threads, spilled
 		held := 8*graph.Nodes + embed.TrainingBytes(t.settings, summary)
 		if !spilled {
@@ -58,7 +58,7 @@ func (t training) need(threads int) need {
 		if t.holdsGraph {
 			held += graph.edgeBytes() + graph.nodeBytes()
 		}
-		return held + t.beside
+		return held + t.extra
 	})
 }
 
@@ -66,18 +66,18 @@ func (b Budget) admitTraining(t training) error {
 	return b.admit(t.need(b.Threads), fmt.Sprintf("training %s on %v", t.settings.Model, t.graph))
 }
 
-// fewestSupernodes is how far the default ratio is lowered. Their rows take little beside the program itself.
-const fewestSupernodes = 1000
+// minSupernodes is how far the default ratio is lowered. Their rows take little beside the program itself.
+const minSupernodes = 1000
 
 // lowered returns the training with as many supernodes as fit, and that number. The number is 0, and the training
 // as it was, if it fits already, if it has a ratio of its own, or if fewer would not help.
 func (b Budget) lowered(t training) (_ training, most int) {
-	fits := func(t training) bool { return budget.Admit(b.Limit(), t.need(b.Threads).least(), "") == nil }
+	fits := func(t training) bool { return budget.Admit(b.Limit(), t.need(b.Threads).lowest(), "") == nil }
 	if t.settings.Ratio != 0 || fits(t) {
 		return t, 0
 	}
-	for fewer := t; fewer.summary.Order > fewestSupernodes; {
-		order := max(fewer.summary.Order-fewer.summary.Order/16, fewestSupernodes)
+	for fewer := t; fewer.summary.Order > minSupernodes; {
+		order := max(fewer.summary.Order-fewer.summary.Order/16, minSupernodes)
 		fewer.summary.Order, fewer.summary.Entries = order, min(t.summary.Entries, order*order)
 		if fits(fewer) {
 			return fewer, order
@@ -86,8 +86,8 @@ func (b Budget) lowered(t training) (_ training, most int) {
 	return t, 0
 }
 
-// MostSupernodes returns the bound on a graph's default summary under which the default model can be trained, or 0 for none.
-func (b Budget) MostSupernodes(graph Size) int {
+// MaxSupernodes returns the bound on a graph's default summary under which the default model can be trained, or 0 for none.
+func (b Budget) MaxSupernodes(graph Size) int {
 	settings, _ := embed.Settings{}.Resolved() // the defaults are valid
 	_, most := b.lowered(training{settings: settings, graph: graph, summary: graph.LikelySummary(settings)})
 	return most
@@ -95,12 +95,12 @@ func (b Budget) MostSupernodes(graph Size) int {
 
 // A Plan says which summary a training is to use.
 type Plan struct {
-	Stored         *index.Summary // nil if it must make one,
-	MostSupernodes int            // of no more than this many, unless that is 0
+	Stored        *index.Summary // nil if it must make one,
+	MaxSupernodes int            // of no more than this many, unless that is 0
 }
 
-// ofStored returns the training of a stored graph on a summary that it has to make. data may be nil.
-func (b Budget) ofStored(ctx context.Context, v *store.View, s embed.Settings, data *embed.Data) training {
+// trainingOfStored returns the training of a stored graph on a summary that it has to make. data may be nil.
+func (b Budget) trainingOfStored(ctx context.Context, v *store.View, s embed.Settings, data *embed.Data) training {
 	t := training{settings: s, graph: Stored(v.Head()), summarizes: true, holdsGraph: s.UsesFeatures()}
 	if s.Neural() { // no other model loads the text
 		t.graph = b.Measure(ctx, v)
@@ -108,7 +108,7 @@ func (b Budget) ofStored(ctx context.Context, v *store.View, s embed.Settings, d
 	catalog := index.Read(v)
 	t.graph = t.graph.WithSummary(catalog.Find(catalog.Default))
 	if s.Neural() {
-		t.graph.Described = t.graph.linked()
+		t.graph.WithAttributes = t.graph.linked()
 	}
 	t.summary = t.graph.LikelySummary(s)
 	if data != nil {
@@ -125,13 +125,13 @@ func (t training) on(summary *index.Summary) training {
 
 // TrainingOn checks the training of a stored graph on this summary and no other.
 func (b Budget) TrainingOn(ctx context.Context, v *store.View, s embed.Settings, summary *index.Summary, data *embed.Data) error {
-	return b.admitTraining(b.ofStored(ctx, v, s, data).on(summary))
+	return b.admitTraining(b.trainingOfStored(ctx, v, s, data).on(summary))
 }
 
 // Training checks the training of a stored graph. stored and data may be nil. It passes over a stored
 // summary of the default ratio whose rows do not fit, if those of a smaller one would.
 func (b Budget) Training(ctx context.Context, v *store.View, s embed.Settings, stored *index.Summary, data *embed.Data) (Plan, error) {
-	t := b.ofStored(ctx, v, s, data)
+	t := b.trainingOfStored(ctx, v, s, data)
 	var refusal error
 	if stored != nil {
 		refusal = b.admitTraining(t.on(stored))
@@ -143,11 +143,11 @@ func (b Budget) Training(ctx context.Context, v *store.View, s embed.Settings, s
 	if refusal != nil && most == 0 {
 		return Plan{}, refusal
 	}
-	return Plan{MostSupernodes: most}, b.admitTraining(t)
+	return Plan{MaxSupernodes: most}, b.admitTraining(t)
 }
 
 func embedding(s embed.Settings, in Size, summary embed.Size) training {
-	return training{settings: s, graph: in, summary: summary, summarizes: true, holdsGraph: true, beside: 8 * in.Features}
+	return training{settings: s, graph: in, summary: summary, summarizes: true, holdsGraph: true, extra: 8 * in.Features}
 }
 
 // LoweredToEmbed returns the summary with which Embed's training fits, and its supernodes if those are fewer than were likely.

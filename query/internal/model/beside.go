@@ -11,7 +11,7 @@ func (r *Reader) budget() estimate.Budget {
 		r.area = spill.New(r.Env.Spill)
 	}
 	b := r.Env.Budget
-	if r.whole == nil || r.area.Started() {
+	if r.loaded == nil || r.area.Started() {
 		b.Area = r.area
 	}
 	return b

@@ -43,8 +43,8 @@ func (m *Model) Drift(head *store.Head) float64 {
 	return (head.EdgeChanges-m.EdgeChanges)/float64(max(m.Edges, 1)) + m.Neural.drift(head) + m.Blend.drift(head)
 }
 
-// Rule returns the model's restoration. A reader's rule has what the model stores beside its rows too.
-func (m *Model) Rule() embed.Rule { return embed.Rule{Settings: m.Settings, Loop: m.Loop} }
+// rule returns the model's restoration. A reader's rule has what the model stores beside its rows too.
+func (m *Model) rule() embed.Rule { return embed.Rule{Settings: m.Settings, Loop: m.Loop} }
 
 // tables returns the letters of the model's tables that have a row for each supernode.
 func (m *Model) tables() []byte {

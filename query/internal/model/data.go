@@ -36,8 +36,8 @@ func loadFeatures(ctx context.Context, v *store.View) dense.Sparse {
 	return features.UpTo(int(v.Head().Order))
 }
 
-// featuresOfRowless returns the features that a perceptron may read: those of the nodes that have no row.
-func featuresOfRowless(ctx context.Context, v *store.View, m *embed.Memory, exists []bool) dense.Sparse {
+// featuresWithoutRow returns the features that a perceptron may read: those of the nodes that have no row.
+func featuresWithoutRow(ctx context.Context, v *store.View, m *embed.Memory, exists []bool) dense.Sparse {
 	rowless, needed := make([]bool, len(exists)), false
 	for node, supernode := range m.Partition.Supernode {
 		rowless[node] = exists[node] && (supernode == csr.None || m.Missing[supernode])

@@ -54,11 +54,11 @@ func (k *Keeper) Train(ctx context.Context, request Request) (err error) {
 		index.Start(w)
 		upToDate = !request.Afresh && k.adoptSettings(w, request)
 		if !upToDate {
-			k.watch = newWatch()
+			k.writes = newWriteSet()
 		}
 		return nil
 	})
-	defer k.Graph.WithWriteLock(func() { k.watch = nil })
+	defer k.Graph.WithWriteLock(func() { k.writes = nil })
 	if err != nil || upToDate {
 		return err
 	}
@@ -81,7 +81,7 @@ func (k *Keeper) Train(ctx context.Context, request Request) (err error) {
 		if g.staged != nil {
 			defer g.staged.stage.Close()
 		}
-		if err == nil && plan.MostSupernodes > 0 && g.partition.Count > plan.MostSupernodes { // its components needed more
+		if err == nil && plan.MaxSupernodes > 0 && g.partition.Count > plan.MaxSupernodes { // its components needed more
 			err = k.Budget.WithArea(area).TrainingOn(ctx, then, request.Settings, &g.staged.record, data)
 		}
 		if err = cmp.Or(then.Err(), err); err != nil {
@@ -182,7 +182,7 @@ func (k *Keeper) loadSummary(ctx context.Context, area *spill.Area, then *store.
 	if err := then.Err(); err != nil {
 		return nil, err
 	}
-	staged, err := k.summarize(ctx, area, edges, summarySettings(request.Settings), plan.MostSupernodes, then.Head().EdgeChanges, request.Threads)
+	staged, err := k.summarize(ctx, area, edges, summarySettings(request.Settings), plan.MaxSupernodes, then.Head().EdgeChanges, request.Threads)
 	if err != nil {
 		return nil, err
 	}
@@ -222,12 +222,12 @@ func (g *generation) alignTo(then *store.View, old *Model, data *embed.Data, thr
 	if p := g.trained.Projection; p != nil {
 		now, before := projectionPairs(p, old.projection(then), data)
 		from, to = append(from, now...), append(to, before...)
-		g.trained.Projection = p.Turned(dense.Align(dense.Identity(dim), from, to, threads), threads)
+		g.trained.Projection = p.Transformed(dense.Align(dense.Identity(dim), from, to, threads), threads)
 	}
 	if p := g.trained.Network.Perceptron; p != nil {
 		now, before := perceptronPairs(p, old.network(then).perceptron, data)
 		from, to = append(from, now...), append(to, before...)
-		g.trained.Network.Perceptron = p.Turned(dense.Align(dense.Identity(dim), from, to, threads))
+		g.trained.Network.Perceptron = p.Rotated(dense.Align(dense.Identity(dim), from, to, threads))
 	}
 	g.trained.Rows = dense.Align(g.trained.Rows, from, to, threads)
 	return nil

@@ -85,7 +85,7 @@ func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Se
 	}
 	whole := &Whole{IDs: ids, Nodes: len(ids), Dim: settings.Dim, Settings: settings, Summary: summary, Device: trained.Device, GPUFailure: trained.GPUFailure}
 	whole.Restore, err = rule.Batch(ctx, memory, env.Threads)
-	whole.keep(in.Area)
+	whole.retain(in.Area)
 	return whole, err
 }
 

@@ -33,24 +33,24 @@ type Keeper struct {
 	Graph *store.Graph
 
 	// The graph's turn guards the first, and the content of both.
-	watch  *watch                // of a running training
-	beside atomic.Pointer[watch] // of the writes beside a long transaction
+	writes     *writeSet                // of a running training
+	concurrent atomic.Pointer[writeSet] // of the writes beside a long transaction
 }
 
 // Follow carries a transaction's changes into every summary and model.
 func (k *Keeper) Follow(w *store.Writer) {
 	index.Start(w)
-	k.watch.saw(w.Changes())
+	k.writes.record(w.Changes())
 	for _, summary := range index.Read(&w.View).Summaries {
-		updateSummary(w, summary.TableGroup, w.Changes(), k.watch.supernodesOf(summary.TableGroup), k.beside.Load().supernodesOf(summary.TableGroup))
+		updateSummary(w, summary.TableGroup, w.Changes(), k.writes.supernodesOf(summary.TableGroup), k.concurrent.Load().supernodesOf(summary.TableGroup))
 	}
 }
 
 // WriteOptimistic runs a long transaction while others go on, as [store.Graph.WriteOptimistic] does, and follows its changes.
 func (k *Keeper) WriteOptimistic(ctx context.Context, change func(*store.Writer) error, redo func(*store.Writer, store.Conflicts) error) error {
 	var fork *Keeper
-	var beside *watch
-	defer func() { k.beside.CompareAndSwap(beside, nil) }()
+	var beside *writeSet
+	defer func() { k.concurrent.CompareAndSwap(beside, nil) }()
 	follow := func(w *store.Writer, err error) error {
 		if err = cmp.Or(err, ctx.Err()); err == nil {
 			fork.Follow(w)
@@ -60,8 +60,8 @@ func (k *Keeper) WriteOptimistic(ctx context.Context, change func(*store.Writer)
 	return k.Graph.WriteOptimistic(ctx, store.OptimisticTx{
 		Maintains: index.CatalogSlot,
 		Began: func() {
-			fork, beside = &Keeper{watch: newWatch()}, newWatch()
-			k.beside.Store(beside)
+			fork, beside = &Keeper{writes: newWriteSet()}, newWriteSet()
+			k.concurrent.Store(beside)
 		},
 		Change: func(w *store.Writer) error { return follow(w, change(w)) },
 		Redo: func(w *store.Writer, now *store.View, parts store.Conflicts) error {
@@ -70,9 +70,9 @@ func (k *Keeper) WriteOptimistic(ctx context.Context, change func(*store.Writer)
 		},
 		Ending: func() {
 			// The transaction's summaries take the place of the others', so a training must look where either has changed.
-			k.beside.Store(nil)
-			if k.watch != nil {
-				k.watch.others = append(k.watch.others, fork.watch, beside)
+			k.concurrent.Store(nil)
+			if k.writes != nil {
+				k.writes.others = append(k.writes.others, fork.writes, beside)
 			}
 		},
 	})

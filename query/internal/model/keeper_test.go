@@ -181,9 +181,9 @@ func TestWritesDuringAReplayAreReplayedInTheNextRound(t *testing.T) {
 		k, random := newKept(t), rand.New(rand.NewPCG(5, 6))
 		k.train(embed.Settings{Dim: 8, Ratio: 0.3})
 		ctx, cancel := context.WithCancel(t.Context())
-		changes, asked := []int{200, 60, 2}, map[*watch]int{}
+		changes, asked := []int{200, 60, 2}, map[*writeSet]int{}
 		meddle := func() {
-			current := k.keeper.watch // each round has its own, and the first to ask in a round holds the turn
+			current := k.keeper.writes // each round has its own, and the first to ask in a round holds the turn
 			asked[current]++
 			if current != nil && asked[current] == 2 && len(changes) > 0 {
 				k.must(k.write(func(w *store.Writer) { churn(w, random, changes[0]) }))
@@ -196,7 +196,7 @@ func TestWritesDuringAReplayAreReplayedInTheNextRound(t *testing.T) {
 		settings, err := embed.Settings{Dim: 6, Ratio: 0.5}.Resolved()
 		k.must(err)
 		k.must(Look(ctx, k.keeper.Graph, func(then *store.View) error {
-			k.keeper.watch = newWatch()
+			k.keeper.writes = newWriteSet()
 			g := &generation{model: Model{Settings: settings, Loop: 1}}
 			request := Request{Settings: settings, Threads: 1, AsLast: true}
 			summary, err := k.keeper.loadSummary(ctx, nil, then, g, request, estimate.Plan{})
@@ -228,13 +228,13 @@ func TestChangesSinceTurnOneSnapshotIntoTheOther(t *testing.T) {
 		return edges
 	}
 	k.must(Look(t.Context(), k.keeper.Graph, func(then *store.View) error {
-		k.keeper.watch = newWatch()
+		k.keeper.writes = newWriteSet()
 		for range 10 {
 			k.must(k.write(func(w *store.Writer) { churn(w, random, 20) }))
 		}
 		return Look(t.Context(), k.keeper.Graph, func(now *store.View) error {
 			edges, nodes := edgesOf(then), then.Head().Nodes
-			for _, c := range changesSince(then, now, k.keeper.watch) {
+			for _, c := range changesSince(then, now, k.keeper.writes) {
 				switch pair := [2]uint32{c.U, c.V}; {
 				case c.V == csr.None:
 					nodes += int(c.New - c.Old)

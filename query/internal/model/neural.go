@@ -61,7 +61,7 @@ func (m *Model) readNetwork(v *store.View) *loadedNetwork {
 		v.Damaged("model %s has the wrong number of classes", m.Settings.Model)
 	}
 	loaded := &loadedNetwork{classes: stored.Classes, multiLabel: stored.MultiLabel, perceptron: stored.Perceptron}
-	if p := stored.Perceptron; m.Neural.Perceptron != (p != nil) || p != nil && !p.Fits(m.Settings.Dim, len(stored.Classes)) {
+	if p := stored.Perceptron; m.Neural.Perceptron != (p != nil) || p != nil && !p.HasShape(m.Settings.Dim, len(stored.Classes)) {
 		v.Damaged("the perceptron of model %s is missing or has the wrong size", m.Settings.Model)
 	}
 	if m.Settings.Inductive() && embed.CheckLinked(m.Settings) == nil && v.Err() == nil {

@@ -10,7 +10,7 @@ import (
 // OfScores returns a reader whose vectors are the class scores of r's model.
 func (r *Reader) OfScores() *Reader {
 	scores := *r
-	scores.whole = nil
+	scores.loaded = nil
 	scores.rule, scores.rows = r.rule.ForScores(r.Model.Neural.Fit.Classes), r.Model.table(r.View, scoresTable)
 	return &scores
 }

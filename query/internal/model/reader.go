@@ -20,13 +20,13 @@ type Reader struct {
 	membership store.Cells
 	rows       store.Rows
 	edges      store.List
-	whole      *Whole      // nil until it is needed
+	loaded     *Whole      // nil until it is needed
 	area       *spill.Area // of the whole's edges
 }
 
 // NewReader returns a reader of a model that the view holds.
 func NewReader(v *store.View, m *Model, env *Env) *Reader {
-	r := &Reader{View: v, Model: m, Env: env, rule: m.Rule(), membership: index.Membership(v, m.Summary), rows: m.Rows(v)}
+	r := &Reader{View: v, Model: m, Env: env, rule: m.rule(), membership: index.Membership(v, m.Summary), rows: m.Rows(v)}
 	r.rule.Projection, r.rule.Sketch = m.projection(v), m.sketch(v)
 	if m.Neural != nil {
 		network := m.network(v)
@@ -68,17 +68,17 @@ func (r *Reader) Features(node uint32) ([]uint32, []float32) {
 // ID returns a node's id.
 func (r *Reader) ID(node uint32) string { return r.View.Node(node).ID }
 
-// ReadsOneStep reports whether a vector depends only on the rows of the node's supernode and its neighbours'.
-func (r *Reader) ReadsOneStep() bool { return r.ReadsLittle() && r.Model.Blend == nil }
+// ReadsOnlyRows reports whether a vector depends only on the rows of the node's supernode and its neighbours'.
+func (r *Reader) ReadsOnlyRows() bool { return r.ReadsOneHop() && r.Model.Blend == nil }
 
-// ReadsLittle reports whether a vector needs no more than those rows and the node's own features.
-func (r *Reader) ReadsLittle() bool {
+// ReadsOneHop reports whether a vector needs no more than those rows and the node's own features.
+func (r *Reader) ReadsOneHop() bool {
 	s := r.Model.Settings
 	return s.Refine != embed.RefinePaper && !s.Neural()
 }
 
-// MostVectors returns how many nodes may have a vector.
-func (r *Reader) MostVectors() int {
+// MaxVectors returns how many nodes may have a vector.
+func (r *Reader) MaxVectors() int {
 	if r.Model.Settings.UsesFeatures() {
 		return r.View.Head().Nodes
 	}

@@ -22,22 +22,22 @@ import (
 // pass through the watch, so package schedule never runs it beside a training.
 
 const (
-	// lastRound is how many places the publishing transaction may be left to compare: a few milliseconds' work.
-	lastRound = 48
-	// mostRounds is never reached while each round halves what is left.
-	mostRounds = 24
+	// maxFinalRound is how many places the publishing transaction may be left to compare: a few milliseconds' work.
+	maxFinalRound = 48
+	// maxRounds is never reached while each round halves what is left.
+	maxRounds = 24
 )
 
-// A watch notes where writes happen. A nil one notes nothing.
-type watch struct {
+// A writeSet notes where writes happen. A nil one notes nothing.
+type writeSet struct {
 	nodes      numberSet // added or removed
 	pairs      map[[2]uint32]struct{}
 	supernodes map[store.TableGroup]numberSet // by summary
-	others     []*watch                       // finished ones, whose places count too
+	others     []*writeSet                    // finished ones, whose places count too
 }
 
-func newWatch() *watch {
-	return &watch{nodes: numberSet{}, pairs: map[[2]uint32]struct{}{}, supernodes: map[store.TableGroup]numberSet{}}
+func newWriteSet() *writeSet {
+	return &writeSet{nodes: numberSet{}, pairs: map[[2]uint32]struct{}{}, supernodes: map[store.TableGroup]numberSet{}}
 }
 
 type numberSet map[uint32]struct{}
@@ -56,7 +56,7 @@ func (s numberSet) has(number uint32) bool {
 
 func (s numberSet) sorted() []uint32 { return slices.Sorted(maps.Keys(s)) }
 
-func (w *watch) saw(changes []store.Change) {
+func (w *writeSet) record(changes []store.Change) {
 	for i := 0; i < len(changes) && w != nil; i++ {
 		if c := changes[i]; c.V == csr.None {
 			w.nodes.add(c.U)
@@ -67,7 +67,7 @@ func (w *watch) saw(changes []store.Change) {
 }
 
 // supernodesOf returns the set in which to note a summary's changing supernodes, or nil.
-func (w *watch) supernodesOf(summary store.TableGroup) numberSet {
+func (w *writeSet) supernodesOf(summary store.TableGroup) numberSet {
 	if w == nil {
 		return nil
 	}
@@ -77,8 +77,8 @@ func (w *watch) supernodesOf(summary store.TableGroup) numberSet {
 	return w.supernodes[summary]
 }
 
-// gather takes in the places of the others.
-func (w *watch) gather() {
+// mergeOthers takes in the places of the others.
+func (w *writeSet) mergeOthers() {
 	for _, other := range w.others {
 		maps.Copy(w.nodes, other.nodes)
 		maps.Copy(w.pairs, other.pairs)
@@ -89,14 +89,14 @@ func (w *watch) gather() {
 	w.others = nil
 }
 
-// places counts what a generation would have to compare.
-func (w *watch) places(g *generation) int {
+// size counts what a generation would have to compare.
+func (w *writeSet) size(g *generation) int {
 	count := len(w.supernodes[g.model.Summary])
 	if g.staged != nil {
 		count = len(w.nodes) + len(w.pairs)
 	}
 	for _, other := range w.others {
-		count += other.places(g)
+		count += other.size(g)
 	}
 	return count
 }
@@ -104,26 +104,26 @@ func (w *watch) places(g *generation) int {
 // A replay brings a generation from the snapshot that it was trained on up to date.
 type replay struct {
 	generation *generation
-	then, seen *store.View // that snapshot, and the one that the last round reached
+	base, seen *store.View // that snapshot, and the one that the last round reached
 	nodes      numberSet   // added or removed since then
 }
 
 // replayAndPublish runs the rounds, and then publish in the transaction that replays the rest.
 // The generation's rows are in stage.
 func (k *Keeper) replayAndPublish(ctx context.Context, then *store.View, g *generation, stage *store.StagingArea, publish func(*store.Writer)) error {
-	r := &replay{generation: g, then: then, seen: then.Fork(), nodes: numberSet{}}
+	r := &replay{generation: g, base: then, seen: then.Fork(), nodes: numberSet{}}
 	defer func() { r.seen.Close() }()
 	for round, last := 0, 0; ; round++ {
 		var now *store.View
-		var noted *watch
+		var noted *writeSet
 		err := k.Graph.WriteAlone(ctx, func(w *store.Writer) error {
-			noted = k.watch
-			places := noted.places(g)
-			if places > lastRound && (round == 0 || places < last) && round < mostRounds {
-				now, last, k.watch = w.Fork(), places, newWatch()
+			noted = k.writes
+			places := noted.size(g)
+			if places > maxFinalRound && (round == 0 || places < last) && round < maxRounds {
+				now, last, k.writes = w.Fork(), places, newWriteSet()
 				return nil
 			}
-			k.watch = nil
+			k.writes = nil
 			publish(w)
 			err := r.round(w, noted)
 			pruneSummaries(w)
@@ -133,7 +133,7 @@ func (k *Keeper) replayAndPublish(ctx context.Context, then *store.View, g *gene
 			return err
 		}
 		if err == nil {
-			err = stage.Revise(now, func(w *store.Writer) error { return r.rehearse(w, noted) })
+			err = stage.Revise(now, func(w *store.Writer) error { return r.stagedRound(w, noted) })
 		}
 		r.seen.Close()
 		r.seen = now
@@ -143,8 +143,8 @@ func (k *Keeper) replayAndPublish(ctx context.Context, then *store.View, g *gene
 	}
 }
 
-// rehearse runs a round as if the generation were published.
-func (r *replay) rehearse(w *store.Writer, noted *watch) error {
+// stagedRound runs a round as if the generation were published.
+func (r *replay) stagedRound(w *store.Writer, noted *writeSet) error {
 	g := r.generation
 	if g.staged == nil {
 		return r.round(w, noted)
@@ -157,23 +157,23 @@ func (r *replay) rehearse(w *store.Writer, noted *watch) error {
 }
 
 // round carries the writes at the noted places into the generation's summary if that is new, and into its rows.
-func (r *replay) round(w *store.Writer, noted *watch) error {
+func (r *replay) round(w *store.Writer, noted *writeSet) error {
 	g := r.generation
-	noted.gather()
+	noted.mergeOthers()
 	if g.staged != nil {
 		updateSummary(w, g.model.Summary, changesSince(r.seen, &w.View, noted))
 	} else {
 		maps.Copy(r.nodes, noted.nodes)
 		for _, table := range openRows(w, &g.model) {
-			catchUpRows(r.then, w, g, table, r.nodes, noted.supernodes[g.model.Summary])
+			catchUpRows(r.base, w, g, table, r.nodes, noted.supernodes[g.model.Summary])
 		}
 	}
-	return cmp.Or(r.then.Err(), r.seen.Err())
+	return cmp.Or(r.base.Err(), r.seen.Err())
 }
 
 // changesSince returns steps that turn the graph in then into the one in now, given all places where they
 // may differ. A number that has passed to another id is a node removed and a node added.
-func changesSince(then, now *store.View, noted *watch) []store.Change {
+func changesSince(then, now *store.View, noted *writeSet) []store.Change {
 	var removals, nodes, additions []store.Change
 	replaced := numberSet{}
 	for _, u := range noted.nodes.sorted() {

@@ -41,7 +41,7 @@ func (e *Env) partition(ctx context.Context, area *spill.Area, g *csr.Graph, set
 		summarizer, wanted = summarize.Graclus, summarize.Target(settings.Ratio, nodes, edges)
 	}
 	if most > 0 && most < wanted {
-		options.MostSupernodes, s.loweredFor = most, e.Budget.Limit()
+		options.MaxSupernodes, s.loweredFor = most, e.Budget.Limit()
 		e.Logger.Warn(fmt.Sprintf("the ratio is lowered to %.3g, so that the rows fit in memory", float64(most)/float64(nodes)))
 	}
 	s.Result, err = summarizer(ctx, g, options)
@@ -78,7 +78,7 @@ func (k *Keeper) summarize(ctx context.Context, area *spill.Area, edges store.Li
 // summarizeByDefault stages a graph's default summary, no larger than the default model can be trained on.
 func (k *Keeper) summarizeByDefault(ctx context.Context, area *spill.Area, edges store.Lists, edgeChanges float64) (*stagedSummary, error) {
 	size := estimate.Size{Nodes: edges.Order(), Isolated: edges.Order() - edges.CountLinked(), Edges: len(edges.Targets) / 2}
-	return k.summarize(ctx, area, edges, index.Settings{}, k.Budget.MostSupernodes(size), edgeChanges, k.Threads)
+	return k.summarize(ctx, area, edges, index.Settings{}, k.Budget.MaxSupernodes(size), edgeChanges, k.Threads)
 }
 
 // stageImported stages a partition that was computed elsewhere. Writes will keep it near its ratio.

@@ -24,8 +24,8 @@ type Whole struct {
 	Restore            func(node uint32, vector []float32) embed.Outcome // adds to a zeroed vector; safe for concurrent use
 }
 
-// keep makes Restore hold on to the area of the edges, if they are in its files, which are freed when that is garbage.
-func (w *Whole) keep(area *spill.Area) {
+// retain makes Restore hold on to the area of the edges, if they are in its files, which are freed when that is garbage.
+func (w *Whole) retain(area *spill.Area) {
 	if restore := w.Restore; area.Started() {
 		w.Restore = func(node uint32, vector []float32) embed.Outcome {
 			defer runtime.KeepAlive(area)
@@ -41,24 +41,24 @@ func (r *Reader) Close() { r.area.Close() }
 func (r *Reader) TakeWhole(ctx context.Context) (*Whole, error) {
 	whole, err := r.Whole(ctx)
 	if err == nil {
-		r.whole, r.area = nil, nil
+		r.loaded, r.area = nil, nil
 	}
 	return whole, err
 }
 
 // Whole loads the reader's whole model, once. It lasts until the reader is closed.
 func (r *Reader) Whole(ctx context.Context) (whole *Whole, err error) {
-	if r.whole == nil {
-		whole, err = r.load(ctx)
+	if r.loaded == nil {
+		whole, err = r.loadFromView(ctx)
 		if err != nil {
 			return nil, err
 		}
-		r.whole = whole
+		r.loaded = whole
 	}
-	return r.whole, nil
+	return r.loaded, nil
 }
 
-func (r *Reader) load(ctx context.Context) (_ *Whole, err error) {
+func (r *Reader) loadFromView(ctx context.Context) (_ *Whole, err error) {
 	v, summary := r.View, r.Model.SummaryRecord(r.View)
 	if err := r.budget().Restoring(r.rule.Settings, estimate.Stored(v.Head()).WithSummary(summary), int(summary.Order)); err != nil {
 		return nil, err
@@ -88,12 +88,12 @@ func (r *Reader) load(ctx context.Context) (_ *Whole, err error) {
 	if r.Model.Settings.Inductive() || r.Model.Blend != nil {
 		memory.IDs, memory.NodeFeatures = whole.IDs, loadFeatures(ctx, v)
 	} else if r.rule.Perceptron != nil {
-		memory.NodeFeatures = featuresOfRowless(ctx, v, memory, edges.Exists)
+		memory.NodeFeatures = featuresWithoutRow(ctx, v, memory, edges.Exists)
 	}
 	if v.Err() != nil {
 		return nil, v.Err()
 	}
 	whole.Restore, err = r.rule.Batch(ctx, memory, r.Env.Threads)
-	whole.keep(r.area)
+	whole.retain(r.area)
 	return whole, err
 }

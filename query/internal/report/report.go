@@ -41,15 +41,15 @@ type work struct {
 }
 
 type (
-	workKey    struct{}
-	holdingKey struct{}
+	workKey      struct{}
+	writeLockKey struct{}
 )
 
-// mostQueued bounds the reports that wait for a Progress function that never returns.
-const mostQueued = 64
+// maxQueued bounds the reports that wait for a Progress function that never returns.
+const maxQueued = 64
 
-// holdingPatience is how long work that holds the writer's turn waits for Progress, which may be waiting for that turn.
-const holdingPatience = 200 * time.Millisecond
+// maxWaitUnderLock is how long work that holds the writer's turn waits for Progress, which may be waiting for that turn.
+const maxWaitUnderLock = 200 * time.Millisecond
 
 var errPanic = errors.New("panic")
 
@@ -79,7 +79,7 @@ func (r *Reporter) panicked(where string, value any) error {
 
 // HoldingWriteLock marks the context of work that holds the write lock, and so must not wait long for Progress.
 func HoldingWriteLock(ctx context.Context) context.Context {
-	return context.WithValue(ctx, holdingKey{}, true)
+	return context.WithValue(ctx, writeLockKey{}, true)
 }
 
 // For returns the function through which work under ctx reports, or nil if nobody listens.
@@ -88,12 +88,12 @@ func (r *Reporter) For(ctx context.Context) progress.Func {
 		return nil
 	}
 	w, _ := ctx.Value(workKey{}).(*work)
-	holding := ctx.Value(holdingKey{}) != nil
+	holding := ctx.Value(writeLockKey{}) != nil
 	return func(stage string, done, total int) {
-		delivered, patience := r.offer(step{stage, done, total, w}), ctx
+		delivered, patience := r.enqueue(step{stage, done, total, w}), ctx
 		if holding && delivered != nil {
 			var cancel context.CancelFunc
-			patience, cancel = context.WithTimeout(ctx, holdingPatience)
+			patience, cancel = context.WithTimeout(ctx, maxWaitUnderLock)
 			defer cancel()
 		}
 		await(patience, delivered)
@@ -109,11 +109,11 @@ func await(ctx context.Context, delivered chan struct{}) {
 	}
 }
 
-// offer queues a step. If that starts a delivery, it returns a channel that is closed at its end.
-func (r *Reporter) offer(s step) (delivered chan struct{}) {
+// enqueue queues a step. If that starts a delivery, it returns a channel that is closed at its end.
+func (r *Reporter) enqueue(s step) (delivered chan struct{}) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if last := len(r.queue) - 1; last >= 0 && (r.queue[last].stage == s.stage || len(r.queue) == mostQueued) {
+	if last := len(r.queue) - 1; last >= 0 && (r.queue[last].stage == s.stage || len(r.queue) == maxQueued) {
 		r.queue = r.queue[:last]
 	}
 	r.queue = append(r.queue, s)
@@ -126,14 +126,14 @@ func (r *Reporter) offer(s step) (delivered chan struct{}) {
 	}
 	go func() {
 		defer close(delivered)
-		for s, more := r.take(); more; s, more = r.take() {
+		for s, more := r.dequeue(); more; s, more = r.dequeue() {
 			r.deliver(s)
 		}
 	}()
 	return delivered
 }
 
-func (r *Reporter) take() (s step, more bool) {
+func (r *Reporter) dequeue() (s step, more bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.delivering = len(r.queue) > 0

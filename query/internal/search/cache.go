@@ -12,8 +12,8 @@ import (
 const (
 	// cacheShare is the part of the application's cache budget that the walks' profiles take on top of it.
 	cacheShare = 8
-	// mostGraphs bounds the graphs whose profiles are kept. Past it all are forgotten, and refill with use.
-	mostGraphs = 64
+	// maxGraphs bounds the graphs whose profiles are kept. Past it all are forgotten, and refill with use.
+	maxGraphs = 64
 )
 
 // Caches is what searches keep between calls, for all graphs of a database. It is safe for concurrent use.
@@ -56,7 +56,7 @@ func (c *Caches) Of(graph string) Cache {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.profiles[graph] == nil {
-		if len(c.profiles) == mostGraphs {
+		if len(c.profiles) == maxGraphs {
 			clear(c.profiles)
 		}
 		c.profiles[graph] = nil

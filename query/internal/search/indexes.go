@@ -22,17 +22,17 @@ import (
 const (
 	// walkWork is what a walk is taken to cost, in package ivf's units: between one with warm caches and one without.
 	walkWork = 1 << 18
-	// A walk in a small graph costs less than that, so no build is taken to cost under leastWalks of them.
-	leastWalks = 8
+	// A walk in a small graph costs less than that, so no build is taken to cost under minWalks of them.
+	minWalks = 8
 	// scansPerBuild is for a model that cannot walk. Its searches scan, which loads the graph as a build does.
 	scansPerBuild = 2
 	// indexShare is the part of the application's cache budget that all indexes may take.
 	indexShare = 2
-	// mostEntries bounds the models whose searches are counted. Past it the one unused for longest is forgotten.
-	mostEntries = 64
+	// maxEntries bounds the models whose searches are counted. Past it the one unused for longest is forgotten.
+	maxEntries = 64
 	// The log of a graph's changes gets 1/logShare of its index's least size, which holds about as many writes as
-	// are cheaper to follow than to build anew from, and leastLog bytes more.
-	logShare, leastLog = 16, 64 << 10
+	// are cheaper to follow than to build anew from, and minLog bytes more.
+	logShare, minLog = 16, 64 << 10
 )
 
 // An indexCache holds the IVF indexes of a database's models.
@@ -78,9 +78,9 @@ type plan struct {
 }
 
 func (c *indexCache) plan(r *model.Reader) plan {
-	p := plan{work: max(ivf.BuildWork(r.View.Head()), leastWalks*walkWork), searches: scansPerBuild, logBytes: ivf.LeastBytes(r)/logShare + leastLog}
+	p := plan{work: max(ivf.BuildWork(r.View.Head()), minWalks*walkWork), searches: scansPerBuild, logBytes: ivf.MinBytes(r)/logShare + minLog}
 	p.indexBytes = c.limit - p.logBytes
-	if r.ReadsOneStep() {
+	if r.ReadsOnlyRows() {
 		p.searches = (p.work + walkWork - 1) / walkWork
 	}
 	return p
@@ -90,12 +90,12 @@ func (c *indexCache) plan(r *model.Reader) plan {
 // They wait for one that is being built if they would cost more themselves, or if walks already keep every core busy.
 func (c *indexCache) with(ctx context.Context, graph string, r *model.Reader, searches int, search func(*ivf.Index)) {
 	p := c.plan(r)
-	if !r.ReadsLittle() || searches == 0 || !ivf.MayFit(r, p.indexBytes) {
+	if !r.ReadsOneHop() || searches == 0 || !ivf.MayFit(r, p.indexBytes) {
 		search(nil)
 		return
 	}
 	searches = min(searches, p.searches)
-	if !r.ReadsOneStep() {
+	if !r.ReadsOnlyRows() {
 		searches = 1 // they share a scan
 	}
 	if r.View.CommitID() == (store.CommitID{}) {
@@ -111,7 +111,7 @@ func (c *indexCache) with(ctx context.Context, graph string, r *model.Reader, se
 	}
 	if job := c.start(e, r, p); job != nil {
 		walks := e.walks
-		if searches == p.searches || !r.ReadsOneStep() {
+		if searches == p.searches || !r.ReadsOnlyRows() {
 			walks = nil
 		}
 		select {
@@ -143,8 +143,8 @@ func (c *indexCache) count(key entryKey, r *model.Reader, searches int) *entry {
 	defer c.mu.Unlock()
 	e := c.entries[key]
 	if e == nil {
-		if len(c.entries) == mostEntries {
-			c.remove(c.leastUsed(0))
+		if len(c.entries) == maxEntries {
+			c.remove(c.leastRecentlyUsed(0))
 			c.evict()
 		}
 		e = &entry{key: key, following: make(chan struct{}, 1), walks: make(chan struct{}, parallel.Threads(r.Env.Threads))}
@@ -184,7 +184,7 @@ func (c *indexCache) follow(ctx context.Context, e *entry, r *model.Reader, work
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
-	case e.index != old || old.Mark().After(r.View.CommitID()): // the entry is ahead of this reader
+	case e.index != old || old.CommitID().After(r.View.CommitID()): // the entry is ahead of this reader
 	case errors.Is(err, ivf.ErrOutdated):
 		e.index = nil
 	case err != nil: // a deadline too, or else searches with short ones might each try in vain
@@ -251,7 +251,7 @@ func (c *indexCache) renew(e *entry, r *model.Reader, old *ivf.Index, p plan) {
 
 // preload caches the rows from which an index restores its hits.
 func preload(ctx context.Context, r *model.Reader) {
-	if r.ReadsOneStep() {
+	if r.ReadsOnlyRows() {
 		r.Model.Rows(r.View).Preload(ctx, r.Model.SummaryRecord(r.View).Supernodes)
 	}
 }
@@ -263,15 +263,15 @@ func (c *indexCache) evict() {
 		total += e.bytes()
 	}
 	for total > c.limit {
-		e := c.leastUsed(1)
+		e := c.leastRecentlyUsed(1)
 		total -= e.bytes()
 		c.remove(e)
 	}
 	c.host.Borrow(total)
 }
 
-// leastUsed returns the entry that has been unused for longest, of those with at least this many bytes.
-func (c *indexCache) leastUsed(bytes int) (least *entry) {
+// leastRecentlyUsed returns the entry that has been unused for longest, of those with at least this many bytes.
+func (c *indexCache) leastRecentlyUsed(bytes int) (least *entry) {
 	for _, e := range c.entries {
 		if e.bytes() >= bytes && (least == nil || e.used < least.used) {
 			least = e

@@ -41,7 +41,7 @@ func TestAnIndexIsMadeOnceSearchesGoOnAndOutlastsWrites(t *testing.T) {
 			}
 		}
 	}
-	expect(t.Context(), "at first", make([]bool, leastWalks-1)...)
+	expect(t.Context(), "at first", make([]bool, minWalks-1)...)
 	if borrowed.Load() != 0 {
 		t.Errorf("a few searches have taken %d bytes", borrowed.Load())
 	}
@@ -61,7 +61,7 @@ func TestAnIndexIsMadeOnceSearchesGoOnAndOutlastsWrites(t *testing.T) {
 	if ix := indexFor(t.Context(), caches, "g", old, 1); ix == nil || !ix.Describes(old) || !caches.indexes.entries[entryKey{"g", "netmf"}].index.Describes(g.reader()) {
 		t.Error("an older snapshot has no index of its own, or has set back the cache's")
 	}
-	expect(t.Context(), "in steady use", slices.Repeat([]bool{true}, leastWalks)...)
+	expect(t.Context(), "in steady use", slices.Repeat([]bool{true}, minWalks)...)
 	g.train()
 	expect(t.Context(), "after a training", false, true)
 	caches.Forget("g", "")
@@ -75,23 +75,23 @@ func TestAFailedBuildWaitsForTheNextTraining(t *testing.T) {
 	g := trained(t)
 	caches, _ := hosted(t, 0)
 	g.Budget.Bytes = 1
-	if indexFor(t.Context(), caches, "g", g.reader(), leastWalks) != nil {
+	if indexFor(t.Context(), caches, "g", g.reader(), minWalks) != nil {
 		t.Fatal("an index was built over the budget")
 	}
 	g.Budget.Bytes = 0
-	if indexFor(t.Context(), caches, "g", g.reader(), leastWalks) != nil {
+	if indexFor(t.Context(), caches, "g", g.reader(), minWalks) != nil {
 		t.Error("the build was tried again for the same generation")
 	}
 	g.write(func(w *store.Writer) { w.SetTypedEdge(store.PlainEdge(1, 2000, 3)) })
 	g.train()
-	if indexFor(t.Context(), caches, "g", g.reader(), leastWalks) == nil {
+	if indexFor(t.Context(), caches, "g", g.reader(), minWalks) == nil {
 		t.Error("the next generation has no index")
 	}
 }
 
 func TestIndexesShareOneBudget(t *testing.T) {
 	r := trained(t).reader()
-	least := ivf.LeastBytes(r)
+	least := ivf.MinBytes(r)
 	for budget, fits := range map[int]bool{1: false, least: false, 4 * least: true, 16 * least: true} {
 		caches, borrowed := hosted(t, budget)
 		for graph := range 5 {
@@ -102,10 +102,10 @@ func TestIndexesShareOneBudget(t *testing.T) {
 		}
 	}
 	caches, _ := hosted(t, 0)
-	for graph := range 2 * mostEntries {
+	for graph := range 2 * maxEntries {
 		indexFor(t.Context(), caches, strconv.Itoa(graph), r, 1)
 	}
-	if len(caches.indexes.entries) > mostEntries {
+	if len(caches.indexes.entries) > maxEntries {
 		t.Errorf("there are %d entries", len(caches.indexes.entries))
 	}
 }
@@ -113,7 +113,7 @@ func TestIndexesShareOneBudget(t *testing.T) {
 func TestSearchesWaitForTheIndexOnceWalksTakeEveryThread(t *testing.T) {
 	r := trained(t).reader()
 	caches, _ := hosted(t, 0)
-	for range leastWalks - 1 {
+	for range minWalks - 1 {
 		indexFor(t.Context(), caches, "g", r, 1)
 	}
 	for range r.Env.Threads {

@@ -15,7 +15,7 @@ const lookUpGrain = 16
 
 // lookUp returns the hits in an index, and how many nodes the filters rejected.
 func lookUp(ctx context.Context, r *model.Reader, ix *ivf.Index, q *Criteria, t Target) (hits []Hit, rejected int) {
-	question := ivf.Question{Vector: t.Vector, Skip: t.Node, K: q.K, Floor: q.Floor, Keep: q.Keep}
+	question := ivf.Query{Vector: t.Vector, Skip: t.Node, K: q.K, Floor: q.Floor, Keep: q.Keep}
 	best := topk.Ranking{K: q.K, Floor: q.Floor}
 	rejected = ix.Search(ctx, r, &question, func(id string, cosine float64) { best.Offer(Hit{ID: id, Score: cosine}) })
 	return best.Best(), rejected
@@ -27,7 +27,7 @@ func lookUpEach(ctx context.Context, r *model.Reader, ix *ivf.Index, q *Criteria
 	for ; len(chosen) > 0 && !r.View.Stopped(ctx); chosen = chosen[1:] {
 		var rejected int
 		hits[chosen[0]], rejected = lookUp(ctx, r, ix, q, targets[chosen[0]])
-		if rejected > mostVisited(r) && len(chosen) > scanShare*r.View.Head().Nodes/rejected {
+		if rejected > maxVisited(r) && len(chosen) > scanShare*r.View.Head().Nodes/rejected {
 			return chosen[1:]
 		}
 	}

@@ -35,7 +35,7 @@ func findCandidates(ctx context.Context, r *model.Reader, q *Criteria) (*candida
 				c.numbers, c.ids = append(c.numbers, number), append(c.ids, node.ID)
 			}
 		}
-		if len(c.ids) == 0 || r.ReadsLittle() && len(c.ids) <= r.View.Head().Nodes/scanShare {
+		if len(c.ids) == 0 || r.ReadsOneHop() && len(c.ids) <= r.View.Head().Nodes/scanShare {
 			rule := r.Rule()
 			c.restore = func(node uint32, vector []float32) embed.Outcome { return rule.Restore(r, node, vector) }
 			return c, nil

@@ -30,14 +30,14 @@ func Nearest(ctx context.Context, r *model.Reader, cache Cache, q *Criteria, tar
 		}
 	}
 	var err error
-	if !q.Exact && q.K <= mostVisited(r) {
+	if !q.Exact && q.K <= maxVisited(r) {
 		cache.indexes.with(ctx, cache.graph, r, len(left), func(ix *ivf.Index) {
 			switch {
 			case ix != nil && q.Keep == nil && len(left) > lookUpGrain:
 				left, err = nil, lookUpAll(ctx, r, ix, q, targets, left, hits)
 			case ix != nil:
 				left = lookUpEach(ctx, r, ix, q, targets, left, hits)
-			case r.ReadsOneStep():
+			case r.ReadsOnlyRows():
 				left = walkEach(ctx, r, cache, q, targets, left, hits)
 			}
 		})
@@ -53,7 +53,7 @@ func walkEach(ctx context.Context, r *model.Reader, cache Cache, q *Criteria, ta
 	profiles := cache.profiles.Reader(r.View, r.Model.SummaryRecord(r.View), cache.bytes)
 	for i, at := range chosen {
 		var finished bool
-		hits[at], finished = walk.Search(ctx, r, profiles, q, targets[at], mostVisited(r))
+		hits[at], finished = walk.Search(ctx, r, profiles, q, targets[at], maxVisited(r))
 		if !finished || r.View.Stopped(ctx) {
 			return chosen[i:] // a filter that defeats one walk would defeat the rest
 		}
@@ -61,5 +61,5 @@ func walkEach(ctx context.Context, r *model.Reader, cache Cache, q *Criteria, ta
 	return nil
 }
 
-// mostVisited returns how many nodes a search may read one at a time before a scan would have been quicker.
-func mostVisited(r *model.Reader) int { return max(r.View.Head().Nodes/scanShare, walk.BasePatience) }
+// maxVisited returns how many nodes a search may read one at a time before a scan would have been quicker.
+func maxVisited(r *model.Reader) int { return max(r.View.Head().Nodes/scanShare, walk.BasePatience) }

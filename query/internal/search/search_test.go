@@ -147,8 +147,8 @@ func TestGraphsShareOneCacheBudget(t *testing.T) {
 	if first := caches.Of("a"); first != caches.Of("a") || first.bytes != budget/cacheShare {
 		t.Errorf("one graph has %+v, and then %+v", first, caches.Of("a"))
 	}
-	for i := range 2 * mostGraphs {
-		if c := caches.Of(strconv.Itoa(i)); len(caches.profiles) > mostGraphs || c.bytes*len(caches.profiles) > budget/cacheShare {
+	for i := range 2 * maxGraphs {
+		if c := caches.Of(strconv.Itoa(i)); len(caches.profiles) > maxGraphs || c.bytes*len(caches.profiles) > budget/cacheShare {
 			t.Fatalf("%d graphs have %d bytes each", len(caches.profiles), c.bytes)
 		}
 	}

@@ -21,8 +21,8 @@ const (
 
 // What the committed PTX needs.
 const (
-	leastCUDAVersion = 12000
-	leastCapability  = 6
+	minCUDAVersion = 12000
+	minCapability  = 6
 )
 
 type cuResult uint32
@@ -67,9 +67,9 @@ func CUDA() ([]Device, error) {
 	if err := cu.check("cuDriverGetVersion", cu.Version(&version)); err != nil {
 		return nil, err
 	}
-	if version < leastCUDAVersion {
+	if version < minCUDAVersion {
 		return nil, fmt.Errorf("the driver is too old: it has CUDA %d.%d, and %d.0 is needed",
-			version/1000, version%1000/10, leastCUDAVersion/1000)
+			version/1000, version%1000/10, minCUDAVersion/1000)
 	}
 	result := cu.Init(0)
 	if result == cuNoDevice {
@@ -102,8 +102,8 @@ func (cu *cudaAPI) describe(ordinal int32) (Device, error) {
 		cu.check("cuDeviceGetAttribute", cu.Attribute(&integrated, cuIntegrated, device)),
 		cu.check("cuDeviceGetAttribute", cu.Attribute(&capability, cuCapabilityMajor, device)),
 	)
-	if err == nil && capability < leastCapability {
-		err = fmt.Errorf("%s is too old: it has compute capability %d, and %d is needed", text(name), capability, leastCapability)
+	if err == nil && capability < minCapability {
+		err = fmt.Errorf("%s is too old: it has compute capability %d, and %d is needed", text(name), capability, minCapability)
 	}
 	return Device{
 		ID: fmt.Sprint("cuda:", ordinal), Name: text(name), GPU: true, Memory: int64(memory), Units: int(units), Integrated: integrated != 0,

@@ -261,7 +261,7 @@ func TestAutoFallsBackToTheCPUsResult(t *testing.T) {
 	large, onCPU := query.Settings{Model: "deepwalk", Ratio: 1}, openPlanted(t, 1200, query.Options{Threads: 1, Device: "cpu"})
 	session, err := device.Open(t.Context(), "gpu")
 	must(t, err)
-	must(t, errors.Join(device.Trial(session), session.Close()))
+	must(t, errors.Join(device.SelfTest(session), session.Close()))
 	mock.Fail(mock.Calls()+150, outOfMemory) // past the trial, and some batches into the training
 	must(t, errors.Join(db.Train(t.Context(), large), onCPU.Train(t.Context(), large)))
 	stats, err := db.Stats()

@@ -23,21 +23,21 @@ import (
 const MaxClusters = 10_000
 
 const (
-	// effort is the multiplications that k-means may spend on further starts and steps: about a second's worth.
-	effort = 2e10
-	// A start takes about usualSteps steps. It gets leastSteps whatever they cost, and never over mostSteps.
-	leastSteps, usualSteps, mostSteps = 3, 20, 100
-	// mostStarts is twice scikit-learn's long-standing default, since the best start is what makes runs agree.
-	mostStarts = 20
+	// maxWork is the multiplications that k-means may spend on further starts and steps: about a second's worth.
+	maxWork = 2e10
+	// A start takes about usualSteps steps. It gets minSteps whatever they cost, and never over maxSteps.
+	minSteps, usualSteps, maxSteps = 3, 20, 100
+	// maxStarts is twice scikit-learn's long-standing default, since the best start is what makes runs agree.
+	maxStarts = 20
 	// Seeding looks at seedingPoints points, or at seedingShare for each centre if that is more.
 	seedingPoints, seedingShare = 20_000, 10
-	// A community counts as a cluster unless it has under leastMembers nodes and under leastShare of
+	// A community counts as a cluster unless it has under minMembers nodes and under minShare of
 	// the typical node's community. That leaves out the tiny components, of which real graphs have hundreds.
-	leastMembers, leastShare = 20, 0.2
+	minMembers, minShare = 20, 0.2
 	// spareCommunities is how many beyond k a start merges, at a cost that grows with their square.
 	spareCommunities = 500
-	// mostTried is the most clusters tried where the edges suggest no number: as many as a person will read.
-	mostTried = 32
+	// maxTried is the most clusters tried where the edges suggest no number: as many as a person will read.
+	maxTried = 32
 )
 
 // A Job is a graph whose nodes are to be clustered.
@@ -135,7 +135,7 @@ func (n *nodes) communities(ctx context.Context) (points, error) {
 
 // communityOfNodes trusts the summary of a small graph. A large one's is coarser, with more mixed supernodes.
 func (n *nodes) communityOfNodes(ctx context.Context) (csr.Partition, error) {
-	if n.job.Graph.Order() > mostUnpooled {
+	if n.job.Graph.Order() > maxUnpooled {
 		return louvainByNodes(ctx, n.job)
 	}
 	found, err := louvain(ctx, n.job.Summary, n.threads)
@@ -195,16 +195,16 @@ func (n *nodes) chooseK(ctx context.Context, communities points) (int, error) {
 		typical += size * size / float64(n.count)
 	}
 	for _, size := range communities.weights {
-		if size >= min(leastMembers, leastShare*typical) && k < MaxClusters {
+		if size >= min(minMembers, minShare*typical) && k < MaxClusters {
 			k, covered = k+1, covered+size
 		}
 	}
 	if 2*covered >= float64(n.count) {
 		return k, nil
 	}
-	some, random, best := n.thinned(seedingPoints), sample.New(1, 0), 0.0
+	some, random, best := n.subsample(seedingPoints), sample.New(1, 0), 0.0
 	k = 1
-	for tried := 2; tried <= mostTried && tried*tried <= n.count && tried <= some.Rows; tried += 1 + tried/8 {
+	for tried := 2; tried <= maxTried && tried*tried <= n.count && tried <= some.Rows; tried += 1 + tried/8 {
 		centres, seedErr := some.seed(ctx, dense.Matrix{}, tried, &random)
 		centres, _, lloydErr := some.lloyd(ctx, centres, usualSteps)
 		score, err := some.silhouette(ctx, centres)
@@ -220,12 +220,12 @@ func (n *nodes) chooseK(ctx context.Context, communities points) (int, error) {
 
 // bestCentres runs k-means from the communities and, if k was asked for, from as many random starts as it can afford.
 func (n *nodes) bestCentres(ctx context.Context, communities points, k int) (best dense.Matrix, err error) {
-	affordable := int(effort / float64(n.Rows*n.Cols*k))
-	steps, starts := min(max(affordable, leastSteps), mostSteps), min(max(affordable/usualSteps, 1), mostStarts)
+	affordable := int(maxWork / float64(n.Rows*n.Cols*k))
+	steps, starts := min(max(affordable, minSteps), maxSteps), min(max(affordable/usualSteps, 1), maxStarts)
 	if n.job.K == 0 && communities.Rows >= k {
 		starts = 1
 	}
-	some, least := n.thinned(max(seedingPoints, seedingShare*k)), math.Inf(1)
+	some, least := n.subsample(max(seedingPoints, seedingShare*k)), math.Inf(1)
 	for start := range starts {
 		var given dense.Matrix
 		if start == 0 {

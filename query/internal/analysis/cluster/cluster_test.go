@@ -47,8 +47,8 @@ func TestFindRecoversBlobs(t *testing.T) {
 		"node by node":                {600, 6, 6, true},
 		"counted by the communities":  {600, 6, 0, true},
 		"counted by the silhouette":   {600, 6, 0, false},
-		"pooled, among every centre":  {mostUnpooled + 4, 6, 6, true},
-		"pooled, among those near by": {mostUnpooled + 400, 2 * fewCentres, 2 * fewCentres, true},
+		"pooled, among every centre":  {maxUnpooled + 4, 6, 6, true},
+		"pooled, among those near by": {maxUnpooled + 400, 2 * fewCentres, 2 * fewCentres, true},
 	} {
 		job := blobs(c.nodes, c.count, c.linked)
 		job.K, job.Threads = c.k, 1
@@ -70,7 +70,7 @@ func TestFindRecoversBlobs(t *testing.T) {
 
 func TestFindTakesUnusedNumbers(t *testing.T) {
 	const count = 6
-	for _, nodes := range []int{600, mostUnpooled + 4} {
+	for _, nodes := range []int{600, maxUnpooled + 4} {
 		job := blobs(nodes, count, true)
 		vector := job.Vector
 		job.Vector = func(node uint32, into []float32) bool { return int(node) < nodes && vector(node, into) }

@@ -13,7 +13,7 @@ import (
 
 const (
 	blockRows = 240  // the points compared with the centres at once, which is one block of a product
-	settled   = 1e-5 // the share of the spread that a step of Lloyd's must gain for another to follow
+	tolerance = 1e-5 // the share of the spread that a step of Lloyd's must gain for another to follow
 )
 
 // points are weighted vectors: each is one node, or the mean of as many as its weight.
@@ -111,7 +111,7 @@ func (p points) lloyd(ctx context.Context, centres dense.Matrix, steps int) (den
 			}
 		}
 		centres = means.Matrix
-		if before-spread <= settled*spread {
+		if before-spread <= tolerance*spread {
 			break
 		}
 	}
@@ -162,8 +162,8 @@ func (p points) seed(ctx context.Context, given dense.Matrix, k int, random *sam
 	return centres, nil
 }
 
-// thinned returns at most n of the points, evenly spaced.
-func (p points) thinned(n int) points {
+// subsample returns at most n of the points, evenly spaced.
+func (p points) subsample(n int) points {
 	if p.Rows <= n {
 		return p
 	}

@@ -9,12 +9,12 @@ import (
 	"github.com/gelsumm/gelsumm/internal/sample"
 )
 
-// A level ends after mostSweeps, or once a sweep moves under one node in settledNodes: the rest adds next to no modularity.
+// A level ends after maxSweeps, or once a sweep moves under one node in settledNodes: the rest adds next to no modularity.
 const (
-	mostSweeps   = 20
+	maxSweeps    = 20
 	settledNodes = 1000
-	// mendingSweeps is low because each reads every edge of the whole graph.
-	mendingSweeps = 2
+	// refiningSweeps is low because each reads every edge of the whole graph.
+	refiningSweeps = 2
 )
 
 // louvain partitions a graph for a high modularity (Blondel et al., 2008). It moves each node to its best
@@ -38,7 +38,7 @@ func louvain(ctx context.Context, g *csr.Graph, threads int) (csr.Partition, err
 func louvainByNodes(ctx context.Context, job *Job) (csr.Partition, error) {
 	random := sample.New(1, 0)
 	first := moveFromSingletons(ctx, job.Summary, &random)
-	mended := moveNodes(ctx, job.Graph, ofNodes(job, first), identity(job.Graph.Order()), mendingSweeps)
+	mended := moveNodes(ctx, job.Graph, ofNodes(job, first), identity(job.Graph.Order()), refiningSweeps)
 	if err := ctx.Err(); err != nil {
 		return mended, err
 	}
@@ -59,7 +59,7 @@ func ofNodes(job *Job, communities csr.Partition) csr.Partition {
 func moveFromSingletons(ctx context.Context, g *csr.Graph, random rand.Source) csr.Partition {
 	order := identity(g.Order())
 	rand.New(random).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
-	return moveNodes(ctx, g, csr.Partition{Supernode: identity(g.Order()), Count: g.Order()}, order, mostSweeps)
+	return moveNodes(ctx, g, csr.Partition{Supernode: identity(g.Order()), Count: g.Order()}, order, maxSweeps)
 }
 
 // moveNodes is one level of louvain, which visits the nodes in this order. It changes p in place.

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// mostUnpooled is the most nodes that k-means takes one by one: 25 MB of vectors at 128 numbers each.
-	mostUnpooled = 50_000
+	// maxUnpooled is the most nodes that k-means takes one by one: 25 MB of vectors at 128 numbers each.
+	maxUnpooled = 50_000
 	// poolsPerCluster is the fewest supernodes for each cluster at which they are fine enough to stand for their members.
 	poolsPerCluster = 10
 	// fewCentres is the number up to which comparing a node with all of them costs less than restoring its vector.
@@ -32,7 +32,7 @@ type nodes struct {
 func (j *Job) pools() (pool []uint32, count int) {
 	order := j.Graph.Order()
 	pool = identity(order)
-	if order <= mostUnpooled {
+	if order <= maxUnpooled {
 		return pool, order
 	}
 	first, shared := slices.Repeat([]uint32{csr.None}, j.Partition.Count), 0

@@ -18,12 +18,12 @@ import (
 
 // A classifier serves a later generation until its own is fitted, if the vectors of so many probes have
 // kept this mean cosine. A refresh aligns the generations; a drop, a repair or other settings may not.
-const probes, leastCosine = 16, 0.8
+const probes, minCosine = 16, 0.8
 
 // A Cache holds the latest fit to each of a graph's models, in memory alone. It is safe for concurrent use.
 type Cache struct {
-	mu   sync.Mutex // guards the rest; no other lock is taken under it
-	fits map[string]*Fitted
+	mu      sync.Mutex // guards the rest; no other lock is taken under it
+	entries map[string]*Fitted
 }
 
 // Fitted is a fit's outcome, with what it was made from.
@@ -39,9 +39,9 @@ type Fitted struct {
 // Find returns the fit that can answer for the reader, or nil.
 func (c *Cache) Find(r *model.Reader) *Fitted {
 	c.mu.Lock()
-	f := c.fits[r.Model.Settings.Model]
+	f := c.entries[r.Model.Settings.Model]
 	c.mu.Unlock()
-	if f == nil || f.head.Data != r.View.Head().Data || f.Err == nil && r.Model.Generation != f.generation && !f.agrees(r) {
+	if f == nil || f.head.Data != r.View.Head().Data || f.Err == nil && r.Model.Generation != f.generation && !f.matchesProbes(r) {
 		return nil
 	}
 	return f
@@ -50,7 +50,7 @@ func (c *Cache) Find(r *model.Reader) *Fitted {
 // Due reports whether a new fit is needed: the model is newer, or more nodes' labels, splits or features have
 // changed than this share of the training nodes. With a share of 0, or after a refusal, any change will do.
 func (f *Fitted) Due(r *model.Reader, maxDrift float64) bool {
-	if f == nil || f.Superseded(r) {
+	if f == nil || f.superseded(r) {
 		return true
 	}
 	head := r.View.Head()
@@ -58,55 +58,55 @@ func (f *Fitted) Due(r *model.Reader, maxDrift float64) bool {
 	if f.Err != nil || maxDrift == 0 {
 		return changes > 0 || head.EdgeChanges > f.head.EdgeChanges
 	}
-	return float64(changes) > maxDrift*float64(f.Fit.TrainingNodes)
+	return float64(changes) > maxDrift*float64(f.report.TrainingNodes)
 }
 
-// Superseded reports whether the reader's model was trained again after the fit.
-func (f *Fitted) Superseded(r *model.Reader) bool { return r.Model.Generation > f.generation }
+// superseded reports whether the reader's model was trained again after the fit.
+func (f *Fitted) superseded(r *model.Reader) bool { return r.Model.Generation > f.generation }
 
-func (f *Fitted) agrees(r *model.Reader) bool {
+func (f *Fitted) matchesProbes(r *model.Reader) bool {
 	sum := 0.0
 	for id, before := range f.probes {
 		if now, err := r.Vector(id); err == nil && len(now) == len(before) {
 			sum += dense.Cosine(now, before)
 		}
 	}
-	return r.Model.Settings.Dim == f.dim && sum >= leastCosine*float64(len(f.probes))
+	return r.Model.Settings.Dim == f.dim && sum >= minCosine*float64(len(f.probes))
 }
 
 // Models returns the names of the models that have a fit.
 func (c *Cache) Models() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.Sorted(maps.Keys(c.fits))
+	return slices.Sorted(maps.Keys(c.entries))
 }
 
 // Forget frees the fit to a model.
 func (c *Cache) Forget(name string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.fits, name)
+	delete(c.entries, name)
 }
 
 // Fit fits a classifier to the reader's snapshot, and keeps it. It keeps a refusal too, which is
 // then not worked out again until the graph changes.
 func (c *Cache) Fit(ctx context.Context, r *model.Reader, threads int) error {
 	f := &Fitted{generation: r.Model.Generation, head: r.View.Head().Clone(), probes: map[string][]float32{}}
-	f.Err = f.fit(ctx, r, threads)
+	f.Err = f.train(ctx, r, threads)
 	refused := errors.Is(f.Err, embed.ErrNoLabels) || errors.Is(f.Err, limits.ErrInvalid) || errors.Is(f.Err, budget.ErrExceeded)
 	if r.View.Err() != nil || f.Err != nil && !refused {
 		return cmp.Or(r.View.Err(), f.Err)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.fits == nil {
-		c.fits = map[string]*Fitted{}
+	if c.entries == nil {
+		c.entries = map[string]*Fitted{}
 	}
-	c.fits[r.Model.Settings.Model] = f
+	c.entries[r.Model.Settings.Model] = f
 	return nil
 }
 
-func (f *Fitted) fit(ctx context.Context, r *model.Reader, threads int) error {
+func (f *Fitted) train(ctx context.Context, r *model.Reader, threads int) error {
 	whole, err := r.Whole(ctx)
 	if err != nil {
 		return err
@@ -132,6 +132,6 @@ func (f *Fitted) fit(ctx context.Context, r *model.Reader, threads int) error {
 		}
 	}
 	t.progress = r.Env.Reporter.For(ctx)
-	f.Classifier, err = t.fit(ctx)
+	f.Classifier, err = t.train(ctx)
 	return err
 }

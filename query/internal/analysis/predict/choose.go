@@ -14,10 +14,10 @@ import (
 const (
 	// A fold holds out a fifth of the training nodes. Folds are added until enoughHeldOut nodes are, which measures
 	// the difference between two recipes to about half a point.
-	mostFolds     = 5
+	maxFolds      = 5
 	enoughHeldOut = 4000
-	// mostScored bounds the validation nodes that are scored, which then measure accuracy to a third of a point.
-	mostScored = 20_000
+	// maxScored bounds the validation nodes that are scored, which then measure accuracy to a third of a point.
+	maxScored = 20_000
 
 	// C starts at 1, and moves by cStep at most cSteps times.
 	cStep, cSteps = 3, 3
@@ -31,7 +31,7 @@ const (
 	fewHeldOut, marginOfFew, marginOfMany = 500, 2, 0.5
 
 	// A threshold is a multiple of 1 / thresholdSteps. One of never gives no node a second label.
-	thresholdSteps, never = 50, 2
+	thresholdSteps, noThreshold = 50, 2
 )
 
 // A fold is the training nodes without some of them.
@@ -43,7 +43,7 @@ type fold struct {
 // folds never holds out a class's first node, so each class is learned in every fold.
 func (t *task) folds() (folds []fold) {
 	var spare []uint32
-	seen := make([]bool, len(t.blank.classes))
+	seen := make([]bool, len(t.base.classes))
 	for _, node := range t.training {
 		if !slices.ContainsFunc(t.known[node], func(class uint32) bool { return !seen[class] }) {
 			spare = append(spare, node)
@@ -52,7 +52,7 @@ func (t *task) folds() (folds []fold) {
 			seen[class] = true
 		}
 	}
-	size := min((len(spare)+mostFolds-1)/mostFolds, enoughHeldOut)
+	size := min((len(spare)+maxFolds-1)/maxFolds, enoughHeldOut)
 	for first := 0; first < min(len(spare), enoughHeldOut); first += size {
 		f := fold{spare[first:min(first+size, len(spare))], slices.Clone(t.known)}
 		for _, node := range f.held {
@@ -65,7 +65,7 @@ func (t *task) folds() (folds []fold) {
 
 // A trial is a recipe tried on every fold.
 type trial struct {
-	recipe
+	hyperparameters
 	classifiers []*Classifier // by fold
 	outcomes
 }
@@ -78,15 +78,15 @@ type outcomes struct {
 }
 
 // try runs a recipe on the folds. It uses the regressions of like, which may be nil, if they differ in smoothing alone.
-func (t *task) try(ctx context.Context, folds []fold, r recipe, like *trial) (*trial, error) {
-	tried, failures := &trial{recipe: r, classifiers: make([]*Classifier, len(folds))}, make([]error, len(folds))
+func (t *task) try(ctx context.Context, folds []fold, r hyperparameters, like *trial) (*trial, error) {
+	tried, failures := &trial{hyperparameters: r, classifiers: make([]*Classifier, len(folds))}, make([]error, len(folds))
 	err := parallel.For(ctx, t.threads, len(folds), 1, func(_, i, _ int) {
 		if like == nil {
-			tried.classifiers[i], failures[i] = t.learn(ctx, r, folds[i].known, 1)
+			tried.classifiers[i], failures[i] = t.trainRegression(ctx, r, folds[i].known, 1)
 			return
 		}
 		tried.classifiers[i] = new(*like.classifiers[i])
-		tried.classifiers[i].recipe = r
+		tried.classifiers[i].hyperparameters = r
 	})
 	if err := cmp.Or(err, errors.Join(failures...)); err != nil {
 		return nil, err
@@ -122,7 +122,7 @@ func (o *outcomes) right(i int, guesses []uint32) (count int) {
 func (o *outcomes) beats(other *outcomes) bool {
 	gain, squares, margin := 0.0, 0.0, marginOfMany
 	for i, classes := range o.classes {
-		d := float64(o.right(i, chosen(o.probabilities[i], len(classes), never)) - o.right(i, chosen(other.probabilities[i], len(classes), never)))
+		d := float64(o.right(i, topClasses(o.probabilities[i], len(classes), noThreshold)) - o.right(i, topClasses(other.probabilities[i], len(classes), noThreshold)))
 		gain, squares = gain+d, squares+d*d
 	}
 	if len(o.classes) <= fewHeldOut {
@@ -135,7 +135,7 @@ func (o *outcomes) beats(other *outcomes) bool {
 func (o *outcomes) microF1(threshold float32) float64 {
 	right, guessed := 0, 0
 	for i, probabilities := range o.probabilities {
-		guesses := chosen(probabilities, 0, threshold)
+		guesses := topClasses(probabilities, 0, threshold)
 		right, guessed = right+o.right(i, guesses), guessed+len(guesses)
 	}
 	return 2 * float64(right) / float64(max(guessed+o.labels, 1))
@@ -161,11 +161,11 @@ type search struct {
 	err   error
 }
 
-func (s *search) consider(ctx context.Context, change func(*recipe)) (kept bool) {
+func (s *search) consider(ctx context.Context, change func(*hyperparameters)) (kept bool) {
 	if s.err != nil {
 		return false
 	}
-	r, like := s.best.recipe, (*trial)(nil)
+	r, like := s.best.hyperparameters, (*trial)(nil)
 	change(&r)
 	if r.smoothing != s.best.smoothing {
 		like = s.best
@@ -182,50 +182,50 @@ func (s *search) consider(ctx context.Context, change func(*recipe)) (kept bool)
 // choose returns the best recipe that cross-validation on the training nodes finds. Where it cannot
 // tell, or nothing can be held out, the choice is what serves most graphs of the sort.
 func (t *task) choose(ctx context.Context) (*trial, error) {
-	s, multiLabel := &search{task: t, folds: t.folds()}, t.blank.multiLabel
-	s.best, s.err = t.try(ctx, s.folds, recipe{c: 1, labels: !multiLabel, degree: multiLabel}, nil)
+	s, multiLabel := &search{task: t, folds: t.folds()}, t.base.multiLabel
+	s.best, s.err = t.try(ctx, s.folds, hyperparameters{c: 1, labels: !multiLabel, degree: multiLabel}, nil)
 	for _, factor := range []float64{cStep, 1.0 / cStep} {
 		steps := 0
-		for steps < cSteps && s.consider(ctx, func(r *recipe) { r.c *= factor }) {
+		for steps < cSteps && s.consider(ctx, func(r *hyperparameters) { r.c *= factor }) {
 			steps++
 		}
 		if steps > 0 {
 			break
 		}
 	}
-	s.consider(ctx, func(r *recipe) { r.labels = !r.labels })
-	s.consider(ctx, func(r *recipe) { r.degree = !r.degree })
+	s.consider(ctx, func(r *hyperparameters) { r.labels = !r.labels })
+	s.consider(ctx, func(r *hyperparameters) { r.degree = !r.degree })
 	if s.err != nil || !t.smooths() {
 		return s.best, s.err
 	}
 	others := []float32{weakSmoothing, strongSmoothing}
-	if r := s.best.recipe; !multiLabel {
+	if r := s.best.hyperparameters; !multiLabel {
 		r.smoothing, others[1] = strongSmoothing, 0
 		s.best, s.err = t.try(ctx, s.folds, r, s.best)
 	}
 	for _, smoothing := range others {
-		s.consider(ctx, func(r *recipe) { r.smoothing = smoothing })
+		s.consider(ctx, func(r *hyperparameters) { r.smoothing = smoothing })
 	}
 	return s.best, s.err
 }
 
-// fit chooses a recipe, applies it to all the training nodes, and measures the outcome.
-func (t *task) fit(ctx context.Context) (*Classifier, error) {
+// train chooses a recipe, applies it to all the training nodes, and measures the outcome.
+func (t *task) train(ctx context.Context) (*Classifier, error) {
 	t.progress.Report("classify", 0, 0)
 	best, err := t.choose(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c, err := t.learn(ctx, best.recipe, t.known, t.threads)
+	c, err := t.trainRegression(ctx, best.hyperparameters, t.known, t.threads)
 	if err == nil && c.smoothing > 0 {
 		c.smoothed, err = t.smooth(ctx, c, t.known)
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.Threshold = never
+	c.threshold = noThreshold
 	if c.multiLabel {
-		c.Threshold = best.bestThreshold()
+		c.threshold = best.bestThreshold()
 	}
 	scored := &best.outcomes
 	if len(t.validation) > 0 {
@@ -237,16 +237,16 @@ func (t *task) fit(ctx context.Context) (*Classifier, error) {
 	if c.smoothing == 0 {
 		c.ids = nil
 	}
-	c.Fit = embed.Fit{
+	c.report = embed.Fit{
 		Classes: len(c.classes), TrainingNodes: len(t.training), ValidationNodes: len(scored.classes),
-		HeldOut: len(t.validation) == 0 && len(scored.classes) > 0, Accuracy: scored.microF1(c.Threshold),
+		HeldOut: len(t.validation) == 0 && len(scored.classes) > 0, Accuracy: scored.microF1(c.threshold),
 	}
 	return c, nil
 }
 
 // validate scores validation nodes, evenly spaced if there are too many.
 func (t *task) validate(ctx context.Context, c *Classifier) (*outcomes, error) {
-	scored, count := &outcomes{}, min(len(t.validation), mostScored)
+	scored, count := &outcomes{}, min(len(t.validation), maxScored)
 	for i := range count {
 		at := i * len(t.validation) / count
 		probabilities, err := t.probabilities(ctx, c, t.validation[at:at+1], t.known)

@@ -29,8 +29,8 @@ const (
 	degreeWeight = 0.25
 )
 
-// A recipe is what a fit chooses by cross-validation.
-type recipe struct {
+// A hyperparameters is what a fit chooses by cross-validation.
+type hyperparameters struct {
 	c              float64 // the inverse strength of the regularization, scikit-learn's C
 	labels, degree bool    // whether these are inputs
 	smoothing      float32 // α
@@ -38,9 +38,9 @@ type recipe struct {
 
 // A Classifier is the outcome of a fit. It is safe for concurrent use.
 type Classifier struct {
-	Fit embed.Fit
-	// Threshold is the probability from which a node gets a further label. It is above 1 if each node has one.
-	Threshold float32
+	report embed.Fit
+	// threshold is the probability from which a node gets a further label. It is above 1 if each node has one.
+	threshold float32
 
 	classes    []string // sorted
 	multiLabel bool
@@ -48,7 +48,7 @@ type Classifier struct {
 	dim        int     // of a vector
 	logDegree  float64 // the training nodes' mean
 
-	recipe
+	hyperparameters
 	regression *classify.Model
 	smoothed   dense.Matrix // H by node number; no rows if α is 0
 	ids        []string     // whose rows those are, since a number may pass to another node
@@ -80,8 +80,8 @@ func (c *Classifier) inputs() int {
 	return c.dim + 1
 }
 
-// describe writes a node's inputs over zeros. Scaling them by √C is the same as dividing the penalty by C.
-func (c *Classifier) describe(n *neighborhood, inputs []float32) {
+// writeInputs writes a node's inputs over zeros. Scaling them by √C is the same as dividing the penalty by C.
+func (c *Classifier) writeInputs(n *neighborhood, inputs []float32) {
 	copy(inputs, n.vector)
 	dense.NormalizeRows(dense.Matrix{Rows: 1, Cols: c.dim, Data: inputs[:c.dim]})
 	if c.degree {
@@ -101,8 +101,8 @@ func (c *Classifier) describe(n *neighborhood, inputs []float32) {
 	simd.Scale(float32(math.Sqrt(c.c)), inputs)
 }
 
-// own returns the regression's probabilities for each row of inputs.
-func (c *Classifier) own(inputs dense.Matrix) dense.Matrix {
+// regressionOutput returns the regression's probabilities for each row of inputs.
+func (c *Classifier) regressionOutput(inputs dense.Matrix) dense.Matrix {
 	link, logits := tensor.Softmax, c.regression.Logits(inputs, 1)
 	if c.multiLabel {
 		link = tensor.Logistic
@@ -126,9 +126,9 @@ func (c *Classifier) classesOf(labels []string) (classes []uint32) {
 	return classes
 }
 
-// Probabilities returns a node's probability of each class, from its vector and its edges as they are now.
+// probabilities returns a node's probability of each class, from its vector and its edges as they are now.
 // node returns a neighbour's record.
-func (c *Classifier) Probabilities(vector []float32, targets []uint32, weights []float64, node func(uint32) store.Node) []float32 {
+func (c *Classifier) probabilities(vector []float32, targets []uint32, weights []float64, node func(uint32) store.Node) []float32 {
 	known, unchanged := make([][]uint32, len(targets)), make([]bool, len(targets))
 	for i := 0; i < len(targets) && (c.labels || c.smoothing > 0); i++ {
 		neighbor := node(targets[i])
@@ -138,8 +138,8 @@ func (c *Classifier) Probabilities(vector []float32, targets []uint32, weights [
 		unchanged[i] = int(targets[i]) < c.smoothed.Rows && c.ids[targets[i]] == neighbor.ID
 	}
 	n, inputs := &neighborhood{vector, targets, weights, func(i int) []uint32 { return known[i] }}, dense.New(1, c.inputs())
-	c.describe(n, inputs.Data)
-	own := c.own(inputs).Data
+	c.writeInputs(n, inputs.Data)
+	own := c.regressionOutput(inputs).Data
 	if c.smoothing == 0 {
 		return own
 	}
@@ -165,16 +165,16 @@ func (c *Classifier) Probabilities(vector []float32, targets []uint32, weights [
 	return probabilities
 }
 
-// Guesses returns the top likeliest labels or, for a top of 0, the best and all that reach the threshold.
-func (c *Classifier) Guesses(probabilities []float32, top int) (guesses []model.Guess) {
-	for _, class := range chosen(probabilities, top, c.Threshold) {
+// predictions returns the top likeliest labels or, for a top of 0, the best and all that reach the threshold.
+func (c *Classifier) predictions(probabilities []float32, top int) (guesses []model.Guess) {
+	for _, class := range topClasses(probabilities, top, c.threshold) {
 		guesses = append(guesses, model.Guess{Label: c.classes[class], Probability: min(probabilities[class], 1)})
 	}
 	return guesses
 }
 
-// chosen is Guesses for classes.
-func chosen(probabilities []float32, top int, threshold float32) (classes []uint32) {
+// topClasses is Guesses for classes.
+func topClasses(probabilities []float32, top int, threshold float32) (classes []uint32) {
 	best := slices.Index(probabilities, slices.Max(probabilities))
 	for class, p := range probabilities {
 		if class == best || top > 1 || top == 0 && p >= threshold {

@@ -64,7 +64,7 @@ func (l *Labeller) Fit() embed.Fit {
 	if l.Classifier == nil {
 		return l.Reader.Model.Neural.Fit
 	}
-	return l.Classifier.Fit
+	return l.Classifier.report
 }
 
 // Threshold returns the probability from which a node gets a further label, or 0 if each gets one.
@@ -73,7 +73,7 @@ func (l *Labeller) Threshold() float32 {
 	case l.Classifier == nil:
 		return l.Reader.Threshold()
 	case l.Classifier.multiLabel:
-		return l.Classifier.Threshold
+		return l.Classifier.threshold
 	}
 	return 0
 }
@@ -93,13 +93,13 @@ func (l *Labeller) One(ctx context.Context, id string) ([]model.Guess, error) {
 		return nil, err
 	}
 	targets, weights := r.Neighbors(r.View.Number(id))
-	probabilities := l.Classifier.Probabilities(vector, targets, weights, func(node uint32) store.Node {
+	probabilities := l.Classifier.probabilities(vector, targets, weights, func(node uint32) store.Node {
 		if l.Stopped(ctx) {
 			return store.Node{}
 		}
 		return r.View.Node(node)
 	})
-	return l.Classifier.Guesses(probabilities, l.Top), nil
+	return l.Classifier.predictions(probabilities, l.Top), nil
 }
 
 // All visits every node with its labels, or with nil if it is not embedded yet.
@@ -136,8 +136,8 @@ func (l *Labeller) All(ctx context.Context, visit func(id string, guesses []mode
 				guesses[node] = r.Predict(vector, l.Top)
 			case l.Classifier != nil && outcome != embed.NotEmbedded:
 				targets, weights := whole.Graph.Neighbors(node)
-				probabilities := l.Classifier.Probabilities(vector, targets, weights, func(v uint32) store.Node { return nodes[v] })
-				guesses[node] = l.Classifier.Guesses(probabilities, l.Top)
+				probabilities := l.Classifier.probabilities(vector, targets, weights, func(v uint32) store.Node { return nodes[v] })
+				guesses[node] = l.Classifier.predictions(probabilities, l.Top)
 			}
 		}
 	})

@@ -20,11 +20,11 @@ import (
 )
 
 const (
-	// mostLearned bounds the nodes that the regression learns from, past which it gains little. The others
+	// maxLearned bounds the nodes that the regression learns from, past which it gains little. The others
 	// still count as labelled neighbours.
-	mostLearned = 20_000
-	// mostSmoothed bounds nodes × classes for smoothing, and so what a classifier keeps, to 64 MiB.
-	mostSmoothed = 16 << 20
+	maxLearned = 20_000
+	// maxSmoothed bounds nodes × classes for smoothing, and so what a classifier keeps, to 64 MiB.
+	maxSmoothed = 16 << 20
 	// smoothingSteps leaves under a tenth of the way to the fixed point, even at strongSmoothing.
 	smoothingSteps = 15
 	// blockNodes is how many nodes' inputs a goroutine holds at once.
@@ -34,7 +34,7 @@ const (
 // A task is a graph with its labels sorted out. It holds no label of a test node.
 type task struct {
 	*model.Whole
-	blank    Classifier // what all of its classifiers share
+	base     Classifier // what all of its classifiers share
 	threads  int
 	progress progress.Func
 
@@ -50,7 +50,7 @@ func newTask(whole *model.Whole, data *embed.Data, threads int) (*task, error) {
 	if len(t.training) == 0 {
 		return nil, fmt.Errorf("%w; the training nodes are those of the split train or, if that is empty, those of no split", embed.ErrNoLabels)
 	}
-	c, labels := &t.blank, map[string]bool{}
+	c, labels := &t.base, map[string]bool{}
 	c.dim, c.split, c.ids = whole.Dim, data.Splits[t.training[0]], whole.IDs
 	for _, node := range t.training {
 		for _, label := range data.Labels[node] {
@@ -77,7 +77,7 @@ func newTask(whole *model.Whole, data *embed.Data, threads int) (*task, error) {
 func (t *task) shuffle() {
 	random := sample.New(1, 0)
 	rand.New(&random).Shuffle(len(t.training), func(i, j int) { t.training[i], t.training[j] = t.training[j], t.training[i] })
-	sizes, seen, place := make([]int, len(t.blank.classes)), make([]int, len(t.blank.classes)), make([]int, len(t.known))
+	sizes, seen, place := make([]int, len(t.base.classes)), make([]int, len(t.base.classes)), make([]int, len(t.known))
 	for _, node := range t.training {
 		sizes[t.known[node][0]]++
 	}
@@ -89,45 +89,45 @@ func (t *task) shuffle() {
 	slices.SortStableFunc(t.training, func(a, b uint32) int { return place[a] - place[b] })
 }
 
-func (t *task) smooths() bool { return len(t.IDs)*len(t.blank.classes) <= mostSmoothed }
+func (t *task) smooths() bool { return len(t.IDs)*len(t.base.classes) <= maxSmoothed }
 
 // bytes estimates what a fit holds beside the graph.
 func (t *task) bytes() int {
 	const optimizerCopies = 2 * 40 // float64 copies of the weights in L-BFGS's history
-	order, classes := len(t.IDs), len(t.blank.classes)
+	order, classes := len(t.IDs), len(t.base.classes)
 	inputs := t.Dim + 1 + classes
-	eachFold := 4*inputs*(min(len(t.training), mostLearned)+optimizerCopies*classes) + 4*classify.BlockRows*classes
-	held := (56+24*(1+mostFolds))*order + min(parallel.Threads(t.threads), mostFolds)*eachFold
+	eachFold := 4*inputs*(min(len(t.training), maxLearned)+optimizerCopies*classes) + 4*classify.BlockRows*classes
+	held := (56+24*(1+maxFolds))*order + min(parallel.Threads(t.threads), maxFolds)*eachFold
 	if t.smooths() {
 		held += 4*4*order*classes + 4*len(t.Graph.Targets)
 	}
 	return held
 }
 
-// describe returns the inputs of some nodes, given the classes that are known.
-func (t *task) describe(c *Classifier, nodes []uint32, known [][]uint32) dense.Matrix {
+// inputsOf returns the inputs of some nodes, given the classes that are known.
+func (t *task) inputsOf(c *Classifier, nodes []uint32, known [][]uint32) dense.Matrix {
 	inputs, n := dense.New(len(nodes), c.inputs()), &neighborhood{vector: make([]float32, t.Dim)}
 	n.known = func(i int) []uint32 { return known[n.targets[i]] }
 	for i, node := range nodes {
 		clear(n.vector)
 		t.Restore(node, n.vector)
 		n.targets, n.weights = t.Graph.Neighbors(node)
-		c.describe(n, inputs.Row(i))
+		c.writeInputs(n, inputs.Row(i))
 	}
 	return inputs
 }
 
-// learn fits the regression of a recipe to the training nodes whose classes are known.
-func (t *task) learn(ctx context.Context, r recipe, known [][]uint32, threads int) (c *Classifier, err error) {
-	c = new(t.blank)
-	c.recipe = r
+// trainRegression fits the regression of a recipe to the training nodes whose classes are known.
+func (t *task) trainRegression(ctx context.Context, r hyperparameters, known [][]uint32, threads int) (c *Classifier, err error) {
+	c = new(t.base)
+	c.hyperparameters = r
 	samples, nodes := classify.Samples{Classes: len(c.classes), MultiLabel: c.multiLabel, Rough: true}, []uint32(nil)
 	for _, node := range t.training {
-		if known[node] != nil && len(nodes) < mostLearned {
+		if known[node] != nil && len(nodes) < maxLearned {
 			nodes, samples.Labels = append(nodes, node), append(samples.Labels, known[node])
 		}
 	}
-	samples.Vectors = t.describe(c, nodes, known)
+	samples.Vectors = t.inputsOf(c, nodes, known)
 	c.regression, err = classify.Fit(ctx, samples, threads)
 	return c, err
 }
@@ -140,7 +140,7 @@ func (t *task) smooth(ctx context.Context, c *Classifier, known [][]uint32) (den
 		for i := range nodes {
 			nodes[i] = uint32(lo + i)
 		}
-		copy(own.Data[lo*own.Cols:], c.own(t.describe(c, nodes, known)).Data)
+		copy(own.Data[lo*own.Cols:], c.regressionOutput(t.inputsOf(c, nodes, known)).Data)
 	})
 	if err != nil {
 		return own, err
@@ -186,7 +186,7 @@ func (t *task) randomWalk() dense.Sparse {
 // probabilities returns a row for each of some nodes.
 func (t *task) probabilities(ctx context.Context, c *Classifier, nodes []uint32, known [][]uint32) (dense.Matrix, error) {
 	if c.smoothing == 0 {
-		return c.own(t.describe(c, nodes, known)), nil
+		return c.regressionOutput(t.inputsOf(c, nodes, known)), nil
 	}
 	all, err := c.smoothed, error(nil)
 	if all.Rows == 0 {

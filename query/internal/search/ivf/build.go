@@ -21,29 +21,29 @@ const grain = 512
 const spareShare = 6
 
 // MayFit reports whether Build has a chance in this many bytes.
-func MayFit(r *model.Reader, limit int) bool { return roomIn(r, limit) > 0 }
+func MayFit(r *model.Reader, limit int) bool { return spareBytes(r, limit) > 0 }
 
-// roomIn returns what a limit leaves for the nodes' ids and details.
-func roomIn(r *model.Reader, limit int) int { return limit - limit/spareShare - LeastBytes(r) }
+// spareBytes returns what a limit leaves for the nodes' ids and details.
+func spareBytes(r *model.Reader, limit int) int { return limit - limit/spareShare - MinBytes(r) }
 
 // Build makes a reader's index in at most limit bytes. The reader must be one that ReadsLittle.
 // Build loads the graph. It holds all vectors too if they fit the limit, and else restores each twice.
 func Build(ctx context.Context, r *model.Reader, limit int) (*Index, error) {
 	head, admit := r.View.Head(), func(beside int) error { return r.AdmitBeside("coding", beside) }
 	// The sample is at most twice the size of the codes, and is gone before they are made.
-	if err := admit(2 * LeastBytes(r)); err != nil {
+	if err := admit(2 * MinBytes(r)); err != nil {
 		return nil, err
 	}
 	b := &builder{threads: parallel.Threads(r.Env.Threads)}
-	err := b.load(ctx, r, roomIn(r, limit))
+	err := b.load(ctx, r, spareBytes(r, limit))
 	if err != nil {
 		return nil, err
 	}
-	if vectors := 4 * int(head.Order) * b.Dim; vectors <= limit && admit(2*LeastBytes(r)+vectors) == nil {
+	if vectors := 4 * int(head.Order) * b.Dim; vectors <= limit && admit(2*MinBytes(r)+vectors) == nil {
 		b.holdVectors(ctx)
 	}
-	ix := &Index{basis: basisOf(r), mark: r.View.CommitID(), builtFor: r.MostVectors()}
-	ix.detail, err = b.chooseDetail(r, roomIn(r, limit))
+	ix := &Index{dependencies: dependenciesOf(r), commit: r.View.CommitID(), builtFor: r.MaxVectors()}
+	ix.detail, err = b.chooseDetail(r, spareBytes(r, limit))
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func Build(ctx context.Context, r *model.Reader, limit int) (*Index, error) {
 		ix.bytes += g.bytes()
 	}
 	if ix.bytes > limit {
-		return nil, ErrTooLarge
+		return nil, errTooLarge
 	}
 	return ix, nil
 }
@@ -124,7 +124,7 @@ func (b *builder) holdVectors(ctx context.Context) {
 func (b *builder) chooseDetail(r *model.Reader, room int) (detail, error) {
 	// A list of this length takes a quarter of its vector's memory, and a few microseconds to restore from.
 	d := detail{longestList: b.Dim / 4, hubEdges: hubEdges}
-	if !r.ReadsOneStep() {
+	if !r.ReadsOnlyRows() {
 		d.longestList = -1 // a list would not spare reading the features
 	}
 	ids, words := 0, 0
@@ -133,7 +133,7 @@ func (b *builder) chooseDetail(r *model.Reader, room int) (detail, error) {
 		words += d.words(b.Graph.Len(uint32(node)), b.Dim, b.Graph.Weights != nil)
 	}
 	if ids > room {
-		return d, ErrTooLarge
+		return d, errTooLarge
 	}
 	d.kept = b.texts != nil && len(b.texts)+4*words <= room
 	return d, nil

@@ -18,8 +18,8 @@ const (
 	groupsTried = 3
 )
 
-// passed is below any score, and marks one that has been dealt with.
-const passed = -math.MaxFloat32
+// visited is below any score, and marks one that has been dealt with.
+const visited = -math.MaxFloat32
 
 // centroids divide the directions into regions. Those are in groups, so that a vector finds its own without
 // trying every centre.
@@ -110,10 +110,10 @@ func (c *centroids) newLocator() *locator {
 func (l *locator) locate(unit []float32) (region uint32) {
 	l.quantized.set(unit)
 	l.ofGroups = l.groups.score(l.ofGroups, l.quantized)
-	greatest := float32(passed)
+	greatest := float32(visited)
 	for range min(groupsTried, len(l.ofGroups)) {
 		group := best(l.ofGroups)
-		l.ofGroups[group] = passed
+		l.ofGroups[group] = visited
 		centres := l.centres.part(l.firsts[group], l.firsts[group+1])
 		l.some = centres.score(l.some, l.quantized)
 		if i := best(l.some); l.some[i] > greatest {

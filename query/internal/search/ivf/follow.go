@@ -18,18 +18,18 @@ import (
 // if the node or a neighbour has moved, has new features, or is in a supernode whose row was touched. A node whose
 // edges were not touched has the same neighbours in both commits, so either commit's lists lead to all of these.
 
-// mostGrowth is how many times the nodes that it was built for an index may come to hold. Past it the regions are too large to be quick.
-const mostGrowth = 2
+// maxGrowth is how many times the nodes that it was built for an index may come to hold. Past it the regions are too large to be quick.
+const maxGrowth = 2
 
-// Follow returns the index of a reader's commit, which may be the earlier one. It fails with ErrFarBehind
+// Follow returns the index of a reader's commit, which may be the earlier one. It fails with errFarBehind
 // if that is more than this much work, and with ErrOutdated if only Build can make it.
 func (ix *Index) Follow(ctx context.Context, r *model.Reader, work int) (*Index, error) {
-	touched, known := r.View.ChangesSince(ix.mark)
-	if !known || ix.basis != basisOf(r) || r.MostVectors() > mostGrowth*ix.builtFor {
+	touched, known := r.View.ChangesSince(ix.commit)
+	if !known || ix.dependencies != dependenciesOf(r) || r.MaxVectors() > maxGrowth*ix.builtFor {
 		return nil, ErrOutdated
 	}
 	next := *ix
-	next.mark, next.regions, next.places = r.View.CommitID(), slices.Clone(ix.regions), slices.Clone(ix.places)
+	next.commit, next.regions, next.places = r.View.CommitID(), slices.Clone(ix.regions), slices.Clone(ix.places)
 	next.hubs = maps.Clone(ix.hubs)
 	f := &follower{
 		source: source{Reader: r}, ctx: ctx, old: ix, next: &next, work: work,
@@ -41,7 +41,7 @@ func (ix *Index) Follow(ctx context.Context, r *model.Reader, work int) (*Index,
 	case r.View.Stopped(ctx):
 		return nil, r.View.Err()
 	case f.work < 0:
-		return nil, ErrFarBehind
+		return nil, errFarBehind
 	}
 	return &next, nil
 }
@@ -90,12 +90,12 @@ func (f *follower) stopped() bool { return f.work < 0 || f.View.Stopped(f.ctx) }
 
 func (f *follower) findStale(touched store.ChangeSet) {
 	described, linked := touched.Nodes(), touched.Edges()
-	defer f.excuseHubs(len(linked))
+	defer f.skipLaggingHubs(len(linked))
 	for _, node := range described {
 		delete(f.next.hubs, node) // its text must not lag
 	}
 	for _, node := range slices.Concat(described, linked) {
-		f.outdate(node)
+		f.markStale(node)
 		if f.work < 0 {
 			return
 		}
@@ -104,12 +104,12 @@ func (f *follower) findStale(touched store.ChangeSet) {
 	for _, node := range touched.Cells(f.membership) {
 		if supernode := f.membership.At(node); supernode != f.old.placeOf(node).supernode {
 			f.place(node).supernode = supernode
-			f.outdateAround(node)
+			f.markNeighborsStale(node)
 		}
 	}
-	if !f.ReadsOneStep() {
+	if !f.ReadsOnlyRows() {
 		for _, node := range touched.Features() {
-			f.outdateAround(node)
+			f.markNeighborsStale(node)
 		}
 	}
 	var members store.List
@@ -119,28 +119,28 @@ func (f *follower) findStale(touched store.ChangeSet) {
 		}
 		index.Members(f.View, f.Model.Summary, supernode, &members)
 		for _, node := range members.IDs {
-			f.outdateAround(node)
+			f.markNeighborsStale(node)
 		}
 	}
 }
 
-func (f *follower) outdate(node uint32) {
+func (f *follower) markStale(node uint32) {
 	if _, known := f.stale[node]; !known {
 		f.stale[node] = false
 		f.work -= followedNodeWork
 	}
 }
 
-func (f *follower) outdateAround(node uint32) {
+func (f *follower) markNeighborsStale(node uint32) {
 	delete(f.next.hubs, node) // its own row and features weigh more than an edge
-	f.outdate(node)
+	f.markStale(node)
 	if f.stopped() || !f.mayHaveVector(node) {
 		return
 	}
 	g, i := f.findUntouched(node)
 	f.read(node, g, i)
 	for i, neighbor := range f.edges.IDs {
-		f.outdate(neighbor)
+		f.markStale(neighbor)
 		if f.work < 0 {
 			return
 		}
@@ -150,7 +150,7 @@ func (f *follower) outdateAround(node uint32) {
 
 // mayHaveVector reports whether a node has a supernode, or is isolated under a model that reads its features.
 func (f *follower) mayHaveVector(node uint32) bool {
-	return f.membership.At(node) != csr.None || !f.ReadsOneStep() && f.View.Node(node).ID != ""
+	return f.membership.At(node) != csr.None || !f.ReadsOnlyRows() && f.View.Node(node).ID != ""
 }
 
 // findUntouched is find, for a node whose record and edges are still as the old index has them.

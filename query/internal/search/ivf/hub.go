@@ -10,7 +10,7 @@ const (
 	// A hub has more edges than this, which take some milliseconds to restore from.
 	hubEdges = 1 << 14
 	// A hub is coded anew once edges with this share of its weight may have changed, at either end.
-	mostLag = 1e-3
+	maxLag = 1e-3
 )
 
 // A hub is what is known of one since it was coded.
@@ -40,15 +40,15 @@ func (f *follower) lag(node uint32, weight float64) {
 	}
 }
 
-// excuseHubs takes the hubs that may lag out of the stale nodes. So many nodes had their edges touched.
-func (f *follower) excuseHubs(touchedNodes int) {
+// skipLaggingHubs takes the hubs that may lag out of the stale nodes. So many nodes had their edges touched.
+func (f *follower) skipLaggingHubs(touchedNodes int) {
 	for node, g := range f.next.hubs {
 		if f.stale[node] {
 			_, weight := f.View.Degree(node)
 			g.lag += max(weight/g.weight-1, 1-weight/g.weight, float64(touchedNodes)/float64(g.edges))
 		}
 		f.next.hubs[node] = g
-		if g.lag < mostLag {
+		if g.lag < maxLag {
 			delete(f.stale, node)
 		}
 	}

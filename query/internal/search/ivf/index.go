@@ -20,16 +20,16 @@ import (
 
 // Why no index was made.
 var (
-	ErrTooLarge  = errors.New("the index would not fit its share of the cache")
+	errTooLarge  = errors.New("the index would not fit its share of the cache")
 	ErrOutdated  = errors.New("the index cannot follow the graph")
-	ErrFarBehind = errors.New("the index needs more work than was allowed")
+	errFarBehind = errors.New("the index needs more work than was allowed")
 )
 
 // An Index holds the vectors of one commit and one generation.
 type Index struct {
 	*centroids
-	basis basis
-	mark  store.CommitID
+	dependencies dependencies
+	commit       store.CommitID
 
 	regions  []*region
 	places   []*placePage
@@ -39,14 +39,14 @@ type Index struct {
 	bytes    int
 }
 
-// A basis is what vectors depend on beside the values that a trail follows.
-type basis struct {
+// A dependencies is what vectors depend on beside the values that a trail follows.
+type dependencies struct {
 	data, summary, rows store.TableGroup
 	settings            embed.Settings
 }
 
-func basisOf(r *model.Reader) basis {
-	return basis{r.View.Head().Data, r.Model.Summary, r.Model.TableGroup, r.Model.Settings}
+func dependenciesOf(r *model.Reader) dependencies {
+	return dependencies{r.View.Head().Data, r.Model.Summary, r.Model.TableGroup, r.Model.Settings}
 }
 
 // A place says where a node number is. Either part may be csr.None.
@@ -90,12 +90,12 @@ func (ix *Index) find(node uint32) (*region, int) {
 // Bytes returns the index's memory.
 func (ix *Index) Bytes() int { return ix.bytes }
 
-// Mark returns the commit that the index describes.
-func (ix *Index) Mark() store.CommitID { return ix.mark }
+// CommitID returns the commit that the index describes.
+func (ix *Index) CommitID() store.CommitID { return ix.commit }
 
 // Describes reports whether the index holds just the vectors that a reader restores.
 func (ix *Index) Describes(r *model.Reader) bool {
-	return ix.mark == r.View.CommitID() && ix.basis == basisOf(r)
+	return ix.commit == r.View.CommitID() && ix.dependencies == dependenciesOf(r)
 }
 
 // Work is counted in units of about a third of a microsecond.
@@ -110,15 +110,15 @@ func BuildWork(head *store.Head) int { return builtNodeWork*head.Nodes + head.Ed
 // regionsFor returns about how many regions suit a graph. A search scores every centre and then the nodes of some
 // sixteen regions, and this number makes the two parts equal.
 func regionsFor(nodes int) int {
-	return max(min(int(4*math.Sqrt(float64(nodes))), nodes/leastRegion), 1)
+	return max(min(int(4*math.Sqrt(float64(nodes))), nodes/minRegion), 1)
 }
 
-// leastRegion keeps the centres of a small graph from outweighing its nodes.
-const leastRegion = 32
+// minRegion keeps the centres of a small graph from outweighing its nodes.
+const minRegion = 32
 
-// LeastBytes returns about the memory of a reader's index, not counting the nodes' ids and details.
-func LeastBytes(r *model.Reader) int {
-	vectors, dim := r.MostVectors(), r.Model.Settings.Dim
+// MinBytes returns about the memory of a reader's index, not counting the nodes' ids and details.
+func MinBytes(r *model.Reader) int {
+	vectors, dim := r.MaxVectors(), r.Model.Settings.Dim
 	return vectors*(widthOf(dim)+entryBytes) + int(r.View.Head().Order)*placeBytes + regionsFor(vectors)*centreBytes(dim)
 }
 

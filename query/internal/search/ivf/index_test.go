@@ -187,7 +187,7 @@ func TestAnIndexFollowsWritesBothWays(t *testing.T) {
 			f := newFixture(t, 250, c.Settings)
 			first, limit := f.reader(), plenty
 			if c.lean {
-				limit = LeastBytes(first) * 13 / 10
+				limit = MinBytes(first) * 13 / 10
 			}
 			built := f.build(first, limit)
 			if built.detail.kept == c.lean || built.Bytes() > limit {
@@ -222,19 +222,19 @@ func TestWhatAnIndexRefuses(t *testing.T) {
 			t.Errorf("got %v, want %v", err, want)
 		}
 	}
-	if _, err := Build(t.Context(), f.reader(), LeastBytes(f.reader())); !errors.Is(err, ErrTooLarge) {
+	if _, err := Build(t.Context(), f.reader(), MinBytes(f.reader())); !errors.Is(err, errTooLarge) {
 		t.Errorf("a build without room gives %v", err)
 	}
 	ended, end := context.WithCancel(t.Context())
 	end()
 	f.write(func(w *store.Writer) { w.SetTypedEdge(store.PlainEdge(1, 100, 5)) })
-	refuses(t.Context(), followedNodeWork, ErrFarBehind)
+	refuses(t.Context(), followedNodeWork, errFarBehind)
 	refuses(ended, plenty, context.Canceled)
 	f.train(settings)
 	refuses(t.Context(), plenty, ErrOutdated)
 
 	ix = f.build(f.reader(), plenty)
-	ix.Mark().KeepChangeLog(0)
+	ix.CommitID().KeepChangeLog(0)
 	f.write(func(w *store.Writer) { w.SetTypedEdge(store.PlainEdge(1, 100, 6)) })
 	refuses(t.Context(), plenty, ErrOutdated)
 }
@@ -249,7 +249,7 @@ func TestASearchFindsWhatSortingEveryCosineWould(t *testing.T) {
 	every := func(n uint32) func(uint32, store.Node) bool {
 		return func(number uint32, node store.Node) bool { return number%n == 0 && numbers[node.ID] == number }
 	}
-	for name, q := range map[string]Question{
+	for name, q := range map[string]Query{
 		"one":         {K: 1, Floor: math.Inf(-1)},
 		"ten":         {K: 10, Floor: -1},
 		"many":        {K: 700, Floor: -1},
@@ -307,7 +307,7 @@ func TestAGraphWithoutVectorsHasAnEmptyIndex(t *testing.T) {
 	r := f.reader()
 	ix := f.build(r, plenty)
 	mustDescribe(t, ix, r)
-	ix.Search(t.Context(), r, &Question{Vector: slices.Repeat([]float32{1}, 8), K: 3, Floor: -1}, func(id string, _ float64) { t.Errorf("found %q", id) })
+	ix.Search(t.Context(), r, &Query{Vector: slices.Repeat([]float32{1}, 8), K: 3, Floor: -1}, func(id string, _ float64) { t.Errorf("found %q", id) })
 }
 
 func TestAHubsCodeLagsALittleAndItsScoreNever(t *testing.T) {
@@ -339,7 +339,7 @@ func TestAHubsCodeLagsALittleAndItsScoreNever(t *testing.T) {
 		vector, err := r.Vector("hub")
 		must(t, err)
 		score := 0.0
-		ix.Search(t.Context(), r, &Question{Vector: vector, Skip: csr.None, K: 3, Floor: -1}, func(id string, cosine float64) {
+		ix.Search(t.Context(), r, &Query{Vector: vector, Skip: csr.None, K: 3, Floor: -1}, func(id string, cosine float64) {
 			if id == "hub" {
 				score = cosine
 			}

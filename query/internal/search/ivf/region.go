@@ -24,7 +24,7 @@ type entry struct{ node, textEnd, detailEnd uint32 }
 const (
 	plainList    = iota // the neighbours
 	weightedList        // the neighbours, and then the two halves of each weight
-	wholeVector
+	fullVector
 )
 
 // A detail says what an index keeps of a node beside its code and its id.
@@ -58,7 +58,7 @@ func (g *region) add(n *restored, origin []float32, d detail) {
 	switch {
 	case !d.kept || len(n.edges.IDs) > d.hubEdges:
 	case len(n.edges.IDs) > d.longestList:
-		g.details = append(g.details, wholeVector)
+		g.details = append(g.details, fullVector)
 		for _, x := range n.vector {
 			g.details = append(g.details, math.Float32bits(x))
 		}
@@ -127,7 +127,7 @@ func (g *region) detail(i int) []uint32 {
 // vector copies a node's vector, if that is kept.
 func (g *region) vector(i int, into []float32) bool {
 	detail := g.detail(i)
-	if len(detail) == 0 || detail[0] != wholeVector {
+	if len(detail) == 0 || detail[0] != fullVector {
 		return false
 	}
 	for j, bits := range detail[1:] {
@@ -140,7 +140,7 @@ func (g *region) vector(i int, into []float32) bool {
 func (g *region) list(i int) (edges store.List, kept bool) {
 	detail := g.detail(i)
 	switch {
-	case len(detail) == 0 || detail[0] == wholeVector:
+	case len(detail) == 0 || detail[0] == fullVector:
 		return edges, false
 	case detail[0] == plainList:
 		return store.List{IDs: detail[1:]}, true

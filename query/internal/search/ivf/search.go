@@ -14,22 +14,22 @@ import (
 
 const (
 	// A search ends once basePatience nodes in a row, and patiencePerHit more for each hit wanted, fall short of its
-	// hits, in leastIdleRegions regions or more. These trade time for recall, which the benchmarks measure.
-	basePatience, patiencePerHit, leastIdleRegions = 2500, 10, 6
+	// hits, in minIdleRegions regions or more. These trade time for recall, which the benchmarks measure.
+	basePatience, patiencePerHit, minIdleRegions = 2500, 10, 6
 
-	// Where the last hit has a lower cosine than faint, the centres say little, and a search has faintPatience times as much.
-	faint, faintPatience = 0.5, 8
+	// Where the last hit has a lower cosine than faint, the centres say little, and a search has lowCosinePatience times as much.
+	lowCosine, lowCosinePatience = 0.5, 8
 
-	// Of the nodes that the codes cannot tell from the last hit, mostDoubtful are scored exactly beyond twice the hits.
+	// Of the nodes that the codes cannot tell from the last hit, maxNearTies are scored exactly beyond twice the hits.
 	// More than that are nearly always ties.
-	mostDoubtful = 64
+	maxNearTies = 64
 
 	// The centres' scores are kept in blocks with the best of each, since only a few are needed in order.
 	blockCentres = 64
 )
 
-// A Question says what a search looks for.
-type Question struct {
+// A Query says what a search looks for.
+type Query struct {
 	Vector []float32
 	Skip   uint32 // a node that is left out
 	K      int
@@ -39,11 +39,11 @@ type Question struct {
 
 // Search calls found with the exact cosines of the nodes that it finds to be among the K best, and of a few more.
 // It returns how many nodes Keep rejected. The index must describe the reader.
-func (ix *Index) Search(ctx context.Context, r *model.Reader, q *Question, found func(id string, cosine float64)) (rejected int) {
+func (ix *Index) Search(ctx context.Context, r *model.Reader, q *Query, found func(id string, cosine float64)) (rejected int) {
 	s := searchers.Get().(*searcher)
 	defer s.release()
 	s.begin(ix, r, q)
-	for idle, idleRegions := 0, 0; (idle < s.patience() || idleRegions < leastIdleRegions) && !r.View.Stopped(ctx); {
+	for idle, idleRegions := 0, 0; (idle < s.patience() || idleRegions < minIdleRegions) && !r.View.Stopped(ctx); {
 		number, left := s.nextRegion()
 		if !left {
 			break
@@ -59,7 +59,7 @@ func (ix *Index) Search(ctx context.Context, r *model.Reader, q *Question, found
 
 type searcher struct {
 	*Index
-	*Question
+	*Query
 	source
 	direction []float32 // the question's, of length 1
 	quantized quantized
@@ -81,8 +81,8 @@ type candidate struct {
 
 var searchers = sync.Pool{New: func() any { return new(searcher) }}
 
-func (s *searcher) begin(ix *Index, r *model.Reader, q *Question) {
-	s.Index, s.Question, s.source = ix, q, source{Reader: r}
+func (s *searcher) begin(ix *Index, r *model.Reader, q *Query) {
+	s.Index, s.Query, s.source = ix, q, source{Reader: r}
 	s.direction, s.vector = dense.Normalize(append(s.direction[:0], q.Vector...)), append(s.vector[:0], q.Vector...)
 	s.quantized = append(s.quantized[:0], make(quantized, widthOf(len(q.Vector)))...)
 	s.quantized.set(s.direction)
@@ -95,7 +95,7 @@ func (s *searcher) begin(ix *Index, r *model.Reader, q *Question) {
 }
 
 func (s *searcher) release() {
-	s.Index, s.Question, s.source = nil, nil, source{}
+	s.Index, s.Query, s.source = nil, nil, source{}
 	searchers.Put(s)
 }
 
@@ -104,8 +104,8 @@ func (s *searcher) patience() int {
 	switch {
 	case s.top.floor == noFloor:
 		return s.View.Head().Nodes + 1
-	case s.top.floor < faint:
-		return faintPatience * patience
+	case s.top.floor < lowCosine:
+		return lowCosinePatience * patience
 	}
 	return patience
 }
@@ -113,12 +113,12 @@ func (s *searcher) patience() int {
 // nextRegion returns the nearest region that it has not returned yet.
 func (s *searcher) nextRegion() (number int, found bool) {
 	b := best(s.ofBlocks)
-	if s.ofBlocks[b] == passed {
+	if s.ofBlocks[b] == visited {
 		return 0, false
 	}
 	block := s.ofCentres[b*blockCentres : min((b+1)*blockCentres, len(s.ofCentres))]
 	i := best(block)
-	block[i] = passed
+	block[i] = visited
 	s.ofBlocks[b] = block[best(block)]
 	return b*blockCentres + i, true
 }
@@ -202,7 +202,7 @@ func (s *searcher) rescore(ctx context.Context, found func(id string, cosine flo
 	slices.SortFunc(s.candidates, compareCandidates)
 	s.top.reset(s.K, s.Floor)
 	for at, c := range s.candidates {
-		if s.View.Stopped(ctx) || at >= 2*s.K+mostDoubtful && s.top.full() {
+		if s.View.Stopped(ctx) || at >= 2*s.K+maxNearTies && s.top.full() {
 			return
 		}
 		if s.highest(c) < s.top.floor || !c.kept && !s.keeps(ctx, c) {

@@ -25,7 +25,7 @@ const (
 	patiencePerHit = 10
 
 	// A node whose last hit has a lower cosine than faint may have better ones anywhere in the graph.
-	faint = 0.5
+	lowCosine = 0.5
 
 	// A member with more than hubLinks links is judged by hubSample of them first, which at least halves its cost.
 	hubSample, hubLinks = 24, 2 * hubSample
@@ -35,8 +35,8 @@ const (
 
 	// usualVisits is more supernodes than most walks meet, so that their tables are allocated once.
 	usualVisits = 6000
-	// meetBatch is how many supernodes a walk that meets them all takes between looks at its context.
-	meetBatch = 256
+	// discoverBatch is how many supernodes a walk that meets them all takes between looks at its context.
+	discoverBatch = 256
 	// Most of a walk's time goes to fetching rows from memory, and fetches that are asked for together overlap.
 	// So it opens openTogether supernodes at once, and asks for a row fetchAhead rows before it needs it.
 	openTogether, fetchAhead = 4, 4
@@ -47,14 +47,14 @@ const (
 // restorations, in which a supernode stands for each of its nodes.
 type walker struct {
 	*model.Reader
-	rule      embed.Rule // without its sketch, which needs the real neighbours
-	sketch    float32
-	criteria  *topk.Criteria
-	target    topk.Target
-	direction []float32 // the target's, of length 1
-	profiles  *index.ProfileReader
-	met       *sparse.Map[visit]
-	frontier  frontier
+	rule       embed.Rule // without its sketch, which needs the real neighbours
+	sketch     float32
+	criteria   *topk.Criteria
+	target     topk.Target
+	direction  []float32 // the target's, of length 1
+	profiles   *index.ProfileReader
+	discovered *sparse.Map[visit]
+	frontier   frontier
 
 	supernodes []uint32 // the links of the member being restored
 	sample     []uint32 // scratch
@@ -62,11 +62,11 @@ type walker struct {
 	links      store.List
 	restored   []float32
 
-	best         topk.Ranking
-	numbers      map[string]uint32 // of the hits offered
-	idle         int               // nodes since one reached the hits' scores
-	rejected     int               // nodes that a filter rejected
-	mostRejected int
+	best        topk.Ranking
+	numbers     map[string]uint32 // of the hits offered
+	idle        int               // nodes since one reached the hits' scores
+	rejected    int               // nodes that a filter rejected
+	maxRejected int
 }
 
 // A visit is a supernode that a walk has met.
@@ -79,34 +79,34 @@ type visit struct {
 // opened is the priority of a supernode that has been opened, and above any other.
 const opened = 2
 
-// Search returns the hits that the summary leads to. It gives up once the filters have rejected more than mostRejected nodes.
+// Search returns the hits that the summary leads to. It gives up once the filters have rejected more than maxRejected nodes.
 func Search(ctx context.Context, r *model.Reader, profiles *index.ProfileReader, q *topk.Criteria, t topk.Target, mostRejected int) (hits []topk.Hit, finished bool) {
 	summary := r.Model.SummaryRecord(r.View)
 	w := &walker{
 		Reader: r, rule: r.Rule(), criteria: q, target: t, direction: dense.Normalize(slices.Clone(t.Vector)),
-		profiles: profiles, mostRejected: mostRejected,
-		met: sparse.New[visit](summary.Order), restored: make([]float32, len(t.Vector)),
+		profiles: profiles, maxRejected: mostRejected,
+		discovered: sparse.New[visit](summary.Order), restored: make([]float32, len(t.Vector)),
 		best: topk.Ranking{K: q.K, Floor: q.Floor - topk.RoundingSlack}, numbers: map[string]uint32{},
 	}
-	defer w.met.Release()
+	defer w.discovered.Release()
 	w.rule.Sketch = 0
 	if w.rule.Settings.Refine == "mean" {
 		w.sketch = r.Rule().Sketch
 	}
 	room := min(int(summary.Order), usualVisits)
-	w.met.Grow(room)
+	w.discovered.Grow(room)
 	w.frontier = make(frontier, 0, room)
 	if t.Node != csr.None {
 		if home := r.Supernode(t.Node); home < summary.Order {
-			w.meet([]uint32{home}, 1)
+			w.discover([]uint32{home}, 1)
 		}
 		if !w.run(ctx) {
 			return nil, false
 		}
 	}
 	// A search by vector, or one that ran out of supernodes, goes on from all of them.
-	if w.idle < w.patience() || w.best.Floor < faint {
-		w.meetAll(ctx, summary.Order)
+	if w.idle < w.patience() || w.best.Floor < lowCosine {
+		w.discoverAll(ctx, summary.Order)
 		if !w.run(ctx) {
 			return nil, false
 		}
@@ -114,13 +114,13 @@ func Search(ctx context.Context, r *model.Reader, profiles *index.ProfileReader,
 	return w.rescored(), true
 }
 
-func (w *walker) meetAll(ctx context.Context, supernodes uint32) {
-	for first := uint32(0); first < supernodes && !w.View.Stopped(ctx); first += meetBatch {
+func (w *walker) discoverAll(ctx context.Context, supernodes uint32) {
+	for first := uint32(0); first < supernodes && !w.View.Stopped(ctx); first += discoverBatch {
 		w.sample = w.sample[:0]
-		for supernode := first; supernode < min(first+meetBatch, supernodes); supernode++ {
+		for supernode := first; supernode < min(first+discoverBatch, supernodes); supernode++ {
 			w.sample = append(w.sample, supernode)
 		}
-		w.meet(w.sample, -1)
+		w.discover(w.sample, -1)
 	}
 	w.idle = 0
 }
@@ -129,7 +129,7 @@ func (w *walker) patience() int { return BasePatience + patiencePerHit*w.criteri
 
 func (w *walker) run(ctx context.Context) bool {
 	for len(w.frontier) > 0 && w.idle < w.patience() && !w.View.Stopped(ctx) {
-		if w.rejected > w.mostRejected {
+		if w.rejected > w.maxRejected {
 			return false
 		}
 		w.openNext()
@@ -144,7 +144,7 @@ func (w *walker) openNext() {
 	n := 0
 	for n < len(homes) && len(w.frontier) > 0 {
 		homes[n] = w.frontier.pop()
-		if s := w.met.Find(homes[n]); s.priority != opened {
+		if s := w.discovered.Find(homes[n]); s.priority != opened {
 			s.priority, profiles[n] = opened, w.profiles.At(homes[n])
 			n++
 		}
@@ -164,7 +164,7 @@ func (w *walker) openNext() {
 }
 
 func (w *walker) open(supernode uint32, profile *index.Profile) {
-	feeder, rest := w.met.Find(supernode).cosine, profile.Tags()
+	feeder, rest := w.discovered.Find(supernode).cosine, profile.Tags()
 	profile.Each(&w.links, func(member uint32, supernodes []uint32, shares []float64) {
 		tags := rest[:len(supernodes)]
 		rest = rest[len(supernodes):]
@@ -200,7 +200,7 @@ func sampleOf(sample, supernodes []uint32, shares []float64) []uint32 {
 
 // restore reports whether a member of home that has these links has a vector, and if so leaves it for score.
 func (w *walker) restore(home uint32, feeder float32, supernodes []uint32, shares []float64) bool {
-	w.meet(supernodes, feeder)
+	w.discover(supernodes, feeder)
 	w.supernodes, w.shares = supernodes, shares
 	clear(w.restored)
 	return w.rule.Restore(w, home, w.restored) == embed.Restored
@@ -214,14 +214,14 @@ func (w *walker) score(tags []sketch.Tag, shares []float64) float64 {
 	return float64(w.cosineWith(w.restored))
 }
 
-// meet puts supernodes on the frontier. Their members take vectors from their neighbours, so a priority
+// discover puts supernodes on the frontier. Their members take vectors from their neighbours, so a priority
 // counts the cosine of the best supernode known to feed them as well as their own.
-func (w *walker) meet(supernodes []uint32, feeder float32) {
+func (w *walker) discover(supernodes []uint32, feeder float32) {
 	for i, supernode := range supernodes {
-		s := w.met.Find(supernode)
+		s := w.discovered.Find(supernode)
 		if s == nil {
 			w.fetch(supernodes[i:])
-			s = w.met.Find(supernode)
+			s = w.discovered.Find(supernode)
 		}
 		if priority := (s.cosine + max(feeder, s.cosine)) / 2; priority > s.priority {
 			s.priority = priority
@@ -232,12 +232,12 @@ func (w *walker) meet(supernodes []uint32, feeder float32) {
 
 // fetch makes a visit of each supernode that has none.
 func (w *walker) fetch(supernodes []uint32) {
-	known := len(w.met.Keys)
+	known := len(w.discovered.Keys)
 	for _, supernode := range supernodes {
-		w.met.At(supernode)
+		w.discovered.At(supernode)
 	}
-	fresh := w.met.Values[known:]
-	for i, supernode := range w.met.Keys[known:] {
+	fresh := w.discovered.Values[known:]
+	for i, supernode := range w.discovered.Keys[known:] {
 		fresh[i] = visit{row: w.Reader.Row(supernode), priority: -opened}
 	}
 	for i := range len(fresh) + fetchAhead {
@@ -290,4 +290,4 @@ func (w *walker) Neighbors(uint32) ([]uint32, []float64) { return w.supernodes, 
 
 func (w *walker) Supernode(supernode uint32) uint32 { return supernode }
 
-func (w *walker) Row(supernode uint32) []float32 { return w.met.Find(supernode).row }
+func (w *walker) Row(supernode uint32) []float32 { return w.discovered.Find(supernode).row }

@@ -13,7 +13,7 @@ import (
 // updateSummary carries changes into one summary, and keeps the rows of its models in step. It notes the
 // supernodes that change in the watched sets.
 func updateSummary(w *store.Writer, summary store.TableGroup, changes []store.Change, watched ...numberSet) {
-	rows := &rowKeeper{watched: watched}
+	rows := &rowUpdater{watched: watched}
 	for _, m := range Read(&w.View).Models {
 		if m.Summary == summary {
 			rows.tables = append(rows.tables, openRows(w, &m)...)
@@ -25,9 +25,9 @@ func updateSummary(w *store.Writer, summary store.TableGroup, changes []store.Ch
 	rows.linked = slices.Compact(rows.linked)
 	for _, table := range rows.tables {
 		table.fillMissing(slices.Clone(rows.linked), storedLinks(w, summary))
-		if table.pullable {
+		if table.movable {
 			for _, supernode := range slices.Sorted(maps.Keys(rows.grown)) {
-				table.pull(supernode, min(pullGain*rows.grown[supernode], 1), storedLinks(w, summary))
+				table.moveToNeighbors(supernode, min(moveGain*rows.grown[supernode], 1), storedLinks(w, summary))
 			}
 		}
 	}
@@ -36,14 +36,14 @@ func updateSummary(w *store.Writer, summary store.TableGroup, changes []store.Ch
 // A row that was trained on few edges says little once its supernode has others, as when a small
 // component joins a large one.
 const (
-	leastGrowth = 0.1 // the share of a supernode's volume from which a new edge moves its row,
-	pullGain    = 5   // by this many times that share of the way to its neighbours' mean
+	minGrowth = 0.1 // the share of a supernode's volume from which a new edge moves its row,
+	moveGain  = 5   // by this many times that share of the way to its neighbours' mean
 )
 
-// rowKeeper gives each supernode a row between trainings: one that splits off copies its parent's,
+// rowUpdater gives each supernode a row between trainings: one that splits off copies its parent's,
 // a merge takes the mean by volume, and one without a row takes the mean of its neighbours'. One that
 // grows much moves toward that mean.
-type rowKeeper struct {
+type rowUpdater struct {
 	tables  []rowTable
 	linked  []uint32
 	grown   map[uint32]float64 // the share of each one's volume that is new
@@ -52,22 +52,22 @@ type rowKeeper struct {
 	keepsIsolated bool
 }
 
-func (k *rowKeeper) KeepsIsolated() bool { return k.keepsIsolated }
+func (k *rowUpdater) KeepsIsolated() bool { return k.keepsIsolated }
 
-func (k *rowKeeper) note(supernode uint32) {
+func (k *rowUpdater) note(supernode uint32) {
 	for _, set := range k.watched {
 		set.add(supernode)
 	}
 }
 
-func (k *rowKeeper) Split(parent, child uint32) {
+func (k *rowUpdater) Split(parent, child uint32) {
 	k.note(child)
 	for _, t := range k.tables {
 		t.set(child, t.At(parent))
 	}
 }
 
-func (k *rowKeeper) Merge(into, from uint32, share float64) {
+func (k *rowUpdater) Merge(into, from uint32, share float64) {
 	k.note(into)
 	for _, t := range k.tables {
 		if absorbed := t.At(from); absorbed != nil {
@@ -79,7 +79,7 @@ func (k *rowKeeper) Merge(into, from uint32, share float64) {
 	}
 }
 
-func (k *rowKeeper) Vanish(supernode uint32) {
+func (k *rowUpdater) Vanish(supernode uint32) {
 	delete(k.grown, supernode)
 	k.note(supernode)
 	for _, t := range k.tables {
@@ -87,15 +87,15 @@ func (k *rowKeeper) Vanish(supernode uint32) {
 	}
 }
 
-func (k *rowKeeper) Linked(supernode uint32) {
+func (k *rowUpdater) Linked(supernode uint32) {
 	k.note(supernode)
 	if len(k.tables) > 0 {
 		k.linked = append(k.linked, supernode)
 	}
 }
 
-func (k *rowKeeper) Grew(supernode uint32, share float64) {
-	if share >= leastGrowth && len(k.tables) > 0 {
+func (k *rowUpdater) Grew(supernode uint32, share float64) {
+	if share >= minGrowth && len(k.tables) > 0 {
 		if k.grown == nil {
 			k.grown = map[uint32]float64{}
 		}
@@ -106,10 +106,10 @@ func (k *rowKeeper) Grew(supernode uint32, share float64) {
 // rowTable is one of a model's tables of rows within a transaction.
 type rowTable struct {
 	store.Rows
-	writer   *store.Writer
-	table    store.Table
-	letter   byte
-	pullable bool // its rows come from the edges alone, and so may be pulled
+	writer  *store.Writer
+	table   store.Table
+	letter  byte
+	movable bool // its rows come from the edges alone, and so may be pulled
 }
 
 func openRows(w *store.Writer, m *Model) (tables []rowTable) {
@@ -167,8 +167,8 @@ func (t rowTable) fillMissing(queue []uint32, linksOf links) {
 	}
 }
 
-// pull moves a supernode's row this share of the way to the mean of its neighbours' rows.
-func (t rowTable) pull(supernode uint32, share float64, linksOf links) {
+// moveToNeighbors moves a supernode's row this share of the way to the mean of its neighbours' rows.
+func (t rowTable) moveToNeighbors(supernode uint32, share float64, linksOf links) {
 	var around, moved rowMean
 	targets, weights := linksOf(supernode)
 	for i, target := range targets {

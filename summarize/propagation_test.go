@@ -14,7 +14,7 @@ import (
 func mustSpread(t *testing.T, g *csr.Graph, goal int, o Options) csr.Partition {
 	t.Helper()
 	of, _ := components(g)
-	p, err := spread(t.Context(), g, goal, of, o)
+	p, err := propagateLabels(t.Context(), g, goal, of, o)
 	if err != nil {
 		t.Fatal(err)
 	}

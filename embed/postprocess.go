@@ -16,15 +16,15 @@ import (
 
 const (
 	smoothingSteps = 2    // of a lazy random walk on the summary
-	flattestPower  = 0.25 // the bounds of the power to which the spectrum is raised
-	steepestPower  = 2
-	shortestRow    = 0.1 // as a share of the root mean square length
+	minPower       = 0.25 // the bounds of the power to which the spectrum is raised
+	maxPower       = 2
+	minRowLength   = 0.1 // as a share of the root mean square length
 )
 
-// polish turns a factor UΣ into E_s, and may overwrite it. It smooths the rows over the summary,
+// postprocess turns a factor UΣ into E_s, and may overwrite it. It smooths the rows over the summary,
 // reshapes their spectrum, and leaves no supernode that has an edge with a vanishing row.
-func polish(ctx context.Context, job Job, rows dense.Matrix) (dense.Matrix, error) {
-	favourLeading(rows)
+func postprocess(ctx context.Context, job Job, rows dense.Matrix) (dense.Matrix, error) {
+	boostLeadingColumns(rows)
 	seedEmptyRows(job.Summary, rows, job.Settings.Seed)
 	step, err := transitions(job.Area, job.Summary)
 	if err != nil {
@@ -36,7 +36,7 @@ func polish(ctx context.Context, job Job, rows dense.Matrix) (dense.Matrix, erro
 		err = smoothAndReshapeOn(job.Engine, step, rows)
 	}
 	if err == nil {
-		evenLengths(job, rows)
+		normalizeLengths(job, rows)
 	}
 	return rows, err
 }
@@ -106,9 +106,9 @@ func smoothAndReshapeOn(e tensor.Engine, chances dense.Sparse, result dense.Matr
 	return e.Err()
 }
 
-// favourLeading turns UΣ into a multiple of UΣ^1.5. The leading directions are the large
+// boostLeadingColumns turns UΣ into a multiple of UΣ^1.5. The leading directions are the large
 // communities, which labels tend to follow.
-func favourLeading(rows dense.Matrix) {
+func boostLeadingColumns(rows dense.Matrix) {
 	squares := columnSquares(rows)
 	gains, greatest := make([]float32, rows.Cols), slices.Max(squares)
 	for j, square := range squares {
@@ -163,15 +163,15 @@ func spectrumMap(gram dense.Matrix) (dense.Matrix, error) {
 		energies[j] = max(energies[j]/greatest, noise)
 	}
 	wanted := 1.3 * math.Sqrt(float64(gram.Cols))
-	lo, hi := flattestPower, float64(steepestPower)
+	lo, hi := minPower, float64(maxPower)
 	for range 16 {
-		if power := (lo + hi) / 2; effectiveDimension(raised(energies, power)) > wanted {
+		if power := (lo + hi) / 2; effectiveDimension(raiseSpectrum(energies, power)) > wanted {
 			lo = power
 		} else {
 			hi = power
 		}
 	}
-	for j, energy := range raised(energies, lo) {
+	for j, energy := range raiseSpectrum(energies, lo) {
 		gain := float32(math.Sqrt(energy / energies[j]))
 		for i := range axes.Rows {
 			axes.Row(i)[j] *= gain
@@ -180,10 +180,10 @@ func spectrumMap(gram dense.Matrix) (dense.Matrix, error) {
 	return axes, nil
 }
 
-// raised returns falling energies to a power, as shares of the first. A cliff between two of them
+// raiseSpectrum returns falling energies to a power, as shares of the first. A cliff between two of them
 // parts clear communities from noise, so it is mostly kept. The first drop is no such cliff: it comes
 // from the direction that all vectors share.
-func raised(energies []float64, power float64) []float64 {
+func raiseSpectrum(energies []float64, power float64) []float64 {
 	const mostLift = 5 // of one energy against the one before
 	shares := make([]float64, len(energies))
 	shares[0] = 1
@@ -207,13 +207,13 @@ func effectiveDimension(energies []float64) float64 {
 	return sum * sum / squares
 }
 
-// evenLengths scales the rows to a root mean square length of 1 and stretches the shortest. Those
+// normalizeLengths scales the rows to a root mean square length of 1 and stretches the shortest. Those
 // belong to small components outside the leading singular vectors, and their direction still
 // tells one component from another.
-func evenLengths(job Job, rows dense.Matrix) {
-	shortest := shortestRow
-	if job.coarse() {
-		shortest = shortestCoarseRow
+func normalizeLengths(job Job, rows dense.Matrix) {
+	shortest := minRowLength
+	if job.isCoarse() {
+		shortest = minCoarseRowLength
 	}
 	squares, count := 0.0, 0.0
 	for p := range rows.Rows {

@@ -14,11 +14,11 @@ import (
 )
 
 const (
-	// trialOrder is the side of the trial's matrices. It is odd and more than a warp, so that threads
+	// testOrder is the side of the trial's matrices. It is odd and more than a warp, so that threads
 	// must work together and some fall past the end. Skip-gram on so few rows has no races.
-	trialOrder = 37
-	// trialTolerance allows for another order of sums, and for the CPU's approximate sigmoid.
-	trialTolerance = 1e-3
+	testOrder = 37
+	// testTolerance allows for another order of sums, and for the CPU's approximate sigmoid.
+	testTolerance = 1e-3
 )
 
 // A result is what one operation of the trial gave.
@@ -27,18 +27,18 @@ type result struct {
 	numbers   []float32
 }
 
-// Trial runs every operation on a tiny input, and returns an error if the device fails or its result
+// SelfTest runs every operation on a tiny input, and returns an error if the device fails or its result
 // is not the CPU's.
-func Trial(s Session) error {
-	want, _ := trialResults(tensor.NewCPU(1), skipgram.Reference{}) // the CPU never fails
-	got, err := trialResults(s, s)
+func SelfTest(s Session) error {
+	want, _ := testResults(tensor.NewCPU(1), skipgram.Reference{}) // the CPU never fails
+	got, err := testResults(s, s)
 	if err != nil {
 		return err
 	}
 	for i, r := range got {
 		for j, x := range r.numbers {
 			y := want[i].numbers[j]
-			if near := math.Abs(float64(x-y)) <= trialTolerance*max(1, math.Abs(float64(y))); !near { // NaN is not near
+			if near := math.Abs(float64(x-y)) <= testTolerance*max(1, math.Abs(float64(y))); !near { // NaN is not near
 				return fmt.Errorf("%s failed its test: %s gave %v where the CPU gives %v", s, r.operation, x, y)
 			}
 		}
@@ -46,13 +46,13 @@ func Trial(s Session) error {
 	return nil
 }
 
-func trialResults(e tensor.Engine, d skipgram.Device) ([]result, error) {
+func testResults(e tensor.Engine, d skipgram.Device) ([]result, error) {
 	edges := csr.Edges{Threads: 1}
-	for u := range uint32(trialOrder) {
-		edges.Add(u, (u+1)%trialOrder, 1)
-		edges.Add(u, (u+5)%trialOrder, float64(2+u%3))
+	for u := range uint32(testOrder) {
+		edges.Add(u, (u+1)%testOrder, 1)
+		edges.Add(u, (u+5)%testOrder, float64(2+u%3))
 	}
-	g := edges.Graph(trialOrder, false)
+	g := edges.Graph(testOrder, false)
 	results := tensorResults(e, g)
 	learned, err := skipGramResults(d, g)
 	return append(results, learned...), cmp.Or(e.Err(), err)
@@ -60,7 +60,7 @@ func trialResults(e tensor.Engine, d skipgram.Device) ([]result, error) {
 
 // randomRows returns numbers from least to least + 1.
 func randomRows(stream uint64, cols int, least float32) dense.Matrix {
-	m, random := dense.New(trialOrder, cols), sample.New(1, stream)
+	m, random := dense.New(testOrder, cols), sample.New(1, stream)
 	for i := range m.Data {
 		m.Data[i] = least + random.Float32()
 	}
@@ -68,7 +68,7 @@ func randomRows(stream uint64, cols int, least float32) dense.Matrix {
 }
 
 func tensorResults(e tensor.Engine, g *csr.Graph) (results []result) {
-	const n = trialOrder
+	const n = testOrder
 	x, y, positive, out, other, row := e.New(n, n), e.New(n, n), e.New(n, n), e.New(n, n), e.New(n, n), e.New(1, n)
 	e.Upload(x, randomRows(0, n, -0.5).Data)
 	e.Upload(y, randomRows(1, n, -0.5).Data)
@@ -123,13 +123,13 @@ func skipGramResults(d skipgram.Device, g *csr.Graph) (results []result, err err
 	walker, _ := sample.NewWalker(nil, g) // the heap does not fail
 	for window, name := range []string{"edge samples", "walks"} {
 		byDegree := sample.NewAlias(g.Degrees())
-		l := skipgram.Lesson{
+		l := skipgram.Job{
 			Corpus: skipgram.Corpus{Walker: walker, Ends: byDegree, Size: 4, Paths: 3, Distinct: 3, Seed: 1},
 			Window: window, In: randomRows(4, stride, -0.5), Out: randomRows(5, stride, -0.5), Noise: byDegree, Negatives: 2,
 			Rate: 0.05, LastRate: 0.02, StepStreams: 1 << 60, Report: func(int) {},
 		}
 		if window > 0 {
-			l.Starts = []uint32{0, trialOrder / 2, trialOrder - 1}
+			l.Starts = []uint32{0, testOrder / 2, testOrder - 1}
 		}
 		visits, err := d.Visits(l.Corpus)
 		if err := cmp.Or(err, d.Learn(l)); err != nil {

@@ -23,7 +23,7 @@ const (
 	batches = 64
 )
 
-type spreader struct {
+type propagation struct {
 	Options
 	graph     *csr.Graph
 	unit      float64  // the typical weight
@@ -32,39 +32,39 @@ type spreader struct {
 	founder   []bool
 	volumes   []float64
 	pulls     []float32
-	ballots   []ballot // by worker
+	counters  []voteCounter // by worker
 }
 
-// A ballot adds up one node's edges by supernode.
-type ballot struct {
+// A voteCounter adds up one node's edges by supernode.
+type voteCounter struct {
 	sums []float32 // all zero between nodes
 	ends []uint32
 	_    [80]byte // keeps two workers' ballots off one cache line
 }
 
-// spread returns a partition into goal supernodes, or more if the hubs and components need them.
-func spread(ctx context.Context, g *csr.Graph, goal int, components []uint32, o Options) (csr.Partition, error) {
-	s := &spreader{Options: o, graph: g, unit: g.TypicalWeight(), ballots: make([]ballot, parallel.Threads(o.Threads))}
-	s.found(goal, components)
+// propagateLabels returns a partition into goal supernodes, or more if the hubs and components need them.
+func propagateLabels(ctx context.Context, g *csr.Graph, goal int, components []uint32, o Options) (csr.Partition, error) {
+	s := &propagation{Options: o, graph: g, unit: g.TypicalWeight(), counters: make([]voteCounter, parallel.Threads(o.Threads))}
+	s.chooseSeeds(goal, components)
 	nodes := g.Order()
 	choices := make([]uint32, nodes/batches+1)
 	for sweep := range sweeps {
 		for first := 0; first < nodes; first += len(choices) {
 			o.Progress.Report("summarize", sweep*nodes+first, sweeps*nodes)
-			if err := s.settle(ctx, uint32(first), choices[:min(len(choices), nodes-first)]); err != nil {
+			if err := s.moveBatch(ctx, uint32(first), choices[:min(len(choices), nodes-first)]); err != nil {
 				return csr.Partition{}, err
 			}
 		}
 	}
-	s.flood()
-	s.shareOutLeaves()
+	s.assignUnreached()
+	s.distributeLeaves()
 	o.Progress.Report("summarize", sweeps*nodes, sweeps*nodes)
 	return s.numbered(), nil
 }
 
-// found chooses the founders: the hubs, a node of each component that has no hub, and random nodes up to the goal.
+// chooseSeeds chooses the founders: the hubs, a node of each component that has no hub, and random nodes up to the goal.
 // Drawing by degree gave a lower KL error but worse vectors, as it leaves sparse regions too few supernodes.
-func (s *spreader) found(goal int, components []uint32) {
+func (s *propagation) chooseSeeds(goal int, components []uint32) {
 	nodes, random := s.graph.Order(), sample.New(s.Seed, 0)
 	founded, order := make([]bool, slices.Max(components)+1), rand.New(&random).Perm(nodes)
 	s.founder = make([]bool, nodes)
@@ -98,10 +98,10 @@ func (s *spreader) found(goal int, components []uint32) {
 	}
 }
 
-// settle lets a batch of nodes choose, and then moves them.
-func (s *spreader) settle(ctx context.Context, first uint32, choices []uint32) error {
+// moveBatch lets a batch of nodes choose, and then moves them.
+func (s *propagation) moveBatch(ctx context.Context, first uint32, choices []uint32) error {
 	err := parallel.For(ctx, s.Threads, len(choices), grain, func(worker, lo, hi int) {
-		b := &s.ballots[worker]
+		b := &s.counters[worker]
 		if b.sums == nil {
 			b.sums = make([]float32, len(s.pulls))
 		}
@@ -118,7 +118,7 @@ func (s *spreader) settle(ctx context.Context, first uint32, choices []uint32) e
 }
 
 // choose returns the supernode with the greatest product of its pull and the node's weight to it.
-func (s *spreader) choose(u uint32, b *ballot) uint32 {
+func (s *propagation) choose(u uint32, b *voteCounter) uint32 {
 	own := s.supernode[u]
 	if s.founder[u] {
 		return own
@@ -145,21 +145,21 @@ func (s *spreader) choose(u uint32, b *ballot) uint32 {
 	return best
 }
 
-func (s *spreader) weight(weights []float64, i int) float32 {
+func (s *propagation) weight(weights []float64, i int) float32 {
 	if weights == nil {
 		return 1
 	}
 	return float32(min(max(weights[i]/s.unit, 1/weightRange), weightRange))
 }
 
-func (s *spreader) volume(u uint32) float64 {
+func (s *propagation) volume(u uint32) float64 {
 	return min(s.graph.Degree(u)/s.unit, weightRange)
 }
 
 // pullOf falls with a supernode's volume. If it fell more slowly, the first to grow would swallow its whole community.
 func pullOf(volume float64) float32 { return float32(1 / math.Sqrt(max(volume, 1/weightRange))) }
 
-func (s *spreader) move(u, to uint32) {
+func (s *propagation) move(u, to uint32) {
 	volume := s.volume(u)
 	if from := s.supernode[u]; from != s.outside {
 		s.volumes[from] -= volume
@@ -169,8 +169,8 @@ func (s *spreader) move(u, to uint32) {
 	s.supernode[u], s.pulls[to] = to, pullOf(s.volumes[to])
 }
 
-// flood gives each node that the sweeps did not reach the supernode of the nearest one that they did.
-func (s *spreader) flood() {
+// assignUnreached gives each node that the sweeps did not reach the supernode of the nearest one that they did.
+func (s *propagation) assignUnreached() {
 	var queue []uint32
 	join := func(u, p uint32) { s.supernode[u], queue = p, append(queue, u) }
 	var shore [][2]uint32
@@ -196,9 +196,9 @@ func (s *spreader) flood() {
 	}
 }
 
-// shareOutLeaves keeps a hub from gathering all the nodes that have no other choice, which a search would have to read
+// distributeLeaves keeps a hub from gathering all the nodes that have no other choice, which a search would have to read
 // together. They go in turn to those of its neighbours that are founders and still alone, and so are much like them.
-func (s *spreader) shareOutLeaves() {
+func (s *propagation) distributeLeaves() {
 	const mostMembers, mostLeafEdges = 256, 8
 	sizes := make([]int, s.outside)
 	for _, p := range s.supernode {
@@ -227,7 +227,7 @@ func (s *spreader) shareOutLeaves() {
 }
 
 // numbered returns the partition, with supernodes in the order of their first nodes.
-func (s *spreader) numbered() csr.Partition {
+func (s *propagation) numbered() csr.Partition {
 	p, numbers := csr.Partition{Supernode: s.supernode}, slices.Repeat([]uint32{csr.None}, int(s.outside))
 	for u, old := range p.Supernode {
 		if numbers[old] == csr.None {

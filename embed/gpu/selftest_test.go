@@ -37,7 +37,7 @@ func TestTheTrialPassesOnlyIfEveryKernelWorks(t *testing.T) {
 	s := testSession(t)
 	sound, launched := s.driver, map[string]bool{}
 	s.driver = lazyDriver{sound, "", launched}
-	if err := device.Trial(s); err != nil {
+	if err := device.SelfTest(s); err != nil {
 		t.Fatal(err)
 	}
 	for kernel := range maps.Clone(launched) {
@@ -45,7 +45,7 @@ func TestTheTrialPassesOnlyIfEveryKernelWorks(t *testing.T) {
 			continue // Alloc has done its work
 		}
 		s.driver = lazyDriver{sound, kernel, launched}
-		if err := device.Trial(s); err == nil || !strings.Contains(err.Error(), "where the CPU gives") {
+		if err := device.SelfTest(s); err == nil || !strings.Contains(err.Error(), "where the CPU gives") {
 			t.Errorf("without %s: got %v", kernel, err)
 		}
 	}
