@@ -18,6 +18,15 @@ func (l *Loader) AddNode(id string) error { return l.bulk.AddNode(id) }
 // AddEdge adds an edge without a type. A self loop or a zero weight is counted, and adds only the nodes.
 func (l *Loader) AddEdge(a, b string, weight float64) error { return l.bulk.AddEdge(a, b, weight) }
 
+// DeclareMeaning says what the edges of a type mean; see DB.SetMeaning. The import fails with ErrInvalid if
+// the type means something else in the graph, and has edges or was set to mean that.
+func (l *Loader) DeclareMeaning(edgeType string, meaning Meaning) error {
+	return l.bulk.DeclareMeaning(edgeType, meaning)
+}
+
+// Directed reports whether a type is directed, in the graph or by the edges added so far.
+func (l *Loader) Directed(edgeType string) bool { return l.bulk.Directed(edgeType) }
+
 // SetKind sets a node's kind.
 func (l *Loader) SetKind(id, kind string) error { return l.bulk.SetKind(id, kind) }
 

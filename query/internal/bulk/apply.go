@@ -68,6 +68,15 @@ func (in *Batch) Apply(w *store.Writer) error {
 			}
 		}
 	}
+	changes, err := in.meaningChanges(w.Types(), w.Head())
+	if err != nil {
+		return err
+	}
+	for _, change := range changes {
+		if _, err := w.ChangeType(change); err != nil {
+			return err
+		}
+	}
 	edges, err := in.renumbered(numbers, w.DeclareType)
 	if err != nil {
 		return err

@@ -39,6 +39,9 @@ func (in *Batch) Edits() (all edit.List, err error) {
 		}
 		all = append(all, edit.Edit{Kind: edit.SetSplit, ID: id, Text: a.Split}, edit.Edit{Kind: edit.SetLabels, ID: id, Labels: a.Labels})
 	}
+	for name, meaning := range in.meanings {
+		all = append(all, edit.Edit{Kind: edit.DeclareMeaning, Type: name, Text: string(meaning)})
+	}
 	for e := range in.edges() {
 		t := in.Types.At(e.Type)
 		all = append(all, edit.Edit{
@@ -55,6 +58,8 @@ func (l *Loader) Load(e edit.Edit) (err error) {
 		return l.AddNode(e.ID)
 	case edit.SetEdge:
 		return l.Add(Edge{e.ID, e.Text, e.Type, e.Directed, e.Weight, e.Time})
+	case edit.DeclareMeaning:
+		return l.DeclareMeaning(e.Type, store.Meaning(e.Text))
 	case edit.SetProperty:
 		return l.SetProperty(e.ID, e.Text, e.Scalar.Value())
 	case edit.SetDenseFeatures:

@@ -50,6 +50,7 @@ type Loader struct {
 	typed      []store.TypedEdge
 	typedMoved bool // to the area
 	types      store.Types
+	meanings   map[string]store.Meaning // as declared, by type
 	supernodes numbering
 	partition  csr.Partition
 	superedges tallies // nil unless some were given
@@ -102,6 +103,9 @@ func (l *Loader) Add(e Edge) error {
 	}
 	return err
 }
+
+// Directed reports whether a type is directed, in the graph or by the edges added so far.
+func (l *Loader) Directed(name string) bool { return l.Stored.Directed(name) || l.types.Directed(name) }
 
 // DeclareType settles a type's direction, or checks it. A type that the import gives no edge is not stored.
 func (l *Loader) DeclareType(name string, directed bool) error {
@@ -335,6 +339,7 @@ type Batch struct {
 	Spilled    bool        // the edges are in its files
 
 	superedges tallies // as they were given
+	meanings   map[string]store.Meaning
 }
 
 // Finish empties the loader into a Batch. A repeated edge keeps its greatest weight, or with sum the total.
@@ -349,10 +354,10 @@ func (l *Loader) Finish(sum bool, threads int) (Batch, error) {
 	if err := l.edges.Err(); err != nil {
 		return Batch{}, err
 	}
-	batch.Report.Nodes, batch.superedges = len(l.ids), l.superedges
+	batch.Report.Nodes, batch.superedges, batch.meanings = len(l.ids), l.superedges, l.meanings
 	batch.Area, batch.Spilled = l.Area, l.Area.Started()
 	l.edges.Discard()
-	if len(l.typed) > 0 {
+	if len(l.typed) > 0 || l.meanings[""] != "" && len(batch.Graph.Targets) > 0 {
 		all, err := spill.Grow(l.Area, l.typed, len(batch.Graph.Targets)/2)
 		if err != nil {
 			return Batch{}, err

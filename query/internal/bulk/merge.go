@@ -14,7 +14,7 @@ import (
 // edges are plain it never holds them one by one, which takes several times the memory.
 func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, edition *store.Rewrite, numbers []uint32, order int) (merged *csr.Graph, changes float64, err error) {
 	id := func(number uint32) string { return old.Node(number).ID } // a sum past the limit has a stored part
-	if in.Typed == nil && in.TypeChange == nil && old.Types().Plain() {
+	if in.Typed == nil && in.TypeChange == nil && in.meanings == nil && old.Types().Plain() {
 		if merged, changes, err = in.mergeLists(stored, numbers, order); err != nil {
 			return nil, 0, err
 		}
@@ -39,10 +39,19 @@ func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, 
 
 // mergeEdges returns the union of the stored and the imported edges, in order, and brings types up to date.
 func (in *Batch) mergeEdges(ctx context.Context, old *store.View, types *store.Types, numbers []uint32) ([]store.TypedEdge, error) {
-	edges, err := in.renumbered(numbers, func(name string, directed bool) (uint32, error) { return types.Declare(name, directed, old.Head()) })
-	if err == nil && in.TypeChange != nil {
-		_, err = types.Change(*in.TypeChange, old.Head())
+	changes, err := in.meaningChanges(types, old.Head())
+	if err != nil {
+		return nil, err
 	}
+	if in.TypeChange != nil {
+		changes = append(changes, *in.TypeChange)
+	}
+	for _, change := range changes {
+		if _, err := types.Change(change, old.Head()); err != nil {
+			return nil, err
+		}
+	}
+	edges, err := in.renumbered(numbers, func(name string, directed bool) (uint32, error) { return types.Declare(name, directed, old.Head()) })
 	if err != nil {
 		return nil, err
 	}

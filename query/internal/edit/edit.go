@@ -50,7 +50,8 @@ const (
 	DeclareType
 	AddWeight
 	EnsureEdge
-	Disconnect // removes edges whatever their type
+	Disconnect     // removes edges whatever their type
+	DeclareMeaning // in an import only; its Text is the meaning
 )
 
 // Check returns why a graph cannot take the edit, if it cannot.
