@@ -1,0 +1,7 @@
+//go:build !unix
+
+package wire
+
+import "net"
+
+func lingerOn(*net.UnixConn) func() { return nil }
