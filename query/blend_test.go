@@ -171,7 +171,7 @@ func TestBlendIsAlignedAcrossARefresh(t *testing.T) {
 func TestRepairRebuildsADamagedProjection(t *testing.T) {
 	ctx, db := t.Context(), trainedBlend(t, "", wordsOf)
 	before := vectorOf(t, db, "0")
-	must(t, db.graph.Write(ctx, func(w *store.Writer) error {
+	must(t, db.local().graph.Write(ctx, func(w *store.Writer) error {
 		w.SetRow(model.Read(&w.View).Find("blend").TableGroup.Table('j'), 0, []float32{1})
 		return nil
 	}))

@@ -56,7 +56,7 @@ func (c *Clustering) All() iter.Seq2[string, int] {
 // it makes one for each sizeable community of the graph. There are fewer than k only if too few vectors differ.
 // Where, OfKind and WithLabel choose the nodes. It loads the whole graph for the call, and the
 // same graph and generation give the same clusters.
-func (db *DB) Cluster(ctx context.Context, k int, options ...ReadOption) (c *Clustering, err error) {
+func (db *DB) Cluster(ctx context.Context, k int, options ...ReadOption) (*Clustering, error) {
 	if k < 0 || k > cluster.MaxClusters {
 		return nil, fmt.Errorf("%w: k is %d; it must be from 1 to %d, or 0 to have it chosen", ErrBadSetting, k, cluster.MaxClusters)
 	}
@@ -64,17 +64,36 @@ func (db *DB) Cluster(ctx context.Context, k int, options ...ReadOption) (c *Clu
 	if err != nil {
 		return nil, err
 	}
-	err = db.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) error {
+	c, err := clusterCall.on(ctx, db, o, k)
+	if err != nil {
+		return nil, err
+	}
+	return &Clustering{c.Model, c.Clusters, c.LeftOut, c.IDs, c.Cluster}, nil
+}
+
+// A clustering is a Clustering that can cross the socket.
+type clustering struct {
+	Model    string
+	Clusters []Cluster
+	LeftOut  int
+	IDs      []string
+	Cluster  []uint32
+}
+
+var clusterCall = declareRead("Cluster", (*localGraph).cluster)
+
+func (g *localGraph) cluster(ctx context.Context, o *readOptions, k int) (c *clustering, err error) {
+	err = g.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) error {
 		whole, err := r.Whole(ctx)
 		if err != nil {
 			return err
 		}
 		wanted, count := o.wanted(ctx, r.View, whole.IDs)
-		if err := db.checkFilters(ctx, r.View, &o.filters, count > 0); err != nil {
+		if err := g.checkFilters(ctx, r.View, &o.filters, count > 0); err != nil {
 			return err
 		}
 		job := &cluster.Job{
-			Graph: whole.Graph, Partition: whole.Partition, Dim: whole.Dim, K: k, Threads: db.env.Threads, Progress: db.env.Reporter.For(ctx),
+			Graph: whole.Graph, Partition: whole.Partition, Dim: whole.Dim, K: k, Threads: g.env.Threads, Progress: g.env.Reporter.For(ctx),
 			Vector: func(node uint32, vector []float32) bool {
 				return wanted[node] && whole.Restore(node, vector) == embed.Restored
 			},
@@ -84,13 +103,13 @@ func (db *DB) Cluster(ctx context.Context, k int, options ...ReadOption) (c *Clu
 			return err
 		}
 		if job.Summary, err = whole.Summary.Load(ctx, nil, r.View); err != nil {
-			return r.View.Err()
+			return err
 		}
 		found, err := cluster.Find(ctx, job)
 		if err != nil {
 			return err
 		}
-		c = &Clustering{Model: r.Model.Settings.Model, LeftOut: count, ids: whole.IDs, cluster: found.Cluster}
+		c = &clustering{Model: r.Model.Settings.Model, LeftOut: count, IDs: whole.IDs, Cluster: found.Cluster}
 		c.describe(ctx, r.View, found)
 		return nil
 	})
@@ -113,7 +132,7 @@ func (f *filters) wanted(ctx context.Context, v *store.View, ids []string) (want
 	return wanted, count
 }
 
-func (c *Clustering) describe(ctx context.Context, v *store.View, found *cluster.Result) {
+func (c *clustering) describe(ctx context.Context, v *store.View, found *cluster.Result) {
 	labels, typical := make([]map[string]int, len(found.Sizes)), make([][]uint32, len(found.Sizes))
 	for number := range labels {
 		labels[number] = map[string]int{}
@@ -127,7 +146,7 @@ func (c *Clustering) describe(ctx context.Context, v *store.View, found *cluster
 			labels[number][label]++
 		}
 		typical[number] = keepFirst(typical[number], node, func(a, b uint32) int {
-			return cmp.Or(cmp.Compare(found.Gaps[a], found.Gaps[b]), cmp.Compare(c.ids[a], c.ids[b]))
+			return cmp.Or(cmp.Compare(found.Gaps[a], found.Gaps[b]), cmp.Compare(c.IDs[a], c.IDs[b]))
 		})
 	}
 	for number, size := range found.Sizes {
@@ -138,7 +157,7 @@ func (c *Clustering) describe(ctx context.Context, v *store.View, found *cluster
 			})
 		}
 		for _, node := range typical[number] {
-			described.Typical = append(described.Typical, c.ids[node])
+			described.Typical = append(described.Typical, c.IDs[node])
 		}
 		c.Clusters, c.LeftOut = append(c.Clusters, described), c.LeftOut-size
 	}

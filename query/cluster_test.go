@@ -78,8 +78,8 @@ func TestAnalysesObeyTheBudget(t *testing.T) {
 	label(t, db, 0, 6, "", ownTopic)
 	must(t, db.Train(t.Context(), Settings{}))
 	// This is the least budget, to 4 KiB, in which the vectors can be restored, so nothing more fits.
-	for db.env.Budget.Bytes = budget.Base; errorOf(db.Export(t.Context())) != nil; {
-		db.env.Budget.Bytes += 4 << 10
+	for db.local().env.Budget.Bytes = budget.Base; errorOf(db.Export(t.Context())) != nil; {
+		db.local().env.Budget.Bytes += 4 << 10
 	}
 	wantError(t, errorOf(db.Cluster(t.Context(), 2)), ErrOverBudget)
 	wantError(t, errorOf(db.Outliers(t.Context(), 2)), ErrOverBudget)

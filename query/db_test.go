@@ -114,7 +114,7 @@ func TestAFailedImportChangesNothing(t *testing.T) {
 	wantError(t, err, ErrInvalid)
 	for _, stopAt := range []string{"store", "summarize"} {
 		ctx, cancel := context.WithCancel(t.Context())
-		db.env.Reporter.Progress = func(stage string, _, _ int) {
+		db.local().env.Reporter.Progress = func(stage string, _, _ int) {
 			if stage == stopAt {
 				cancel()
 			}
@@ -227,7 +227,7 @@ func TestCheckFindsDamageAndRepairRebuilds(t *testing.T) {
 		db := open(t, "", Options{})
 		planted(t, db, 100)
 		must(t, db.Train(t.Context(), quick))
-		must(t, db.graph.Write(t.Context(), func(w *store.Writer) error { damage(w); return nil }))
+		must(t, db.local().graph.Write(t.Context(), func(w *store.Writer) error { damage(w); return nil }))
 		wantError(t, db.Check(t.Context()), ErrDamaged)
 		if rebuilt, err := db.Repair(t.Context()); err != nil || rebuilt != 1 || db.Check(t.Context()) != nil {
 			t.Errorf("repairing the %s gives %d, %v", what, rebuilt, err)
@@ -236,7 +236,7 @@ func TestCheckFindsDamageAndRepairRebuilds(t *testing.T) {
 
 	db := open(t, "", Options{})
 	setEdges(t, db, Edge{"a", "b", 1})
-	must(t, db.graph.Write(t.Context(), func(w *store.Writer) error { w.EdgeList(0).Set(1, 2, 1); return nil }))
+	must(t, db.local().graph.Write(t.Context(), func(w *store.Writer) error { w.EdgeList(0).Set(1, 2, 1); return nil }))
 	_, err := db.Repair(t.Context())
 	wantError(t, err, ErrDamaged)
 	must(t, db.Close())

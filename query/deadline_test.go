@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
-	"github.com/gelsumm/gelsumm/internal/wire"
+	"github.com/gelsumm/gelsumm/query/internal/backend"
 )
 
 const (
@@ -57,6 +57,8 @@ func contextCalls(t *testing.T) map[string]contextCall {
 		"SetFactor":  {writes, func(ctx context.Context, db *DB) error { return db.SetFactor(ctx, "", 2) }},
 		"SetMeaning": {writes, func(ctx context.Context, db *DB) error { return db.SetMeaning(ctx, "", Hide) }},
 		"SetKeep":    {writes, func(ctx context.Context, db *DB) error { return db.SetKeep(ctx, "", time.Hour) }},
+		"SetExpiry":  {writes, func(ctx context.Context, db *DB) error { return errorOf(db.SetExpiry(ctx, "", time.Hour)) }},
+		"Purge":      {neverWaits, func(ctx context.Context, db *DB) error { return db.Purge(ctx) }},
 		"Expire":     {neverWaits, func(ctx context.Context, db *DB) error { return db.Expire(ctx) }},
 		"DropModel":  {writes, func(ctx context.Context, db *DB) error { return db.DropModel(ctx, "netmf") }},
 		"Import": {writes, func(ctx context.Context, db *DB) error {
@@ -123,7 +125,7 @@ func takingContexts(t *testing.T) (names []string) {
 		must(t, err)
 		for _, declaration := range file.Decls {
 			f, isFunc := declaration.(*ast.FuncDecl)
-			if !isFunc || !f.Name.IsExported() || strings.HasSuffix(path, "_test.go") {
+			if !isFunc || !f.Name.IsExported() || f.Name.Name == "Pack" || strings.HasSuffix(path, "_test.go") {
 				continue
 			}
 			if params := f.Type.Params.List; len(params) > 0 && types.ExprString(params[0].Type) == "context.Context" {
@@ -243,7 +245,7 @@ func TestEveryCallObeysItsDeadline(t *testing.T) {
 
 	for when, f := range map[string]*fault{
 		"paused before": {},
-		"paused midway": {answersPings: true, dropsWrites: true, replyBytes: firstReplyBytes},
+		"paused midway": {answersPings: true, dropsWrites: true, replyBytes: partOfAReply},
 	} {
 		t.Run(when, func(t *testing.T) {
 			server, connected, p := behindProxy(t)
@@ -275,9 +277,9 @@ func TestEveryCallObeysItsDeadline(t *testing.T) {
 
 func TestCallsWithoutADeadlineGiveUpOnAPausedServer(t *testing.T) {
 	_, connected, p := behindProxy(t)
-	patience := wire.Patience
-	defer func() { wire.Patience = patience }()
-	wire.Patience = shortDeadline
+	patience := backend.Patience
+	defer func() { backend.Patience = patience }()
+	backend.Patience = shortDeadline
 	p.fault.Store(&fault{})
 	for name, call := range map[string]func() error{
 		"Open":     func() error { return errorOf(Open(p.dir, &Options{Connect: true})) },
@@ -286,7 +288,7 @@ func TestCallsWithoutADeadlineGiveUpOnAPausedServer(t *testing.T) {
 		"Settings": func() error { return errorOf(connected.Settings("")) },
 		"Update":   func() error { return contextCalls(t)["Update"].call(context.Background(), connected) },
 	} {
-		if err := returned(call); !errors.Is(err, wire.ErrNoAnswer) || errors.Is(err, wire.ErrLost) {
+		if err := returned(call); !errors.Is(err, backend.ErrNoAnswer) || errors.Is(err, ErrDisconnected) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -294,7 +296,7 @@ func TestCallsWithoutADeadlineGiveUpOnAPausedServer(t *testing.T) {
 
 func TestCloseAbortsCallsToAPausedServer(t *testing.T) {
 	_, connected, p := behindProxy(t)
-	p.fault.Store(&fault{answersPings: true, dropsWrites: true, replyBytes: firstReplyBytes})
+	p.fault.Store(&fault{answersPings: true, dropsWrites: true, replyBytes: partOfAReply})
 	before, calls := goroutines(), contextCalls(t)
 	wants := map[string]error{"Vector": ErrClosed, "Train": ErrClosed, "Update": ErrInDoubt}
 	var calling sync.WaitGroup

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/gelsumm/gelsumm/query/internal/backend"
 	"github.com/gelsumm/gelsumm/query/internal/model"
-	"github.com/gelsumm/gelsumm/query/internal/remote"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -13,17 +13,20 @@ import (
 // on a disk too full for other writes. Open snapshots still read the graph, and its disk is freed once they have closed.
 // On a lent Badger handle the disk is freed only as Badger compacts.
 func (db *DB) DropGraph(ctx context.Context, name string) error {
-	db, err := db.open(name)
+	dropped, err := db.backEnd.handle(name)
 	if err != nil {
 		return err
 	}
-	if db.connectedTo != "" {
-		return db.forwardOnly(ctx, remote.Request{Verb: remote.DropGraph})
-	}
-	return db.dropping(ctx, "", func(bool) error {
-		defer db.recommender.Forget()
-		return db.graph.WriteAndFree(ctx, func(w *store.Writer) error {
-			if err := db.mustExist(&w.View); err != nil {
+	return dropGraphCall.Do(ctx, dropped, none{})
+}
+
+var dropGraphCall = backend.DeclareAction(calls, "DropGraph", backend.Writes, (*localGraph).dropGraph)
+
+func (g *localGraph) dropGraph(ctx context.Context, _ none) error {
+	return g.dropping(ctx, "", func(bool) error {
+		defer g.recommender.Forget()
+		return g.graph.WriteAndFree(ctx, func(w *store.Writer) error {
+			if err := g.mustExist(&w.View); err != nil {
 				return err
 			}
 			model.Forget(w)
@@ -35,14 +38,17 @@ func (db *DB) DropGraph(ctx context.Context, name string) error {
 
 // DropModel deletes a model, stops any training of it, and frees its disk as DropGraph does.
 func (db *DB) DropModel(ctx context.Context, name string) error {
+	return dropModelCall.Do(ctx, db.handle, name)
+}
+
+var dropModelCall = backend.DeclareAction(calls, "DropModel", backend.Writes, (*localGraph).dropModel)
+
+func (g *localGraph) dropModel(ctx context.Context, name string) error {
 	if name == "" {
 		return fmt.Errorf("%w: %q", ErrNotTrained, name)
 	}
-	if db.connectedTo != "" {
-		return db.forwardOnly(ctx, remote.Request{Verb: remote.DropModel, Settings: Settings{Model: name}})
-	}
-	return db.dropping(ctx, name, func(wasTraining bool) error {
-		return db.graph.WriteAndFree(ctx, func(w *store.Writer) error {
+	return g.dropping(ctx, name, func(wasTraining bool) error {
+		return g.graph.WriteAndFree(ctx, func(w *store.Writer) error {
 			m := model.Read(&w.View).Find(name)
 			if m == nil && wasTraining {
 				return nil
@@ -57,13 +63,13 @@ func (db *DB) DropModel(ctx context.Context, name string) error {
 }
 
 // dropping stops the trainings of the named model, or with the empty name all, and runs drop ahead of any other.
-func (db *DB) dropping(ctx context.Context, name string, drop func(wasTraining bool) error) error {
+func (g *localGraph) dropping(ctx context.Context, name string, drop func(wasTraining bool) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	stopped, _ := db.pool.Stop(db.name, name, fmt.Errorf("%w by a drop", ErrStopped))
+	stopped, _ := g.pool.Stop(g.name, name, fmt.Errorf("%w by a drop", ErrStopped))
 	if name != "" && !stopped { // a mistyped name must not interrupt another model's training
-		err := db.view(ctx, func(v *store.View) error {
+		err := g.view(ctx, func(v *store.View) error {
 			if model.Read(v).Find(name) == nil {
 				return fmt.Errorf("%w: %q", ErrNotTrained, name)
 			}
@@ -73,9 +79,9 @@ func (db *DB) dropping(ctx context.Context, name string, drop func(wasTraining b
 			return err
 		}
 	}
-	return db.pool.Drop(ctx, db.name, func(context.Context) error {
-		defer db.pool.Forget(db.name, name)
-		defer db.searches.Forget(db.name, name)
+	return g.pool.Drop(ctx, g.name, func(context.Context) error {
+		defer g.pool.Forget(g.name, name)
+		defer g.searches.Forget(g.name, name)
 		return drop(stopped)
 	})
 }

@@ -31,8 +31,8 @@ func importSummed(t *testing.T, db *DB, rewrite bool, edges ...TypedEdge) {
 		}
 		return err
 	}
-	must(t, db.graph.Write(t.Context(), func(w *store.Writer) error { // which does not wake the expirer
-		defer db.keeper.Follow(w)
+	must(t, db.local().graph.Write(t.Context(), func(w *store.Writer) error { // which does not wake the expirer
+		defer db.local().keeper.Follow(w)
 		return pad((&Tx{writer: w}).AddNode, "stored")
 	}))
 	_, err := db.Import(t.Context(), func(l *Loader) (err error) {
@@ -184,8 +184,8 @@ func TestAddingToAnExpiredEdgeStartsAnew(t *testing.T) {
 	eachWayToAdd(t, func(t *testing.T, db *DB, add func(...TypedEdge)) {
 		must(t, db.SetKeep(t.Context(), "viewed", day))
 		later := monday.Add(2 * day)
-		must(t, db.graph.Write(t.Context(), func(w *store.Writer) error { // which does not wake the expirer
-			defer db.keeper.Follow(w)
+		must(t, db.local().graph.Write(t.Context(), func(w *store.Writer) error { // which does not wake the expirer
+			defer db.local().keeper.Follow(w)
 			tx := &Tx{writer: w}
 			return errors.Join(tx.AddWeight(viewedAt("a", "b", monday)), tx.AddWeight(viewedAt("a", "c", monday)), tx.AddWeight(viewedAt("a", "d", later)))
 		}))

@@ -8,35 +8,17 @@ import (
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/parallel"
-	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 )
 
 // An Embedding is the vectors of all nodes at one moment. It holds the graph and the supernode rows
-// in memory, restores vectors as they are asked for, and needs no database. If the edges
-// have spilled to disk, that space is freed when the Embedding is garbage.
+// in memory, restores vectors as they are asked for, and needs no database. One that came through the socket
+// holds the vectors themselves. What has spilled to disk is freed when the Embedding is garbage.
 type Embedding struct {
 	whole *model.Whole
 	env   *model.Env
 
 	noSignal, notEmbedded atomic.Int64
-}
-
-// Export returns the vectors of all nodes, training the model first if it must.
-func (db *DB) Export(ctx context.Context, options ...ReadOption) (e *Embedding, err error) {
-	o, err := db.readOptions("Export", forVectors, options)
-	if err != nil {
-		return nil, err
-	}
-	err = db.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) error {
-		whole, err := r.TakeWhole(ctx)
-		e = &Embedding{whole: whole, env: db.env}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return e, nil
 }
 
 // Len returns the number of nodes.
@@ -58,27 +40,39 @@ func (e *Embedding) Device() (device, gpuFailure string) { return e.whole.Device
 // only with the graph. The vector's memory is reused after each step.
 func (e *Embedding) All() iter.Seq2[string, []float32] {
 	return func(yield func(string, []float32) bool) {
-		var blocks [2]restoredBlock // one is restored while the other is yielded
-		defer blocks[0].abandon()
-		defer blocks[1].abandon()
 		var counts [embed.NotEmbedded + 1]int64
-		e.restore(&blocks[0], 0)
-		for first := 0; first < len(e.whole.IDs); first += blockNodes {
-			block := &blocks[first/blockNodes%2]
-			block.wait()
-			e.restore(&blocks[1-first/blockNodes%2], first+blockNodes)
+		done := 0
+		for block := range e.blocks {
 			for i, id := range block.ids {
 				if id == "" {
 					continue
 				}
-				if counts[block.outcomes[i]]++; !yield(id, block.vectors.Row(i)) {
+				counts[block.outcomes[i]]++
+				if !yield(id, block.vectors.Row(i)) {
 					return
 				}
 			}
-			e.env.Reporter.For(context.Background()).Report("restore", first+len(block.ids), len(e.whole.IDs))
+			done += len(block.ids)
+			e.env.Reporter.For(context.Background()).Report("restore", done, len(e.whole.IDs))
 		}
 		e.noSignal.Store(counts[embed.NoSignal])
 		e.notEmbedded.Store(counts[embed.NotEmbedded])
+	}
+}
+
+// blocks yields the vectors of all node numbers in order.
+func (e *Embedding) blocks(yield func(*restoredBlock) bool) {
+	var blocks [2]restoredBlock // one is restored while the other is yielded
+	defer blocks[0].abandon()
+	defer blocks[1].abandon()
+	e.restore(&blocks[0], 0)
+	for first := 0; first < len(e.whole.IDs); first += blockNodes {
+		block := &blocks[first/blockNodes%2]
+		block.wait()
+		e.restore(&blocks[1-first/blockNodes%2], first+blockNodes)
+		if !yield(block) {
+			return
+		}
 	}
 }
 
@@ -96,7 +90,8 @@ type restoredBlock struct {
 func (e *Embedding) restore(b *restoredBlock, first int) {
 	const grain = 128
 	all := e.whole.IDs
-	if b.ids, b.task = all[min(first, len(all)):min(first+blockNodes, len(all))], nil; len(b.ids) == 0 {
+	b.ids, b.task = all[min(first, len(all)):min(first+blockNodes, len(all))], nil
+	if len(b.ids) == 0 {
 		return
 	}
 	if b.vectors.Data == nil {

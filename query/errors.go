@@ -7,6 +7,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/budget"
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/wire"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -53,6 +54,10 @@ var (
 	ErrDamaged = store.ErrDamaged
 	// ErrDiskFull means that nothing was written for want of room. Work can resume once there is some.
 	ErrDiskFull = store.ErrDiskFull
+	// ErrDisconnected means that a call through the socket stored nothing, because the program that served it has gone.
+	ErrDisconnected = wire.ErrLost
+	// ErrNoSocket means that Options.Serve could not make its socket, as on a file system that has none.
+	ErrNoSocket = wire.ErrNoSocket
 	// ErrInDoubt means that the write may or may not have been stored, though never in part: its commit stopped
 	// halfway, or the server's answer was lost. An error that matches it never matches a context's error.
 	ErrInDoubt = store.ErrInDoubt

@@ -14,9 +14,11 @@ import (
 type filters struct {
 	Kinds, Labels [][]string `msgpack:",omitempty"` // a node needs one of each list
 	CheckLabels   bool       `msgpack:",omitempty"`
+	HasWhere      bool       `msgpack:",omitempty"`
 	SeeProperties bool       `msgpack:",omitempty"` // where needs them
 
-	where func(Node, Properties) bool // nil passes all
+	where func(Node, Properties) bool      // in the caller's program
+	ask   func(question, answer any) error // reaches that program from the serving one; nil in a local call
 }
 
 // OfKind keeps the results that are of one of these kinds. A kind that no node has gives ErrNoMatch.
@@ -56,7 +58,7 @@ func WhereProperties(keep func(Node, Properties) bool) ReadOption {
 
 func (f *filters) and(keep func(Node, Properties) bool) {
 	earlier := f.where
-	f.where = keep
+	f.where, f.HasWhere = keep, true
 	if earlier != nil {
 		f.where = func(node Node, properties Properties) bool {
 			return earlier(node, properties) && keep(node, properties)
@@ -66,19 +68,25 @@ func (f *filters) and(keep func(Node, Properties) bool) {
 
 // on returns the filters as a search of this view takes them, or nil if there are none.
 func (f *filters) on(v *store.View) func(number uint32, node store.Node) bool {
-	if f.Kinds == nil && f.Labels == nil && f.where == nil {
+	if f.Kinds == nil && f.Labels == nil && !f.HasWhere {
 		return nil
+	}
+	if f.HasWhere && f.ask != nil {
+		return (&remoteFilter{filters: f, view: v, verdicts: map[uint32]bool{}}).keeps
 	}
 	return func(number uint32, node store.Node) bool {
 		if described := f.describes(node); !described || f.where == nil {
 			return described
 		}
-		var properties Properties
-		if f.SeeProperties {
-			properties = v.Properties(number)
-		}
-		return f.where(Node(node), properties)
+		return f.where(Node(node), f.propertiesOf(v, number))
 	}
+}
+
+func (f *filters) propertiesOf(v *store.View, number uint32) Properties {
+	if !f.SeeProperties {
+		return nil
+	}
+	return v.Properties(number)
 }
 
 // describes reports whether a node has the kinds and labels.
@@ -107,7 +115,7 @@ func (t tag) on(node store.Node) bool {
 }
 
 // checkFilters returns an ErrNoMatch for each kind or label of the filters that no node has, as a misspelt one.
-func (db *DB) checkFilters(ctx context.Context, v *store.View, f *filters, foundAny bool) error {
+func (g *localGraph) checkFilters(ctx context.Context, v *store.View, f *filters, foundAny bool) error {
 	var unseen []tag
 	doubt := func(what string, lists [][]string) {
 		for _, names := range lists {
@@ -115,7 +123,7 @@ func (db *DB) checkFilters(ctx context.Context, v *store.View, f *filters, found
 				continue
 			}
 			for _, name := range names {
-				if t := (tag{what, name}); !db.examples.has(v, t) {
+				if t := (tag{what, name}); !g.examples.has(v, t) {
 					unseen = append(unseen, t)
 				}
 			}
@@ -131,7 +139,7 @@ func (db *DB) checkFilters(ctx context.Context, v *store.View, f *filters, found
 	for number, node := range v.Nodes(ctx) {
 		unseen = slices.DeleteFunc(unseen, func(t tag) bool {
 			if t.on(node) {
-				db.examples.Store(t, number)
+				g.examples.Store(t, number)
 			}
 			return t.on(node)
 		})

@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -27,39 +28,52 @@ type GonumGraph struct {
 // result outlives the snapshot and is safe for concurrent use. Its weights are those that the models
 // see, so no path or rank passes over a Dislike, a Hide or a type of factor 0. GonumOf has every edge.
 func (s *Snapshot) Gonum() (*GonumGraph, error) {
-	if s.view == nil {
-		return nil, ErrClosed
-	}
-	types := s.view.Types()
-	if slices.ContainsFunc(types.List, func(t store.EdgeType) bool { return t.Directed }) {
-		return s.typedGonum(types)
-	}
-	edges := s.view.LoadGraph(s.ctx, nil).Graph
-	return s.gonum(edges, edges, edges)
+	return newGonumGraph(gonumCall.On(context.Background(), s.handle, none{}))
 }
 
-// GonumOf is Gonum for the edges of these types, or if none is named of all, with their own weights:
-// factors do not count. It has every node, with or without such an edge.
+// GonumOf is Gonum for the edges of these types, or if none is named of all, with their own weights: factors do
+// not count. It has every node, with or without such an edge. A type that the graph has never had gives ErrNoMatch.
 func (s *Snapshot) GonumOf(types ...string) (*GonumGraph, error) {
-	if s.view == nil {
-		return nil, ErrClosed
+	return newGonumGraph(gonumOfCall.On(context.Background(), s.handle, types))
+}
+
+// gonumEdges are what a GonumGraph is made from.
+type gonumEdges struct {
+	IDs        []string
+	Undirected *csr.Graph
+	Out, In    *csr.Graph // nil if they equal Undirected
+}
+
+var gonumCall = declareViewCall("Gonum", func(l *localView, _ none) (gonumEdges, error) {
+	types := l.view.Types()
+	if slices.ContainsFunc(types.List, func(t store.EdgeType) bool { return t.Directed }) {
+		return l.typedGonum(types)
 	}
-	chosen := store.Types{List: make([]store.EdgeType, max(len(s.view.Types().List), 1))}
+	edges := gonumEdges{IDs: l.view.LoadIDs(l.ctx), Undirected: l.view.LoadGraph(l.ctx, nil).Graph}
+	return edges, l.view.Err()
+})
+
+var gonumOfCall = declareViewCall("GonumOf", func(l *localView, types []string) (gonumEdges, error) {
+	if err := checkTypes(l.view, types...); err != nil {
+		return gonumEdges{}, err
+	}
+	chosen := store.Types{List: make([]store.EdgeType, max(len(l.view.Types().List), 1))}
 	for number := range chosen.List {
-		t := s.view.Types().At(uint32(number))
+		t := l.view.Types().At(uint32(number))
 		chosen.List[number].Directed = t.Directed
 		if len(types) == 0 || slices.Contains(types, t.Name) {
 			chosen.List[number].Factor = 1
 		}
 	}
-	return s.typedGonum(&chosen)
-}
+	return l.typedGonum(&chosen)
+})
 
 // typedGonum weighs and directs the edges as these types say.
-func (s *Snapshot) typedGonum(types *store.Types) (*GonumGraph, error) {
-	edges, order := s.view.LoadTypedEdges(s.ctx, nil), int(s.view.Head().Order)
-	weighted, _ := types.Graph(nil, order, edges) // the heap does not fail
-	return s.gonum(weighted, arcs(order, edges, types, Out), arcs(order, edges, types, In))
+func (l *localView) typedGonum(types *store.Types) (gonumEdges, error) {
+	typed, order := l.view.LoadTypedEdges(l.ctx, nil), int(l.view.Head().Order)
+	undirected, _ := types.Graph(nil, order, typed) // the heap does not fail
+	edges := gonumEdges{l.view.LoadIDs(l.ctx), undirected, arcs(order, typed, types, Out), arcs(order, typed, types, In)}
+	return edges, l.view.Err()
 }
 
 // arcs returns, as rows, the edges that leave each node or those that reach it. Edges come in the order
@@ -99,11 +113,11 @@ func arcs(order int, edges []store.TypedEdge, types *store.Types, direction Dire
 	return g
 }
 
-func (s *Snapshot) gonum(undirected, out, in *csr.Graph) (*GonumGraph, error) {
-	ids := s.view.LoadIDs(s.ctx)
-	if err := s.view.Err(); err != nil {
+func newGonumGraph(edges gonumEdges, err error) (*GonumGraph, error) {
+	if err != nil {
 		return nil, err
 	}
+	ids, undirected := edges.IDs, edges.Undirected
 	numbers := sync.OnceValue(func() map[string]int64 {
 		numbers := make(map[string]int64, len(ids))
 		for number, id := range ids {
@@ -111,7 +125,7 @@ func (s *Snapshot) gonum(undirected, out, in *csr.Graph) (*GonumGraph, error) {
 		}
 		return numbers
 	})
-	return &GonumGraph{gonumView{ids, numbers, undirected}, out, in}, nil
+	return &GonumGraph{gonumView{ids, numbers, undirected}, cmp.Or(edges.Out, undirected), cmp.Or(edges.In, undirected)}, nil
 }
 
 // NodeNamed returns the node with this id, or nil.

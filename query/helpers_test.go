@@ -1,6 +1,7 @@
 package query
 
 import (
+	"context"
 	"errors"
 	"math"
 	"strconv"
@@ -31,13 +32,16 @@ func open(t testing.TB, dir string, options Options) *DB {
 	db, err := Open(dir, &options)
 	must(t, err)
 	t.Cleanup(func() {
-		if err := db.Check(db.background.Life()); err != nil && db.background.Life().Err() == nil {
+		if err := db.Check(context.Background()); err != nil && !errors.Is(err, ErrClosed) {
 			t.Error(err)
 		}
 		must(t, db.Close())
 	})
 	return db
 }
+
+// local returns the graph behind a handle that is not connected.
+func (db *DB) local() *localGraph { return db.handle.Local }
 
 func name(node uint32) string { return strconv.Itoa(int(node)) }
 

@@ -5,10 +5,12 @@ import (
 	"context"
 
 	"github.com/gelsumm/gelsumm/internal/spill"
+	"github.com/gelsumm/gelsumm/query/internal/backend"
 	"github.com/gelsumm/gelsumm/query/internal/bulk"
+	"github.com/gelsumm/gelsumm/query/internal/edit"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/query/internal/meter"
-	"github.com/gelsumm/gelsumm/query/internal/remote"
+	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -23,74 +25,108 @@ type ImportOptions struct {
 // in memory. Self loops and zero weights are dropped and counted. Reads go on meanwhile. So do writes,
 // which count as earlier, unless the import is more than about a sixth of the graph: they then wait from when
 // load returns. options may be nil.
-func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *ImportOptions) (report ImportReport, err error) {
-	defer db.meters.imports.Record(meter.Now(), &err)
-	if db.store.ReadOnly() {
+func (db *DB) Import(ctx context.Context, load func(*Loader) error, options *ImportOptions) (ImportReport, error) {
+	return importCall.On(ctx, db.handle, importInput{db: db, load: load, Sum: options != nil && options.SumDuplicates})
+}
+
+// An importInput is the caller's function, or through the socket what that has loaded.
+type importInput struct {
+	db   *DB
+	load func(*Loader) error
+	Sum  bool
+
+	Edits  edit.List
+	Report *ImportReport // of the caller's function, whose repeats and self loops are not among the edits
+}
+
+func (in *importInput) Pack(ctx context.Context) error {
+	stored, err := storedTypesCall.On(ctx, in.db.handle, none{})
+	if err != nil {
+		return err
+	}
+	return in.gather(ctx, in.db.options.env(in.db.dir), stored, func(batch *bulk.Batch) (err error) {
+		in.Report = new(ImportReport(batch.Report))
+		in.Edits, err = batch.Edits()
+		return err
+	})
+}
+
+// gather calls use with what the input loads into a graph that has these types.
+func (in *importInput) gather(ctx context.Context, env *model.Env, stored store.Types, use func(*bulk.Batch) error) error {
+	load := func(l *Loader) error {
+		l.bulk.Stored = stored
+		if in.load == nil {
+			return each(in.Edits, l.bulk.Load)
+		}
+		return in.load(l)
+	}
+	area := spill.New(env.Spill)
+	defer area.Close()
+	admit := func(size estimate.Size) error { return env.Budget.WithArea(area).Import(size, estimate.Size{}) }
+	batch, err := gather(ctx, area, load, &ImportOptions{SumDuplicates: in.Sum}, env.Threads, admit)
+	if err != nil {
+		return err
+	}
+	return use(batch)
+}
+
+var importCall = backend.Declare(calls, "Import", backend.Writes, (*localGraph).importBatch)
+
+func (g *localGraph) importBatch(ctx context.Context, in importInput) (report ImportReport, err error) {
+	defer g.meters.imports.Record(meter.Now(), &err)
+	if g.store.ReadOnly() {
 		return ImportReport{}, ErrReadOnly
 	}
-	area := spill.New(db.env.Spill)
-	defer area.Close()
-	budget := db.env.Budget.WithArea(area)
-	var stored store.Types
-	if err := db.view(ctx, func(v *store.View) error { stored = *v.Types(); return nil }); err != nil {
-		return ImportReport{}, err
-	}
-	besideStored := func(l *Loader) error {
-		l.bulk.Stored = stored
-		return load(l)
-	}
-	in, err := gather(ctx, area, besideStored, options, db.options.Threads, func(in estimate.Size) error { return budget.Import(in, estimate.Size{}) })
+	stored, err := g.storedTypes(ctx, none{})
 	if err != nil {
 		return ImportReport{}, err
 	}
-	if db.connectedTo != "" {
-		edits, err := in.Edits()
-		if err != nil {
-			return ImportReport{}, err
-		}
-		return ImportReport(in.Report), db.forwardOnly(ctx, remote.Request{Verb: remote.Import, Edits: edits, Sum: in.Sum})
-	}
-	if err := db.add(ctx, in); err != nil {
+	err = in.gather(ctx, g.env, stored, func(batch *bulk.Batch) error {
+		report = *cmp.Or(in.Report, new(ImportReport(batch.Report)))
+		return g.add(ctx, batch)
+	})
+	if err != nil {
 		return ImportReport{}, err
 	}
-	return ImportReport(in.Report), nil
+	return report, nil
 }
 
-// add stores an import: as a transaction if it is small beside the graph, and else as a new edition.
-func (db *DB) add(ctx context.Context, in *bulk.Batch) error {
+// add stores an import: as a transaction if it is small beside the graph, and else by rewriting the graph.
+func (g *localGraph) add(ctx context.Context, in *bulk.Batch) error {
 	small := false
-	err := db.view(ctx, func(v *store.View) error {
-		fits := !in.Spilled && (in.Brief() || !db.env.Budget.MustRewrite(in.Size, estimate.Stored(v.Head())))
-		small = fits && in.SmallBeside(v.Head(), db.options.MemoryBytes)
+	err := g.view(ctx, func(v *store.View) error {
+		fits := !in.Spilled && (in.Brief() || !g.env.Budget.MustRewrite(in.Size, estimate.Stored(v.Head())))
+		small = fits && in.SmallBeside(v.Head(), g.options.MemoryBytes)
 		return nil
 	})
 	switch {
 	case err != nil:
 		return err
 	case small && in.Brief():
-		return db.write(ctx, in.Apply)
+		return g.write(ctx, in.Apply)
 	case small:
-		if err = db.keeper.WriteOptimistic(ctx, in.Apply, in.Redoer()); err == nil {
-			db.afterWrite()
+		err = g.keeper.WriteOptimistic(ctx, in.Apply, in.Redoer())
+		if err == nil {
+			g.afterWrite()
 		}
 		return err
 	}
-	return db.rewrite(ctx, in)
+	return g.rewrite(ctx, in)
 }
 
-// rewrite stores a new edition of the graph with the batch in it, if that is within the budget.
-func (db *DB) rewrite(ctx context.Context, in *bulk.Batch) error {
+// rewrite writes the graph anew with the batch in it, if that is within the budget.
+func (g *localGraph) rewrite(ctx context.Context, in *bulk.Batch) error {
 	if in.Area == nil {
-		in.Area = spill.New(db.env.Spill)
+		in.Area = spill.New(g.env.Spill)
 		defer in.Area.Close()
 	}
-	budget := db.env.Budget.WithArea(in.Area)
-	if err := db.view(ctx, func(v *store.View) error { return budget.Import(in.Size, budget.Measure(ctx, v)) }); err != nil {
+	budget := g.env.Budget.WithArea(in.Area)
+	if err := g.view(ctx, func(v *store.View) error { return budget.Import(in.Size, budget.Measure(ctx, v)) }); err != nil {
 		return err
 	}
-	err := db.pool.Exclusive(ctx, db.name, func(ctx context.Context) error { return in.Rewrite(ctx, db.keeper) })
+	err := g.pool.Exclusive(ctx, g.name, func(ctx context.Context) error { return in.Rewrite(ctx, g.keeper) })
 	if err == nil {
-		db.afterWrite()
+		g.afterWrite()
 	}
 	return err
 }

@@ -64,7 +64,7 @@ func TestAWeightStoredPastTheLimitBlocksNoOtherImport(t *testing.T) {
 	dir, stored := t.TempDir(), Edge{"ann", "bob", 2 * limits.MaxWeight}
 	db := open(t, dir, Options{})
 	planted(t, db, 100)
-	must(t, db.write(t.Context(), func(w *store.Writer) error {
+	must(t, db.local().write(t.Context(), func(w *store.Writer) error {
 		w.SetTypedEdge(store.PlainEdge(w.AddNode(stored.A), w.AddNode(stored.B), stored.Weight))
 		return nil
 	}))

@@ -5,13 +5,14 @@ import (
 	"math"
 	"time"
 
+	"github.com/gelsumm/gelsumm/query/internal/backend"
 	"github.com/gelsumm/gelsumm/query/internal/meter"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 )
 
 // Metrics are what a service can publish about its database. The counts cover all its graphs and run from Open.
-// On a connected handle they leave out the commits, trainings and fits, which are the server's.
+// A connected handle gets those of the serving program, which include its own calls.
 type Metrics struct {
 	// These time whole calls, with any wait for a training or for other writers.
 	Vectors         Timing `json:"vectors"`         // Vector and Vectors
@@ -52,7 +53,8 @@ type Timing struct {
 func (t Timing) Quantile(share float64) time.Duration {
 	wanted, seen := max(math.Ceil(min(share, 1)*float64(t.Count)), 1), uint64(0)
 	for i, count := range t.Buckets {
-		if seen += count; float64(seen) >= wanted {
+		seen += count
+		if float64(seen) >= wanted {
 			return time.Microsecond << i
 		}
 	}
@@ -65,21 +67,27 @@ type meters struct{ vectors, searches, recommendations, views, updates, imports,
 // Metrics returns the database's counters and timings. It reads a few records, and trains nothing.
 // If they cannot be read, as after Close, it returns all but Drift with the error.
 func (db *DB) Metrics() (Metrics, error) {
+	return metricsCall.On(context.Background(), db.handle, none{})
+}
+
+var metricsCall = backend.Declare(calls, "Metrics", backend.Reads, (*localGraph).metrics)
+
+func (g *localGraph) metrics(ctx context.Context, _ none) (Metrics, error) {
 	read := func(m *meter.Meter) Timing { return Timing(m.Read()) }
-	calls, stored := &db.meters, db.store.Activity()
+	timed, stored := &g.meters, g.store.Activity()
 	metrics := Metrics{
-		Vectors: read(&calls.vectors), Searches: read(&calls.searches), Recommendations: read(&calls.recommendations),
-		Views: read(&calls.views), Updates: read(&calls.updates), Imports: read(&calls.imports),
-		Trainings: read(&db.env.Trainings), Fits: read(&calls.fits),
+		Vectors: read(&timed.vectors), Searches: read(&timed.searches), Recommendations: read(&timed.recommendations),
+		Views: read(&timed.views), Updates: read(&timed.updates), Imports: read(&timed.imports),
+		Trainings: read(&g.env.Trainings), Fits: read(&timed.fits),
 		Commits: stored.Commits, CommitTime: stored.CommitTime, WrittenBytes: stored.WrittenBytes,
 		CacheHits: stored.CacheHits, CacheMisses: stored.CacheMisses, CacheResets: stored.CacheResets, CacheBytes: stored.CacheBytes,
 		Drift: map[string]float64{},
 	}
-	err := db.view(context.Background(), func(v *store.View) error {
+	err := g.view(ctx, func(v *store.View) error {
 		for _, m := range model.Read(v).Models {
 			metrics.Drift[m.Settings.Model] = m.Drift(v.Head())
 		}
-		if state := db.recommender.State(v); state.Exists {
+		if state := g.recommender.State(v); state.Exists {
 			metrics.Drift["recommender"] = state.Drift
 		}
 		return nil

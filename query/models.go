@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/query/internal/backend"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -32,8 +33,14 @@ type Fit = embed.Fit
 
 // Settings returns a model's stored settings, or its defaults if it has not been trained.
 // The empty name means the model trained last.
-func (db *DB) Settings(name string) (settings Settings, err error) {
-	err = db.view(context.Background(), func(v *store.View) error {
+func (db *DB) Settings(name string) (Settings, error) {
+	return settingsCall.On(context.Background(), db.handle, name)
+}
+
+var settingsCall = backend.Declare(calls, "Settings", backend.Reads, (*localGraph).settings)
+
+func (g *localGraph) settings(ctx context.Context, name string) (settings Settings, err error) {
+	err = g.view(ctx, func(v *store.View) error {
 		settings, err = model.Read(v).SettingsOf(name)
 		return err
 	})

@@ -44,7 +44,8 @@ type Options struct {
 	// Serve lets the gelsumm command, and other programs of the same user, use the database while it
 	// is open here, through a Unix socket in its folder.
 	Serve bool
-	// Connect goes through that socket if some program is serving. An Update then cannot read.
+	// Connect goes through that socket if some program is serving. Each call then runs in that program, on its
+	// threads, caches and budget. An Update cannot read.
 	Connect bool
 
 	// Refresh says what happens once a model's drift passes MaxDrift.

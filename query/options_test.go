@@ -120,7 +120,7 @@ func TestWarningsReachTheDefaultLogger(t *testing.T) {
 	if err := db.Train(t.Context(), quick); err == nil {
 		t.Fatal("the training did not fail")
 	}
-	db.env.Reporter.Progress = nil
+	db.local().env.Reporter.Progress = nil
 	must(t, db.Train(t.Context(), quick))
 	if !strings.Contains(logged.String(), "in the application") || strings.Contains(logged.String(), "INFO") {
 		t.Errorf("the log has %q", &logged)

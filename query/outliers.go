@@ -23,8 +23,13 @@ func (db *DB) Outliers(ctx context.Context, k int, options ...ReadOption) ([]Hit
 	if err != nil {
 		return nil, err
 	}
-	var hits []Hit
-	err = db.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) error {
+	return outliersCall.on(ctx, db, o, k)
+}
+
+var outliersCall = declareRead("Outliers", (*localGraph).outliers)
+
+func (g *localGraph) outliers(ctx context.Context, o *readOptions, k int) (hits []Hit, err error) {
+	err = g.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) error {
 		whole, err := r.Whole(ctx)
 		if err != nil {
 			return err
@@ -33,12 +38,12 @@ func (db *DB) Outliers(ctx context.Context, k int, options ...ReadOption) ([]Hit
 		if err := r.AdmitBeside("comparing", outlier.Bytes(whole)+hitBytes*whole.Nodes); err != nil {
 			return err
 		}
-		scores, err := outlier.Scores(ctx, whole, db.env.Threads)
+		scores, err := outlier.Scores(ctx, whole, g.env.Threads)
 		if err != nil {
 			return err
 		}
 		wanted, count := o.wanted(ctx, r.View, whole.IDs)
-		if err := db.checkFilters(ctx, r.View, &o.filters, count > 0); err != nil {
+		if err := g.checkFilters(ctx, r.View, &o.filters, count > 0); err != nil {
 			return err
 		}
 		hits = make([]Hit, 0, count)

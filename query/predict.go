@@ -45,8 +45,18 @@ func TopLabels(n int) ReadOption { return func(o *readOptions) { o.TopLabels = n
 //
 // If some nodes have no prediction, it returns the others' with an error that joins an ErrUnknownNode or
 // ErrNotEmbedded for each.
-func (db *DB) Predict(ctx context.Context, ids []string, options ...ReadOption) (predictions []Prediction, err error) {
-	err = db.predict(ctx, options, ids, func(l *predict.Labeller) error {
+func (db *DB) Predict(ctx context.Context, ids []string, options ...ReadOption) ([]Prediction, error) {
+	o, err := db.readOptions("Predict", predictOptions, options)
+	if err != nil {
+		return nil, err
+	}
+	return predictCall.on(ctx, db, o, ids)
+}
+
+var predictCall = declareRead("Predict", (*localGraph).predictSome)
+
+func (g *localGraph) predictSome(ctx context.Context, o *readOptions, ids []string) (predictions []Prediction, err error) {
+	err = g.predict(ctx, o, ids, func(l *predict.Labeller) error {
 		var failures []error
 		predictions = nil
 		for i := 0; i < len(ids) && !l.Stopped(ctx); i++ {
@@ -63,19 +73,35 @@ func (db *DB) Predict(ctx context.Context, ids []string, options ...ReadOption) 
 
 // PredictAll is Predict for every node. It leaves out, and counts, those that are not embedded yet.
 func (db *DB) PredictAll(ctx context.Context, options ...ReadOption) (predictions []Prediction, notEmbedded int, err error) {
-	err = db.predict(ctx, options, nil, func(l *predict.Labeller) error {
-		predictions, notEmbedded = []Prediction{}, 0
-		return l.All(ctx, func(id string, guesses []model.Guess) {
-			predictions = appendPredictions(predictions, id, guesses)
-			if guesses == nil {
-				notEmbedded++
-			}
-		})
-	})
+	o, err := db.readOptions("PredictAll", predictOptions, options)
 	if err != nil {
 		return nil, 0, err
 	}
-	return predictions, notEmbedded, nil
+	all, err := predictAllCall.on(ctx, db, o, none{})
+	if err != nil {
+		return nil, 0, err
+	}
+	return all.Predictions, all.NotEmbedded, nil
+}
+
+type predictAllOutput struct {
+	Predictions []Prediction
+	NotEmbedded int
+}
+
+var predictAllCall = declareRead("PredictAll", (*localGraph).predictAll)
+
+func (g *localGraph) predictAll(ctx context.Context, o *readOptions, _ none) (all predictAllOutput, err error) {
+	err = g.predict(ctx, o, nil, func(l *predict.Labeller) error {
+		all = predictAllOutput{Predictions: []Prediction{}}
+		return l.All(ctx, func(id string, guesses []model.Guess) {
+			all.Predictions = appendPredictions(all.Predictions, id, guesses)
+			if guesses == nil {
+				all.NotEmbedded++
+			}
+		})
+	})
+	return all, err
 }
 
 func appendPredictions(predictions []Prediction, id string, guesses []model.Guess) []Prediction {
@@ -86,31 +112,25 @@ func appendPredictions(predictions []Prediction, id string, guesses []model.Gues
 }
 
 // predict is read for a prediction. It first waits for a classifier, if the model needs one and has none that will do.
-func (db *DB) predict(ctx context.Context, options []ReadOption, ids []string, answer func(*predict.Labeller) error) error {
-	o, err := db.readOptions("Predict", predictOptions, options)
-	if err != nil {
-		return err
-	}
-	choose := func(v *store.View) (string, error) { return db.classifiers.Model(ctx, v, o.Model) }
-	return db.readChosen(ctx, o, ids, choose, func(r *model.Reader, read *derived.Read) (err error) {
+func (g *localGraph) predict(ctx context.Context, o *readOptions, ids []string, answer func(*predict.Labeller) error) error {
+	choose := func(v *store.View) (string, error) { return g.classifiers.Model(ctx, v, o.Model) }
+	return g.readChosen(ctx, o, ids, choose, func(r *model.Reader, read *derived.Read) (err error) {
 		l := &predict.Labeller{Reader: r, Top: o.TopLabels}
 		if !r.Model.Settings.Supervised() {
-			if l.Classifier, err = db.classifier(r, read); err != nil {
+			if l.Classifier, err = g.classifier(r, read); err != nil {
 				return err
 			}
 		}
-		if o.predictor != nil {
-			*o.predictor = Predictor{Model: r.Model.Settings.Model, Classifier: l.Classifier != nil, Threshold: l.Threshold(), Fit: l.Fit()}
-		}
+		o.notes.Predictor = &Predictor{Model: r.Model.Settings.Model, Classifier: l.Classifier != nil, Threshold: l.Threshold(), Fit: l.Fit()}
 		return answer(l)
 	})
 }
 
 // classifier returns the classifier of the reader's model, as the policy says.
-func (db *DB) classifier(r *model.Reader, read *derived.Read) (*predict.Classifier, error) {
-	found := db.classifiers.Find(r)
-	if state := classifierState(r, found, db.options.MaxDrift); state != derived.Fresh {
-		thing := db.classifierThing(r.Model.Settings.Model)
+func (g *localGraph) classifier(r *model.Reader, read *derived.Read) (*predict.Classifier, error) {
+	found := g.classifiers.Find(r)
+	if state := classifierState(r, found, g.options.MaxDrift); state != derived.Fresh {
+		thing := g.classifierThing(r.Model.Settings.Model)
 		if state == derived.Stale && found.Err != nil && !read.Exhausted(thing) { // an old refusal is nothing to serve
 			state = derived.Missing
 		}
@@ -132,30 +152,30 @@ func classifierState(r *model.Reader, found *predict.Fitted, maxDrift float64) d
 }
 
 // classifierThing returns the classifier of a model's vectors, which is kept in memory alone.
-func (db *DB) classifierThing(name string) derived.Thing {
+func (g *localGraph) classifierThing(name string) derived.Thing {
 	withReader := func(ctx context.Context, use func(*model.Reader) error) error {
-		return db.view(ctx, func(v *store.View) error {
+		return g.view(ctx, func(v *store.View) error {
 			m := model.Read(v).Find(name)
 			if m == nil || m.Settings.Supervised() {
-				db.classifiers.Forget(name)
+				g.classifiers.Forget(name)
 				return nil
 			}
-			r := model.NewReader(v, m, db.env)
+			r := model.NewReader(v, m, g.env)
 			defer r.Close()
 			return use(r)
 		})
 	}
 	return derived.Thing{
-		Graph: db.name, Name: "the classifier of " + name,
+		Graph: g.name, Name: "the classifier of " + name,
 		State: func(ctx context.Context, maxDrift float64) (state derived.State, err error) {
 			err = withReader(ctx, func(r *model.Reader) error {
-				state = classifierState(r, db.classifiers.Find(r), maxDrift)
+				state = classifierState(r, g.classifiers.Find(r), maxDrift)
 				return nil
 			})
 			return state, err
 		},
 		Build: func(ctx context.Context, threads int) error {
-			return withReader(ctx, func(r *model.Reader) error { return db.classifiers.Fit(ctx, r, threads) })
+			return withReader(ctx, func(r *model.Reader) error { return g.classifiers.Fit(ctx, r, threads) })
 		},
 	}
 }

@@ -140,7 +140,7 @@ func TestAFitOutlivesItsCallerAndIsShared(t *testing.T) {
 	go func() { <-began; cancel() }()
 	wantError(t, errorOf(db.Predict(ctx, []string{member(0, 9)})), context.Canceled)
 	close(release)
-	db.background.Wait()
+	db.local().background.Wait()
 	once := reports.Load()
 	var calling sync.WaitGroup
 	for circle := range circles {
@@ -168,7 +168,7 @@ func TestAClassifierFollowsTheLabelsUnderEachPolicy(t *testing.T) {
 		if waited := by.Fit.TrainingNodes == 7*circles; waited != (policy == RefreshBeforeRead) {
 			t.Errorf("policy %d: answered from %d training nodes", policy, by.Fit.TrainingNodes)
 		}
-		if db.background.Wait(); policy == RefreshOnRequest {
+		if db.local().background.Wait(); policy == RefreshOnRequest {
 			must(t, db.Refresh(t.Context()))
 		}
 		wantTopics(t, db, nextTopic)

@@ -31,8 +31,12 @@ func (l *Loader) SetProperty(id, name string, value any) error {
 func (tx *Tx) Properties(id string) Properties { return tx.reads().Properties(id) }
 
 // Properties returns a node's properties, or nil.
-func (l *lookups) Properties(id string) Properties {
-	number := l.number(id)
+func (l *lookups) Properties(id string) Properties { return propertiesLookup.On(l.handle, id) }
+
+var propertiesLookup = declareLookup("Properties", (*localView).properties)
+
+func (l *localView) properties(id string) Properties {
+	number := l.view.Number(id)
 	if number == csr.None {
 		return nil
 	}
@@ -41,7 +45,7 @@ func (l *lookups) Properties(id string) Properties {
 
 // WithProperties stores the properties of a search's results by id, from the snapshot that answered it.
 func WithProperties(into *map[string]Properties) ReadOption {
-	return func(o *readOptions) { o.properties = into }
+	return func(o *readOptions) { o.properties, o.WithProperties = into, into != nil }
 }
 
 // A result is a Hit or a Recommendation.
@@ -51,14 +55,14 @@ func (h Hit) node() string { return h.ID }
 
 // reportProperties carries out WithProperties.
 func reportProperties[T result](v *store.View, o *readOptions, results [][]T) {
-	if o.properties == nil {
+	if !o.WithProperties {
 		return
 	}
 	found := map[string]Properties{}
 	for _, r := range slices.Concat(results...) {
 		if _, known := found[r.node()]; !known {
-			found[r.node()] = (&lookups{v}).Properties(r.node())
+			found[r.node()] = (&localView{view: v}).properties(r.node())
 		}
 	}
-	*o.properties = found
+	o.notes.Properties = found
 }

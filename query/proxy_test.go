@@ -2,74 +2,126 @@ package query
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"io"
+	"math"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
-
-	"github.com/gelsumm/gelsumm/internal/wire"
 )
 
 // A proxy stands between a served folder and its own, where clients connect, and fails as it is told to.
 type proxy struct {
-	dir, served string
-	fault       atomic.Pointer[fault]
-	stalled     atomic.Int64 // connections so far
+	dir     string
+	fault   atomic.Pointer[fault]
+	stalled atomic.Int64 // calls so far
+	relayed atomic.Int64 // bytes of replies so far
 }
 
-// A fault is what happens to each new connection.
+// A fault is what happens to each new call.
 type fault struct {
-	answersPings bool
-	dropsWrites  bool  // only reads reach the server
+	answersPings bool  // and whatever else a write asks before it is sent
+	dropsWrites  bool  // they do not reach the server
 	replyBytes   int64 // so many get through,
 	cut          bool  // and then the connection is cut, or else it stalls
 }
 
-// firstReplyBytes covers the reply that opens a view, and not the next.
-const firstReplyBytes = 30
+// partOfAReply is less than any reply.
+const partOfAReply = 1
+
+// socketIn returns a path to the socket of a folder that is short enough for a socket address.
+func socketIn(t *testing.T, dir string) string {
+	t.Helper()
+	short, err := os.MkdirTemp("", "")
+	must(t, err)
+	t.Cleanup(func() { must(t, os.RemoveAll(short)) })
+	must(t, os.Symlink(dir, filepath.Join(short, "d")))
+	return filepath.Join(short, "d", "gelsumm.sock")
+}
 
 func newProxy(t *testing.T, served string) *proxy {
 	t.Helper()
-	p := &proxy{dir: t.TempDir(), served: served}
-	stop, err := wire.Serve(p.dir, nil, p.handle)
+	p, target := &proxy{dir: t.TempDir()}, socketIn(t, served)
+	listener, err := net.Listen("unix", socketIn(t, p.dir))
 	must(t, err)
-	t.Cleanup(stop)
+	t.Cleanup(func() { must(t, listener.Close()) })
+	go p.accept(listener, target)
 	return p
 }
 
-func (p *proxy) handle(ctx context.Context, client *wire.Conn) {
-	var first bytes.Buffer
-	if _, err := io.CopyN(&first, client, 4); err != nil {
-		return
-	}
-	if _, err := io.CopyN(&first, client, int64(binary.BigEndian.Uint32(first.Bytes()))); err != nil {
-		return
-	}
-	asks := func(verb string) bool { return bytes.Contains(first.Bytes(), []byte(verb)) }
-	f := p.fault.Load()
-	if f == nil || f.answersPings && asks("ping") {
-		f = &fault{replyBytes: 1 << 60, cut: true}
-	}
-	var copying sync.WaitGroup
-	defer copying.Wait()
-	defer client.Close()
-	if f.replyBytes > 0 && (!f.dropsWrites || asks("store")) {
-		server, err := wire.Dial(p.served, nil)
+func (p *proxy) accept(listener net.Listener, target string) {
+	for {
+		client, err := listener.Accept()
 		if err != nil {
 			return
 		}
-		copying.Go(func() {
-			_, _ = io.Copy(server, io.MultiReader(&first, client))
-			_ = server.Close()
-		})
-		_, _ = io.CopyN(client, server, f.replyBytes)
-		_ = server.Close()
+		go p.relay(client, target)
 	}
-	if !f.cut {
-		p.stalled.Add(1)
-		<-ctx.Done()
+}
+
+func (p *proxy) relay(client net.Conn, target string) {
+	server, err := net.Dial("unix", target)
+	if err != nil {
+		_ = client.Close()
+		return
+	}
+	var mu sync.Mutex // guards the next line
+	left, cut, stalled := int64(math.MaxInt64), false, false
+	fail := func() {
+		_ = server.Close()
+		if cut {
+			_ = client.Close()
+		} else if !stalled {
+			p.stalled.Add(1)
+		}
+		stalled = true
+	}
+	go func() {
+		for buffer := make([]byte, 1<<16); ; {
+			n, err := server.Read(buffer)
+			mu.Lock()
+			n = int(min(int64(n), left))
+			left -= int64(n)
+			p.relayed.Add(int64(n))
+			_, _ = client.Write(buffer[:n])
+			if left == 0 {
+				fail()
+			} else if err != nil {
+				_ = client.Close()
+			}
+			mu.Unlock()
+			if err != nil {
+				return
+			}
+		}
+	}()
+	defer server.Close()
+	for {
+		var request bytes.Buffer
+		if _, err := io.CopyN(&request, client, 4); err != nil {
+			return
+		}
+		if _, err := io.CopyN(&request, client, int64(binary.BigEndian.Uint32(request.Bytes()))); err != nil {
+			return
+		}
+		header := request.Bytes()[:min(request.Len(), 32)]
+		asks := func(names ...string) bool {
+			return slices.ContainsFunc(names, func(name string) bool { return bytes.Contains(header, []byte(name)) })
+		}
+		mu.Lock()
+		if f := p.fault.Load(); f != nil && left > math.MaxInt64/2 && (!f.answersPings || !asks("ping", "StoredTypes")) {
+			left, cut = f.replyBytes, f.cut
+			if left == 0 || f.dropsWrites && asks("Update", "Import", "Drop", "ChangeType", "SetKeep") {
+				left = 0
+				fail()
+			}
+		}
+		mu.Unlock()
+		_, _ = server.Write(request.Bytes())
 	}
 }
 

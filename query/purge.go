@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gelsumm/gelsumm/query/internal/backend"
 	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/recommend"
-	"github.com/gelsumm/gelsumm/query/internal/remote"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -21,16 +21,19 @@ import (
 // If it fails or is killed nothing is lost, and it can be called again. On an application's own Badger handle
 // it returns ErrInvalid. In memory there are no files, and it returns nil.
 func (db *DB) Purge(ctx context.Context) error {
-	if db.connectedTo != "" {
-		return db.forwardOnly(ctx, remote.Request{Verb: remote.Purge})
-	}
-	if err := db.store.Purge(ctx); err != nil {
+	return purgeCall.Do(ctx, db.handle, none{})
+}
+
+var purgeCall = backend.DeclareAction(calls, "Purge", backend.Trains, (*localGraph).purge)
+
+func (g *localGraph) purge(ctx context.Context, _ none) error {
+	if err := g.store.Purge(ctx); err != nil {
 		return err
 	}
-	names, err := db.store.Graphs()
+	names, err := g.store.Graphs()
 	retrained := false
 	for _, name := range names {
-		graph, openErr := db.open(name)
+		graph, openErr := g.open(name)
 		if openErr != nil {
 			return openErr
 		}
@@ -40,14 +43,14 @@ func (db *DB) Purge(ctx context.Context) error {
 		}
 		for _, thing := range things {
 			retrained = true
-			if failure := db.pool.Build(ctx, thing, purgeBuild{}); failure != nil {
+			if failure := g.pool.Build(ctx, thing, purgeBuild{}); failure != nil {
 				err = errors.Join(err, fmt.Errorf("%s of graph %q names a removed label or kind, and could not be trained again; "+
 					"train or drop it, and purge again: %w", thing.Name, name, failure))
 			}
 		}
 	}
 	if retrained {
-		err = errors.Join(err, db.store.Purge(ctx))
+		err = errors.Join(err, g.store.Purge(ctx))
 	}
 	return err
 }
@@ -56,8 +59,8 @@ func (db *DB) Purge(ctx context.Context) error {
 type purgeBuild struct{}
 
 // namingRemoved returns the stored models, and the recommender, that hold a label or a kind which no node has.
-func (db *DB) namingRemoved(ctx context.Context) (things []derived.Thing, err error) {
-	err = db.view(ctx, func(v *store.View) error {
+func (g *localGraph) namingRemoved(ctx context.Context) (things []derived.Thing, err error) {
+	err = g.view(ctx, func(v *store.View) error {
 		var labels, kinds map[string]bool
 		findInUse := func() {
 			labels, kinds = map[string]bool{}, map[string]bool{"": true}
@@ -76,11 +79,11 @@ func (db *DB) namingRemoved(ctx context.Context) (things []derived.Thing, err er
 		}
 		for _, m := range model.Read(v).Models {
 			if lacksAny(&labels, m.Labels(v)) {
-				things = append(things, db.modelThing(m.Settings.Model))
+				things = append(things, g.modelThing(m.Settings.Model))
 			}
 		}
 		if names, readable := recommend.Kinds(v); !readable || lacksAny(&kinds, names) {
-			things = append(things, db.recommenderThing(nil))
+			things = append(things, g.recommenderThing(nil))
 		}
 		return nil
 	})

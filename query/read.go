@@ -14,62 +14,60 @@ import (
 
 // read calls answer with a reader of the model that the options name, first training or refreshing it as the
 // policy says. If ids are given and none is known, nothing is trained. answer may be called more than once.
-func (db *DB) read(ctx context.Context, o *readOptions, ids []string, answer func(*model.Reader, *derived.Read) error) error {
-	return db.readChosen(ctx, o, ids, func(*store.View) (string, error) { return o.Model, nil }, answer)
+func (g *localGraph) read(ctx context.Context, o *readOptions, ids []string, answer func(*model.Reader, *derived.Read) error) error {
+	return g.readChosen(ctx, o, ids, func(*store.View) (string, error) { return o.Model, nil }, answer)
 }
 
 // readChosen is read for the model that choose names.
-func (db *DB) readChosen(ctx context.Context, o *readOptions, ids []string,
+func (g *localGraph) readChosen(ctx context.Context, o *readOptions, ids []string,
 	choose func(*store.View) (string, error), answer func(*model.Reader, *derived.Read) error,
 ) error {
-	read := &derived.Read{Pool: db.pool, Policy: o.Policy}
+	read := &derived.Read{Pool: g.pool, Policy: o.Policy}
 	again, err := ctx.Err() == nil, ctx.Err()
 	for again {
-		again, err = read.Retry(ctx, db.view(ctx, func(v *store.View) error {
+		again, err = read.Retry(ctx, g.view(ctx, func(v *store.View) error {
 			name, err := choose(v)
 			if err != nil {
 				return err
 			}
-			return db.tryRead(v, name, o, ids, read, answer)
+			return g.tryRead(v, name, o, ids, read, answer)
 		}))
 	}
 	return err
 }
 
-func (db *DB) tryRead(v *store.View, name string, o *readOptions, ids []string, read *derived.Read, answer func(*model.Reader, *derived.Read) error) error {
+func (g *localGraph) tryRead(v *store.View, name string, o *readOptions, ids []string, read *derived.Read, answer func(*model.Reader, *derived.Read) error) error {
 	m := model.Read(v).Find(name)
-	state := modelState(v, m, db.options.MaxDrift)
+	state := modelState(v, m, g.options.MaxDrift)
 	if state != derived.Fresh {
 		settings, err := model.Read(v).SettingsOf(name)
 		if err == nil && (state == derived.Missing || o.Refresh == derived.BeforeRead) {
-			err = db.worthTraining(v, ids)
+			err = g.worthTraining(v, ids)
 		}
 		if err != nil {
 			return err
 		}
-		if err := read.Need(db.modelThing(settings.Model), state); err != nil {
+		if err := read.Need(g.modelThing(settings.Model), state); err != nil {
 			return err
 		}
 	}
 	if err := embed.CheckLinked(m.Settings); err != nil && m.Settings.Inductive() {
 		return err
 	}
-	reader := model.NewReader(v, m, db.env)
+	reader := model.NewReader(v, m, g.env)
 	defer reader.Close()
 	err := answer(reader, read)
-	if o.generation != nil {
-		*o.generation = m.Generation
-	}
+	o.notes.Generation = m.Generation
 	if state == derived.Stale && errors.Is(err, ErrNotEmbedded) { // the new generation is then worth the wait
-		return read.Prefer(db.modelThing(m.Settings.Model), err)
+		return read.Prefer(g.modelThing(m.Settings.Model), err)
 	}
 	return err
 }
 
 // worthTraining returns an error if no training could answer a read of these nodes.
-func (db *DB) worthTraining(v *store.View, ids []string) error {
+func (g *localGraph) worthTraining(v *store.View, ids []string) error {
 	if len(ids) == 0 {
-		return db.mustExist(v)
+		return g.mustExist(v)
 	}
 	var unknown []error
 	for _, id := range ids {
@@ -83,13 +81,19 @@ func (db *DB) worthTraining(v *store.View, ids []string) error {
 
 // Vector returns a node's vector, training the model first if it must. A node that has none gives
 // ErrUnknownNode, ErrNoSignal or ErrNotEmbedded.
-func (db *DB) Vector(ctx context.Context, id string, options ...ReadOption) (vector []float32, err error) {
-	defer db.meters.vectors.Record(meter.Now(), &err)
+func (db *DB) Vector(ctx context.Context, id string, options ...ReadOption) ([]float32, error) {
 	o, err := db.readOptions("Vector", forVectors, options)
 	if err != nil {
 		return nil, err
 	}
-	err = db.read(ctx, o, []string{id}, func(r *model.Reader, _ *derived.Read) (err error) {
+	return vectorCall.on(ctx, db, o, id)
+}
+
+var vectorCall = declareRead("Vector", (*localGraph).vector)
+
+func (g *localGraph) vector(ctx context.Context, o *readOptions, id string) (vector []float32, err error) {
+	defer g.meters.vectors.Record(meter.Now(), &err)
+	err = g.read(ctx, o, []string{id}, func(r *model.Reader, _ *derived.Read) (err error) {
 		vector, err = r.Vector(id)
 		return err
 	})
@@ -102,13 +106,19 @@ func (db *DB) Vector(ctx context.Context, id string, options ...ReadOption) (vec
 // Vectors returns a vector for each id, all from one snapshot and one generation. If some nodes
 // have none, their places are nil and the error joins what Vector would return for each.
 func (db *DB) Vectors(ctx context.Context, ids []string, options ...ReadOption) (vectors [][]float32, err error) {
-	defer db.meters.vectors.Record(meter.Now(), &err)
-	vectors = make([][]float32, len(ids))
 	o, err := db.readOptions("Vectors", forVectors, options)
-	if err != nil {
-		return vectors, err
+	if err == nil {
+		vectors, err = vectorsCall.on(ctx, db, o, ids)
 	}
-	err = db.read(ctx, o, ids, func(r *model.Reader, _ *derived.Read) error {
+	return onePer(len(ids), vectors), err
+}
+
+var vectorsCall = declareRead("Vectors", (*localGraph).vectors)
+
+func (g *localGraph) vectors(ctx context.Context, o *readOptions, ids []string) (vectors [][]float32, err error) {
+	defer g.meters.vectors.Record(meter.Now(), &err)
+	vectors = make([][]float32, len(ids))
+	err = g.read(ctx, o, ids, func(r *model.Reader, _ *derived.Read) error {
 		failures := make([]error, len(ids))
 		for i := 0; i < len(ids) && !r.View.Stopped(ctx); i++ {
 			vectors[i], failures[i] = r.Vector(ids[i])

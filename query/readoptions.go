@@ -27,10 +27,17 @@ type readOptions struct {
 	Reasons   int       `msgpack:",omitempty"`
 	Untrained bool      `msgpack:",omitempty"`
 
+	OrPopular      bool `msgpack:",omitempty"`
+	WithProperties bool `msgpack:",omitempty"`
+
+	// These stay in the caller's program, and receive the notes.
 	generation *uint64
 	predictor  *Predictor
 	properties *map[string]Properties
-	popular    func(i int) // nil unless a cold start is wanted
+	popular    func(i int)
+	receive    func(decode func(question any) error) (any, error) // takes the blocks of an export
+
+	notes notes // the read fills them in
 }
 
 // UseModel reads the named model instead of the one trained last.
@@ -92,17 +99,17 @@ func (db *DB) readOptions(call string, takes optionSet, options []ReadOption) (*
 	}{
 		{"OfKind", filterOptions, o.Kinds != nil},
 		{"WithLabel", filterOptions, o.Labels != nil},
-		{"Where", filterOptions, o.where != nil},
+		{"Where", filterOptions, o.HasWhere},
 		{"MinScore", listOptions, !math.IsInf(o.floor(), -1)},
 		{"Offset", listOptions, o.Offset != 0},
-		{"WithProperties", listOptions, o.properties != nil},
+		{"WithProperties", listOptions, o.WithProperties},
 		{"Exact", searchOptions, o.Exact},
 		{"OfType", edgeOptions, o.EdgeType != nil},
 		{"InDirection", edgeOptions, o.Direction != Both},
 		{"Untrained", edgeOptions, o.Untrained},
 		{"Known", recommendOptions, o.Known},
 		{"Explain", recommendOptions, o.Reasons != 0},
-		{"OrPopular", recommendOptions, o.popular != nil},
+		{"OrPopular", recommendOptions, o.OrPopular},
 		{"TopLabels", predictOptions, o.TopLabels != 0},
 		{"ReportPredictor", predictOptions, o.predictor != nil},
 	} {
@@ -110,7 +117,7 @@ func (db *DB) readOptions(call string, takes optionSet, options []ReadOption) (*
 			return nil, fmt.Errorf("%w: %s does not take the option %s", ErrBadSetting, call, option.name)
 		}
 	}
-	return o, o.check()
+	return o, nil
 }
 
 // maxHits is the most results that one search returns, and the most that it skips.

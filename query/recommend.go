@@ -52,10 +52,7 @@ func Untrained() ReadOption { return func(o *readOptions) { o.Untrained = true }
 // is unknown or has no edges, or a basket with only such nodes or none. Before the call returns, mark is
 // given the index of each id that was answered so, or 0 for a basket. It may be nil.
 func OrPopular(mark func(i int)) ReadOption {
-	if mark == nil {
-		mark = func(int) {}
-	}
-	return func(o *readOptions) { o.popular = mark }
+	return func(o *readOptions) { o.OrPopular, o.popular = true, mark }
 }
 
 // Recommend returns the k nodes that this one is likeliest to gain an edge to, best first, and ties by id.
@@ -70,8 +67,18 @@ func (db *DB) Recommend(ctx context.Context, id string, k int, options ...ReadOp
 }
 
 // RecommendForEach returns what Recommend does for each id, as SimilarToEach does for Similar.
-func (db *DB) RecommendForEach(ctx context.Context, ids []string, k int, options ...ReadOption) ([][]Recommendation, error) {
-	return db.recommendEach(ctx, ids, len(ids), k, options, func(s *recommend.Session, i int) recommend.Answer { return s.ForNode(ids[i]) })
+func (db *DB) RecommendForEach(ctx context.Context, ids []string, k int, options ...ReadOption) (results [][]Recommendation, err error) {
+	o, err := db.listOptions("Recommend", forRecommend, k, options)
+	if err == nil {
+		results, err = recommendCall.on(ctx, db, o, ids)
+	}
+	return onePer(len(ids), results), err
+}
+
+var recommendCall = declareRead("Recommend", (*localGraph).recommendForNodes)
+
+func (g *localGraph) recommendForNodes(ctx context.Context, o *readOptions, ids []string) ([][]Recommendation, error) {
+	return g.recommendEach(ctx, o, ids, len(ids), func(s *recommend.Session, i int) recommend.Answer { return s.ForNode(ids[i]) })
 }
 
 // A BasketItem is a node in a basket. Only the ratios of the weights count, and 0 means 1.
@@ -84,6 +91,16 @@ type BasketItem struct {
 // nothing. For one item, that is what the people who have it also have. If only some of the nodes are
 // unknown, it returns the results for the others together with their ErrUnknownNode.
 func (db *DB) RecommendForBasket(ctx context.Context, basket []BasketItem, k int, options ...ReadOption) ([]Recommendation, error) {
+	o, err := db.listOptions("RecommendForBasket", forRecommend, k, options)
+	if err != nil {
+		return nil, err
+	}
+	return basketCall.on(ctx, db, o, basket)
+}
+
+var basketCall = declareRead("RecommendForBasket", (*localGraph).recommendForBasket)
+
+func (g *localGraph) recommendForBasket(ctx context.Context, o *readOptions, basket []BasketItem) ([]Recommendation, error) {
 	ids, weights := make([]string, len(basket)), make([]float64, len(basket))
 	for i, item := range basket {
 		ids[i], weights[i] = item.ID, cmp.Or(item.Weight, 1)
@@ -91,7 +108,7 @@ func (db *DB) RecommendForBasket(ctx context.Context, basket []BasketItem, k int
 			return nil, model.NodeError(err, item.ID)
 		}
 	}
-	results, err := db.recommendEach(ctx, ids, 1, k, options, func(s *recommend.Session, _ int) recommend.Answer {
+	results, err := g.recommendEach(ctx, o, ids, 1, func(s *recommend.Session, _ int) recommend.Answer {
 		if len(ids) == 0 && !s.Popular {
 			return recommend.Answer{Err: fmt.Errorf("%w: the basket is empty", ErrInvalid)}
 		}
@@ -101,20 +118,16 @@ func (db *DB) RecommendForBasket(ctx context.Context, basket []BasketItem, k int
 }
 
 // recommendEach gives n origins, which these ids speak for, each its results or its error.
-func (db *DB) recommendEach(ctx context.Context, ids []string, n, k int, options []ReadOption,
+func (g *localGraph) recommendEach(ctx context.Context, o *readOptions, ids []string, n int,
 	answer func(s *recommend.Session, i int) recommend.Answer,
 ) ([][]Recommendation, error) {
 	results := make([][]Recommendation, n)
-	o, err := db.listOptions("Recommend", forRecommend, k, options)
-	if err != nil {
-		return results, err
-	}
-	if o.popular != nil {
+	if o.OrPopular {
 		ids = nil // even unknown ones are worth a training
 	}
 	var failures []error
 	var popular []int
-	err = db.withSession(ctx, o, ids, func(v *store.View, s *recommend.Session) error {
+	err := g.withSession(ctx, o, ids, func(v *store.View, s *recommend.Session) error {
 		clear(results)
 		failures, popular = nil, nil
 		for i := 0; i < n && !s.Stopped(); i++ {
@@ -128,23 +141,31 @@ func (db *DB) recommendEach(ctx context.Context, ids []string, n, k int, options
 			}
 		}
 		reportProperties(v, o, results)
-		return db.checkFilters(ctx, v, &o.filters, anyResult(results))
+		return g.checkFilters(ctx, v, &o.filters, anyResult(results))
 	})
 	if err != nil {
 		clear(results)
 		return results, err
 	}
-	for _, i := range popular {
-		o.popular(i)
-	}
+	o.notes.Popular = popular
 	return results, errors.Join(failures...)
 }
 
 // LinkScores says how likely an edge is from the first node of each pair to the second. The order does not matter in
 // a graph without types, directions and times. A score higher by 1 stands for about e times the odds; scores
-// compare within one graph and fit. A pair that has the edge is scored without it, though the fit has seen it.
+// compare within one graph and training. A pair that has the edge is scored without it, though the training has seen it.
 // A pair that a Dislike or a Hide rules out scores -1000.
 func (db *DB) LinkScores(ctx context.Context, pairs [][2]string, options ...ReadOption) ([]float64, error) {
+	o, err := db.readOptions("LinkScores", edgeOptions, options)
+	if err != nil {
+		return nil, err
+	}
+	return linkScoresCall.on(ctx, db, o, pairs)
+}
+
+var linkScoresCall = declareRead("LinkScores", (*localGraph).linkScores)
+
+func (g *localGraph) linkScores(ctx context.Context, o *readOptions, pairs [][2]string) ([]float64, error) {
 	ids := make([]string, 0, 2*len(pairs))
 	for _, pair := range pairs {
 		ids = append(ids, pair[:]...)
@@ -152,12 +173,8 @@ func (db *DB) LinkScores(ctx context.Context, pairs [][2]string, options ...Read
 			return nil, fmt.Errorf("%w: %.200q is paired with itself", ErrInvalid, pair[0])
 		}
 	}
-	o, err := db.readOptions("LinkScores", edgeOptions, options)
-	if err != nil {
-		return nil, err
-	}
 	scores := make([]float64, len(pairs))
-	err = db.withSession(ctx, o, ids, func(v *store.View, s *recommend.Session) error {
+	err := g.withSession(ctx, o, ids, func(v *store.View, s *recommend.Session) error {
 		numbers, unknown := make([]uint32, len(ids)), []error(nil)
 		for i, id := range ids {
 			numbers[i] = v.Number(id)
@@ -180,14 +197,13 @@ func (db *DB) LinkScores(ctx context.Context, pairs [][2]string, options ...Read
 func (o *readOptions) question(v *store.View) (*recommend.Question, error) {
 	question := &recommend.Question{
 		Criteria: search.Criteria{K: o.K, Floor: o.floor(), Keep: o.on(v)}, Type: recommend.AnyType, Incoming: o.Direction == In,
-		Known: o.Known, Popular: o.popular != nil, Offset: o.Offset, Reasons: o.Reasons,
+		Known: o.Known, Popular: o.OrPopular, Offset: o.Offset, Reasons: o.Reasons,
 	}
 	if o.EdgeType != nil {
-		number, found := v.Types().Find(*o.EdgeType)
-		if !found {
-			return nil, fmt.Errorf("%w: no edge has the type %.200q", ErrNoMatch, *o.EdgeType)
+		if err := checkTypes(v, *o.EdgeType); err != nil {
+			return nil, err
 		}
-		question.Type = number
+		question.Type, _ = v.Types().Find(*o.EdgeType)
 	}
 	return question, nil
 }

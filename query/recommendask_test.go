@@ -187,9 +187,7 @@ func TestWhatNothingHasIsReported(t *testing.T) {
 	for _, filter := range []ReadOption{OfKind("boko"), WithLabel("none")} {
 		wantError(t, errorOf(db.Recommend(ctx, "user0-0", 3, filter, CheckFilters())), ErrNoMatch)
 		wantError(t, errorOf(db.Similar(ctx, "user0-0", 3, filter, CheckFilters())), ErrNoMatch)
-		if got := recommended(t, db, "user0-0", 3, filter); len(got) != 0 {
-			t.Errorf("unchecked, there are %v", got)
-		}
+		wantError(t, errorOf(db.Recommend(ctx, "user0-0", 3, filter)), ErrNoMatch)
 	}
 	if got := recommended(t, db, "user0-0", 3, OfKind("book"), MinScore(1e9), CheckFilters()); len(got) != 0 {
 		t.Errorf("got %v", got)

@@ -66,7 +66,7 @@ func TestFittingMayBeStoppedWhileItLoadsTheGraph(t *testing.T) {
 	t.Parallel()
 	db := trainedGraph(t, "", Options{})
 	for checks := range 4 {
-		wantError(t, db.recommender.Fit(&endsAfter{t.Context(), checks}, 1, true), context.Canceled)
+		wantError(t, db.local().recommender.Fit(&endsAfter{t.Context(), checks}, 1, true), context.Canceled)
 	}
 }
 

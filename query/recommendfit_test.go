@@ -53,7 +53,7 @@ func trainedGraph(t *testing.T, dir string, options Options) *DB {
 func holdFits(t *testing.T, db *DB) (reached <-chan struct{}, release func()) {
 	arrived, opened := make(chan struct{}), make(chan struct{})
 	announce, release := sync.OnceFunc(func() { close(arrived) }), sync.OnceFunc(func() { close(opened) })
-	db.env.Reporter.Progress = func(stage string, _, _ int) {
+	db.local().env.Reporter.Progress = func(stage string, _, _ int) {
 		if stage == "fit" {
 			announce()
 			<-opened
@@ -123,8 +123,8 @@ func TestWithoutAStoredRecommenderAReadTrainsOneOrRefuses(t *testing.T) {
 
 func TestAFitThatWillBeRefusedIsNotWaitedFor(t *testing.T) {
 	db := trainedGraph(t, "", Options{})
-	db.env.Budget.Machine = 1 << 16
-	must(t, db.pool.Exclusive(t.Context(), db.name, func(context.Context) error { // as a long import or training does
+	db.local().env.Budget.Machine = 1 << 16
+	must(t, db.local().pool.Exclusive(t.Context(), db.local().name, func(context.Context) error { // as a long import or training does
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		defer cancel()
 		wantError(t, errorOf(db.Recommend(ctx, "1", 5)), ErrOverBudget)
@@ -170,7 +170,7 @@ func TestAConnectedHandleHasTheServerFit(t *testing.T) {
 	connected := open(t, dir, Options{Connect: true})
 	wantLists(t, server, someLists(t, connected))
 	wantFits(t, server, 1)
-	wantFits(t, connected, 0)
+	wantFits(t, connected, 1) // it reports the server's
 
 	best := recommended(t, connected, "1", 1)[0].ID
 	setEdges(t, server, Edge{"1", best, 1})
@@ -183,7 +183,7 @@ func TestRepairRefitsAndADropForgets(t *testing.T) {
 	dir := t.TempDir()
 	db := trainedGraph(t, dir, Options{NoSync: true})
 	lists := someLists(t, db)
-	must(t, db.graph.Write(t.Context(), func(w *store.Writer) error {
+	must(t, db.local().graph.Write(t.Context(), func(w *store.Writer) error {
 		spaces := w.Head().TableGroups
 		w.SetRow(spaces[len(spaces)-1].Table('M'), 0, []float32{1})
 		return nil

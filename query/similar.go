@@ -36,20 +36,26 @@ func (db *DB) Similar(ctx context.Context, id string, k int, options ...ReadOpti
 // searches share one pass over the graph. If some nodes have no vector, their places are nil and the
 // error joins what Similar would return for each.
 func (db *DB) SimilarToEach(ctx context.Context, ids []string, k int, options ...ReadOption) (hits [][]Hit, err error) {
-	defer db.meters.searches.Record(meter.Now(), &err)
-	hits = make([][]Hit, len(ids))
 	o, err := db.listOptions("Similar", forSimilar, k, options)
-	if err != nil {
-		return hits, err
+	if err == nil {
+		hits, err = similarCall.on(ctx, db, o, ids)
 	}
+	return onePer(len(ids), hits), err
+}
+
+var similarCall = declareRead("Similar", (*localGraph).similar)
+
+func (g *localGraph) similar(ctx context.Context, o *readOptions, ids []string) (hits [][]Hit, err error) {
+	defer g.meters.searches.Record(meter.Now(), &err)
+	hits = make([][]Hit, len(ids))
 	var failed error
-	err = db.read(ctx, o, ids, func(r *model.Reader, _ *derived.Read) error {
+	err = g.read(ctx, o, ids, func(r *model.Reader, _ *derived.Read) error {
 		targets, failures := make([]search.Target, len(ids)), make([]error, len(ids))
 		for i := 0; i < len(ids) && !r.View.Stopped(ctx); i++ {
 			targets[i].Node = r.View.Number(ids[i])
 			targets[i].Vector, failures[i] = r.VectorOf(targets[i].Node, ids[i])
 		}
-		if err := db.nearest(ctx, r, o, targets, hits); err != nil {
+		if err := g.nearest(ctx, r, o, targets, hits); err != nil {
 			return err
 		}
 		failed = errors.Join(failures...)
@@ -62,12 +68,18 @@ func (db *DB) SimilarToEach(ctx context.Context, ids []string, k int, options ..
 }
 
 // SimilarToVector is as Similar, for any vector of the model's length that is finite and not all zeros.
-func (db *DB) SimilarToVector(ctx context.Context, vector []float32, k int, options ...ReadOption) (_ []Hit, err error) {
-	defer db.meters.searches.Record(meter.Now(), &err)
+func (db *DB) SimilarToVector(ctx context.Context, vector []float32, k int, options ...ReadOption) ([]Hit, error) {
 	o, err := db.listOptions("SimilarToVector", forSimilar, k, options)
 	if err != nil {
 		return nil, err
 	}
+	return similarToVectorCall.on(ctx, db, o, vector)
+}
+
+var similarToVectorCall = declareRead("SimilarToVector", (*localGraph).similarToVector)
+
+func (g *localGraph) similarToVector(ctx context.Context, o *readOptions, vector []float32) (_ []Hit, err error) {
+	defer g.meters.searches.Record(meter.Now(), &err)
 	largest := 0.0
 	for _, x := range vector {
 		largest = max(largest, math.Abs(float64(x)))
@@ -80,11 +92,11 @@ func (db *DB) SimilarToVector(ctx context.Context, vector []float32, k int, opti
 		scaled[i] = float32(float64(x) / largest)
 	}
 	hits := make([][]Hit, 1)
-	err = db.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) error {
+	err = g.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) error {
 		if dim := r.Model.Settings.Dim; len(vector) != dim {
 			return fmt.Errorf("%w: the vector has %d numbers, and the model's have %d", ErrInvalid, len(vector), dim)
 		}
-		return db.nearest(ctx, r, o, []search.Target{{Vector: scaled, Node: csr.None}}, hits)
+		return g.nearest(ctx, r, o, []search.Target{{Vector: scaled, Node: csr.None}}, hits)
 	})
 	if err != nil {
 		return nil, err
@@ -93,14 +105,14 @@ func (db *DB) SimilarToVector(ctx context.Context, vector []float32, k int, opti
 }
 
 // nearest fills hits for each target.
-func (db *DB) nearest(ctx context.Context, r *model.Reader, o *readOptions, targets []search.Target, hits [][]Hit) error {
+func (g *localGraph) nearest(ctx context.Context, r *model.Reader, o *readOptions, targets []search.Target, hits [][]Hit) error {
 	criteria := search.Criteria{K: o.Offset + o.K, Floor: o.floor(), Keep: o.on(r.View), Exact: o.Exact}
 	found := make([][]search.Hit, len(targets))
-	if err := search.Nearest(ctx, r, db.searches.Of(db.name), &criteria, targets, found); err != nil {
+	if err := search.Nearest(ctx, r, g.searches.Of(g.name), &criteria, targets, found); err != nil {
 		return err
 	}
 	for i := range found {
-		if err := db.searchAgainIfExcluded(ctx, r, criteria, targets[i:i+1], found[i:i+1]); err != nil {
+		if err := g.searchAgainIfExcluded(ctx, r, criteria, targets[i:i+1], found[i:i+1]); err != nil {
 			return err
 		}
 		page := found[i][min(o.Offset, len(found[i])):]
@@ -110,12 +122,12 @@ func (db *DB) nearest(ctx context.Context, r *model.Reader, o *readOptions, targ
 		}
 	}
 	reportProperties(r.View, o, hits)
-	return db.checkFilters(ctx, r.View, &o.filters, anyResult(found))
+	return g.checkFilters(ctx, r.View, &o.filters, anyResult(found))
 }
 
 // searchAgainIfExcluded repeats the search for one target if it has found a node that is not to be offered to it.
 // Few do, so the others keep the speed of a batch with no filter.
-func (db *DB) searchAgainIfExcluded(ctx context.Context, r *model.Reader, criteria search.Criteria, target []search.Target, found [][]search.Hit) error {
+func (g *localGraph) searchAgainIfExcluded(ctx context.Context, r *model.Reader, criteria search.Criteria, target []search.Target, found [][]search.Hit) error {
 	if target[0].Node == csr.None {
 		return nil
 	}
@@ -129,7 +141,7 @@ func (db *DB) searchAgainIfExcluded(ctx context.Context, r *model.Reader, criter
 	}
 	narrowed := criteria
 	narrowed.Keep = func(number uint32, node store.Node) bool { return !isExcluded(number) && criteria.Keeps(number, node) }
-	return search.Nearest(ctx, r, db.searches.Of(db.name), &narrowed, target, found)
+	return search.Nearest(ctx, r, g.searches.Of(g.name), &narrowed, target, found)
 }
 
 func anyResult[T any](lists [][]T) bool {

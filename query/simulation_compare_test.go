@@ -120,6 +120,10 @@ func (s *simulation) compareGonum(snapshot *Snapshot) {
 	factor := s.want.factor
 	if chosen := s.edgeType(); s.random.IntN(2) == 0 {
 		g, err = snapshot.GonumOf(chosen)
+		if chosen != "" && !slices.ContainsFunc(snapshot.Types(), func(t EdgeType) bool { return t.Name == chosen }) {
+			wantError(s, err, ErrNoMatch)
+			return
+		}
 		factor = func(edgeType string) float64 { return map[string]float64{chosen: 1}[edgeType] }
 	}
 	must(s, err)

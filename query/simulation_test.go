@@ -186,7 +186,7 @@ func (s *simulation) importUnderWrites() {
 		}
 	}
 	redo := in.Redoer()
-	err = s.db.keeper.WriteOptimistic(ctx,
+	err = s.db.local().keeper.WriteOptimistic(ctx,
 		func(w *store.Writer) error { meddle(); return in.Apply(w) },
 		func(w *store.Writer, overlap store.Conflicts) error { meddle(); return redo(w, overlap) })
 	if ctx.Err() != nil {
@@ -219,8 +219,8 @@ func (s *simulation) settings() Settings {
 // trainUnderWrites makes changes at each stage of a training, which it has to catch up with.
 func (s *simulation) trainUnderWrites() {
 	seen := map[string]bool{}
-	s.db.background.Wait() // expiry reads the field
-	s.db.env.Reporter.Progress = func(stage string, _, _ int) {
+	s.db.local().background.Wait() // expiry reads the field
+	s.db.local().env.Reporter.Progress = func(stage string, _, _ int) {
 		if !seen[stage] {
 			seen[stage] = true
 			if s.random.IntN(3) == 0 {
@@ -230,8 +230,8 @@ func (s *simulation) trainUnderWrites() {
 		}
 	}
 	must(s, s.db.Train(s.Context(), s.settings()))
-	s.db.background.Wait()
-	s.db.env.Reporter.Progress = nil
+	s.db.local().background.Wait()
+	s.db.local().env.Reporter.Progress = nil
 }
 
 func (s *simulation) open() {

@@ -1,135 +1,89 @@
 package query
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"iter"
 
-	"github.com/gelsumm/gelsumm/index"
-	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/query/internal/backend"
 	"github.com/gelsumm/gelsumm/query/internal/meter"
-	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// Node is a node with its attributes, all but the id optional.
-type Node struct {
-	ID     string   `json:"id"`
-	Kind   string   `json:"kind,omitempty"`
-	Labels []string `json:"labels,omitempty"`
-	Split  string   `json:"split,omitempty"` // train, val or test
-}
+// A Snapshot is the graph at one moment. Its iterators go in an order that changes only with the graph.
+type Snapshot struct{ lookups }
 
 // lookups are the reads that a Snapshot and a Tx share. If storage fails they find nothing, and
 // the View or Update returns the error.
-type lookups struct {
-	view *store.View // nil once the snapshot or transaction has ended
+type lookups struct{ handle backend.Handle[*localView] }
+
+// A localView carries out the lookups.
+type localView struct {
+	view    *store.View // nil once the snapshot or transaction has ended
+	ctx     context.Context
+	failure error // of an iterator, for View to return
 }
 
-func (l *lookups) number(id string) uint32 {
-	if l.view == nil {
-		return csr.None
+func (l *localView) ended() bool { return l == nil || l.view == nil }
+
+// declareLookup declares a lookup, which finds nothing once its view has ended.
+func declareLookup[In, Out any](name string, run func(*localView, In) Out) backend.Lookup[*localView, In, Out] {
+	return backend.DeclareLookup(calls, "Snapshot."+name, func(l *localView, in In) (out Out) {
+		if l.ended() {
+			return out
+		}
+		return run(l, in)
+	})
+}
+
+// declareSeq declares an iterator, which yields nothing once its view has ended.
+func declareSeq[In, Item any](name string, run func(*localView, In, func(Item) bool)) backend.Seq[*localView, In, Item] {
+	return backend.DeclareSeq(calls, "Snapshot."+name, func(l *localView, in In) iter.Seq[Item] {
+		return func(yield func(Item) bool) {
+			if !l.ended() {
+				run(l, in, yield)
+			}
+		}
+	})
+}
+
+// declareViewCall declares a lookup that can fail, and does with ErrClosed once its view has ended.
+func declareViewCall[In, Out any](name string, run func(*localView, In) (Out, error)) backend.Call[*localView, In, Out] {
+	return backend.Declare(calls, "Snapshot."+name, backend.Reads, func(l *localView, _ context.Context, in In) (out Out, err error) {
+		if l.ended() {
+			return out, ErrClosed
+		}
+		return run(l, in)
+	})
+}
+
+// A tuple is two values that cross the socket as one.
+type tuple[A, B any] struct {
+	A A
+	B B
+}
+
+func unpacked[A, B any](tuples iter.Seq[tuple[A, B]]) iter.Seq2[A, B] {
+	return func(yield func(A, B) bool) {
+		tuples(func(p tuple[A, B]) bool { return yield(p.A, p.B) })
 	}
-	return l.view.Number(id)
-}
-
-// Node returns the node with this id, and whether there is one.
-func (l *lookups) Node(id string) (Node, bool) {
-	number := l.number(id)
-	if number == csr.None {
-		return Node{}, false
-	}
-	return Node(l.view.Node(number)), true
-}
-
-// Features returns a node's sparse features, by ascending index.
-func (l *lookups) Features(id string) (indices []uint32, values []float32) {
-	number := l.number(id)
-	if number == csr.None {
-		return nil, nil
-	}
-	features := l.view.Features(number)
-	return features.Indices, features.Values
-}
-
-// A Snapshot is the graph at one moment. Its iterators go in an order that changes only with the graph.
-type Snapshot struct {
-	lookups
-	ctx context.Context
 }
 
 // View calls read with a snapshot, which later writes do not change and do not wait for. If storage
 // fails or ctx ends, the snapshot's iterators stop early and View returns that error.
-func (db *DB) View(ctx context.Context, read func(*Snapshot) error) (err error) {
-	defer db.meters.views.Record(meter.Now(), &err)
+func (db *DB) View(ctx context.Context, read func(*Snapshot) error) error {
+	return viewScope.Do(ctx, db.handle, func(h backend.Handle[*localView]) error { return read(&Snapshot{lookups{h}}) })
+}
+
+var viewScope = backend.DeclareScope(calls, "View", func(g *localGraph, ctx context.Context, read func(*localView) error) (err error) {
+	defer g.meters.views.Record(meter.Now(), &err)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return db.view(ctx, func(v *store.View) error {
-		s := &Snapshot{lookups{v}, ctx}
-		defer func() { s.view = nil }()
-		return read(s)
+	return g.view(ctx, func(v *store.View) error {
+		l := &localView{view: v, ctx: ctx}
+		defer func() { l.view = nil }()
+		err := read(l)
+		return cmp.Or(l.failure, err)
 	})
-}
-
-// Nodes yields every node.
-func (s *Snapshot) Nodes() iter.Seq[Node] {
-	return func(yield func(Node) bool) {
-		if s.view == nil {
-			return
-		}
-		for _, node := range s.view.Nodes(s.ctx) {
-			if !yield(Node(node)) {
-				return
-			}
-		}
-	}
-}
-
-// A Summary is a partition of the nodes into numbered supernodes, and the edges between those.
-type Summary struct {
-	// Supernodes yields every node with its supernode. Nodes without an edge share the last one.
-	Supernodes iter.Seq2[string, int]
-	// Superedges yields each pair of supernodes that edges join, named by their numbers, with the
-	// total weight of those edges. A supernode is paired with itself for the edges inside it.
-	Superedges iter.Seq[Edge]
-}
-
-// Summary returns the summary that the named model was trained on, as writes have changed it
-// since. The empty name means the model trained last, or the graph's default summary if there is none.
-func (s *Snapshot) Summary(name string) (Summary, error) {
-	if s.view == nil {
-		return Summary{}, ErrClosed
-	}
-	record := model.CurrentSummary(s.view, name)
-	if record == nil {
-		return Summary{}, model.NotTrained(name)
-	}
-	supernodes := func(yield func(string, int) bool) {
-		if s.view == nil {
-			return
-		}
-		membership := index.Membership(s.view, record.TableGroup)
-		for number, node := range s.view.Nodes(s.ctx) {
-			if !yield(node.ID, int(min(membership.At(number), record.Order))) {
-				return
-			}
-		}
-	}
-	superedges := func(yield func(Edge) bool) {
-		var links store.List
-		for p := uint32(0); p < record.Order && s.view != nil && !s.view.Stopped(s.ctx); p++ {
-			index.Superedges(s.view, record.TableGroup, p, &links)
-			for i, q := range links.IDs {
-				weight, _ := links.At(i)
-				if q == p {
-					weight /= 2
-				}
-				if q >= p && !yield(Edge{fmt.Sprint(p), fmt.Sprint(q), weight}) {
-					return
-				}
-			}
-		}
-	}
-	return Summary{supernodes, superedges}, nil
-}
+})

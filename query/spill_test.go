@@ -31,7 +31,7 @@ func awaitNoFiles(t *testing.T) {
 // countFiles counts the files that the database makes from now on.
 func countFiles(db *DB) *int {
 	files := new(int)
-	db.env.Spill.Room = func(int) error {
+	db.local().env.Spill.Room = func(int) error {
 		*files++
 		return nil
 	}
@@ -59,7 +59,7 @@ func TestSpillingChangesNoResult(t *testing.T) {
 	}
 	run := func(machine int) (results []any, files int) {
 		db := open(t, t.TempDir(), Options{NoSync: true, Threads: 1, Refresh: RefreshOnRequest})
-		db.env.Budget.Machine = machine
+		db.local().env.Budget.Machine = machine
 		made := countFiles(db)
 		planted(t, db, 400)
 		must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.RemoveNode("7") }))
@@ -97,7 +97,7 @@ func TestEdgesOverTheBudgetSpillAndAFullDiskStoresNothing(t *testing.T) {
 	failures := 0
 	for ; ; failures++ {
 		left := failures
-		db.env.Spill.Room = func(int) error {
+		db.local().env.Spill.Room = func(int) error {
 			if left--; left < 0 {
 				return ErrDiskFull
 			}
@@ -160,6 +160,6 @@ func TestTheDefaultRatioIsLoweredUntilTheRowsFit(t *testing.T) {
 	if strings.Count(log.String(), "ratio is lowered") < 2 {
 		t.Errorf("the log says %q", log.String())
 	}
-	db.env.Budget.Bytes, wide.Ratio = refusal.Need, 0.2
+	db.local().env.Budget.Bytes, wide.Ratio = refusal.Need, 0.2
 	must(t, db.Train(t.Context(), wide))
 }

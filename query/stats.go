@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/query/internal/backend"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -49,11 +50,17 @@ type ModelStats struct {
 }
 
 // Stats describes the graph and its models. It reads a few records, and trains nothing.
-func (db *DB) Stats() (stats Stats, err error) {
-	err = db.view(context.Background(), func(v *store.View) error {
+func (db *DB) Stats() (Stats, error) {
+	return statsCall.On(context.Background(), db.handle, none{})
+}
+
+var statsCall = backend.Declare(calls, "Stats", backend.Reads, (*localGraph).stats)
+
+func (g *localGraph) stats(ctx context.Context, _ none) (stats Stats, err error) {
+	err = g.view(ctx, func(v *store.View) error {
 		head := v.Head()
 		stats = Stats{
-			Graph: db.name, Nodes: head.Nodes, Edges: v.Types().Total(head),
+			Graph: g.name, Nodes: head.Nodes, Edges: v.Types().Total(head),
 			SummaryStats: summaryStats(model.CurrentSummary(v, ""), head.Nodes), Models: []ModelStats{},
 		}
 		if !v.Types().Plain() {
@@ -65,7 +72,7 @@ func (db *DB) Stats() (stats Stats, err error) {
 				fit = new(m.Neural.Fit)
 			}
 			stats.Models = append(stats.Models, ModelStats{
-				Settings: m.Settings, Generation: m.Generation, Device: m.Device, Drift: m.Drift(head), Stale: db.stale(v, &m),
+				Settings: m.Settings, Generation: m.Generation, Device: m.Device, Drift: m.Drift(head), Stale: g.stale(v, &m),
 				Summary: summaryStats(m.SummaryRecord(v), head.Nodes), Fit: fit, GPUFailure: m.GPUFailure,
 			})
 		}

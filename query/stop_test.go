@@ -64,7 +64,7 @@ func TestRefreshesThatTimeOutShareOneTraining(t *testing.T) {
 		cancel()
 	}
 	release()
-	db.background.Wait()
+	db.local().background.Wait()
 	if generation := generationOf(t, db); generation != 2 {
 		t.Errorf("20 calls led to generation %d, want 2", generation)
 	}
@@ -74,14 +74,14 @@ func TestAPanicInProgressFailsOnlyTheWork(t *testing.T) {
 	options := Options{Progress: func(string, int, int) { panic("in the application") }}
 	db := open(t, "", Options{})
 	g := planted(t, db, 100)
-	db.env.Reporter.Progress = options.Progress
+	db.local().env.Reporter.Progress = options.Progress
 	_, _, embedErr := Embed(t.Context(), loadOf(g), quick, nil, &options)
 	for _, err := range []error{db.Train(t.Context(), quick), embedErr} {
 		if err == nil || !strings.Contains(err.Error(), "in the application") {
 			t.Errorf("got %v, want the panic as an error", err)
 		}
 	}
-	db.env.Reporter.Progress = nil
+	db.local().env.Reporter.Progress = nil
 	must(t, db.Train(t.Context(), quick))
 }
 
@@ -89,7 +89,7 @@ func TestProgressMayWrite(t *testing.T) {
 	db := open(t, "", Options{Refresh: RefreshOnRequest})
 	var writing sync.Mutex // held during a report, so that the test can wait for the last
 	var failed error
-	db.env.Reporter.Progress = func(stage string, _, _ int) {
+	db.local().env.Reporter.Progress = func(stage string, _, _ int) {
 		writing.Lock()
 		defer writing.Unlock()
 		failed = errors.Join(failed, db.Update(t.Context(), func(tx *Tx) error { return tx.SetLabels("progress", stage) }))

@@ -26,7 +26,7 @@ func generationOf(t *testing.T, db *DB, options ...ReadOption) (generation uint6
 func gate(db *DB) (reached <-chan struct{}, open func()) {
 	arrived, opened := make(chan struct{}), make(chan struct{})
 	announce := sync.OnceFunc(func() { close(arrived) })
-	db.env.Reporter.Progress = func(string, int, int) { announce(); <-opened }
+	db.local().env.Reporter.Progress = func(string, int, int) { announce(); <-opened }
 	return arrived, sync.OnceFunc(func() { close(opened) })
 }
 
@@ -82,7 +82,7 @@ func TestRefreshPolicies(t *testing.T) {
 		}
 		first := generationOf(t, db)
 		release()
-		db.background.Wait()
+		db.local().background.Wait()
 		if got := [2]uint64{first, generationOf(t, db)}; got != want {
 			t.Errorf("policy %d serves generations %v, want %v", policy, got, want)
 		}
@@ -107,7 +107,7 @@ func TestClosingStopsATraining(t *testing.T) {
 	reached, release := gate(db)
 	closed := make(chan error)
 	go func() { <-reached; closed <- db.Close() }()
-	go func() { <-db.background.Life().Done(); release() }()
+	go func() { <-db.local().background.Life().Done(); release() }()
 	wantError(t, db.Train(t.Context(), quick), ErrClosed)
 	must(t, <-closed)
 	wantError(t, db.Update(t.Context(), func(*Tx) error { return nil }), ErrClosed)
@@ -118,7 +118,7 @@ func TestModelsShareSummariesAndUnusedOnesGo(t *testing.T) {
 	planted(t, db, 100)
 	wantSummaries := func(want int) {
 		t.Helper()
-		must(t, db.view(t.Context(), func(v *store.View) error {
+		must(t, db.local().view(t.Context(), func(v *store.View) error {
 			if got, models := len(index.Read(v).Summaries), len(model.Read(v).Models); got != want || len(v.Head().TableGroups) != 1+got+models {
 				t.Errorf("%d summaries, want %d; spaces %v", got, want, v.Head().TableGroups)
 			}
@@ -168,7 +168,7 @@ func TestASummaryGrownFromNothingStaysNearItsRatioAndError(t *testing.T) {
 	}
 	batch, _, err := Embed(t.Context(), loadOf(g), quick, nil, nil)
 	must(t, err)
-	must(t, db.view(t.Context(), func(v *store.View) error {
+	must(t, db.local().view(t.Context(), func(v *store.View) error {
 		s := model.CurrentSummary(v, "")
 		superedges, err := s.Load(t.Context(), nil, v)
 		must(t, err)
@@ -209,7 +209,7 @@ func TestReadersWritersAndRefreshesTogether(t *testing.T) {
 	run(6, func(id func() string) error { _, err := db.Similar(t.Context(), id(), 3); return err })
 	run(7, func(func() string) error { return db.Check(t.Context()) })
 	group.Wait()
-	db.background.Wait()
+	db.local().background.Wait()
 	must(t, db.View(t.Context(), func(s *Snapshot) error {
 		if marks, generation := s.Weight("tally", "marks"), statsOf(t, db).Models[0].Generation; marks != writers*rounds || generation < 2 {
 			t.Errorf("%v of %d increments, and generation %d", marks, writers*rounds, generation)

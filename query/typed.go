@@ -88,61 +88,94 @@ func (l *Loader) Meaning(edgeType string) Meaning { return l.bulk.Stored.Named(e
 
 // TypedEdge returns the edge of this type from source to target, and whether there is one.
 func (l *lookups) TypedEdge(source, target, edgeType string) (TypedEdge, bool) {
-	u, v := l.number(source), l.number(target)
+	e := typedEdgeLookup.On(l.handle, [3]string{source, target, edgeType})
+	e.Time = e.Time.UTC()
+	return e, e.Weight > 0
+}
+
+var typedEdgeLookup = declareLookup("TypedEdge", func(l *localView, names [3]string) TypedEdge {
+	source, target, edgeType := names[0], names[1], names[2]
+	u, v := l.view.Number(source), l.view.Number(target)
 	if u == csr.None || v == csr.None {
-		return TypedEdge{}, false
+		return TypedEdge{}
 	}
 	number, found := l.view.Types().Find(edgeType)
 	if e := l.view.TypedEdge(store.TypedEdge{Source: u, Target: v, Type: number}); found && e.Weight > 0 {
-		return typedEdge(e, l.view.Types(), source, target), true
+		return typedEdge(e, l.view.Types(), source, target)
 	}
-	return TypedEdge{}, false
+	return TypedEdge{}
+})
+
+// inUTC restores the time zone, which does not cross the socket.
+func inUTC(edges iter.Seq[TypedEdge]) iter.Seq[TypedEdge] {
+	return func(yield func(TypedEdge) bool) {
+		edges(func(e TypedEdge) bool {
+			e.Time = e.Time.UTC()
+			return yield(e)
+		})
+	}
 }
 
 // EdgesOf yields a node's edges in a direction, of these types or if none is named of all. An
 // undirected edge has the node as its Source, or with In as its Target. An unknown node has none.
 func (l *lookups) EdgesOf(id string, direction Direction, types ...string) iter.Seq[TypedEdge] {
-	return func(yield func(TypedEdge) bool) {
-		node := l.number(id)
-		if node == csr.None {
-			return
-		}
-		var edges []TypedEdge // gathered before the loop's body can reuse a number
-		known := l.view.Types()
-		for _, e := range l.view.TypedEdges(node, nil) {
-			t, inbound := known.At(e.Type), direction == In
-			if t.Directed {
-				inbound = e.Target == node
-			}
-			if direction != Both && inbound != (direction == In) || len(types) > 0 && !slices.Contains(types, t.Name) {
-				continue
-			}
-			source, target := id, l.view.Node(e.Other(node)).ID
-			if inbound {
-				source, target = target, source
-			}
-			edges = append(edges, typedEdge(e, known, source, target))
-		}
-		if l.view.Err() == nil {
-			slices.Values(edges)(yield)
-		}
-	}
+	return inUTC(edgesOfSeq.On(l.handle, edgesQuery{id, direction, types}))
 }
 
-// TypedEdges yields every edge once, of these types or if none is named of all.
-func (s *Snapshot) TypedEdges(types ...string) iter.Seq[TypedEdge] {
-	return func(yield func(TypedEdge) bool) {
-		var edges []store.TypedEdge
-		s.eachNumber(func(node uint32, ids []string) bool {
-			known := s.view.Types()
-			edges = s.view.TypedEdges(node, edges)
-			for _, e := range edges {
-				wanted := e.Source == node && (len(types) == 0 || slices.Contains(types, known.At(e.Type).Name))
-				if wanted && !yield(typedEdge(e, known, ids[node], ids[e.Target])) {
-					return false
-				}
-			}
-			return true
-		})
-	}
+type edgesQuery struct {
+	ID        string
+	Direction Direction
+	Types     []string
 }
+
+var edgesOfSeq = declareSeq("EdgesOf", func(l *localView, q edgesQuery, yield func(TypedEdge) bool) {
+	id, direction, types := q.ID, q.Direction, q.Types
+	node := l.view.Number(id)
+	if node == csr.None {
+		return
+	}
+	var edges []TypedEdge // gathered before the loop's body can reuse a number
+	known := l.view.Types()
+	for _, e := range l.view.TypedEdges(node, nil) {
+		t, inbound := known.At(e.Type), direction == In
+		if t.Directed {
+			inbound = e.Target == node
+		}
+		if direction != Both && inbound != (direction == In) || len(types) > 0 && !slices.Contains(types, t.Name) {
+			continue
+		}
+		source, target := id, l.view.Node(e.Other(node)).ID
+		if inbound {
+			source, target = target, source
+		}
+		edges = append(edges, typedEdge(e, known, source, target))
+	}
+	if l.view.Err() == nil {
+		slices.Values(edges)(yield)
+	}
+})
+
+// TypedEdges yields every edge once, of these types or if none is named of all. If the graph has never had one of
+// them it yields nothing, and View returns ErrNoMatch.
+func (s *Snapshot) TypedEdges(types ...string) iter.Seq[TypedEdge] {
+	return inUTC(typedEdgesSeq.On(s.handle, types))
+}
+
+var typedEdgesSeq = declareSeq("TypedEdges", func(l *localView, types []string, yield func(TypedEdge) bool) {
+	if err := checkTypes(l.view, types...); err != nil {
+		l.failure = err
+		return
+	}
+	var edges []store.TypedEdge
+	l.eachNumber(func(node uint32, ids []string) bool {
+		known := l.view.Types()
+		edges = l.view.TypedEdges(node, edges)
+		for _, e := range edges {
+			wanted := e.Source == node && (len(types) == 0 || slices.Contains(types, known.At(e.Type).Name))
+			if wanted && !yield(typedEdge(e, known, ids[node], ids[e.Target])) {
+				return false
+			}
+		}
+		return true
+	})
+})

@@ -73,7 +73,7 @@ func TestAHubsEdgesExpire(t *testing.T) {
 		}
 		return err
 	}))
-	db.background.Wait()
+	db.local().background.Wait()
 	if left := edgesOfNode(t, db, "hub", In); len(left) != 600 {
 		t.Errorf("%d edges are left, want 600", len(left))
 	}
@@ -144,13 +144,13 @@ func TestBadTypedInputIsRefusedAndStoresNothing(t *testing.T) {
 func TestExpiryGoesOnAfterReopening(t *testing.T) {
 	dir := t.TempDir()
 	db := open(t, dir, Options{NoSync: true})
-	db.background.End(ErrClosed) // as if it closed before its first step
+	db.local().background.End(ErrClosed) // as if it closed before its first step
 	storeEvents(t, db, take(1000, events(1000, 1000)), 1000, true)
 	must(t, db.SetKeep(t.Context(), "viewed", time.Millisecond))
 	before := statsOf(t, db).Edges
 	must(t, db.Close())
 	db = open(t, dir, Options{NoSync: true})
-	if db.background.Wait(); before < 900 || statsOf(t, db).Edges != 1 {
+	if db.local().background.Wait(); before < 900 || statsOf(t, db).Edges != 1 {
 		t.Errorf("%d of %d edges are left, want the newest", statsOf(t, db).Edges, before)
 	}
 }

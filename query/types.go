@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query/internal/backend"
 	"github.com/gelsumm/gelsumm/query/internal/bulk"
-	"github.com/gelsumm/gelsumm/query/internal/remote"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -42,10 +42,20 @@ type EdgeType struct {
 
 // Types returns the graph's edge types, sorted by name. The unnamed one is among them if it has been used or set.
 func (s *Snapshot) Types() []EdgeType {
-	if s.view == nil {
+	return typesLookup.On(s.handle, none{})
+}
+
+var typesLookup = declareLookup("Types", func(l *localView, _ none) []EdgeType { return edgeTypes(l.view) })
+
+// storedTypesCall returns the graph's types as the store has them.
+var storedTypesCall = backend.Declare(calls, "StoredTypes", backend.Reads, (*localGraph).storedTypes)
+
+func (g *localGraph) storedTypes(ctx context.Context, _ none) (types store.Types, err error) {
+	err = g.view(ctx, func(v *store.View) error {
+		types = *v.Types()
 		return nil
-	}
-	return edgeTypes(s.view)
+	})
+	return types, err
 }
 
 func edgeTypes(v *store.View) (all []EdgeType) {
@@ -60,6 +70,16 @@ func edgeTypes(v *store.View) (all []EdgeType) {
 	return all
 }
 
+// checkTypes returns ErrNoMatch for a type that the graph has never had, as a misspelt one.
+func checkTypes(v *store.View, names ...string) error {
+	for _, name := range names {
+		if _, found := v.Types().Find(name); !found {
+			return fmt.Errorf("%w: no edge has the type %.200q", ErrNoMatch, name)
+		}
+	}
+	return nil
+}
+
 // SetFactor says how much a type's edges shape the vectors: summaries and models see two nodes as
 // joined by the sum of factor × weight over their edges. It is 1 at first, and counts only for an
 // Interest. A type whose factor is 0 and whose meaning was never set is a Hide.
@@ -68,10 +88,7 @@ func (db *DB) SetFactor(ctx context.Context, edgeType string, factor float64) er
 	if err := cmp.Or(limits.TypeName(edgeType), limits.Factor(factor)); err != nil {
 		return err
 	}
-	if db.connectedTo != "" {
-		return db.forwardOnly(ctx, remote.Request{Verb: remote.SetFactor, Type: edgeType, Factor: factor})
-	}
-	return db.changeType(ctx, store.TypeChange{Name: edgeType, Factor: &factor})
+	return changeTypeCall.Do(ctx, db.handle, store.TypeChange{Name: edgeType, Factor: &factor})
 }
 
 // SetMeaning says what a type's edges mean. Until it is called, a type named "dislike" or "hide" has
@@ -82,15 +99,14 @@ func (db *DB) SetMeaning(ctx context.Context, edgeType string, meaning Meaning) 
 	if err := cmp.Or(limits.TypeName(edgeType), meaning.Check()); err != nil {
 		return err
 	}
-	if db.connectedTo != "" {
-		return db.forwardOnly(ctx, remote.Request{Verb: remote.SetMeaning, Type: edgeType, Meaning: meaning})
-	}
-	return db.changeType(ctx, store.TypeChange{Name: edgeType, Meaning: meaning})
+	return changeTypeCall.Do(ctx, db.handle, store.TypeChange{Name: edgeType, Meaning: meaning})
 }
 
-func (db *DB) changeType(ctx context.Context, change store.TypeChange) error {
+var changeTypeCall = backend.DeclareAction(calls, "ChangeType", backend.Writes, (*localGraph).changeType)
+
+func (g *localGraph) changeType(ctx context.Context, change store.TypeChange) error {
 	done := false
-	err := db.write(ctx, func(w *store.Writer) (err error) {
+	err := g.write(ctx, func(w *store.Writer) (err error) {
 		done, err = w.ChangeType(change)
 		return err
 	})
@@ -99,7 +115,7 @@ func (db *DB) changeType(ctx context.Context, change store.TypeChange) error {
 	}
 	batch, _ := new(bulk.Loader).Finish(false, 0) // the heap does not fail
 	batch.TypeChange = &change
-	return db.rewrite(ctx, &batch)
+	return g.rewrite(ctx, &batch)
 }
 
 // SetExpiry makes a type's edges expire once they are older than keep, or with 0 never. It waits until
@@ -109,12 +125,9 @@ func (db *DB) changeType(ctx context.Context, change store.TypeChange) error {
 // by its own last day. A time that is ahead of the clock never counts as that, even once the clock has
 // passed it. Its own edge ages by the clock.
 func (db *DB) SetExpiry(ctx context.Context, edgeType string, keep time.Duration) (removed int, err error) {
-	expired := func() (count int, err error) {
-		err = db.view(ctx, func(v *store.View) error {
-			count = v.Types().Named(edgeType).Expired
-			return nil
-		})
-		return count, err
+	expired := func() (int, error) {
+		types, err := storedTypesCall.On(ctx, db.handle, none{})
+		return types.Named(edgeType).Expired, err
 	}
 	before, err := expired()
 	if err != nil {
@@ -141,17 +154,17 @@ func (db *DB) SetKeep(ctx context.Context, edgeType string, keep time.Duration) 
 	if keep != 0 && keep < time.Millisecond {
 		return fmt.Errorf("%w: edges cannot be kept for %v; give at least a millisecond, or 0 for ever", ErrInvalid, keep)
 	}
-	if db.connectedTo != "" {
-		return db.forwardOnly(ctx, remote.Request{Verb: remote.SetKeep, Type: edgeType, Keep: keep})
-	}
-	return db.write(ctx, func(w *store.Writer) error { return w.SetKeep(edgeType, keep.Milliseconds()) })
+	return setKeepCall.Do(ctx, db.handle, EdgeType{Name: edgeType, Keep: keep})
 }
+
+var setKeepCall = backend.DeclareAction(calls, "SetKeep", backend.Writes, func(g *localGraph, ctx context.Context, t EdgeType) error {
+	return g.write(ctx, func(w *store.Writer) error { return w.SetKeep(t.Name, t.Keep.Milliseconds()) })
+})
 
 // Expire returns once the edges that have expired are removed. The database removes them by itself, in
 // small transactions between other writes, so only a program that is about to close, or to count, needs it.
-func (db *DB) Expire(ctx context.Context) error {
-	if db.connectedTo == "" {
-		return db.expirer.Finish(ctx)
-	}
-	return db.forwardOnly(ctx, remote.Request{Verb: remote.Expire})
-}
+func (db *DB) Expire(ctx context.Context) error { return expireCall.Do(ctx, db.handle, none{}) }
+
+var expireCall = backend.DeclareAction(calls, "Expire", backend.Trains, func(g *localGraph, ctx context.Context, _ none) error {
+	return g.expirer.Finish(ctx)
+})

@@ -8,15 +8,16 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/gelsumm/gelsumm/query/internal/backend"
 	"github.com/gelsumm/gelsumm/query/internal/edit"
 	"github.com/gelsumm/gelsumm/query/internal/meter"
-	"github.com/gelsumm/gelsumm/query/internal/remote"
 	"github.com/gelsumm/gelsumm/store"
 )
 
 // A Tx changes the graph, and reads it with the changes made so far. Naming a node in a Set method adds it.
 type Tx struct {
 	lookups
+	local  localView
 	writer *store.Writer // nil on a connected handle,
 	edits  edit.List     // which gathers these instead
 	calls  int
@@ -31,23 +32,54 @@ type Tx struct {
 // A nil error means that the transaction is stored, and [ErrInDoubt] that it may be. Any other error,
 // a context's included, or a panic in change, means that nothing of it is. The context counts until the
 // transaction is handed to the disk; from then on Update waits for the disk, but for no other writer's function.
-func (db *DB) Update(ctx context.Context, change func(*Tx) error) (err error) {
-	defer db.meters.updates.Record(meter.Now(), &err)
-	if db.connectedTo == "" {
-		return db.write(ctx, func(w *store.Writer) error { return (&Tx{lookups: lookups{&w.View}, writer: w}).run(change) })
-	}
+func (db *DB) Update(ctx context.Context, change func(*Tx) error) error {
+	return updateCall.Do(ctx, db.handle, transaction{change: change})
+}
+
+// A transaction is the caller's function, or through the socket the edits that it has made.
+type transaction struct {
+	change func(*Tx) error
+	Edits  edit.List
+}
+
+func (t *transaction) Pack(context.Context) error {
 	tx := &Tx{}
-	if err := cmp.Or(tx.run(change), ctx.Err()); err != nil {
+	if err := tx.run(t.change); err != nil {
 		return err
 	}
 	if tx.missed {
 		return fmt.Errorf("a transaction through the socket cannot read: %w", errors.ErrUnsupported)
 	}
-	return db.forwardOnly(ctx, remote.Request{Verb: remote.Update, Edits: tx.edits})
+	t.Edits = tx.edits
+	return nil
+}
+
+var updateCall = backend.DeclareAction(calls, "Update", backend.Writes, (*localGraph).update)
+
+func (g *localGraph) update(ctx context.Context, t transaction) (err error) {
+	defer g.meters.updates.Record(meter.Now(), &err)
+	change := t.change
+	if change == nil {
+		change = func(tx *Tx) error { return each(t.Edits, tx.make) }
+	}
+	return g.write(ctx, func(w *store.Writer) error {
+		tx := &Tx{writer: w, local: localView{view: &w.View, ctx: ctx}}
+		tx.handle.Local = &tx.local
+		return tx.run(change)
+	})
+}
+
+func each(edits edit.List, apply func(edit.Edit) error) error {
+	for _, e := range edits {
+		if err := apply(e); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (tx *Tx) run(change func(*Tx) error) error {
-	defer func() { tx.view, tx.ended = nil, true }()
+	defer func() { tx.local.view, tx.ended = nil, true }()
 	if err := change(tx); err != nil {
 		return err
 	}
@@ -58,16 +90,16 @@ func (tx *Tx) run(change func(*Tx) error) error {
 }
 
 // write runs a transaction on the graph, and carries its changes into the summaries and models.
-func (db *DB) write(ctx context.Context, change func(*store.Writer) error) error {
-	err := db.graph.Write(ctx, func(w *store.Writer) error {
+func (g *localGraph) write(ctx context.Context, change func(*store.Writer) error) error {
+	err := g.graph.Write(ctx, func(w *store.Writer) error {
 		if err := cmp.Or(change(w), ctx.Err()); err != nil || !w.Head().Exists() {
 			return err
 		}
-		db.keeper.Follow(w)
+		g.keeper.Follow(w)
 		return nil
 	})
 	if err == nil {
-		db.afterWrite()
+		g.afterWrite()
 	}
 	return err
 }

@@ -17,18 +17,15 @@ func (tx *Tx) SetValue(name, value string) error {
 func (tx *Tx) Value(name string) string { return tx.reads().Value(name) }
 
 // Value returns one of the application's own values, or the empty string.
-func (l *lookups) Value(name string) string {
-	if l.view == nil {
-		return ""
-	}
-	return l.view.Value(name)
-}
+func (l *lookups) Value(name string) string { return valueLookup.On(l.handle, name) }
+
+var valueLookup = declareLookup("Value", func(l *localView, name string) string { return l.view.Value(name) })
 
 // Values yields the application's own values by ascending name.
 func (s *Snapshot) Values() iter.Seq2[string, string] {
-	return func(yield func(name, value string) bool) {
-		if s.view != nil {
-			s.view.Values(s.ctx)(yield)
-		}
-	}
+	return unpacked(valuesSeq.On(s.handle, none{}))
 }
+
+var valuesSeq = declareSeq("Values", func(l *localView, _ none, yield func(tuple[string, string]) bool) {
+	l.view.Values(l.ctx)(func(name, value string) bool { return yield(tuple[string, string]{name, value}) })
+})

@@ -8,7 +8,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/gelsumm/gelsumm/internal/wire"
 	"github.com/gelsumm/gelsumm/query"
 )
 
@@ -45,7 +44,7 @@ func (a *app) openWhenFree(dir string, options query.Options) (*query.DB, error)
 	for start, told := time.Now(), false; ; time.Sleep(pollInterval) {
 		db, err := a.open(dir, options)
 		switch late := time.Since(start) > lockWait; {
-		case errors.Is(err, wire.ErrNoSocket):
+		case errors.Is(err, query.ErrNoSocket):
 			options.Serve = false
 		case !errors.Is(err, query.ErrInUse), !hasFile(dir, lockFile), late && a.losses == 0:
 			return db, err
@@ -114,7 +113,7 @@ func never() bool { return false }
 
 // serverGone reports whether a call failed, having stored nothing, because the connection ended.
 func serverGone(err error) bool {
-	return errors.Is(err, wire.ErrLost) || errors.Is(err, query.ErrClosed)
+	return errors.Is(err, query.ErrDisconnected) || errors.Is(err, query.ErrClosed)
 }
 
 // streamTo returns a writer that notes its use, since what reaches w cannot be taken back.

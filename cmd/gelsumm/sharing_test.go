@@ -19,7 +19,6 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 
-	"github.com/gelsumm/gelsumm/internal/wire"
 	"github.com/gelsumm/gelsumm/query"
 )
 
@@ -163,10 +162,10 @@ func TestWhatIsRepeatedAfterALoss(t *testing.T) {
 		printed       bool
 		attempts      int
 	}{
-		"never sent":            {wire.ErrLost, never, false, 1 + maxLosses},
+		"never sent":            {query.ErrDisconnected, never, false, 1 + maxLosses},
 		"in doubt but harmless": {query.ErrInDoubt, always, false, 1 + maxLosses},
 		"in doubt":              {query.ErrInDoubt, never, false, 1},
-		"printed":               {wire.ErrLost, always, true, 1},
+		"printed":               {query.ErrDisconnected, always, true, 1},
 		"another failure":       {query.ErrDiskFull, always, false, 1},
 	} {
 		a, attempts := &app{ctx: t.Context(), stdout: bufio.NewWriter(io.Discard)}, 0

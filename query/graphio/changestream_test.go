@@ -6,14 +6,15 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/gelsumm/gelsumm/internal/wire"
 	"github.com/gelsumm/gelsumm/query"
 	"github.com/gelsumm/gelsumm/query/graphio"
 )
@@ -104,9 +105,18 @@ func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 // losingReplies returns a folder whose socket leads to that of served, and loses the reply to each request that has the word.
 func losingReplies(t *testing.T, served, word string) string {
 	t.Helper()
-	dir := t.TempDir()
-	stop, err := wire.Serve(dir, nil, func(_ context.Context, client *wire.Conn) {
-		server, err := wire.Dial(served, nil)
+	dir, err := os.MkdirTemp("", "") // short enough for a socket address
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	listener, err := net.Listen("unix", filepath.Join(dir, "gelsumm.sock"))
+	if err := errors.Join(err, os.Symlink(served, filepath.Join(dir, "served"))); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = listener.Close() })
+	relay := func(client net.Conn) {
+		server, err := net.Dial("unix", filepath.Join(dir, "served", "gelsumm.sock"))
 		if err != nil {
 			return
 		}
@@ -127,11 +137,12 @@ func losingReplies(t *testing.T, served, word string) string {
 		}), server)
 		_ = client.Close()
 		copying.Wait()
-	})
-	if err != nil {
-		t.Fatal(err)
 	}
-	t.Cleanup(stop)
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			go relay(client)
+		}
+	}()
 	return dir
 }
 

@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/gelsumm/gelsumm/query/internal/wire"
@@ -92,6 +93,9 @@ func (c Call[T, In, Out]) Do(ctx context.Context, h Handle[T], in In) error {
 // send is apart from On so that a local call's input and output stay off the heap.
 func (c Call[T, In, Out]) send(ctx context.Context, to remote, in In) (out Out, err error) {
 	err = to.send(ctx, c.name, c.effect, &in, &out)
+	if err != nil && !errors.As(err, new(*failure)) { // a part of the output may have come
+		return *new(Out), err
+	}
 	return out, err
 }
 
@@ -105,5 +109,5 @@ type Callback interface {
 
 // A Packer is a pointer to an input that has to be put in another form before it can be sent.
 type Packer interface {
-	Pack() error
+	Pack(context.Context) error
 }

@@ -155,7 +155,7 @@ func (g remoteGraph) send(ctx context.Context, name string, effect Effect, in, o
 		return store.ErrReadOnly
 	}
 	if packer, must := in.(Packer); must {
-		if err := packer.Pack(); err != nil {
+		if err := packer.Pack(ctx); err != nil {
 			return err
 		}
 	}

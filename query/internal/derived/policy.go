@@ -34,6 +34,7 @@ func StateOf(exists bool, drift, maxDrift float64) State {
 type Thing struct {
 	Graph, Name string
 	Stored      bool // its build writes to the graph
+	ForReaders  bool // a read-only caller may have it built even so
 	// State looks at the graph as it is now. With a maxDrift of 0, any change makes the thing stale.
 	State func(ctx context.Context, maxDrift float64) (State, error)
 	Build func(ctx context.Context, threads int) error
@@ -141,17 +142,18 @@ var errWait = errors.New("waiting for a build")
 
 // Need returns nil if the try can use the thing as it is. The try must return any other error at once.
 func (r *Read) Need(t Thing, state State) error {
+	forbidden := t.Stored && r.ReadOnly && !t.ForReaders
 	switch {
 	case state == Fresh, state == Stale && (r.NoTrain || r.Refresh == OnRequest || r.Exhausted(t)):
 		return nil
 	case state == Stale && r.Refresh == InBackground:
-		if !t.Stored || !r.ReadOnly {
+		if !forbidden {
 			r.Pool.RefreshInBackground(t)
 		}
 		return nil
 	case t.Stored && r.NoTrain:
 		return model.NotTrained(t.Name)
-	case t.Stored && r.ReadOnly:
+	case forbidden:
 		return fmt.Errorf("%w, and %s needs training", store.ErrReadOnly, t.Name)
 	}
 	j, _ := r.Pool.submit(r.Pool.build(t, nil, awaited, r.Pool.MaxDrift, true))

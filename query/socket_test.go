@@ -11,13 +11,13 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/dgraph-io/badger/v4"
+	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/gelsumm/gelsumm/internal/wire"
 	"github.com/gelsumm/gelsumm/query/internal/edit"
-	"github.com/gelsumm/gelsumm/query/internal/remote"
 )
 
 func TestAConnectedHandleAnswersAsTheServingOneDoes(t *testing.T) {
@@ -59,36 +59,45 @@ func TestBadRequestsGetErrorsAndServingGoesOn(t *testing.T) {
 	framed := func(body string) []byte {
 		return append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...)
 	}
-	for what, send := range map[string]any{
-		"text":              []byte("GET / HTTP/1.1\r\n\r\n"),
-		"oversized":         []byte{0xff, 0xff, 0xff, 0xff},
-		"empty":             framed(""),
-		"not msgpack":       framed("\xc1"),
-		"deeply nested":     framed("\x81\xa1x" + string(bytes.Repeat([]byte{0x91}, 100_000))),
-		"too many edits":    framed("\x81\xa5Edits\xdd\x7f\xff\xff\xff"),
-		"a huge list":       framed("\x81\xa5Edits\x91\x81\xa1v\xdd\x7f\xff\xff\xff"),
-		"a huge string":     framed("\x81\xa4Verb\xdb\x7f\xff\xff\xff"),
-		"bad store request": append(framed("\x81\xa4Verb\xa5store"), framed("\x01")...),
-		"unknown verb":      remote.Request{Verb: "dance", Graph: DefaultGraph},
-		"bad edit":          remote.Request{Verb: remote.Update, Graph: DefaultGraph, Edits: edit.List{{Kind: edit.AddNode, ID: "c"}, {Kind: 99, ID: "d"}}},
-		"bad setting":       remote.Request{Verb: remote.Train, Graph: DefaultGraph, Settings: Settings{Dim: 1 << 40}},
+	call := func(name, input string) []byte {
+		header, err := msgpack.Marshal(map[string]any{"v": 3, "c": name, "g": DefaultGraph})
+		must(t, err)
+		return framed(string(header) + input)
+	}
+	encoded := func(input any) string {
+		encoded, err := msgpack.Marshal(input)
+		must(t, err)
+		return string(encoded)
+	}
+	for what, c := range map[string]struct {
+		send []byte
+		want string
+	}{
+		"text":            {[]byte("GET / HTTP/1.1\r\n\r\n"), "64 MiB"},
+		"oversized":       {[]byte{0xff, 0xff, 0xff, 0xff}, "64 MiB"},
+		"empty":           {framed(""), "version"},
+		"not msgpack":     {framed("\xc1"), "malformed"},
+		"an old client":   {framed("\x81\xa4Verb\xa4ping"), "version"},
+		"deeply nested":   {call("Update", "\x81\xa1x"+string(bytes.Repeat([]byte{0x91}, 100_000))), "malformed"},
+		"too many edits":  {call("Update", "\x81\xa5Edits\xdd\x7f\xff\xff\xff"), "malformed"},
+		"a huge list":     {call("Update", "\x81\xa5Edits\x91\x81\xa1v\xdd\x7f\xff\xff\xff"), "malformed"},
+		"a huge string":   {call("DropModel", "\xdb\x7f\xff\xff\xff"), "malformed"},
+		"outside a scope": {call("Snapshot.Node", encoded("a")), "out of place"},
+		"unknown call":    {call("Dance", "\x80"), "no call"},
+		"bad edit":        {call("Update", encoded(transaction{Edits: edit.List{{Kind: edit.AddNode, ID: "c"}, {Kind: 99, ID: "d"}}})), "unknown edit"},
+		"bad setting":     {call("Train", encoded(Settings{Dim: 1 << 40})), "dim"},
+		"bad option":      {call("Similar", encoded(readInput[[]string]{Options: &readOptions{Offset: -1}})), "offset"},
 	} {
-		c, err := wire.Dial(dir, causes)
+		conn, err := net.Dial("unix", socketIn(t, dir))
 		must(t, err)
-		if raw, isRaw := send.([]byte); isRaw {
-			_, err = c.Write(raw)
-		} else {
-			err = c.Send(send)
-		}
-		must(t, err)
+		must(t, errorOf(conn.Write(c.send)))
 		var refusal struct {
-			Text   string
-			Causes []int
+			Text string `msgpack:"e"`
 		}
-		if err := c.Receive(&refusal); err != nil || refusal.Text == "" {
+		if err := msgpack.NewDecoder(conn).Decode(&refusal); err != nil || !strings.Contains(refusal.Text, c.want) {
 			t.Errorf("%s: got %+v, %v", what, refusal, err)
 		}
-		must(t, c.Close())
+		must(t, conn.Close())
 	}
 	if stats := statsOf(t, open(t, dir, Options{Connect: true})); stats.Nodes != 2 {
 		t.Errorf("afterwards there are %d nodes", stats.Nodes)
@@ -112,23 +121,27 @@ func TestAStaleSocketIsHarmless(t *testing.T) {
 }
 
 func TestAConnectionLostMidway(t *testing.T) {
-	server, connected, p := behindProxy(t)
+	_, connected, p := behindProxy(t)
 	wantLost := func(err error) {
 		t.Helper()
-		if !errors.Is(err, wire.ErrLost) || errors.Is(err, ErrDamaged) || errors.Is(err, ErrInDoubt) || errors.Is(err, io.EOF) {
+		if !errors.Is(err, ErrDisconnected) || errors.Is(err, ErrDamaged) || errors.Is(err, ErrInDoubt) || errors.Is(err, io.EOF) {
 			t.Errorf("got %v", err)
 		}
 	}
-	for _, passed := range []int64{0, 2, firstReplyBytes, 2000} {
-		p.fault.Store(&fault{replyBytes: passed, cut: true})
-		wantLost(errorOf(connected.Export(t.Context())))
-		wantLost(connected.Backup(t.Context(), io.Discard))
-		wantLost(connected.Check(t.Context()))
+	for _, call := range []func() error{
+		func() error { return errorOf(connected.Export(t.Context())) },
+		func() error { return connected.Backup(t.Context(), io.Discard) },
+		func() error { return connected.Check(t.Context()) },
+	} {
+		p.fault.Store(nil)
+		before := p.relayed.Load()
+		must(t, call())
+		whole := p.relayed.Load() - before
+		for _, passed := range []int64{0, partOfAReply, whole / 2, whole - 1} {
+			p.fault.Store(&fault{replyBytes: passed, cut: true})
+			wantLost(call())
+		}
 	}
-
-	whole := backupOf(t, server)
-	p.fault.Store(&fault{replyBytes: int64(len(whole)) + firstReplyBytes, cut: true}) // all but the mark of its end
-	wantLost(connected.Backup(t.Context(), io.Discard))
 
 	update := func(id string) error {
 		return connected.Update(t.Context(), func(tx *Tx) error { return tx.AddNode(id) })
@@ -137,10 +150,10 @@ func TestAConnectionLostMidway(t *testing.T) {
 	wantLost(update("never sent"))
 	for id, f := range map[string]*fault{
 		"not delivered": {answersPings: true, cut: true},
-		"stored":        {answersPings: true, replyBytes: 2, cut: true},
+		"stored":        {answersPings: true, replyBytes: partOfAReply, cut: true},
 	} {
 		p.fault.Store(f)
-		if err := update(id); !errors.Is(err, ErrInDoubt) || errors.Is(err, wire.ErrLost) {
+		if err := update(id); !errors.Is(err, ErrInDoubt) || errors.Is(err, ErrDisconnected) {
 			t.Errorf("%s: got %v", id, err)
 		}
 	}

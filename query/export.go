@@ -1,0 +1,110 @@
+package query
+
+import (
+	"context"
+	"encoding/binary"
+	"runtime"
+
+	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/internal/spill"
+	"github.com/gelsumm/gelsumm/query/internal/derived"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+)
+
+// Export returns the vectors of all nodes, training the model first if it must.
+func (db *DB) Export(ctx context.Context, options ...ReadOption) (*Embedding, error) {
+	o, err := db.readOptions("Export", forVectors, options)
+	if err != nil {
+		return nil, err
+	}
+	received := &receivedVectors{db: db}
+	o.receive = received.add
+	out, err := exportCall.on(ctx, db, o, none{})
+	if err != nil {
+		received.area.Close()
+		return nil, err
+	}
+	if out.local != nil {
+		return out.local, nil
+	}
+	return &Embedding{env: db.options.env(db.dir), whole: &model.Whole{
+		IDs: received.ids, Restore: received.restore, Nodes: out.Nodes, Dim: out.Settings.Dim,
+		Settings: out.Settings, Summary: out.Summary, Device: out.Device, GPUFailure: out.GPUFailure,
+	}}, nil
+}
+
+// An exportOutput is an Embedding, or through the socket its description. The vectors have then gone ahead in blocks.
+type exportOutput struct {
+	local *Embedding
+
+	Nodes              int
+	Settings           Settings
+	Summary            index.Summary
+	Device, GPUFailure string
+}
+
+var exportCall = declareRead("Export", (*localGraph).export)
+
+func (g *localGraph) export(ctx context.Context, o *readOptions, _ none) (exportOutput, error) {
+	e := &Embedding{env: g.env}
+	err := g.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) (err error) {
+		e.whole, err = r.TakeWhole(ctx)
+		return err
+	})
+	if err != nil || o.ask == nil {
+		return exportOutput{local: e}, err
+	}
+	w := e.whole
+	for block := range e.blocks {
+		vectors, _ := binary.Append(nil, binary.LittleEndian, block.vectors.Data[:len(block.ids)*w.Dim]) // floats cannot fail
+		if err := o.ask(sentBlock{len(w.IDs), w.Dim, block.ids, block.outcomes[:len(block.ids)], vectors}, &none{}); err != nil {
+			return exportOutput{}, err
+		}
+	}
+	return exportOutput{nil, w.Nodes, w.Settings, w.Summary, w.Device, w.GPUFailure}, nil
+}
+
+// A sentBlock is a restoredBlock on its way through the socket.
+type sentBlock struct {
+	Total, Dim int // of the whole export
+	IDs        []string
+	Outcomes   []embed.Outcome
+	Vectors    []byte
+}
+
+// receivedVectors gathers the blocks of an export. Vectors that would take over half of the memory go to a file.
+type receivedVectors struct {
+	db       *DB
+	area     *spill.Area
+	dim      int
+	ids      []string
+	outcomes []embed.Outcome
+	vectors  []float32
+}
+
+func (r *receivedVectors) add(decode func(question any) error) (_ any, err error) {
+	var block sentBlock
+	if err := decode(&block); err != nil {
+		return nil, err
+	}
+	if r.area == nil {
+		env := r.db.options.env(r.db.dir)
+		r.area, r.dim = spill.New(env.Spill), block.Dim
+		if limit := env.Budget.Limit(); limit > 0 && 4*block.Total*block.Dim > limit/2 {
+			r.area.Start(env.Budget.Bytes > 0)
+		}
+		if r.vectors, err = spill.Make[float32](r.area, block.Total*block.Dim); err != nil {
+			return nil, err
+		}
+	}
+	_, err = binary.Decode(block.Vectors, binary.LittleEndian, r.vectors[len(r.ids)*r.dim:][:len(block.IDs)*r.dim])
+	r.ids, r.outcomes = append(r.ids, block.IDs...), append(r.outcomes, block.Outcomes...)
+	return none{}, err
+}
+
+func (r *receivedVectors) restore(node uint32, vector []float32) embed.Outcome {
+	defer runtime.KeepAlive(r.area)
+	copy(vector, r.vectors[int(node)*r.dim:][:r.dim])
+	return r.outcomes[node]
+}

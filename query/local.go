@@ -1,0 +1,117 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/query/internal/analysis/predict"
+	"github.com/gelsumm/gelsumm/query/internal/derived"
+	"github.com/gelsumm/gelsumm/query/internal/expiry"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/recommend"
+	"github.com/gelsumm/gelsumm/query/internal/search"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// A database is the back end that is open in this program.
+type database struct {
+	store       *store.Store
+	options     Options
+	stopServing func()
+
+	background *parallel.Group // ends at close
+	pool       *derived.Pool
+	env        *model.Env
+	searches   *search.Caches
+	meters     meters
+}
+
+// A localGraph is one graph of a database, with all that is derived from it. It carries out the calls.
+type localGraph struct {
+	*database
+	name  string
+	graph *store.Graph
+
+	keeper      *model.Keeper
+	recommender *recommend.Keeper
+	classifiers predict.Cache
+	expirer     *expiry.Expirer
+	examples    examples
+}
+
+func openLocal(dir string, o Options) (_ backEnd, err error) {
+	d := &database{options: o, stopServing: func() {}, background: parallel.NewGroup()}
+	d.store, err = store.Open(dir, store.Options{
+		InMemory: o.InMemory, Badger: o.Badger, ReadOnly: o.ReadOnly, MustExist: o.MustExist,
+		NoSync: o.NoSync, CacheBytes: o.CacheBytes, Logger: o.Logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if o.Badger != nil {
+		dir = o.Badger.Opts().Dir
+	}
+	d.env = o.env(dir)
+	if dir != "" && o.SpillDir == "" {
+		d.env.Spill.Room = d.store.RoomBeside
+	}
+	d.pool = &derived.Pool{
+		Group: d.background, Reporter: d.env.Reporter, Logger: o.Logger,
+		Slots: derived.Slots(o.Threads, o.MemoryBytes), Threads: o.Threads, MaxDrift: o.MaxDrift,
+	}
+	d.searches = search.NewCaches(o.CacheBytes, search.Host{Background: d.background, Borrow: d.store.ReserveCache})
+	if o.Serve {
+		stop, err := d.serve(dir)
+		if err != nil {
+			return nil, errors.Join(err, d.close())
+		}
+		d.stopServing = stop
+	}
+	return d, nil
+}
+
+func (d *database) close() error {
+	d.stopServing()
+	d.background.End(ErrClosed)
+	return d.store.Close()
+}
+
+func (d *database) handle(graph string) (handle, error) {
+	g, err := d.open(graph)
+	return handle{Local: g}, err
+}
+
+// open returns the one localGraph of that name.
+func (d *database) open(name string) (*localGraph, error) {
+	graph, err := d.store.Graph(name)
+	if err != nil {
+		return nil, err
+	}
+	return graph.Attachment(func() any {
+		keeper := &model.Keeper{Env: d.env, Name: name, Graph: graph}
+		g := &localGraph{database: d, name: name, graph: graph, keeper: keeper}
+		g.recommender = &recommend.Keeper{Models: keeper, Group: d.background}
+		g.expirer = &expiry.Expirer{Keeper: keeper, Group: d.background, Wrote: g.afterWrite}
+		if !d.options.ReadOnly {
+			_ = g.view(context.Background(), func(v *store.View) error { // the first read or write reports what is wrong
+				g.expirer.Wake(v.Types())
+				return nil
+			})
+		}
+		return g
+	}).(*localGraph), nil
+}
+
+// view runs read on a snapshot.
+func (g *localGraph) view(ctx context.Context, read func(*store.View) error) error {
+	return model.Look(ctx, g.graph, read)
+}
+
+func (g *localGraph) mustExist(v *store.View) error {
+	if !v.Head().Exists() {
+		return fmt.Errorf("%w: %q", ErrNoGraph, g.name)
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+package query
+
+import "github.com/gelsumm/gelsumm/store"
+
+// A remoteFilter asks the caller's program which nodes pass its Where. It asks about each node once.
+// While the nodes come in ascending order, as in a scan, it asks about more and more of them at a time.
+type remoteFilter struct {
+	*filters
+	view       *store.View
+	verdicts   map[uint32]bool // by node number
+	next, span uint32          // the last question covered the span numbers before next
+}
+
+// A candidate is a node as Where sees it.
+type candidate struct {
+	Node       Node
+	Properties Properties
+}
+
+func (f *remoteFilter) keeps(number uint32, node store.Node) bool {
+	if !f.describes(node) {
+		return false
+	}
+	if verdict, known := f.verdicts[number]; known {
+		return verdict
+	}
+	const nearby, longestSpan = 16, 1024
+	if number >= f.next && number-f.next < nearby+f.span {
+		f.span = min(max(2*f.span, 1), longestSpan)
+	} else {
+		f.span = 1
+	}
+	f.next = min(number+f.span, f.view.Head().Order)
+	numbers, candidates := []uint32{number}, []candidate{{Node(node), f.propertiesOf(f.view, number)}}
+	for later := number + 1; later < f.next; later++ {
+		if node := f.view.Node(later); node.ID != "" && f.describes(node) {
+			numbers, candidates = append(numbers, later), append(candidates, candidate{Node(node), f.propertiesOf(f.view, later)})
+		}
+	}
+	var verdicts []bool
+	if f.ask(candidates, &verdicts) != nil || len(verdicts) != len(numbers) {
+		return false // the call fails with that error
+	}
+	for i, verdict := range verdicts {
+		f.verdicts[numbers[i]] = verdict
+	}
+	return verdicts[0]
+}
+
+// answer answers a remoteFilter's question, in the caller's program.
+func (f *filters) answer(decode func(question any) error) ([]bool, error) {
+	var candidates []candidate
+	if err := decode(&candidates); err != nil {
+		return nil, err
+	}
+	verdicts := make([]bool, len(candidates))
+	for i, c := range candidates {
+		verdicts[i] = f.where(c.Node, c.Properties)
+	}
+	return verdicts, nil
+}
