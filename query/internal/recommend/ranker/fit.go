@@ -141,6 +141,8 @@ func train(ctx context.Context, trials []trial) (s Scorer, err error) {
 	}
 	s.Inputs = chooseInputs(sample)
 	groups := make([]perceptron.Group, len(trials))
+	var verdicts []perceptron.Group
+	dislikes := 0
 	for i, t := range trials {
 		group := perceptron.Group{Rows: t.rows, Inputs: make([]float32, 0, len(t.rows)*(1+len(s.Inputs)))}
 		for j, c := range t.contexts {
@@ -149,7 +151,15 @@ func train(ctx context.Context, trials []trial) (s Scorer, err error) {
 			}
 			group.Inputs, group.Rows[j].Context = s.encode(group.Inputs, &t.pairs[j]), s.context(c.Role, c.Kind)
 		}
+		if len(t.liked)+len(t.disliked) > 0 {
+			verdicts, dislikes = append(verdicts, s.verdicts(&t)), dislikes+len(t.disliked)
+		}
 		groups[i], trials[i] = group, trial{}
+	}
+	if dislikes >= leastWinners {
+		if s.Dislikes, err = perceptron.Train(ctx, verdicts, 1+len(s.Inputs), len(s.Contexts)); err != nil {
+			return s, err
+		}
 	}
 	s.Network, err = perceptron.Train(ctx, groups, 1+len(s.Inputs), len(s.Contexts))
 	return s, err

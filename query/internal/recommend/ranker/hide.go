@@ -16,6 +16,8 @@ const (
 	lateShare = 0.03
 	// staleShare is the share of the edges that a stale model lacks. It allows for a refresh that is well overdue.
 	staleShare = 0.2
+	// Only one node in dislikeStride is asked for its dislikes, which leaves more of the training for interests.
+	dislikeStride = 4
 )
 
 // A question asks for the hidden links of one role that a node has.
@@ -147,6 +149,9 @@ func (h *hiding) questions(node uint32, after int64) (questions []question) {
 	for i := range links.nodes {
 		link := links.at(i)
 		if !h.hidden[first+i] || link.Time <= after && link.Time != NoTime || h.visible[node] == 0 || h.visible[link.Node] == 0 {
+			continue
+		}
+		if h.whole.Types[link.Role.Type()].Meaning == Dislike && node%dislikeStride != 0 {
 			continue
 		}
 		at := slices.IndexFunc(questions, func(q question) bool { return q.role == link.Role })

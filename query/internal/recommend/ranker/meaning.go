@@ -1,6 +1,11 @@
 package ranker
 
-import "slices"
+import (
+	"math"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/query/internal/recommend/perceptron"
+)
 
 // A Meaning says what the edges of a type say about their nodes.
 type Meaning uint8
@@ -102,4 +107,30 @@ func (s *Survey) describeDislikes(to *portrait, t *terms) {
 		}
 	}
 	t[peerDislikesTerm], t[peerDislikeShareTerm] = disliking, disliking/(liking+disliking+1e-12)
+}
+
+// dislikePrior is the first input of the network of dislikes, which its training starts from.
+func dislikePrior(t *terms) float32 { return t[dislikeShareTerms] + t[dislikeShareTerms+1] }
+
+// verdicts returns a trial's held-out dislikes as positives, and its held-out edges of the asked role as negatives.
+func (s *Scorer) verdicts(t *trial) (group perceptron.Group) {
+	add := func(pairs []int, part perceptron.Part) {
+		for _, i := range pairs {
+			first := len(group.Inputs)
+			group.Inputs = s.encode(group.Inputs, &t.pairs[i])
+			group.Inputs[first] = dislikePrior(&t.pairs[i])
+			group.Rows = append(group.Rows, perceptron.Row{Part: part, Context: t.rows[i].Context})
+		}
+	}
+	add(t.disliked, perceptron.Positive)
+	add(t.liked, perceptron.Negative)
+	return group
+}
+
+// dislikePenalty returns how much a candidate's score drops, given the log odds that the origin would dislike it.
+// The drop is that probability times the square root of the number of the origin's dislikes, so it is greatest
+// for the users who dislike most. This form was chosen on validation edges cut from training edges.
+func dislikePenalty(logOdds, dislikes float32) float32 {
+	const maxDislikes = 256
+	return root(min(dislikes, maxDislikes)) / float32(1+math.Exp(float64(-logOdds)))
 }

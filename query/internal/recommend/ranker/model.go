@@ -91,7 +91,8 @@ func (m *Model) sound() bool {
 		s.Rank < 0 || s.Rank > mostRank || len(s.Levels) != s.Rank*len(s.Scales) || s.Rank > 0 && len(s.SourceRows) != len(c.Roles),
 		slices.ContainsFunc(s.SourceRows, missing) || slices.ContainsFunc(s.TargetRows, missing),
 		slices.ContainsFunc(scorer.Inputs, func(in Input) bool { return in.Term < 0 || in.Term >= termCount }),
-		scorer.Network != nil && !scorer.Network.Sound(1+len(scorer.Inputs), len(scorer.Contexts)):
+		scorer.Network != nil && !scorer.Network.Sound(1+len(scorer.Inputs), len(scorer.Contexts)),
+		scorer.Dislikes != nil && !scorer.Dislikes.Sound(1+len(scorer.Inputs), len(scorer.Contexts)):
 		return false
 	}
 	return !slices.ContainsFunc(c.Usages, func(u Usage) bool {

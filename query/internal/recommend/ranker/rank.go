@@ -25,7 +25,13 @@ func (s *Survey) fittedScore(to *portrait) float32 {
 		return prior(&t)
 	}
 	s.inputs = scorer.encode(s.inputs[:0], &t)
-	return scorer.Network.Apply(s.inputs, scorer.context(s.role, firstKind), &s.scratch)
+	context := scorer.context(s.role, firstKind)
+	score := scorer.Network.Apply(s.inputs, context, &s.scratch)
+	if scorer.Dislikes == nil || t[dislikesTerms] == 0 {
+		return score
+	}
+	s.inputs[0] = dislikePrior(&t)
+	return score - dislikePenalty(scorer.Dislikes.Apply(s.inputs, context, &s.scratch), t[dislikesTerms])
 }
 
 // ScorePair returns the score that a link of this role from one node to another would have if it were absent.

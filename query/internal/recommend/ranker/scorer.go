@@ -12,6 +12,8 @@ type Scorer struct {
 	Inputs   []Input             `msgpack:"inputs"`   // after the prior, which is the first
 	Contexts []Context           `msgpack:"contexts"` // each has a bias of its own in the network
 	Network  *perceptron.Network `msgpack:"network"`  // nil if there was too little to learn from
+	// Dislikes gives the log odds that an edge between a pair would be a dislike. It is nil if too few were held out.
+	Dislikes *perceptron.Network `msgpack:"dislikes"`
 }
 
 // An Input says how a term is brought to the scale of the others.

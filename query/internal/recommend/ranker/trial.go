@@ -19,8 +19,6 @@ const (
 	strangers = 4
 	// basketEvery is how many trials there are to one whose origin is cut down to a small basket.
 	basketEvery = 4
-	// dislikeWeight is how many ordinary rivals a node counts for if the origin goes on to dislike it.
-	dislikeWeight = 16
 )
 
 // A trial holds the pairs that one question gives to learn from.
@@ -28,12 +26,15 @@ type trial struct {
 	pairs    []terms
 	contexts []Context
 	rows     []perceptron.Row // without their contexts
+
+	liked, disliked []int // the pairs whose held-out edge is the asked one, or a dislike; nil without dislikes
 }
 
 // try describes the hidden links of a question, their rivals in the pool, and some strangers. whole has the hidden edges too.
 func (s *Survey) try(q question, whole *Whole, index int) (t trial) {
 	random, all := sample.New(2, uint64(index)), whole.linksOf(q.origin)
-	if random.IntN(basketEvery) == 0 { // not by index, which the sample for the inputs strides over
+	asBasket := random.IntN(basketEvery) == 0 // not by index, which the sample for the inputs strides over
+	if asBasket {
 		s.fromPart(q, &random)
 	} else {
 		s.From(q.origin, q.role)
@@ -42,6 +43,7 @@ func (s *Survey) try(q question, whole *Whole, index int) (t trial) {
 		t.pairs, t.rows = append(t.pairs, terms{}), append(t.rows, row)
 		t.contexts = append(t.contexts, Context{q.role, s.describe(s.portrait(node), &t.pairs[len(t.pairs)-1])})
 	}
+	judged := s.withDislikes && !asBasket
 	s.keep = func(node uint32) bool { return !all.has(node, q.role) || slices.Contains(q.wanted, node) }
 	pool, found := make([]uint32, 0, trialPool), 0
 	for node, more := s.next(); more && len(pool) < trialPool; node, more = s.next() {
@@ -55,11 +57,16 @@ func (s *Survey) try(q question, whole *Whole, index int) (t trial) {
 		if place >= firstRivals {
 			offset = float32(math.Log(float64(rivalStride)))
 		}
-		if node := pool[place]; slices.Contains(q.wanted, node) {
+		switch node := pool[place]; {
+		case slices.Contains(q.wanted, node):
+			if judged {
+				t.liked = append(t.liked, len(t.pairs))
+			}
 			add(node, perceptron.Row{Part: perceptron.Winner, Offset: offset})
-		} else if s.model.dislikes(&all, node, q.role) && !s.model.isDislike(q.role) {
-			add(node, perceptron.Row{Part: perceptron.Rival, Offset: float32(math.Log(dislikeWeight))})
-		} else if place < firstRivals || place%rivalStride == skip {
+		case judged && s.model.dislikes(&all, node, q.role): // each is taken, so it stands for itself alone
+			t.disliked = append(t.disliked, len(t.pairs))
+			add(node, perceptron.Row{Part: perceptron.Rival})
+		case place < firstRivals || place%rivalStride == skip:
 			add(node, perceptron.Row{Part: perceptron.Rival, Offset: offset})
 		}
 	}
