@@ -17,7 +17,7 @@ type Memory struct {
 	Rows      dense.Matrix
 	Missing   []bool // by supernode, those without a row; nil if all have one
 
-	// An inductive model reads these instead of rows, and a Projection or a Perceptron reads the features beside them.
+	// An inductive model reads these instead of rows, and a Projection or a Perceptron reads the features in addition to rows.
 	IDs          []string
 	NodeFeatures dense.Sparse
 }
@@ -33,7 +33,7 @@ func (m *Memory) Row(supernode uint32) []float32 {
 	return m.Rows.Row(int(supernode))
 }
 
-// cachedDegrees spares a hub's list being added up for each of its neighbours.
+// cachedDegrees avoids summing a hub's weights again for each of its neighbours.
 type cachedDegrees struct {
 	*Memory
 	degrees []float64
@@ -41,7 +41,7 @@ type cachedDegrees struct {
 
 func (k cachedDegrees) Degree(node uint32) float64 { return k.degrees[node] }
 
-// Batch returns a function that does what Restore does on m, made for restoring most of its nodes.
+// Batch returns a function that does what Restore does on m, and is faster when most nodes are restored.
 // The function is safe for concurrent use.
 func (r Rule) Batch(ctx context.Context, m *Memory, threads int) (func(node uint32, vector []float32) Outcome, error) {
 	if r.Encoder != nil {

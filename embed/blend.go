@@ -12,22 +12,18 @@ import (
 )
 
 // blend's rows have two parts. The first is the members' features, projected and then smoothed over the
-// summary. The second is netmf's row, which speaks where features are missing or say little. A read adds
+// summary. The second is netmf's row, which helps where features are missing or weak. A read adds
 // the node's own projection to the mean of its neighbours' rows. The constants were chosen on validation nodes.
 const (
 	structureDims  = 3.0 / 16 // the least share of the dimensions that netmf gets
-	structureShare = 0.45     // the length of its part, beside at most 1 for the features'
+	structureShare = 0.45     // the length of its part, relative to at most 1 for the features' part
 	blendSteps     = 3        // a row is the mean of the features after 0 to this many steps
 	maxAxesValues  = 1 << 23  // bounds the projection at 32 MiB, which is 65,536 columns at the default Dim
 )
 
 var blendDefaults = Settings{Dim: 128, Refine: refineMean, Hops: 2, Window: 10, Negatives: 1, Scale: "auto"}
 
-// trainBlend gives netmf's rows alone to a job without Data, which callers set only for the models they know to need it.
 func trainBlend(ctx context.Context, job Job) (Trained, error) {
-	if job.Data == nil {
-		return trainNetMF(ctx, job)
-	}
 	if err := job.Data.Check(job.Settings); err != nil {
 		return Trained{}, err
 	}
@@ -146,7 +142,7 @@ func padColumns(m dense.Matrix, cols int) dense.Matrix {
 	return wide
 }
 
-// blendBytes estimates what blend holds beside netmf's training.
+// blendBytes estimates what blend needs in addition to netmf's training.
 func blendBytes(s Settings, z Size) int {
 	const float, sparseEntry = 4, 8
 	columns := min(z.Columns, maxAxesValues/s.Dim)

@@ -29,7 +29,7 @@ const (
 func (b *blendTraining) fitProjection(ctx context.Context, width int) (*Projection, dense.Matrix, error) {
 	isolated := b.isolatedFeatures()
 	features, mean := b.pooledFeatures(isolated)
-	// A direction alone would lose how far a measurement is from the mean, so a table gets a constant beside it.
+	// Normalizing would lose how far a measurement is from the mean, so tabular features get an extra constant column.
 	constants := 0
 	if !b.scaler.ByRow && width > 1 {
 		constants = 1
@@ -70,8 +70,8 @@ func (b *blendTraining) fitProjection(ctx context.Context, width int) (*Projecti
 	return p, own, err
 }
 
-// centring is the share of the mean that a projection takes off. The rest gives a direction to a node
-// that is the mean, as each is if all have the same features.
+// centring is the share of the mean that a projection subtracts. It is below 1 so that a node equal to the mean still
+// has a direction. That is every node if all have the same features.
 const centring = 0.99
 
 // isolatedFeatures returns, in blocks, the inputs of the nodes that have features and no supernode.
@@ -206,8 +206,8 @@ func (b *blendTraining) projectAll(ctx context.Context, p *Projection) (own dens
 	return own, described, err
 }
 
-// agreement returns the map that weighs each direction among the first width columns of own by
-// the share of a node's projection that its neighbours' mean repeats.
+// agreement returns a linear map that weights each direction in the first width columns of own. A direction's weight
+// grows with how well the neighbours' mean predicts a node's value in it.
 func (b *blendTraining) agreement(own dense.Matrix, width int) (dense.Matrix, error) {
 	stride := 1 + own.Rows/agreementNodes
 	count := (own.Rows + stride - 1) / stride

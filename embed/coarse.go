@@ -6,14 +6,15 @@ import (
 )
 
 const (
-	// A summary is coarse if its graph has over this many edges, and its supernodes this many nodes on average.
-	// In a finer one nearly every superedge is a single edge, and weights do not tell the stray ones from the rest.
+	// A summary is coarse if its graph has more than coarseEdges edges and its supernodes have coarseMembers nodes on
+	// average. In a finer summary nearly every superedge is one edge, so weights do not separate noise from signal.
 	coarseEdges, coarseMembers = 1_000_000, 8
 	// minThinned is the entries below which a training is quick anyway.
 	minThinned = 1 << 20
 	// minShare is the part of a supernode's volume that makes a superedge strong.
 	minShare = 1.0 / 256
-	// minCoarseRowLength stands for minRowLength. A faint row is then no noise, but a community outside the leading directions.
+	// minCoarseRowLength replaces minRowLength in a coarse summary. There a short row is not noise: it is a community
+	// outside the leading singular vectors.
 	minCoarseRowLength = 0.5
 )
 
@@ -22,8 +23,9 @@ func (job Job) isCoarse() bool {
 	return job.Edges > coarseEdges && job.Summary.Order()*coarseMembers <= job.Nodes
 }
 
-// dropWeakEdges returns a coarse summary without the superedges that are weak at both ends. Merging adds up the edges
-// within communities, but stray edges between them stay a superedge each: most of the entries, and little of the signal.
+// dropWeakEdges returns a coarse summary without the superedges that are weak at both ends. Merging sums the edges
+// inside a community, but each stray edge between communities stays a superedge. Those are most of the entries and
+// carry little signal.
 func dropWeakEdges(area *spill.Area, g *csr.Graph) (_ *csr.Graph, err error) {
 	if len(g.Targets) < minThinned {
 		return g, nil

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// minWork is the multiply-adds a thread, some seconds of them, from which a GPU repays its start.
+	// minWork is how many multiply-adds per CPU thread (some seconds of work) make starting a GPU worthwhile.
 	minWork = 2e10
-	// minSkipGramOrder is the supernodes a thread below which a GPU cannot take enough steps at once.
+	// minSkipGramOrder is how many supernodes per CPU thread a GPU needs to run enough steps in parallel.
 	minSkipGramOrder = 512
 )
 
@@ -57,9 +57,9 @@ func trainOnDevice(ctx context.Context, job Job, train func(context.Context, Job
 	return trained, err
 }
 
-// trainOnGPU tells a failure of the device from an error that the model would meet anywhere.
-// A device that is onTrial must first give the CPU's result for a tiny input.
-func trainOnGPU(ctx context.Context, job Job, name string, onTrial bool, train func(context.Context, Job) (Trained, error)) (trained Trained, failure, err error) {
+// trainOnGPU returns a failure of the device separately from an error that the model would have on any device. With
+// selfTest, the device must first match the CPU on a tiny input.
+func trainOnGPU(ctx context.Context, job Job, name string, selfTest bool, train func(context.Context, Job) (Trained, error)) (trained Trained, failure, err error) {
 	if device.Open == nil {
 		return trained, errNoGPUSupport, nil
 	}
@@ -68,7 +68,7 @@ func trainOnGPU(ctx context.Context, job Job, name string, onTrial bool, train f
 		return trained, failure, nil
 	}
 	defer func() { failure = cmp.Or(session.Close(), failure) }()
-	if onTrial {
+	if selfTest {
 		if failure := device.SelfTest(session); failure != nil {
 			return trained, failure, nil
 		}
@@ -79,7 +79,7 @@ func trainOnGPU(ctx context.Context, job Job, name string, onTrial bool, train f
 	return trained, nil, err
 }
 
-// gainsFromGPU judges by a rough count of the multiply-adds that a GPU would take over.
+// gainsFromGPU reports whether a GPU would be faster, from a rough count of the multiply-adds that it would do.
 func gainsFromGPU(job Job) bool {
 	const sparseCost = 4 // of a multiply-add that waits for memory, against one in a dense product
 	s, threads := job.Settings, parallel.Threads(job.Threads)

@@ -1,8 +1,8 @@
 // Package embed trains vectors for the supernodes of a summary and restores a node's vector from them.
 //
-// [Train] turns a summary W into the supernode rows E_s. [Rule.Restore] computes one row of
-// E = F R E_s, and [Rule.Batch] many. Nothing here touches storage.
-// Applications should prefer package query, which is built on this one.
+// [Train] computes the supernode rows E_s from a summary W. [Rule.Restore] computes one row of E = F R E_s, and
+// [Rule.Batch] computes many. The package does not touch storage. It is not a stable API: applications use package
+// query.
 package embed
 
 import (
@@ -24,8 +24,8 @@ import (
 // Job is one training.
 type Job struct {
 	Summary  *csr.Graph    // W = P A Pᵀ with its diagonal; a supernode without edges has an empty row
-	Nodes    int           // the members of its supernodes
-	Edges    int           // the graph's edges, which Settings.Whiten goes by
+	Nodes    int           // how many nodes its supernodes have
+	Edges    int           // the graph's edges, for whitening and isCoarse
 	Data     *Data         // for a model that uses features
 	Settings Settings      // resolved
 	Threads  int           // 0 uses every core
@@ -43,7 +43,7 @@ type Trained struct {
 	GPUFailure string
 	Rows       dense.Matrix // E_s: a row per supernode, Dim wide, zero for a supernode without edges
 
-	// These are for the Rule that reads the rows.
+	// The Rule that reads the rows needs these two.
 	Projection *Projection // of blend
 	Sketch     float32
 
@@ -94,7 +94,7 @@ func Train(ctx context.Context, job Job) (Trained, error) {
 	if err = cmp.Or(err, CheckLinked(job.Settings)); err != nil {
 		return Trained{}, err
 	}
-	if len(job.Summary.Targets) == 0 && !job.Settings.Neural() && (job.Data == nil || !job.Settings.UsesFeatures()) {
+	if len(job.Summary.Targets) == 0 && !job.Settings.UsesFeatures() {
 		return Trained{Rows: dense.New(job.Summary.Order(), job.Settings.Dim)}, nil
 	}
 	trained, err := trainOnDevice(ctx, job, m.train)

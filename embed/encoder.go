@@ -8,7 +8,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/parallel"
 )
 
-// Neighborhoods is the part of a graph that an inductive model reads, and blend beside its rows.
+// Neighborhoods is the part of a graph that an inductive model, a Projection or a Perceptron reads.
 type Neighborhoods interface {
 	// Neighbors returns a node's list, valid until the next call. weights is nil if all are 1.
 	Neighbors(node uint32) (targets []uint32, weights []float64)
@@ -16,8 +16,8 @@ type Neighborhoods interface {
 	ID(node uint32) string
 }
 
-// An Encoder applies an inductive model's weights to some different nodes, and returns a row for each
-// of vectors and of class scores. It is safe for concurrent use.
+// An Encoder applies an inductive model's weights to distinct nodes. It returns one vector and one row of
+// class scores per node. It is safe for concurrent use.
 type Encoder func(graph Neighborhoods, nodes []uint32) (vectors, scores dense.Matrix)
 
 // NewEncoder returns the encoder of an inductive model.
@@ -29,20 +29,20 @@ func NewEncoder(settings Settings, network *Network) (Encoder, error) {
 	if err != nil || network.Rotation == nil {
 		return encode, err
 	}
-	turn := dense.Matrix{Rows: settings.Dim, Cols: settings.Dim, Data: network.Rotation}
-	if len(turn.Data) != turn.Rows*turn.Cols {
+	rotation := dense.Matrix{Rows: settings.Dim, Cols: settings.Dim, Data: network.Rotation}
+	if len(rotation.Data) != rotation.Rows*rotation.Cols {
 		return nil, errors.New("the alignment has the wrong size")
 	}
 	return func(graph Neighborhoods, nodes []uint32) (dense.Matrix, dense.Matrix) {
 		vectors, scores := encode(graph, nodes)
-		turned := dense.New(vectors.Rows, vectors.Cols)
-		dense.Mul(turned, vectors, turn, 1)
-		return turned, scores
+		rotated := dense.New(vectors.Rows, vectors.Cols)
+		dense.Mul(rotated, vectors, rotation, 1)
+		return rotated, scores
 	}, nil
 }
 
-// Align turns a new inductive model's vectors to agree with an old encoder's of the same length,
-// going by a sample of the nodes.
+// Align rotates a new inductive model's vectors to agree with an old encoder's of the same length,
+// based on a sample of the nodes.
 func (n *Network) Align(settings Settings, old Encoder, data *Data, threads int) error {
 	const anchors = 1024
 	encode, err := NewEncoder(settings, n)

@@ -51,9 +51,9 @@ func copyAtUnitLength(dst, row []float32) {
 
 // lineEdges returns how many edges each order draws. By default a dense summary gets more.
 func lineEdges(job Job) int {
-	const aSupernode, aSuperedgeEnd = 2000, 20
+	const perSupernode, perSuperedgeEnd = 2000, 20
 	if job.Settings.Samples > 0 {
 		return job.Settings.Samples * job.Summary.Order()
 	}
-	return max(aSupernode*job.Summary.Order(), aSuperedgeEnd*len(job.Summary.Targets))
+	return max(perSupernode*job.Summary.Order(), perSuperedgeEnd*len(job.Summary.Targets))
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/simd"
 )
 
-// gatherMean is restoreMean for a Memory whose rows need no lift. It sums a run of rows in registers.
+// gatherMean is restoreMean for a Memory whose rows need no restoration factor. It sums a run of rows in registers.
 func (m *Memory) gatherMean(node uint32, vector []float32) (embedded bool) {
 	targets, weights := m.Neighbors(node)
 	sum, total, degree := rowSum{recent: vector}, 0.0, m.Degree(node)

@@ -2,7 +2,7 @@ package embed
 
 import "github.com/gelsumm/gelsumm/internal/parallel"
 
-// Size is what the memory of a training depends on, beside its settings.
+// Size is what the memory of a training depends on, apart from its settings.
 type Size struct {
 	Order, Entries int // of the summary
 	Threads        int
@@ -34,7 +34,7 @@ func TrainingBytes(s Settings, z Size) int {
 		s.Whiten = 0
 		return max(TrainingBytes(s, z), 3*rows+held(float*z.Entries))
 	case s.Neural():
-		// Weights come with a gradient, two moments and a best copy. A layer keeps several tensors a term.
+		// Weights come with a gradient, two moments and a best copy. A layer keeps several tensors per term.
 		terms := s.ChebOrder + 1
 		weights := 5 * float * terms * s.Dim * (z.Columns + (s.Layers-1)*s.Dim + z.Classes)
 		if s.Inductive() {
@@ -68,7 +68,7 @@ func TrainingBytes(s Settings, z Size) int {
 	return matrix + bases
 }
 
-// BatchBytes estimates what Batch holds beside its Memory, for this many nodes with an edge and this many without.
+// BatchBytes estimates the bytes that Batch needs in addition to its Memory, for this many nodes with an edge and this many without.
 func BatchBytes(s Settings, linked, isolated int) int {
 	const float, byNode = 4, 18 // a scale, two places and two flags
 	switch {

@@ -10,11 +10,11 @@ import (
 const (
 	maxExactOrder = 8192    // bounds the exact matrix's memory
 	maxExactWork  = 3 << 29 // bounds its time: supernodes × entries of the summary
-	denseRow      = 16      // entries a supernode, from which walks spread too fast to be sampled well
+	denseRow      = 16      // entries per supernode, from which walks spread too fast to be sampled well
 	extraRank     = 16      // further directions that the SVD carries along
 )
 
-// trainNetMF factorizes the matrix that DeepWalk implies (Qiu et al., 2018) and polishes the factor.
+// trainNetMF factorizes the matrix that DeepWalk implies (Qiu et al., 2018) and postprocesses the factor.
 func trainNetMF(ctx context.Context, job Job) (Trained, error) {
 	dim := job.Settings.Dim
 	job.Progress = job.Progress.Within(job.Settings.Model)

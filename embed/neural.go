@@ -105,7 +105,7 @@ func (d *Data) hasFeatures(node uint32) bool {
 	return d.Features.Offsets[node+1] > d.Features.Offsets[node]
 }
 
-// Network is what a neural model keeps beside its rows. Its msgpack names are part of the disk format.
+// Network is what a neural model stores in addition to its rows. Its msgpack names are part of the disk format.
 type Network struct {
 	Classes    []string  `msgpack:"classes,omitempty"` // sorted; none if it predicts nothing
 	MultiLabel bool      `msgpack:"multi,omitempty"`

@@ -31,8 +31,8 @@ func (p *Perceptron) HasShape(dim, classes int) bool {
 }
 
 // Rotated returns the perceptron with this Dim × Dim map applied to its vectors, in place of any earlier one.
-func (p *Perceptron) Rotated(turn dense.Matrix) *Perceptron {
-	return &Perceptron{p.scaler, p.layers, turn}
+func (p *Perceptron) Rotated(rotation dense.Matrix) *Perceptron {
+	return &Perceptron{p.scaler, p.layers, rotation}
 }
 
 // Apply returns the vector and the class scores of an isolated node with these features.
@@ -99,7 +99,7 @@ func (p *Perceptron) MarshalMsgpack() ([]byte, error) {
 	return msgpack.Marshal(stored)
 }
 
-// UnmarshalMsgpack reads the stored form, and refuses one that is not whole.
+// UnmarshalMsgpack reads the stored form, and refuses one that is incomplete.
 func (p *Perceptron) UnmarshalMsgpack(data []byte) (err error) {
 	var stored storedPerceptron
 	if err := msgpack.Unmarshal(data, &stored); err != nil {

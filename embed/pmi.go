@@ -47,18 +47,18 @@ func (m *pmi) concatenate(area *spill.Area) (dense.Sparse, error) {
 	for _, strip := range m.strips {
 		entries += len(strip.Indices)
 	}
-	whole, err := emptySquare(area, m.order, entries)
+	all, err := emptySquare(area, m.order, entries)
 	if err != nil {
-		return whole, err
+		return all, err
 	}
 	for _, strip := range m.strips {
 		for _, end := range strip.Offsets[1:] {
-			whole.Offsets = append(whole.Offsets, len(whole.Indices)+end)
+			all.Offsets = append(all.Offsets, len(all.Indices)+end)
 		}
-		whole.Indices, whole.Values = append(whole.Indices, strip.Indices...), append(whole.Values, strip.Values...)
+		all.Indices, all.Values = append(all.Indices, strip.Indices...), append(all.Values, strip.Values...)
 	}
 	m.strips = nil
-	return whole, nil
+	return all, nil
 }
 
 // emptySquare returns a square matrix with room for these entries. The caller appends its rows.
@@ -250,7 +250,8 @@ func sampledPMI(ctx context.Context, job Job) (*pmi, error) {
 	})
 }
 
-// samplesOf returns the steps to take from each supernode: by default 100 for each of its superedges, while memory allows.
+// samplesOf returns how many steps to take from each supernode. The default is 100 per superedge, within a bound on
+// memory.
 func samplesOf(s Settings, order, entries int) int {
 	if s.Samples > 0 {
 		return s.Samples
@@ -261,11 +262,11 @@ func samplesOf(s Settings, order, entries int) int {
 // visit counts where walks from p go, and appends to reached each supernode on its first visit.
 // Walks advance side by side so that their cache misses overlap.
 func visit(walker *sample.Walker, seed uint64, p uint32, walks, window int, visits, reached []uint32) []uint32 {
-	const abreast = 32
-	var randoms [abreast]sample.Random
-	var places [abreast]uint32
-	for first := 0; first < walks; first += abreast {
-		at := places[:min(abreast, walks-first)]
+	const together = 32
+	var randoms [together]sample.Random
+	var places [together]uint32
+	for first := 0; first < walks; first += together {
+		at := places[:min(together, walks-first)]
 		for i := range at {
 			randoms[i], at[i] = sample.New(seed, uint64(first+i+1)<<32|uint64(p)), p
 		}

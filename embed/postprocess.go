@@ -76,7 +76,7 @@ func smoothAndReshape(ctx context.Context, job Job, step dense.Sparse, rows dens
 
 // smoothAndReshapeOn is smoothAndReshape on an engine, in place.
 func smoothAndReshapeOn(e tensor.Engine, chances dense.Sparse, result dense.Matrix) error {
-	const lift = 1e9 // takes the faintest rows well above tensor.NormFloor
+	const lift = 1e9 // takes the shortest rows well above tensor.NormFloor
 	order, dim := result.Rows, result.Cols
 	step, rows, means, units, small := e.NewSparse(chances), e.New(order, dim), e.New(order, dim), e.New(order, dim), e.New(dim, dim)
 	for _, memory := range []any{step.Memory, rows.Memory, means.Memory, units.Memory, small.Memory} {
@@ -134,23 +134,23 @@ func columnSquares(m dense.Matrix) []float64 {
 	return squares
 }
 
-// seedEmptyRows gives a faint random row to each supernode that has edges but that the factor
+// seedEmptyRows gives a tiny random row to each supernode that has edges but that the factor
 // misses, as in a star, where no pair meets more often than chance.
 func seedEmptyRows(summary *csr.Graph, rows dense.Matrix, seed uint64) {
-	const faint = 1e-10
+	const tiny = 1e-10
 	for p := range rows.Rows {
-		if row := rows.Row(p); summary.Len(uint32(p)) > 0 && length(row) < faint {
+		if row := rows.Row(p); summary.Len(uint32(p)) > 0 && length(row) < tiny {
 			random := sample.New(^seed, uint64(p))
 			for j := range row {
-				row[j] = faint * (random.Float32() - 0.5)
+				row[j] = tiny * (random.Float32() - 0.5)
 			}
 		}
 	}
 }
 
 // spectrumMap returns the linear map that raises the singular values of vectors to the power at
-// which about 1.3 √dim directions matter. On a dense graph a few directions would drown the rest,
-// and the map flattens them; on a sparse one the many faint directions are mostly noise, and it
+// which about 1.3 √dim directions matter. On a dense graph a few directions would dominate the rest,
+// and the map flattens them; on a sparse one the many weak directions are mostly noise, and it
 // damps them. gram is AᵀA of the vectors A.
 func spectrumMap(gram dense.Matrix) (dense.Matrix, error) {
 	energies, axes, err := svd.AxesOf(gram, gram.Cols)
@@ -180,18 +180,18 @@ func spectrumMap(gram dense.Matrix) (dense.Matrix, error) {
 	return axes, nil
 }
 
-// raiseSpectrum returns falling energies to a power, as shares of the first. A cliff between two of them
-// parts clear communities from noise, so it is mostly kept. The first drop is no such cliff: it comes
-// from the direction that all vectors share.
+// raiseSpectrum raises descending energies to a power, and returns them as shares of the first. A large gap between
+// two energies separates communities from noise, so it is mostly kept. The first gap is an exception: it comes from
+// the direction that all vectors share.
 func raiseSpectrum(energies []float64, power float64) []float64 {
-	const mostLift = 5 // of one energy against the one before
+	const maxBoost = 5 // of one energy against the one before
 	shares := make([]float64, len(energies))
 	shares[0] = 1
 	for j := 1; j < len(shares); j++ {
 		drop := energies[j] / energies[j-1]
 		newDrop := math.Pow(drop, power)
 		if j > 1 {
-			newDrop = min(newDrop, mostLift*drop)
+			newDrop = min(newDrop, maxBoost*drop)
 		}
 		shares[j] = shares[j-1] * newDrop
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/gelsumm/gelsumm/internal/simd"
 )
 
-// ownShare is the length of a node's own projection in a blend vector, beside 1 for its neighbours' rows.
-// Less suits few labels and more suits many. Stored models are read with it, so it never changes.
+// ownShare is the length of a node's own projection in a blend vector, relative to 1 for its neighbours' rows.
+// A lower value is better with few labels, and a higher one with many. Stored models are read with it, so it never changes.
 const ownShare = 0.75
 
 // A Projection takes a node's features into the space of blend's rows. It is safe for concurrent use,
@@ -26,10 +26,10 @@ type Projection struct {
 func (p *Projection) Dim() int { return p.axes.Cols }
 
 // Transformed returns the projection followed by a Dim × Dim map.
-func (p *Projection) Transformed(turn dense.Matrix, threads int) *Projection {
-	turned := &Projection{p.scaler, dense.New(p.axes.Rows, turn.Cols)}
-	dense.Mul(turned.axes, p.axes, turn, threads)
-	return turned
+func (p *Projection) Transformed(linear dense.Matrix, threads int) *Projection {
+	result := &Projection{p.scaler, dense.New(p.axes.Rows, linear.Cols)}
+	dense.Mul(result.axes, p.axes, linear, threads)
+	return result
 }
 
 type projectionScratch struct {
@@ -79,7 +79,7 @@ func (p *Projection) MarshalMsgpack() ([]byte, error) {
 	return msgpack.Marshal(storedProjection{p.scaler, p.Dim(), encodeMatrix(p.axes)})
 }
 
-// UnmarshalMsgpack reads the stored form, and refuses one that is not whole.
+// UnmarshalMsgpack reads the stored form, and refuses one that is incomplete.
 func (p *Projection) UnmarshalMsgpack(data []byte) error {
 	var stored storedProjection
 	if err := msgpack.Unmarshal(data, &stored); err != nil {
@@ -94,12 +94,12 @@ func (p *Projection) UnmarshalMsgpack(data []byte) error {
 	return err
 }
 
-// addProjection turns what a node has from the rows, with that outcome, into its blend vector.
+// addProjection completes a blend vector. On entry, vector and outcome are what the node got from the rows.
 func (r Rule) addProjection(graph Neighborhoods, node uint32, vector []float32, outcome Outcome) Outcome {
 	if outcome == NotEmbedded { // its neighbours are all new, so their features stand in for their rows
-		const mostRead = 32 // bounds the cost of a new hub
+		const maxRead = 32 // bounds the cost of a new hub
 		targets, _ := graph.Neighbors(node)
-		for _, v := range targets[:min(len(targets), mostRead)] {
+		for _, v := range targets[:min(len(targets), maxRead)] {
 			if indices, values := graph.Features(v); r.Projection.Add(vector, 1, indices, values) {
 				outcome = Restored
 			}

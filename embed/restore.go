@@ -8,7 +8,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/sketch"
 )
 
-// selfShare is the weight of a node's own row under refineMean, beside 1 for all its neighbours'.
+// selfShare is the weight of a node's own row under refineMean, relative to 1 for all its neighbours'.
 // It tells apart nodes that have the same neighbours but different supernodes. Stored models are
 // read with it, so it never changes.
 const selfShare = 0.05
@@ -36,8 +36,8 @@ type Rule struct {
 	// Perceptron is gcn's or chebnet's, unless the model is of format 1 or 2. Its Source is a Neighborhoods too.
 	Perceptron *Perceptron
 
-	// Sketch is the length, against that of the mean refinement, of a hashed random projection of the node's
-	// own edges that is added to it. It tells apart nodes whose neighbours share supernodes.
+	// Sketch is the relative length of a hashed random projection of the node's own edges, which the mean
+	// refinement adds to the vector. It tells apart nodes whose neighbours share supernodes.
 	Sketch float32
 
 	scores bool
@@ -195,7 +195,7 @@ func (r Rule) ForScores(classes int) Rule {
 }
 
 // restorationFactor returns a node's entry of R. Under the degree restoration that is √(d_i / d_p) on A + I, and
-// training has divided the rows by √d_p already, so that a write to one member leaves the others be.
+// training has divided the rows by √d_p already, so that a write to one member does not change the others' vectors.
 func (r Rule) restorationFactor(source Source, node uint32) float64 {
 	if r.Settings.Restoration != "degree" {
 		return 1

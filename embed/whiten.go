@@ -14,41 +14,41 @@ const (
 	clearStructure = 8 // directions must stand out before the rest are taken for noise
 )
 
-// whiten levels the energies of the directions that follow the graph's structure, so that a classifier
-// with many labels to learn from can use the faint ones too. Settings.Whiten is how far it goes.
+// whiten equalizes the variances of the directions that follow the graph's structure, so that a classifier
+// with many labels to learn from can use the weak ones too. Settings.Whiten is how far it goes.
 func whiten(job Job, trained *Trained) error {
 	step, err := transitions(job.Area, job.Summary)
 	if err != nil {
 		return err
 	}
-	turned := dense.New(trained.Rows.Rows, trained.Rows.Cols)
+	mapped := dense.New(trained.Rows.Rows, trained.Rows.Cols)
 	if trained.Projection == nil {
-		// A row that is long after levelling belongs clearly to a community, so it gets more say in its neighbours' means.
-		levelling, err := whiteningMap(job, step, trained.Rows, turned, 1)
+		// A row that is long after whitening belongs clearly to a community, so it gets more weight in its neighbours' means.
+		whitening, err := whiteningMap(job, step, trained.Rows, mapped, 1)
 		if err != nil {
 			return err
 		}
-		dense.Mul(turned, trained.Rows, levelling, job.Threads)
-		for p := range turned.Rows {
-			simd.Scale(float32(math.Pow(length(turned.Row(p)), job.Settings.Whiten/2)), trained.Rows.Row(p))
+		dense.Mul(mapped, trained.Rows, whitening, job.Threads)
+		for p := range mapped.Rows {
+			simd.Scale(float32(math.Pow(length(mapped.Row(p)), job.Settings.Whiten/2)), trained.Rows.Row(p))
 		}
 	}
-	levelling, err := whiteningMap(job, step, trained.Rows, turned, job.Settings.Whiten)
+	whitening, err := whiteningMap(job, step, trained.Rows, mapped, job.Settings.Whiten)
 	if err != nil {
 		return err
 	}
-	dense.Mul(turned, trained.Rows, levelling, job.Threads)
-	trained.Rows = turned
+	dense.Mul(mapped, trained.Rows, whitening, job.Threads)
+	trained.Rows = mapped
 	if trained.Projection != nil {
-		trained.Projection = trained.Projection.Transformed(levelling, job.Threads)
+		trained.Projection = trained.Projection.Transformed(whitening, job.Threads)
 	} else {
 		normalizeLengths(job, trained.Rows)
 	}
 	return nil
 }
 
-// whiteningMap returns that power of the linear map that levels the rows. turned is scratch of their size.
-func whiteningMap(job Job, step dense.Sparse, rows, turned dense.Matrix, power float64) (dense.Matrix, error) {
+// whiteningMap returns that power of the linear map that whitens the rows. mapped is scratch of their size.
+func whiteningMap(job Job, step dense.Sparse, rows, mapped dense.Matrix, power float64) (dense.Matrix, error) {
 	// A supernode's mean over its neighbours stands in for the vectors that its members will read.
 	vectors := dense.New(rows.Rows, rows.Cols)
 	dense.SparseMul(vectors, step, rows, job.Threads)
@@ -57,8 +57,8 @@ func whiteningMap(job Job, step dense.Sparse, rows, turned dense.Matrix, power f
 	if err != nil || energies[0] == 0 {
 		return dense.Identity(rows.Cols), err
 	}
-	dense.Mul(turned, vectors, axes, job.Threads)
-	dense.SparseMul(vectors, step, turned, job.Threads)
+	dense.Mul(mapped, vectors, axes, job.Threads)
+	dense.SparseMul(vectors, step, mapped, job.Threads)
 	const noise = 1e-6 // a share of the greatest energy that float32 cannot resolve
 	resolved := 0
 	for j, energy := range energies {
@@ -68,7 +68,7 @@ func whiteningMap(job Job, step dense.Sparse, rows, turned dense.Matrix, power f
 		}
 	}
 	// Where the structure is known to end, what follows is noise, and its energies are squared.
-	levelled, tailPower := countStructured(job, turned, vectors, resolved), 2.0
+	levelled, tailPower := countStructured(job, mapped, vectors, resolved), 2.0
 	if levelled < clearStructure {
 		levelled, tailPower = min(max(levelled, minLevelled), resolved), 1
 	}
@@ -85,10 +85,7 @@ func whiteningMap(job Job, step dense.Sparse, rows, turned dense.Matrix, power f
 // countStructured counts those of the first columns of vectors whose Rayleigh quotient passes 2 / √(mean degree),
 // the most that a random graph would give. stepped is D⁻¹W·vectors.
 func countStructured(job Job, vectors, stepped dense.Matrix, columns int) (count int) {
-	meanDegree := float64(len(job.Summary.Targets)) / float64(job.Summary.Order())
-	if job.Edges > 0 && job.Nodes > 0 {
-		meanDegree = 2 * float64(job.Edges) / float64(job.Nodes)
-	}
+	meanDegree := 2 * float64(job.Edges) / float64(job.Nodes)
 	agreements, squares := make([]float64, columns), make([]float64, columns)
 	for p, volume := range job.Summary.Degrees() {
 		for j, x := range vectors.Row(p)[:columns] {

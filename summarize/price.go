@@ -11,7 +11,7 @@ import (
 // priceOf returns a Price for a partition that no merges made: the most that one of a few random nodes would gain by
 // standing alone. At a lower price, the first writes would split off many of the nodes that they touch.
 func priceOf(g *csr.Graph, p csr.Partition, seed uint64) (price float64) {
-	const nodesTried, mostEntries = 32, 1 << 14 // a supernode with more edges takes too long
+	const nodesTried, maxEntries = 32, 1 << 14 // a supernode with more edges takes too long
 	members, score, random := p.Members(), NewScore(p.Count, g.TypicalWeight()), sample.New(seed, 1)
 	for range nodesTried {
 		node := uint32(random.IntN(g.Order()))
@@ -20,7 +20,7 @@ func priceOf(g *csr.Graph, p csr.Partition, seed uint64) (price float64) {
 		for _, u := range nodes {
 			entries += g.Len(u)
 		}
-		if len(nodes) > 1 && entries <= mostEntries {
+		if len(nodes) > 1 && entries <= maxEntries {
 			alone, all := groupOf(g, p, node), groupOf(g, p, nodes...)
 			if at, found := slices.BinarySearch(all.Targets, own); found {
 				all.Inner = all.Weights[at]

@@ -12,9 +12,9 @@ import (
 	"github.com/gelsumm/gelsumm/internal/sample"
 )
 
-// Spreading partitions a large graph in a few passes over its edges, where the greedy search takes over a hundred.
-// Each supernode starts as one node, its founder, which never leaves it. Every other node then joins
-// the supernode that pulls it hardest, as in label propagation.
+// Label propagation partitions a large graph in a few passes over its edges, where the greedy search takes over a hundred.
+// Each supernode starts as one node, its seed, which never leaves it. Every other node then joins
+// the supernode that has the greatest pull on it.
 
 const (
 	// sweeps is how often each node chooses. More changed no score.
@@ -29,7 +29,7 @@ type propagation struct {
 	unit      float64  // the typical weight
 	supernode []uint32 // by node; outside until it has joined one
 	outside   uint32   // the number after the last supernode's. It has no pull.
-	founder   []bool
+	isSeed    []bool
 	volumes   []float64
 	pulls     []float32
 	counters  []voteCounter // by worker
@@ -39,7 +39,7 @@ type propagation struct {
 type voteCounter struct {
 	sums []float32 // all zero between nodes
 	ends []uint32
-	_    [80]byte // keeps two workers' ballots off one cache line
+	_    [80]byte // keeps two workers' counters off one cache line
 }
 
 // propagateLabels returns a partition into goal supernodes, or more if the hubs and components need them.
@@ -62,14 +62,14 @@ func propagateLabels(ctx context.Context, g *csr.Graph, goal int, components []u
 	return s.numbered(), nil
 }
 
-// chooseSeeds chooses the founders: the hubs, a node of each component that has no hub, and random nodes up to the goal.
+// chooseSeeds chooses the seed nodes: the hubs, a node of each component that has no hub, and random nodes up to the goal.
 // Drawing by degree gave a lower KL error but worse vectors, as it leaves sparse regions too few supernodes.
 func (s *propagation) chooseSeeds(goal int, components []uint32) {
 	nodes, random := s.graph.Order(), sample.New(s.Seed, 0)
-	founded, order := make([]bool, slices.Max(components)+1), rand.New(&random).Perm(nodes)
-	s.founder = make([]bool, nodes)
+	seeded, order := make([]bool, slices.Max(components)+1), rand.New(&random).Perm(nodes)
+	s.isSeed = make([]bool, nodes)
 	appoint := func(u int) {
-		s.founder[u], founded[components[u]] = true, true
+		s.isSeed[u], seeded[components[u]] = true, true
 		s.outside++
 	}
 	for u := range nodes {
@@ -78,20 +78,20 @@ func (s *propagation) chooseSeeds(goal int, components []uint32) {
 		}
 	}
 	for _, u := range order {
-		if !founded[components[u]] {
+		if !seeded[components[u]] {
 			appoint(u)
 		}
 	}
 	for _, u := range order {
-		if int(s.outside) < goal && !s.founder[u] {
+		if int(s.outside) < goal && !s.isSeed[u] {
 			appoint(u)
 		}
 	}
 	s.supernode, s.volumes, s.pulls = huge.Make[uint32](nodes), make([]float64, s.outside+1), make([]float32, s.outside+1)
 	next := uint32(0)
-	for u, founder := range s.founder {
+	for u, isSeed := range s.isSeed {
 		s.supernode[u] = s.outside
-		if founder {
+		if isSeed {
 			s.move(uint32(u), next)
 			next++
 		}
@@ -120,7 +120,7 @@ func (s *propagation) moveBatch(ctx context.Context, first uint32, choices []uin
 // choose returns the supernode with the greatest product of its pull and the node's weight to it.
 func (s *propagation) choose(u uint32, b *voteCounter) uint32 {
 	own := s.supernode[u]
-	if s.founder[u] {
+	if s.isSeed[u] {
 		return own
 	}
 	targets, weights := s.graph.Neighbors(u)
@@ -156,7 +156,7 @@ func (s *propagation) volume(u uint32) float64 {
 	return min(s.graph.Degree(u)/s.unit, weightRange)
 }
 
-// pullOf falls with a supernode's volume. If it fell more slowly, the first to grow would swallow its whole community.
+// pullOf falls with a supernode's volume. If it fell more slowly, the first to grow would absorb its whole community.
 func pullOf(volume float64) float32 { return float32(1 / math.Sqrt(max(volume, 1/weightRange))) }
 
 func (s *propagation) move(u, to uint32) {
@@ -197,22 +197,22 @@ func (s *propagation) assignUnreached() {
 }
 
 // distributeLeaves keeps a hub from gathering all the nodes that have no other choice, which a search would have to read
-// together. They go in turn to those of its neighbours that are founders and still alone, and so are much like them.
+// together. They go in turn to those of its neighbours that are seeds and still alone, which are similar to them.
 func (s *propagation) distributeLeaves() {
-	const mostMembers, mostLeafEdges = 256, 8
+	const maxMembers, maxLeafEdges = 256, 8
 	sizes := make([]int, s.outside)
 	for _, p := range s.supernode {
 		sizes[p]++
 	}
 	for u, own := range s.supernode {
-		if !s.founder[u] || sizes[own] <= mostMembers {
+		if !s.isSeed[u] || sizes[own] <= maxMembers {
 			continue
 		}
 		var leaves, lone []uint32
 		targets, _ := s.graph.Neighbors(uint32(u))
 		for _, v := range targets {
 			switch p := s.supernode[v]; {
-			case s.graph.Len(v) > mostLeafEdges:
+			case s.graph.Len(v) > maxLeafEdges:
 			case p == own:
 				leaves = append(leaves, v)
 			case sizes[p] == 1:

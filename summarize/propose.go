@@ -12,7 +12,7 @@ import (
 const (
 	// maxCandidates is how many partners a supernode draws in a round. A round's time grows in proportion.
 	maxCandidates = 12
-	// One candidate in adjacentEvery is a neighbour. The rest are two steps away, where nodes with like neighbours are.
+	// One candidate in adjacentEvery is a neighbour. The rest are two steps away, where nodes with similar neighbours are.
 	adjacentEvery = 3
 	// A candidate's row may have rowFactor times the proposer's entries, and rowSlack more so that a leaf has a choice.
 	rowFactor, rowSlack = 4, 32
@@ -54,8 +54,8 @@ func (s *search) propose(p uint32, score Score, random *rand.PCG, own *table) pr
 	return best
 }
 
-// draw returns distinct supernodes, a third of them one random step from p and the rest two. It passes
-// over those with much longer rows, which keeps a round linear in the edges; they can still propose p.
+// draw returns distinct supernodes, a third of them one random step from p and the rest two. It
+// skips those with much longer rows, which keeps a round linear in the edges; they can still propose p.
 func (s *search) draw(p uint32, random *rand.PCG, drawn *[maxCandidates]candidate) []candidate {
 	row := s.row(p)
 	var dice [maxCandidates]uint64

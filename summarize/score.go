@@ -15,7 +15,7 @@ type Score struct {
 }
 
 // superedgeShare is how much of the bits that name its two ends a superedge costs. It is small so that
-// the error decides, and the size of the summary only between merges of like error.
+// the error decides, and the size of the summary only between merges of similar error.
 const superedgeShare = 0.1
 
 // NewScore returns the score of a summary of about that many supernodes.

@@ -1,10 +1,9 @@
-// Package summarize partitions a graph's nodes into supernodes whose members have like neighbours.
+// Package summarize partitions a graph's nodes into supernodes whose members have similar neighbours.
 //
 // The objective is that of DPGS (Zhou et al., 2021), extended to weights: the KL error of rebuilding
-// the graph from the summary and the degrees. [Summarize] finds a partition, [Score] prices one merge
+// the graph from the summary and the degrees. [Summarize] finds a partition, [Score] gives the cost of one merge
 // or move, and [Measure] rates the outcome. An isolated node gets no supernode, and counts in no ratio.
-// Nothing here touches storage.
-// Applications should prefer package query, which is built on this one.
+// The package does not touch storage. It is not a stable API: applications use package query.
 package summarize
 
 import (
@@ -17,7 +16,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
-// Options steer Summarize.
+// Options configure Summarize.
 type Options struct {
 	Ratio    float64 // supernodes per node, in (0, 1]; 0 takes the default rule of Target
 	Seed     uint64
@@ -47,7 +46,7 @@ func (o Options) capped(target int) int {
 	return target
 }
 
-// Result is a partition and how it came about.
+// Result is a partition, with facts about the search that found it.
 type Result struct {
 	Partition    csr.Partition // supernodes are numbered in the order of their first nodes; an isolated node has csr.None
 	Target       int           // supernodes wanted

@@ -21,7 +21,7 @@ const (
 )
 
 // Target returns how many supernodes a graph should have. Ratio 0 takes the default rule: a fifth
-// of the nodes, but no fewer than a floor, so that a small graph is left whole.
+// of the nodes, but no fewer than a floor, so that a small graph is not summarized.
 func Target(ratio float64, nodes, edges int) int {
 	least := 1
 	if ratio == 0 {
@@ -40,8 +40,8 @@ func largeTarget(nodes, edges int) int {
 // floor returns the fewest supernodes that the default rule leaves.
 func floor(edges int) int { return min(max(edges/edgesPerSupernode, minFloor), maxFloor) }
 
-// minSupernodes returns the size below which a summary of g stops being sensible. A component that earns at
-// most one supernode takes a whole one; the others keep at least half of their share.
+// minSupernodes returns the smallest useful size of a summary of g. A component whose share is at
+// most one supernode gets exactly one; the others keep at least half of their share.
 func minSupernodes(g *csr.Graph, sizes []int, ratio float64, target int) int {
 	tiny, large, rest := 0, 0, 0
 	for _, size := range sizes {

@@ -3,7 +3,7 @@
 //
 //	import _ "github.com/gelsumm/gelsumm/embed/gnn"
 //
-// [TrainSignals] is apart from the database: it classifies signals on one fixed graph.
+// [TrainSignals] needs no database. It classifies signals on one fixed graph.
 //
 // A model is written once, as an expression over a few operations. Either gorgonia differentiates
 // and runs it or, by default, a fused pass that reuses memory and can run on a device.

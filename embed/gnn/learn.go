@@ -18,7 +18,7 @@ import (
 const maxWeights = 1 << 28
 
 // fewExamples is the number of examples above which the decay falls in proportion, as a prior
-// counts for less beside more evidence.
+// matters less when there is more data.
 const fewExamples = 200
 
 // weights are a model's learned matrices, in the order of their making.

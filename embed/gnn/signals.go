@@ -28,7 +28,7 @@ type SignalOptions struct {
 	ChebOrder int     // the degree K of the filters; 6
 	Hidden    int     // units of the dense layer; 128
 	Epochs    int     // 8
-	Batch     int     // signals a step; 50
+	Batch     int     // signals per step; 50
 	Rate      float64 // the learning rate; 0.002
 	Seed      uint64
 	Threads   int // 0 uses every core

@@ -43,7 +43,7 @@ func rankSameVendor(a, b driver.Device) int {
 }
 
 // rankAcrossVendors prefers a separate card, and then more memory. It ignores compute units: one
-// maker's integrated GPU may count more of them than another's large card.
+// vendor's integrated GPU may count more of them than another's large card.
 func rankAcrossVendors(a, b driver.Device) int {
 	return cmp.Or(discreteFirst(a, b), cmp.Compare(b.Memory, a.Memory))
 }
@@ -58,8 +58,8 @@ func discreteFirst(a, b driver.Device) int {
 	return -1
 }
 
-// Devices loads the drivers and lists what they find. Beside that list, the error says on a line
-// each why a driver found nothing or left something out.
+// Devices loads the drivers and lists the devices that they find. It may return both a list and an error. The error
+// has one line for each driver that found nothing or left a device out, with the reason.
 func Devices() ([]Device, error) {
 	var devices []Device
 	var problems []error

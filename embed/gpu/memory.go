@@ -19,7 +19,7 @@ func newMemoryPool() memoryPool {
 	return memoryPool{maxPooled: 1 << 22, sizes: map[driver.Buffer]int{}, idle: map[int][]driver.Buffer{}}
 }
 
-// alloc returns room for so many 4-byte words, whose contents are undefined.
+// alloc returns room for this many 4-byte words, whose contents are undefined.
 func (s *session) alloc(words int) (buffer driver.Buffer) {
 	words = max(1, words)
 	if words <= s.maxPooled {

@@ -16,7 +16,7 @@ type lazyDriver struct {
 	launched map[string]bool
 }
 
-// Alloc clears the memory, which might still hold an earlier trial's right answer.
+// Alloc clears the memory, which might still hold an earlier self-test's right answer.
 func (d lazyDriver) Alloc(bytes int) (driver.Buffer, error) {
 	buffer, err := d.Context.Alloc(bytes)
 	if err != nil {

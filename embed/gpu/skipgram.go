@@ -69,7 +69,7 @@ func (s *session) Learn(lesson skipgram.Job) error {
 	return s.learn(lesson, max(1, min(groupsPerUnit*s.device.Units, lesson.In.Rows/rowsPerGroup)))
 }
 
-// learn trains on so many paths at once.
+// learn trains on this many paths at once.
 func (s *session) learn(l skipgram.Job, groups int) error {
 	c, noise, in := s.newCorpus(l.Corpus), upload(s, l.Noise.Table()), upload(s, l.In.Data)
 	out, tied := in, &l.In.Data[0] == &l.Out.Data[0]

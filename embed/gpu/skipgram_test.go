@@ -12,8 +12,8 @@ import (
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
 )
 
-// newLesson returns a lesson on walks or, with a window of 0, on fans.
-func newLesson(paths, size, window, negatives, stride int) skipgram.Job {
+// newSkipGramJob returns a job on walks or, with a window of 0, on edge samples.
+func newSkipGramJob(paths, size, window, negatives, stride int) skipgram.Job {
 	g := testgraphs.Planted(1, 37, 2, 3, true)
 	walker, _ := sample.NewWalker(nil, g)
 	l := skipgram.Job{
@@ -38,7 +38,7 @@ func newLesson(paths, size, window, negatives, stride int) skipgram.Job {
 func TestKernelsDrawTheCPUsPaths(t *testing.T) {
 	s := testSession(t)
 	for _, window := range []int{0, 1} {
-		c := newLesson(301, 7, window, 1, 16).Corpus
+		c := newSkipGramJob(301, 7, window, 1, 16).Corpus
 		want, _ := skipgram.Reference{}.Visits(c)
 		if got, err := s.Visits(c); err != nil || !slices.Equal(got, want) {
 			t.Errorf("window %d: got %v and %v, want %v", window, got, err, want)
@@ -52,7 +52,7 @@ func TestKernelsTakeTheCPUsSteps(t *testing.T) {
 		{4, 2, 1, 1, 16}, {3, 6, 3, 5, 128}, {2, 25, 40, 2, 16}, {2, 3, 2, 13, 48}, {2, 4, 2, 6, 272}, {7, 5, 0, 5, 64},
 	} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
-			got, want := newLesson(c[0], c[1], c[2], c[3], c[4]), newLesson(c[0], c[1], c[2], c[3], c[4])
+			got, want := newSkipGramJob(c[0], c[1], c[2], c[3], c[4]), newSkipGramJob(c[0], c[1], c[2], c[3], c[4])
 			if err := s.learn(got, 1); err != nil {
 				t.Fatal(err)
 			}
@@ -69,7 +69,7 @@ func TestKernelsTakeTheCPUsSteps(t *testing.T) {
 
 // This is the one test in which a race is expected.
 func TestGroupsShareRowsWithoutLocks(t *testing.T) {
-	l := newLesson(4, 3, 2, 1, 16)
+	l := newSkipGramJob(4, 3, 2, 1, 16)
 	before := slices.Clone(l.In.Data)
 	if err := testSession(t).learn(l, 4); err != nil {
 		t.Fatal(err)

@@ -10,7 +10,7 @@ import (
 
 const module = "github.com/gelsumm/gelsumm/"
 
-// mayImport lists, for each layer, the others that it may import beside internal.
+// mayImport lists, for each layer, the others that it may import in addition to internal.
 var mayImport = map[string][]string{
 	"internal":       {},
 	"store":          {},

@@ -25,7 +25,7 @@ const (
 // Graph builds the graph of these edges on order nodes. A repeated edge keeps its greatest
 // weight, or with sum the total. The result is nil if the Area has failed: see Err.
 //
-// Writing each entry straight to its row would miss the cache every time. So the entries are dealt
+// Writing each entry straight to its row would miss the cache every time. So the entries are distributed
 // to bands of consecutive rows, and each band is then sorted by itself.
 func (e *Edges) Graph(order int, sum bool) (g *Graph) {
 	if e.err == nil {

@@ -9,7 +9,7 @@ import (
 // for concurrent use.
 type Walker struct {
 	offsets []int
-	slots   []slot // an alias table a node, whose choices are its neighbours
+	slots   []slot // an alias table per node, whose choices are its neighbours
 }
 
 // NewWalker returns a Walker for g. It takes 12 bytes per entry of g, from the area or, if that is nil, the heap.

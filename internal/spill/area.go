@@ -26,10 +26,10 @@ type Place struct {
 	Room func(bytes int) error
 }
 
-// An Area owns the arrays of one piece of work, and is safe for concurrent use. It takes them from Go's heap until
-// it is started, as a nil Area always does.
+// An Area allocates the large arrays of one piece of work. It is safe for concurrent use. It allocates on the heap
+// until Start is called, and in files after that. A nil Area always allocates on the heap.
 //
-// An array in a file does not keep its Area alive, and must not be touched once that is closed or garbage.
+// An array in a file does not keep its Area alive. It must not be used after the Area is closed or garbage collected.
 type Area struct {
 	*policy
 	parent *Area // which a part keeps alive
@@ -57,7 +57,8 @@ func New(place Place) *Area {
 	return &Area{policy: &policy{place: place}, files: &files{}}
 }
 
-// Start puts the arrays made from now on in files. Unless that is required, one that the disk refuses stays in memory.
+// Start makes later arrays go to files. If the disk refuses one, that is an error when required is set. Otherwise the
+// array goes to the heap.
 func (a *Area) Start(required bool) {
 	if required {
 		a.required.Store(true)

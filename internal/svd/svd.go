@@ -21,7 +21,7 @@ type Symmetric interface {
 	Mul(ctx context.Context, dst, b dense.Matrix) error
 }
 
-// Options steer Leading.
+// Options configure Leading.
 type Options struct {
 	Rank     int // singular vectors wanted
 	Extra    int // further directions carried along, for accuracy

@@ -23,7 +23,7 @@ type Expansion struct {
 	out    int64
 }
 
-// Check reports whether so many more bytes would be too many.
+// Check reports whether this many more bytes would be too many.
 func (e *Expansion) Check(more uint64) error {
 	if most := max(cmp.Or(e.Free, freeBytes), e.Ratio*e.Packed()); more > uint64(most) || e.out+int64(more) > most {
 		return fmt.Errorf("the file expands past the limit of %d times its size; if it is sound, unpack it first", e.Ratio)

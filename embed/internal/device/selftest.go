@@ -14,14 +14,14 @@ import (
 )
 
 const (
-	// testOrder is the side of the trial's matrices. It is odd and more than a warp, so that threads
+	// testOrder is the side of the self-test's matrices. It is odd and more than a warp, so that threads
 	// must work together and some fall past the end. Skip-gram on so few rows has no races.
 	testOrder = 37
 	// testTolerance allows for another order of sums, and for the CPU's approximate sigmoid.
 	testTolerance = 1e-3
 )
 
-// A result is what one operation of the trial gave.
+// A result is what one operation of the self-test gave.
 type result struct {
 	operation string
 	numbers   []float32

@@ -50,12 +50,12 @@ func (c *featureStats) isDense() bool { return 2*len(c.Values) > c.described*len
 // embeddings are scaled by rows, and other dense features, which may be measurements in any units, by columns.
 func Fit(features dense.Sparse, scale string) *Scaler { return newFeatureStats(features).fit(scale) }
 
-// FitCounts is Fit, but under auto it weighs sparse features by TF-IDF. It keeps the mostColumns commonest columns.
-func FitCounts(features dense.Sparse, scale string, mostColumns int) *Scaler {
+// FitCounts is Fit, but under auto it weighs sparse features by TF-IDF. It keeps the maxColumns commonest columns.
+func FitCounts(features dense.Sparse, scale string, maxColumns int) *Scaler {
 	c := newFeatureStats(features)
-	if len(c.columns) > mostColumns {
+	if len(c.columns) > maxColumns {
 		slices.SortStableFunc(c.columns, func(a, b uint32) int { return cmp.Compare(c.counts[b], c.counts[a]) })
-		c.columns = c.columns[:mostColumns]
+		c.columns = c.columns[:maxColumns]
 		slices.Sort(c.columns)
 	}
 	s := c.fit(scale)

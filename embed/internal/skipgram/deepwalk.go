@@ -16,7 +16,7 @@ import (
 // Walks describes DeepWalk's corpus.
 type Walks struct {
 	Count  int // walks that start at each node
-	Length int // steps a walk
+	Length int // steps per walk
 	Window int // the greatest radius of a context
 	Epochs int // passes over the walks
 }

@@ -5,16 +5,16 @@ import (
 	"github.com/gelsumm/gelsumm/internal/sample"
 )
 
-// Device draws paths and trains on them in memory of its own. It sees to cancellation itself.
+// Device draws paths and trains on them in memory of its own. It handles cancellation itself.
 type Device interface {
 	// Visits returns how often the corpus holds each node.
 	Visits(Corpus) ([]float64, error)
-	// Learn trains the lesson's rows in place.
+	// Learn trains the job's rows in place.
 	Learn(Job) error
 }
 
 // Corpus is a sequence of random paths, each made from its number. With Starts, path i is a walk
-// from Starts[i % len(Starts)]. Without, it is a fan: a node drawn from Ends, then steps from that node.
+// from Starts[i % len(Starts)]. Without, it is an edge sample: a node drawn from Ends, then steps from that node.
 type Corpus struct {
 	Walker   *sample.Walker
 	Starts   []uint32
@@ -26,8 +26,8 @@ type Corpus struct {
 	Streams  uint64
 }
 
-// Job is a whole training. Each node of a walk is predicted by those within a random radius of
-// up to Window. The first node of a fan is predicted by the rest, and Window is 0.
+// Job is one training. Each node of a walk is predicted by those within a random radius of
+// up to Window. The first node of an edge sample is predicted by the rest, and Window is 0.
 type Job struct {
 	Corpus
 	Window         int

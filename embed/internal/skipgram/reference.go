@@ -36,7 +36,7 @@ func (c Corpus) Path(item int) []uint32 {
 	return path
 }
 
-// Learn follows a lesson with the CPU's kernels.
+// Learn runs a job with the CPU's kernels.
 func (Reference) Learn(l Job) error {
 	for item := range l.Paths {
 		path, rate := l.Path(item), float32(max(l.Rate*(1-float64(item)/float64(l.Paths)), l.LastRate))

@@ -23,7 +23,7 @@ import (
 // Options are the settings that both models have.
 type Options struct {
 	Dim       int
-	Negatives int     // negative samples a pair
+	Negatives int     // negative samples per pair
 	Rate      float64 // the first learning rate, which falls linearly
 	Seed      uint64
 	Threads   int // 0 uses every core

@@ -2,8 +2,8 @@
 //
 //	go run ./internal/bench/search [-labels FILE] recall EDGES   recall@10 against the exact search
 //	go run ./internal/bench/search copies EDGES                  how often a near copy of a node finds it
-//	go run ./internal/bench/search [-any] links EDGES            hidden edges found, beside Adamic-Adar
-//	go run ./internal/bench/search [-edges FILE] speed DIR       time and memory beside hnswlib
+//	go run ./internal/bench/search [-any] links EDGES            hidden edges found, compared with Adamic-Adar
+//	go run ./internal/bench/search [-edges FILE] speed DIR       time and memory compared with hnswlib
 package main
 
 import (

@@ -22,7 +22,7 @@ import (
 //go:embed hnsw.py
 var peerScript string
 
-// speed times searches beside hnswlib's. It keeps its database, and hnswlib's index, in dir for the next run.
+// speed compares the time of searches with hnswlib's. It keeps its database, and hnswlib's index, in dir for the next run.
 func speed(dir string) {
 	folder := filepath.Join(dir, "db")
 	db, err := query.Open(folder, &query.Options{ReadOnly: true})

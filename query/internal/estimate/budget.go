@@ -7,10 +7,11 @@ import (
 	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
-// A Budget admits work that is estimated to need at most Bytes on this many threads, or any if Bytes is 0.
+// A Budget refuses work that is estimated to need more than Bytes on this many threads. If Bytes is 0 it refuses
+// nothing.
 type Budget struct {
 	Bytes, Threads int
-	// Machine is the memory that there is, or 0. Without Bytes it decides what spills, and is the Limit.
+	// Machine is the machine's memory, or 0 if that is unknown. If Bytes is 0, Machine decides what spills.
 	Machine int
 	// Area is started when work fits only with its edges in files. If it is nil, such work is refused.
 	Area *spill.Area
@@ -35,8 +36,8 @@ func newNeed(held func(spilled bool) int) need { return need{held(false), held(t
 
 func (n need) lowest() int { return min(n.inMemory, n.spilled) }
 
-// fits reports whether this many bytes may stay in memory. Of the machine's they get half, which leaves
-// room for garbage, for the caches and for the rest of the program.
+// fits reports whether this many bytes may stay in memory. Without a budget they may take half of the machine's
+// memory. The rest is for garbage, the caches and the application.
 func (b Budget) fits(bytes int) bool {
 	if b.Bytes > 0 {
 		return budget.Need(bytes) <= b.Bytes

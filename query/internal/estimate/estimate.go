@@ -11,7 +11,7 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// Size is the extent of a graph, from which the bytes that each stage holds are estimated.
+// Size describes how large a graph is. The memory of each stage of work is estimated from it.
 type Size struct {
 	Nodes, Edges   int
 	Isolated       int // the part of Nodes that is known to have no edge
@@ -19,13 +19,13 @@ type Size struct {
 	Weighted       bool
 	Text           int // bytes in the ids, and in the names of supernodes
 	LongIDs        int // the part of Text that is in long ids
-	LabelText      int // bytes in the kinds and labels
+	LabelText      int // bytes in the kinds, labels and properties
 	WithAttributes int // nodes with attributes
 	Features       int // values
 }
 
 const (
-	// LabelBytes is what a label counts beside its text: a string's header, in a list with room to grow.
+	// LabelBytes is a label's overhead: a string header in a slice with spare capacity.
 	LabelBytes = 32
 	// LongID is the length past which ids leave much of a Badger block empty.
 	LongID = 256
@@ -125,14 +125,14 @@ func (b Budget) Import(in, stored Size) error {
 	return b.Loading(in, stored, storing(in, stored))
 }
 
-// Loading checks the loading and summarizing of an input, beside the bytes that storing it takes.
-func (b Budget) Loading(in, stored Size, beside int) error {
+// Loading checks the memory for loading and summarizing an input, plus extra bytes.
+func (b Budget) Loading(in, stored Size, extra int) error {
 	all := in
 	if stored.Nodes > 0 {
 		all = in.mergedWith(stored)
 	}
 	all.LongIDs, all.LabelText = in.LongIDs+stored.LongIDs, in.LabelText+stored.LabelText
-	held := func(spilled bool) int { return importing(in.inMemory(spilled), stored.inMemory(spilled)) + beside }
+	held := func(spilled bool) int { return importing(in.inMemory(spilled), stored.inMemory(spilled)) + extra }
 	return b.admit(newNeed(held), "an import of "+all.String())
 }
 
@@ -152,7 +152,7 @@ func importing(in, stored Size) int {
 	return held
 }
 
-// MustRewrite reports whether an input fits only as a new edition of the graph. A transaction cannot spill, and
+// MustRewrite reports whether an input fits only as a rewrite of the graph. A transaction cannot spill, and
 // holds each list that it changes, decoded and encoded: those of an edge's two ends and of their supernodes.
 func (b Budget) MustRewrite(in, stored Size) bool {
 	const (
@@ -165,7 +165,7 @@ func (b Budget) MustRewrite(in, stored Size) bool {
 	return b.Bytes > 0 && !b.fits(transaction) && b.fits(rewrite)
 }
 
-// Scanning starts the area if a stored graph and a summary of it do not fit. It refuses nothing.
+// Scanning starts the area if a stored graph and its summary do not fit in memory. It never refuses.
 func (b Budget) Scanning(stored Size) {
 	if !b.fits(2*stored.summarizing() + stored.nodeBytes() + 3*32*stored.Typed) { // a summary as stored, and as derived
 		b.Area.Start(false)
@@ -177,8 +177,8 @@ func (b Budget) Restoring(s embed.Settings, graph Size, rows int) error {
 	return b.Analysing("restoring", s, graph, rows, 0)
 }
 
-// Analysing checks work on the vectors of all nodes, which holds some bytes beside those of Restoring.
-func (b Budget) Analysing(work string, s embed.Settings, graph Size, rows, beside int) error {
-	rest := graph.nodeBytes() + 4*rows*s.Dim + embed.BatchBytes(s, graph.linked(), graph.Isolated) + beside
+// Analysing checks work on the vectors of all nodes that needs extra bytes in addition to those of Restoring.
+func (b Budget) Analysing(work string, s embed.Settings, graph Size, rows, extra int) error {
+	rest := graph.nodeBytes() + 4*rows*s.Dim + embed.BatchBytes(s, graph.linked(), graph.Isolated) + extra
 	return b.admit(need{rest + graph.edgeBytes(), rest + spillBytes}, work+" every vector of "+graph.String())
 }

@@ -34,7 +34,7 @@ func WithData(summary embed.Size, data *embed.Data) embed.Size {
 	return summary
 }
 
-// A training is what the memory of one depends on.
+// A training holds the sizes that decide its memory.
 type training struct {
 	settings   embed.Settings
 	graph      Size
@@ -66,11 +66,12 @@ func (b Budget) admitTraining(t training) error {
 	return b.admit(t.need(b.Threads), fmt.Sprintf("training %s on %v", t.settings.Model, t.graph))
 }
 
-// minSupernodes is how far the default ratio is lowered. Their rows take little beside the program itself.
+// minSupernodes bounds how far the default ratio is lowered. The rows of this many are small compared with the program
+// itself.
 const minSupernodes = 1000
 
-// lowered returns the training with as many supernodes as fit, and that number. The number is 0, and the training
-// as it was, if it fits already, if it has a ratio of its own, or if fewer would not help.
+// lowered returns the training with as many supernodes as fit in memory, and that number. It returns t and 0 if t fits
+// already, if its ratio was set explicitly, or if fewer supernodes would not help.
 func (b Budget) lowered(t training) (_ training, most int) {
 	fits := func(t training) bool { return budget.Admit(b.Limit(), t.need(b.Threads).lowest(), "") == nil }
 	if t.settings.Ratio != 0 || fits(t) {
@@ -128,7 +129,7 @@ func (b Budget) TrainingOn(ctx context.Context, v *store.View, s embed.Settings,
 	return b.admitTraining(b.trainingOfStored(ctx, v, s, data).on(summary))
 }
 
-// Training checks the training of a stored graph. stored and data may be nil. It passes over a stored
+// Training checks the training of a stored graph. stored and data may be nil. It skips a stored
 // summary of the default ratio whose rows do not fit, if those of a smaller one would.
 func (b Budget) Training(ctx context.Context, v *store.View, s embed.Settings, stored *index.Summary, data *embed.Data) (Plan, error) {
 	t := b.trainingOfStored(ctx, v, s, data)

@@ -10,7 +10,7 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// The tables of a generation's space. Their letters are part of the format.
+// The tables of a generation's table group. Their letters are part of the format.
 const (
 	rowsTable       = 'r' // the supernode rows, E_s
 	scoresTable     = 's' // the supernodes' class scores
@@ -43,7 +43,7 @@ func (m *Model) Drift(head *store.Head) float64 {
 	return (head.EdgeChanges-m.EdgeChanges)/float64(max(m.Edges, 1)) + m.Neural.drift(head) + m.Blend.drift(head)
 }
 
-// rule returns the model's restoration. A reader's rule has what the model stores beside its rows too.
+// rule returns the model's restoration. A reader's rule also has the model's projection, sketch and network.
 func (m *Model) rule() embed.Rule { return embed.Rule{Settings: m.Settings, Loop: m.Loop} }
 
 // tables returns the letters of the model's tables that have a row for each supernode.
@@ -64,8 +64,7 @@ func (m *Model) table(v *store.View, letter byte) store.Rows {
 	return v.Rows(m.TableGroup.Table(letter), m.Settings.Dim)
 }
 
-// sketch returns the Sketch that the generation was trained with. It is kept beside the rows, where
-// the first release leaves it be, because that release drops from a record any field it does not know.
+// sketch returns the Sketch that the generation was trained with, or 0 if it has none.
 func (m *Model) sketch(v *store.View) float32 {
 	if row := v.Rows(m.TableGroup.Table(sketchTable), 1).At(0); row != nil {
 		return row[0]
@@ -116,8 +115,8 @@ func (c *Catalog) Find(name string) *Model {
 	return nil
 }
 
-// put stores a model in place of its namesake. Only with last, or as the only one, does it become the
-// one trained last: a read of one model must not change what other reads use.
+// put stores a model, and replaces any of the same name. It becomes the one trained last only if last is set or there
+// is no other: a read of one model must not change which model other reads use.
 func (c *Catalog) put(m Model, last bool) {
 	switch old := c.Find(m.Settings.Model); {
 	case last:

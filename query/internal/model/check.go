@@ -66,7 +66,7 @@ func Examine(ctx context.Context, area *spill.Area, v *store.View) (found Findin
 	return found, err
 }
 
-// check verifies that each of the model's rows is finite and belongs to a supernode, and that its network or projection is whole.
+// check verifies that each of the model's rows is finite and belongs to a supernode, and that its network or projection is complete.
 func (m *Model) check(ctx context.Context, v *store.View) {
 	members := m.SummaryRecord(v).Partition(v).Members()
 	checkRow := func(supernode uint32, row []float32) {
@@ -91,7 +91,7 @@ func (m *Model) check(ctx context.Context, v *store.View) {
 	}
 }
 
-// ReplaceDefaultSummary summarizes the graph anew, holding up its writes meanwhile.
+// ReplaceDefaultSummary summarizes the graph anew, and blocks writes until it is done.
 func (k *Keeper) ReplaceDefaultSummary(ctx context.Context) error {
 	area := spill.New(k.Spill)
 	defer area.Close()

@@ -183,7 +183,7 @@ func TestWritesDuringAReplayAreReplayedInTheNextRound(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		changes, asked := []int{200, 60, 2}, map[*writeSet]int{}
 		meddle := func() {
-			current := k.keeper.writes // each round has its own, and the first to ask in a round holds the turn
+			current := k.keeper.writes // each round has its own, and the first to ask in a round holds the write lock
 			asked[current]++
 			if current != nil && asked[current] == 2 && len(changes) > 0 {
 				k.must(k.write(func(w *store.Writer) { churn(w, random, changes[0]) }))

@@ -85,7 +85,7 @@ func (r *Reader) MaxVectors() int {
 	return r.Model.SummaryRecord(r.View).Members(r.View.Head())
 }
 
-// Rule returns the model's whole restoration, for which r is a source.
+// Rule returns the model's restoration. Pass r to it as the source.
 func (r *Reader) Rule() embed.Rule { return r.rule }
 
 // Vector restores the vector of the node with this id.

@@ -10,7 +10,7 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// A Rebuild brings a graph's summaries and models over to a new edition of the graph.
+// A Rebuild brings a graph's summaries and models over to a rewritten graph.
 type Rebuild struct {
 	keeper *Keeper
 	stages []*store.StagingArea
@@ -26,8 +26,8 @@ func (r *Rebuild) Close() {
 	}
 }
 
-// Follow makes a new default summary of the edition's edges, or takes the given partition for it, and
-// extends the summaries that models use. Call it before the edition replaces the graph, from which it differs by edgeChanges.
+// Follow makes a new default summary of the rewrite's edges, or takes the given partition for it, and
+// extends the summaries that models use. Call it before the rewrite replaces the graph, from which it differs by edgeChanges.
 func (r *Rebuild) Follow(ctx context.Context, area *spill.Area, w *store.Writer, edges store.Lists, given *csr.Partition, edgeChanges float64) error {
 	k, old := r.keeper, &w.View
 	catalog := index.Read(old).Clone()

@@ -11,29 +11,28 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// A training works on a snapshot while writes go on, and replays them before it is published. It does so
-// in rounds, each on a newer snapshot and on its own stages, until so little is left that the publishing
-// transaction can replay the rest.
+// A training works on a snapshot while writes continue, and replays those writes before it is published. The replay
+// runs in rounds. Each round uses a newer snapshot and writes to the staging areas. When little is left, the
+// publishing transaction replays the rest.
 //
-// No log of the writes is kept. A watch only notes the places that they touch, and a round compares those
-// places in the last snapshot with the same places in the next. That is safe because a watch starts, under
-// the writer's turn, no later than its first snapshot, and ends with its second: it may note more than has
-// changed, as when a transaction rolls back, but never less. Work that replaces the graph whole does not
-// pass through the watch, so package schedule never runs it beside a training.
+// There is no log of the writes. A writeSet records only which keys (nodes, pairs and supernodes) they touch, and a
+// round compares those keys in two snapshots. This is safe because a writeSet starts under the write lock, no later
+// than the first snapshot, and ends with the second. It may hold more than has changed, as after a rollback, but never
+// less. A rewrite of the whole graph bypasses the writeSet, so package derived never runs one during a training.
 
 const (
-	// maxFinalRound is how many places the publishing transaction may be left to compare: a few milliseconds' work.
+	// maxFinalRound is how many keys the publishing transaction may have to compare: a few milliseconds of work.
 	maxFinalRound = 48
 	// maxRounds is never reached while each round halves what is left.
 	maxRounds = 24
 )
 
-// A writeSet notes where writes happen. A nil one notes nothing.
+// A writeSet records which keys writes touch. A nil one records nothing.
 type writeSet struct {
 	nodes      numberSet // added or removed
 	pairs      map[[2]uint32]struct{}
 	supernodes map[store.TableGroup]numberSet // by summary
-	others     []*writeSet                    // finished ones, whose places count too
+	others     []*writeSet                    // finished ones, whose keys count too
 }
 
 func newWriteSet() *writeSet {
@@ -77,7 +76,7 @@ func (w *writeSet) supernodesOf(summary store.TableGroup) numberSet {
 	return w.supernodes[summary]
 }
 
-// mergeOthers takes in the places of the others.
+// mergeOthers adds the keys of the other sets to w.
 func (w *writeSet) mergeOthers() {
 	for _, other := range w.others {
 		maps.Copy(w.nodes, other.nodes)
@@ -89,7 +88,7 @@ func (w *writeSet) mergeOthers() {
 	w.others = nil
 }
 
-// size counts what a generation would have to compare.
+// size counts the keys that a generation would have to compare.
 func (w *writeSet) size(g *generation) int {
 	count := len(w.supernodes[g.model.Summary])
 	if g.staged != nil {
@@ -115,17 +114,17 @@ func (k *Keeper) replayAndPublish(ctx context.Context, then *store.View, g *gene
 	defer func() { r.seen.Close() }()
 	for round, last := 0, 0; ; round++ {
 		var now *store.View
-		var noted *writeSet
+		var writes *writeSet
 		err := k.Graph.WriteAlone(ctx, func(w *store.Writer) error {
-			noted = k.writes
-			places := noted.size(g)
-			if places > maxFinalRound && (round == 0 || places < last) && round < maxRounds {
-				now, last, k.writes = w.Fork(), places, newWriteSet()
+			writes = k.writes
+			keys := writes.size(g)
+			if keys > maxFinalRound && (round == 0 || keys < last) && round < maxRounds {
+				now, last, k.writes = w.Fork(), keys, newWriteSet()
 				return nil
 			}
 			k.writes = nil
 			publish(w)
-			err := r.round(w, noted)
+			err := r.round(w, writes)
 			pruneSummaries(w)
 			return err
 		})
@@ -133,7 +132,7 @@ func (k *Keeper) replayAndPublish(ctx context.Context, then *store.View, g *gene
 			return err
 		}
 		if err == nil {
-			err = stage.Revise(now, func(w *store.Writer) error { return r.stagedRound(w, noted) })
+			err = stage.Revise(now, func(w *store.Writer) error { return r.stagedRound(w, writes) })
 		}
 		r.seen.Close()
 		r.seen = now
@@ -144,39 +143,39 @@ func (k *Keeper) replayAndPublish(ctx context.Context, then *store.View, g *gene
 }
 
 // stagedRound runs a round as if the generation were published.
-func (r *replay) stagedRound(w *store.Writer, noted *writeSet) error {
+func (r *replay) stagedRound(w *store.Writer, writes *writeSet) error {
 	g := r.generation
 	if g.staged == nil {
-		return r.round(w, noted)
+		return r.round(w, writes)
 	}
 	edit(w).put(g.model, false)
 	index.Install(w, g.staged.stage, g.staged.record, false)
-	err := r.round(w, noted)
+	err := r.round(w, writes)
 	g.staged.record = *index.Read(&w.View).Find(g.model.Summary)
 	return err
 }
 
-// round carries the writes at the noted places into the generation's summary if that is new, and into its rows.
-func (r *replay) round(w *store.Writer, noted *writeSet) error {
+// round carries the writes at the recorded keys into the generation's summary if that is new, and into its rows.
+func (r *replay) round(w *store.Writer, writes *writeSet) error {
 	g := r.generation
-	noted.mergeOthers()
+	writes.mergeOthers()
 	if g.staged != nil {
-		updateSummary(w, g.model.Summary, changesSince(r.seen, &w.View, noted))
+		updateSummary(w, g.model.Summary, changesSince(r.seen, &w.View, writes))
 	} else {
-		maps.Copy(r.nodes, noted.nodes)
+		maps.Copy(r.nodes, writes.nodes)
 		for _, table := range openRows(w, &g.model) {
-			catchUpRows(r.base, w, g, table, r.nodes, noted.supernodes[g.model.Summary])
+			catchUpRows(r.base, w, g, table, r.nodes, writes.supernodes[g.model.Summary])
 		}
 	}
 	return cmp.Or(r.base.Err(), r.seen.Err())
 }
 
-// changesSince returns steps that turn the graph in then into the one in now, given all places where they
+// changesSince returns steps that turn the graph in then into the one in now, given all keys at which they
 // may differ. A number that has passed to another id is a node removed and a node added.
-func changesSince(then, now *store.View, noted *writeSet) []store.Change {
+func changesSince(then, now *store.View, writes *writeSet) []store.Change {
 	var removals, nodes, additions []store.Change
 	replaced := numberSet{}
-	for _, u := range noted.nodes.sorted() {
+	for _, u := range writes.nodes.sorted() {
 		oldID, newID := then.Node(u).ID, now.Node(u).ID
 		if oldID == newID {
 			continue
@@ -189,7 +188,7 @@ func changesSince(then, now *store.View, noted *writeSet) []store.Change {
 			nodes = append(nodes, store.Change{U: u, V: csr.None, New: 1})
 		}
 	}
-	for _, pair := range slices.SortedFunc(maps.Keys(noted.pairs), func(a, b [2]uint32) int { return slices.Compare(a[:], b[:]) }) {
+	for _, pair := range slices.SortedFunc(maps.Keys(writes.pairs), func(a, b [2]uint32) int { return slices.Compare(a[:], b[:]) }) {
 		u, v := pair[0], pair[1]
 		old, weight := then.Weight(u, v), now.Weight(u, v)
 		kept := weight // of the edge between the same two nodes
@@ -206,8 +205,8 @@ func changesSince(then, now *store.View, noted *writeSet) []store.Change {
 	return slices.Concat(removals, nodes, additions)
 }
 
-// catchUpRows fits rows trained on a live summary as it was in then to what has become of it. Each
-// supernode that may have changed takes the mean of the rows that its members were trained under.
+// catchUpRows updates rows that were trained on a summary in the snapshot then, to match the current summary. Each
+// supernode that may have changed gets the mean of the rows that its members had in the training.
 func catchUpRows(then *store.View, w *store.Writer, g *generation, table rowTable, touched, supernodes numberSet) {
 	was := index.Membership(then, g.model.Summary)
 	changed := supernodes.sorted()

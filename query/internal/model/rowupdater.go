@@ -40,9 +40,9 @@ const (
 	moveGain  = 5   // by this many times that share of the way to its neighbours' mean
 )
 
-// rowUpdater gives each supernode a row between trainings: one that splits off copies its parent's,
-// a merge takes the mean by volume, and one without a row takes the mean of its neighbours'. One that
-// grows much moves toward that mean.
+// rowUpdater keeps a row for each supernode between trainings. A supernode that splits off copies its parent's row. A
+// merge takes the mean of the two rows, weighted by volume. A supernode without a row takes the mean of its
+// neighbours' rows, and one that grows a lot moves toward that mean.
 type rowUpdater struct {
 	tables  []rowTable
 	linked  []uint32
@@ -109,7 +109,7 @@ type rowTable struct {
 	writer  *store.Writer
 	table   store.Table
 	letter  byte
-	movable bool // its rows come from the edges alone, and so may be pulled
+	movable bool // its rows come from the edges alone, and so may be moved
 }
 
 func openRows(w *store.Writer, m *Model) (tables []rowTable) {

@@ -1,9 +1,9 @@
 // Package report shields long work from the application's Progress function.
 //
-// That function runs on a goroutine of its own, one call at a time. The work that reports waits for
-// it, as it would for a plain call, with three exceptions that keep a function that writes, blocks or
-// closes the database from deadlocking: the work's context has ended, an earlier call is still running,
-// or the work holds the writer's turn and has waited a moment. Reports then queue up, and only the latest of a stage is kept.
+// That function runs on its own goroutine, one call at a time. The work that reports waits for it, as for a plain
+// call. To avoid a deadlock when the function writes, blocks or closes the database, the work does not wait in three
+// cases: its context has ended, an earlier call is still running, or it holds the write lock and has waited for
+// maxWaitUnderLock. Reports are then queued, and only the latest of each stage is kept.
 package report
 
 import (
@@ -48,7 +48,7 @@ type (
 // maxQueued bounds the reports that wait for a Progress function that never returns.
 const maxQueued = 64
 
-// maxWaitUnderLock is how long work that holds the writer's turn waits for Progress, which may be waiting for that turn.
+// maxWaitUnderLock is how long work that holds the write lock waits for Progress, which may need that lock.
 const maxWaitUnderLock = 200 * time.Millisecond
 
 var errPanic = errors.New("panic")
@@ -109,7 +109,8 @@ func await(ctx context.Context, delivered chan struct{}) {
 	}
 }
 
-// enqueue queues a step. If that starts a delivery, it returns a channel that is closed at its end.
+// enqueue adds a step to the queue. If that starts a delivery, it returns a channel that is closed when the delivery
+// ends.
 func (r *Reporter) enqueue(s step) (delivered chan struct{}) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

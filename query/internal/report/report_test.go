@@ -23,7 +23,7 @@ func TestAPanicBecomesTheWorksError(t *testing.T) {
 	}
 }
 
-func TestWorkThatHoldsTheTurnGoesOnAndItsLatestReportsArrive(t *testing.T) {
+func TestWorkThatHoldsTheWriteLockGoesOnAndItsLatestReportsArrive(t *testing.T) {
 	var got []string
 	entered, turnFree := make(chan struct{}, 3), make(chan struct{})
 	r := &Reporter{Logger: quiet, Progress: func(stage string, done, _ int) {

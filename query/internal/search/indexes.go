@@ -47,11 +47,11 @@ type indexCache struct {
 
 type entryKey struct{ graph, model string }
 
-// An entry is the place of one model's index.
+// An entry is the cache entry of one model's index.
 type entry struct {
 	key       entryKey
 	following chan struct{} // a lock that one search at a time holds to follow writes, so that the others need not
-	// walks holds a token for each walk beside the job. Without a bound, a busy service would leave that no time.
+	// walks holds a token for each walk that runs during the job. Without a bound, a busy service would starve the job.
 	walks chan struct{}
 
 	index    *ivf.Index     // may be nil
@@ -130,7 +130,7 @@ func forOneCall(ctx context.Context, r *model.Reader, searches int, p plan) *ivf
 	if searches < p.searches {
 		return nil
 	}
-	ix, err := ivf.Build(ctx, r, p.indexBytes) // a walk will meet any error that matters
+	ix, err := ivf.Build(ctx, r, p.indexBytes) // a walk will report any error that matters
 	if err == nil {
 		preload(ctx, r)
 	}

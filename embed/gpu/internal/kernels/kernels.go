@@ -17,7 +17,7 @@ import (
 const (
 	GroupSize = 256 // threads in a group of every kernel but learn
 	StepSize  = 128 // threads in a group of learn: at least one for each pair of an input and an output
-	TileRows  = 128 // of a product, at 8 by 4 numbers a thread
+	TileRows  = 128 // of a product, at 8 by 4 numbers per thread
 	TileCols  = 64
 	TileDepth = 16
 )

@@ -262,7 +262,7 @@ func TestAutoFallsBackToTheCPUsResult(t *testing.T) {
 	session, err := device.Open(t.Context(), "gpu")
 	must(t, err)
 	must(t, errors.Join(device.SelfTest(session), session.Close()))
-	mock.Fail(mock.Calls()+150, outOfMemory) // past the trial, and some batches into the training
+	mock.Fail(mock.Calls()+150, outOfMemory) // past the self-test, and some batches into the training
 	must(t, errors.Join(db.Train(t.Context(), large), onCPU.Train(t.Context(), large)))
 	stats, err := db.Stats()
 	must(t, err)

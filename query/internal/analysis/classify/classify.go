@@ -14,12 +14,12 @@ import (
 )
 
 const (
-	// MaxClasses bounds a fit, whose work and memory grow with the classes.
+	// MaxClasses bounds a regression, whose work and memory grow with the classes.
 	MaxClasses = 1000
 	// BlockRows is how many rows' logits are held at once: 8 MB at MaxClasses.
 	BlockRows = 2048
 
-	maxIterations  = 500  // bounds the time of a fit that does not reach the tolerance
+	maxIterations  = 500  // bounds the time of a regression that does not reach the tolerance
 	maxLosses      = 2000 // a line search that float32 cannot satisfy never ends by itself
 	tolerance      = 1e-5 // on the gradient of the mean loss, near the rounding of the float32 products
 	roughTolerance = 1e-4 // scikit-learn's default, which takes about half of the iterations
@@ -61,7 +61,7 @@ func (m *Model) Logits(x dense.Matrix, threads int) dense.Matrix {
 	return logits
 }
 
-// regression is a fit in progress.
+// regression is a model being trained.
 type regression struct {
 	Samples
 	Model

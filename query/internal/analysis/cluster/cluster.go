@@ -1,6 +1,6 @@
 // Package cluster groups nodes by k-means on their unit vectors.
 //
-// The summary helps three times. Its communities give k-means a start, and a number of clusters where
+// The summary is used in three ways. Its communities give k-means its first centres, and a number of clusters where
 // none is asked for. In a large graph k-means runs on the supernodes' mean vectors, and only then does each node
 // choose a centre. Among many centres, a node chooses from those of its own and its neighbours' supernodes.
 package cluster
@@ -49,7 +49,7 @@ type Job struct {
 	// Vector adds a node's vector to zeros, or reports that the node is to be left out. It is called from several goroutines.
 	Vector func(node uint32, vector []float32) bool
 
-	K        int // 0 has it chosen
+	K        int // 0 lets Find choose it
 	Threads  int
 	Progress progress.Func
 }
@@ -61,7 +61,7 @@ type Result struct {
 	Gaps    []float32 // by node: the squared distance to its cluster's centre
 }
 
-// Bytes estimates what Find holds beside its job.
+// Bytes estimates the memory that Find needs in addition to its job.
 func (j *Job) Bytes() int {
 	k := cmp.Or(j.K, min(j.Partition.Count, MaxClusters))
 	_, count := j.pools()

@@ -89,7 +89,7 @@ func (p points) divide() {
 	}
 }
 
-// lloyd moves centres to the means of their points for at most so many steps, and returns them with
+// lloyd moves centres to the means of their points for at most this many steps, and returns them with
 // the spread: the weighted sum of squared distances. A centre left empty goes to the farthest point.
 func (p points) lloyd(ctx context.Context, centres dense.Matrix, steps int) (dense.Matrix, float64, error) {
 	nearest, gaps, spread := make([]uint32, p.Rows), make([]float32, p.Rows), math.Inf(1)

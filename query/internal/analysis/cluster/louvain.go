@@ -38,14 +38,14 @@ func louvain(ctx context.Context, g *csr.Graph, threads int) (csr.Partition, err
 func louvainByNodes(ctx context.Context, job *Job) (csr.Partition, error) {
 	random := sample.New(1, 0)
 	first := moveFromSingletons(ctx, job.Summary, &random)
-	mended := moveNodes(ctx, job.Graph, ofNodes(job, first), identity(job.Graph.Order()), refiningSweeps)
+	refined := moveNodes(ctx, job.Graph, ofNodes(job, first), identity(job.Graph.Order()), refiningSweeps)
 	if err := ctx.Err(); err != nil {
-		return mended, err
+		return refined, err
 	}
-	contracted, _, _ := job.Graph.Contract(nil, mended, job.Threads)
+	contracted, _, _ := job.Graph.Contract(nil, refined, job.Threads)
 	rest, err := louvain(ctx, contracted, job.Threads)
-	csr.Merge(&mended, rest)
-	return mended, err
+	csr.Merge(&refined, rest)
+	return refined, err
 }
 
 // ofNodes returns the partition that puts each node of a job in its supernode's community.

@@ -17,14 +17,14 @@ import (
 	"github.com/gelsumm/gelsumm/query/internal/model"
 )
 
-// allowance excuses a node in a part of the graph where all fit loosely. A half found planted nodes
-// more evenly across graphs than none or the whole.
+// allowance lowers the score of a node whose neighbours fit badly too. Across graphs, 0.5 found planted outliers more
+// consistently than 0 or 1.
 const allowance = 0.5
 
 // blockNodes is how many nodes a goroutine takes at once.
 const blockNodes = 256
 
-// Bytes estimates what Scores holds.
+// Bytes estimates the memory that Scores needs.
 func Bytes(whole *model.Whole) int { return len(whole.IDs) * (4*whole.Dim + 2*8 + 1) }
 
 // Scores returns a score by node number, which is NaN unless the node and some neighbour have vectors.

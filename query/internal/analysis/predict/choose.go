@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// A fold holds out a fifth of the training nodes. Folds are added until enoughHeldOut nodes are, which measures
-	// the difference between two recipes to about half a point.
+	// A fold holds out 1/5 of the training nodes. Folds are added until enoughHeldOut nodes are held out, which
+	// measures the difference between two candidates to about half a percentage point.
 	maxFolds      = 5
 	enoughHeldOut = 4000
 	// maxScored bounds the validation nodes that are scored, which then measure accuracy to a third of a point.
@@ -26,11 +26,11 @@ const (
 	// before it, so that unsure nodes do not water down the sure ones.
 	weakSmoothing, strongSmoothing, sharpening = 0.3, 0.85, 2
 
-	// A recipe must beat the one in hand by so many standard errors. With fewHeldOut nodes or fewer, a lucky
-	// recipe is a far greater risk than a default that is a little off.
+	// A candidate must beat the best so far by this many standard errors. The margin is larger with fewHeldOut nodes
+	// or fewer, where a candidate can easily win by chance.
 	fewHeldOut, marginOfFew, marginOfMany = 500, 2, 0.5
 
-	// A threshold is a multiple of 1 / thresholdSteps. One of never gives no node a second label.
+	// A threshold is a multiple of 1/thresholdSteps. With noThreshold no node gets a second label.
 	thresholdSteps, noThreshold = 50, 2
 )
 
@@ -63,21 +63,22 @@ func (t *task) folds() (folds []fold) {
 	return folds
 }
 
-// A trial is a recipe tried on every fold.
+// A trial is one candidate set of hyperparameters, evaluated on every fold.
 type trial struct {
 	hyperparameters
 	classifiers []*Classifier // by fold
 	outcomes
 }
 
-// outcomes are what a classifier made of nodes that it did not learn from.
+// outcomes are a classifier's results on nodes that it was not trained on.
 type outcomes struct {
 	probabilities [][]float32
 	classes       [][]uint32 // the true ones
 	labels        int        // the true ones, those of no class included
 }
 
-// try runs a recipe on the folds. It uses the regressions of like, which may be nil, if they differ in smoothing alone.
+// try evaluates hyperparameters on the folds. If like is not nil it differs only in smoothing, and its regressions are
+// reused.
 func (t *task) try(ctx context.Context, folds []fold, r hyperparameters, like *trial) (*trial, error) {
 	tried, failures := &trial{hyperparameters: r, classifiers: make([]*Classifier, len(folds))}, make([]error, len(folds))
 	err := parallel.For(ctx, t.threads, len(folds), 1, func(_, i, _ int) {
@@ -108,9 +109,9 @@ func (o *outcomes) add(probabilities []float32, classes []uint32, labels int) {
 	o.probabilities, o.classes, o.labels = append(o.probabilities, probabilities), append(o.classes, classes), o.labels+labels
 }
 
-// right counts the true classes of node i among some guesses.
-func (o *outcomes) right(i int, guesses []uint32) (count int) {
-	for _, class := range guesses {
+// right counts the true classes of node i among the predicted ones.
+func (o *outcomes) right(i int, predicted []uint32) (count int) {
+	for _, class := range predicted {
 		if slices.Contains(o.classes[i], class) {
 			count++
 		}
@@ -133,12 +134,12 @@ func (o *outcomes) beats(other *outcomes) bool {
 
 // microF1 is, for single labels, the share that are right.
 func (o *outcomes) microF1(threshold float32) float64 {
-	right, guessed := 0, 0
+	right, total := 0, 0
 	for i, probabilities := range o.probabilities {
-		guesses := topClasses(probabilities, 0, threshold)
-		right, guessed = right+o.right(i, guesses), guessed+len(guesses)
+		predicted := topClasses(probabilities, 0, threshold)
+		right, total = right+o.right(i, predicted), total+len(predicted)
 	}
-	return 2 * float64(right) / float64(max(guessed+o.labels, 1))
+	return 2 * float64(right) / float64(max(total+o.labels, 1))
 }
 
 // bestThreshold returns the one with the best micro-F1, which in theory is never above a half.
@@ -153,7 +154,7 @@ func (o *outcomes) bestThreshold() float32 {
 	return best
 }
 
-// A search changes a recipe one choice at a time, and keeps each change that beats the recipe in hand.
+// A search changes one hyperparameter at a time, and keeps each change that beats the best so far.
 type search struct {
 	*task
 	folds []fold
@@ -179,8 +180,8 @@ func (s *search) consider(ctx context.Context, change func(*hyperparameters)) (k
 	return true
 }
 
-// choose returns the best recipe that cross-validation on the training nodes finds. Where it cannot
-// tell, or nothing can be held out, the choice is what serves most graphs of the sort.
+// choose returns the best hyperparameters by cross-validation on the training nodes. If the result is unclear, or no
+// node can be held out, it keeps the defaults.
 func (t *task) choose(ctx context.Context) (*trial, error) {
 	s, multiLabel := &search{task: t, folds: t.folds()}, t.base.multiLabel
 	s.best, s.err = t.try(ctx, s.folds, hyperparameters{c: 1, labels: !multiLabel, degree: multiLabel}, nil)
@@ -209,7 +210,7 @@ func (t *task) choose(ctx context.Context) (*trial, error) {
 	return s.best, s.err
 }
 
-// train chooses a recipe, applies it to all the training nodes, and measures the outcome.
+// train chooses hyperparameters, trains on all training nodes, and measures the accuracy.
 func (t *task) train(ctx context.Context) (*Classifier, error) {
 	t.progress.Report("classify", 0, 0)
 	best, err := t.choose(ctx)

@@ -5,7 +5,7 @@
 //
 //	H(u) = (1 − α) own(u) + α · the weighted mean of H(v) over u's neighbours v
 //
-// A Classifier keeps H as it was at the fit, and a read takes one more step on the graph as it is now.
+// A Classifier keeps H from its training, and a read takes one more step on the graph as it is now.
 package predict
 
 import (
@@ -23,20 +23,20 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// The weights of the inputs beside a unit vector, at which none drowns it. They were chosen on validation nodes.
+// The weights of the other inputs, relative to the unit vector. They were chosen on validation nodes.
 const (
 	labelWeight  = 0.5
 	degreeWeight = 0.25
 )
 
-// A hyperparameters is what a fit chooses by cross-validation.
+// hyperparameters are chosen by cross-validation.
 type hyperparameters struct {
 	c              float64 // the inverse strength of the regularization, scikit-learn's C
 	labels, degree bool    // whether these are inputs
 	smoothing      float32 // α
 }
 
-// A Classifier is the outcome of a fit. It is safe for concurrent use.
+// A Classifier predicts labels from a model's vectors. It is safe for concurrent use.
 type Classifier struct {
 	report embed.Fit
 	// threshold is the probability from which a node gets a further label. It is above 1 if each node has one.
@@ -116,7 +116,7 @@ func (c *Classifier) regressionOutput(inputs dense.Matrix) dense.Matrix {
 	return probabilities
 }
 
-// classesOf returns the classes of those labels that the fit knows.
+// classesOf returns the classes of those labels that the classifier knows.
 func (c *Classifier) classesOf(labels []string) (classes []uint32) {
 	for _, label := range labels {
 		if class, found := slices.BinarySearch(c.classes, label); found && !slices.Contains(classes, uint32(class)) {
@@ -148,7 +148,7 @@ func (c *Classifier) probabilities(vector []float32, targets []uint32, weights [
 		share *= c.smoothing
 		switch {
 		case known[i] != nil:
-			if !c.multiLabel { // a second label given since the fit must not take the sum past 1
+			if !c.multiLabel { // a second label given since the training must not take the sum past 1
 				known[i] = known[i][:1]
 			}
 			for _, class := range known[i] {

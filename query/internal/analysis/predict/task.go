@@ -31,14 +31,14 @@ const (
 	blockNodes = 256
 )
 
-// A task is a graph with its labels sorted out. It holds no label of a test node.
+// A task is a graph with its labels prepared for training. It holds no label of a test node.
 type task struct {
 	*model.Whole
 	base     Classifier // what all of its classifiers share
 	threads  int
 	progress progress.Func
 
-	training   []uint32   // in a random order in which each label has its turn early
+	training   []uint32   // in a random order in which each label appears early
 	known      [][]uint32 // the training nodes' classes, by node number
 	validation []uint32   // these are only scored, once all is chosen
 	expected   [][]string // their labels
@@ -91,7 +91,7 @@ func (t *task) shuffle() {
 
 func (t *task) smooths() bool { return len(t.IDs)*len(t.base.classes) <= maxSmoothed }
 
-// bytes estimates what a fit holds beside the graph.
+// bytes estimates the memory of the training, apart from the graph.
 func (t *task) bytes() int {
 	const optimizerCopies = 2 * 40 // float64 copies of the weights in L-BFGS's history
 	order, classes := len(t.IDs), len(t.base.classes)
@@ -117,7 +117,7 @@ func (t *task) inputsOf(c *Classifier, nodes []uint32, known [][]uint32) dense.M
 	return inputs
 }
 
-// trainRegression fits the regression of a recipe to the training nodes whose classes are known.
+// trainRegression fits a regression with these hyperparameters to the training nodes whose classes are known.
 func (t *task) trainRegression(ctx context.Context, r hyperparameters, known [][]uint32, threads int) (c *Classifier, err error) {
 	c = new(t.base)
 	c.hyperparameters = r

@@ -29,7 +29,7 @@ func spareBytes(r *model.Reader, limit int) int { return limit - limit/spareShar
 // Build makes a reader's index in at most limit bytes. The reader must be one that ReadsLittle.
 // Build loads the graph. It holds all vectors too if they fit the limit, and else restores each twice.
 func Build(ctx context.Context, r *model.Reader, limit int) (*Index, error) {
-	head, admit := r.View.Head(), func(beside int) error { return r.AdmitBeside("coding", beside) }
+	head, admit := r.View.Head(), func(extra int) error { return r.AdmitBeside("indexing", extra) }
 	// The sample is at most twice the size of the codes, and is gone before they are made.
 	if err := admit(2 * MinBytes(r)); err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ type builder struct {
 	restored []bool
 }
 
-// load reads the model, and beside it the nodes' texts unless they pass this many bytes.
+// load reads the model, and in parallel the nodes' texts, unless they exceed this many bytes.
 func (b *builder) load(ctx context.Context, r *model.Reader, room int) (err error) {
 	own := r.View.Fork()
 	defer own.Close()
@@ -120,7 +120,7 @@ func (b *builder) holdVectors(ctx context.Context) {
 	b.vectors, b.restored = vectors, restored
 }
 
-// chooseDetail returns the most that fits beside the ids in this many bytes.
+// chooseDetail returns the most detail that fits in this many bytes together with the ids.
 func (b *builder) chooseDetail(r *model.Reader, room int) (detail, error) {
 	// A list of this length takes a quarter of its vector's memory, and a few microseconds to restore from.
 	d := detail{longestList: b.Dim / 4, hubEdges: hubEdges}

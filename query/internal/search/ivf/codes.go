@@ -44,7 +44,7 @@ func (p quantized) addTo(sum []float32) {
 	}
 }
 
-// add appends a vector, and uses up its memory.
+// add appends a vector, and overwrites it.
 func (c *codes) add(unit, origin []float32) {
 	square, offset := simd.Dot(unit, unit), unit
 	simd.Axpy(-1, origin, offset)

@@ -2,9 +2,10 @@ package ivf
 
 import "github.com/gelsumm/gelsumm/internal/csr"
 
-// Nearly every write changes the vector of a node that has a large part of the graph for neighbours, and hardly at
-// all. Restoring it each time would cost more than all the rest. So the code of such a hub may lag, and the index
-// keeps nothing else of its vector: if it is among a search's best, it is restored from the snapshot.
+// A hub is a node that is linked to a large part of the graph. Nearly every write changes its vector, but only
+// slightly. Restoring it after each write would cost more than all other work on the index. So a hub's code may lag,
+// and the index does not keep its exact vector. If a hub is among a search's best hits, it is restored from the
+// snapshot.
 
 const (
 	// A hub has more edges than this, which take some milliseconds to restore from.
@@ -40,7 +41,8 @@ func (f *follower) lag(node uint32, weight float64) {
 	}
 }
 
-// skipLaggingHubs takes the hubs that may lag out of the stale nodes. So many nodes had their edges touched.
+// skipLaggingHubs removes from the stale nodes the hubs that may still lag. touchedNodes is how many nodes had their
+// edges changed.
 func (f *follower) skipLaggingHubs(touchedNodes int) {
 	for node, g := range f.next.hubs {
 		if f.stale[node] {

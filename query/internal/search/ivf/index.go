@@ -39,7 +39,7 @@ type Index struct {
 	bytes    int
 }
 
-// A dependencies is what vectors depend on beside the values that a trail follows.
+// dependencies are what the vectors depend on, apart from the values in the change log.
 type dependencies struct {
 	data, summary, rows store.TableGroup
 	settings            embed.Settings
@@ -100,8 +100,8 @@ func (ix *Index) Describes(r *model.Reader) bool {
 
 // Work is counted in units of about a third of a microsecond.
 const (
-	followedNodeWork = 64 // beside a unit for each of the node's edges
-	builtNodeWork    = 16 // beside a unit for each of the graph's edges
+	followedNodeWork = 64 // plus one unit for each of the node's edges
+	builtNodeWork    = 16 // plus one unit for each of the graph's edges
 )
 
 // BuildWork returns about how much work Build is.

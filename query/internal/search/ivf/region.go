@@ -27,7 +27,7 @@ const (
 	fullVector
 )
 
-// A detail says what an index keeps of a node beside its code and its id.
+// A detail says what an index keeps of a node in addition to its code and its id.
 type detail struct {
 	kept        bool
 	longestList int // a node with more edges has its vector kept,
@@ -53,7 +53,7 @@ type restored struct {
 	vector []float32
 }
 
-// add appends a node, and uses up the memory of its vector.
+// add appends a node, and overwrites its vector.
 func (g *region) add(n *restored, origin []float32, d detail) {
 	switch {
 	case !d.kept || len(n.edges.IDs) > d.hubEdges:

@@ -13,11 +13,11 @@ import (
 )
 
 const (
-	// A search ends once basePatience nodes in a row, and patiencePerHit more for each hit wanted, fall short of its
+	// A search ends once basePatience nodes in a row, and patiencePerHit more for each hit wanted, fail to beat its
 	// hits, in minIdleRegions regions or more. These trade time for recall, which the benchmarks measure.
 	basePatience, patiencePerHit, minIdleRegions = 2500, 10, 6
 
-	// Where the last hit has a lower cosine than faint, the centres say little, and a search has lowCosinePatience times as much.
+	// Where the last hit has a lower cosine than lowCosine, the centres say little, and a search has lowCosinePatience times as much.
 	lowCosine, lowCosinePatience = 0.5, 8
 
 	// Of the nodes that the codes cannot tell from the last hit, maxNearTies are scored exactly beyond twice the hits.

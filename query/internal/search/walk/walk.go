@@ -24,7 +24,7 @@ const (
 	BasePatience   = 1050
 	patiencePerHit = 10
 
-	// A node whose last hit has a lower cosine than faint may have better ones anywhere in the graph.
+	// A node whose last hit has a lower cosine than lowCosine may have better ones anywhere in the graph.
 	lowCosine = 0.5
 
 	// A member with more than hubLinks links is judged by hubSample of them first, which at least halves its cost.
@@ -33,9 +33,9 @@ const (
 	// distance, plus hubSlack for when that distance is near 0.
 	hubMargin, hubSlack = 2, 0.02
 
-	// usualVisits is more supernodes than most walks meet, so that their tables are allocated once.
+	// usualVisits is more supernodes than most walks discover, so that their tables are allocated once.
 	usualVisits = 6000
-	// discoverBatch is how many supernodes a walk that meets them all takes between looks at its context.
+	// discoverBatch is how many supernodes discoverAll takes between checks of its context.
 	discoverBatch = 256
 	// Most of a walk's time goes to fetching rows from memory, and fetches that are asked for together overlap.
 	// So it opens openTogether supernodes at once, and asks for a row fetchAhead rows before it needs it.
@@ -43,7 +43,7 @@ const (
 )
 
 // A walker searches the summary best first. To open a supernode it restores the members from its
-// profile, and so meets the supernodes that they link to. It is the embed.Source of those
+// profile, and so discovers the supernodes that they link to. It is the embed.Source of those
 // restorations, in which a supernode stands for each of its nodes.
 type walker struct {
 	*model.Reader
@@ -69,7 +69,7 @@ type walker struct {
 	maxRejected int
 }
 
-// A visit is a supernode that a walk has met.
+// A visit is a supernode that a walk has discovered.
 type visit struct {
 	row      []float32
 	cosine   float32 // of its row with the target
