@@ -1,6 +1,6 @@
 """Summarize a graph on Spark, for `gelsumm import --partition --superedges`.
 
-This is the search of package summarize, by the same score, in joins. docs/spark.md describes it.
+This is the search of package summarize, by the same score, in joins. docs/training.md describes it.
 Every random choice is a hash of the seed, the round and the row, so a task that runs again chooses alike.
 """
 

@@ -1,4 +1,4 @@
-// Recommend measures the recommender. docs/recommend.md has the results.
+// Recommend measures the recommender. docs/benchmarks.md has the results.
 //
 //	go run ./internal/bench/recommend [-known] accuracy TRAIN TEST   Recall@20 and NDCG@20
 //	go run ./internal/bench/recommend [-dislike-below STARS] dislikes TRAIN [TEST]   the same for likes, with and without the dislikes
