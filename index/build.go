@@ -46,17 +46,17 @@ func derive(area *spill.Area, g store.Lists, p csr.Partition, threads int) (tabl
 
 // Build stages the summary of g under a partition, and returns its record and W. The record
 // takes its settings, price and history from like.
-func Build(area *spill.Area, stage *store.StagingArea, g store.Lists, p csr.Partition, like Summary, threads int) (Summary, *csr.Graph, error) {
+func Build(area *spill.Area, staging *store.StagingArea, g store.Lists, p csr.Partition, like Summary, threads int) (Summary, *csr.Graph, error) {
 	t, err := derive(area, g, p, threads)
 	if err != nil {
 		return Summary{}, nil, err
 	}
-	stage.PutLists(membersTable, t.members)
-	stage.PutCells(membershipTable, p.Supernode)
-	stage.PutCells(vacantTable, t.vacant)
-	stage.PutLists(superedgesTable, t.superedges)
+	staging.PutLists(membersTable, t.members)
+	staging.PutCells(membershipTable, p.Supernode)
+	staging.PutCells(vacantTable, t.vacant)
+	staging.PutLists(superedgesTable, t.superedges)
 	s := t.totals
-	s.TableGroup, s.Settings, s.Price, s.Steps, s.Built = stage.TableGroup, like.Settings, like.Price, like.Steps, like.Built
+	s.TableGroup, s.Settings, s.Price, s.Steps, s.Built = staging.TableGroup, like.Settings, like.Price, like.Steps, like.Built
 	return s, t.superedges.Graph, nil
 }
 

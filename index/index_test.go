@@ -183,14 +183,14 @@ func TestABuiltSummaryReplacesTheOldOneAndIsReusedUntilItDrifts(t *testing.T) {
 	f.add(testgraphs.Clique(6))
 	v, old := f.view()
 	defer v.Close()
-	stage, err := f.graph.NewStagingArea(t.Context())
+	staging, err := f.graph.NewStagingArea(t.Context())
 	f.must(err)
-	defer stage.Close()
+	defer staging.Close()
 	like := Summary{Settings: settings, Built: Built{Nodes: 6, Edges: v.Head().Edges, EdgeChanges: v.Head().EdgeChanges}}
-	built, _, _ := Build(nil, stage, v.LoadGraph(t.Context(), nil), csr.Partition{Supernode: []uint32{0, 0, 1, 1, 3, 3}, Count: 4}, like, 1)
-	f.must(stage.Flush())
+	built, _, _ := Build(nil, staging, v.LoadGraph(t.Context(), nil), csr.Partition{Supernode: []uint32{0, 0, 1, 1, 3, 3}, Count: 4}, like, 1)
+	f.must(staging.Flush())
 	f.write(func(w *store.Writer) {
-		Install(w, stage, built, true)
+		Install(w, staging, built, true)
 		if Prune(w, []store.TableGroup{old.TableGroup}); len(Read(&w.View).Summaries) != 2 {
 			t.Error("a pinned summary was pruned")
 		}

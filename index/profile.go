@@ -94,9 +94,9 @@ func (c *Profiles) Reader(v *store.View, s *Summary, limit int) *ProfileReader {
 	defer c.mu.Unlock()
 	if c.trees[s.TableGroup] == nil {
 		live := map[store.TableGroup]*versioncache.Tree[Profile]{s.TableGroup: {}}
-		for space, tree := range c.trees {
-			if Read(v).Find(space) != nil {
-				live[space] = tree
+		for group, tree := range c.trees {
+			if Read(v).Find(group) != nil {
+				live[group] = tree
 			}
 		}
 		c.trees = live

@@ -19,12 +19,12 @@ import (
 // The effort grows with the summary's drift: one fresh from the summarizer needs little, and one
 // grown from an empty graph gets the most.
 const (
-	leastWork = 0.5 // a node of degree d is visited with chance work/d,
-	mostWork  = 8.0 // where work goes from least to most
+	minWork   = 0.5 // a node of degree d is visited with chance work/d,
+	maxWork   = 8.0 // where work goes from least to most
 	fullDrift = 1.0 // as the drift goes from 0 to this, at which the summarizer has seen half the changes at most
 
 	// bystanderWork is for a node drawn at random. It is high because such a node gets no other chance.
-	bystanderWork = 2 * mostWork
+	randomNodeWork = 2 * maxWork
 
 	candidates = 10   // supernodes tried in a visit or a merge, each at the cost of reading its superedges
 	mergeRate  = 0.25 // visits that also try a merge, which compares whole lists and so costs more
@@ -41,8 +41,8 @@ const (
 // The price of a supernode, in the units of summarize.Score.
 const (
 	firstPrice = 8.0  // where no merge by the summarizer has suggested one; the feedback soon corrects it
-	leastPrice = 0.01 // the price moves by factors, so it could never recover from 0,
-	mostPrice  = 1e6  // nor from growing without end while nothing can merge
+	minPrice   = 0.01 // the price moves by factors, so it could never recover from 0,
+	maxPrice   = 1e6  // nor from growing without end while nothing can merge
 
 	steepness   = 20.0 // the price changes by a factor of e for each 1/steepness of excess
 	maxPressure = 3    // but by no more than e³, so that a summary far from its size does not take any merge at all
@@ -103,7 +103,7 @@ func (r *repairer) repair(changes []store.Change) {
 	if r.unmerged && r.Supernodes == r.Members(head) {
 		return
 	}
-	work := leastWork + r.effort*(mostWork-leastWork)
+	work := minWork + r.effort*(maxWork-minWork)
 	for _, change := range changes {
 		if r.w.Err() != nil {
 			return
@@ -115,12 +115,12 @@ func (r *repairer) repair(changes []store.Change) {
 		r.consider(change.U, work)
 		r.consider(change.V, work)
 		if r.random.Float64() < r.effort { // a node whose own edges never change can be misplaced too
-			r.consider(uint32(r.random.IntN(int(head.Order))), bystanderWork)
+			r.consider(uint32(r.random.IntN(int(head.Order))), randomNodeWork)
 		}
 	}
 	// The settled price follows the present one, slowly enough for the size to respond.
 	settling := min(float64(len(changes))/float64(r.wanted), maxSettling)
-	r.Price = min(max(r.Price*math.Exp(settling*r.pressure()), leastPrice), mostPrice)
+	r.Price = min(max(r.Price*math.Exp(settling*r.pressure()), minPrice), maxPrice)
 }
 
 func (r *repairer) consider(node uint32, work float64) {
@@ -135,7 +135,7 @@ func (r *repairer) consider(node uint32, work float64) {
 }
 
 // leastGain keeps rounding error from moving a node back and forth.
-const leastGain = 1e-9
+const minGain = 1e-9
 
 // visit leaves a node where it is, moves it, or splits it off, whichever scores best.
 func (r *repairer) visit(node uint32) {
@@ -144,7 +144,7 @@ func (r *repairer) visit(node uint32) {
 		return
 	}
 	leaving, alone := r.score.Leave(self, r.group(p, self.Targets, 0), p), r.members(p).Len() == 1
-	best, bestRise := p, -leastGain
+	best, bestRise := p, -minGain
 	if alone {
 		bestRise = r.price()
 	} else if rise := leaving + r.price(); r.unmerged || rise < bestRise {
@@ -180,7 +180,7 @@ func (r *repairer) follow(p, q uint32) {
 			continue
 		}
 		self := r.describe(node)
-		if r.score.Move(self, r.group(p, self.Targets, 0), r.group(q, self.Targets, 1), p, q) < -leastGain {
+		if r.score.Move(self, r.group(p, self.Targets, 0), r.group(q, self.Targets, 1), p, q) < -minGain {
 			r.move(node, p, q, &r.links)
 		}
 	}

@@ -97,9 +97,9 @@ func (c Catalog) Clone() Catalog {
 }
 
 // Find returns the summary in this space, or nil.
-func (c *Catalog) Find(space store.TableGroup) *Summary {
+func (c *Catalog) Find(group store.TableGroup) *Summary {
 	for i := range c.Summaries {
-		if c.Summaries[i].TableGroup == space {
+		if c.Summaries[i].TableGroup == group {
 			return &c.Summaries[i]
 		}
 	}
@@ -155,14 +155,14 @@ func edit(w *store.Writer) *Catalog { return store.Edit[Catalog](w, CatalogSlot)
 func Start(w *store.Writer) {
 	if Read(&w.View).Default == 0 {
 		w.Create()
-		space := w.NewTableGroup()
-		*edit(w) = Catalog{Default: space, Summaries: []Summary{{TableGroup: space}}}
+		group := w.NewTableGroup()
+		*edit(w) = Catalog{Default: group, Summaries: []Summary{{TableGroup: group}}}
 	}
 }
 
 // Outnumber raises each summary's count of steps past that in another version of the graph, whose place
 // this one will take. Caches tell versions apart by that count.
-func Outnumber(w *store.Writer, other *store.View) {
+func AdvanceSteps(w *store.Writer, other *store.View) {
 	summaries := edit(w).Summaries
 	for i := range summaries {
 		if s := Read(other).Find(summaries[i].TableGroup); s != nil {
@@ -175,8 +175,8 @@ func Outnumber(w *store.Writer, other *store.View) {
 func Forget(w *store.Writer) { *edit(w) = Catalog{} }
 
 // Install adds a summary that Build staged.
-func Install(w *store.Writer, stage *store.StagingArea, s Summary, asDefault bool) {
-	w.Adopt(stage)
+func Install(w *store.Writer, staging *store.StagingArea, s Summary, asDefault bool) {
+	w.Adopt(staging)
 	catalog := edit(w)
 	catalog.Summaries = append(catalog.Summaries, s)
 	if asDefault {

@@ -30,7 +30,7 @@ type updater struct {
 	w          *store.Writer
 	observer   Observer
 	membership store.Cells
-	doubtful   [][2]uint32 // superedges whose weights cancellation has spoilt
+	inexact    [][2]uint32 // superedges whose weights cancellation has spoilt
 }
 
 // Update carries changes into the summary in this space, and then improves its partition around
@@ -140,7 +140,7 @@ func (u *updater) addSuperedge(p, q uint32, weight float64, edges int) {
 	}
 	unweighted := after == float64(left) && weight == float64(edges)
 	if left > 0 && weight < 0 && !unweighted && store.Cancels(before, after) {
-		u.doubtful, after = append(u.doubtful, [2]uint32{p, q}), max(after, limits.MinWeight)
+		u.inexact, after = append(u.inexact, [2]uint32{p, q}), max(after, limits.MinWeight)
 	}
 	if count == 0 {
 		u.Superedges++
@@ -158,9 +158,9 @@ func (u *updater) addSuperedge(p, q uint32, weight float64, edges int) {
 func (u *updater) setSuperedge(p, q uint32, weight float64, count uint32) {
 	set := func(p, q uint32) {
 		l := u.superedges(p)
-		u.tallyIsland(p, l, -1)
+		u.countIsland(p, l, -1)
 		l.Set(q, weight, count)
-		u.tallyIsland(p, l, +1)
+		u.countIsland(p, l, +1)
 	}
 	if set(p, q); p != q {
 		set(q, p)
@@ -168,7 +168,7 @@ func (u *updater) setSuperedge(p, q uint32, weight float64, count uint32) {
 }
 
 // tallyIsland takes a supernode out of the count of islands before it changes, or puts it back after.
-func (u *updater) tallyIsland(p uint32, superedges *store.OpenList, sign int) {
+func (u *updater) countIsland(p uint32, superedges *store.OpenList, sign int) {
 	if n := superedges.Len(); n > 1 || n == 1 && superedges.Chunk(0).IDs[0] != p {
 		return
 	}
@@ -180,9 +180,9 @@ func (u *updater) tallyIsland(p uint32, superedges *store.OpenList, sign int) {
 
 // recount adds up the doubtful superedges afresh from the graph.
 func (u *updater) recount() {
-	slices.SortFunc(u.doubtful, func(a, b [2]uint32) int { return slices.Compare(a[:], b[:]) })
+	slices.SortFunc(u.inexact, func(a, b [2]uint32) int { return slices.Compare(a[:], b[:]) })
 	var nodes, edges store.List
-	for _, pair := range slices.Compact(u.doubtful) {
+	for _, pair := range slices.Compact(u.inexact) {
 		p, q := pair[0], pair[1]
 		_, count := u.superedges(p).Find(q)
 		if count == 0 {
@@ -203,7 +203,7 @@ func (u *updater) recount() {
 		}
 		u.setSuperedge(p, q, sum, count)
 	}
-	u.doubtful = u.doubtful[:0]
+	u.inexact = u.inexact[:0]
 }
 
 func (u *updater) newSupernode() uint32 {
@@ -243,9 +243,9 @@ func (u *updater) leave(node uint32) {
 
 func (u *updater) setMember(p, node, count uint32) {
 	superedges := u.superedges(p)
-	u.tallyIsland(p, superedges, -1)
+	u.countIsland(p, superedges, -1)
 	u.members(p).Set(node, 1, count)
-	u.tallyIsland(p, superedges, +1)
+	u.countIsland(p, superedges, +1)
 }
 
 // move takes a node from p to q. links are its edges, added up by supernode.

@@ -1,23 +1,17 @@
 package store
 
 import (
-	"bufio"
-	"compress/gzip"
 	"context"
 	"errors"
 	"io"
 	"slices"
 
 	"github.com/dgraph-io/badger/v4"
-	"github.com/vmihailenco/msgpack/v5"
 
+	"github.com/gelsumm/gelsumm/store/internal/backup"
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
-
-// A backup is a gzip stream, whose checksum and length guard it. Inside are backupMagic, the
-// format version, and then each key less the reserved prefix and its value, all as msgpack bytes.
-const backupMagic = "gelsumm backup\n"
 
 // Backup writes every graph as it is at one moment. It leaves out garbage and an application's own keys.
 func (s *Store) Backup(ctx context.Context, w io.Writer) error {
@@ -32,15 +26,7 @@ func (s *Store) Backup(ctx context.Context, w io.Writer) error {
 	}
 	defer s.busy.Done()
 	defer s.db.Unpin(s.db.Pin(commit.AllGraphs))
-	packed, err := gzip.NewWriterLevel(w, gzip.BestSpeed)
-	if err != nil {
-		return err
-	}
-	buffered := bufio.NewWriter(packed)
-	if err := s.db.Badger.View(func(txn *badger.Txn) error { return writeBackup(ctx, txn, buffered) }); err != nil {
-		return err
-	}
-	return errors.Join(buffered.Flush(), packed.Close())
+	return s.db.Badger.View(func(txn *badger.Txn) error { return writeBackup(ctx, txn, w) })
 }
 
 func writeBackup(ctx context.Context, txn *badger.Txn, w io.Writer) error {
@@ -48,20 +34,19 @@ func writeBackup(ctx context.Context, txn *badger.Txn, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if _, err := w.Write(append([]byte(backupMagic), commit.EncodeVersion(max(version, commit.FirstFormat))...)); err != nil {
+	out, err := backup.NewWriter(w, max(version, commit.FirstFormat))
+	if err != nil {
 		return err
 	}
-	names, out := append(storedNames(txn), commit.JournaledNames(txn)...), msgpack.NewEncoder(w)
+	names := append(storedNames(txn), commit.JournaledNames(txn)...)
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		err := eachLiveValue(txn, name, func(key, value []byte) error {
-			return errors.Join(ctx.Err(), out.EncodeBytes(key[len(codec.Prefix):]), out.EncodeBytes(value))
-		})
+		err := eachLiveValue(txn, name, func(key, value []byte) error { return errors.Join(ctx.Err(), out.Put(key, value)) })
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return out.Finish()
 }
 
 // eachLiveValue visits a graph's records and live spaces, as they are once a sealed journal is in place.
@@ -70,14 +55,14 @@ func eachLiveValue(txn *badger.Txn, name string, visit func(key, value []byte) e
 	if err != nil {
 		return err
 	}
-	live, err := liveSpaces(txn, name, journal)
+	live, err := liveGroups(txn, name, journal)
 	if err != nil {
 		return err
 	}
-	keys := keyspaceOf(name)
+	keys := codec.KeyspaceOf(name)
 	live = slices.Sorted(slices.Values(append(live, 0)))
-	for _, space := range live {
-		err := commit.EachItem(txn, keys.space(space), func(item *badger.Item) error {
+	for _, group := range live {
+		err := commit.EachItem(txn, keys.Group(group), func(item *badger.Item) error {
 			if _, changed := journal[string(item.Key())]; changed {
 				return nil
 			}
@@ -88,7 +73,7 @@ func eachLiveValue(txn *badger.Txn, name string, visit func(key, value []byte) e
 		}
 	}
 	for key, value := range journal {
-		if value == nil || !slices.Contains(live, keys.spaceOf([]byte(key))) {
+		if value == nil || !slices.Contains(live, keys.GroupOf([]byte(key))) {
 			continue
 		}
 		if err := visit([]byte(key), value); err != nil {

@@ -5,13 +5,14 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
 // A batch is the merged changes of the transactions that are committed together.
 type batch struct {
 	overlay
-	memory slab // of the encoded lists
+	memory codec.Arena // of the encoded lists
 }
 
 func newBatch() batch { return batch{overlay: newOverlay()} }
@@ -29,15 +30,15 @@ func (b *batch) merge(changes *overlay, lists []*OpenList) {
 			b.records[slot] = record
 		}
 	}
-	b.pairs, b.newSpaces = append(b.pairs, changes.pairs...), append(b.newSpaces, changes.newSpaces...)
+	b.pairs, b.newGroups = append(b.pairs, changes.pairs...), append(b.newGroups, changes.newGroups...)
 	b.dropped, b.freeing = b.dropped || changes.dropped, b.freeing || changes.freeing
 }
 
 // save commits a batch.
 func (g *Graph) save(b *batch) error {
 	err := g.publish(b)
-	for _, space := range b.newSpaces {
-		g.settle(space)
+	for _, group := range b.newGroups {
+		g.resolveGroup(group)
 	}
 	if b.dropped && err == nil {
 		g.sweepSoon()
@@ -71,22 +72,22 @@ func (g *Graph) publish(b *batch) error {
 	}
 	inPlace := b.freeing || !head.Exists() || !before.Head().Exists() // Store.Graphs and a drop look only there
 	return g.snapshots.Publish(func() error { return g.journal.Commit(values, inPlace) }, func() *cache {
-		if d := g.draft.Load(); d != nil {
+		if d := g.attempt.Load(); d != nil {
 			d.missed = append(d.missed, missedCommit{values, b.pairs})
 		}
-		g.trail.add(before.cache.commit+1, func() []ref { return g.keys.numberedAmong(values.Entries) })
+		g.changeLog.Add(before.cache.commit+1, func() []codec.Ref { return writtenRefs(g.keys, values.Entries) })
 		return before.cache.after(&b.overlay, g.keys, head.TableGroups)
 	})
 }
 
 // encode returns all changes by key. A graph that does not exist keeps no records.
-func (o *overlay) encode(keys keyspace, exists bool) (*commit.Values, error) {
+func (o *overlay) encode(keys codec.Keyspace, exists bool) (*commit.Values, error) {
 	values := o.values.Clone(len(o.pages) + len(o.rows) + int(slots) + 1)
 	for at, p := range o.pages {
-		values.Put(keys.numbered(at.table, at.id), p.encode())
+		values.Put(keys.Numbered(at.Table, at.ID), p.Encode())
 	}
 	for at, row := range o.rows {
-		values.Put(keys.numbered(at.table, at.id), encodeRow(*row))
+		values.Put(keys.Numbered(at.Table, at.ID), codec.EncodeRow(*row))
 	}
 	for slot, record := range o.records {
 		if record == nil {
@@ -100,7 +101,7 @@ func (o *overlay) encode(keys keyspace, exists bool) (*commit.Values, error) {
 				return nil, err
 			}
 		}
-		values.Put(keys.record(Slot(slot)), value)
+		values.Put(keys.Record(byte(slot)), value)
 	}
 	return values, nil
 }

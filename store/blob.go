@@ -16,7 +16,7 @@ func (s *StagingArea) PutBlob(letter byte, record any) {
 	}
 	part := uint32(0)
 	for piece := range slices.Chunk(value, blobPart) {
-		s.put(s.keys.numbered(s.TableGroup.Table(letter), part), piece)
+		s.put(s.keys.Numbered(s.TableGroup.Table(letter), part), piece)
 		part++
 	}
 }
@@ -28,10 +28,10 @@ func (v *View) Blob(t Table, record any) {
 		value = append(value, piece...)
 		return nil
 	}
-	for part := uint32(0); v.get(v.graph.keys.numbered(t, part), collect); {
+	for part := uint32(0); v.get(v.graph.keys.Numbered(t, part), collect); {
 		part++
 	}
 	if err := msgpack.Unmarshal(value, record); err != nil {
-		v.Damaged("table %c of space %d: %v", t.letter, t.space, err)
+		v.Damaged("table %c of space %d: %v", t.Letter(), t.Group(), err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gelsumm/gelsumm/internal/versioncache"
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
 // The versioned cache. Each commit has a cache of its own, which a view takes together with its
@@ -21,7 +22,7 @@ import (
 // quarters for these caches, and a quarter for the lists and numbers that writers keep.
 
 // cacheUse counts the bytes that a store's graphs have cached, roughly.
-type cacheUse struct{ readers, writers, lent atomic.Int64 }
+type cacheUse struct{ readers, writers, reserved atomic.Int64 }
 
 // cache holds decoded values of one commit.
 type cache struct {
@@ -29,7 +30,7 @@ type cache struct {
 	records [slots]atomic.Pointer[any]
 
 	mu    sync.Mutex // guards the maps; the trees need no lock
-	pages trees[page]
+	pages trees[codec.Page]
 	rows  trees[[]float32]
 	memos trees[Memo]
 }
@@ -49,7 +50,7 @@ func treeOf[T any](c *cache, all *trees[T], t Table) *versioncache.Tree[T] {
 }
 
 // after returns the cache of the commit that makes these changes and keeps these spaces.
-func (c *cache) after(changes *overlay, keys keyspace, spaces []TableGroup) *cache {
+func (c *cache) after(changes *overlay, keys codec.Keyspace, groups []TableGroup) *cache {
 	next := &cache{commit: c.commit + 1}
 	for slot, record := range changes.records {
 		if record != nil {
@@ -60,24 +61,24 @@ func (c *cache) after(changes *overlay, keys keyspace, spaces []TableGroup) *cac
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	next.pages, next.rows = c.pages.after(changes.pages, spaces), c.rows.after(changes.rows, spaces)
-	next.memos = c.memos.after(c.staleMemos(changes, keys), spaces)
+	next.pages, next.rows = c.pages.after(changes.pages, groups), c.rows.after(changes.rows, groups)
+	next.memos = c.memos.after(c.staleMemos(changes, keys), groups)
 	return next
 }
 
-func (all trees[T]) after(changes map[ref]*T, spaces []TableGroup) trees[T] {
+func (all trees[T]) after(changes map[codec.Ref]*T, groups []TableGroup) trees[T] {
 	next := maps.Clone(all)
-	maps.DeleteFunc(next, func(t Table, _ *versioncache.Tree[T]) bool { return !slices.Contains(spaces, t.space) })
+	maps.DeleteFunc(next, func(t Table, _ *versioncache.Tree[T]) bool { return !slices.Contains(groups, t.Group()) })
 	for at, value := range changes {
-		tree := next[at.table]
+		tree := next[at.Table]
 		if tree == nil {
 			continue
 		}
-		if tree == all[at.table] {
+		if tree == all[at.Table] {
 			tree = tree.Fork()
-			next[at.table] = tree
+			next[at.Table] = tree
 		}
-		tree.Replace(at.id, value)
+		tree.Replace(at.ID, value)
 	}
 	return next
 }
@@ -86,7 +87,7 @@ func (all trees[T]) after(changes map[ref]*T, spaces []TableGroup) trees[T] {
 func (v *View) charge(bytes int) {
 	s := v.graph.store
 	s.counters.misses.Add(1)
-	if s.cached.readers.Add(int64(bytes))+s.cached.lent.Load() <= int64(s.options.CacheBytes)/4*3 {
+	if s.cached.readers.Add(int64(bytes))+s.cached.reserved.Load() <= int64(s.options.CacheBytes)/4*3 {
 		return
 	}
 	s.cached.readers.Store(0)
@@ -99,7 +100,7 @@ func (v *View) charge(bytes int) {
 
 // LendCache takes this many bytes of the readers' share of the budget for a cache outside the store, in
 // place of what it took before.
-func (s *Store) ReserveCache(bytes int) { s.cached.lent.Store(int64(bytes)) }
+func (s *Store) ReserveCache(bytes int) { s.cached.reserved.Store(int64(bytes)) }
 
 func (s *Store) writersShare() int64 { return int64(s.options.CacheBytes) / 4 }
 
@@ -110,14 +111,14 @@ func (w *Writer) chargeCache() {
 	if s.cached.writers.Add(bytes-w.charged.Swap(bytes)) <= s.writersShare() {
 		return
 	}
-	w.forget()
+	w.clearCache()
 	w.charged.Store(0)
 	left := int64(0)
 	for _, g := range s.liveGraphs() {
-		if g.group.WriteLock.TryLock() {
-			g.writer.forget()
+		if g.commits.WriteLock.TryLock() {
+			g.writer.clearCache()
 			g.writer.charged.Store(0)
-			g.group.WriteLock.Unlock()
+			g.commits.WriteLock.Unlock()
 		} else {
 			left += g.writer.charged.Load()
 		}

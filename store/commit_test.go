@@ -20,7 +20,7 @@ func TestALargeTransactionIsAtomic(t *testing.T) {
 		db := tinyBadger(t)
 		s, g := openTest(t, "", Options{Badger: db})
 		must(t, g.Write(t.Context(), addStar(leaves)))
-		g.sweeper.running.Wait()
+		g.sweeper.Wait()
 		commits, crash := 0, errors.New("crash")
 		s.db.CommitTxn = func(txn *badger.Txn) error {
 			if edges := checkedEdges(t, g); edges != leaves {
@@ -95,7 +95,7 @@ func TestAPanicStoresNothingAndFreesTheWriter(t *testing.T) {
 func TestAFullDiskIsAnErrorAndWorkResumes(t *testing.T) {
 	s, g := openTest(t, t.TempDir(), Options{})
 	must(t, g.Write(t.Context(), addStar(1)))
-	g.sweeper.running.Wait()
+	g.sweeper.Wait()
 	freeBytes := s.db.Disk.Free
 	s.db.Disk.Free = func(string) (int64, error) { return 1 << 20, nil }
 	wantError(t, g.Write(t.Context(), addStar(9)), ErrDiskFull)
@@ -114,28 +114,28 @@ func TestAFullDiskIsAnErrorAndWorkResumes(t *testing.T) {
 
 func TestUnusedSpacesAreDeletedButStayInOpenViews(t *testing.T) {
 	s, g := openTest(t, "", Options{InMemory: true})
-	stages := make([]*StagingArea, 2)
-	for i := range stages {
+	areas := make([]*StagingArea, 2)
+	for i := range areas {
 		var err error
-		stages[i], err = g.NewStagingArea(t.Context())
+		areas[i], err = g.NewStagingArea(t.Context())
 		must(t, err)
-		stages[i].PutRow('r', 0, []float32{7})
-		must(t, stages[i].Flush())
+		areas[i].PutRow('r', 0, []float32{7})
+		must(t, areas[i].Flush())
 	}
-	adopted, abandoned := stages[0].TableGroup, stages[1].TableGroup
-	must(t, g.WriteAlone(t.Context(), func(w *Writer) error { w.Create(); w.Adopt(stages[0]); return nil }))
-	stages[0].Close()
-	stages[1].Close()
-	g.sweeper.running.Wait()
-	if kept, left := countKeys(t, s, g.keys.space(adopted)), countKeys(t, s, g.keys.space(abandoned)); kept != 1 || left != 0 {
+	adopted, abandoned := areas[0].TableGroup, areas[1].TableGroup
+	must(t, g.WriteAlone(t.Context(), func(w *Writer) error { w.Create(); w.Adopt(areas[0]); return nil }))
+	areas[0].Close()
+	areas[1].Close()
+	g.sweeper.Wait()
+	if kept, left := countKeys(t, s, g.keys.Group(adopted)), countKeys(t, s, g.keys.Group(abandoned)); kept != 1 || left != 0 {
 		t.Fatalf("%d adopted and %d abandoned keys, want 1 and 0", kept, left)
 	}
 	v, err := g.View()
 	must(t, err)
 	defer v.Close()
 	must(t, g.Write(t.Context(), func(w *Writer) error { w.Drop(adopted); return nil }))
-	g.sweeper.running.Wait()
-	if left, row := countKeys(t, s, g.keys.space(adopted)), v.Rows(adopted.Table('r'), 1).At(0); left != 0 || row == nil {
+	g.sweeper.Wait()
+	if left, row := countKeys(t, s, g.keys.Group(adopted)), v.Rows(adopted.Table('r'), 1).At(0); left != 0 || row == nil {
 		t.Errorf("%d dropped keys are left, and an older view reads %v", left, row)
 	}
 }

@@ -13,11 +13,29 @@ package store
 import (
 	"errors"
 
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 	"github.com/gelsumm/gelsumm/store/internal/folder"
 )
 
 // Each lock says what it guards where it is declared. Their order is in docs/architecture.md, under "Locks".
+
+// The types that package codec encodes.
+type (
+	// A TableGroup is a set of tables that appears and disappears as one. Its method Table returns one by its letter.
+	TableGroup = codec.TableGroup
+	// A Table is a set of values of one shape.
+	Table = codec.Table
+	// A List is a set of entries sorted by ID, each with a weight and a count.
+	List = codec.List
+	// Features is a sparse vector with ascending indices.
+	Features = codec.Features
+	// A TypedEdge is one edge between two nodes, with its type, weight and time.
+	TypedEdge = codec.TypedEdge
+)
+
+// NoTime is the time of an edge that has none. It is less than any other.
+const NoTime = codec.NoTime
 
 // Errors that callers test with errors.Is.
 var (

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 
+	"github.com/gelsumm/gelsumm/store/internal/background"
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 	"github.com/gelsumm/gelsumm/store/internal/folder"
@@ -20,7 +21,7 @@ const (
 	// drainTime is how long WriteAndFree waits for older reads to end: ample for a query, and no use against a backup.
 	drainTime = 250 * time.Millisecond
 	// dropPatience is how long a graph that lives on lets garbage gather while a drop has to wait.
-	dropPatience = time.Minute
+	dropTimeout = time.Minute
 )
 
 var errSnapshotOpen = errors.New("an older snapshot is open")
@@ -36,7 +37,7 @@ func (g *Graph) WriteAndFree(ctx context.Context, change func(*Writer) error) er
 		return err
 	}
 	if s.canDrop() { // its search keeps table files from being deleted
-		if err := poll(ctx, s.leftovers.isIdle); err != nil {
+		if err := background.Poll(ctx, s.leftovers.Idle); err != nil {
 			return err
 		}
 	}
@@ -55,7 +56,7 @@ func (g *Graph) WriteAndFree(ctx context.Context, change func(*Writer) error) er
 		}
 		switch err := g.free(ctx); {
 		case errors.Is(err, errSnapshotOpen), ctx.Err() != nil:
-			g.sweeper.dropUntil = time.Now().Add(dropPatience)
+			g.sweeper.dropUntil = time.Now().Add(dropTimeout)
 		case err != nil && !errors.Is(err, ErrClosed):
 			return fmt.Errorf("it is dropped, but its disk is not free yet: %s", err.Error()) // not ErrDiskFull, as it is stored
 		}
@@ -70,7 +71,7 @@ func (g *Graph) free(ctx context.Context) error {
 		return err
 	case !g.store.canDrop():
 		return g.deleteKeys(ctx, found, g.store.db.Disk.RoomToDelete)
-	case len(found.spaces) == 0 && !found.whole:
+	case len(found.groups) == 0 && !found.whole:
 		return nil
 	}
 	return g.drop(ctx, found, drainTime)
@@ -82,14 +83,14 @@ func (g *Graph) drop(ctx context.Context, found garbage, wait time.Duration) err
 	waiting, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	epoch := db.NextEpoch()
-	err := poll(waiting, func() bool {
+	err := background.Poll(waiting, func() bool {
 		g.snapshots.Expire(epoch)
 		return !db.PinnedBefore(epoch, g.name)
 	})
 	if err != nil {
 		return errSnapshotOpen
 	}
-	if err := db.Drop(ctx, func() folder.Dropping { return g.dropping(found) }); err != nil {
+	if err := db.Drop(ctx, func() folder.DropPlan { return g.planDrop(found) }); err != nil {
 		return err
 	}
 	g.sweeper.dropUntil = time.Time{}
@@ -100,16 +101,16 @@ func (g *Graph) drop(ctx context.Context, found garbage, wait time.Duration) err
 }
 
 // dropping chooses the prefixes that hold the garbage, or once did. Commits are paused meanwhile.
-func (g *Graph) dropping(found garbage) (d folder.Dropping) {
+func (g *Graph) planDrop(found garbage) (d folder.DropPlan) {
 	g.mu.Lock()
-	whole := found.whole && g.nextSpace == found.limit
+	whole := found.whole && g.nextGroup == found.limit
 	g.mu.Unlock()
 	if whole { // this takes what earlier sweeps left to compaction, too
 		d.Prefixes = [][]byte{[]byte(g.keys)}
-		d.First = []codec.Entry{{Key: g.keys.table(TableGroup(1).Table(0)), Value: []byte{}}}
+		d.First = []codec.Entry{{Key: g.keys.Table(TableGroup(1).Table(0)), Value: []byte{}}}
 	} else {
-		for _, space := range found.spaces {
-			d.Prefixes = append(d.Prefixes, g.keys.space(space))
+		for _, group := range found.groups {
+			d.Prefixes = append(d.Prefixes, g.keys.Group(group))
 		}
 	}
 	db, journal := g.store.db, commit.JournalKey(g.name)

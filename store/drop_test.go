@@ -28,21 +28,21 @@ func graphOf(t testing.TB, s *Store, name string) *Graph {
 // stageRows flushes a stage of 1 KiB rows, which the caller closes.
 func stageRows(t testing.TB, g *Graph, rows uint32) *StagingArea {
 	t.Helper()
-	stage, err := g.NewStagingArea(t.Context())
+	staging, err := g.NewStagingArea(t.Context())
 	must(t, err)
 	for id := range rows {
-		stage.PutRow('r', id, make([]float32, 256))
+		staging.PutRow('r', id, make([]float32, 256))
 	}
-	must(t, stage.Flush())
-	return stage
+	must(t, staging.Flush())
+	return staging
 }
 
 func addRows(t testing.TB, g *Graph, rows uint32) TableGroup {
 	t.Helper()
-	stage := stageRows(t, g, rows)
-	defer stage.Close()
-	must(t, g.WriteAlone(t.Context(), func(w *Writer) error { w.Create(); w.Adopt(stage); return nil }))
-	return stage.TableGroup
+	staging := stageRows(t, g, rows)
+	defer staging.Close()
+	must(t, g.WriteAlone(t.Context(), func(w *Writer) error { w.Create(); w.Adopt(staging); return nil }))
+	return staging.TableGroup
 }
 
 func tableBytes(t *testing.T, dir string) (bytes int64) {
@@ -74,7 +74,7 @@ func TestADropFreesADiskTooFullForWrites(t *testing.T) {
 		dir := t.TempDir()
 		s, g := openTest(t, dir, Options{})
 		must(t, graphOf(t, s, "kept").Write(t.Context(), addStar(100)))
-		space := addRows(t, g, 8<<10)
+		group := addRows(t, g, 8<<10)
 		must(t, s.Close())
 
 		s, g = openTest(t, dir, Options{})
@@ -83,7 +83,7 @@ func TestADropFreesADiskTooFullForWrites(t *testing.T) {
 		before := tableBytes(t, dir)
 		wantError(t, g.Write(t.Context(), addStar(1)), ErrDiskFull)
 		must(t, g.WriteAndFree(t.Context(), func(w *Writer) error {
-			if w.Drop(space); whole {
+			if w.Drop(group); whole {
 				w.Destroy()
 			}
 			return nil
@@ -143,10 +143,10 @@ func TestADropWaitsForSnapshotsAndSparesOtherWrites(t *testing.T) {
 		}
 		must(t, g.Write(t.Context(), addStar(3)))
 		v.Close()
-		g.sweeper.running.Wait()
+		g.sweeper.Wait()
 		stop()
 		writing.Wait()
-		if left, anew := countKeys(t, s, g.keys.space(1)), checkedEdges(t, g); left != 0 || anew != 3 || checkedEdges(t, other) != written {
+		if left, anew := countKeys(t, s, g.keys.Group(1)), checkedEdges(t, g); left != 0 || anew != 3 || checkedEdges(t, other) != written {
 			t.Errorf("%d dropped keys are left, the new graph has %d edges, and the other %d of %d", left, anew, checkedEdges(t, other), written)
 		}
 	}
@@ -155,10 +155,10 @@ func TestADropWaitsForSnapshotsAndSparesOtherWrites(t *testing.T) {
 func TestLeftoversAreInNoBackupAndGoAfterOpening(t *testing.T) {
 	for dir, options := range map[string]Options{t.TempDir(): {}, "": {Badger: tinyBadger(t)}} {
 		s, g := openTest(t, dir, options)
-		s.leftovers.stop()
+		s.leftovers.Stop()
 		gone := graphOf(t, s, "gone")
-		g.sweeper.stop()
-		gone.sweeper.stop()
+		g.sweeper.Stop()
+		gone.sweeper.Stop()
 		must(t, errors.Join(g.Write(t.Context(), addStar(5)), gone.Write(t.Context(), addStar(2000)), gone.Write(t.Context(), destroy)))
 		live := countKeys(t, s, []byte(g.keys)) + 1 // and the version
 		stageRows(t, g, 10).Close()
@@ -183,12 +183,12 @@ func TestLeftoversAreInNoBackupAndGoAfterOpening(t *testing.T) {
 func TestOpeningSparesAnotherStoresStage(t *testing.T) {
 	db := tinyBadger(t)
 	first, g := openTest(t, "", Options{Badger: db})
-	stage := stageRows(t, g, 10)
-	defer stage.Close()
+	staging := stageRows(t, g, 10)
+	defer staging.Close()
 	second, err := Open("", Options{Badger: db})
 	must(t, err)
 	must(t, second.Close())
-	if keys := countKeys(t, first, g.keys.space(stage.TableGroup)); keys != 10 {
+	if keys := countKeys(t, first, g.keys.Group(staging.TableGroup)); keys != 10 {
 		t.Errorf("%d staged keys are left, want 10", keys)
 	}
 }

@@ -119,8 +119,8 @@ func (w *Writer) queueStored(number uint32, most int) (seen int) {
 			}
 		}
 		seen += len(chunk.edges) + readCost
-		if chunk.at+1 < len(chunk.floors) {
-			at.Neighbor = chunk.floors[chunk.at+1]
+		if chunk.at+1 < len(chunk.bounds) {
+			at.Neighbor = chunk.bounds[chunk.at+1]
 		} else {
 			at = cursor{Node: at.Node + 1}
 		}

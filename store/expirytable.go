@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"maps"
 	"slices"
+
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
 // The expiry table finds old edges without reading the others. An edge of a type that expires gets an
@@ -19,7 +21,7 @@ import (
 
 const (
 	// parcelEdges bounds a parcel. One that has partly expired is written again, so it stays small.
-	parcelEdges = 64
+	blockEntries = 64
 	// aheadBit tells the number of a type's queue Ahead from that of its queue Past, which is the type's own.
 	aheadBit = 1 << 31
 )
@@ -58,8 +60,8 @@ type cursor struct {
 }
 
 // parcelKey returns the key of an open parcel. That of a full one goes on with a serial number.
-func (v *View) parcelKey(number uint32, time int64) []byte {
-	return binary.BigEndian.AppendUint64(v.graph.keys.numbered(v.table(expiryTable), number), uint64(time)^1<<63)
+func (v *View) blockKey(number uint32, time int64) []byte {
+	return binary.BigEndian.AppendUint64(v.graph.keys.Numbered(v.table(expiryTable), number), uint64(time)^1<<63)
 }
 
 // noteTime has an edge entered when the transaction ends, if it needs that now that its time is no longer
@@ -92,7 +94,7 @@ func (w *Writer) queueExpiring() {
 		w.enqueue(number, byQueue[number])
 		// Making the entries again reads the whole typed table, so the waste must pay for that.
 		t := &types.List[number&^aheadBit]
-		allowed := 2*t.Timed + 4*parcelEdges + (int(w.Head().Order)+types.Total(w.Head()))/queueRate
+		allowed := 2*t.Timed + 4*blockEntries + (int(w.Head().Order)+types.Total(w.Head()))/queueRate
 		t.Stale = t.Stale || t.Past.Entries+t.Ahead.Entries > allowed
 	}
 }
@@ -102,9 +104,9 @@ func (w *Writer) enqueue(number uint32, edges []TypedEdge) {
 	types := w.editTypes()
 	q := types.queue(number)
 	q.Entries += len(edges)
-	open := w.parcelKey(number, q.Open)
+	open := w.blockKey(number, q.Open)
 	found := w.get(open, func(value []byte) (err error) {
-		edges, err = w.decodeParcel(edges, number, q.Open, value)
+		edges, err = codec.DecodeExpiryBlock(edges, number&^aheadBit, q.Open, value, w.Head().Order)
 		return err
 	})
 	if found {
@@ -114,15 +116,15 @@ func (w *Writer) enqueue(number uint32, edges []TypedEdge) {
 	if !q.Used || edges[0].Time < q.Oldest {
 		q.Used, q.Oldest = true, edges[0].Time
 	}
-	for parcel := range slices.Chunk(edges, parcelEdges) {
-		key := w.parcelKey(number, parcel[0].Time)
-		if len(parcel) < parcelEdges {
-			q.Open = parcel[0].Time
+	for block := range slices.Chunk(edges, blockEntries) {
+		key := w.blockKey(number, block[0].Time)
+		if len(block) < blockEntries {
+			q.Open = block[0].Time
 		} else {
-			key = binary.BigEndian.AppendUint64(key, types.Parcels)
-			types.Parcels++
+			key = binary.BigEndian.AppendUint64(key, types.Blocks)
+			types.Blocks++
 		}
-		w.set(key, encodeParcel(parcel))
+		w.set(key, codec.EncodeExpiryBlock(block))
 	}
 }
 
@@ -130,7 +132,7 @@ func (w *Writer) enqueue(number uint32, edges []TypedEdge) {
 func (w *Writer) dequeue(ctx context.Context, number uint32, before int64, most int) (taken []TypedEdge) {
 	q := w.editTypes().queue(number)
 	q.Used = false
-	w.scanParcels(ctx, number, func(key []byte, edges []TypedEdge) bool {
+	w.scanBlocks(ctx, number, func(key []byte, edges []TypedEdge) bool {
 		if len(taken) >= most || edges[0].Time >= before {
 			q.Used, q.Oldest = true, edges[0].Time
 			return false
@@ -143,36 +145,15 @@ func (w *Writer) dequeue(ctx context.Context, number uint32, before int64, most 
 	return taken
 }
 
-func encodeParcel(edges []TypedEdge) (value []byte) {
-	time := edges[0].Time
-	for _, e := range edges {
-		value = binary.AppendUvarint(binary.AppendUvarint(value, uint64(e.Source)), uint64(e.Target))
-		value, time = appendInterval(value, e.Time-time), e.Time
-	}
-	return value
-}
-
-// decodeParcel appends the entries of a parcel whose key has this queue and time.
-func (v *View) decodeParcel(edges []TypedEdge, number uint32, time int64, value []byte) ([]TypedEdge, error) {
-	in, order := decoder{rest: value, bad: len(value) == 0}, v.Head().Order
-	for len(in.rest) > 0 && !in.bad {
-		e := TypedEdge{Source: in.number(), Target: in.number(), Type: number &^ aheadBit}
-		time += in.interval()
-		e.Time, in.bad = time, in.bad || max(e.Source, e.Target) >= order
-		edges = append(edges, e)
-	}
-	return edges, in.finish()
-}
-
 // scanParcels visits a queue's committed parcels, oldest first, until visit returns false.
-func (v *View) scanParcels(ctx context.Context, number uint32, visit func(key []byte, edges []TypedEdge) bool) {
-	prefix := v.graph.keys.numbered(v.table(expiryTable), number)
+func (v *View) scanBlocks(ctx context.Context, number uint32, visit func(key []byte, edges []TypedEdge) bool) {
+	prefix := v.graph.keys.Numbered(v.table(expiryTable), number)
 	// Starting at the oldest passes over the deleted keys, which Badger keeps for a while.
-	v.scanFrom(ctx, prefix, v.parcelKey(number, v.Types().queue(number).Oldest), func(suffix, value []byte) error {
+	v.scanFrom(ctx, prefix, v.blockKey(number, v.Types().queue(number).Oldest), func(suffix, value []byte) error {
 		if len(suffix) != 8 && len(suffix) != 16 {
-			return errMalformed
+			return codec.ErrMalformed
 		}
-		edges, err := v.decodeParcel(nil, number, int64(binary.BigEndian.Uint64(suffix)^1<<63), value)
+		edges, err := codec.DecodeExpiryBlock(nil, number&^aheadBit, int64(binary.BigEndian.Uint64(suffix)^1<<63), value, v.Head().Order)
 		if err == nil && !visit(slices.Concat(prefix, suffix), edges) {
 			return errStopScan
 		}
@@ -189,7 +170,7 @@ func (v *View) checkExpiry(ctx context.Context, edges []TypedEdge) {
 			if !types.queue(number).Used {
 				continue
 			}
-			v.scanParcels(ctx, number, func(_ []byte, entries []TypedEdge) bool {
+			v.scanBlocks(ctx, number, func(_ []byte, entries []TypedEdge) bool {
 				for _, e := range entries {
 					if known, found := earliest[identity(e)]; !found || e.Time < known {
 						earliest[identity(e)] = e.Time

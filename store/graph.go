@@ -9,6 +9,7 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 	"github.com/gelsumm/gelsumm/store/internal/folder"
 )
@@ -17,48 +18,48 @@ import (
 type Graph struct {
 	store *Store
 	name  string
-	keys  keyspace
+	keys  codec.Keyspace
 
 	writer    *Writer // guarded by the group's write lock
-	group     commit.Group[batch]
+	commits   commit.Group[batch]
 	journal   commit.Journal
 	snapshots commit.Snapshots[*cache]
 
-	drafting commit.Lock           // held by a long transaction
-	draft    atomic.Pointer[draft] // its present attempt
+	optimisticLock commit.Lock             // held by a long transaction
+	attempt        atomic.Pointer[attempt] // its present attempt
 
-	sweeper sweeper
-	trail   *trail // apart from the graph, so that a Mark does not keep that alive
+	sweeper   sweeper
+	changeLog *commit.ChangeLog // a pointer, so that a CommitID does not keep the graph alive
 
-	companion   any
-	accompanied sync.Once
+	attachment any
+	attached   sync.Once
 
-	mu        sync.Mutex // guards the fields below
-	nextSpace TableGroup // 0 until it is first needed
-	unsettled map[TableGroup]bool
+	mu            sync.Mutex // guards the fields below
+	nextGroup     TableGroup // 0 until it is first needed
+	pendingGroups map[TableGroup]bool
 }
 
 // lent records the graphs that are open on a lent handle. Two stores on one graph would each
 // miss the other's writes, and Badger offers no lock within a process.
-var lent sync.Map
+var openOnHandles sync.Map
 
-type loan struct {
+type handleGraph struct {
 	db    *badger.DB
 	graph string
 }
 
 func openGraph(s *Store, name string) (*Graph, error) {
-	g := &Graph{store: s, name: name, keys: keyspaceOf(name), drafting: commit.NewLock(), trail: &trail{}, unsettled: map[TableGroup]bool{}}
+	g := &Graph{store: s, name: name, keys: codec.KeyspaceOf(name), optimisticLock: commit.NewLock(), changeLog: &commit.ChangeLog{}, pendingGroups: map[TableGroup]bool{}}
 	g.writer = newWriter(g)
-	g.group = commit.Group[batch]{WriteLock: commit.NewLock(), Empty: newBatch, Save: g.save, Writable: g.writable}
+	g.commits = commit.Group[batch]{WriteLock: commit.NewLock(), Empty: newBatch, Save: g.save, Writable: g.writable}
 	g.journal.Init(s.db, name, g.keepOpen)
 	g.snapshots.Init(&g.journal, &cache{})
 	if s.options.Badger != nil {
-		if _, taken := lent.LoadOrStore(loan{s.db.Badger, name}, nil); taken {
+		if _, taken := openOnHandles.LoadOrStore(handleGraph{s.db.Badger, name}, nil); taken {
 			return nil, fmt.Errorf("%w: graph %q is already open on this Badger handle", ErrInUse, name)
 		}
 		if err := s.db.RecoverJournal(name, s.options.ReadOnly); err != nil {
-			lent.Delete(loan{s.db.Badger, name})
+			openOnHandles.Delete(handleGraph{s.db.Badger, name})
 			if errors.Is(err, folder.ErrNeedsRecovery) {
 				err = fmt.Errorf("%w: graph %q has an unfinished commit; open it for writing once", ErrReadOnly, name)
 			}
@@ -93,9 +94,9 @@ func (g *Graph) writable() error {
 }
 
 func (g *Graph) close() {
-	g.sweeper.stop()
-	g.group.WriteLock.Hold(func() {
-		g.group.Flush()
+	g.sweeper.Stop()
+	g.commits.WriteLock.Hold(func() {
+		g.commits.Flush()
 		g.journal.Close()
 		g.snapshots.Close()
 	})

@@ -37,7 +37,7 @@ func TestAnApplicationsDropPrefixOnlyDelaysWrites(t *testing.T) {
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
 	s, g := openTest(t, "", Options{Badger: db})
-	s.leftovers.stop()
+	s.leftovers.Stop()
 	refusals, again := 0, false
 	s.db.CommitTxn = func(txn *badger.Txn) (err error) {
 		if again = !again; !again {
@@ -51,8 +51,8 @@ func TestAnApplicationsDropPrefixOnlyDelaysWrites(t *testing.T) {
 	}
 	must(t, g.Write(t.Context(), addStar(2)))
 	must(t, g.Write(t.Context(), addStar(2000)))
-	space := addRows(t, g, 400)
-	if edges, rows := checkedEdges(t, g), countKeys(t, s, g.keys.space(space)); edges != 2000 || rows != 400 || refusals < 10 {
+	group := addRows(t, g, 400)
+	if edges, rows := checkedEdges(t, g), countKeys(t, s, g.keys.Group(group)); edges != 2000 || rows != 400 || refusals < 10 {
 		t.Errorf("%d edges and %d rows after %d refusals", edges, rows, refusals)
 	}
 }
@@ -104,7 +104,7 @@ func TestAValueAtTheThresholdInMemoryIsTooLarge(t *testing.T) {
 	for size, want := range map[int]error{100<<10 - 1: nil, 100 << 10: ErrTooLarge, 200 << 10: ErrTooLarge} {
 		wantError(t, g.Write(t.Context(), func(w *Writer) error {
 			w.Create()
-			w.set(g.keys.numbered(w.table('x'), 0), make([]byte, size))
+			w.set(g.keys.Numbered(w.table('x'), 0), make([]byte, size))
 			return nil
 		}), want)
 	}

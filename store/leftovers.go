@@ -21,7 +21,7 @@ import (
 // borrowing guards additions to lent. It is held while a graph is opened on a lent handle, and while
 // garbage is deleted from one that is not open. Opening a graph only to sweep it would lock out
 // its rightful user.
-var borrowing sync.Mutex
+var handlesMu sync.Mutex
 
 // leftoverKeys is how many keys are deleted under one hold of borrowing: a few milliseconds' work.
 const leftoverKeys = 4096
@@ -38,14 +38,14 @@ func storedNames(txn *badger.Txn) (names []string) {
 			continue
 		}
 		names = append(names, name)
-		keys.Seek(keyspaceOf(name).end())
+		keys.Seek(codec.KeyspaceOf(name).End())
 	}
 	return names
 }
 
 // liveSpaces returns the spaces that a graph's head lists once the values of its journal are in place.
-func liveSpaces(txn *badger.Txn, name string, journal map[string][]byte) ([]TableGroup, error) {
-	key := keyspaceOf(name).record(headSlot)
+func liveGroups(txn *badger.Txn, name string, journal map[string][]byte) ([]TableGroup, error) {
+	key := codec.KeyspaceOf(name).Record(byte(headSlot))
 	value, changed := journal[string(key)]
 	if !changed {
 		item, err := txn.Get(key)
@@ -65,16 +65,16 @@ func liveSpaces(txn *badger.Txn, name string, journal map[string][]byte) ([]Tabl
 
 // unlistedSpaces returns the spaces of a graph that have keys and are not live. It returns none
 // while a journal is sealed, since the head is not final then.
-func unlistedSpaces(txn *badger.Txn, name string) ([]TableGroup, error) {
+func unlistedGroups(txn *badger.Txn, name string) ([]TableGroup, error) {
 	if _, err := txn.Get(commit.JournalKey(name)); !errors.Is(err, badger.ErrKeyNotFound) {
 		return nil, err
 	}
-	live, err := liveSpaces(txn, name, nil)
+	live, err := liveGroups(txn, name, nil)
 	if err != nil {
 		return nil, err
 	}
-	stored := keyspaceOf(name).storedSpaces(txn)
-	return slices.DeleteFunc(stored, func(space TableGroup) bool { return slices.Contains(live, space) }), nil
+	stored := storedGroups(txn, codec.KeyspaceOf(name))
+	return slices.DeleteFunc(stored, func(group TableGroup) bool { return slices.Contains(live, group) }), nil
 }
 
 func (s *Store) sweepLeftovers(ctx context.Context) error {
@@ -84,8 +84,8 @@ func (s *Store) sweepLeftovers(ctx context.Context) error {
 			if ctx.Err() != nil {
 				return true
 			}
-			spaces, _ := unlistedSpaces(txn, name) // a damaged graph is left as it is, for reads to report
-			return len(spaces) == 0
+			groups, _ := unlistedGroups(txn, name) // a damaged graph is left as it is, for reads to report
+			return len(groups) == 0
 		})
 		return ctx.Err()
 	})
@@ -131,14 +131,14 @@ func (s *Store) sweepBorrowed(ctx context.Context, name string) error {
 // deleteSomeUnopened deletes garbage from a key on. It returns where to go on, or nil if there is
 // no more or the graph is open.
 func (s *Store) deleteSomeUnopened(ctx context.Context, name string, from []byte) (next []byte, err error) {
-	borrowing.Lock()
-	defer borrowing.Unlock()
-	if _, open := lent.Load(loan{s.db.Badger, name}); open {
+	handlesMu.Lock()
+	defer handlesMu.Unlock()
+	if _, open := openOnHandles.Load(handleGraph{s.db.Badger, name}); open {
 		return nil, nil
 	}
-	out, keyspace := s.db.Stream(ctx, s.db.Disk.RoomFor), keyspaceOf(name)
+	out, keyspace := s.db.Stream(ctx, s.db.Disk.RoomFor), codec.KeyspaceOf(name)
 	err = s.db.Badger.View(func(txn *badger.Txn) error {
-		live, err := liveSpaces(txn, name, nil)
+		live, err := liveGroups(txn, name, nil)
 		if _, sealErr := txn.Get(commit.JournalKey(name)); err != nil || !errors.Is(sealErr, badger.ErrKeyNotFound) {
 			return err
 		}
@@ -147,8 +147,8 @@ func (s *Store) deleteSomeUnopened(ctx context.Context, name string, from []byte
 		keys.Seek(from)
 		for deleted := 0; keys.Valid() && next == nil; {
 			switch key := keys.Item().KeyCopy(nil); {
-			case keyspace.spaceOf(key) == 0 || slices.Contains(live, keyspace.spaceOf(key)):
-				keys.Seek(keyspace.space(keyspace.spaceOf(key) + 1))
+			case keyspace.GroupOf(key) == 0 || slices.Contains(live, keyspace.GroupOf(key)):
+				keys.Seek(keyspace.Group(keyspace.GroupOf(key) + 1))
 			case deleted == leftoverKeys:
 				next = key
 			default:

@@ -67,7 +67,7 @@ func TestAListAgreesWithAMap(t *testing.T) {
 			return nil
 		}))
 		must(t, g.Write(t.Context(), func(w *Writer) error { w.List(table, 5).Delete(); return nil }))
-		if keys := countKeys(t, s, g.keys.table(table)); keys != 0 {
+		if keys := countKeys(t, s, g.keys.Table(table)); keys != 0 {
 			t.Errorf("a deleted list left %d keys", keys)
 		}
 	}
@@ -85,24 +85,4 @@ func TestASumSurvivesCancellation(t *testing.T) {
 		}
 		return nil
 	}))
-}
-
-func FuzzDecoders(f *testing.F) {
-	f.Add((&List{[]uint32{1, 300}, []float64{0.5, 2}, []uint32{1, 2}}).encode())
-	f.Add((&directory{300, 1.5, []uint32{0, 9}}).encode())
-	f.Add((&Features{[]uint32{3}, []float32{1}}).encode())
-	f.Fuzz(func(t *testing.T, value []byte) {
-		var l, again List
-		if l.decode(value) == nil && (again.decode(l.encode()) != nil || !slices.Equal(l.IDs, again.IDs)) {
-			t.Errorf("%v does not survive encoding", l)
-		}
-		var features Features
-		if features.decode(value) == nil && len(features.Indices) != len(features.Values) {
-			t.Errorf("%v has unpaired entries", features)
-		}
-		var long directory
-		if holdsDirectory(value) && long.decode(value) == nil && len(long.floors) == 0 {
-			t.Error("a directory has no chunks")
-		}
-	})
 }

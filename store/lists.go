@@ -6,6 +6,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/spill"
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
 // ReadList replaces the content of into with a list, reusing its memory, and reports whether the list exists.
@@ -14,10 +15,10 @@ func (v *View) ReadList(t Table, id uint32, into *List) bool {
 	if v.writer != nil {
 		return v.writer.List(t, id).copyTo(into)
 	}
-	var long directory
-	exists := v.readHead(ref{t, id}, into, &long)
-	for _, floor := range long.floors {
-		v.readChunk(ref{t, id}, floor, into)
+	var long codec.Directory
+	exists := v.readHead(t.Ref(id), into, &long)
+	for _, bound := range long.Bounds {
+		v.readChunk(t.Ref(id), bound, into)
 	}
 	if v.err != nil {
 		*into = List{}
@@ -32,26 +33,19 @@ func (v *View) listTotals(t Table, id uint32) (length int, sum float64) {
 		return l.Len(), l.Sum()
 	}
 	var short List
-	var long directory
-	v.readHead(ref{t, id}, &short, &long)
-	return len(short.IDs) + long.length, short.Sum() + long.sum
+	var long codec.Directory
+	v.readHead(t.Ref(id), &short, &long)
+	return len(short.IDs) + long.Length, short.Sum() + long.Total
 }
 
 // readHead reads a list's own key into whichever of short and long it holds.
-func (v *View) readHead(at ref, short *List, long *directory) bool {
-	return v.get(v.graph.keys.numbered(at.table, at.id), func(value []byte) error { return decodeHead(value, short, long) })
+func (v *View) readHead(at codec.Ref, short *List, long *codec.Directory) bool {
+	return v.get(v.graph.keys.Numbered(at.Table, at.ID), func(value []byte) error { return codec.DecodeHead(value, short, long) })
 }
 
-func decodeHead(value []byte, short *List, long *directory) error {
-	if holdsDirectory(value) {
-		return long.decode(value)
-	}
-	return short.decode(value)
-}
-
-func (v *View) readChunk(at ref, floor uint32, into *List) {
-	if !v.get(v.graph.keys.part(at.table, at.id, floor), into.decode) {
-		v.Damaged("a chunk of list %d in table %c is missing", at.id, at.table.letter)
+func (v *View) readChunk(at codec.Ref, bound uint32, into *List) {
+	if !v.get(v.graph.keys.Chunk(at.Table, at.ID, bound), into.Decode) {
+		v.Damaged("a chunk of list %d in table %c is missing", at.ID, at.Table.Letter())
 	}
 }
 
@@ -73,22 +67,22 @@ func (v *View) LoadLists(ctx context.Context, area *spill.Area, t Table, n, idLi
 	var chunk List
 	v.scan(ctx, t, func(suffix, value []byte) error {
 		if len(suffix) != 4 && len(suffix) != 8 || binary.BigEndian.Uint32(suffix) >= n {
-			return errMalformed
+			return codec.ErrMalformed
 		}
 		id, isHead := binary.BigEndian.Uint32(suffix), len(suffix) == 4
 		for len(offsets) <= int(id) {
 			offsets = append(offsets, len(all.IDs))
 		}
 		exists[id] = exists[id] || isHead
-		if isHead && holdsDirectory(value) {
-			var long directory
-			err := long.decode(value)
-			promised += long.length
+		if isHead && codec.IsDirectory(value) {
+			var long codec.Directory
+			err := long.Decode(value)
+			promised += long.Length
 			return err
 		}
 		chunk = List{IDs: chunk.IDs[:0]}
-		if err := chunk.decode(value); err != nil || len(chunk.IDs) > 0 && chunk.IDs[len(chunk.IDs)-1] >= idLimit {
-			return errMalformed
+		if err := chunk.Decode(value); err != nil || len(chunk.IDs) > 0 && chunk.IDs[len(chunk.IDs)-1] >= idLimit {
+			return codec.ErrMalformed
 		}
 		if isHead {
 			promised += len(chunk.IDs)
@@ -105,11 +99,11 @@ func (v *View) LoadLists(ctx context.Context, area *spill.Area, t Table, n, idLi
 		if v.err != nil {
 			return errStopScan
 		}
-		all.add(&chunk)
+		all.Append(&chunk)
 		return nil
 	})
 	if promised != len(all.IDs) {
-		v.Damaged("the lists of table %c should hold %d entries, not %d", t.letter, promised, len(all.IDs))
+		v.Damaged("the lists of table %c should hold %d entries, not %d", t.Letter(), promised, len(all.IDs))
 	}
 	for len(offsets) <= int(n) {
 		offsets = append(offsets, len(all.IDs))
@@ -134,25 +128,25 @@ func onesLike[T uint32 | float64](v *View, area *spill.Area, ids []uint32) []T {
 // PutLists fills a table with the lists that exist.
 func (s *StagingArea) PutLists(letter byte, lists Lists) {
 	t := s.TableGroup.Table(letter)
-	all := List{lists.Targets, lists.Weights, lists.Counts}
+	all := List{IDs: lists.Targets, Weights: lists.Weights, Counts: lists.Counts}
 	for id := uint32(0); int(id) < lists.Order() && s.err == nil; id++ {
 		if !lists.Exists[id] {
 			continue
 		}
-		l := all.slice(lists.Offsets[id], lists.Offsets[id+1])
-		if len(l.IDs) <= maxChunk {
-			s.put(s.keys.numbered(t, id), l.encode())
+		l := all.Slice(lists.Offsets[id], lists.Offsets[id+1])
+		if len(l.IDs) <= codec.MaxChunk {
+			s.put(s.keys.Numbered(t, id), l.Encode())
 			continue
 		}
-		long := directory{length: len(l.IDs), sum: l.Sum()}
-		for lo := 0; lo < len(l.IDs); lo += fullChunk {
-			chunk, floor := l.slice(lo, min(lo+fullChunk, len(l.IDs))), l.IDs[lo]
+		long := codec.Directory{Length: len(l.IDs), Total: l.Sum()}
+		for lo := 0; lo < len(l.IDs); lo += codec.BulkChunk {
+			chunk, bound := l.Slice(lo, min(lo+codec.BulkChunk, len(l.IDs))), l.IDs[lo]
 			if lo == 0 {
-				floor = 0
+				bound = 0
 			}
-			long.floors = append(long.floors, floor)
-			s.put(s.keys.part(t, id, floor), chunk.encode())
+			long.Bounds = append(long.Bounds, bound)
+			s.put(s.keys.Chunk(t, id, bound), chunk.Encode())
 		}
-		s.put(s.keys.numbered(t, id), long.encode())
+		s.put(s.keys.Numbered(t, id), long.Encode())
 	}
 }

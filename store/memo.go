@@ -1,9 +1,8 @@
 package store
 
 import (
-	"encoding/binary"
-
 	"github.com/gelsumm/gelsumm/internal/versioncache"
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
 // A Memo holds something that a reader has worked out from one node's record, features and edges.
@@ -32,21 +31,16 @@ func (m Memos) Put(node uint32, memo *Memo) {
 func (m Memos) Charge(bytes int) { m.view.charge(bytes) }
 
 // staleMemos returns, each as nil, the memos of the nodes whose keys are among the changes.
-func (c *cache) staleMemos(changes *overlay, keys keyspace) map[ref]*Memo {
+func (c *cache) staleMemos(changes *overlay, keys codec.Keyspace) map[codec.Ref]*Memo {
 	if len(c.memos) == 0 {
 		return nil
 	}
-	const letterAt, numberAt, numberEnd = 4, 5, 9 // in a key, after the graph's prefix
-	stale := map[ref]*Memo{}
+	stale := map[codec.Ref]*Memo{}
 	for _, e := range changes.values.Entries {
-		key := e.Key[len(keys):]
-		if len(key) < numberEnd {
-			continue
-		}
-		switch key[letterAt] {
+		at, _ := keys.RefOf(e.Key)
+		switch at.Table.Letter() {
 		case nodesTable, featuresTable, edgesTable, typedTable:
-			space := TableGroup(binary.BigEndian.Uint32(key[:letterAt]))
-			stale[ref{space.Table(nodesTable), binary.BigEndian.Uint32(key[numberAt:numberEnd])}] = nil
+			stale[at.Table.Group().Table(nodesTable).Ref(at.ID)] = nil
 		}
 	}
 	return stale

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
 // A Change is one step of a transaction in the structure of the graph. An absent edge weighs 0.
@@ -25,8 +26,8 @@ func (w *Writer) Changes() []Change { return w.changes }
 // Create makes the graph exist, even if it is empty.
 func (w *Writer) Create() {
 	if !w.Head().Exists() {
-		space := w.NewTableGroup()
-		Edit[Head](w, headSlot).Data = space
+		group := w.NewTableGroup()
+		Edit[Head](w, headSlot).Data = group
 	}
 }
 
@@ -41,6 +42,9 @@ func (w *Writer) set(key, value []byte) {
 	w.fail(checkSize(value))
 	w.current.values.Put(key, value)
 }
+
+// maxValue is under Badger's default threshold, so that no value goes to the value log.
+const maxValue = 1_000_000
 
 func checkSize(value []byte) error {
 	if len(value) > maxValue {
@@ -64,8 +68,8 @@ func (w *Writer) AddNode(id string) uint32 {
 	}
 	w.Create()
 	head := w.Head()
-	number := max(head.Order, w.leastNew)
-	if vacant := head.Order - uint32(head.Nodes); vacant > 0 && w.leastNew == 0 {
+	number := max(head.Order, w.minNew)
+	if vacant := head.Order - uint32(head.Nodes); vacant > 0 && w.minNew == 0 {
 		if number = w.Cells(w.table(vacantTable)).At(vacant - 1); number >= head.Order {
 			w.Damaged("the list of vacant node numbers is short")
 			return number
@@ -104,7 +108,7 @@ func (w *Writer) takeNumber(number uint32) {
 }
 
 func (w *Writer) addNode(id string, number uint32) {
-	w.set(w.graph.keys.text(w.table(numbersTable), id), encodeNumber(number))
+	w.set(w.graph.keys.Text(w.table(numbersTable), id), codec.EncodeNumber(number))
 	w.remember(id, number)
 	w.putNode(number, Node{ID: id})
 	w.NewList(w.table(edgesTable), number)
@@ -129,8 +133,8 @@ func (w *Writer) vacate(number uint32) {
 	id := w.Node(number).ID
 	w.SetNode(number, Node{ID: id})
 	w.SetFeatures(number, Features{})
-	w.set(w.graph.keys.numbered(w.table(nodesTable), number), nil)
-	w.set(w.graph.keys.text(w.table(numbersTable), id), nil)
+	w.set(w.graph.keys.Numbered(w.table(nodesTable), number), nil)
+	w.set(w.graph.keys.Text(w.table(numbersTable), id), nil)
 	delete(w.numbers, id)
 	head := Edit[Head](w, headSlot)
 	w.SetCell(w.table(vacantTable), head.Order-uint32(head.Nodes), number)
@@ -149,7 +153,7 @@ func (w *Writer) SetNode(number uint32, node Node) {
 func (w *Writer) putNode(number uint32, node Node) {
 	value, err := msgpack.Marshal(&node)
 	w.fail(err)
-	w.set(w.graph.keys.numbered(w.table(nodesTable), number), value)
+	w.set(w.graph.keys.Numbered(w.table(nodesTable), number), value)
 }
 
 // SetFeatures replaces a node's features.
@@ -158,7 +162,7 @@ func (w *Writer) SetFeatures(number uint32, features Features) {
 		return
 	}
 	Edit[Head](w, headSlot).NodeChanges++
-	w.set(w.graph.keys.numbered(w.table(featuresTable), number), features.encode())
+	w.set(w.graph.keys.Numbered(w.table(featuresTable), number), features.Encode())
 }
 
 // EdgeList opens a node's edges for reading. Change them with SetTypedEdge.

@@ -12,6 +12,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/internal/spill"
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
 // The tables of a graph's own space. Their letters are part of the format.
@@ -76,46 +77,6 @@ func (n Node) SameLabelsAndSplit(other Node) bool {
 	return n.Split == other.Split && slices.Equal(n.Labels, other.Labels)
 }
 
-// Features is a sparse vector with ascending indices.
-type Features struct {
-	Indices []uint32
-	Values  []float32
-}
-
-// Equal reports whether two vectors have the same entries.
-func (f Features) Equal(other Features) bool {
-	return slices.Equal(f.Indices, other.Indices) && slices.Equal(f.Values, other.Values)
-}
-
-// encode returns nil, which deletes, if there are no features. A vector with
-// every index from 0 has a count of 0 in place of its indices.
-func (f *Features) encode() []byte {
-	switch n := len(f.Indices); {
-	case n == 0:
-		return nil
-	case int(f.Indices[n-1]) == n-1:
-		return appendFloats(make([]byte, 1, 1+4*n), f.Values)
-	}
-	return appendFloats(appendAscending(make([]byte, 0, 4+6*len(f.Indices)), f.Indices), f.Values)
-}
-
-func (f *Features) decode(value []byte) error {
-	in := decoder{rest: value}
-	f.Indices = in.ascending(f.Indices[:0])
-	if len(f.Indices) == 0 {
-		for i := range uint32(len(in.rest) / 4) {
-			f.Indices = append(f.Indices, i)
-		}
-	}
-	f.Values = slices.Grow(f.Values[:0], len(f.Indices))[:len(f.Indices)]
-	if in.bad {
-		return errMalformed
-	}
-	return decodeFloats(f.Values, in.rest)
-}
-
-func encodeNumber(number uint32) []byte { return binary.AppendUvarint(nil, uint64(number)) }
-
 // Number returns the number of the node with this id, or csr.None.
 func (v *View) Number(id string) uint32 {
 	w := v.writer
@@ -131,12 +92,9 @@ func (v *View) Number(id string) uint32 {
 	if !head.Exists() || len(id) > limits.MaxText {
 		return csr.None
 	}
-	found := v.get(v.graph.keys.text(head.Data.Table(numbersTable), id), func(value []byte) error {
-		in := decoder{rest: value}
-		if number = in.number(); number >= head.Order {
-			return errMalformed
-		}
-		return in.finish()
+	found := v.get(v.graph.keys.Text(head.Data.Table(numbersTable), id), func(value []byte) (err error) {
+		number, err = codec.DecodeNumber(value, head.Order)
+		return err
 	})
 	if !found {
 		number = csr.None
@@ -152,7 +110,7 @@ func (v *View) Number(id string) uint32 {
 // Node returns the node with this number. Its ID is empty if there is none.
 func (v *View) Node(number uint32) Node {
 	var node Node
-	v.get(v.graph.keys.numbered(v.table(nodesTable), number), func(value []byte) error {
+	v.get(v.graph.keys.Numbered(v.table(nodesTable), number), func(value []byte) error {
 		return msgpack.Unmarshal(value, &node)
 	})
 	return node
@@ -161,7 +119,7 @@ func (v *View) Node(number uint32) Node {
 // Features returns a node's features.
 func (v *View) Features(number uint32) Features {
 	var features Features
-	v.get(v.graph.keys.numbered(v.table(featuresTable), number), features.decode)
+	v.get(v.graph.keys.Numbered(v.table(featuresTable), number), features.Decode)
 	return features
 }
 
@@ -179,10 +137,10 @@ func (v *View) Weight(u, target uint32) float64 {
 		return weight
 	}
 	var entries List
-	var long directory
-	at := ref{v.table(edgesTable), u}
-	if v.readHead(at, &entries, &long) && long.floors != nil {
-		v.readChunk(at, long.floors[long.chunkOf(target)], &entries)
+	var long codec.Directory
+	at := v.table(edgesTable).Ref(u)
+	if v.readHead(at, &entries, &long) && long.Bounds != nil {
+		v.readChunk(at, long.Bounds[long.ChunkOf(target)], &entries)
 	}
 	return entries.Find(target)
 }
@@ -206,14 +164,13 @@ func (v *View) LoadGraph(ctx context.Context, area *spill.Area) Lists {
 func (v *View) LoadIDs(ctx context.Context) []string {
 	ids, found := make([]string, v.Head().Order), 0
 	v.scan(ctx, v.table(numbersTable), func(id, value []byte) error {
-		in := decoder{rest: value}
-		number := in.number()
-		if int(number) >= len(ids) || ids[number] != "" {
-			return errMalformed
+		number, err := codec.DecodeNumber(value, uint32(len(ids)))
+		if err != nil || ids[number] != "" {
+			return codec.ErrMalformed
 		}
 		ids[number] = string(id)
 		found++
-		return in.finish()
+		return nil
 	})
 	if found != v.Head().Nodes {
 		v.Damaged("the graph should have %d nodes, not %d", v.Head().Nodes, found)
@@ -245,7 +202,7 @@ func (v *View) Nodes(ctx context.Context) iter.Seq2[uint32, Node] {
 func (v *View) ScanFeatures(ctx context.Context, visit func(number uint32, features Features)) {
 	var features Features
 	v.scanByNumber(ctx, featuresTable, func(number uint32, value []byte) error {
-		err := features.decode(value)
+		err := features.Decode(value)
 		if err == nil {
 			visit(number, features)
 		}
@@ -266,7 +223,7 @@ func (v *View) scanByNumber(ctx context.Context, letter byte, decode func(number
 	order := v.Head().Order
 	v.scan(ctx, v.table(letter), func(suffix, value []byte) error {
 		if len(suffix) != 4 || binary.BigEndian.Uint32(suffix) >= order {
-			return errMalformed
+			return codec.ErrMalformed
 		}
 		return decode(binary.BigEndian.Uint32(suffix), value)
 	})

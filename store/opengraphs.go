@@ -52,8 +52,8 @@ func (s *Store) Graph(name string) (*Graph, error) {
 	if g == nil {
 		s.forgetGraph(name)
 		if s.options.Badger != nil {
-			borrowing.Lock()
-			defer borrowing.Unlock()
+			handlesMu.Lock()
+			defer handlesMu.Unlock()
 		}
 		var err error
 		if g, err = openGraph(s, name); err != nil {
@@ -69,8 +69,8 @@ func (s *Store) Graph(name string) (*Graph, error) {
 // Companion returns what a layer above keeps for this graph, which create makes at the first call.
 // It lives exactly as long as the graph does.
 func (g *Graph) Attachment(create func() any) any {
-	g.accompanied.Do(func() { g.companion = create() })
-	return g.companion
+	g.attached.Do(func() { g.attachment = create() })
+	return g.attachment
 }
 
 // collected names a graph for its cleanup, which must not keep the store alive and with it the graph.
@@ -93,7 +93,7 @@ func forgetCollected(c collected) {
 func (s *Store) forgetGraph(name string) {
 	if _, ours := s.graphs.byName[name]; ours {
 		delete(s.graphs.byName, name)
-		lent.Delete(loan{s.db.Badger, name})
+		openOnHandles.Delete(handleGraph{s.db.Badger, name})
 	}
 }
 

@@ -62,7 +62,7 @@ func TestNamesThatNobodyHoldsKeepNoMemory(t *testing.T) {
 func TestALentHandleKeepsFailedGraphsAndReturnsUnusedOnes(t *testing.T) {
 	db := tinyBadger(t)
 	s, held := openTest(t, "", Options{Badger: db})
-	s.leftovers.running.Wait()
+	s.leftovers.Wait()
 	crash := errors.New("crash")
 	s.db.CommitTxn = func(*badger.Txn) error { return crash }
 	wantError(t, graphOf(t, s, "failed").Write(t.Context(), addStar(1)), ErrInDoubt)
@@ -81,7 +81,7 @@ func TestALentHandleKeepsFailedGraphsAndReturnsUnusedOnes(t *testing.T) {
 	_, err = s.Graph("unused-0")
 	wantError(t, err, ErrInUse)
 	must(t, s.Close())
-	if _, stillLent := lent.Load(loan{db, taken.name}); !stillLent {
+	if _, stillOpen := openOnHandles.Load(handleGraph{db, taken.name}); !stillOpen {
 		t.Error("closing one store ended another's loan")
 	}
 	graphOf(t, other, held.name)
@@ -92,7 +92,7 @@ func TestGraphsShareOneCacheBudget(t *testing.T) {
 	const budget, graphs, rows, width = 256 << 10, 20, 100, 64
 	s, _ := openTest(t, "", Options{InMemory: true, CacheBytes: budget})
 	var tables [graphs]Table
-	mostRead, mostWritten := 0, 0
+	maxRead, maxWritten := 0, 0
 	for i := range graphs {
 		g := graphOf(t, s, fmt.Sprint(i))
 		must(t, g.Write(t.Context(), func(w *Writer) error {
@@ -118,9 +118,9 @@ func TestGraphsShareOneCacheBudget(t *testing.T) {
 				}
 			}
 		}
-		mostRead, mostWritten = max(mostRead, read), max(mostWritten, written)
+		maxRead, maxWritten = max(maxRead, read), max(maxWritten, written)
 	}
-	if mostRead < budget*3/8 || mostRead > budget*3/4 || mostWritten < budget/8 || mostWritten > budget/4 {
-		t.Errorf("readers cached up to %d bytes and writers %d, of a budget of %d", mostRead, mostWritten, budget)
+	if maxRead < budget*3/8 || maxRead > budget*3/4 || maxWritten < budget/8 || maxWritten > budget/4 {
+		t.Errorf("readers cached up to %d bytes and writers %d, of a budget of %d", maxRead, maxWritten, budget)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
@@ -12,13 +13,13 @@ import (
 type OpenList struct {
 	// Repairing a summary waits mostly for memory. So what it reads comes first, in a struct of three
 	// cache lines, and the one chunk that most lists have lies in the struct itself.
-	directory
+	dir     codec.Directory
 	only    chunk
 	onlyRef [1]*chunk
 	chunks  []*chunk // parallel to floors; nil until loaded
 
 	writer *Writer
-	at     ref
+	at     codec.Ref
 	exists bool
 
 	dirty   bool
@@ -38,18 +39,15 @@ const (
 	entryBytes   = 16
 )
 
-// bytes returns about how much memory the entries take.
-func (l *List) bytes() int { return 4*cap(l.IDs) + 8*cap(l.Weights) + 4*cap(l.Counts) }
-
 // oneFloor is the floors of every list whose chunk is its field only. It has no room to spare, so nothing is ever inserted in place.
-var oneFloor = []uint32{0}
+var oneBound = []uint32{0}
 
 // List opens a list, which is empty if it does not exist.
 func (w *Writer) List(t Table, id uint32) *OpenList {
-	if l := w.lists.get(ref{t, id}); l != nil {
+	if l := w.lists.get(t.Ref(id)); l != nil {
 		return l
 	}
-	l := &OpenList{writer: w, at: ref{t, id}}
+	l := &OpenList{writer: w, at: t.Ref(id)}
 	l.exists = w.readList(l)
 	l.stored = l.exists
 	w.cacheList(l)
@@ -58,9 +56,9 @@ func (w *Writer) List(t Table, id uint32) *OpenList {
 
 // NewList creates a list that is known not to exist, which spares a read.
 func (w *Writer) NewList(t Table, id uint32) {
-	l := w.lists.get(ref{t, id})
+	l := w.lists.get(t.Ref(id))
 	if l == nil {
-		l = &OpenList{writer: w, at: ref{t, id}}
+		l = &OpenList{writer: w, at: t.Ref(id)}
 		w.cacheList(l)
 	}
 	l.Create()
@@ -68,33 +66,33 @@ func (w *Writer) NewList(t Table, id uint32) {
 
 // cacheList completes a list whose own key has been read.
 func (w *Writer) cacheList(l *OpenList) {
-	if l.chunked = l.floors != nil && w.err == nil; l.chunked {
-		l.chunks = make([]*chunk, len(l.floors))
+	if l.chunked = l.dir.Bounds != nil && w.err == nil; l.chunked {
+		l.chunks = make([]*chunk, len(l.dir.Bounds))
 	} else {
 		l.useOnly()
 	}
-	w.cached += listOverhead + l.only.bytes() + entryBytes*(len(l.floors)-1) + w.lists.set(l.at, l)
+	w.cached += listOverhead + l.only.MemoryBytes() + entryBytes*(len(l.dir.Bounds)-1) + w.lists.set(l.at, l)
 }
 
 func (l *OpenList) useOnly() {
 	l.onlyRef[0] = &l.only
-	l.directory, l.chunks = directory{len(l.only.IDs), l.only.Sum(), oneFloor}, l.onlyRef[:]
+	l.dir, l.chunks = codec.Directory{Length: len(l.only.IDs), Total: l.only.Sum(), Bounds: oneBound}, l.onlyRef[:]
 }
 
 // Len returns the number of entries.
-func (l *OpenList) Len() int { return l.length }
+func (l *OpenList) Len() int { return l.dir.Length }
 
 // Sum returns the total weight.
-func (l *OpenList) Sum() float64 { return l.sum }
+func (l *OpenList) Sum() float64 { return l.dir.Total }
 
 // Chunks returns the number of chunks, which is at least 1.
-func (l *OpenList) Chunks() int { return len(l.floors) }
+func (l *OpenList) Chunks() int { return len(l.dir.Bounds) }
 
 // Chunk returns the entries of chunk i, which are valid until the list changes.
 func (l *OpenList) Chunk(i int) *List { return &l.chunk(i).List }
 
 func (l *OpenList) chunk(i int) *chunk {
-	if &l.floors[0] == &oneFloor[0] {
+	if &l.dir.Bounds[0] == &oneBound[0] {
 		return &l.only
 	}
 	return l.load(i)
@@ -103,23 +101,23 @@ func (l *OpenList) chunk(i int) *chunk {
 func (l *OpenList) load(i int) *chunk {
 	if l.chunks[i] == nil {
 		l.chunks[i] = &chunk{}
-		l.writer.readChunk(l.at, l.floors[i], &l.chunks[i].List)
-		l.writer.cached += l.chunks[i].bytes()
+		l.writer.readChunk(l.at, l.dir.Bounds[i], &l.chunks[i].List)
+		l.writer.cached += l.chunks[i].MemoryBytes()
 	}
 	return l.chunks[i]
 }
 
 func (l *OpenList) copyTo(into *List) bool {
 	for i := range l.chunks {
-		into.add(l.Chunk(i))
+		into.Append(l.Chunk(i))
 	}
 	return l.exists
 }
 
 // locate returns the chunk that holds id or would, and its place there.
 func (l *OpenList) locate(id uint32) (chunkIndex, i int, found bool) {
-	if len(l.floors) > 1 {
-		chunkIndex = l.chunkOf(id)
+	if len(l.dir.Bounds) > 1 {
+		chunkIndex = l.dir.ChunkOf(id)
 	}
 	ids := l.chunk(chunkIndex).IDs
 	i = countBelow(ids, id)
@@ -149,29 +147,29 @@ func (l *OpenList) Set(id uint32, weight float64, count uint32) {
 	if !found && count == 0 {
 		return
 	}
-	c, before := l.chunk(chunkIndex), l.sum
+	c, before := l.chunk(chunkIndex), l.dir.Total
 	l.Create()
 	c.dirty = true
 	if !found {
-		c.insert(i, id)
-		l.length++
+		c.Insert(i, id)
+		l.dir.Length++
 		l.writer.cached += entryBytes
 	} else {
 		old, _ := c.At(i)
-		l.sum -= old
+		l.dir.Total -= old
 	}
 	if count == 0 {
-		c.remove(i)
-		l.length--
+		c.Remove(i)
+		l.dir.Length--
 	} else {
-		c.set(i, weight, count)
-		l.sum += weight
+		c.Set(i, weight, count)
+		l.dir.Total += weight
 	}
 	l.rebalance(chunkIndex)
-	if Cancels(before, l.sum) {
-		l.sum = 0
+	if Cancels(before, l.dir.Total) {
+		l.dir.Total = 0
 		for i := range l.chunks {
-			l.sum += l.chunk(i).Sum()
+			l.dir.Total += l.chunk(i).Sum()
 		}
 	}
 }
@@ -184,61 +182,30 @@ func Cancels(before, after float64) bool {
 	return after <= 0 || band(after) < band(before)
 }
 
-func (c *chunk) insert(i int, id uint32) {
-	c.IDs = slices.Insert(c.IDs, i, id)
-	if c.Weights != nil {
-		c.Weights = slices.Insert(c.Weights, i, 1)
-	}
-	if c.Counts != nil {
-		c.Counts = slices.Insert(c.Counts, i, 1)
-	}
-}
-
-func (c *chunk) set(i int, weight float64, count uint32) {
-	if weight != 1 || c.Weights != nil {
-		c.Weights = orOnes(c.Weights, len(c.IDs))
-		c.Weights[i] = weight
-	}
-	if count != 1 || c.Counts != nil {
-		c.Counts = orOnes(c.Counts, len(c.IDs))
-		c.Counts[i] = count
-	}
-}
-
-func (c *chunk) remove(i int) {
-	c.IDs = slices.Delete(c.IDs, i, i+1)
-	if c.Weights != nil {
-		c.Weights = slices.Delete(c.Weights, i, i+1)
-	}
-	if c.Counts != nil {
-		c.Counts = slices.Delete(c.Counts, i, i+1)
-	}
-}
-
 // rebalance halves a chunk that is too long, and retires one that is empty.
 func (l *OpenList) rebalance(i int) {
 	switch c := l.chunk(i); {
-	case len(c.IDs) > maxChunk:
-		upper, half := &chunk{dirty: true}, c.slice(maxChunk/2, len(c.IDs))
-		upper.add(&half)
-		c.List = c.slice(0, maxChunk/2)
-		l.chunks, l.floors = slices.Insert(l.chunks, i+1, upper), slices.Insert(l.floors, i+1, upper.IDs[0])
+	case len(c.IDs) > codec.MaxChunk:
+		upper, half := &chunk{dirty: true}, c.Slice(codec.MaxChunk/2, len(c.IDs))
+		upper.Append(&half)
+		c.List = c.Slice(0, codec.MaxChunk/2)
+		l.chunks, l.dir.Bounds = slices.Insert(l.chunks, i+1, upper), slices.Insert(l.dir.Bounds, i+1, upper.IDs[0])
 	case len(c.IDs) == 0 && len(l.chunks) > 1:
 		gone := max(i, 1) // the first floor stays 0, and its chunk takes over the second's entries
 		if i == 0 {
 			l.chunks[0] = l.chunk(1)
 			l.chunks[0].dirty = true
 		}
-		l.retire(l.floors[gone])
-		l.chunks, l.floors = slices.Delete(l.chunks, gone, gone+1), slices.Delete(l.floors, gone, gone+1)
+		l.retire(l.dir.Bounds[gone])
+		l.chunks, l.dir.Bounds = slices.Delete(l.chunks, gone, gone+1), slices.Delete(l.dir.Bounds, gone, gone+1)
 	}
 }
 
-func (l *OpenList) retire(floor uint32) {
+func (l *OpenList) retire(bound uint32) {
 	if l.retired == nil {
 		l.retired = new([]uint32)
 	}
-	*l.retired = append(*l.retired, floor)
+	*l.retired = append(*l.retired, bound)
 }
 
 // Create makes the list exist, even if it is empty.
@@ -254,34 +221,34 @@ func (l *OpenList) Create() {
 func (l *OpenList) Delete() {
 	l.Create()
 	l.exists = false
-	for _, floor := range l.floors[1:] {
-		l.retire(floor)
+	for _, bound := range l.dir.Bounds[1:] {
+		l.retire(bound)
 	}
 	l.only = chunk{}
 	l.useOnly()
 }
 
 // flush encodes the list's changes into memory, and puts them in values.
-func (l *OpenList) flush(values *commit.Values, memory *slab) {
+func (l *OpenList) flush(values *commit.Values, memory *codec.Arena) {
 	if !l.exists && !l.stored { // as the supernode of a new node, which joins another at once
 		l.dirty, l.retired = false, nil
 		return
 	}
 	keys := l.writer.graph.keys
-	put := func(floor uint32, value []byte) { values.Put(keys.part(l.at.table, l.at.id, floor), value) }
-	encode := func(c *chunk) []byte { return memory.keep(c.appendTo(memory.room(c.mostBytes()))) }
+	put := func(bound uint32, value []byte) { values.Put(keys.Chunk(l.at.Table, l.at.ID, bound), value) }
+	encode := func(c *chunk) []byte { return memory.Keep(c.AppendTo(memory.Reserve(c.MaxBytes()))) }
 	if l.retired != nil {
-		for _, floor := range *l.retired {
-			put(floor, nil)
+		for _, bound := range *l.retired {
+			put(bound, nil)
 		}
 	}
 	var head []byte
 	switch {
 	case len(l.chunks) > 1:
-		head = l.encode()
+		head = l.dir.Encode()
 		for i, c := range l.chunks {
 			if c != nil && (c.dirty || !l.chunked) {
-				put(l.floors[i], encode(c))
+				put(l.dir.Bounds[i], encode(c))
 				c.dirty = false
 			}
 		}
@@ -291,6 +258,6 @@ func (l *OpenList) flush(values *commit.Values, memory *slab) {
 	if l.chunked && len(l.chunks) == 1 {
 		put(0, nil)
 	}
-	values.Put(memory.keep(keys.appendNumbered(memory.room(len(keys)+numberedBytes), l.at)), head)
+	values.Put(memory.Keep(keys.AppendNumbered(memory.Reserve(len(keys)+codec.NumberedBytes), l.at)), head)
 	l.dirty, l.stored, l.chunked, l.retired = false, l.exists, len(l.chunks) > 1, nil
 }

@@ -77,7 +77,7 @@ func TestAFinishedWriteDoesNotWaitForTheNextFunction(t *testing.T) {
 func TestAWriteFailsWithTheCommitWhoseChangesItRead(t *testing.T) {
 	for _, lastly := range []error{nil, ErrDiskFull} {
 		s, g := openTest(t, t.TempDir(), Options{})
-		s.leftovers.running.Wait()
+		s.leftovers.Wait()
 		freeBytes := s.db.Disk.Free
 		s.db.Disk.Free = func(string) (int64, error) { return 1 << 20, nil }
 		first, second := overtake(t, g, lastly)

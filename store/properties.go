@@ -12,7 +12,7 @@ import (
 
 // Properties returns a node's properties, or nil. Each is a string, a bool, an int64 or a float64.
 func (v *View) Properties(number uint32) (properties map[string]any) {
-	v.get(v.graph.keys.numbered(v.table(propertiesTable), number), func(value []byte) error {
+	v.get(v.graph.keys.Numbered(v.table(propertiesTable), number), func(value []byte) error {
 		return msgpack.Unmarshal(value, &properties)
 	})
 	return properties
@@ -52,7 +52,7 @@ func (w *Writer) SetProperties(number uint32, properties map[string]any) error {
 	}
 	value, err := encodeProperties(w.Node(number).ID, properties)
 	if err == nil {
-		w.set(w.graph.keys.numbered(w.table(propertiesTable), number), value)
+		w.set(w.graph.keys.Numbered(w.table(propertiesTable), number), value)
 	}
 	return err
 }

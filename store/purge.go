@@ -6,6 +6,7 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 
+	"github.com/gelsumm/gelsumm/store/internal/background"
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
@@ -26,7 +27,7 @@ func (s *Store) Purge(ctx context.Context) error {
 	if s.db.Badger.Opts().InMemory {
 		return ctx.Err()
 	}
-	if err := poll(ctx, s.leftovers.isIdle); err != nil {
+	if err := background.Poll(ctx, s.leftovers.Idle); err != nil {
 		return err
 	}
 	if err := s.awaitOlderWork(ctx); err != nil { // it may still copy what has been removed
@@ -66,10 +67,10 @@ func (s *Store) eachGraph(ctx context.Context, names []string, do func(*Graph, c
 func (g *Graph) rebuildExpiryTable(ctx context.Context) error {
 	const stepWork = 256 // edges
 	// An optimistic transaction would put back the entries that it began with.
-	if err := g.drafting.Lock(ctx); err != nil {
+	if err := g.optimisticLock.Lock(ctx); err != nil {
 		return err
 	}
-	defer g.drafting.Unlock()
+	defer g.optimisticLock.Unlock()
 	for first, more := true, true; more; first = false {
 		err := g.WriteAlone(ctx, func(w *Writer) error {
 			work := stepWork
@@ -94,7 +95,7 @@ func (g *Graph) rebuildExpiryTable(ctx context.Context) error {
 // awaitOlderWork returns once all views, stages and backups that are open now have ended.
 func (s *Store) awaitOlderWork(ctx context.Context) (err error) {
 	epoch := s.db.NextEpoch()
-	ended := poll(ctx, func() bool {
+	ended := background.Poll(ctx, func() bool {
 		for _, g := range s.liveGraphs() {
 			if err = g.writable(); err != nil { // a graph that has failed keeps its snapshot for good
 				return true
@@ -117,11 +118,11 @@ func (s *Store) untidyGraphs() (names []string, err error) {
 	err = s.db.Badger.View(func(txn *badger.Txn) error {
 		names = commit.JournaledNames(txn)
 		for _, name := range storedNames(txn) {
-			spaces, err := unlistedSpaces(txn, name)
+			groups, err := unlistedGroups(txn, name)
 			if err != nil {
 				return err
 			}
-			if len(spaces) > 0 {
+			if len(groups) > 0 {
 				names = append(names, name)
 			}
 		}

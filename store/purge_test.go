@@ -82,7 +82,7 @@ func TestADroppedGraphLeavesNoBytes(t *testing.T) {
 		if madeAgain {
 			must(t, g.Write(t.Context(), addStar(3)))
 			v.Close()
-			g.sweeper.running.Wait()
+			g.sweeper.Wait()
 		}
 		if files := filesWith(t, dir, "SECRET"); len(files) > 0 || checkedEdges(t, graphOf(t, s, "kept")) != 300 {
 			t.Errorf("made again %v: the graph is still in %v, or the other has changed", madeAgain, files)
@@ -172,7 +172,7 @@ func TestPurgeTakesRemovedEdgesOutOfTheExpiryTable(t *testing.T) {
 		v, err := g.View()
 		must(t, err)
 		defer v.Close()
-		v.scanParcels(t.Context(), 1, func(_ []byte, edges []TypedEdge) bool {
+		v.scanBlocks(t.Context(), 1, func(_ []byte, edges []TypedEdge) bool {
 			all += len(edges)
 			ofRemoved += len(slices.DeleteFunc(edges, func(e TypedEdge) bool { return e.Target != removed }))
 			return true
@@ -206,7 +206,7 @@ func TestPurgeRefusesWhatItCannotDo(t *testing.T) {
 	}
 	s, g := openTest(t, dir, Options{})
 	must(t, g.Write(t.Context(), func(w *Writer) error { w.RemoveNode(w.Number("0")); return nil }))
-	s.leftovers.running.Wait()
+	s.leftovers.Wait()
 	s.db.Disk.Free = func(string) (int64, error) { return 2 << 20, nil }
 	wantError(t, s.Purge(t.Context()), ErrDiskFull)
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/binary"
 	"maps"
+
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
 // A scan reads a key for about a sixteenth of the cost of looking it up. So a writer that has looked up
@@ -15,7 +17,7 @@ import (
 const (
 	scanShare     = 16  // a table is read once one in this many of its keys has been looked up,
 	scanShareOnce = 64  // one in this many of them by the running transaction,
-	leastMisses   = 128 // and no fewer than this
+	minMisses     = 128 // and no fewer than this
 )
 
 // A tableUse is what a writer has read of one table since its cache was emptied.
@@ -60,14 +62,14 @@ func (u *tableUse) take(id uint32) (value []byte, found bool) {
 // room returns how many more bytes reading ahead may add to the cache. It leaves a half for lists as they are opened.
 func (w *Writer) room() int64 {
 	s := w.graph.store
-	const mostBytes = 1 << 31 // so that a span can address it
-	return min((s.writersShare()-s.cached.writers.Load()+w.charged.Load()-int64(w.cached))/2, mostBytes-1)
+	const maxBytes = 1 << 31 // so that a span can address it
+	return min((s.writersShare()-s.cached.writers.Load()+w.charged.Load()-int64(w.cached))/2, maxBytes-1)
 }
 
 // missed counts a lookup in a table of at least this many keys, and reports whether the table should be read now.
 func (w *Writer) missed(u *tableUse, keys, bytes int) bool {
 	u.misses, u.mine, u.bytes, u.keys = u.misses+1, u.mine+1, u.bytes+bytes, max(u.keys, keys)
-	if u.scanned || u.misses < u.keys/scanShare || u.mine < max(u.keys/scanShareOnce, leastMisses) {
+	if u.scanned || u.misses < u.keys/scanShare || u.mine < max(u.keys/scanShareOnce, minMisses) {
 		return false
 	}
 	u.scanned = int64(u.bytes/u.misses)*int64(u.keys) < w.room()
@@ -76,7 +78,7 @@ func (w *Writer) missed(u *tableUse, keys, bytes int) bool {
 
 // scanUnchanged is scan for the keys that neither the transaction nor those before it in its batch have set.
 func (w *Writer) scanUnchanged(t Table, decode func(suffix, value []byte) error) {
-	key := w.graph.keys.table(t)
+	key := w.graph.keys.Table(t)
 	prefix := len(key)
 	w.scan(context.Background(), t, func(suffix, value []byte) error {
 		key = append(key[:prefix], suffix...)
@@ -88,7 +90,7 @@ func (w *Writer) scanUnchanged(t Table, decode func(suffix, value []byte) error)
 }
 
 // readAhead keeps what choose returns for each numbered value of a table, until the room is used up.
-func (w *Writer) readAhead(u *tableUse, choose func(at ref, value []byte) (kept []byte, keep bool)) {
+func (w *Writer) readAhead(u *tableUse, choose func(at codec.Ref, value []byte) (kept []byte, keep bool)) {
 	room := w.room()
 	u.spans, u.values = make([]span, u.keys), make([]byte, 0, (u.bytes/u.misses-spanBytes)*u.keys)
 	w.scanUnchanged(u.table, func(suffix, value []byte) error {
@@ -99,7 +101,7 @@ func (w *Writer) readAhead(u *tableUse, choose func(at ref, value []byte) (kept 
 		if int64(id) >= int64(len(u.spans)) || int64(len(u.values)) > room {
 			return errStopScan
 		}
-		if kept, keep := choose(ref{u.table, id}, value); keep {
+		if kept, keep := choose(u.table.Ref(id), value); keep {
 			u.spans[id] = span{uint32(len(u.values)), uint32(len(kept) + 1)}
 			u.values = append(u.values, kept...)
 		}
@@ -110,20 +112,20 @@ func (w *Writer) readAhead(u *tableUse, choose func(at ref, value []byte) (kept 
 
 // readList reads the own key of a list that is not open.
 func (w *Writer) readList(l *OpenList) (exists bool) {
-	u, bytes := w.useOf(l.at.table), spanBytes
+	u, bytes := w.useOf(l.at.Table), spanBytes
 	decode := func(value []byte) error {
 		bytes += len(value)
-		return decodeHead(value, &l.only.List, &l.directory)
+		return codec.DecodeHead(value, &l.only.List, &l.dir)
 	}
-	if value, found := u.take(l.at.id); found {
+	if value, found := u.take(l.at.ID); found {
 		if err := decode(value); err != nil {
-			return w.decoded(w.graph.keys.numbered(l.at.table, l.at.id), err)
+			return w.decoded(w.graph.keys.Numbered(l.at.Table, l.at.ID), err)
 		}
 		return true
 	}
-	exists = w.get(w.graph.keys.numbered(l.at.table, l.at.id), decode)
-	if exists && w.missed(u, int(l.at.id)+1, bytes) {
-		w.readAhead(u, func(at ref, value []byte) ([]byte, bool) { return value, at != l.at && w.lists.get(at) == nil })
+	exists = w.get(w.graph.keys.Numbered(l.at.Table, l.at.ID), decode)
+	if exists && w.missed(u, int(l.at.ID)+1, bytes) {
+		w.readAhead(u, func(at codec.Ref, value []byte) ([]byte, bool) { return value, at != l.at && w.lists.get(at) == nil })
 	}
 	return exists
 }
@@ -141,7 +143,9 @@ func (r Rows) Has(id uint32) bool {
 	cached := r.tree.Get(id) != nil
 	exists := r.At(id) != nil
 	if exists && !cached && w.missed(u, int(id)+1, spanBytes) {
-		w.readAhead(u, func(at ref, _ []byte) ([]byte, bool) { return nil, changed(w.current.rows, w.batch.rows, at) == nil })
+		w.readAhead(u, func(at codec.Ref, _ []byte) ([]byte, bool) {
+			return nil, changed(w.current.rows, w.batch.rows, at) == nil
+		})
 	}
 	return exists
 }
@@ -152,14 +156,15 @@ func (w *Writer) readNumbers() {
 	w.numbers = make(map[string]uint32, w.Head().Nodes)
 	maps.Copy(w.numbers, known)
 	w.scanUnchanged(w.table(numbersTable), func(id, value []byte) error {
-		in, before := decoder{rest: value}, len(w.numbers)
-		number := in.number()
-		if number >= order {
-			return errMalformed
+		number, err := codec.DecodeNumber(value, order)
+		if err != nil {
+			return err
 		}
-		if w.numbers[string(id)] = number; len(w.numbers) > before {
+		before := len(w.numbers)
+		w.numbers[string(id)] = number
+		if len(w.numbers) > before {
 			w.cached += len(id) + numberOverhead
 		}
-		return in.finish()
+		return nil
 	})
 }

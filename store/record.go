@@ -12,8 +12,6 @@ const (
 	slots     Slot = 4 // how many there are
 )
 
-func (k keyspace) record(slot Slot) []byte { return k.table(TableGroup(0).Table(byte(slot))) }
-
 // Record returns the slot's record, which the caller must not change. An unset one is zero.
 func Record[T any](v *View, slot Slot) *T {
 	if v.writer != nil {
@@ -25,7 +23,7 @@ func Record[T any](v *View, slot Slot) *T {
 		return (*record).(*T)
 	}
 	record := new(T)
-	v.get(v.graph.keys.record(slot), func(value []byte) error { return msgpack.Unmarshal(value, record) })
+	v.get(v.graph.keys.Record(byte(slot)), func(value []byte) error { return msgpack.Unmarshal(value, record) })
 	if old, ok := any(record).(interface{ upgrade(*View) }); ok {
 		old.upgrade(v)
 	}

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gelsumm/gelsumm/internal/wire"
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
@@ -250,7 +251,7 @@ func (g *Graph) attachRemotely(ctx context.Context, v *View) error {
 }
 
 type remoteSnapshot struct {
-	keys  keyspace
+	keys  codec.Keyspace
 	users atomic.Int64
 	mu    sync.Mutex // guards the rest
 	conn  *conversation
@@ -264,7 +265,7 @@ func (r *remoteSnapshot) look(request lookup) (found [][]byte, err error) {
 		r.err = r.conn.call(request, &found)
 	}
 	if r.err == nil && len(found)%2 != 0 {
-		return nil, errMalformed
+		return nil, codec.ErrMalformed
 	}
 	return found, r.err
 }

@@ -8,14 +8,16 @@ import (
 	"path/filepath"
 	"testing"
 	"testing/iotest"
+
+	"github.com/gelsumm/gelsumm/store/internal/backup"
 )
 
 func TestRestoreTellsDamageFromOtherFailures(t *testing.T) {
 	s, g := openTest(t, "", Options{InMemory: true})
 	must(t, g.Write(t.Context(), addStar(9)))
-	var backup, zipped bytes.Buffer
-	must(t, s.Backup(t.Context(), &backup))
-	whole, dir := backup.Bytes(), filepath.Join(t.TempDir(), "copy")
+	var file, zipped bytes.Buffer
+	must(t, s.Backup(t.Context(), &file))
+	whole, dir := file.Bytes(), filepath.Join(t.TempDir(), "copy")
 	const gzipHeaderBytes, edge = 10, 24
 	for at := range whole {
 		if at > edge && at < len(whole)-edge/2 && at%23 != 0 {
@@ -35,7 +37,7 @@ func TestRestoreTellsDamageFromOtherFailures(t *testing.T) {
 	_, err := io.WriteString(packed, "source,target\nada,book\n")
 	must(t, errors.Join(err, packed.Close()))
 	for _, other := range []string{"", "a,b", "source,target\nada,book\n", zipped.String()} {
-		wantError(t, Restore(t.Context(), dir, bytes.NewBufferString(other)), errNoBackup)
+		wantError(t, Restore(t.Context(), dir, bytes.NewBufferString(other)), backup.ErrNoBackup)
 	}
 
 	failure := errors.New("the network is down")

@@ -3,36 +3,11 @@ package store
 import (
 	"context"
 	"encoding/binary"
-	"math"
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/versioncache"
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
-
-func appendFloats(value []byte, floats []float32) []byte {
-	for _, x := range floats {
-		value = binary.LittleEndian.AppendUint32(value, math.Float32bits(x))
-	}
-	return value
-}
-
-func decodeFloats(floats []float32, value []byte) error {
-	if len(value) != 4*len(floats) {
-		return errMalformed
-	}
-	for i := range floats {
-		floats[i] = math.Float32frombits(binary.LittleEndian.Uint32(value[4*i:]))
-	}
-	return nil
-}
-
-// encodeRow returns nil, which deletes, for a nil row.
-func encodeRow(row []float32) []byte {
-	if row == nil {
-		return nil
-	}
-	return appendFloats(make([]byte, 0, 4*len(row)), row)
-}
 
 // Rows is a table of float32 vectors of one width, cached a row at a time.
 type Rows struct {
@@ -51,7 +26,7 @@ func (v *View) Rows(t Table, width int) Rows {
 func (r Rows) At(id uint32) []float32 {
 	v := r.view
 	if v.writer != nil {
-		if row := changed(v.writer.current.rows, v.writer.batch.rows, ref{r.table, id}); row != nil {
+		if row := changed(v.writer.current.rows, v.writer.batch.rows, r.table.Ref(id)); row != nil {
 			return *row
 		}
 	}
@@ -64,9 +39,9 @@ func (r Rows) At(id uint32) []float32 {
 
 func (r Rows) load(id uint32) []float32 {
 	var row []float32
-	r.view.get(r.view.graph.keys.numbered(r.table, id), func(value []byte) error {
+	r.view.get(r.view.graph.keys.Numbered(r.table, id), func(value []byte) error {
 		row = make([]float32, r.width)
-		return decodeFloats(row, value)
+		return codec.DecodeFloats(row, value)
 	})
 	if r.view.err != nil {
 		return nil
@@ -87,7 +62,7 @@ func (r Rows) keep(id uint32, row []float32) {
 // One pass costs far less than reading each row by itself.
 func (r Rows) Preload(ctx context.Context, count int) {
 	s := r.view.graph.store
-	if int64(count*(4*r.width+rowOverhead))+s.cached.readers.Load()+s.cached.lent.Load() > int64(s.options.CacheBytes)/4*3 {
+	if int64(count*(4*r.width+rowOverhead))+s.cached.readers.Load()+s.cached.reserved.Load() > int64(s.options.CacheBytes)/4*3 {
 		return
 	}
 	r.Scan(ctx, func(id uint32, row []float32) {
@@ -101,8 +76,8 @@ func (r Rows) Preload(ctx context.Context, count int) {
 func (r Rows) Scan(ctx context.Context, visit func(id uint32, row []float32)) {
 	row := make([]float32, r.width)
 	r.view.scan(ctx, r.table, func(suffix, value []byte) error {
-		if len(suffix) != 4 || decodeFloats(row, value) != nil {
-			return errMalformed
+		if len(suffix) != 4 || codec.DecodeFloats(row, value) != nil {
+			return codec.ErrMalformed
 		}
 		visit(binary.BigEndian.Uint32(suffix), row)
 		return nil
@@ -112,10 +87,10 @@ func (r Rows) Scan(ctx context.Context, visit func(id uint32, row []float32)) {
 // SetRow sets a row, which the table keeps, or deletes it if row is nil.
 func (w *Writer) SetRow(t Table, id uint32, row []float32) {
 	w.useOf(t).take(id)
-	w.current.rows[ref{t, id}] = &row
+	w.current.rows[t.Ref(id)] = &row
 }
 
 // PutRow stores a row.
 func (s *StagingArea) PutRow(letter byte, id uint32, row []float32) {
-	s.put(s.keys.numbered(s.TableGroup.Table(letter), id), encodeRow(row))
+	s.put(s.keys.Numbered(s.TableGroup.Table(letter), id), codec.EncodeRow(row))
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/internal/wire"
+	"github.com/gelsumm/gelsumm/store/internal/background"
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 	"github.com/gelsumm/gelsumm/store/internal/folder"
@@ -43,7 +44,7 @@ type Store struct {
 	cached    cacheUse
 	counters  counters
 	busy      sync.WaitGroup // the calls that have entered
-	leftovers chore          // sweeps what earlier openings left
+	leftovers background.Job // sweeps what earlier openings left
 
 	mu     sync.Mutex // guards closed and graphs
 	closed bool
@@ -59,7 +60,7 @@ func Open(dir string, options Options) (*Store, error) {
 	if err != nil || s.options.ReadOnly || options.Dial != nil || options.InMemory {
 		return s, err
 	}
-	s.leftovers.wake(func(ctx context.Context) {
+	s.leftovers.Wake(func(ctx context.Context) {
 		if err := s.sweepLeftovers(ctx); err != nil && ctx.Err() == nil {
 			s.options.Logger.Warn("could not delete unused data", "error", err)
 		}
@@ -109,6 +110,8 @@ func (s *Store) enter() error {
 	return nil
 }
 
+const maxGraphName = 255
+
 // CheckGraphName returns an error if no graph can have this name.
 func CheckGraphName(name string) error {
 	if len(name) > maxGraphName {
@@ -131,11 +134,11 @@ func (s *Store) Graphs() ([]string, error) {
 	err := s.db.Badger.View(func(txn *badger.Txn) error {
 		passed := []byte(codec.Prefix) // the search for names has come this far
 		for _, name := range storedNames(txn) {
-			head := keyspaceOf(name).record(headSlot)
+			head := codec.KeyspaceOf(name).Record(byte(headSlot))
 			if _, err := s.db.VerifyRange(passed, head); err != nil {
 				return err
 			}
-			passed = keyspaceOf(name).end()
+			passed = codec.KeyspaceOf(name).End()
 			if _, err := txn.Get(head); err == nil {
 				names = append(names, name)
 			} else if !errors.Is(err, badger.ErrKeyNotFound) {
@@ -166,7 +169,7 @@ func (s *Store) Verify(ctx context.Context) error {
 func (s *Store) Close() error {
 	s.closeMu.Lock()
 	defer s.closeMu.Unlock()
-	s.leftovers.stop()
+	s.leftovers.Stop()
 	s.mu.Lock()
 	graphs := s.graphs.all()
 	s.closed = true

@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"github.com/dgraph-io/badger/v4"
+
+	"github.com/gelsumm/gelsumm/store/internal/background"
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
 // A space that is neither live nor being staged is garbage. A sweep deletes it key by key, which
@@ -18,14 +21,14 @@ import (
 
 // sweeper deletes a graph's garbage in the background.
 type sweeper struct {
-	chore
+	background.Job
 
 	deleting  sync.Mutex // guards dropUntil, and is held by whoever deletes garbage
 	dropUntil time.Time  // till then a drop is awaited, and nothing swept
 }
 
 func (g *Graph) sweepSoon() {
-	g.sweeper.wake(func(ctx context.Context) {
+	g.sweeper.Wake(func(ctx context.Context) {
 		err := g.sweep(ctx)
 		for errors.Is(err, errSnapshotOpen) && ctx.Err() == nil {
 			err = g.sweep(ctx)
@@ -47,16 +50,16 @@ func (g *Graph) sweep(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case s.canDrop() && found.whole && (len(found.spaces) > 0 || !due.IsZero()):
-		return g.drop(ctx, found, dropPatience)
-	case len(found.spaces) == 0:
+	case s.canDrop() && found.whole && (len(found.groups) > 0 || !due.IsZero()):
+		return g.drop(ctx, found, dropTimeout)
+	case len(found.groups) == 0:
 		return nil
 	case s.canDrop() && time.Now().Before(due):
 		return g.drop(ctx, found, time.Until(due))
 	}
 	err = g.deleteKeys(ctx, found, s.db.Disk.RoomFor)
 	if s.canDrop() && errors.Is(err, ErrDiskFull) {
-		return g.drop(ctx, found, dropPatience)
+		return g.drop(ctx, found, dropTimeout)
 	}
 	return err
 }
@@ -72,8 +75,8 @@ func (g *Graph) sweeping(ctx context.Context, work func() error) error {
 			g.sweepSoon()
 		}
 	}()
-	err := poll(ctx, func() bool {
-		g.sweeper.cutShort(false)
+	err := background.Poll(ctx, func() bool {
+		g.sweeper.Interrupt()
 		return g.sweeper.deleting.TryLock()
 	})
 	if err != nil {
@@ -85,18 +88,18 @@ func (g *Graph) sweeping(ctx context.Context, work func() error) error {
 
 // garbage is what one graph no longer needs.
 type garbage struct {
-	spaces []TableGroup
+	groups []TableGroup
 	limit  TableGroup // the graph's next space when these were found
 	whole  bool       // the graph had nothing else
 }
 
 func (g *Graph) findGarbage(ctx context.Context) (found garbage, err error) {
-	if err := g.findNextSpace(); err != nil {
+	if err := g.findNextGroup(); err != nil {
 		return found, err
 	}
 	// Read these before the head: a space that is settled by now is listed there, or never will be.
 	g.mu.Lock()
-	unsettled, limit := maps.Clone(g.unsettled), g.nextSpace
+	pendingGroups, limit := maps.Clone(g.pendingGroups), g.nextGroup
 	g.mu.Unlock()
 	v, err := g.View()
 	if err != nil {
@@ -110,10 +113,10 @@ func (g *Graph) findGarbage(ctx context.Context) (found garbage, err error) {
 	if err := g.journal.AwaitApplied(ctx); err != nil { // it may have keys for a space that has been dropped
 		return found, err
 	}
-	found = garbage{limit: limit, whole: len(head.TableGroups)+len(unsettled) == 0}
+	found = garbage{limit: limit, whole: len(head.TableGroups)+len(pendingGroups) == 0}
 	err = g.store.db.Badger.View(func(txn *badger.Txn) error { // the view may be older than an abandoned stage
-		found.spaces = slices.DeleteFunc(g.keys.storedSpaces(txn), func(space TableGroup) bool {
-			return space >= limit || unsettled[space] || slices.Contains(head.TableGroups, space)
+		found.groups = slices.DeleteFunc(storedGroups(txn, g.keys), func(group TableGroup) bool {
+			return group >= limit || pendingGroups[group] || slices.Contains(head.TableGroups, group)
 		})
 		return nil
 	})
@@ -121,21 +124,21 @@ func (g *Graph) findGarbage(ctx context.Context) (found garbage, err error) {
 }
 
 // storedSpaces returns the spaces that have keys, less that of the records.
-func (k keyspace) storedSpaces(txn *badger.Txn) (spaces []TableGroup) {
+func storedGroups(txn *badger.Txn, k codec.Keyspace) (groups []TableGroup) {
 	keys := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(k)})
 	defer keys.Close()
-	for keys.Seek(k.space(1)); keys.Valid(); keys.Seek(k.space(spaces[len(spaces)-1] + 1)) {
-		spaces = append(spaces, k.spaceOf(keys.Item().Key()))
+	for keys.Seek(k.Group(1)); keys.Valid(); keys.Seek(k.Group(groups[len(groups)-1] + 1)) {
+		groups = append(groups, k.GroupOf(keys.Item().Key()))
 	}
-	return spaces
+	return groups
 }
 
 func (g *Graph) deleteKeys(ctx context.Context, found garbage, room func(bytes int) error) error {
 	db := g.store.db
 	defer db.Unpin(db.Pin(g.name))
 	out := db.Stream(ctx, room)
-	for _, space := range found.spaces {
-		out.Fail(db.EachItem(g.keys.space(space), func(item *badger.Item) error {
+	for _, group := range found.groups {
+		out.Fail(db.EachItem(g.keys.Group(group), func(item *badger.Item) error {
 			out.Put(item.KeyCopy(nil), nil)
 			return cmp.Or(out.Err(), ctx.Err())
 		}))

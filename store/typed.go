@@ -1,10 +1,8 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"iter"
-	"math"
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
@@ -17,32 +15,6 @@ import (
 // always worked out afresh from those, because float sums do not cancel. A pair that is not in the
 // typed table has at most a plain edge, whose weight is that of the lists. So a plain graph has an
 // empty table, and its first typed edge changes nothing else.
-
-// NoTime is the time of an edge that has none. It is less than any other.
-const NoTime = math.MinInt64
-
-// A TypedEdge is one edge between two nodes. An undirected one is read with Source below Target.
-type TypedEdge struct {
-	Source, Target uint32
-	Type           uint32
-	Weight         float64
-	Time           int64 // in Unix milliseconds, or NoTime
-}
-
-// Other returns the end that is not this node.
-func (e TypedEdge) Other(node uint32) uint32 { return e.Source ^ e.Target ^ node }
-
-// Compare orders edges by their pair of nodes, then by type, then by direction. It is 0 for one edge.
-func (e TypedEdge) Compare(other TypedEdge) int {
-	if order := cmp.Compare(e.pair(), other.pair()); order != 0 {
-		return order
-	}
-	return cmp.Or(cmp.Compare(e.Type, other.Type), cmp.Compare(e.Source, other.Source))
-}
-
-func (e TypedEdge) pair() uint64 {
-	return uint64(min(e.Source, e.Target))<<32 | uint64(max(e.Source, e.Target))
-}
 
 // Oriented returns an edge with its ends as they are stored.
 func (t *Types) Oriented(e TypedEdge) TypedEdge {
@@ -76,7 +48,7 @@ func (t *Types) implied(pair []TypedEdge) bool {
 }
 
 // tally adds a pair's edges in the typed table to the counts, or with sign -1 takes them off.
-func (t *Types) tally(pair []TypedEdge, sign int) {
+func (t *Types) count(pair []TypedEdge, sign int) {
 	for _, e := range pair {
 		t.List[e.Type].Edges += sign
 		if e.Time != NoTime {
@@ -92,7 +64,7 @@ func (t *Types) tally(pair []TypedEdge, sign int) {
 func pairsOf(edges []TypedEdge) iter.Seq[[]TypedEdge] {
 	return func(yield func([]TypedEdge) bool) {
 		for first, end := 0, 1; first < len(edges); first, end = end, end+1 {
-			for end < len(edges) && edges[end].pair() == edges[first].pair() {
+			for end < len(edges) && edges[end].Pair() == edges[first].Pair() {
 				end++
 			}
 			if !yield(edges[first:end]) {
@@ -205,7 +177,7 @@ func (v *View) LoadTypedEdges(ctx context.Context, area *spill.Area) []TypedEdge
 			}
 			neighbors, weights := lists.Neighbors(node)
 			above, _ := slices.BinarySearch(neighbors, node)
-			edges = appendImplied(edges, typed[:own], node, neighbors[above:], sliceUnlessNil(weights, above, len(neighbors)))
+			edges = appendImplied(edges, typed[:own], node, neighbors[above:], weights[min(above, len(weights)):])
 			typed = typed[own:]
 		}
 		slices.SortFunc(edges, TypedEdge.Compare)
@@ -229,7 +201,7 @@ func (w *Writer) SetTypedEdge(edges ...TypedEdge) {
 
 // putEdge sets an edge, and leaves Now as it is.
 func (w *Writer) putEdge(e TypedEdge) {
-	if w.graph.draft.Load() != nil && w == w.graph.writer {
+	if w.graph.attempt.Load() != nil && w == w.graph.writer {
 		w.current.pairs = append(w.current.pairs, [2]uint32{min(e.Source, e.Target), max(e.Source, e.Target)})
 	}
 	if w.Types().Plain() && e.Time == NoTime {
@@ -267,8 +239,8 @@ func (w *Writer) putEdge(e TypedEdge) {
 		pair = nil
 	}
 	if len(typed)+len(pair) > 0 {
-		types.tally(typed, -1)
-		types.tally(pair, 1)
+		types.count(typed, -1)
+		types.count(pair, 1)
 		w.putPair(chunk, e.Target, pair)
 		w.putPair(w.typedChunkOf(e.Target, e.Source), e.Source, pair)
 	}
@@ -316,7 +288,7 @@ func (v *View) checkTyped(ctx context.Context, area *spill.Area, lists Lists) {
 		for i, e := range pair {
 			sound = sound && limits.Weight(e.Weight) == nil && e == types.Oriented(e) && (i == 0 || e.Compare(pair[i-1]) > 0)
 		}
-		left.tally(pair, -1)
+		left.count(pair, -1)
 		if !sound {
 			v.Damaged("the typed edges between node numbers %d and %d are wrong", u, target)
 		}

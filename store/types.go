@@ -37,7 +37,7 @@ type Types struct {
 	Shaping int        `msgpack:"shaping"` // pairs of nodes that are in both the typed table and the lists of edges
 	Newest  int64      `msgpack:"newest"`  // the latest time given to an edge that was not then ahead of the clock, or NoTime
 	Changes uint64     `msgpack:"changes"` // only grows, by 1 for each typed edge that is set or removed
-	Parcels uint64     `msgpack:"parcels"` // full parcels ever put in the expiry table, which tells their keys apart
+	Blocks  uint64     `msgpack:"parcels"` // full parcels ever put in the expiry table, which tells their keys apart
 	Format3 bool       `msgpack:"format3"` // false in a record of format 2, which upgrade reads
 
 	unsaved bool // upgrade has corrected Newest, and no transaction has stored that

@@ -10,7 +10,7 @@ import (
 // Value returns the application's own value of this name, or the empty string.
 func (v *View) Value(name string) (text string) {
 	if v.Head().Exists() && len(name) <= limits.MaxName {
-		v.get(v.graph.keys.text(v.table(valuesTable), name), func(value []byte) error {
+		v.get(v.graph.keys.Text(v.table(valuesTable), name), func(value []byte) error {
 			text = string(value)
 			return nil
 		})
@@ -39,10 +39,10 @@ func (w *Writer) SetValue(name, text string) {
 		return
 	}
 	w.Create()
-	w.set(w.graph.keys.text(w.table(valuesTable), name), value)
+	w.set(w.graph.keys.Text(w.table(valuesTable), name), value)
 }
 
 // PutValue stores one of the application's own values, once.
 func (e *Rewrite) PutValue(name, text string) {
-	e.stage.put(e.stage.keys.text(e.stage.TableGroup.Table(valuesTable), name), []byte(text))
+	e.staging.put(e.staging.keys.Text(e.staging.TableGroup.Table(valuesTable), name), []byte(text))
 }

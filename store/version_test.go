@@ -2,12 +2,12 @@ package store
 
 import (
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"testing"
 
 	"github.com/dgraph-io/badger/v4"
 
+	"github.com/gelsumm/gelsumm/store/internal/backup"
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
@@ -47,11 +47,10 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	_, err := Open("", Options{Badger: withFormat(t, commit.NewestFormat+1)})
 	wantError(t, err, ErrNewerFormat)
 
-	var backup bytes.Buffer
-	packed := gzip.NewWriter(&backup)
-	_, err = packed.Write(append([]byte(backupMagic), commit.EncodeVersion(commit.NewestFormat+1)...))
-	must(t, errors.Join(err, packed.Close()))
-	wantError(t, Restore(t.Context(), t.TempDir(), &backup), ErrNewerFormat)
+	var file bytes.Buffer
+	out, err := backup.NewWriter(&file, commit.NewestFormat+1)
+	must(t, errors.Join(err, out.Finish()))
+	wantError(t, Restore(t.Context(), t.TempDir(), &file), ErrNewerFormat)
 }
 
 func TestAJournalStampsWithItsSeal(t *testing.T) {

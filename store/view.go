@@ -64,9 +64,6 @@ func (v *View) Damaged(format string, args ...any) {
 	v.fail(fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...)))
 }
 
-// errMalformed is what a decoder returns for bytes that no encoder wrote.
-var errMalformed = errors.New("malformed value")
-
 // errStopScan is what a decoder returns to end a scan early.
 var errStopScan = errors.New("stop")
 
@@ -103,7 +100,7 @@ func (v *View) decoded(key []byte, err error) bool {
 
 // scan passes each committed key of a table, less its prefix, and its value to decode, in order.
 func (v *View) scan(ctx context.Context, t Table, decode func(suffix, value []byte) error) {
-	prefix := v.graph.keys.table(t)
+	prefix := v.graph.keys.Table(t)
 	v.scanFrom(ctx, prefix, prefix, decode)
 }
 

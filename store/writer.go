@@ -5,6 +5,7 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
@@ -14,35 +15,35 @@ type Writer struct {
 	current  overlay // this transaction's changes
 	batch    *batch  // the finished transactions that it reads on top of its snapshot
 	changes  []Change
-	expiring []TypedEdge // to be entered in the expiry table
-	ownPages byRef[page] // those of current, for lookups
-	leastNew uint32      // in a draft that follows others, the least number for a new node; else 0
+	expiring []TypedEdge        // to be entered in the expiry table
+	ownPages refMap[codec.Page] // those of current, for lookups
+	minNew   uint32             // in a draft that follows others, the least number for a new node; else 0
 
 	// Decoded lists and node numbers outlive a transaction, since the next one tends to want them.
-	lists      byRef[OpenList]
+	lists      refMap[OpenList]
 	dirtyLists []*OpenList
 	numbers    map[string]uint32
 	uses       []*tableUse
 	cached     int             // bytes in those, roughly
 	charged    atomic.Int64    // cached, as the store last counted it
-	restsOn    *commit.Outcome // of the last batch whose changes those may hold
+	dependsOn  *commit.Outcome // of the last batch whose changes those may hold
 }
 
 // overlay is a set of changes to the last commit.
 type overlay struct {
 	values  commit.Values
-	pages   map[ref]*page
-	rows    map[ref]*[]float32
+	pages   map[codec.Ref]*codec.Page
+	rows    map[codec.Ref]*[]float32
 	records [slots]any
 
 	pairs     [][2]uint32 // whose edges were set; only while there is a draft
-	newSpaces []TableGroup
+	newGroups []TableGroup
 	dropped   bool // a space was given up
 	freeing   bool // data is only given up, so a nearly full disk will do
 }
 
 func newOverlay() overlay {
-	return overlay{pages: map[ref]*page{}, rows: map[ref]*[]float32{}}
+	return overlay{pages: map[codec.Ref]*codec.Page{}, rows: map[codec.Ref]*[]float32{}}
 }
 
 func newWriter(g *Graph) *Writer {
@@ -51,7 +52,7 @@ func newWriter(g *Graph) *Writer {
 	return w
 }
 
-func changed[T any](current, batch map[ref]*T, at ref) *T {
+func changed[T any](current, batch map[codec.Ref]*T, at codec.Ref) *T {
 	if value := current[at]; value != nil {
 		return value
 	}
@@ -83,7 +84,7 @@ func (g *Graph) Write(ctx context.Context, change func(*Writer) error) error {
 	if err != nil {
 		return err
 	}
-	return g.group.Await(ctx, b)
+	return g.commits.Await(ctx, b)
 }
 
 // WriteAlone is Write for a transaction that starts with everything committed, staged spaces
@@ -97,15 +98,15 @@ func (g *Graph) WriteAlone(ctx context.Context, change func(*Writer) error) erro
 }
 
 // Between runs f while no transaction is running.
-func (g *Graph) WithWriteLock(f func()) { g.group.WriteLock.Hold(f) }
+func (g *Graph) WithWriteLock(f func()) { g.commits.WriteLock.Hold(f) }
 
 func (g *Graph) transact(ctx context.Context, alone bool, change func(*Writer) error) (*commit.Batch[batch], error) {
-	if err := g.group.WriteLock.Lock(ctx); err != nil {
+	if err := g.commits.WriteLock.Lock(ctx); err != nil {
 		return nil, err
 	}
-	defer g.group.WriteLock.Unlock()
+	defer g.commits.WriteLock.Unlock()
 	if alone {
-		g.group.Flush()
+		g.commits.Flush()
 	}
 	b, err := g.writer.begin(alone)
 	if err != nil {
@@ -113,7 +114,7 @@ func (g *Graph) transact(ctx context.Context, alone bool, change func(*Writer) e
 	}
 	b, err = g.writer.run(ctx, b, change)
 	if alone {
-		g.group.Flush()
+		g.commits.Flush()
 	}
 	return b, err
 }
@@ -121,7 +122,7 @@ func (g *Graph) transact(ctx context.Context, alone bool, change func(*Writer) e
 // begin gives the writer a snapshot, and returns the batch that it reads on top of that.
 func (w *Writer) begin(alone bool) (*commit.Batch[batch], error) {
 	g := w.graph
-	b := g.group.Open() // first, so that the failure of any earlier batch shows below
+	b := g.commits.Open() // first, so that the failure of any earlier batch shows below
 	if err := g.writable(); err != nil {
 		return nil, err
 	}
@@ -132,12 +133,12 @@ func (w *Writer) begin(alone bool) (*commit.Batch[batch], error) {
 		return nil, err
 	}
 	if b == nil {
-		if w.restsOn != nil && w.restsOn.Err() != nil {
-			w.forget()
+		if w.dependsOn != nil && w.dependsOn.Err() != nil {
+			w.clearCache()
 		}
-		b = g.group.NewBatch()
+		b = g.commits.NewBatch()
 	}
-	w.batch, w.restsOn = &b.Changes, b.Outcome
+	w.batch, w.dependsOn = &b.Changes, b.Outcome
 	return b, nil
 }
 
@@ -148,7 +149,7 @@ func (w *Writer) run(ctx context.Context, read *commit.Batch[batch], change func
 			w.rollBack()
 		}
 		if w.current.dropped {
-			w.forget()
+			w.clearCache()
 		}
 		w.chargeCache()
 		w.end()
@@ -156,9 +157,9 @@ func (w *Writer) run(ctx context.Context, read *commit.Batch[batch], change func
 	if err := w.apply(change); err != nil {
 		return nil, err
 	}
-	joined, err = w.graph.group.Join(ctx, read, func(b *batch) { b.merge(&w.current, w.dirtyLists) })
+	joined, err = w.graph.commits.Join(ctx, read, func(b *batch) { b.merge(&w.current, w.dirtyLists) })
 	if err == nil {
-		w.restsOn = joined.Outcome
+		w.dependsOn = joined.Outcome
 	}
 	return joined, err
 }
@@ -182,15 +183,15 @@ func (w *Writer) rollBack() {
 		w.lists.set(l.at, nil)
 	}
 	if w.err != nil || len(w.current.values.Entries) > 0 {
-		w.forget()
+		w.clearCache()
 	}
-	w.settleSpaces()
+	w.abandonGroups()
 }
 
 // settleSpaces gives up the spaces of a transaction that will not commit.
-func (w *Writer) settleSpaces() {
-	for _, space := range w.current.newSpaces {
-		w.graph.settle(space)
+func (w *Writer) abandonGroups() {
+	for _, group := range w.current.newGroups {
+		w.graph.resolveGroup(group)
 	}
 }
 
@@ -198,13 +199,13 @@ func (w *Writer) settleSpaces() {
 func (w *Writer) end() {
 	w.Close()
 	w.current, w.changes, w.expiring, w.dirtyLists = newOverlay(), nil, nil, nil
-	w.batch, w.cache, w.err, w.ownPages = nil, nil, nil, byRef[page]{}
+	w.batch, w.cache, w.err, w.ownPages = nil, nil, nil, refMap[codec.Page]{}
 	for _, use := range w.uses {
 		use.mine = 0
 	}
 }
 
 // forget empties the writer's cache.
-func (w *Writer) forget() {
-	w.lists, w.numbers, w.uses, w.cached = byRef[OpenList]{}, map[string]uint32{}, nil, 0
+func (w *Writer) clearCache() {
+	w.lists, w.numbers, w.uses, w.cached = refMap[OpenList]{}, map[string]uint32{}, nil, 0
 }

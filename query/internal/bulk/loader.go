@@ -53,7 +53,7 @@ type Loader struct {
 	meanings   map[string]store.Meaning // as declared, by type
 	supernodes numbering
 	partition  csr.Partition
-	superedges tallies // nil unless some were given
+	superedges matrixSums // nil unless some were given
 	report     Report
 }
 
@@ -338,7 +338,7 @@ type Batch struct {
 	Area       *spill.Area // for the edges and all that is derived from them; may be nil
 	Spilled    bool        // the edges are in its files
 
-	superedges tallies // as they were given
+	superedges matrixSums // as they were given
 	meanings   map[string]store.Meaning
 }
 

@@ -12,7 +12,7 @@ import (
 
 // merge returns the edition's lists of edges, and how much they differ from the stored ones. Where all
 // edges are plain it never holds them one by one, which takes several times the memory.
-func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, edition *store.Rewrite, numbers []uint32, order int) (merged *csr.Graph, changes float64, err error) {
+func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, rewrite *store.Rewrite, numbers []uint32, order int) (merged *csr.Graph, changes float64, err error) {
 	id := func(number uint32) string { return old.Node(number).ID } // a sum past the limit has a stored part
 	if in.Typed == nil && in.TypeChange == nil && in.meanings == nil && old.Types().Plain() {
 		if merged, changes, err = in.mergeLists(stored, numbers, order); err != nil {
@@ -28,7 +28,7 @@ func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, 
 	if err := in.checkSums(slices.Values(edges), id); err != nil {
 		return nil, 0, err
 	}
-	if err := edition.PutTypedEdges(in.Area, types, edges); err != nil {
+	if err := rewrite.PutTypedEdges(in.Area, types, edges); err != nil {
 		return nil, 0, err
 	}
 	if merged, err = types.Graph(in.Area, order, edges); err != nil {

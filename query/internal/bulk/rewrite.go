@@ -16,11 +16,11 @@ func (in *Batch) Rewrite(ctx context.Context, keeper *model.Keeper) error {
 	if err := in.moveEdges(); err != nil {
 		return err
 	}
-	stage, err := keeper.Graph.NewStagingArea(ctx)
+	staging, err := keeper.Graph.NewStagingArea(ctx)
 	if err != nil {
 		return err
 	}
-	defer stage.Close()
+	defer staging.Close()
 	summaries := keeper.NewRebuild()
 	defer summaries.Close()
 	ctx = report.HoldingWriteLock(ctx)
@@ -32,21 +32,21 @@ func (in *Batch) Rewrite(ctx context.Context, keeper *model.Keeper) error {
 		if err := old.Err(); err != nil {
 			return err
 		}
-		edition := store.NewRewrite(stage, order)
-		graph, edgeChanges, err := in.merge(ctx, old, stored, edition, numbers, order)
+		rewrite := store.NewRewrite(staging, order)
+		graph, edgeChanges, err := in.merge(ctx, old, stored, rewrite, numbers, order)
 		if err != nil {
 			return err
 		}
-		nodeChanges := in.putNodes(ctx, old, edition, numbers)
-		in.putProperties(ctx, old, edition, numbers)
+		nodeChanges := in.putNodes(ctx, old, rewrite, numbers)
+		in.putProperties(ctx, old, rewrite, numbers)
 		for name, value := range old.Values(ctx) {
-			edition.PutValue(name, value)
+			rewrite.PutValue(name, value)
 		}
 		if err := old.Err(); err != nil {
 			return err
 		}
-		edges := edition.PutEdges(graph)
-		if err := stage.Flush(); err != nil {
+		edges := rewrite.PutEdges(graph)
+		if err := staging.Flush(); err != nil {
 			return err
 		}
 
@@ -57,7 +57,7 @@ func (in *Batch) Rewrite(ctx context.Context, keeper *model.Keeper) error {
 		if err := summaries.Follow(ctx, in.Area, w, edges, given, edgeChanges); err != nil {
 			return err
 		}
-		w.Replace(edition, edgeChanges, nodeChanges)
+		w.Replace(rewrite, edgeChanges, nodeChanges)
 		return ctx.Err()
 	})
 }
@@ -88,7 +88,7 @@ func (in *Batch) renumber(stored []string) (numbers []uint32, order int) {
 }
 
 // putNodes writes the stored and the imported nodes, and counts changes to labels, splits and features.
-func (in *Batch) putNodes(ctx context.Context, old *store.View, edition *store.Rewrite, numbers []uint32) (changes int) {
+func (in *Batch) putNodes(ctx context.Context, old *store.View, rewrite *store.Rewrite, numbers []uint32) (changes int) {
 	attributes := make(map[uint32]*Attributes, len(in.Attributes))
 	for i, a := range in.Attributes {
 		attributes[numbers[i]] = a
@@ -98,13 +98,13 @@ func (in *Batch) putNodes(ctx context.Context, old *store.View, edition *store.R
 		if !node.SameLabelsAndSplit(stored) {
 			changes++
 		}
-		edition.PutNode(number, node)
+		rewrite.PutNode(number, node)
 	}
 	for number, node := range old.Nodes(ctx) {
 		put(number, node)
 	}
 	for i, number := range numbers {
-		if !edition.Has(number) {
+		if !rewrite.Has(number) {
 			put(number, store.Node{ID: in.IDs[i]})
 		}
 		if a := attributes[number]; a != nil && a.Indices != nil {
@@ -112,29 +112,29 @@ func (in *Batch) putNodes(ctx context.Context, old *store.View, edition *store.R
 			if number >= old.Head().Order || !features.Equal(old.Features(number)) {
 				changes++
 			}
-			edition.PutFeatures(number, features)
+			rewrite.PutFeatures(number, features)
 		}
 	}
 	old.ScanFeatures(ctx, func(number uint32, features store.Features) {
 		if a := attributes[number]; a == nil || a.Indices == nil {
-			edition.PutFeatures(number, features)
+			rewrite.PutFeatures(number, features)
 		}
 	})
 	return changes
 }
 
 // putProperties writes the stored and the imported properties.
-func (in *Batch) putProperties(ctx context.Context, old *store.View, edition *store.Rewrite, numbers []uint32) {
+func (in *Batch) putProperties(ctx context.Context, old *store.View, rewrite *store.Rewrite, numbers []uint32) {
 	changed := map[uint32]bool{}
 	for i, a := range in.Attributes {
 		if number := numbers[i]; a.Properties != nil {
 			changed[number] = true
-			edition.PutProperties(number, in.IDs[i], edit.MergeProperties(old.Properties(number), a.Properties))
+			rewrite.PutProperties(number, in.IDs[i], edit.MergeProperties(old.Properties(number), a.Properties))
 		}
 	}
 	old.ScanProperties(ctx, func(number uint32, properties map[string]any) {
 		if !changed[number] {
-			edition.PutProperties(number, "", properties)
+			rewrite.PutProperties(number, "", properties)
 		}
 	})
 }

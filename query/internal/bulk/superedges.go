@@ -13,25 +13,25 @@ import (
 // A tally stands for one supernode's row of W. Both sums are linear in the row, so the superedges
 // and the edges under them give the same tally, in any order, and neither need be kept.
 // This is Freivalds' check of W = P A Pᵀ.
-type tally struct {
-	volume float64 // Σ_q W_pq
-	marked float64 // Σ_q W_pq mark(q), which changes if weight goes to another q
-	terms  int
+type rowSums struct {
+	volume   float64 // Σ_q W_pq
+	weighted float64 // Σ_q W_pq mark(q), which changes if weight goes to another q
+	terms    int
 }
 
 // tallies are by supernode.
-type tallies []tally
+type matrixSums []rowSums
 
-func (t tallies) add(p, q uint32, weight float64) {
-	t[p] = tally{t[p].volume + weight, t[p].marked + weight*mark(q), t[p].terms + 1}
-	t[q] = tally{t[q].volume + weight, t[q].marked + weight*mark(p), t[q].terms + 1}
+func (t matrixSums) add(p, q uint32, weight float64) {
+	t[p] = rowSums{t[p].volume + weight, t[p].weighted + weight*coefficient(q), t[p].terms + 1}
+	t[q] = rowSums{t[q].volume + weight, t[q].weighted + weight*coefficient(p), t[q].terms + 1}
 }
 
 // mark returns a supernode's fixed random number, from 0 to 1.
-func mark(p uint32) float64 { return float64(rand.NewPCG(uint64(p), 1).Uint64()) / (1 << 64) }
+func coefficient(p uint32) float64 { return float64(rand.NewPCG(uint64(p), 1).Uint64()) / (1 << 64) }
 
 // slack returns how far rounding may have moved either sum, here and where the superedges were added up.
-func (t tally) slack() float64 {
+func (t rowSums) slack() float64 {
 	const (
 		printed = 1e-9    // allows for weights written with ten digits
 		perTerm = 0x1p-51 // the worst that two float64 sums lose
@@ -57,8 +57,8 @@ func (l *Loader) AddSuperedge(a, b string, weight float64) error {
 	return nil
 }
 
-func (t tallies) grown(supernodes int) tallies {
-	return append(t, make(tallies, supernodes-len(t))...)
+func (t matrixSums) grown(supernodes int) matrixSums {
+	return append(t, make(matrixSums, supernodes-len(t))...)
 }
 
 // CheckSuperedges refuses a batch that was given superedges other than those of its edges and its partition.
@@ -75,7 +75,7 @@ func (in *Batch) CheckSuperedges() error {
 	for p, given := range in.superedges.grown(len(implied)) {
 		want := implied[p]
 		sameVolume := math.Abs(given.volume-want.volume) <= want.slack()
-		if sameVolume && math.Abs(given.marked-want.marked) <= want.slack() {
+		if sameVolume && math.Abs(given.weighted-want.weighted) <= want.slack() {
 			continue
 		}
 		wrong++
@@ -96,8 +96,8 @@ func (in *Batch) CheckSuperedges() error {
 		"they must come from this partition and these edges, with weights and repeats read alike", limits.ErrInvalid, wrong, len(implied), first)
 }
 
-func (in *Batch) impliedSuperedges() (implied tallies, err error) {
-	implied, placed := make(tallies, in.Partition.Count), in.Partition.Supernode
+func (in *Batch) impliedSuperedges() (implied matrixSums, err error) {
+	implied, placed := make(matrixSums, in.Partition.Count), in.Partition.Supernode
 	add := func(u, v uint32, weight float64) {
 		for _, end := range [...]uint32{u, v} {
 			if err == nil && (int(end) >= len(placed) || placed[end] == csr.None) {

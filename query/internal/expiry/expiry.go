@@ -17,9 +17,9 @@ import (
 
 const (
 	// leastStep is the edges in a step: enough to pay for its commit, and done in some tens of milliseconds.
-	leastStep = 256
+	minStep = 256
 	// mostStep keeps a step far below the limit on a transaction.
-	mostStep = 50_000
+	maxStep = 50_000
 	// rest is the pause between rounds, so that a steady stream does not pay a second commit for each write.
 	rest = 100 * time.Millisecond
 	// retryAfter is the pause after a failure, such as a full disk.
@@ -132,7 +132,7 @@ func (e *Expirer) catchUp(ctx context.Context) (next time.Duration, err error) {
 				return nil
 			}
 			written := w.Types().Changes - min(changes, w.Types().Changes) // a graph made anew counts from 0
-			w.Expire(ctx, now, leastStep+int(min(2*written, mostStep)))
+			w.Expire(ctx, now, minStep+int(min(2*written, maxStep)))
 			changes = w.Types().Changes
 			e.Keeper.Follow(w)
 			return nil

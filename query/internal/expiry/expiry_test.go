@@ -87,7 +87,7 @@ func TestAnEdgeAheadOfTheClockAgesByItAndAgesNoOther(t *testing.T) {
 }
 
 func TestStepsAreSmall(t *testing.T) {
-	times := make([]time.Time, 5*leastStep+1)
+	times := make([]time.Time, 5*minStep+1)
 	for i := range times {
 		times[i] = time.Unix(int64(i), 0)
 	}
@@ -95,7 +95,7 @@ func TestStepsAreSmall(t *testing.T) {
 	e.Wrote = func() {
 		before := left
 		left = checkedTypes(t, e).At(1).Edges
-		if before-left > leastStep {
+		if before-left > minStep {
 			t.Errorf("a step removed %d edges", before-left)
 		}
 	}

@@ -65,7 +65,7 @@ func (k *Keeper) WriteOptimistic(ctx context.Context, change func(*store.Writer)
 		},
 		Change: func(w *store.Writer) error { return follow(w, change(w)) },
 		Redo: func(w *store.Writer, now *store.View, parts store.Conflicts) error {
-			index.Outnumber(w, now)
+			index.AdvanceSteps(w, now)
 			return follow(w, redo(w, parts))
 		},
 		Ending: func() {

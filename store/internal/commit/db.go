@@ -14,6 +14,7 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 
+	"github.com/gelsumm/gelsumm/store/internal/background"
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 	"github.com/gelsumm/gelsumm/store/internal/folder"
 )
@@ -26,8 +27,8 @@ var (
 
 // An application's DropPrefix blocks writes for seconds. A commit tries again after each pause, while its patience lasts.
 const (
-	blockedPause    = 5 * time.Millisecond
-	blockedPatience = time.Minute
+	blockedPause   = 5 * time.Millisecond
+	blockedTimeout = time.Minute
 )
 
 // A DB is an open database whose journals have been settled. It is safe for concurrent use.
@@ -81,7 +82,7 @@ func (db *DB) commitEntries(ctx context.Context, txn *badger.Txn, entries []code
 		if db.Badger.IsClosed() {
 			return unwritten{fmt.Errorf("%w: the Badger handle was closed first", ErrClosed)}
 		}
-		if ended := Pause(ctx, blockedPause); ended != nil {
+		if ended := background.Sleep(ctx, blockedPause); ended != nil {
 			return unwritten{errors.Join(err, ended)}
 		}
 	}
@@ -119,13 +120,4 @@ func EachItem(txn *badger.Txn, prefix []byte, visit func(*badger.Item) error) er
 		}
 	}
 	return nil
-}
-
-// Pause sleeps, unless ctx ends first.
-func Pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err()
 }

@@ -32,23 +32,23 @@ const (
 	// lingerTime is how long commits gather before they are applied, unless somebody waits for that.
 	lingerTime = 100 * time.Millisecond
 	// Commits wait while this much has gathered, which bounds the memory and the sets that a read searches.
-	mostGatheredKeys, mostGatheredBytes = 64 << 10, 16 << 20
+	maxGatheredKeys, maxGatheredBytes = 64 << 10, 16 << 20
 )
 
 // A Journal stores a graph's commits. Call Init first.
 type Journal struct {
-	db      *DB
-	graph   string
-	onFail  func()
-	values  atomic.Pointer[Layers] // those of the sealed journal; changing them takes mu
-	failure atomic.Pointer[error]  // a commit stopped halfway; only reopening finishes it
-	hurry   chan struct{}          // ends the goroutine's lingering
+	db       *DB
+	graph    string
+	onFail   func()
+	values   atomic.Pointer[Layers] // those of the sealed journal; changing them takes mu
+	failure  atomic.Pointer[error]  // a commit stopped halfway; only reopening finishes it
+	applyNow chan struct{}          // ends the goroutine's lingering
 
 	mu          sync.Mutex // guards the rest and the journal's keys, and is held through each commit
-	moved       sync.Cond  // on mu: values have been applied, or never will be
+	progress    sync.Cond  // on mu: values have been applied, or never will be
 	sealed      bool       // and so a goroutine is at work, unless it is stuck
-	stuck       error
-	doubtful    bool         // a commit that failed may have left a seal
+	applyErr    error
+	inDoubt     bool         // a commit that failed may have left a seal
 	first, next uint32       // the parts that may be stored,
 	counted     bool         // once those of any earlier Journal of this graph have been looked for
 	taken       int          // how many sets of values the goroutine is writing
@@ -59,7 +59,7 @@ type Journal struct {
 // Init names the graph. onFail is called if a commit stops halfway.
 func (j *Journal) Init(db *DB, graph string, onFail func()) {
 	j.db, j.graph, j.onFail = db, graph, onFail
-	j.moved.L, j.hurry = &j.mu, make(chan struct{}, 1)
+	j.progress.L, j.applyNow = &j.mu, make(chan struct{}, 1)
 	j.setUnapplied(nil)
 }
 
@@ -81,9 +81,9 @@ func (j *Journal) fail(err error) error {
 	return err
 }
 
-func (j *Journal) hasten() {
+func (j *Journal) skipLinger() {
 	select {
-	case j.hurry <- struct{}{}:
+	case j.applyNow <- struct{}{}:
 	default:
 	}
 }
@@ -96,14 +96,14 @@ func (j *Journal) await(ctx context.Context, done func() bool) error {
 	defer context.AfterFunc(ctx, func() {
 		j.mu.Lock()
 		defer j.mu.Unlock()
-		j.moved.Broadcast()
+		j.progress.Broadcast()
 	})()
 	for !done() {
-		if err := cmp.Or(j.stuck, ctx.Err()); err != nil {
+		if err := cmp.Or(j.applyErr, ctx.Err()); err != nil {
 			return err
 		}
-		j.hasten()
-		j.moved.Wait()
+		j.skipLinger()
+		j.progress.Wait()
 	}
 	return nil
 }
@@ -113,7 +113,7 @@ func (j *Journal) unsealed() bool { return !j.sealed }
 // full reports whether the commits that have gathered are this share of the most that may.
 func (j *Journal) full(share float64) bool {
 	keys, bytes := j.unapplied()[j.taken:].Size()
-	return float64(keys) >= share*mostGatheredKeys || float64(bytes) >= share*mostGatheredBytes
+	return float64(keys) >= share*maxGatheredKeys || float64(bytes) >= share*maxGatheredBytes
 }
 
 // AwaitApplied returns once every commit so far is under its own keys.
@@ -201,17 +201,17 @@ func (j *Journal) start(parts [][]byte, values Layers) error {
 	if err != nil {
 		return unwritten{err}
 	}
-	defer j.hasten() // another such commit would have to wait
+	defer j.skipLinger() // another such commit would have to wait
 	return j.seal(nil, values)
 }
 
 // clear deletes the parts of a journal without a seal, and takes it from any reservation.
 func (j *Journal) clear() error {
 	j.holder = nil
-	if j.doubtful {
+	if j.inDoubt {
 		return errors.New("a commit stopped halfway, and reopening the database will settle it")
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), blockedPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), blockedTimeout)
 	defer cancel()
 	out := Stream{db: j.db, ctx: ctx}
 	if !j.counted {
@@ -233,7 +233,7 @@ func (j *Journal) deleteParts(out *Stream, first, end uint32) {
 
 // writeParts adds to a journal without a seal.
 func (j *Journal) writeParts(parts [][]byte) error {
-	ctx, cancel := context.WithTimeout(context.Background(), blockedPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), blockedTimeout)
 	defer cancel()
 	out := Stream{db: j.db, ctx: ctx, room: j.db.Disk.RoomFor, urgent: true}
 	for _, part := range parts {
@@ -256,7 +256,7 @@ func (j *Journal) seal(parts [][]byte, values Layers) error {
 		return unwritten{err}
 	}
 	if err := j.db.commitStamped(entries); err != nil {
-		j.doubtful = j.doubtful || !errors.As(err, new(unwritten))
+		j.inDoubt = j.inDoubt || !errors.As(err, new(unwritten))
 		return err
 	}
 	j.next += uint32(len(parts))
@@ -266,7 +266,7 @@ func (j *Journal) seal(parts [][]byte, values Layers) error {
 	}
 	j.setUnapplied(all)
 	if j.full(0.5) {
-		j.hasten()
+		j.skipLinger()
 	}
 	if !j.sealed {
 		j.sealed = true
@@ -279,7 +279,7 @@ func (j *Journal) seal(parts [][]byte, values Layers) error {
 func (j *Journal) applyAll() {
 	for more := true; more; {
 		select {
-		case <-j.hurry:
+		case <-j.applyNow:
 		case <-time.After(lingerTime):
 		}
 		var err error
@@ -290,8 +290,8 @@ func (j *Journal) applyAll() {
 			j.db.Logger().Error("could not apply a journal", "graph", j.graph, "error", err)
 			_ = j.fail(err) // for later writes to report
 			j.mu.Lock()
-			j.stuck = err
-			j.moved.Broadcast()
+			j.applyErr = err
+			j.progress.Broadcast()
 			j.mu.Unlock()
 			return
 		}
@@ -305,7 +305,7 @@ func (j *Journal) pass() (more bool, err error) {
 	j.mu.Lock()
 	values, first, end := j.unapplied(), j.first, j.next
 	j.taken = len(values)
-	j.moved.Broadcast()
+	j.progress.Broadcast()
 	j.mu.Unlock()
 
 	j.apply(&out, values, first, end)
@@ -315,12 +315,12 @@ func (j *Journal) pass() (more bool, err error) {
 
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	defer j.moved.Broadcast()
+	defer j.progress.Broadcast()
 	j.setUnapplied(slices.Clone(j.unapplied()[j.taken:]))
 	j.first, j.taken, j.passes = end, 0, j.passes+1
 	if keys, _ := j.unapplied().Size(); keys >= deferredKeys {
 		if keys, _ := values.Size(); keys < int(end-first)*deferredKeys {
-			j.hasten() // these are small commits, which are better off without a journal
+			j.skipLinger() // these are small commits, which are better off without a journal
 		}
 		return true, nil
 	}

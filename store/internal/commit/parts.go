@@ -11,7 +11,7 @@ import (
 )
 
 // A journal is stored as numbered parts, each a msgpack map from keys to values, and one key that seals them.
-const partBytes = folder.LeastValueLimit
+const partBytes = folder.MinValueLimit
 
 // JournalKey is the key of a graph's seal, and the prefix of its parts.
 func JournalKey(graph string) []byte {

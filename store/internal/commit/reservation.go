@@ -27,7 +27,7 @@ func (r *Reservation) Held() bool {
 // Save writes the sets that the journal lacks; values only grows from call to call.
 // It stops without an error if a commit takes the journal away.
 func (r *Reservation) Save(ctx context.Context, values Layers) error {
-	const partsAtOnce = politeBytes / partBytes
+	const partsAtOnce = busyBytes / partBytes
 	if err := r.claim(ctx); err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (r *Reservation) Seal(values Layers) error {
 	err := j.seal(nil, values)
 	if err == nil {
 		j.holder = nil
-		j.hasten()
+		j.skipLinger()
 	}
 	return err
 }

@@ -15,8 +15,8 @@ import (
 // Badger writes one transaction at a time, so a commit waits for that of a stream. For busyTime after
 // a commit, streams keep theirs to a millisecond or two.
 const (
-	busyTime                = time.Second
-	politeKeys, politeBytes = 1024, 256 << 10
+	busyTime            = time.Second
+	busyKeys, busyBytes = 1024, 256 << 10
 )
 
 func (db *DB) isBusy() bool {
@@ -84,7 +84,7 @@ func (s *Stream) Put(key, value []byte) {
 	s.entries = append(s.entries, codec.Entry{Key: key, Value: value})
 	before := s.bytes
 	s.bytes += len(key) + len(value) + codec.EntryOverhead
-	if due := len(s.entries)%politeKeys == 0 || before/politeBytes < s.bytes/politeBytes; due && !s.urgent && s.db.isBusy() {
+	if due := len(s.entries)%busyKeys == 0 || before/busyBytes < s.bytes/busyBytes; due && !s.urgent && s.db.isBusy() {
 		s.err = s.Flush()
 	}
 }

@@ -72,9 +72,9 @@ func (s *Values) Grow(more int) {
 	if needed <= len(s.slots) {
 		return
 	}
-	const leastSlots = 16 // enough for a transaction of one edge
+	const minSlots = 16 // enough for a transaction of one edge
 	old := s.slots
-	s.slots = make([]uint64, max(1<<bits.Len(uint(needed-1)), leastSlots))
+	s.slots = make([]uint64, max(1<<bits.Len(uint(needed-1)), minSlots))
 	s.Entries = slices.Grow(s.Entries, len(s.slots)/2-len(s.Entries))
 	mask := uint32(len(s.slots) - 1)
 	for _, slot := range old {

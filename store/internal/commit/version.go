@@ -23,7 +23,7 @@ const (
 
 // commitStamped writes entries in one Badger transaction, with the newest version until the database has that.
 func (db *DB) commitStamped(entries []codec.Entry) error {
-	ctx, cancel := context.WithTimeout(context.Background(), blockedPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), blockedTimeout)
 	defer cancel()
 	if db.stamped.Load() {
 		return db.commitEntries(ctx, nil, entries)

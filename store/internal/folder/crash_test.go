@@ -175,10 +175,10 @@ func (h history) crashes() map[string]image {
 
 func TestEveryStageOfAFlushOrCompactionRecovers(t *testing.T) {
 	t.Parallel()
-	for stage, files := range recordHistory(t).crashes() {
+	for staging, files := range recordHistory(t).crashes() {
 		for _, readOnly := range []bool{false, true} {
-			if !files.opensWhole(t, stage, readOnly, historyEntries) {
-				t.Errorf("%s: taken for damage (read-only %v)", stage, readOnly)
+			if !files.opensWhole(t, staging, readOnly, historyEntries) {
+				t.Errorf("%s: taken for damage (read-only %v)", staging, readOnly)
 			}
 		}
 	}
@@ -219,14 +219,14 @@ func tryDamages(t *testing.T, files image, name string, damaged map[string]image
 func TestADamagedManifestAfterACrashLosesNothing(t *testing.T) {
 	t.Parallel()
 	crashes := recordHistory(t).crashes()
-	stages := []string{"flushed"}
+	areas := []string{"flushed"}
 	if *everyBit {
-		stages = []string{"logged", "log not deleted", "flushed", "inputs not deleted", "compacted"}
+		areas = []string{"logged", "log not deleted", "flushed", "inputs not deleted", "compacted"}
 	}
-	for _, stage := range stages {
-		file := crashes[stage][badger.ManifestFilename]
-		whole, refused := tryDamages(t, crashes[stage], badger.ManifestFilename, damages(file, file.size, 11))
-		t.Logf("%s, %d bytes: %d openings whole, %d refused", stage, file.size, whole, refused)
+	for _, staging := range areas {
+		file := crashes[staging][badger.ManifestFilename]
+		whole, refused := tryDamages(t, crashes[staging], badger.ManifestFilename, damages(file, file.size, 11))
+		t.Logf("%s, %d bytes: %d openings whole, %d refused", staging, file.size, whole, refused)
 	}
 }
 

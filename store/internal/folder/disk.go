@@ -25,8 +25,8 @@ type Disk struct {
 
 // Flushes and compactions copy at most the stored data, and at most this much at a time.
 const (
-	leastHeadroom = 4 << 20
-	mostHeadroom  = 256 << 20
+	minHeadroom = 4 << 20
+	maxHeadroom = 256 << 20
 )
 
 // slack is room for Badger's manifest, its empty logs and the commit of a drop.
@@ -55,7 +55,7 @@ func (d *Disk) filesBytes(extension string, most int64) (size int64) {
 
 func (d *Disk) logBytes() int64 { return d.filesBytes(".mem", memTableBytes) }
 
-func (d *Disk) measure() { d.size.Store(d.filesBytes(".sst", mostHeadroom) + d.logBytes()) }
+func (d *Disk) measure() { d.size.Store(d.filesBytes(".sst", maxHeadroom) + d.logBytes()) }
 
 // flushed records that everything written is in table files.
 func (d *Disk) flushed() { d.logged.Store(0) }
@@ -110,7 +110,7 @@ func (d *Disk) roomToOpen() error {
 	if d.logged.Load() == 0 && !d.compactionIsDue() {
 		return d.need(2 * slack) // opening uses a little of the slack that closing asks for
 	}
-	return d.need(min(slack+d.size.Load()+d.logged.Load(), mostHeadroom))
+	return d.need(min(slack+d.size.Load()+d.logged.Load(), maxHeadroom))
 }
 
 // compactionIsDue reports whether a level of the closed database may be over the size at which Badger
@@ -158,13 +158,13 @@ func (d *Disk) roomToRewrite(tables []badger.TableInfo, prefixes [][]byte) error
 	}
 	copied := 2 * logged
 	for _, t := range tables {
-		inside, touched := false, merges && t.Level <= next
+		inside, changes := false, merges && t.Level <= next
 		for _, prefix := range prefixes {
 			first, last := bytes.HasPrefix(t.Left, prefix), bytes.HasPrefix(t.Right, prefix)
 			inside = inside || first && last
-			touched = touched || first || bytes.Compare(t.Left, prefix) < 0 && bytes.Compare(prefix, t.Right) < 0
+			changes = changes || first || bytes.Compare(t.Left, prefix) < 0 && bytes.Compare(prefix, t.Right) < 0
 		}
-		if touched && !inside {
+		if changes && !inside {
 			copied += int64(t.OnDiskSize)
 		}
 	}
@@ -172,7 +172,7 @@ func (d *Disk) roomToRewrite(tables []badger.TableInfo, prefixes [][]byte) error
 }
 
 func (d *Disk) headroom(bytes int) int64 {
-	return min(leastHeadroom+2*(d.size.Load()+int64(bytes)), mostHeadroom)
+	return min(minHeadroom+2*(d.size.Load()+int64(bytes)), maxHeadroom)
 }
 
 func (d *Disk) need(bytes int64) error {

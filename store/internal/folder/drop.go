@@ -7,7 +7,7 @@ import (
 )
 
 // A Dropping says what Drop takes out of the files.
-type Dropping struct {
+type DropPlan struct {
 	Prefixes [][]byte
 	// First is committed just before. Badger skips a prefix whose keys are all deleted, and leaves their
 	// old values in the files, so such a prefix needs a key here. A crash may leave that key behind.
@@ -17,7 +17,7 @@ type Dropping struct {
 // Drop takes every version of the keys with some prefixes out of the files, which frees their disk at once and needs
 // almost none. It ignores snapshots. Commits are paused from before choose is called until the end.
 // It is not for an application's handle, whose own writes Badger would refuse meanwhile.
-func (f *Folder) Drop(ctx context.Context, choose func() Dropping) error {
+func (f *Folder) Drop(ctx context.Context, choose func() DropPlan) error {
 	if err := f.lockRewriting(ctx); err != nil {
 		return err
 	}
@@ -36,12 +36,12 @@ func (f *Folder) lockRewriting(ctx context.Context) error {
 
 func (f *Folder) unlockRewriting() { <-f.rewriting }
 
-func (f *Folder) drop(choose func() Dropping) error {
+func (f *Folder) drop(choose func() DropPlan) error {
 	if err := f.ReadyToWrite(); err != nil {
 		return err
 	}
-	f.gate.Lock()
-	defer f.gate.Unlock()
+	f.pauseMu.Lock()
+	defer f.pauseMu.Unlock()
 	chosen := choose()
 	if err := f.RoomToDrop(chosen.Prefixes...); err != nil {
 		return err

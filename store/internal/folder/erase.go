@@ -14,6 +14,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/internal/wholefile"
+	"github.com/gelsumm/gelsumm/store/internal/background"
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
@@ -33,10 +34,10 @@ const (
 
 const (
 	// mostRounds is far more than an erasure takes. A second round is needed if tables were missed.
-	mostRounds = 8
+	maxRounds = 8
 	// writesBeside is how much may be committed during one Flatten, which under endless writes would never end.
-	writesBeside = 4 * memTableBytes
-	pollTime     = 10 * time.Millisecond
+	maxWritesInFlatten = 4 * memTableBytes
+	pollTime           = 10 * time.Millisecond
 )
 
 // CanErase returns why Erase would not work here, or nil.
@@ -99,14 +100,14 @@ func (f *Folder) compactUpTo(ctx context.Context, version uint64) error {
 		if err != nil || !stale {
 			return err
 		}
-		if round == mostRounds {
+		if round == maxRounds {
 			return errors.New("removed data is still in the files, since Badger has not compacted them; try again")
 		}
 		if err := f.Disk.roomToCopy(f.Badger.Tables()); err != nil {
 			return err
 		}
-		err = f.drop(func() Dropping {
-			return Dropping{
+		err = f.drop(func() DropPlan {
+			return DropPlan{
 				Prefixes: [][]byte{[]byte(flushKey)},
 				First:    []codec.Entry{{Key: []byte(flushKey), Value: []byte{}}, {Key: []byte(lowestKey)}, {Key: []byte(highestKey)}},
 			}
@@ -141,7 +142,7 @@ func (f *Folder) holdsStale(ctx context.Context, version uint64) (bool, error) {
 }
 
 func (f *Folder) flatten() error {
-	done, limit := make(chan error), f.Written()+writesBeside
+	done, limit := make(chan error), f.Written()+maxWritesInFlatten
 	go func() { done <- f.Badger.Flatten(1) }()
 	for f.Written() < limit {
 		select {
@@ -150,8 +151,8 @@ func (f *Folder) flatten() error {
 		case <-time.After(pollTime):
 		}
 	}
-	f.gate.Lock()
-	defer f.gate.Unlock()
+	f.pauseMu.Lock()
+	defer f.pauseMu.Unlock()
 	return <-done
 }
 
@@ -174,7 +175,7 @@ func (f *Folder) AwaitDeletions(ctx context.Context) error {
 			names = append(names, entry.Name())
 		}
 	}
-	for {
+	return background.Poll(ctx, func() bool {
 		live := map[uint64]bool{}
 		for _, t := range f.Badger.Tables() {
 			live[t.ID] = true
@@ -187,13 +188,6 @@ func (f *Folder) AwaitDeletions(ctx context.Context) error {
 			_, err := os.Stat(filepath.Join(f.Disk.dir, name))
 			return errors.Is(err, os.ErrNotExist)
 		})
-		if len(names) == 0 {
-			return nil
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pollTime):
-		}
-	}
+		return len(names) == 0
+	})
 }

@@ -66,7 +66,7 @@ type Folder struct {
 	written      atomic.Int64
 
 	rewriting chan struct{} // a lock, held through a Drop or an Erase, which Badger cannot run together
-	gate      sync.RWMutex  // commits share it, and whoever holds it alone pauses them
+	pauseMu   sync.RWMutex  // commits share it, and whoever holds it alone pauses them
 }
 
 // Open opens the database in dir, creating it if need be, or as the options say.
@@ -126,8 +126,8 @@ func (f *Folder) Add(txn *badger.Txn, e codec.Entry) error {
 // The commit is durable once Sync has returned too.
 func (f *Folder) Commit(txn *badger.Txn, bytes int) error {
 	f.written.Add(int64(bytes))
-	f.gate.RLock()
-	defer f.gate.RUnlock()
+	f.pauseMu.RLock()
+	defer f.pauseMu.RUnlock()
 	if err := f.CommitTxn(txn); err != nil || f.Borrowed() {
 		return err
 	}

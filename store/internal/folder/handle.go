@@ -12,7 +12,7 @@ import (
 )
 
 // LeastValueLimit is the length of a value that every Folder takes.
-const LeastValueLimit = 64 << 10
+const MinValueLimit = 64 << 10
 
 // borrow takes an application's handle, unless its options would make Badger panic under us.
 func (f *Folder) borrow(db *badger.DB) error {
@@ -30,7 +30,7 @@ func (f *Folder) borrow(db *badger.DB) error {
 	f.watchFolders()
 	if options.InMemory && !f.options.ReadOnly {
 		f.largestValue = largestValue(db)
-		if f.largestValue < LeastValueLimit {
+		if f.largestValue < MinValueLimit {
 			return refuse("is in memory, and so needs a ValueThreshold over 64 KiB; leave it at the default")
 		}
 	}
@@ -48,13 +48,13 @@ func isManaged(db *badger.DB) (managed bool) {
 // than LeastValueLimit. Such a handle does not tell its ValueThreshold. It refuses a longer value,
 // and panics when it commits one of just that length.
 func largestValue(db *badger.DB) int {
-	const mostThreshold = 1 << 20
-	value := make([]byte, mostThreshold+1)
-	accepted := sort.Search(len(value)-LeastValueLimit, func(extra int) bool {
+	const maxThreshold = 1 << 20
+	value := make([]byte, maxThreshold+1)
+	accepted := sort.Search(len(value)-MinValueLimit, func(extra int) bool {
 		txn := db.NewTransaction(true)
 		defer txn.Discard()
-		err := txn.Set([]byte(codec.FormatKey), value[:LeastValueLimit+extra])
+		err := txn.Set([]byte(codec.FormatKey), value[:MinValueLimit+extra])
 		return err != nil && !errors.Is(err, badger.ErrTxnTooBig)
 	})
-	return LeastValueLimit + accepted - 2
+	return MinValueLimit + accepted - 2
 }

@@ -334,14 +334,14 @@ func asDamage(what string, check func() error) (err error) {
 	if errors.Is(err, ErrNewerFormat) { // a flipped bit looks the same
 		return fmt.Errorf("%s: %w; upgrade gelsumm, or else the %w", what, err, ErrDamaged)
 	}
-	if err != nil && !errors.Is(err, errForeign) && !isLackOfMeans(err) {
+	if err != nil && !errors.Is(err, errForeign) && !isSystemError(err) {
 		return fmt.Errorf("%w: %s: %.200s", ErrDamaged, what, err.Error())
 	}
 	return err
 }
 
 // isLackOfMeans reports whether err says nothing of a file's content.
-func isLackOfMeans(err error) bool {
+func isSystemError(err error) bool {
 	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) ||
 		errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM)
 }

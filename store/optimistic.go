@@ -37,15 +37,15 @@ const (
 	// lastRoundKeys is how many keys others may have written for the last round to start: those of some tens of edges.
 	lastRoundKeys = 256
 	// mostRounds is never reached while each round halves what is left.
-	mostRounds = 24
+	maxRounds = 24
 	// mostDrafts is how often a transaction starts again before it takes the turn throughout.
-	mostDrafts = 3
+	maxAttempts = 3
 )
 
 // errOvertaken ends a draft after a commit that it cannot follow, such as one of a new model or edge type.
-var errOvertaken = errors.New("the draft was overtaken")
+var errRestart = errors.New("the draft was overtaken")
 
-type draft struct {
+type attempt struct {
 	graph *Graph
 	work  OptimisticTx
 	base  *View // the snapshot
@@ -55,7 +55,7 @@ type draft struct {
 	cache   *cache
 	values  commit.Layers // a set for each round
 	journal *commit.Reservation
-	written []ref // for the trail
+	written []codec.Ref // for the trail
 
 	missed []missedCommit // since seen; a commit adds to it, and the draft reads it while none is open
 }
@@ -68,13 +68,13 @@ type missedCommit struct {
 // WriteAside is Write for a long transaction, which holds others up only for a moment. It counts as
 // later than all that commit while it runs. Those of one graph run one at a time.
 func (g *Graph) WriteOptimistic(ctx context.Context, work OptimisticTx) error {
-	if err := g.drafting.Lock(ctx); err != nil {
+	if err := g.optimisticLock.Lock(ctx); err != nil {
 		return err
 	}
-	defer g.drafting.Unlock()
-	for range mostDrafts {
-		d := &draft{graph: g, work: work, writer: newWriter(g), journal: g.journal.Reserve()}
-		if err := d.run(ctx); !errors.Is(err, errOvertaken) {
+	defer g.optimisticLock.Unlock()
+	for range maxAttempts {
+		d := &attempt{graph: g, work: work, writer: newWriter(g), journal: g.journal.Reserve()}
+		if err := d.run(ctx); !errors.Is(err, errRestart) {
 			return err
 		}
 	}
@@ -86,26 +86,26 @@ func (g *Graph) WriteOptimistic(ctx context.Context, work OptimisticTx) error {
 }
 
 // settled runs f under the turn, with everything committed.
-func (g *Graph) settled(ctx context.Context, f func() error) error {
-	if err := g.group.WriteLock.Lock(ctx); err != nil {
+func (g *Graph) withAllCommitted(ctx context.Context, f func() error) error {
+	if err := g.commits.WriteLock.Lock(ctx); err != nil {
 		return err
 	}
-	defer g.group.WriteLock.Unlock()
-	g.group.Flush()
+	defer g.commits.WriteLock.Unlock()
+	g.commits.Flush()
 	if err := g.writable(); err != nil {
 		return err
 	}
 	return f()
 }
 
-func (d *draft) run(ctx context.Context) error {
+func (d *attempt) run(ctx context.Context) error {
 	g := d.graph
 	defer d.close()
-	err := g.settled(ctx, func() (err error) {
+	err := g.withAllCommitted(ctx, func() (err error) {
 		d.base, err = g.View()
 		if err == nil {
 			d.seen, d.cache = d.base.Fork(), d.base.cache
-			g.draft.Store(d)
+			g.attempt.Store(d)
 			d.work.Began()
 		}
 		return err
@@ -119,7 +119,7 @@ func (d *draft) run(ctx context.Context) error {
 		}
 		var now *View
 		var missed []missedCommit
-		err = g.settled(ctx, func() (err error) {
+		err = g.withAllCommitted(ctx, func() (err error) {
 			now, err = g.View()
 			if err != nil {
 				return err
@@ -130,7 +130,7 @@ func (d *draft) run(ctx context.Context) error {
 				keys += len(c.values.Entries)
 			}
 			short := keys <= lastRoundKeys || len(missed) == 1
-			done = short && d.journal.Held() || round > 0 && keys >= last && !short || round == mostRounds
+			done = short && d.journal.Held() || round > 0 && keys >= last && !short || round == maxRounds
 			if !done {
 				last = keys
 				return nil
@@ -150,8 +150,8 @@ func (d *draft) run(ctx context.Context) error {
 	return err
 }
 
-func (d *draft) close() {
-	d.graph.draft.Store(nil)
+func (d *attempt) close() {
+	d.graph.attempt.Store(nil)
 	d.journal.Close()
 	if d.base != nil {
 		d.base.Close()
@@ -160,14 +160,14 @@ func (d *draft) close() {
 }
 
 // step runs change on the fork. Any key of missed that the fork has left alone gets the snapshot's value.
-func (d *draft) step(change func(*Writer) error, missed *commit.Values) error {
+func (d *attempt) step(change func(*Writer) error, missed *commit.Values) error {
 	g := d.graph
-	changes, err := d.writer.rehearse(d.base.snapshot.With(d.values), d.cache, change)
+	changes, err := d.writer.dryRun(d.base.snapshot.With(d.values), d.cache, change)
 	if err != nil {
 		return err
 	}
-	if len(changes.newSpaces) > 0 || changes.dropped {
-		return errOvertaken
+	if len(changes.newGroups) > 0 || changes.dropped {
+		return errRestart
 	}
 	values, err := changes.encode(g.keys, true)
 	if err != nil {
@@ -185,13 +185,13 @@ func (d *draft) step(change func(*Writer) error, missed *commit.Values) error {
 		}
 	}
 	d.values = append(d.values, values)
-	d.written = append(d.written, g.keys.numberedAmong(values.Entries)...)
+	d.written = append(d.written, writtenRefs(g.keys, values.Entries)...)
 	d.cache = d.cache.after(changes, g.keys, d.base.Head().TableGroups)
 	return d.base.err
 }
 
 // catchUp follows the commits that led to now, which it keeps or closes.
-func (d *draft) catchUp(now *View, missed []missedCommit) error {
+func (d *attempt) catchUp(now *View, missed []missedCommit) error {
 	before := d.seen
 	defer before.Close()
 	d.seen = now
@@ -205,19 +205,19 @@ func (d *draft) catchUp(now *View, missed []missedCommit) error {
 		pairs = append(pairs, c.pairs...)
 	}
 	err := d.step(func(w *Writer) error {
-		w.leastNew = now.Head().Order + leastGap + gapFactor*(now.Head().Order-min(d.base.Head().Order, now.Head().Order))
+		w.minNew = now.Head().Order + minGap + gapFactor*(now.Head().Order-min(d.base.Head().Order, now.Head().Order))
 		reached := w.Types().Now()
-		overlap, err := w.follow(before, now, &values, pairs, d.work.Maintains)
+		conflicts, err := w.follow(before, now, &values, pairs, d.work.Maintains)
 		if err != nil {
 			return err
 		}
-		return w.asOf(now.Types(), reached, func() error { return d.work.Redo(w, now, overlap) })
+		return w.asOf(now.Types(), reached, func() error { return d.work.Redo(w, now, conflicts) })
 	}, &values)
 	return cmp.Or(before.err, now.err, err)
 }
 
 // commit seals the journal. The caller holds the turn, and the draft has missed nothing.
-func (d *draft) commit(ctx context.Context) error {
+func (d *attempt) commit(ctx context.Context) error {
 	g := d.graph
 	_, bytes := d.values.Size()
 	if err := cmp.Or(d.journal.Save(ctx, d.values), g.store.db.Disk.RoomFor(bytes), ctx.Err()); err != nil {
@@ -225,18 +225,18 @@ func (d *draft) commit(ctx context.Context) error {
 	}
 	d.work.Ending()
 	return g.snapshots.Publish(func() error { return d.journal.Seal(d.values) }, func() *cache {
-		g.writer.forget()
+		g.writer.clearCache()
 		d.cache.commit = d.seen.cache.commit + 1
-		g.trail.add(d.cache.commit, func() []ref { return d.written })
+		g.changeLog.Add(d.cache.commit, func() []codec.Ref { return d.written })
 		return d.cache
 	})
 }
 
 // rehearse runs change on a snapshot without the turn, and returns what it would commit.
-func (w *Writer) rehearse(snapshot *commit.Snapshot, cache *cache, change func(*Writer) error) (*overlay, error) {
+func (w *Writer) dryRun(snapshot *commit.Snapshot, cache *cache, change func(*Writer) error) (*overlay, error) {
 	w.snapshot, w.cache, w.batch = snapshot.Share(), cache, new(newBatch())
 	defer w.end()
-	defer w.settleSpaces()
+	defer w.abandonGroups()
 	if err := w.apply(change); err != nil {
 		return nil, err
 	}
@@ -248,7 +248,7 @@ func (w *Writer) rehearse(snapshot *commit.Snapshot, cache *cache, change func(*
 // stage and of any other that is open. It must change no others, and what it does to records is discarded.
 // The view must come from a WriteAlone that began after the stages were last flushed.
 func (s *StagingArea) Revise(v *View, change func(*Writer) error) error {
-	changes, err := newWriter(s.graph).rehearse(v.snapshot, &cache{}, change)
+	changes, err := newWriter(s.graph).dryRun(v.snapshot, &cache{}, change)
 	if err != nil {
 		return err
 	}
@@ -258,7 +258,7 @@ func (s *StagingArea) Revise(v *View, change func(*Writer) error) error {
 		return err
 	}
 	live := v.Head().TableGroups
-	if slices.ContainsFunc(values.Entries, func(e codec.Entry) bool { return slices.Contains(live, s.keys.spaceOf(e.Key)) }) {
+	if slices.ContainsFunc(values.Entries, func(e codec.Entry) bool { return slices.Contains(live, s.keys.GroupOf(e.Key)) }) {
 		return errors.New("a revision of a stage has changed a live space")
 	}
 	for _, e := range values.Entries {

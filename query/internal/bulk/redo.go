@@ -8,15 +8,15 @@ import (
 )
 
 // briefSize is the nodes and edges that a transaction stores in a few milliseconds.
-const briefSize = 200
+const tinySize = 200
 
 // Brief reports whether Apply is over so soon that other writers may as well wait for it.
-func (in *Batch) Brief() bool { return in.Report.Nodes+in.Report.Edges <= briefSize }
+func (in *Batch) Brief() bool { return in.Report.Nodes+in.Report.Edges <= tinySize }
 
 // Redoer returns a function that applies again the parts of the batch that other writes have overwritten.
 func (in *Batch) Redoer() func(*store.Writer, store.Conflicts) error {
 	parts := in.index()
-	return func(w *store.Writer, overlap store.Conflicts) error { return parts.of(overlap).Apply(w) }
+	return func(w *store.Writer, conflicts store.Conflicts) error { return parts.of(conflicts).Apply(w) }
 }
 
 // A batchIndex finds the parts of a batch by the ids of their nodes.
@@ -61,7 +61,7 @@ func (x *batchIndex) between(u, v uint32) []store.TypedEdge {
 }
 
 // of returns what the batch says about an overlap, as a batch to Apply.
-func (x *batchIndex) of(overlap store.Conflicts) *Batch {
+func (x *batchIndex) of(conflicts store.Conflicts) *Batch {
 	in := x.in
 	part := &Batch{Attributes: map[uint32]*Attributes{}, Typed: []store.TypedEdge{}, Types: in.Types, Sum: in.Sum}
 	renumbered, taken := map[uint32]uint32{}, map[[2]uint32]bool{}
@@ -82,20 +82,20 @@ func (x *batchIndex) of(overlap store.Conflicts) *Batch {
 			part.Typed = append(part.Typed, e)
 		}
 	}
-	for i, id := range slices.Concat(overlap.Removed, overlap.Described) {
+	for i, id := range slices.Concat(conflicts.Removed, conflicts.Described) {
 		u, named := x.numbers[id]
 		if !named {
 			continue
 		}
 		part.Attributes[node(u)] = in.Attributes[u]
-		if i < len(overlap.Removed) {
+		if i < len(conflicts.Removed) {
 			targets, _ := x.pairs.Neighbors(u)
 			for _, v := range targets {
 				take(u, v)
 			}
 		}
 	}
-	for _, pair := range overlap.Pairs {
+	for _, pair := range conflicts.Pairs {
 		u, first := x.numbers[pair[0]]
 		if v, second := x.numbers[pair[1]]; first && second {
 			take(u, v)

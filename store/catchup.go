@@ -22,16 +22,16 @@ type Conflicts struct {
 
 // A node that has made way gets a number past the graph's by leastGap, and by gapFactor times what the
 // graph has grown, so that it seldom has to again. The numbers between are vacant, and soon used.
-const leastGap, gapFactor = 64, 4
+const minGap, gapFactor = 64, 4
 
 // follow carries over the commits between two views, which wrote these values and changed these pairs' edges.
-func (w *Writer) follow(before, now *View, values *commit.Values, pairs [][2]uint32, maintained Slot) (overlap Conflicts, err error) {
+func (w *Writer) follow(before, now *View, values *commit.Values, pairs [][2]uint32, maintained Slot) (conflicts Conflicts, err error) {
 	if !slices.Equal(before.Head().TableGroups, now.Head().TableGroups) || !slices.EqualFunc(before.Types().List, now.Types().List, sameDeclaration) {
-		return overlap, errOvertaken
+		return conflicts, errRestart
 	}
-	renamed, described, err := w.sortOut(values, maintained)
+	renamed, described, err := w.classify(values, maintained)
 	if err != nil {
-		return overlap, err
+		return conflicts, err
 	}
 	ids := map[uint32]string{}
 	idOf := func(number uint32) string {
@@ -41,19 +41,20 @@ func (w *Writer) follow(before, now *View, values *commit.Values, pairs [][2]uin
 		return ids[number]
 	}
 	head, types := *w.Head(), *w.Types()
-	overlap.Removed = w.followNodes(renamed, idOf)
+	conflicts.Removed = w.followNodes(renamed, idOf)
 	w.copyRemovals(now, renamed)
 	for _, e := range described {
-		if id := idOf(w.graph.keys.numberOf(e.Key)); id != "" {
+		at, _ := w.graph.keys.RefOf(e.Key)
+		if id := idOf(at.ID); id != "" {
 			w.set(e.Key, e.Value)
-			overlap.Described = append(overlap.Described, id)
+			conflicts.Described = append(conflicts.Described, id)
 		}
 	}
 	slices.SortFunc(pairs, func(a, b [2]uint32) int { return slices.Compare(a[:], b[:]) })
 	for _, pair := range slices.Compact(pairs) {
 		if a, b := idOf(pair[0]), idOf(pair[1]); a != "" && b != "" {
 			err = cmp.Or(err, w.followPair(now, pair[0], pair[1]))
-			overlap.Pairs = append(overlap.Pairs, [2]string{a, b})
+			conflicts.Pairs = append(conflicts.Pairs, [2]string{a, b})
 		}
 	}
 
@@ -65,7 +66,7 @@ func (w *Writer) follow(before, now *View, values *commit.Values, pairs [][2]uin
 		own := w.editTypes()
 		own.Changes, own.Newest = to.Changes+types.Changes-before.Types().Changes, max(own.Newest, to.Newest)
 	}
-	return overlap, err
+	return conflicts, err
 }
 
 func sameDeclaration(a, b EdgeType) bool {
@@ -74,21 +75,22 @@ func sameDeclaration(a, b EdgeType) bool {
 
 // sortOut copies the application's own values. It returns the numbers that may have passed to other
 // nodes, and the entries that describe nodes.
-func (w *Writer) sortOut(values *commit.Values, maintained Slot) (renamed []uint32, described []codec.Entry, err error) {
+func (w *Writer) classify(values *commit.Values, maintained Slot) (renamed []uint32, described []codec.Entry, err error) {
 	keys, data := w.graph.keys, w.Head().Data
 	for _, e := range values.Entries {
-		switch space, letter := keys.spaceOf(e.Key), keys.letterOf(e.Key); {
-		case space == 0 && !slices.Contains([]Slot{headSlot, maintained, typesSlot}, Slot(letter)):
-			return nil, nil, errOvertaken
-		case space != data: // the draft keeps its own summaries and rows
+		switch group, letter := keys.GroupOf(e.Key), keys.LetterOf(e.Key); {
+		case group == 0 && !slices.Contains([]Slot{headSlot, maintained, typesSlot}, Slot(letter)):
+			return nil, nil, errRestart
+		case group != data: // the draft keeps its own summaries and rows
 		case letter == nodesTable:
-			renamed, described = append(renamed, keys.numberOf(e.Key)), append(described, e)
+			at, _ := keys.RefOf(e.Key)
+			renamed, described = append(renamed, at.ID), append(described, e)
 		case letter == featuresTable, letter == propertiesTable:
 			described = append(described, e)
 		case letter == valuesTable:
 			w.set(e.Key, e.Value)
 		case !slices.Contains([]byte{numbersTable, edgesTable, vacantTable, removalsTable, typedTable, expiryTable}, letter): // these follow from the rest
-			return nil, nil, errOvertaken
+			return nil, nil, errRestart
 		}
 	}
 	slices.Sort(renamed)
@@ -136,7 +138,7 @@ func (w *Writer) followPair(now *View, a, b uint32) error {
 	for _, e := range wanted {
 		t := now.Types().At(e.Type)
 		if _, err := w.DeclareType(t.Name, t.Directed); err != nil {
-			return errOvertaken
+			return errRestart
 		}
 		w.SetTypedEdge(e)
 	}

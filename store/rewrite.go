@@ -12,26 +12,27 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
 // An Edition writes all of a graph's nodes and edges anew, in a stage, to replace the present ones.
 type Rewrite struct {
-	stage  *StagingArea
-	head   Head
-	exists []bool
-	ids    []numberedID // of the nodes put, until putNumbers
-	types  *Types       // nil unless PutTypedEdges has been called
+	staging *StagingArea
+	head    Head
+	exists  []bool
+	ids     []numberedID // of the nodes put, until putNumbers
+	types   *Types       // nil unless PutTypedEdges has been called
 }
 
 // NewEdition starts an edition with node numbers below order.
-func NewRewrite(stage *StagingArea, order int) *Rewrite {
-	return &Rewrite{stage: stage, head: Head{Data: stage.TableGroup, Order: uint32(order)}, exists: make([]bool, order)}
+func NewRewrite(staging *StagingArea, order int) *Rewrite {
+	return &Rewrite{staging: staging, head: Head{Data: staging.TableGroup, Order: uint32(order)}, exists: make([]bool, order)}
 }
 
 func (e *Rewrite) put(letter byte, number uint32, value []byte, err error) {
-	s := e.stage
+	s := e.staging
 	s.err = cmp.Or(s.err, err, checkSize(value))
-	s.put(s.keys.numbered(s.TableGroup.Table(letter), number), value)
+	s.put(s.keys.Numbered(s.TableGroup.Table(letter), number), value)
 }
 
 // PutNode stores a node, once.
@@ -60,9 +61,9 @@ func (e *Rewrite) putNumbers() {
 		}
 		return strings.Compare(a.id, b.id)
 	})
-	s := e.stage
+	s := e.staging
 	for _, node := range e.ids {
-		s.put(s.keys.text(s.TableGroup.Table(numbersTable), node.id), encodeNumber(node.number))
+		s.put(s.keys.Text(s.TableGroup.Table(numbersTable), node.id), codec.EncodeNumber(node.number))
 	}
 	e.ids = nil
 }
@@ -72,7 +73,7 @@ func (e *Rewrite) Has(number uint32) bool { return e.exists[number] }
 
 // PutFeatures stores a node's features, once.
 func (e *Rewrite) PutFeatures(number uint32, features Features) {
-	if value := features.encode(); value != nil {
+	if value := features.Encode(); value != nil {
 		e.put(featuresTable, number, value, nil)
 	}
 }
@@ -81,7 +82,7 @@ func (e *Rewrite) PutFeatures(number uint32, features Features) {
 func (e *Rewrite) PutEdges(g *csr.Graph) Lists {
 	e.putNumbers()
 	edges := Lists{Graph: g, Exists: e.exists}
-	e.stage.PutLists(edgesTable, edges)
+	e.staging.PutLists(edgesTable, edges)
 	e.head.Edges = len(edges.Targets) / 2
 	e.head.LogWeights = float64(e.head.Edges) * math.Log(edges.TypicalWeight())
 	var vacant []uint32
@@ -90,7 +91,7 @@ func (e *Rewrite) PutEdges(g *csr.Graph) Lists {
 			vacant = append(vacant, uint32(number))
 		}
 	}
-	e.stage.PutCells(vacantTable, vacant)
+	e.staging.PutCells(vacantTable, vacant)
 	return edges
 }
 
@@ -104,10 +105,10 @@ func (w *Writer) Replace(e *Rewrite, edgeChanges float64, nodeChanges int) {
 	}
 	e.putNumbers()
 	if old := w.Head(); old.Removals > 0 {
-		e.stage.PutCells(removalsTable, w.Cells(w.table(removalsTable)).All(old.Order))
+		e.staging.PutCells(removalsTable, w.Cells(w.table(removalsTable)).All(old.Order))
 	}
 	w.Drop(w.Head().Data)
-	w.Adopt(e.stage)
+	w.Adopt(e.staging)
 	head, next := Edit[Head](w, headSlot), e.head
 	next.TableGroups, next.Removals = head.TableGroups, head.Removals
 	next.EdgeChanges, next.NodeChanges = head.EdgeChanges+edgeChanges, head.NodeChanges+nodeChanges

@@ -1,9 +1,11 @@
 package store
 
+import "github.com/gelsumm/gelsumm/store/internal/codec"
+
 // byRef maps numbered values to pointers, nearly as quickly as an array. The zero value is empty.
-type byRef[T any] struct {
-	tables []refTable[T] // a graph has few
-	far    map[ref]*T    // those numbered from nearRefs on
+type refMap[T any] struct {
+	tables []refTable[T]    // a graph has few
+	far    map[codec.Ref]*T // those numbered from nearRefs on
 }
 
 type refTable[T any] struct {
@@ -17,45 +19,45 @@ const (
 	nearRefs = 1 << 24
 )
 
-func (m *byRef[T]) get(at ref) *T {
+func (m *refMap[T]) get(at codec.Ref) *T {
 	for i := range m.tables {
-		if t := &m.tables[i]; t.table == at.table && int(at.id/refBlock) < len(t.blocks) {
-			if block := t.blocks[at.id/refBlock]; block != nil {
-				return block[at.id%refBlock]
+		if t := &m.tables[i]; t.table == at.Table && int(at.ID/refBlock) < len(t.blocks) {
+			if block := t.blocks[at.ID/refBlock]; block != nil {
+				return block[at.ID%refBlock]
 			}
 			return nil
 		}
 	}
-	if at.id >= nearRefs {
+	if at.ID >= nearRefs {
 		return m.far[at]
 	}
 	return nil
 }
 
 // set returns how many bytes the map has grown by.
-func (m *byRef[T]) set(at ref, value *T) (bytes int) {
+func (m *refMap[T]) set(at codec.Ref, value *T) (bytes int) {
 	const pointerBytes = 8
-	if at.id >= nearRefs {
+	if at.ID >= nearRefs {
 		if m.far == nil {
-			m.far = map[ref]*T{}
+			m.far = map[codec.Ref]*T{}
 		}
 		m.far[at] = value
 		return 4 * pointerBytes
 	}
 	i := 0
-	for i < len(m.tables) && m.tables[i].table != at.table {
+	for i < len(m.tables) && m.tables[i].table != at.Table {
 		i++
 	}
 	if i == len(m.tables) {
-		m.tables = append(m.tables, refTable[T]{table: at.table})
+		m.tables = append(m.tables, refTable[T]{table: at.Table})
 	}
-	t, place := &m.tables[i], int(at.id/refBlock)
+	t, place := &m.tables[i], int(at.ID/refBlock)
 	if more := place + 1 - len(t.blocks); more > 0 {
 		t.blocks, bytes = append(t.blocks, make([]*[refBlock]*T, more)...), more*pointerBytes
 	}
 	if t.blocks[place] == nil {
 		t.blocks[place], bytes = new([refBlock]*T), bytes+refBlock*pointerBytes
 	}
-	t.blocks[place][at.id%refBlock] = value
+	t.blocks[place][at.ID%refBlock] = value
 	return bytes
 }

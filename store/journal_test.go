@@ -34,7 +34,7 @@ func TestAKillAfterAnyBadgerCommitKeepsTheAcknowledgedWrites(t *testing.T) {
 	steps := []int{1, 200, 201, 202, 600, 603, 604, 800, 801}
 	var acknowledged atomic.Int64
 	var one sync.Mutex
-	sawBacklog := false
+	sawUnapplied := false
 	s.db.CommitTxn = func(txn *badger.Txn) error {
 		one.Lock()
 		defer one.Unlock()
@@ -42,12 +42,12 @@ func TestAKillAfterAnyBadgerCommitKeepsTheAcknowledgedWrites(t *testing.T) {
 		if edges := recovered(t, s); edges < least || !slices.Contains(steps, edges) {
 			t.Errorf("%d edges are recovered after %d were acknowledged", edges, least)
 		}
-		sawBacklog = sawBacklog || countKeys(t, s, commit.JournalKey("g")) > 2
+		sawUnapplied = sawUnapplied || countKeys(t, s, commit.JournalKey("g")) > 2
 		return err
 	}
 	for _, leaves := range steps {
 		if leaves == 800 {
-			must(t, g.WriteOptimistic(t.Context(), asideOf(addStar(leaves))))
+			must(t, g.WriteOptimistic(t.Context(), optimistic(addStar(leaves))))
 		} else {
 			must(t, g.Write(t.Context(), addStar(leaves)))
 		}
@@ -56,13 +56,13 @@ func TestAKillAfterAnyBadgerCommitKeepsTheAcknowledgedWrites(t *testing.T) {
 		}
 	}
 	must(t, g.journal.AwaitApplied(t.Context()))
-	if left := countKeys(t, s, commit.JournalKey("g")); left > 0 || !sawBacklog {
-		t.Errorf("%d journal keys are left, and there was a backlog: %v", left, sawBacklog)
+	if left := countKeys(t, s, commit.JournalKey("g")); left > 0 || !sawUnapplied {
+		t.Errorf("%d journal keys are left, and there was a backlog: %v", left, sawUnapplied)
 	}
 }
 
 // holdBacklog keeps values from being put in place until the result is called, and then fails with its error.
-func holdBacklog(s *Store, g *Graph) (release func(error)) {
+func holdJournal(s *Store, g *Graph) (release func(error)) {
 	released := make(chan struct{})
 	var failure error
 	s.db.CommitTxn = func(txn *badger.Txn) error {
@@ -79,8 +79,8 @@ func holdBacklog(s *Store, g *Graph) (release func(error)) {
 func TestABacklogThatCannotBePutInPlaceIsStillReadAndRecovered(t *testing.T) {
 	dir := starFolder(t, 500)
 	s, g := openTest(t, dir, Options{})
-	s.leftovers.running.Wait()
-	release, crash := holdBacklog(s, g), errors.New("crash")
+	s.leftovers.Wait()
+	release, crash := holdJournal(s, g), errors.New("crash")
 	must(t, g.Write(t.Context(), func(w *Writer) error {
 		for leaf := 0; leaf < 500; leaf += 2 {
 			w.RemoveNode(w.Number(fmt.Sprint(leaf)))
@@ -114,7 +114,7 @@ func TestATableIsReadAheadAsTheTransactionHasIt(t *testing.T) {
 	must(t, g.Write(t.Context(), func(w *Writer) error {
 		w.RemoveNode(w.Number("999"))
 		w.SetTypedEdge(PlainEdge(w.Number("998"), w.AddNode("new"), 2))
-		for leaf := range 2 * leastMisses {
+		for leaf := range 2 * minMisses {
 			w.EdgeList(w.Number(fmt.Sprint(500 + leaf)))
 		}
 		if len(w.numbers) != 1001 || !w.useOf(w.table(edgesTable)).has(w.Number("400")) {
@@ -131,7 +131,7 @@ func TestATableIsReadAheadAsTheTransactionHasIt(t *testing.T) {
 }
 
 // asideOf makes an Aside of a change that can be made twice.
-func asideOf(change func(*Writer) error) OptimisticTx {
+func optimistic(change func(*Writer) error) OptimisticTx {
 	return OptimisticTx{Change: change, Redo: func(w *Writer, _ *View, _ Conflicts) error { return change(w) }, Began: func() {}, Ending: func() {}}
 }
 
@@ -147,8 +147,8 @@ func addPath(prefix string, edges int) func(*Writer) error {
 // meddling returns an Aside that adds a star of 1,000 leaves, and runs between its steps whenever the turn is free.
 func meddling(g *Graph, between func(step int)) OptimisticTx {
 	step := 0
-	return asideOf(func(w *Writer) error {
-		if len(g.group.WriteLock) == 0 {
+	return optimistic(func(w *Writer) error {
+		if len(g.commits.WriteLock) == 0 {
 			between(step)
 			step++
 		}
@@ -193,13 +193,13 @@ func TestWritesBesideADraftKeepTheirNodesAndNumbers(t *testing.T) {
 func TestADraftThatIsOvertakenStartsAgainAndThenTakesTheTurn(t *testing.T) {
 	_, g := openTest(t, "", Options{InMemory: true})
 	must(t, g.Write(t.Context(), addStar(1)))
-	drafts := 0
+	attempts := 0
 	must(t, g.WriteOptimistic(t.Context(), meddling(g, func(int) {
-		drafts++
+		attempts++
 		must(t, g.Write(t.Context(), func(w *Writer) error { w.NewTableGroup(); return nil }))
 	})))
-	if edges := checkedEdges(t, g); edges != 1000 || drafts != mostDrafts {
-		t.Errorf("%d edges after %d drafts", edges, drafts)
+	if edges := checkedEdges(t, g); edges != 1000 || attempts != maxAttempts {
+		t.Errorf("%d edges after %d drafts", edges, attempts)
 	}
 }
 
@@ -228,8 +228,8 @@ func TestACancelledDraftLeavesNothing(t *testing.T) {
 func TestPartsThatAFailedCommitLeftAreNeverSealed(t *testing.T) {
 	s, g := openTest(t, "", Options{InMemory: true})
 	must(t, g.Write(t.Context(), addStar(1)))
-	must(t, s.writeJournal("g", map[string][]byte{string(g.keys.record(headSlot)): nil}))
-	release := holdBacklog(s, g)
+	must(t, s.writeJournal("g", map[string][]byte{string(g.keys.Record(byte(headSlot))): nil}))
+	release := holdJournal(s, g)
 	defer release(nil)
 	must(t, g.Write(t.Context(), addStar(300)))
 	if edges := recovered(t, s); edges != 300 {

@@ -3,6 +3,8 @@ package store
 import (
 	"slices"
 	"testing"
+
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
 func TestATrailTellsWhatCommitsTouched(t *testing.T) {
@@ -14,24 +16,24 @@ func TestATrailTellsWhatCommitsTouched(t *testing.T) {
 		t.Cleanup(v.Close)
 		return v
 	}
-	var space TableGroup
-	untracked := write(func(w *Writer) { must(t, addStar(2*maxChunk)(w)) })
-	first := write(func(w *Writer) { space = w.NewTableGroup() })
+	var group TableGroup
+	untracked := write(func(w *Writer) { must(t, addStar(2*codec.MaxChunk)(w)) })
+	first := write(func(w *Writer) { group = w.NewTableGroup() })
 	first.CommitID().KeepChangeLog(1000)
 	write(func(w *Writer) {
-		w.SetTypedEdge(PlainEdge(0, maxChunk, 3))
-		w.SetRow(space.Table('r'), 7, []float32{1})
+		w.SetTypedEdge(PlainEdge(0, codec.MaxChunk, 3))
+		w.SetRow(group.Table('r'), 7, []float32{1})
 	})
 	last := write(func(w *Writer) {
 		w.SetFeatures(5, Features{Indices: []uint32{1}, Values: []float32{1}})
 		w.SetNode(6, Node{ID: w.Node(6).ID, Kind: "book"})
-		w.SetCell(space.Table('p'), pageCells+1, 9)
+		w.SetCell(group.Table('p'), codec.PageCells+1, 9)
 	})
 	for _, ends := range [][2]*View{{first, last}, {last, first}} {
-		touched, known := ends[0].ChangesSince(ends[1].CommitID())
-		got := [][]uint32{touched.Edges(), touched.Features(), touched.Nodes(), touched.Rows(last.Rows(space.Table('r'), 1))}
-		cells := touched.Cells(last.Cells(space.Table('p')))
-		if !known || !slices.EqualFunc(got, [][]uint32{{0, maxChunk}, {5}, {6}, {7}}, slices.Equal) || len(cells) != pageCells || cells[0] != pageCells {
+		changes, known := ends[0].ChangesSince(ends[1].CommitID())
+		got := [][]uint32{changes.Edges(), changes.Features(), changes.Nodes(), changes.Rows(last.Rows(group.Table('r'), 1))}
+		cells := changes.Cells(last.Cells(group.Table('p')))
+		if !known || !slices.EqualFunc(got, [][]uint32{{0, codec.MaxChunk}, {5}, {6}, {7}}, slices.Equal) || len(cells) != codec.PageCells || cells[0] != codec.PageCells {
 			t.Errorf("known: %v; touched %v and the cells %v", known, got, cells)
 		}
 	}
@@ -42,8 +44,8 @@ func TestATrailTellsWhatCommitsTouched(t *testing.T) {
 	foreign, err := other.View()
 	must(t, err)
 	defer foreign.Close()
-	for name, mark := range map[string]CommitID{"none": {}, "before the trail": untracked.CommitID(), "another graph's": foreign.CommitID()} {
-		if _, known := last.ChangesSince(mark); known {
+	for name, id := range map[string]CommitID{"none": {}, "before the trail": untracked.CommitID(), "another graph's": foreign.CommitID()} {
+		if _, known := last.ChangesSince(id); known {
 			t.Errorf("the trail covers a mark that is %s", name)
 		}
 	}

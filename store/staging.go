@@ -3,9 +3,9 @@ package store
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"slices"
 
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
@@ -15,7 +15,7 @@ type StagingArea struct {
 	TableGroup TableGroup
 
 	graph *Graph
-	keys  keyspace
+	keys  codec.Keyspace
 	ctx   context.Context
 	pin   commit.Pin
 	out   *commit.Stream
@@ -31,12 +31,12 @@ func (g *Graph) NewStagingArea(ctx context.Context) (*StagingArea, error) {
 		return nil, err
 	}
 	defer g.store.busy.Done()
-	space, err := g.newSpace()
+	group, err := g.newGroup()
 	if err != nil {
 		return nil, err
 	}
 	db := g.store.db
-	return &StagingArea{TableGroup: space, graph: g, keys: g.keys, ctx: ctx, pin: db.Pin(g.name), out: db.Stream(ctx, db.Disk.RoomFor).Pipelined()}, nil
+	return &StagingArea{TableGroup: group, graph: g, keys: g.keys, ctx: ctx, pin: db.Pin(g.name), out: db.Stream(ctx, db.Disk.RoomFor).Pipelined()}, nil
 }
 
 func (s *StagingArea) put(key, value []byte) {
@@ -59,35 +59,35 @@ func (s *StagingArea) Close() {
 	s.err = ErrClosed
 	_ = s.Flush() // only discards
 	g := s.graph
-	g.settle(s.TableGroup)
+	g.resolveGroup(s.TableGroup)
 	g.sweepSoon()
 	g.store.db.Unpin(s.pin)
 }
 
 // newSpace returns a number above that of any space that is live or has keys.
 // The sweeper leaves that space alone until it is settled.
-func (g *Graph) newSpace() (TableGroup, error) {
-	if err := g.findNextSpace(); err != nil {
+func (g *Graph) newGroup() (TableGroup, error) {
+	if err := g.findNextGroup(); err != nil {
 		return 0, err
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	space := g.nextSpace
-	g.nextSpace++
-	g.unsettled[space] = true
-	return space, nil
+	group := g.nextGroup
+	g.nextGroup++
+	g.pendingGroups[group] = true
+	return group, nil
 }
 
 // settle says that a new space is live by now, or never will be.
-func (g *Graph) settle(space TableGroup) {
+func (g *Graph) resolveGroup(group TableGroup) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	delete(g.unsettled, space)
+	delete(g.pendingGroups, group)
 }
 
-func (g *Graph) findNextSpace() error {
+func (g *Graph) findNextGroup() error {
 	g.mu.Lock()
-	known := g.nextSpace != 0
+	known := g.nextGroup != 0
 	g.mu.Unlock()
 	if known {
 		return nil
@@ -99,28 +99,24 @@ func (g *Graph) findNextSpace() error {
 	defer v.Close()
 	highest := slices.Max(append([]TableGroup{0}, v.Head().TableGroups...))
 	if last := v.snapshot.LastKey([]byte(g.keys)); last != nil {
-		highest = max(highest, g.keys.spaceOf(last))
+		highest = max(highest, g.keys.GroupOf(last))
 	}
 	if v.err != nil {
 		return v.err
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.nextSpace = max(g.nextSpace, highest+1)
+	g.nextGroup = max(g.nextGroup, highest+1)
 	return nil
-}
-
-func (k keyspace) spaceOf(key []byte) TableGroup {
-	return TableGroup(binary.BigEndian.Uint32(key[len(k):]))
 }
 
 // NewSpace returns an empty space that is live once the transaction commits.
 func (w *Writer) NewTableGroup() TableGroup {
-	space, err := w.graph.newSpace()
+	group, err := w.graph.newGroup()
 	w.fail(err)
-	w.current.newSpaces = append(w.current.newSpaces, space)
-	w.keep(space)
-	return space
+	w.current.newGroups = append(w.current.newGroups, group)
+	w.keep(group)
+	return group
 }
 
 // Adopt makes a stage's space live. To read it in this transaction, flush the stage before WriteAlone.
@@ -129,15 +125,15 @@ func (w *Writer) Adopt(s *StagingArea) {
 	w.keep(s.TableGroup)
 }
 
-func (w *Writer) keep(space TableGroup) {
+func (w *Writer) keep(group TableGroup) {
 	head := Edit[Head](w, headSlot)
-	head.TableGroups = append(head.TableGroups, space)
+	head.TableGroups = append(head.TableGroups, group)
 }
 
 // Drop gives up a space. It is deleted in the background; open views still see it.
-func (w *Writer) Drop(space TableGroup) {
-	w.fail(w.graph.findNextSpace()) // while the head lists it, as Badger may not have its keys yet
+func (w *Writer) Drop(group TableGroup) {
+	w.fail(w.graph.findNextGroup()) // while the head lists it, as Badger may not have its keys yet
 	head := Edit[Head](w, headSlot)
-	head.TableGroups = slices.DeleteFunc(head.TableGroups, func(live TableGroup) bool { return live == space })
+	head.TableGroups = slices.DeleteFunc(head.TableGroups, func(live TableGroup) bool { return live == group })
 	w.current.dropped = true
 }

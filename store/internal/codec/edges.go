@@ -1,0 +1,144 @@
+package codec
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// NoTime is the time of an edge that has none. It is less than any other.
+const NoTime = math.MinInt64
+
+// A TypedEdge is one edge between two nodes. An undirected one is stored with Source below Target.
+type TypedEdge struct {
+	Source, Target uint32
+	Type           uint32
+	Weight         float64
+	Time           int64 // in Unix milliseconds, or NoTime
+}
+
+// Other returns the end that is not this node.
+func (e TypedEdge) Other(node uint32) uint32 { return e.Source ^ e.Target ^ node }
+
+// Compare orders edges by their pair of nodes, then by type, then by direction. It returns 0 for the same edge.
+func (e TypedEdge) Compare(other TypedEdge) int {
+	if order := cmp.Compare(e.Pair(), other.Pair()); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(e.Type, other.Type), cmp.Compare(e.Source, other.Source))
+}
+
+// Pair returns a number that is the same for all edges between two nodes.
+func (e TypedEdge) Pair() uint64 {
+	return uint64(min(e.Source, e.Target))<<32 | uint64(max(e.Source, e.Target))
+}
+
+// The low bits of an edge's tag, which holds its type above them. A tag is written only where it changes.
+const (
+	tagTimed = 1 << iota
+	tagWeighted
+	tagInbound
+	tagBits = iota
+)
+
+// EncodeEdges returns a chunk of a node's edges. For no edges it returns nil, which deletes the key.
+func EncodeEdges(node uint32, edges []TypedEdge) []byte {
+	if len(edges) == 0 {
+		return nil
+	}
+	value := append(make([]byte, 0, 8+8*len(edges)), 0)
+	neighbor, lastTag, time := uint32(0), uint32(0), int64(0)
+	for _, e := range edges {
+		tag := e.Type << tagBits
+		if e.Source != node {
+			tag |= tagInbound
+		}
+		if e.Weight != 1 {
+			tag |= tagWeighted
+		}
+		if e.Time != NoTime {
+			tag |= tagTimed
+		}
+		if gap := uint64(e.Other(node)-neighbor) << 1; tag == lastTag {
+			value = binary.AppendUvarint(value, gap)
+		} else {
+			value, lastTag = binary.AppendUvarint(binary.AppendUvarint(value, gap|1), uint64(tag)), tag
+		}
+		neighbor = e.Other(node)
+		if e.Weight != 1 { // reversed, a round number is short
+			value = binary.AppendUvarint(value, bits.ReverseBytes64(math.Float64bits(e.Weight)))
+		}
+		if e.Time != NoTime {
+			value, time = appendInterval(value, e.Time-time), e.Time
+		}
+	}
+	return value
+}
+
+// DecodeEdges appends the edges of a node's chunk. Their nodes must be below order, and their types below types.
+func DecodeEdges(edges []TypedEdge, node uint32, value []byte, order, types uint32) ([]TypedEdge, error) {
+	if len(value) == 0 || value[0] != 0 {
+		return edges, ErrMalformed
+	}
+	const usualBytes = 4 // of an edge
+	edges = slices.Grow(edges, len(value)/usualBytes+1)
+	in := decoder{rest: value[1:]}
+	neighbor, tag, time := uint32(0), uint32(0), int64(0)
+	for len(in.rest) > 0 && !in.bad {
+		gap := in.number()
+		neighbor += gap >> 1
+		if gap&1 != 0 {
+			tag = in.number()
+		}
+		e := TypedEdge{Source: node, Target: neighbor, Type: tag >> tagBits, Weight: 1, Time: NoTime}
+		if neighbor >= order || neighbor == node || e.Type >= types {
+			return edges, ErrMalformed
+		}
+		if tag&tagInbound != 0 {
+			e.Source, e.Target = neighbor, node
+		}
+		if tag&tagWeighted != 0 {
+			e.Weight = math.Float64frombits(bits.ReverseBytes64(in.long()))
+		}
+		if tag&tagTimed != 0 {
+			time += in.interval()
+			e.Time = time
+		}
+		edges = append(edges, e)
+	}
+	return edges, in.finish()
+}
+
+// EncodeBounds returns the directory of a node's chunks of edges.
+func EncodeBounds(bounds []uint32) []byte { return appendAscending([]byte{directoryTag}, bounds) }
+
+// DecodeBounds reads what EncodeBounds wrote. IsDirectory must hold for the value.
+func DecodeBounds(value []byte) ([]uint32, error) {
+	in := decoder{rest: value[1:]}
+	bounds := in.ascending(nil)
+	return bounds, in.finish()
+}
+
+// EncodeExpiryBlock returns the ends and the times of edges that are in order of time. The key holds the first time.
+func EncodeExpiryBlock(edges []TypedEdge) (value []byte) {
+	time := edges[0].Time
+	for _, e := range edges {
+		value = binary.AppendUvarint(binary.AppendUvarint(value, uint64(e.Source)), uint64(e.Target))
+		value, time = appendInterval(value, e.Time-time), e.Time
+	}
+	return value
+}
+
+// DecodeExpiryBlock appends the entries of a block whose key has this type and time. Their nodes must be below order.
+func DecodeExpiryBlock(edges []TypedEdge, edgeType uint32, time int64, value []byte, order uint32) ([]TypedEdge, error) {
+	in := decoder{rest: value, bad: len(value) == 0}
+	for len(in.rest) > 0 && !in.bad {
+		e := TypedEdge{Source: in.number(), Target: in.number(), Type: edgeType}
+		time += in.interval()
+		e.Time, in.bad = time, in.bad || max(e.Source, e.Target) >= order
+		edges = append(edges, e)
+	}
+	return edges, in.finish()
+}
