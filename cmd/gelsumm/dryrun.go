@@ -23,9 +23,8 @@ func (a *app) dryRun(ctx context.Context, files *graphFiles) error {
 		return err
 	}
 	defer db.Close()
-	load := a.loader(ctx, files)
 	files.Report = func(report graphio.Report) { fmt.Fprintln(a.stdout, report) } // a failure stays in the buffer until it is flushed
-	report, err := db.Import(ctx, load, files.importOptions())
+	report, err := files.Import(ctx, db, files.importOptions())
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,9 @@ func newEmbed(a *app) *cobra.Command {
 		return a.writeVectors(ctx, output, format, func() (*query.Embedding, error) {
 			options := a.options()
 			options.SpillDir = spillDirBeside(output)
-			embedding, report, err := query.Embed(ctx, a.loader(ctx, files), settings, files.importOptions(), options)
+			a.attach(ctx, files)
+			load := func(loader *query.Loader) error { return files.Load(ctx, loader) }
+			embedding, report, err := query.Embed(ctx, load, settings, files.importOptions(), options)
 			if err == nil {
 				a.reportImport(report)
 				a.reportSummary(embedding.Summary(), settings)

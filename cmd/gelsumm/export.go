@@ -117,9 +117,9 @@ func (a *app) exportGraph(ctx context.Context, db *query.DB, w io.Writer, format
 			if err != nil {
 				return err
 			}
-			return graphio.WriteEdges(ctx, w, format, summary.Superedges)
+			return graphio.WriteSuperedges(ctx, w, format, summary.Superedges)
 		}
-		options, err := graphio.WriteTypedEdges(ctx, w, format, snapshot)
+		options, err := graphio.WriteEdges(ctx, w, format, snapshot)
 		if flags := importFlags(options); err == nil && flags != "" {
 			a.report("to import these edges as they are, use%s", flags)
 		}

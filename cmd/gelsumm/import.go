@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -40,13 +39,14 @@ ways is refused, with the flags for each.`,
 		if err := files.check(); err != nil {
 			return err
 		}
+		a.attach(ctx, files)
 		if *dryRun {
 			return a.dryRun(ctx, files)
 		}
 		harmlessTwice := func() bool { return !files.importOptions().SumDuplicates }
 		return a.outliveServers(harmlessTwice, func() error {
 			return a.createDB(args[0], func(db *query.DB) error {
-				report, err := db.Import(ctx, besideStored(ctx, db, files, a.loader(ctx, files)), files.importOptions())
+				report, err := files.Import(ctx, db, files.importOptions())
 				if err == nil {
 					a.reportImport(report)
 					a.expire(ctx, db)
@@ -58,30 +58,10 @@ ways is refused, with the flags for each.`,
 	return command
 }
 
-func (a *app) loader(ctx context.Context, files *graphFiles) func(*query.Loader) error {
+// attach makes the files report to the terminal, and read standard input for "-".
+func (a *app) attach(ctx context.Context, files *graphFiles) {
 	files.Open = func(path string, read func(io.Reader) error) error { return a.readInput(ctx, path, read) }
 	files.Report = func(report graphio.Report) { a.report("%s", report) }
-	return func(loader *query.Loader) error { return files.Load(ctx, loader) }
-}
-
-// besideStored lets the check of labels see the stored edges while load runs.
-func besideStored(ctx context.Context, db *query.DB, files *graphFiles, load func(*query.Loader) error) func(*query.Loader) error {
-	if len(files.Labels)+len(files.Nodes) == 0 {
-		return load
-	}
-	return func(loader *query.Loader) error {
-		return db.View(ctx, func(stored *query.Snapshot) error {
-			if slices.ContainsFunc(stored.Types(), func(t query.EdgeType) bool { return t.Edges > 0 }) {
-				files.HasEdge = func(id string) bool {
-					for range stored.Neighbors(id) {
-						return true
-					}
-					return false
-				}
-			}
-			return load(loader)
-		})
-	}
 }
 
 func (g *graphFiles) importOptions() *query.ImportOptions {

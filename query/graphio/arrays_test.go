@@ -22,15 +22,11 @@ const arrayFiles = "testdata/arrays"
 
 // factSink spells what it is given as testdata/arrays/write.py does.
 type factSink struct {
-	TypedSink
+	plainLoader
 	facts map[string]bool
 }
 
 func (s *factSink) AddNode(id string) error { s.facts["node "+id] = true; return nil }
-
-func (s *factSink) AddEdge(a, b string, weight float64) error {
-	return s.AddTypedEdge(query.TypedEdge{Source: a, Target: b, Weight: weight})
-}
 
 func (s *factSink) AddTypedEdge(e query.TypedEdge) error {
 	fact := fmt.Sprintf("edge %s %s %.6g", e.Source, e.Target, e.Weight)

@@ -9,21 +9,22 @@ import (
 	"time"
 
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/change"
 )
 
 const (
-	batchChanges = 10_000                // the most lines in one transaction, so that other writers get their turn
+	batchChanges = 10_000                // the most lines in one transaction, so that other writers need not wait long
 	batchWait    = 20 * time.Millisecond // the longest that a line waits for others to share its commit
 )
 
-// A ChangeStream applies changes to a graph as they arrive, a line each:
+// A ChangeStream applies changes to a graph as they arrive, one per line:
 //
 //	"+ a b [weight]"  adds an edge, or sets its weight
-//	"- a b"           removes an edge
+//	"- a b"           removes the edges between two nodes, as [query.Tx.RemoveEdge] does
 //	"+ a"             adds a node
 //	"- a"             removes a node and its edges
 //
-// A line of JSON can do all that a [query.Tx] can; docs/changes.md lists the keys. A line is stored whole
+// A line of JSON can do all that a [query.Tx] can; "gelsumm help update" lists the keys. A line is stored whole
 // or not at all, so a consumer that puts its offset beside each event resumes at the right one:
 //
 //	{"source": "ada", "target": "dune", "type": "viewed", "add": 1, "time": 1706693400, "values": {"offset": 41}}
@@ -35,10 +36,10 @@ const (
 type ChangeStream struct {
 	name    string
 	stop    context.CancelFunc
-	changes chan change // closed when the input ends
-	scanErr error       // why it ended; set before changes is closed
-	pending []change    // taken from changes, and not yet committed
-	inDoubt int         // how many of pending, from the first, may be stored already
+	changes chan change.Change // closed when the input ends
+	scanErr error              // why it ended; set before changes is closed
+	pending []change.Change    // taken from changes, and not yet committed
+	inDoubt int                // how many of pending, from the first, may be stored already
 	report  ChangeReport
 }
 
@@ -56,10 +57,10 @@ type ChangeReport struct {
 // NewChangeStream starts to read r, which errors call name. Close the stream after use.
 func NewChangeStream(r io.Reader, name string) *ChangeStream {
 	ctx, stop := context.WithCancel(context.Background())
-	s := &ChangeStream{name: name, stop: stop, changes: make(chan change, batchChanges)}
+	s := &ChangeStream{name: name, stop: stop, changes: make(chan change.Change, batchChanges)}
 	go func() {
 		defer close(s.changes)
-		s.scanErr = scanChanges(ctx, r, name, s.changes)
+		s.scanErr = change.Scan(ctx, r, name, s.changes)
 	}()
 	return s
 }
@@ -93,20 +94,20 @@ func (s *ChangeStream) Apply(ctx context.Context, db *query.DB) error {
 // CanResume reports whether Apply can be called again. It cannot after [query.ErrInDoubt] if the lines
 // in doubt add to a weight, since they might then count twice.
 func (s *ChangeStream) CanResume() bool {
-	return !slices.ContainsFunc(s.pending[:s.inDoubt], func(c change) bool { return c.accumulates })
+	return !slices.ContainsFunc(s.pending[:s.inDoubt], func(c change.Change) bool { return c.Accumulates })
 }
 
 // Report says what has been committed so far.
 func (s *ChangeStream) Report() ChangeReport {
 	report := s.report
 	if s.inDoubt > 0 {
-		report.FirstInDoubt, report.LastInDoubt = s.pending[0].line, s.pending[s.inDoubt-1].line
+		report.FirstInDoubt, report.LastInDoubt = s.pending[0].Line, s.pending[s.inDoubt-1].Line
 	}
 	return report
 }
 
 // gather makes a batch of first and the changes that arrive soon after it.
-func (s *ChangeStream) gather(first change) {
+func (s *ChangeStream) gather(first change.Change) {
 	s.pending = append(s.pending, first)
 	deadline := time.After(batchWait)
 	for len(s.pending) < batchChanges {
@@ -138,7 +139,7 @@ func (s *ChangeStream) commitPending(ctx context.Context, db *query.DB) error {
 		case !errors.Is(err, query.ErrInvalid) && !errors.Is(err, query.ErrTooLarge):
 			return err
 		case len(batch) == 1:
-			return &Error{Name: s.name, Line: batch[0].line, Err: err}
+			return &Error{Name: s.name, Line: batch[0].Line, Err: err}
 		default:
 			size = len(batch) / 2
 		}
@@ -146,26 +147,11 @@ func (s *ChangeStream) commitPending(ctx context.Context, db *query.DB) error {
 	return nil
 }
 
-func commitBatch(ctx context.Context, db *query.DB, batch []change) error {
-	directed := map[string]bool{}
-	err := db.View(ctx, func(s *query.Snapshot) error {
-		for _, t := range s.Types() {
-			if t.Used {
-				directed[t.Name] = t.Directed
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
+func commitBatch(ctx context.Context, db *query.DB, batch []change.Change) error {
 	return db.Update(ctx, func(tx *query.Tx) error {
-		t := &transaction{tx, directed}
-		for _, c := range batch {
-			for _, step := range c.steps {
-				if err := step(t); err != nil {
-					return err
-				}
+		for i := range batch {
+			if err := batch[i].Apply(tx); err != nil {
+				return err
 			}
 		}
 		return nil
@@ -173,12 +159,12 @@ func commitBatch(ctx context.Context, db *query.DB, batch []change) error {
 }
 
 // committed counts a batch, which is the start of pending, and forgets it.
-func (s *ChangeStream) committed(batch []change) {
+func (s *ChangeStream) committed(batch []change.Change) {
 	for _, c := range batch {
-		s.report.SelfLoops += c.selfLoops
+		s.report.SelfLoops += c.SelfLoops
 	}
 	s.report.Committed += len(batch)
-	s.report.LastLine = batch[len(batch)-1].line
+	s.report.LastLine = batch[len(batch)-1].Line
 	s.inDoubt = max(0, s.inDoubt-len(batch))
 	s.pending = slices.Delete(s.pending, 0, len(batch))
 }

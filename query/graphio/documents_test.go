@@ -24,10 +24,6 @@ type fullTranscript struct{ transcript }
 
 func (s fullTranscript) AddNode(id string) error { return s.say("%s", id) }
 
-func (s fullTranscript) AddEdge(a, b string, weight float64) error {
-	return s.AddTypedEdge(query.TypedEdge{Source: a, Target: b, Weight: weight})
-}
-
 func (s fullTranscript) AddTypedEdge(e query.TypedEdge) error {
 	if !e.Directed {
 		e.Source, e.Target = min(e.Source, e.Target), max(e.Source, e.Target)

@@ -5,12 +5,18 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/idcheck"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/input"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/mapping"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/nodes"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/source"
 )
 
@@ -33,13 +39,9 @@ type Files struct {
 	// call the path "-" standard input, for an Open that treats it so.
 	Open func(path string, read func(io.Reader) error) error
 
-	// Report, unless it is nil, is called after each file has been read. The last file's notes
-	// end with the warnings about the ids of all the files.
+	// Report is called after each file has been read. The last file's notes end with the warnings about the
+	// ids of all the files. If Report is nil, the notes go to [slog.Default] as warnings.
 	Report func(Report)
-
-	// HasEdge, unless it is nil, reports whether a node has an edge in the graph that is being added to.
-	// It spares labels for such nodes the warning that they match no edge.
-	HasEdge func(id string) bool
 }
 
 // Paths returns the path of every file, in the order in which [Files.Load] reads them.
@@ -61,11 +63,36 @@ func splitPart(path string) (file, part string) {
 	return path, ""
 }
 
-// Load reads every file into the loader of an import. The node files come first, so that nodes keep
-// their order, which also names the rows of a .npy matrix or a table without ids.
-func (f Files) Load(ctx context.Context, loader *query.Loader) error {
+// Import adds the files to a graph, all or nothing, as [query.DB.Import] does. options may be nil.
+func (f Files) Import(ctx context.Context, db *query.DB, options *query.ImportOptions) (query.ImportReport, error) {
+	return db.Import(ctx, func(loader *query.Loader) error {
+		if len(f.Labels)+len(f.Nodes) == 0 {
+			return f.Load(ctx, loader)
+		}
+		return db.View(ctx, func(stored *query.Snapshot) error { return f.load(ctx, loader, hasEdgeIn(stored)) })
+	}, options)
+}
+
+// hasEdgeIn returns a test of whether a node has a stored edge, or nil if none has.
+func hasEdgeIn(stored *query.Snapshot) func(id string) bool {
+	if !slices.ContainsFunc(stored.Types(), func(t query.EdgeType) bool { return t.Edges > 0 }) {
+		return nil
+	}
+	return func(id string) bool {
+		for range stored.Neighbors(id) {
+			return true
+		}
+		return false
+	}
+}
+
+// Load reads every file into a loader, such as that of [query.Embed]. The node files come first, so that nodes
+// keep their order, which also names the rows of a .npy matrix or a table without ids.
+func (f Files) Load(ctx context.Context, loader *query.Loader) error { return f.load(ctx, loader, nil) }
+
+func (f Files) load(ctx context.Context, loader *query.Loader, hasEdge func(id string) bool) error {
 	labels, unread := labelRecorder{loader, map[string]bool{}}, len(f.Paths())
-	nodes := &nodeRecorder{TypedSink: labels, wanted: len(f.Features)+len(f.Edges) > 0}
+	order := &nodeRecorder{Sink: labels, wanted: len(f.Features)+len(f.Edges) > 0}
 	edgeLayout, layout := f.Options, f.Options
 	if len(f.Edges) > 0 {
 		layout = Options{ID: layout.ID, Label: layout.Label, Kind: layout.Kind, IntegerIDs: layout.IntegerIDs, Decimal: layout.Decimal}
@@ -77,44 +104,49 @@ func (f Files) Load(ctx context.Context, loader *query.Loader) error {
 		nodeLayout = unlabelled
 	}
 	nodeLayout.Properties = f.Options.Properties
+	var found map[string]bool // the chosen properties that one of several tables has
 	if len(f.Nodes) > 1 {
-		nodeLayout.sharedProperties = map[string]bool{}
+		found = map[string]bool{}
 	}
-	readPartition := func(ctx context.Context, r io.Reader, _ Sink, o Options) (Report, error) {
-		return ReadPartition(ctx, r, loader.SetSupernode, o)
+	readNodes := func(ctx context.Context, r io.Reader, sink Sink, o Options) (Report, error) {
+		return read(ctx, r, sink, input.Options(o).ForNodes(), func(in *input.Input, sink mapping.Sink) error {
+			in.SharedProperties = found
+			return nodes.Read(in, sink)
+		})
 	}
-	superedges := &superedgeSink{loader: loader}
+	superedges := &superedgeSink{Sink: new(query.Loader), loader: loader}
 	for _, group := range []struct {
 		paths   []string
 		read    func(context.Context, io.Reader, Sink, Options) (Report, error)
 		sink    Sink
 		options Options
 	}{
-		{f.Nodes, ReadNodes, nodes, nodeLayout},
+		{f.Nodes, readNodes, order, nodeLayout},
 		{f.Edges, ReadEdges, loader, edgeLayout},
 		{f.Features, ReadFeatures, loader, unlabelled},
 		{f.Labels, ReadLabels, labels, layout},
 		{f.Split, ReadSplit, loader, unlabelled},
-		{f.Partition, readPartition, loader, unlabelled},
+		{f.Partition, ReadPartition, loader, unlabelled},
 		{f.Superedges, ReadEdges, superedges, Options{IntegerIDs: layout.IntegerIDs, Decimal: layout.Decimal}},
 	} {
 		for _, path := range group.paths {
 			options := group.options
 			options.Name, options.Kind = pathName(path), cmp.Or(f.KindOf[path], options.Kind)
-			options.RowIDs = nodes.ofKind(options.Kind)
+			options.RowIDs = order.ofKind(options.Kind)
 			if file, part := splitPart(path); part != "" {
 				path, options.Part = file, part
 			}
 			err := f.open(path, func(r io.Reader) error {
 				report, err := group.read(ctx, r, group.sink, options)
 				unread--
-				if err == nil && f.Report != nil {
-					if unread == 0 {
-						report.Notes = append(report.Notes, f.idNotes(loader, labels.labelled)...)
-					}
-					f.Report(report)
+				if err != nil {
+					return err
 				}
-				return err
+				if unread == 0 {
+					report.Notes = append(report.Notes, idcheck.Warnings(loader, f.kinds(), labels.labelled, hasEdge)...)
+				}
+				f.report(ctx, report)
+				return nil
 			})
 			if err != nil {
 				return err
@@ -125,11 +157,26 @@ func (f Files) Load(ctx context.Context, loader *query.Loader) error {
 		return fmt.Errorf("%s holds no superedges", pathName(f.Superedges[0]))
 	}
 	for _, choice := range nodeLayout.Properties {
-		if len(f.Nodes) != 1 && choice != infer.AllProperties && !nodeLayout.sharedProperties[choice] {
+		if len(f.Nodes) != 1 && choice != infer.AllProperties && !found[choice] {
 			return fmt.Errorf("--properties %s: no table given to --nodes has such a column", choice)
 		}
 	}
 	return nil
+}
+
+// kinds returns every kind that goes before ids.
+func (f Files) kinds() []string {
+	return slices.Concat(f.Options.Kinds, slices.Collect(maps.Values(f.KindOf)), []string{f.Options.Kind})
+}
+
+func (f Files) report(ctx context.Context, report Report) {
+	if f.Report != nil {
+		f.Report(report)
+		return
+	}
+	for _, note := range report.Notes {
+		slog.WarnContext(ctx, strings.TrimPrefix(note, "warning: "), "file", report.Name)
+	}
 }
 
 func (f Files) open(path string, read func(io.Reader) error) error {
@@ -149,44 +196,4 @@ func pathName(path string) string {
 		return "standard input"
 	}
 	return path
-}
-
-// nodeRecorder notes the order of the nodes, which names the rows of a .npy matrix.
-type nodeRecorder struct {
-	TypedSink
-	wanted bool
-	ids    []string
-}
-
-func (r *nodeRecorder) AddNode(id string) error {
-	if r.wanted {
-		r.ids = append(r.ids, strings.Clone(id))
-	}
-	return r.TypedSink.AddNode(id)
-}
-
-// ofKind returns the ids so far, or those of one kind as its files spell them.
-func (r *nodeRecorder) ofKind(kind string) (ids []string) {
-	if kind == "" {
-		return r.ids
-	}
-	for _, id := range r.ids {
-		if bare, ok := strings.CutPrefix(id, kind+":"); ok {
-			ids = append(ids, bare)
-		}
-	}
-	return ids
-}
-
-// labelRecorder notes which nodes are given labels.
-type labelRecorder struct {
-	TypedSink
-	labelled map[string]bool
-}
-
-func (r labelRecorder) AddLabel(id, label string) error {
-	if !r.labelled[id] {
-		r.labelled[strings.Clone(id)] = true
-	}
-	return r.TypedSink.AddLabel(id, label)
 }

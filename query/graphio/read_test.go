@@ -16,15 +16,25 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query"
 	"github.com/gelsumm/gelsumm/query/internal/bulk"
 )
 
 type reader func(context.Context, io.Reader, Sink, Options) (Report, error)
 
+// plainLoader is a Sink that drops types, directions, times and properties.
+type plainLoader struct{ bulk.Loader }
+
+func (l *plainLoader) AddTypedEdge(e query.TypedEdge) error {
+	return l.AddEdge(e.Source, e.Target, e.Weight)
+}
+func (l *plainLoader) SetProperty(id, _ string, _ any) error { return l.AddNode(id) }
+func (l *plainLoader) Meaning(string) query.Meaning          { return query.Interest }
+
 // load reads a file and spells the graph: "a-b", "a-b:weight", or a node that is isolated or has
 // attributes, sorted and joined by "|".
 func load(read reader, r io.Reader, options Options) (string, error) {
-	var loader bulk.Loader
+	var loader plainLoader
 	if _, err := read(context.Background(), r, &loader, options); err != nil {
 		return "", err
 	}
@@ -308,7 +318,7 @@ func TestNotes(t *testing.T) {
 		{ReadNodes, "id,age\na,1\nTotal,1\n", `took the last row, "Total"`},
 		{ReadLabels, "id,label\na,NA\n", `took "NA" as a label`},
 	} {
-		report, err := c.read(t.Context(), strings.NewReader(c.text), new(bulk.Loader), Options{})
+		report, err := c.read(t.Context(), strings.NewReader(c.text), new(query.Loader), Options{})
 		if err != nil || !strings.Contains(report.String(), c.want) {
 			t.Errorf("%q: got %q, %v; want a note with %q", c.text, report, err, c.want)
 		}
@@ -369,7 +379,7 @@ func TestErrorValues(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := ReadEdges(ctx, endless('\n'), new(bulk.Loader), Options{}); !errors.Is(err, context.Canceled) {
+	if _, err := ReadEdges(ctx, endless('\n'), new(query.Loader), Options{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("after cancelling: %v", err)
 	}
 }
@@ -380,7 +390,7 @@ type counter struct {
 	edges int
 }
 
-func (c *counter) AddEdge(string, string, float64) error { c.edges++; return nil }
+func (c *counter) AddTypedEdge(query.TypedEdge) error { c.edges++; return nil }
 
 func edgeList(rows int) []byte {
 	var text []byte
@@ -411,7 +421,7 @@ func BenchmarkReadEdges(b *testing.B) {
 		b.Run(fmt.Sprint(rows), func(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				if _, err := ReadEdges(b.Context(), bytes.NewReader(text), new(bulk.Loader), Options{}); err != nil {
+				if _, err := ReadEdges(b.Context(), bytes.NewReader(text), new(query.Loader), Options{}); err != nil {
 					b.Fatal(err)
 				}
 			}
@@ -434,7 +444,7 @@ func fuzzReader(f *testing.F, read reader, format Format, seeds []fileCase) {
 
 // smallSink stops a matrix that declares millions of nodes, which is legal but slow to fuzz.
 type smallSink struct {
-	bulk.Loader
+	query.Loader
 	nodes int
 }
 

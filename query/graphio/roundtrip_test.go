@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/gelsumm/gelsumm/query"
-	"github.com/gelsumm/gelsumm/query/internal/bulk"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/formats"
 )
 
 // oddIDs puts each troublesome piece alone, and at the start, middle and end of an id.
@@ -31,7 +31,7 @@ func checkRoundTrip(t *testing.T, format Format, ids []string, file *bytes.Buffe
 		}
 		return
 	}
-	var loader bulk.Loader
+	var loader plainLoader
 	_, err := read(t.Context(), file, &loader, Options{})
 	batch, _ := loader.Finish(false, 1)
 	if got := batch.IDs; err != nil || !slices.Equal(got, ids) {
@@ -42,10 +42,10 @@ func checkRoundTrip(t *testing.T, format Format, ids []string, file *bytes.Buffe
 func TestEveryIDComesBackOrIsRefused(t *testing.T) {
 	for _, id := range oddIDs() {
 		for _, ids := range [][]string{{id, "x", "y"}, {"10", "11", id}, {id, "x" + id, id + "y" + id}} {
-			for _, format := range edgeFormats {
+			for _, format := range formats.Edges {
 				var file bytes.Buffer
 				edges := []query.Edge{{A: ids[0], B: ids[1], Weight: 1}, {A: ids[2], B: ids[0], Weight: 0.5}}
-				err := WriteEdges(t.Context(), &file, format, slices.Values(edges))
+				err := WriteSuperedges(t.Context(), &file, format, slices.Values(edges))
 				checkRoundTrip(t, format, ids, &file, err, ReadEdges)
 			}
 			for _, format := range []Format{Word2Vec, TSV, CSV, JSONLines, Parquet} {
@@ -60,7 +60,7 @@ func TestEveryIDComesBackOrIsRefused(t *testing.T) {
 func TestTheFormulaGuardKeepsLikeIDsApart(t *testing.T) {
 	for format, ids := range map[Format][]string{CSV: {"=a", "'=a", "''=a", "a\nb"}, TSV: {"=a", "'=a", "''=a", " @b "}} {
 		var file bytes.Buffer
-		if err := WriteEdges(t.Context(), &file, format, slices.Values([]query.Edge{{A: ids[0], B: ids[1], Weight: 1}, {A: ids[2], B: ids[3], Weight: 1}})); err != nil {
+		if err := WriteSuperedges(t.Context(), &file, format, slices.Values([]query.Edge{{A: ids[0], B: ids[1], Weight: 1}, {A: ids[2], B: ids[3], Weight: 1}})); err != nil {
 			t.Fatal(err)
 		}
 		if !strings.Contains(file.String(), "\n'=a") {

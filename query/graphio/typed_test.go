@@ -13,9 +13,12 @@ import (
 	"time"
 
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/formats"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/input"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/mapping"
 )
 
-// transcript is a TypedSink that spells what it is given: "a-b", "a>b:weight#type@time", "a/kind" and "a.name=value".
+// transcript is a Sink that spells what it is given: "a-b", "a>b:weight#type@time", "a/kind" and "a.name=value".
 type transcript struct {
 	Sink
 	items map[string]bool
@@ -26,9 +29,15 @@ func (s transcript) say(format string, args ...any) error {
 	return nil
 }
 
-func (s transcript) AddNode(string) error            { return nil }
-func (s transcript) SetKind(id, kind string) error   { return s.say("%s/%s", id, kind) }
-func (s transcript) AddLabel(id, label string) error { return s.say("%s+%s", id, label) }
+func (s transcript) AddNode(string) error           { return nil }
+func (s transcript) DeclareType(string, bool) error { return nil }
+func (s transcript) DeclareMeaning(name string, m query.Meaning) error {
+	return s.say("#%s=%s", name, m)
+}
+func (s transcript) Directed(string) bool              { return false }
+func (s transcript) Meaning(name string) query.Meaning { return new(query.Loader).Meaning(name) }
+func (s transcript) SetKind(id, kind string) error     { return s.say("%s/%s", id, kind) }
+func (s transcript) AddLabel(id, label string) error   { return s.say("%s+%s", id, label) }
 
 func (s transcript) SetFeatures(id string, _ []uint32, values []float32) error {
 	return s.say("%s%v", id, values)
@@ -36,10 +45,6 @@ func (s transcript) SetFeatures(id string, _ []uint32, values []float32) error {
 
 func (s transcript) SetProperty(id, name string, value any) error {
 	return s.say("%s.%s=%T(%v)", id, name, value, value)
-}
-
-func (s transcript) AddEdge(a, b string, weight float64) error {
-	return s.AddTypedEdge(query.TypedEdge{Source: a, Target: b, Weight: weight})
 }
 
 func (s transcript) AddTypedEdge(e query.TypedEdge) error {
@@ -83,22 +88,33 @@ func TestTypedEdgeFiles(t *testing.T) {
 		{name: "a time for an end", text: "a b 5\n", want: "!holds an end", options: Options{Source: "1", TimeColumn: "1"}},
 		{name: "no columns", text: "a b c\n", want: "!adjlist has no column", options: Options{Format: AdjacencyList, TimeColumn: "3"}},
 	})
-	fileCase{name: "a plain sink", text: "a b\n", want: "!TypedSink", options: directed}.check(t, ReadEdges, strings.NewReader("a b\n"))
+}
+
+func TestDislikesInEveryFormatWithWeights(t *testing.T) {
+	below := Options{DislikeBelow: new(3.0)}
+	checkTranscripts(t, ReadEdges, []fileCase{
+		{name: "table", text: "a b 3\na c 2.5\na d 0\na e -4\n", want: "a-b:3 a-c:2.5#dislike a-d#dislike a-e:4#dislike", options: below},
+		{name: "matrix", text: ",a,b,c\na,0,1,4\nb,0,0,0\nc,0,0,0\n", want: "a-b#dislike a-c:4", options: below},
+		{name: "Matrix Market", text: coordinate + "3 3 2\n1 2 2\n1 3 5\n", want: "1-2:2#dislike 1-3:5", options: below},
+		{name: "pattern", text: "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n2 1\n", want: "!gives none", options: below},
+		{name: "document", text: "digraph { a -> b [weight=2]; a -> c }", want: "a>b:2#dislike a>c", options: below},
+		{name: "adjacency list", text: "a b c\n", want: "!gives none", options: Options{Format: AdjacencyList, DislikeBelow: new(3.0)}},
+		{name: "negative above it", text: "a b -1\n", want: "!negative", options: Options{DislikeBelow: new(-2.0)}},
+	})
 }
 
 func TestDeclaredNodesFollowTheirEdges(t *testing.T) {
 	declare := func(ctx context.Context, r io.Reader, sink Sink, o Options) (Report, error) {
-		return read(ctx, r, sink, o, func(in *input) error {
-			return errors.Join(in.sink.AddLabel("1", "x"), in.sink.AddLabel("lone", "x"), in.sink.AddEdge("1", "1", 1),
-				in.sink.AddTypedEdge(query.TypedEdge{Source: "1", Target: "2", Weight: 1, Directed: true}),
-				in.sink.SetProperty("2", "p", true), in.sink.finish(in.note))
+		return read(ctx, r, sink, input.Options(o), func(in *input.Input, sink mapping.Sink) error {
+			m, loop, directed := mapping.New(in, sink), mapping.Between("1", "1"), mapping.Between("1", "2")
+			directed.Directed = true
+			return errors.Join(m.AddLabel("1", "x"), m.AddLabel("lone", "x"), m.AddEdge(&loop), m.AddEdge(&directed), m.SetProperty("2", "p", true), m.Finish())
 		})
 	}
 	checkTranscripts(t, declare, []fileCase{
 		{name: "kinds", want: "i:1+x i:1/i i:2.p=bool(true) i:2/i u:1+x u:1-i:1 u:1/u u:1>i:2", options: Options{Kinds: []string{"u", "i"}}},
 		{name: "undirected", want: "1+x 1-1 1-2 2.p=bool(true) lone+x", options: Options{Undirected: true}},
 	})
-	fileCase{name: "a plain sink", want: "1-2|1//x//|lone//x//"}.check(t, declare, strings.NewReader(""))
 }
 
 func TestPropertyFiles(t *testing.T) {
@@ -134,6 +150,11 @@ func imported(t *testing.T, load func(*query.Loader) error, use func(*query.Snap
 }
 
 func spell(s *query.Snapshot) (lines []string) {
+	for _, t := range s.Types() {
+		if t.Edges > 0 {
+			lines = append(lines, fmt.Sprintf("%q means %s", t.Name, t.Meaning))
+		}
+	}
 	for node := range s.Nodes() {
 		lines = append(lines, fmt.Sprintf("%q %q %q %q", node.ID, node.Kind, node.Labels, node.Split))
 		for name, value := range s.Properties(node.ID) {
@@ -164,10 +185,10 @@ func TestExportsImportAsTheSameGraph(t *testing.T) {
 			}
 			return err
 		}, func(original *query.Snapshot) {
-			for i, format := range edgeFormats[:5] {
+			for i, format := range formats.Edges[:5] {
 				var edgeFile, nodeFile bytes.Buffer
-				options, err := WriteTypedEdges(t.Context(), &edgeFile, format, original)
-				if err := errors.Join(err, WriteNodes(t.Context(), &nodeFile, nodeFormats[max(i-1, 0)], original)); err != nil {
+				options, err := WriteEdges(t.Context(), &edgeFile, format, original)
+				if err := errors.Join(err, WriteNodes(t.Context(), &nodeFile, formats.Nodes[max(i-1, 0)], original)); err != nil {
 					t.Fatal(format, err)
 				}
 				imported(t, func(l *query.Loader) error {
@@ -177,6 +198,45 @@ func TestExportsImportAsTheSameGraph(t *testing.T) {
 				}, func(again *query.Snapshot) {
 					if got, want := spell(again), spell(original); !slices.Equal(got, want) {
 						t.Errorf("%s: got\n%s\nwant\n%s", format, strings.Join(got, "\n"), strings.Join(want, "\n"))
+					}
+				})
+			}
+		})
+	}
+}
+
+func TestMeaningsComeBackUnasked(t *testing.T) {
+	for _, meanings := range []map[string]query.Meaning{
+		{"blocked": query.Hide, "skipped": query.Dislike, "": query.Interest},
+		{"": query.Hide},
+		{"hide": query.Interest},
+		{"hide": query.Hide, "dislike": query.Dislike}, // which need no column
+	} {
+		imported(t, func(l *query.Loader) (err error) {
+			for name, meaning := range meanings {
+				err = errors.Join(err, l.AddTypedEdge(query.TypedEdge{Source: "a", Target: "b", Type: name, Weight: 1}), l.DeclareMeaning(name, meaning))
+			}
+			return err
+		}, func(original *query.Snapshot) {
+			for _, edgeType := range original.Types() {
+				if edgeType.Meaning != meanings[edgeType.Name] {
+					t.Errorf("%v: %q means %s", meanings, edgeType.Name, edgeType.Meaning)
+				}
+			}
+			for _, format := range append(formats.Edges[:5:5], GraphML) {
+				var file bytes.Buffer
+				var err error
+				if format == GraphML {
+					err = WriteGraphML(t.Context(), &file, original, GraphMLOptions{})
+				} else {
+					_, err = WriteEdges(t.Context(), &file, format, original)
+				}
+				imported(t, func(l *query.Loader) error {
+					_, readErr := ReadEdges(t.Context(), &file, l, Options{})
+					return errors.Join(err, readErr)
+				}, func(again *query.Snapshot) {
+					if got, want := spell(again), spell(original); !slices.Equal(got, want) {
+						t.Errorf("%s: got %q, want %q", format, got, want)
 					}
 				})
 			}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/gelsumm/gelsumm/query/internal/bulk"
+	"github.com/gelsumm/gelsumm/query"
 )
 
 // zipOf stores names and their contents, given in turn.
@@ -156,7 +156,7 @@ func TestSheets(t *testing.T) {
 func checkErrorHasPlace(t *testing.T, read reader, file string) {
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond) // a matrix may declare millions of rows
 	defer cancel()
-	_, err := read(ctx, strings.NewReader(file), new(bulk.Loader), Options{})
+	_, err := read(ctx, strings.NewReader(file), new(query.Loader), Options{})
 	if fault := (*Error)(nil); err != nil && !errors.As(err, &fault) && ctx.Err() == nil {
 		t.Errorf("an error without a place: %v", err)
 	}

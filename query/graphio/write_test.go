@@ -16,6 +16,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/formats"
 )
 
 type matrix struct {
@@ -122,11 +123,6 @@ func TestIDs(t *testing.T) {
 			t.Errorf("%q as %s: %v", c.id, c.format, err)
 		}
 	}
-	for id, want := range map[string]string{"-12": "-12", "-1+A1": "'-1+A1", "@x": "'@x", " +x": "' +x", `=F("a",1)`: `"'=F(""a"",1)"`, "a=b": "a=b"} {
-		if got := string(appendCell(nil, id, csvSpecials)); got != want {
-			t.Errorf("%q in CSV is %s, want %s", id, got, want)
-		}
-	}
 }
 
 type overstated struct{ matrix }
@@ -134,7 +130,7 @@ type overstated struct{ matrix }
 func (o overstated) Len() int { return o.matrix.Len() + 1 }
 
 func TestMissingVectorsAreAnError(t *testing.T) {
-	for _, format := range vectorFormats {
+	for _, format := range formats.Vectors {
 		if err := WriteVectors(t.Context(), io.Discard, format, overstated{randomMatrix(2, 2)}); err == nil {
 			t.Errorf("%s: no error", format)
 		}
@@ -143,9 +139,9 @@ func TestMissingVectorsAreAnError(t *testing.T) {
 
 func TestEdgesReadBack(t *testing.T) {
 	edges := slices.Values([]query.Edge{{A: "007", B: "7", Weight: 1.7e9}, {A: "7", B: "zoë", Weight: 0.1}})
-	for _, format := range edgeFormats {
+	for _, format := range formats.Edges {
 		var file bytes.Buffer
-		if err := WriteEdges(t.Context(), &file, format, edges); err != nil {
+		if err := WriteSuperedges(t.Context(), &file, format, edges); err != nil {
 			t.Fatal(err)
 		}
 		want := fileCase{name: string(format), want: "007-7:1.7e+09|7-zoë:0.1"}
@@ -164,7 +160,7 @@ func TestOutputFormat(t *testing.T) {
 
 func BenchmarkWriteVectors(b *testing.B) {
 	m := randomMatrix(20_000, 128)
-	for _, format := range vectorFormats {
+	for _, format := range formats.Vectors {
 		b.Run(fmt.Sprint(format), func(b *testing.B) {
 			for b.Loop() {
 				if err := WriteVectors(b.Context(), io.Discard, format, m); err != nil {

@@ -128,9 +128,9 @@ type edgeList struct {
 	edges []query.Edge
 }
 
-func (l *edgeList) AddEdge(a, b string, weight float64) error {
-	if a != b && weight > 0 {
-		l.edges = append(l.edges, query.Edge{A: string([]byte(a)), B: string([]byte(b)), Weight: weight})
+func (l *edgeList) AddTypedEdge(e query.TypedEdge) error {
+	if e.Source != e.Target && e.Weight > 0 {
+		l.edges = append(l.edges, query.Edge{A: string([]byte(e.Source)), B: string([]byte(e.Target)), Weight: e.Weight})
 	}
 	return nil
 }

@@ -75,6 +75,9 @@ func (m *MatrixMarket) Each(use func(row, column string, weight float64) error) 
 	return nil
 }
 
+// HasValues reports whether the entries' values are read as weights.
+func (m *MatrixMarket) HasValues() bool { return m.weighted && !m.pattern }
+
 func (m *MatrixMarket) readSize(row []string) error {
 	sizes := []*int64{&m.Rows, &m.Columns, &m.entries}
 	if m.Dense {
@@ -117,7 +120,7 @@ func (m *MatrixMarket) readEntry(row []string) error {
 		return err
 	}
 	weight := 1.0
-	if m.weighted && !m.pattern && (len(row) > 2 || m.hasBanner) {
+	if m.HasValues() && (len(row) > 2 || m.hasBanner) {
 		weight, err = table.ParseWeight(table.Cell(row, 2), '.')
 		if err != nil {
 			return fmt.Errorf("%w; --weight none ignores the values", err)

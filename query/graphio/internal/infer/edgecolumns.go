@@ -8,17 +8,18 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gelsumm/gelsumm/query/graphio/internal/formats"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 // EdgeColumns says where a table keeps its edges. All but the ends may be Absent.
 type EdgeColumns struct {
-	Source, Target, Weight int
-	Type, Time, Directed   int
+	Source, Target, Weight        int
+	Type, Time, Directed, Meaning int
 }
 
 func (c EdgeColumns) taken() []int {
-	return []int{c.Source, c.Target, c.Weight, c.Type, c.Time, c.Directed}
+	return []int{c.Source, c.Target, c.Weight, c.Type, c.Time, c.Directed, c.Meaning}
 }
 
 // EdgeHeader says how surely a row names the columns of an edge list.
@@ -94,9 +95,12 @@ func (in *inference) findEdgeColumns(t *table.Head, firstObject string) (c EdgeC
 	var sourceErr, targetErr, typeErr, timeErr error
 	c.Source, sourceErr = ChosenColumn(t, "--source", in.Source)
 	c.Target, targetErr = ChosenColumn(t, "--target", in.Target)
-	c.Type, typeErr = ChosenColumn(t, "--type-column", in.TypeColumn)
+	c.Type = Absent
+	if in.TypeColumn != "none" {
+		c.Type, typeErr = ChosenColumn(t, "--type-column", in.TypeColumn)
+	}
 	c.Time, timeErr = ChosenColumn(t, "--time-column", in.TimeColumn)
-	c.Directed, c.Weight = Absent, Absent
+	c.Directed, c.Meaning, c.Weight = Absent, Absent, Absent
 	if in.Directed {
 		c.Directed = slices.Index(t.Names, "directed")
 	}
@@ -106,6 +110,7 @@ func (in *inference) findEdgeColumns(t *table.Head, firstObject string) (c EdgeC
 	if err := cmp.Or(sourceErr, targetErr, typeErr, timeErr, err); err != nil {
 		return c, err
 	}
+	in.takeExportedColumns(t, &c)
 	names := normals(t.Names)
 	if in.Weight == "" {
 		c.Weight = findWeight(t, names, c)
@@ -121,7 +126,7 @@ func (in *inference) findEdgeColumns(t *table.Head, firstObject string) (c EdgeC
 	if opens, closes := t.Values(c.Source), t.Values(t.Width-1); in.Source == "" &&
 		table.All(opens, func(cell string) bool { return cell[0] == '(' && !strings.Contains(cell, ")") }) &&
 		table.All(closes, func(cell string) bool { return strings.HasSuffix(cell, ")") }) {
-		return c, &Question{Doubt: "the rows are tuples in brackets; remove the brackets, or keep them in the ids with --source 1"}
+		return c, &Question{Problem: "the rows are tuples in brackets; remove the brackets, or keep them in the ids with --source 1"}
 	}
 	if rest := unnamedRest(t, c); in.Weight == "" && len(rest) > 0 {
 		c.Weight, err = in.guessWeight(t, c, rest)
@@ -129,10 +134,34 @@ func (in *inference) findEdgeColumns(t *table.Head, firstObject string) (c EdgeC
 			return c, err
 		}
 	}
-	if err := in.checkTargetLists(t, c); err != nil || in.doubtHeader(t) != table.Sure {
+	if err := in.checkTargetLists(t, c); err != nil || in.headerLikelihood(t) != table.Sure {
 		return c, err
 	}
-	return c, in.ask(t, "the first row is unlike the others", Reading{"--header yes", "it names the columns"}, Reading{"--header no", "it is an edge"})
+	return c, in.ask(t, "the first row is unlike the others", Suggestion{"--header yes", "it names the columns"}, Suggestion{"--header no", "it is an edge"})
+}
+
+// ExportedEdgeColumns returns the columns that are read unasked if names are those of an export. Without its
+// type and meaning, a block would come back as an interest.
+func ExportedEdgeColumns(names []string) []string {
+	switch {
+	case !formats.HasTypedEdgeColumns(names):
+		return nil
+	case len(names) < formats.MeaningColumns:
+		return []string{"type"}
+	}
+	return formats.EdgeColumns[formats.PlainColumns:]
+}
+
+// takeExportedColumns gives those columns their use, unless the user has chosen otherwise.
+func (in *inference) takeExportedColumns(t *table.Head, c *EdgeColumns) {
+	for _, name := range ExportedEdgeColumns(t.Names) {
+		use := map[string]*int{"type": &c.Type, "time": &c.Time, "directed": &c.Directed, "meaning": &c.Meaning}[name]
+		column := slices.Index(t.Names, name)
+		overruled := name == "type" && in.Type+in.TypeColumn != ""
+		if *use == Absent && !overruled && !slices.Contains(c.taken(), column) {
+			*use = column
+		}
+	}
 }
 
 // unnamedRest lists the columns that could be a weight for want of a header. What stands before both ends is a row number or a time.
@@ -191,7 +220,7 @@ func (in *inference) findEndColumns(t *table.Head, names []string, c *EdgeColumn
 		free = likelyEnds(t, names, free)
 	}
 	if c.Source == Absent && len(free) > 1 && t.Names != nil && t.Names[0] == "" && len(t.Values(0)) > 0 && !table.All(t.Values(0), table.IsInteger) {
-		return &Question{Doubt: "column 1 has no name, and may be an edge's end or only name the rows; name the ends with --source and --target"}
+		return &Question{Problem: "column 1 has no name, and may be an edge's end or only name the rows; name the ends with --source and --target"}
 	}
 	if t.JSON && t.Names != nil && len(free) > 2 && (c.Source == Absent) != (c.Target == Absent) {
 		return fmt.Errorf("cannot tell an edge's ends among %s; name them with --source and --target", t.ColumnNames(free))
@@ -209,7 +238,7 @@ func (in *inference) findEndColumns(t *table.Head, names []string, c *EdgeColumn
 	case (c.Target == Absent || c.Source == Absent) && in.Extension == "json" && t.Delimiter != 0:
 		return errors.New("not JSON, which starts with { or [; remove any comment or other text around it")
 	case c.Target == Absent || c.Source == Absent:
-		return &Question{Doubt: "the rows have one field, and an edge needs two; set --delimiter, or give a list of nodes to --nodes"}
+		return &Question{Problem: "the rows have one field, and an edge needs two; set --delimiter, or give a list of nodes to --nodes"}
 	case slices.ContainsFunc([]int{c.Type, c.Time}, func(i int) bool { return i == c.Source || i == c.Target }):
 		return errors.New("--type-column or --time-column names a column that holds an end of the edges")
 	case c.Source == c.Target:
@@ -244,9 +273,9 @@ func likelyEnds(t *table.Head, names []string, columns []int) []int {
 // guessWeight decides whether the first of the unnamed columns after an edge's ends is its weight.
 func (in *inference) guessWeight(t *table.Head, c EdgeColumns, rest []int) (int, error) {
 	source, target, third := newProfile(t, c.Source), newProfile(t, c.Target), newProfile(t, rest[0])
-	weight, unused := Reading{columnFlag(t, "--weight", third.column), "it is a weight"}, Reading{"--weight none", "it is of no use"}
-	ask := func(doubt string, readings ...Reading) (int, error) {
-		return Absent, in.ask(t, fmt.Sprintf("column %d (%.40s) %s", third.column+1, third.cells[0], doubt), readings...)
+	weight, unused := Suggestion{columnFlag(t, "--weight", third.column), "it is a weight"}, Suggestion{"--weight none", "it is of no use"}
+	ask := func(problem string, suggestions ...Suggestion) (int, error) {
+		return Absent, in.ask(t, fmt.Sprintf("column %d (%.40s) %s", third.column+1, third.cells[0], problem), suggestions...)
 	}
 	switch numbers := slices.ContainsFunc(third.cells, table.IsNumber); {
 	case slices.ContainsFunc(t.Sample, func(row []string) bool { return !t.Fits(row) }):
@@ -254,30 +283,30 @@ func (in *inference) guessWeight(t *table.Head, c EdgeColumns, rest []int) (int,
 	case table.All(third.cells, table.IsAttributes), numbers && in.declared.konect:
 		return third.column, nil
 	case table.All(target.cells, func(cell string) bool { return strings.Trim(cell, "<-=>") == "" }):
-		return ask("follows an arrow", Reading{columnFlag(t, "--target", third.column) + " --weight none", "it is the edge's other end"})
+		return ask("follows an arrow", Suggestion{columnFlag(t, "--target", third.column) + " --weight none", "it is the edge's other end"})
 	case third.mayBeTime():
 		if _, err := table.ParseTime(third.cells[0]); err != nil || c.Time != Absent {
 			return ask("looks like a time, not a weight", unused, weight)
 		}
-		return ask("looks like a time, not a weight", Reading{columnFlag(t, "--time-column", third.column) + " --weight none", "it is a time"}, unused, weight)
+		return ask("looks like a time, not a weight", Suggestion{columnFlag(t, "--time-column", third.column) + " --weight none", "it is a time"}, unused, weight)
 	case numbers && len(rest) > 1 && (len(rest) > 2 || third.whole && newProfile(t, rest[1]).whole) && !newProfile(t, rest[1]).mayBeTime():
 		if in.Source+in.Target+in.TypeColumn+in.TimeColumn != "" || !newProfile(t, rest[len(rest)-1]).whole {
 			return ask("may be a weight or something else", weight, unused)
 		}
-		return ask("may be a weight or a neighbour", weight, Reading{in.adjacencyFlags(t), "each row is an adjacency list"}, unused)
+		return ask("may be a weight or a neighbour", weight, Suggestion{in.adjacencyFlags(t), "each row is an adjacency list"}, unused)
 	case numbers:
 		return third.column, nil
 	case c.Type == Absent && (in.Source == "" || in.Target == "") &&
 		(source.shared(third) > 0 || target.isText() && !table.All(third.cells, table.IsDate) && source.shared(target) == 0):
-		readings := []Reading{in.endsReading(t, c, source, third), {columnFlag(t, "--type-column", third.column) + " --weight none", "it is the edge's type"}}
+		suggestions := []Suggestion{in.suggestEnds(t, c, source, third), {columnFlag(t, "--type-column", third.column) + " --weight none", "it is the edge's type"}}
 		switch fewest := min(len(source.distinct), len(target.distinct), len(third.distinct)); { // types are fewer than nodes
 		case source.shared(third) > 0, fewest == len(target.distinct):
 		case fewest == len(third.distinct):
-			slices.Reverse(readings)
+			slices.Reverse(suggestions)
 		default:
-			readings = slices.Insert(readings, 0, in.endsReading(t, c, target, third))
+			suggestions = slices.Insert(suggestions, 0, in.suggestEnds(t, c, target, third))
 		}
-		return ask("is text, so it may be an end of the edges", append(readings, unused)...)
+		return ask("is text, so it may be an end of the edges", append(suggestions, unused)...)
 	}
 	return Absent, nil
 }

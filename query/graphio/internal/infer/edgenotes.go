@@ -5,13 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gelsumm/gelsumm/query/graphio/internal/formats"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 // This file tells the reader of a report what a table of edges has that is not being kept.
-
-// plainColumns are the source, the target and the weight.
-const plainColumns = 3
 
 var (
 	// konectBanner opens KONECT's files. It says whether the graph is undirected, directed or bipartite.
@@ -45,15 +43,15 @@ func (in *inference) describeEdgeColumns(t *table.Head, c EdgeColumns) {
 	} else {
 		in.describe("weight %s", t.ColumnName(c.Weight))
 	}
-	for i, column := range []int{c.Type, c.Time, c.Directed} {
+	for i, column := range []int{c.Type, c.Time, c.Directed, c.Meaning} {
 		if column != Absent {
-			in.describe("%s %s", []string{"type", "time", "directed"}[i], t.ColumnName(column))
+			in.describe("%s %s", []string{"type", "time", "directed", "meaning"}[i], t.ColumnName(column))
 		}
 	}
 	in.noteIgnored(t, c)
 	source, target := newProfile(t, c.Source), newProfile(t, c.Target)
 	kinds := twoKinds(source, target)
-	if t.Names == nil && source.whole && target.whole && (loops(t, source, target) > 0 || c.Weight != Absent && newProfile(t, c.Weight).isRating() && t.Width > plainColumns) {
+	if t.Names == nil && source.whole && target.whole && (loops(t, source, target) > 0 || c.Weight != Absent && newProfile(t, c.Weight).isRating() && t.Width > formats.PlainColumns) {
 		kinds = "user,item"
 	}
 	if kinds != "" && len(in.Kinds) == 0 {
@@ -84,7 +82,7 @@ func (in *inference) noteIgnored(t *table.Head, c EdgeColumns) {
 			if _, err := table.ParseTime(p.cells[0]); err == nil && !table.All(p.cells, table.IsYear) {
 				in.note("%s keeps the times", columnFlag(t, "--time-column", column))
 			}
-		case !types && (p.namesType() || among(normal(p.name), "label kind") || p.isText() && !p.holdsDates() && (t.Width == plainColumns && t.Names == nil || p.isCategory())):
+		case !types && (p.namesType() || among(normal(p.name), "label kind") || p.isText() && !p.holdsDates() && (t.Width == formats.PlainColumns && t.Names == nil || p.isCategory())):
 			types = true
 			in.note("%s keeps it as the edges' types", columnFlag(t, "--type-column", column))
 		}

@@ -16,8 +16,8 @@ const (
 	comparedColumns = 32
 	// wideTable is the most columns of which the first two are taken with nothing to speak for them.
 	wideTable = 8
-	// maxReadings is how many pairs of columns a question offers.
-	maxReadings = 4
+	// maxSuggestions is how many pairs of columns a question offers.
+	maxSuggestions = 4
 )
 
 type pair struct{ source, target *profile }
@@ -50,20 +50,20 @@ func newEndsCheck(t *table.Head, c EdgeColumns) *endsCheck {
 // checkEnds asks if the values speak against the ends that were found without being chosen.
 func (in *inference) checkEnds(t *table.Head, c EdgeColumns, named bool) error {
 	e := newEndsCheck(t, c)
-	doubt, alternatives := e.doubtPlaces()
+	problem, alternatives := e.checkPlaces()
 	if named {
-		doubt, alternatives = e.doubtNames()
-	} else if t.JSON && t.Names != nil && doubt == "" && len(likelyEnds(t, normals(t.Names), e.positions())) > 2 {
-		doubt, alternatives = "a JSON object's keys have no order", e.likeliest(e.columns)
+		problem, alternatives = e.checkNames()
+	} else if t.JSON && t.Names != nil && problem == "" && len(likelyEnds(t, normals(t.Names), e.positions())) > 2 {
+		problem, alternatives = "a JSON object's keys have no order", e.likeliest(e.columns)
 	}
-	if doubt == "" {
+	if problem == "" {
 		return in.checkNotNodes(t, e)
 	}
-	var readings []Reading
-	for _, alternative := range alternatives[:min(len(alternatives), maxReadings)] {
-		readings = append(readings, in.endsReading(t, c, alternative.source, alternative.target))
+	var suggestions []Suggestion
+	for _, alternative := range alternatives[:min(len(alternatives), maxSuggestions)] {
+		suggestions = append(suggestions, in.suggestEnds(t, c, alternative.source, alternative.target))
 	}
-	return in.ask(t, "cannot tell which columns are the ends of the edges, since "+doubt, readings...)
+	return in.ask(t, "cannot tell which columns are the ends of the edges, since "+problem, suggestions...)
 }
 
 func (e *endsCheck) positions() (columns []int) {
@@ -73,9 +73,9 @@ func (e *endsCheck) positions() (columns []int) {
 	return columns
 }
 
-// doubtNames doubts columns such as start and end that hold spans, or that share no value, beside two
+// checkNames questions columns such as start and end that hold spans, or that share no value, beside two
 // others that could be nodes.
-func (e *endsCheck) doubtNames() (doubt string, alternatives []pair) {
+func (e *endsCheck) checkNames() (problem string, alternatives []pair) {
 	from, to := e.taken.source, e.taken.target
 	forwards := !slices.ContainsFunc(e.t.Sample, func(row []string) bool {
 		start, _ := table.Decimal(0).Parse(table.Cell(row, from.column))
@@ -102,8 +102,8 @@ func (e *endsCheck) doubtNames() (doubt string, alternatives []pair) {
 	return fmt.Sprintf("%s and %s may be times, positions or other values", e.t.ColumnName(from.column), e.t.ColumnName(to.column)), alternatives
 }
 
-// doubtPlaces doubts two columns that were taken for coming first.
-func (e *endsCheck) doubtPlaces() (doubt string, alternatives []pair) {
+// checkPlaces questions two columns that were taken for coming first.
+func (e *endsCheck) checkPlaces() (problem string, alternatives []pair) {
 	source, target := e.taken.source, e.taken.target
 	candidates := e.candidates()
 	if len(e.columns) < 3 || len(candidates) < 2 || pairedNames(e.taken) && !e.numbered() {
@@ -121,15 +121,15 @@ func (e *endsCheck) doubtPlaces() (doubt string, alternatives []pair) {
 	alternatives = slices.DeleteFunc(e.pairs(candidates), func(r pair) bool { return !e.beats(r, named) })
 	switch {
 	case len(alternatives) > 0:
-		doubt = fmt.Sprintf("%s and %s look more like them than the first two columns",
+		problem = fmt.Sprintf("%s and %s look more like them than the first two columns",
 			e.t.ColumnName(alternatives[0].source.column), e.t.ColumnName(alternatives[0].target.column))
 		if source.shared(target) > 0 && !source.ascends() || named && !source.unique() {
-			alternatives = append(alternatives[:min(len(alternatives), maxReadings-1)], e.taken)
+			alternatives = append(alternatives[:min(len(alternatives), maxSuggestions-1)], e.taken)
 		}
 	case len(e.columns) > wideTable && e.t.Names != nil && !named && source.shared(target) == 0:
-		doubt, alternatives = "the table is wide and nothing marks two of its columns", e.likeliest(candidates)
+		problem, alternatives = "the table is wide and nothing marks two of its columns", e.likeliest(candidates)
 	}
-	return doubt, alternatives
+	return problem, alternatives
 }
 
 // numbered reports whether the first columns' names only count them, as c1, c2 and c3 do.
@@ -282,5 +282,5 @@ func (in *inference) checkNotNodes(t *table.Head, e *endsCheck) error {
 		return nil
 	}
 	return in.ask(t, "this looks like a table of nodes, not of edges",
-		Reading{"--nodes " + shellWord(in.Name), "each row describes a node"})
+		Suggestion{"--nodes " + shellWord(in.Name), "each row describes a node"})
 }

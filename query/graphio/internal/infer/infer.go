@@ -3,11 +3,11 @@
 //
 // It is pure. It reads no file and changes no argument. [Edges], [Nodes] and [Partition] take a table's
 // first rows and the user's [Choices], and return a layout, or a [*Question] where the rows can be read in
-// more than one way. The doubts that only later rows can settle come as checks in the layout, to which the
+// more than one way. What only later rows can settle comes as checks in the layout, to which the
 // reader shows each row.
 //
 // Names and places propose columns, and values can only speak against them. So a new rule is either a
-// name in names.go, a test on a profile, or a doubt with the readings that would settle it.
+// name in names.go, a test on a profile, or a question with the flags that would settle it.
 package infer
 
 import (

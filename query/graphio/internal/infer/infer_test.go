@@ -28,7 +28,7 @@ func head(header string, rows ...string) table.Head {
 }
 
 func columns(source, target, weight, edgeType, time int) infer.EdgeColumns {
-	return infer.EdgeColumns{Source: source, Target: target, Weight: weight, Type: edgeType, Time: time, Directed: no}
+	return infer.EdgeColumns{Source: source, Target: target, Weight: weight, Type: edgeType, Time: time, Directed: no, Meaning: no}
 }
 
 func TestEdgeColumns(t *testing.T) {
@@ -73,7 +73,7 @@ func TestAQuestionOffersChoicesThatSettleIt(t *testing.T) {
 		"--format matrix":                       {head("name,math,art", "ann,1,1", "bob,0,1"), infer.Choices{Matrix: true}},
 	} {
 		_, err := infer.Edges(c.head, "", infer.Choices{})
-		if q, asked := errors.AsType[*infer.Question](err); !asked || q.Readings[0].Flags != flags {
+		if q, asked := errors.AsType[*infer.Question](err); !asked || q.Suggestions[0].Flags != flags {
 			t.Errorf("got %v; want a question that first offers %s", err, flags)
 		}
 		if _, err := infer.Edges(c.head, "", c.choices); err != nil {
@@ -98,7 +98,7 @@ func TestMatrixLayout(t *testing.T) {
 	}
 }
 
-func TestLaterRowsSettleADoubt(t *testing.T) {
+func TestLaterRowsSettleAProblem(t *testing.T) {
 	t.Parallel()
 	layout, err := infer.Edges(head("", "3,2", "1,4"), "% bip unweighted\n", infer.Choices{})
 	if err != nil || layout.Sides.Check("3", "2") != nil {

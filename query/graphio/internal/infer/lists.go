@@ -17,7 +17,7 @@ func (in *inference) checkTargetLists(t *table.Head, c EdgeColumns) error {
 		}
 		name := map[byte]string{',': "comma", ';': "semicolon", '|': "|", ' ': "space"}[separator]
 		return in.ask(t, fmt.Sprintf("%s seems to hold lists of nodes (the separator none keeps each cell as one id)", t.ColumnName(c.Target)),
-			Reading{"--target-separator " + shellWord(name), "each row has several targets"})
+			Suggestion{"--target-separator " + shellWord(name), "each row has several targets"})
 	}
 	return nil
 }

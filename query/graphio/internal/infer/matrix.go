@@ -70,7 +70,7 @@ func (in *inference) checkNotMatrix(t *table.Head) error {
 	default:
 		return nil
 	}
-	r := Reading{"--format matrix", "each cell is the weight between its row and its column"}
+	r := Suggestion{"--format matrix", "each cell is the weight between its row and its column"}
 	collides := slices.ContainsFunc(t.Names, func(name string) bool { return rowNames.distinct[name] })
 	if len(in.Kinds) == 0 && (!square || rows < columns && !diagonal && !mirrored) && (!named || collides) {
 		r.Flags += " --kinds row,column"

@@ -153,3 +153,16 @@ func shellWord(text string) string {
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
+
+// SplitName returns train, val or test for the usual spellings of those, and any other cell as it is.
+func SplitName(cell string) string {
+	switch name := strings.ToLower(cell); name {
+	case "train", "training":
+		return "train"
+	case "val", "valid", "validation", "dev":
+		return "val"
+	case "test", "testing":
+		return "test"
+	}
+	return cell
+}

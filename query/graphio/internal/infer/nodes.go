@@ -134,7 +134,7 @@ func (in *inference) findNodeColumns(t *table.Head, wanted Want) (NodeLayout, er
 		err = in.findFeatureColumns(t, &c, rest, true)
 	default:
 		if t.Names == nil && len(rest) > 0 {
-			return c, &Question{Doubt: "a table of nodes with several columns needs a header, such as id, kind, label, split; for ids alone, quote them"}
+			return c, &Question{Problem: "a table of nodes with several columns needs a header, such as id, kind, label, split; for ids alone, quote them"}
 		}
 		c.Kind, c.Label, c.Split = kind, label, split
 		err = in.findFeatureColumns(t, &c, rest, false)

@@ -13,31 +13,31 @@ import (
 
 // A Question refuses a table because of what its first rows hold. It belongs to the line of the first of them.
 type Question struct {
-	Doubt    string
-	Readings []Reading // likeliest first; there may be none
+	Problem     string
+	Suggestions []Suggestion // likeliest first; there may be none
 
 	rows  [][]string // to show, under the columns' numbers
-	hints []string   // on readings that are not listed
+	hints []string   // on ways that are not listed
 }
 
-// A Reading is one way to take a table, and the flags that ask for it. The flags must settle every
-// doubt about the table, so that following them gives that graph and no second question.
-type Reading struct{ Flags, Meaning string }
+// A Suggestion is one way to take a table, and the flags that ask for it. The flags must settle every
+// problem of the table, so that following them gives that graph and no second question.
+type Suggestion struct{ Flags, Condition string }
 
 // How much of a table a question shows.
 const shownRows, shownColumns, shownRunes = 3, 12, 20
 
-// Error shows the doubt, the first rows and each reading.
+// Error shows the problem, the first rows and each suggestion.
 func (q *Question) Error() string {
 	var text strings.Builder
-	text.WriteString(q.Doubt + "\n")
+	text.WriteString(q.Problem + "\n")
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range q.rows {
 		fmt.Fprintf(w, "    %s\n", showRow(row))
 	}
 	_ = w.Flush() // a Builder takes everything
-	for _, r := range q.Readings {
-		fmt.Fprintf(w, "  if %s:\t%s\n", r.Meaning, r.Flags)
+	for _, r := range q.Suggestions {
+		fmt.Fprintf(w, "  if %s:\t%s\n", r.Condition, r.Flags)
 	}
 	_ = w.Flush()
 	for _, hint := range q.hints {
@@ -47,32 +47,32 @@ func (q *Question) Error() string {
 }
 
 // ask refuses a table that can be read in more than one way.
-func (in *inference) ask(t *table.Head, doubt string, readings ...Reading) error {
-	q := &Question{Doubt: doubt, Readings: readings}
+func (in *inference) ask(t *table.Head, problem string, suggestions ...Suggestion) error {
+	q := &Question{Problem: problem, Suggestions: suggestions}
 	numbers := make([]string, t.Width)
 	for i := range numbers {
 		numbers[i] = strconv.Itoa(i + 1)
 	}
 	q.rows = slices.Concat([][]string{numbers, t.Names, t.Comment}, t.Sample[:min(len(t.Sample), shownRows)])
 	q.rows = slices.DeleteFunc(q.rows, func(row []string) bool { return row == nil })
-	header := in.doubtHeader(t)
-	for i, r := range readings {
+	header := in.headerLikelihood(t)
+	for i, r := range suggestions {
 		if header == table.Sure && !strings.HasPrefix(r.Flags, "--header") {
-			q.Readings[i].Flags += " --header yes"
+			q.Suggestions[i].Flags += " --header yes"
 		}
 	}
 	if header == table.Likely {
 		q.hints = append(q.hints, "if the first row names the columns, add --header yes")
 	}
-	if in.Source == "" && in.Target == "" && t.Width > 2 && !strings.HasPrefix(readings[0].Flags, "--header") {
+	if in.Source == "" && in.Target == "" && t.Width > 2 && !strings.HasPrefix(suggestions[0].Flags, "--header") {
 		q.hints = append(q.hints, "for any other reading, give the column of each end (--source, --target)")
 	}
 	return q
 }
 
-// doubtHeader says how surely a first row that was taken for an edge is a header. It may be if it is
+// headerLikelihood says how surely a first row that was taken for an edge is a header. It may be if it is
 // words that no other row has, and all but is if the rows below follow a pattern that it breaks.
-func (in *inference) doubtHeader(t *table.Head) table.Likelihood {
+func (in *inference) headerLikelihood(t *table.Head) table.Likelihood {
 	first, below := t.Sample[0][:min(len(t.Sample[0]), shownColumns)], &table.Head{Sample: t.Sample[1:]}
 	if in.Header != "" || t.Names != nil || t.Delimiter == 0 || !table.All(first, func(word string) bool {
 		return !hasDigit(word) && !slices.ContainsFunc(below.Sample, func(row []string) bool { return slices.Contains(row, word) })
@@ -115,12 +115,12 @@ func columnFlag(t *table.Head, flag string, column int) string {
 	return flag + " " + shellWord(name)
 }
 
-// endsReading is the reading in which two columns are the ends. With no header it settles the weight too.
-func (in *inference) endsReading(t *table.Head, c EdgeColumns, source, target *profile) Reading {
+// suggestEnds suggests two columns as the ends. With no header it settles the weight too.
+func (in *inference) suggestEnds(t *table.Head, c EdgeColumns, source, target *profile) Suggestion {
 	c.Source, c.Target = source.column, target.column
-	r := Reading{
-		Flags:   columnFlag(t, "--source", c.Source) + " " + columnFlag(t, "--target", c.Target),
-		Meaning: fmt.Sprintf("the ends are %s and %s", t.ColumnName(c.Source), t.ColumnName(c.Target)),
+	r := Suggestion{
+		Flags:     columnFlag(t, "--source", c.Source) + " " + columnFlag(t, "--target", c.Target),
+		Condition: fmt.Sprintf("the ends are %s and %s", t.ColumnName(c.Source), t.ColumnName(c.Target)),
 	}
 	if t.Names == nil && c.Target == c.Source+2 && c.Type == Absent && in.Type == "" && newProfile(t, c.Source+1).mayBeRelation() {
 		c.Type = c.Source + 1

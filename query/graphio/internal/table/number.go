@@ -3,6 +3,7 @@ package table
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -107,4 +108,19 @@ func IsMissing(cell string) bool {
 // IsDate reports whether a cell is a date in digits, with or without a time.
 func IsDate(cell string) bool {
 	return len(cell) >= 8 && strings.Trim(cell, "0123456789-/.:+TZ ") == ""
+}
+
+// IntegerID returns a whole number such as 2.0 or 2e+05 in digits, and any other id as it is.
+func IntegerID(id string) string {
+	if id == "" || id[0] > '9' || !strings.ContainsAny(id, ".+") {
+		return id
+	}
+	if whole, zeros, _ := strings.Cut(id, "."); IsInteger(strings.TrimPrefix(whole, "-")) && zeros != "" && strings.Trim(zeros, "0") == "" {
+		return whole
+	}
+	const exact = 1 << 53 // above this, the writer's float had lost digits
+	if x, err := strconv.ParseFloat(id, 64); err == nil && strings.Contains(strings.ToLower(id), "e+") && x == math.Trunc(x) && math.Abs(x) < exact {
+		return strconv.FormatInt(int64(x), 10)
+	}
+	return id
 }
