@@ -1,6 +1,5 @@
 // Package recommend connects package ranker to a stored graph.
 //
-// The [Keeper] fits a ranker's model, stores it and loads it. A fit is derived data: it lies in a space that
-// no record names, so a release that knows nothing of it keeps it or drops it with the graph, and no harm is
-// done. A [Session] answers one call from one snapshot and one fit.
+// A [Keeper] trains, stores and loads the recommender model of one graph. The model is derived data, and has a table
+// group of its own. A [Session] answers one call from one snapshot and one model.
 package recommend

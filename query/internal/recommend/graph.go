@@ -17,7 +17,7 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// typesOf returns the graph's types. Their typical weights are a guess, which a fit replaces.
+// typesOf returns the graph's types. Their typical weights are estimates, which training replaces.
 func typesOf(v *store.View) []ranker.Type {
 	types := make([]ranker.Type, max(len(v.Types().List), 1))
 	typical := math.Exp2(math.Round(math.Log2(v.Head().TypicalWeight()))) // rounded, so that a write seldom changes it
@@ -38,8 +38,8 @@ func typeOf(t store.EdgeType) ranker.Type {
 	return ranker.Type{Meaning: ranker.Interest, Factor: t.Factor}
 }
 
-// reached returns the graph's present, or the clock if all its times are ahead of that.
-func reached(v *store.View) int64 {
+// presentOf returns the graph's current time. If all its times are in the future, it returns the clock's.
+func presentOf(v *store.View) int64 {
 	now := v.Types().Now()
 	if now == store.NoTime && slices.ContainsFunc(v.Types().List, func(t store.EdgeType) bool { return t.Timed > 0 }) {
 		return time.Now().UnixMilli()
@@ -47,30 +47,31 @@ func reached(v *store.View) int64 {
 	return now
 }
 
-// horizon returns the latest time that is believed. A later one, such as a mistyped year, counts as no time.
-func horizon(v *store.View) int64 {
-	const mostClockSkew = 24 * time.Hour
+// timeLimit returns the latest plausible time. An edge with a later one, such as a mistyped year, counts as having no time.
+func timeLimit(v *store.View) int64 {
+	const maxClockSkew = 24 * time.Hour
 	if v.Types().Now() == store.NoTime {
 		return math.MaxInt64
 	}
-	return time.Now().Add(mostClockSkew).UnixMilli()
+	return time.Now().Add(maxClockSkew).UnixMilli()
 }
 
 // linkOf returns an edge as one of its nodes sees it.
-func linkOf(e store.TypedEdge, node uint32, stored *store.Types, types []ranker.Type, horizon int64) ranker.Link {
+func linkOf(e store.TypedEdge, node uint32, stored *store.Types, types []ranker.Type, timeLimit int64) ranker.Link {
 	direction := ranker.Undirected
 	if !stored.Plain() && stored.List[e.Type].Directed {
-		if direction = ranker.Incoming; e.Source == node {
+		direction = ranker.Incoming
+		if e.Source == node {
 			direction = ranker.Outgoing
 		}
 	}
-	if e.Time > horizon {
+	if e.Time > timeLimit {
 		e.Time = ranker.NoTime
 	}
 	return ranker.Link{Node: e.Other(node), Role: ranker.RoleOf(e.Type, direction), Strength: ranker.Strength(e.Weight, types[e.Type].Typical), Time: e.Time}
 }
 
-// admit returns an error if a fit would need more than this many bytes.
+// admit returns an error if training would need more than this many bytes.
 func admit(v *store.View, bytes int) error {
 	const plainLink, typedLink, loadedLink = 8, 20, 16
 	head, edges := v.Head(), v.Types().Total(v.Head())
@@ -78,14 +79,14 @@ func admit(v *store.View, bytes int) error {
 	if !v.Types().Plain() {
 		link, loading = typedLink, loadedLink
 	}
-	held := 2*edges*link + max(2*edges*loading, ranker.FitBytes(int(head.Order), 2*edges, link))
-	return budget.Admit(bytes, held, fmt.Sprintf("fitting the recommender on %d nodes and %d edges", head.Nodes, edges))
+	held := 2*edges*link + max(2*edges*loading, ranker.TrainingBytes(int(head.Order), 2*edges, link))
+	return budget.Admit(bytes, held, fmt.Sprintf("training the recommender on %d nodes and %d edges", head.Nodes, edges))
 }
 
-// loadWhole reads the graph, but for the edges that mean hide. It returns nil if the view fails.
-func loadWhole(ctx context.Context, v *store.View) *ranker.Whole {
+// loadTrainingGraph reads the graph without the edges that mean hide. It returns nil if the view fails.
+func loadTrainingGraph(ctx context.Context, v *store.View) *ranker.TrainingGraph {
 	order := v.Head().Order
-	w := &ranker.Whole{Types: typesOf(v), Kinds: make([]string, order), Now: reached(v)}
+	w := &ranker.TrainingGraph{Types: typesOf(v), Kinds: make([]string, order), Now: presentOf(v)}
 	kinds := map[string]string{}
 	for number, node := range v.Nodes(ctx) {
 		if _, known := kinds[node.Kind]; !known {
@@ -98,14 +99,15 @@ func loadWhole(ctx context.Context, v *store.View) *ranker.Whole {
 		return nil
 	}
 	for e := range edges {
-		if counts[e.Type]++; e.Weight != 1 {
+		counts[e.Type]++
+		if e.Weight != 1 {
 			logs[e.Type] += math.Log(e.Weight)
 		}
 	}
 	for number := range w.Types {
 		w.Types[number].Typical = math.Exp(logs[number] / max(counts[number], 1))
 	}
-	stored, latest := v.Types(), horizon(v)
+	stored, latest := v.Types(), timeLimit(v)
 	w.Fill(order, func(add func(uint32, ranker.Link)) {
 		for e := range edges {
 			if w.Types[e.Type].Meaning != ranker.Hide {
@@ -119,12 +121,12 @@ func loadWhole(ctx context.Context, v *store.View) *ranker.Whole {
 	return w
 }
 
-// loadEdges reads every edge, and yields them in order as often as it is asked.
+// loadEdges reads every edge. The result yields them in order, and may be used more than once.
 func loadEdges(ctx context.Context, v *store.View) iter.Seq[store.TypedEdge] {
 	if !v.Types().Plain() {
 		return slices.Values(v.LoadTypedEdges(ctx, nil))
 	}
-	lists := v.LoadGraph(ctx, nil) // a quarter of the memory
+	lists := v.LoadGraph(ctx, nil) // takes a quarter of the memory of typed edges
 	return func(yield func(store.TypedEdge) bool) {
 		for node := range uint32(lists.Order()) {
 			targets, weights := lists.Neighbors(node)
@@ -137,16 +139,16 @@ func loadEdges(ctx context.Context, v *store.View) iter.Seq[store.TypedEdge] {
 	}
 }
 
-// A card is what is cached of a node, for one model.
-type card struct {
-	memo  store.Memo // holds the card itself, which spares a read of memory
+// A cachedNode holds what has been read or computed for a node, for one model.
+type cachedNode struct {
+	memo  store.Memo // points back to this struct; embedding it saves a cache miss
 	model *ranker.Model
 	ranker.Node
 	record atomic.Pointer[store.Node] // nil until it is needed
 	vector atomic.Pointer[generationVector]
 }
 
-// graph is a snapshot as a ranker.Graph.
+// graph implements ranker.Graph on a snapshot.
 type graph struct {
 	ctx   context.Context
 	view  *store.View
@@ -157,17 +159,17 @@ type graph struct {
 	edges []store.TypedEdge
 }
 
-func (g *graph) card(number uint32) *card {
+func (g *graph) cachedNode(number uint32) *cachedNode {
 	if memo := g.memos.At(number); memo != nil {
-		if c, ours := memo.Value.(*card); ours && c.model == g.model {
+		if c, ours := memo.Value.(*cachedNode); ours && c.model == g.model {
 			return c
 		}
 	}
-	c := &card{model: g.model}
+	c := &cachedNode{model: g.model}
 	c.memo.Value = c
 	g.edges = g.view.TypedEdges(number, g.edges)
 	c.Links = ranker.MakeLinks(len(g.edges))
-	latest := horizon(g.view)
+	latest := timeLimit(g.view)
 	for _, e := range g.edges {
 		if e.Other(number) >= g.order {
 			g.view.Damaged("node number %d has an edge to a node that does not exist", number)
@@ -186,17 +188,18 @@ func (g *graph) card(number uint32) *card {
 }
 
 func (g *graph) record(number uint32) *store.Node {
-	c := g.card(number)
+	c := g.cachedNode(number)
 	record := c.record.Load()
 	if record == nil {
 		record = new(g.view.Node(number))
-		record.Kind = unique.Make(record.Kind).Value() // a filter then compares bytes that the processor has at hand
+		record.Kind = unique.Make(record.Kind).Value() // interned, so that filters compare bytes that are in the CPU cache
 		const overhead, labelOverhead = 96, 16
 		bytes := overhead + len(record.ID) + len(record.Kind)
 		for _, label := range record.Labels {
 			bytes += labelOverhead + len(label)
 		}
-		if g.memos.Charge(bytes); g.view.Err() == nil {
+		g.memos.Charge(bytes)
+		if g.view.Err() == nil {
 			c.record.Store(record)
 		}
 	}
@@ -205,12 +208,12 @@ func (g *graph) record(number uint32) *store.Node {
 
 func (g *graph) Order() uint32 { return g.order }
 
-// Has is quick for a node that has a memo, since a removal would have cleared that.
+// Has reads nothing for a node that has a memo, since removing the node clears its memo.
 func (g *graph) Has(number uint32) bool {
 	return number < g.order && (g.memos.At(number) != nil || g.view.Node(number).ID != "")
 }
 
-func (g *graph) Node(number uint32) *ranker.Node { return &g.card(number).Node }
+func (g *graph) Node(number uint32) *ranker.Node { return &g.cachedNode(number).Node }
 func (g *graph) Kind(number uint32) string       { return g.record(number).Kind }
 func (g *graph) ID(number uint32) string         { return g.record(number).ID }
 func (g *graph) Charge(bytes int)                { g.memos.Charge(bytes) }

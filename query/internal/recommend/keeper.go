@@ -17,55 +17,55 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// A Fit is a model in memory. It is safe for concurrent use.
+// A Fit is a recommender model in memory. It is safe for concurrent use.
 type Fit struct {
-	stamp     stamp
-	fitted    *ranker.Model
-	newcomers []uint32 // the last nodes that had no edge
+	header    header
+	trained   *ranker.Model
+	coldNodes []uint32 // the last nodes that had no edge at training
 	order     uint32
 	adapted   atomic.Pointer[adapted]
-	vacated   atomic.Pointer[vacated]
+	freed     atomic.Pointer[freed]
 }
 
-// adapted is the model for the types as they are now.
+// adapted is the ranker's model, adjusted to the graph's current types.
 type adapted struct {
 	types   uint32
 	factors uint32
 	model   *ranker.Model
 }
 
-// record is what a fit stores.
+// record is the stored form of a model.
 type record struct {
 	Model     []byte   `msgpack:"model"`
-	Newcomers []uint32 `msgpack:"newcomers"`
+	ColdNodes []uint32 `msgpack:"newcomers"`
 	Order     uint32   `msgpack:"order"`
 }
 
-func (f *Fit) modelFor(v *store.View) *ranker.Model {
-	now, known := stampOf(v), f.adapted.Load()
+func (f *Fit) rankerFor(v *store.View) *ranker.Model {
+	now, known := headerOf(v), f.adapted.Load()
 	if known == nil || known.types != now.Types || known.factors != now.Factors {
-		known = &adapted{now.Types, now.Factors, f.fitted.WithTypes(typesOf(v))}
+		known = &adapted{now.Types, now.Factors, f.trained.WithTypes(typesOf(v))}
 		f.adapted.Store(known)
 	}
 	return known.model
 }
 
-// A Keeper holds the fit of one graph. It is safe for concurrent use.
+// A Keeper trains, stores and loads the recommender model of one graph. It is safe for concurrent use.
 type Keeper struct {
 	Models *model.Keeper
 	Group  *parallel.Group
 
 	mu       sync.Mutex // guards the rest
-	stored   [2]*Fit    // the latest, and the one before for snapshots that are older
-	unstored *Fit       // made by a handle that could not store it
+	stored   [2]*Fit    // the latest, and the one before it for older snapshots
+	unstored *Fit       // trained by a handle that could not store it
 	pending  bool       // unstored is to be stored once the disk has room
 	unfitted *Fit
 	loading  *loading
 }
 
-// State says what a snapshot has to recommend with.
+// State describes the model that a snapshot can use.
 type State struct {
-	Fit    *Fit // nil if there is none, or it is yet to be loaded
+	Fit    *Fit // nil if there is none, or it is not loaded yet
 	Exists bool
 	Stored bool
 	Drift  float64
@@ -73,36 +73,36 @@ type State struct {
 	Pending bool
 }
 
-// State returns the state of the fit that suits a snapshot best.
+// State returns the state of the model that is closest to a snapshot.
 func (k *Keeper) State(v *store.View) (s State) {
-	stamp, found := storedStamp(v)
+	header, found := storedHeader(v)
 	k.mu.Lock()
 	stored, unstored, pending := k.stored, k.unstored, k.pending
 	k.mu.Unlock()
 	if found {
-		s = State{Exists: true, Stored: true, Drift: stamp.drift(v)}
-		if i := slices.IndexFunc(stored[:], func(f *Fit) bool { return f != nil && f.stamp == stamp }); i >= 0 {
+		s = State{Exists: true, Stored: true, Drift: header.drift(v)}
+		if i := slices.IndexFunc(stored[:], func(f *Fit) bool { return f != nil && f.header == header }); i >= 0 {
 			s.Fit = stored[i]
 		}
 	}
-	if unstored != nil && (!found || unstored.stamp.drift(v) < s.Drift || pending && unstored.stamp.drift(v) == s.Drift) {
-		return State{Fit: unstored, Exists: true, Drift: unstored.stamp.drift(v), Pending: pending}
+	if unstored != nil && (!found || unstored.header.drift(v) < s.Drift || pending && unstored.header.drift(v) == s.Drift) {
+		return State{Fit: unstored, Exists: true, Drift: unstored.header.drift(v), Pending: pending}
 	}
 	return s
 }
 
-// Unfitted returns what serves where nothing is to be fitted.
+// Unfitted returns a model that needs no training, and ranks by a fixed formula.
 func (k *Keeper) Unfitted(v *store.View) *Fit {
-	fresh := &Fit{stamp: stampOf(v), fitted: ranker.Unfitted(typesOf(v)), order: v.Head().Order}
+	fresh := &Fit{header: headerOf(v), trained: ranker.Untrained(typesOf(v)), order: v.Head().Order}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.unfitted == nil || !slices.Equal(k.unfitted.fitted.Types, fresh.fitted.Types) {
+	if k.unfitted == nil || !slices.Equal(k.unfitted.trained.Types, fresh.trained.Types) {
 		k.unfitted = fresh
 	}
 	return k.unfitted
 }
 
-// Forget lets go of the fits in memory, after a drop.
+// Forget releases the models in memory. Call it after the graph is dropped.
 func (k *Keeper) Forget() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -112,7 +112,7 @@ func (k *Keeper) Forget() {
 func (k *Keeper) hold(f *Fit) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.stored[0] == nil || k.stored[0].stamp != f.stamp {
+	if k.stored[0] == nil || k.stored[0].header != f.header {
 		k.stored = [2]*Fit{f, k.stored[0]}
 	}
 }
@@ -122,7 +122,7 @@ type loading struct {
 	err  error
 }
 
-// Load brings the stored fit into memory. Callers share the work, which goes on if they give up.
+// Load reads the stored model into memory. Callers share one load, which continues if their contexts end.
 func (k *Keeper) Load(ctx context.Context) error {
 	k.mu.Lock()
 	l := k.loading
@@ -146,7 +146,7 @@ func (k *Keeper) Load(ctx context.Context) error {
 func (k *Keeper) load(l *loading) {
 	l.err = model.Look(k.Group.Life(), k.Models.Graph, func(v *store.View) error {
 		if s := k.State(v); s.Stored && s.Fit == nil {
-			if f := readFit(v); f != nil {
+			if f := readModel(v); f != nil {
 				k.hold(f)
 			}
 		}
@@ -161,63 +161,67 @@ func (k *Keeper) load(l *loading) {
 	close(l.done)
 }
 
-// readFit returns the stored fit, or nil if there is none or it is damaged.
-func readFit(v *store.View) *Fit {
-	stamp, found := storedStamp(v)
+// readModel returns the stored model, or nil if there is none or it is damaged.
+func readModel(v *store.View) *Fit {
+	header, found := storedHeader(v)
 	if !found {
 		return nil
 	}
 	var r record
-	if v.Blob(spaceOfFit(v).Table(modelTable), &r); v.Err() == nil && crc32.ChecksumIEEE(r.Model) != stamp.Checksum {
-		v.Damaged("the recommender's fit fails its checksum")
+	v.Blob(modelGroup(v).Table(modelTable), &r)
+	if v.Err() == nil && crc32.ChecksumIEEE(r.Model) != header.Checksum {
+		v.Damaged("the recommender model fails its checksum")
 	}
 	if v.Err() != nil {
 		return nil
 	}
 	m, err := ranker.Decode(r.Model)
 	if err != nil {
-		v.Damaged("the recommender's fit: %v", err)
+		v.Damaged("the recommender model: %v", err)
 		return nil
 	}
-	return &Fit{stamp: stamp, fitted: m, newcomers: r.Newcomers, order: r.Order}
+	return &Fit{header: header, trained: m, coldNodes: r.ColdNodes, order: r.Order}
 }
 
-// Check returns what is wrong with the stored fit.
+// Check returns an error if the stored model is damaged.
 func Check(v *store.View) error {
 	own := v.Fork()
 	defer own.Close()
-	if readFit(own); own.Err() != nil {
+	readModel(own)
+	if own.Err() != nil {
 		return fmt.Errorf("recommender: %w", own.Err())
 	}
 	return nil
 }
 
-// Admit returns an error if a fit would pass the budget, or without one the machine's memory.
+// Admit returns an error if training would exceed the memory budget, or the machine's memory if there is no budget.
 func (k *Keeper) Admit(v *store.View) error {
 	return admit(v, k.Models.Budget.Limit())
 }
 
-// Fit fits the graph as it is now, and with keep stores the outcome. Without, or on a full disk, it stays in memory.
-// No training, nor a Rewrite, may run on the graph meanwhile.
+// Fit trains a model on the current graph, and stores it if keep is set. Otherwise, or if the disk is full, the model
+// stays in memory. No other training and no rewrite may run on the graph at the same time.
 func (k *Keeper) Fit(ctx context.Context, threads int, keep bool) error {
 	began, f, env := time.Now(), &Fit{}, k.Models.Env
-	var whole *ranker.Whole
+	var full *ranker.TrainingGraph
 	err := model.Look(ctx, k.Models.Graph, func(v *store.View) error {
 		if err := k.Admit(v); err != nil || !v.Head().Exists() {
 			return err
 		}
-		f.stamp, f.order, whole = stampOf(v), v.Head().Order, loadWhole(ctx, v)
+		f.header, f.order, full = headerOf(v), v.Head().Order, loadTrainingGraph(ctx, v)
 		return nil
 	})
-	if err != nil || whole == nil {
+	if err != nil || full == nil {
 		return err
 	}
-	f.newcomers = edgeless(whole)
-	if f.fitted, err = ranker.Fit(ctx, whole, threads, env.Reporter.For(ctx)); err != nil {
+	f.coldNodes = edgeless(full)
+	f.trained, err = ranker.Train(ctx, full, threads, env.Reporter.For(ctx))
+	if err != nil {
 		return err
 	}
 	if keep {
-		if err = k.store(ctx, f); err != nil && !errors.Is(err, store.ErrDiskFull) {
+		err = k.store(ctx, f)
+		if err != nil && !errors.Is(err, store.ErrDiskFull) {
 			return err
 		}
 	}
@@ -227,12 +231,12 @@ func (k *Keeper) Fit(ctx context.Context, threads int, keep bool) error {
 		k.unstored = f
 	}
 	k.mu.Unlock()
-	env.Logger.Info("fitted the recommender", "graph", k.Models.Name, "stored", keep && err == nil, "took", time.Since(began))
+	env.Logger.Info("trained the recommender", "graph", k.Models.Name, "stored", keep && err == nil, "took", time.Since(began))
 	return nil
 }
 
-// Store stores the model that was made on a full disk, if there is one. It fails with store.ErrDiskFull
-// while there is still no room. What may not run beside Fit may not run beside it.
+// Store stores the model that was trained on a full disk, if there is one. It fails with store.ErrDiskFull while there
+// is still no room. Like Fit, it must not run beside a training or a rewrite.
 func (k *Keeper) Store(ctx context.Context) error {
 	k.mu.Lock()
 	f, pending := k.unstored, k.pending
@@ -250,23 +254,23 @@ func (k *Keeper) Store(ctx context.Context) error {
 }
 
 func (k *Keeper) store(ctx context.Context, made *Fit) error {
-	encoded, err := made.fitted.Encode()
+	encoded, err := made.trained.Encode()
 	if err != nil {
 		return err
 	}
-	f := &Fit{stamp: made.stamp, fitted: made.fitted, newcomers: made.newcomers, order: made.order} // calls may be reading made
-	f.stamp.Checksum = crc32.ChecksumIEEE(encoded)
+	f := &Fit{header: made.header, trained: made.trained, coldNodes: made.coldNodes, order: made.order} // a copy, since calls may be reading made
+	f.header.Checksum = crc32.ChecksumIEEE(encoded)
 	stage, err := k.Models.Graph.NewStagingArea(ctx)
 	if err != nil {
 		return err
 	}
 	defer stage.Close()
-	stage.PutCells(stampTable, f.stamp.cells())
-	stage.PutBlob(modelTable, record{encoded, f.newcomers, f.order})
+	stage.PutCells(headerTable, f.header.cells())
+	stage.PutBlob(modelTable, record{encoded, f.coldNodes, f.order})
 	if err := cmp.Or(stage.Flush(), ctx.Err()); err != nil {
 		return err
 	}
-	k.hold(f) // first, so that no read has to wait for it
+	k.hold(f) // before the commit, so that no read has to load it
 	return k.Models.Graph.WriteAlone(ctx, func(w *store.Writer) error {
 		Drop(w)
 		w.Adopt(stage)

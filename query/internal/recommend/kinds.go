@@ -5,12 +5,12 @@ import "github.com/gelsumm/gelsumm/store"
 // Kinds returns the names of the kinds that the stored recommender holds, if there is one.
 // It reports false for one that this release cannot read.
 func Kinds(v *store.View) (names []string, readable bool) {
-	if spaceOfFit(v) == 0 {
+	if modelGroup(v) == 0 {
 		return nil, true
 	}
-	stored := readFit(v)
+	stored := readModel(v)
 	if stored == nil {
 		return nil, false
 	}
-	return stored.fitted.Census.Kinds, true
+	return stored.trained.Stats.Kinds, true
 }

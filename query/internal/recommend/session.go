@@ -50,9 +50,9 @@ func (q *Question) asksForHide(v *store.View) bool {
 	return q.Type != AnyType && v.Types().At(q.Type).Meaning() == store.Hide
 }
 
-// Misses reports whether the question is about a type that has edges now, and had none at the fit.
+// Misses reports whether the question is about a type that has edges now, but had none at training.
 func (f *Fit) Misses(v *store.View, q *Question) bool {
-	return q.Type != AnyType && !q.asksForHide(v) && v.Types().Count(q.Type, v.Head()) > 0 && !f.fitted.Knows(q.role(v, q.Type))
+	return q.Type != AnyType && !q.asksForHide(v) && v.Types().Count(q.Type, v.Head()) > 0 && !f.trained.Knows(q.role(v, q.Type))
 }
 
 // A Result is a recommended node with its reasons.
@@ -72,25 +72,25 @@ type Answer struct {
 type Session struct {
 	*Question
 	graph
-	reader   *model.Reader
-	searches search.Cache
-	fit      *Fit
-	survey   *ranker.Survey
-	failed   error
+	reader      *model.Reader
+	searches    search.Cache
+	recommender *Fit
+	ranking     *ranker.Search
+	failed      error
 
-	newcomers []newcomer
+	coldNodes []coldNode
 }
 
 // Begin returns a session.
 func (f *Fit) Begin(ctx context.Context, r *model.Reader, searches search.Cache, q *Question) *Session {
 	v := r.View
-	s := &Session{Question: q, reader: r, searches: searches, fit: f}
-	s.graph = graph{ctx: ctx, view: v, memos: v.Memos(), model: f.modelFor(v), order: v.Head().Order}
+	s := &Session{Question: q, reader: r, searches: searches, recommender: f}
+	s.graph = graph{ctx: ctx, view: v, memos: v.Memos(), model: f.rankerFor(v), order: v.Head().Order}
 	m := s.model
-	if removed := v.RemovedSince(f.stamp.Removals); removed != nil {
+	if removed := v.RemovedSince(f.header.Removals); removed != nil {
 		m = m.Without(removed)
 	}
-	s.survey = m.Survey(&s.graph, m.Present(reached(v), min(f.stamp.drift(v), 1)))
+	s.ranking = m.NewSearch(&s.graph, m.Present(presentOf(v), min(f.header.drift(v), 1)))
 	if q.asksForHide(v) {
 		s.failed = fmt.Errorf("%w: the type %.200q means hide, so it is never recommended; to ask for it, give it the meaning interest",
 			embed.ErrBadSetting, v.Types().At(q.Type).Name)
@@ -98,17 +98,17 @@ func (f *Fit) Begin(ctx context.Context, r *model.Reader, searches search.Cache,
 	return s
 }
 
-// Close ends the session, and returns what stopped it, other than its view.
+// Close ends the session. It returns the error that stopped it, unless that error is the view's.
 func (s *Session) Close() error {
-	s.survey.Release()
+	s.ranking.Release()
 	return s.failed
 }
 
-// Stopped reports whether further work is in vain.
+// Stopped reports whether the call has failed or was cancelled.
 func (s *Session) Stopped() bool { return s.failed != nil || s.graph.Stopped() }
 
-// roleFor returns the asked role. Without a type it takes the usual one of the first of these nodes to have
-// any, which is at the asking end or else the far one, and failing that the graph's commonest interest.
+// roleFor returns the asked role. If the question names no type, it takes the usual type of the first node that has
+// one, or else the graph's commonest interest. asking says whether the nodes are at the asking end of the edge.
 func (s *Session) roleFor(asking bool, nodes ...uint32) ranker.Role {
 	if s.Type != AnyType {
 		return s.role(s.view, s.Type)
@@ -118,7 +118,7 @@ func (s *Session) roleFor(asking bool, nodes ...uint32) ranker.Role {
 		direction = ranker.Outgoing + ranker.Incoming - direction
 	}
 	for _, node := range nodes {
-		if usual, found := s.survey.UsualType(node, direction); found {
+		if usual, found := s.ranking.UsualType(node, direction); found {
 			return s.role(s.view, usual)
 		}
 	}
@@ -143,7 +143,7 @@ func (s *Session) ForNode(id string) Answer {
 		return Answer{Err: model.NodeError(model.ErrUnknownNode, id)}
 	}
 	role := s.roleFor(true, origin)
-	s.survey.From(origin, role)
+	s.ranking.From(origin, role)
 	return s.answer([]ranker.Scored{{Node: origin, Score: 1}}, origin, role)
 }
 
@@ -162,14 +162,14 @@ func (s *Session) ForBasket(ids []string, weights []float64) Answer {
 	nodes := slices.Sorted(maps.Keys(sums))
 	basket := make([]ranker.Scored, len(nodes))
 	for i, node := range nodes {
-		const least = 1e-4 // as for an edge
+		const least = 1e-4 // the lowest strength of an edge
 		basket[i] = ranker.Scored{Node: node, Score: float32(max(sums[node]/total*float64(len(nodes)), least))}
 	}
 	if len(nodes) == 0 && !s.Popular {
 		return Answer{Err: errors.Join(unknown...)}
 	}
 	role := s.roleFor(false, nodes...)
-	s.survey.FromBasket(basket, role)
+	s.ranking.FromBasket(basket, role)
 	answer := s.answer(basket, csr.None, role)
 	if !answer.Popular {
 		answer.Err = errors.Join(append(unknown, answer.Err)...)
@@ -177,30 +177,30 @@ func (s *Session) ForBasket(ids []string, weights []float64) Answer {
 	return answer
 }
 
-// answer ranks for the survey's origin, which these nodes speak for.
+// answer ranks for the current origin. nodes holds the origin itself, or its basket.
 func (s *Session) answer(nodes []ranker.Scored, origin uint32, role ranker.Role) Answer {
-	wish := ranker.Wish{Known: s.Known}
+	options := ranker.Options{Known: s.Known}
 	if s.Keep != nil {
-		wish.Keep = func(node uint32) bool {
+		options.Keep = func(node uint32) bool {
 			record := *s.record(node)
 			record.Labels = slices.Clone(record.Labels) // the application may change them
 			return s.Keep(node, record)
 		}
 	}
-	cold := !slices.ContainsFunc(nodes, func(n ranker.Scored) bool { return s.survey.HasEvidence(n.Node, role) })
+	cold := !slices.ContainsFunc(nodes, func(n ranker.Scored) bool { return s.ranking.HasEvidence(n.Node, role) })
 	if cold && s.Popular {
-		return Answer{Results: s.page(s.survey.Popular(wish)), Popular: true}
+		return Answer{Results: s.page(s.ranking.Popular(options)), Popular: true}
 	}
 	vector := sync.OnceValue(func() []float32 { return s.meanVector(nodes) })
-	wish.More = s.nearest(vector, origin, role, cold)
+	options.Fallback = s.nearestByVector(vector, origin, role, cold)
 	if !cold {
-		wish.Beside = s.besides(vector)
-		return Answer{Results: s.page(s.survey.Ranking(wish))}
+		options.Extra = s.placeColdNodes(vector)
+		return Answer{Results: s.page(s.ranking.Ranking(options))}
 	}
 	if vector() == nil {
 		return Answer{Err: model.NodeError(model.ErrNoSignal, s.ID(nodes[0].Node))}
 	}
-	return Answer{Results: s.page(s.survey.Further(wish))}
+	return Answer{Results: s.page(s.ranking.FallbackRanking(options))}
 }
 
 func (s *Session) page(ranking iter.Seq[ranker.Scored]) (results []Result) {
@@ -210,18 +210,20 @@ func (s *Session) page(ranking iter.Seq[ranker.Scored]) (results []Result) {
 		if float64(found.Score) < s.Floor {
 			break
 		}
-		if skip--; skip >= 0 {
+		skip--
+		if skip >= 0 {
 			continue
 		}
 		result := Result{Hit: search.Hit{ID: s.ID(found.Node), Score: float64(found.Score)}}
 		if s.Reasons > 0 {
-			shared, related := s.survey.Reasons(found.Node, s.Reasons)
+			shared, related := s.ranking.Reasons(found.Node, s.Reasons)
 			result.Shared, result.Related = s.ids(shared), s.ids(related)
 		}
 		if results == nil {
 			results = make([]Result, 0, min(s.K, usualPage))
 		}
-		if results = append(results, result); len(results) == s.K {
+		results = append(results, result)
+		if len(results) == s.K {
 			break
 		}
 	}
@@ -238,13 +240,13 @@ func (s *Session) ids(nodes []uint32) (ids []string) {
 // Score returns the score of an edge from one node to another.
 func (s *Session) Score(from, to uint32) float64 {
 	role := s.roleFor(true, from, to)
-	if s.survey.Excludes(from, to, role) {
+	if s.ranking.Excludes(from, to, role) {
 		return ranker.ExcludedScore
 	}
-	score := s.survey.ScorePair(from, to, role)
-	if !s.survey.HasEvidence(from, role) || !s.survey.HasEvidence(to, role) {
+	score := s.ranking.ScorePair(from, to, role)
+	if !s.ranking.HasEvidence(from, role) || !s.ranking.HasEvidence(to, role) {
 		if a, b := s.vector(from), s.vector(to); a != nil && b != nil {
-			score += vectorTerm(dense.Cosine(a, b))
+			score += cosineBonus(dense.Cosine(a, b))
 		}
 	}
 	return float64(score)

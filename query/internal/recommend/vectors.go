@@ -14,11 +14,11 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// Vectors speak where edges cannot: for a node that has none, and once the paths lead no further.
+// Vectors are the fallback: for a node without edges, and after the candidates from paths run out.
 
-// vectorTerm is what the cosine adds to the score of a pair with an end that has no edge. No hidden edge can
-// teach its weight, since the vectors have seen them all.
-func vectorTerm(cosine float64) float32 {
+// cosineBonus is added to the score of a pair in which one end has no edge. Its weight cannot be learned from held-out
+// edges, since the vectors were trained on those too.
+func cosineBonus(cosine float64) float32 {
 	const weight = 4
 	return float32(weight * cosine)
 }
@@ -26,14 +26,14 @@ func vectorTerm(cosine float64) float32 {
 // vector returns a node's unit vector, or nil.
 func (s *Session) vector(node uint32) []float32 { return s.restore(s.reader, node) }
 
-// withoutEdges shows every node as a newcomer.
+// withoutEdges presents every node as having no edges.
 type withoutEdges struct{ *model.Reader }
 
 func (withoutEdges) Neighbors(uint32) ([]uint32, []float64) { return nil, nil }
 
-// vectorAsNewcomer returns the vector that blend gives a node's features alone, or failing that its real one. Edges
-// draw a vector toward those around it, so that no newcomer would seem as near as a node that has some.
-func (s *Session) vectorAsNewcomer(node uint32) []float32 {
+// vectorWithoutEdges returns the vector that blend gives to a node's features alone, or else its real vector. Edges
+// pull a vector toward its neighbours, so real vectors would make every cold node seem far by comparison.
+func (s *Session) vectorWithoutEdges(node uint32) []float32 {
 	if s.reader.Model.Blend != nil {
 		if vector := s.restore(withoutEdges{s.reader}, node); vector != nil {
 			return vector
@@ -65,12 +65,13 @@ func (s *Session) meanVector(nodes []ranker.Scored) []float32 {
 	return dense.Normalize(sum)
 }
 
-// nearest returns a ranker.Wish's More, which searches by vector in ever wider rounds.
-func (s *Session) nearest(vector func() []float32, origin uint32, role ranker.Role, cold bool) func() ([]ranker.Scored, bool) {
+// nearestByVector returns a function for ranker.Options.Fallback. Each call searches for more nodes than the last.
+func (s *Session) nearestByVector(vector func() []float32, origin uint32, role ranker.Role, cold bool) func() ([]ranker.Scored, bool) {
 	const first, widening = 128, 8
 	k := first / widening
 	return func() (nodes []ranker.Scored, more bool) {
-		if k *= widening; vector() == nil {
+		k *= widening
+		if vector() == nil {
 			return nil, false
 		}
 		hits := make([][]search.Hit, 1)
@@ -78,9 +79,9 @@ func (s *Session) nearest(vector func() []float32, origin uint32, role ranker.Ro
 		s.failed = cmp.Or(s.failed, search.Nearest(s.ctx, s.reader, s.searches, criteria, []search.Target{target}, hits))
 		for _, hit := range hits[0] {
 			if node := s.view.Number(hit.ID); node != csr.None && !s.Stopped() {
-				score := s.survey.Score(node)
-				if cold || !s.survey.HasEvidence(node, role) {
-					score += vectorTerm(hit.Score)
+				score := s.ranking.Score(node)
+				if cold || !s.ranking.HasEvidence(node, role) {
+					score += cosineBonus(hit.Score)
 				}
 				nodes = append(nodes, ranker.Scored{Node: node, Score: score})
 			}
@@ -89,18 +90,18 @@ func (s *Session) nearest(vector func() []float32, origin uint32, role ranker.Ro
 	}
 }
 
-// mostNewcomers bounds the nodes without edges that each call weighs against the best of the others.
-const mostNewcomers = 256
+// maxColdNodes bounds the cold nodes that each call compares with its best candidates.
+const maxColdNodes = 256
 
-// A newcomer is a node with a vector and no edge.
-type newcomer struct {
+// A coldNode has a vector, from its features, but no edge.
+type coldNode struct {
 	node   uint32
 	vector []float32
 }
 
 // edgeless returns the last nodes without edges.
-func edgeless(w *ranker.Whole) (nodes []uint32) {
-	for node := len(w.Offsets) - 2; node >= 0 && len(nodes) < mostNewcomers; node-- {
+func edgeless(w *ranker.TrainingGraph) (nodes []uint32) {
+	for node := len(w.Offsets) - 2; node >= 0 && len(nodes) < maxColdNodes; node-- {
 		if w.Offsets[node] == w.Offsets[node+1] {
 			nodes = append(nodes, uint32(node))
 		}
@@ -108,50 +109,50 @@ func edgeless(w *ranker.Whole) (nodes []uint32) {
 	return nodes
 }
 
-// mostLooked bounds the new and the reused node numbers among which a call looks for newcomers.
-const mostLooked = 4 * mostNewcomers
+// maxScanned bounds the new and the reused node numbers that a call scans for cold nodes.
+const maxScanned = 4 * maxColdNodes
 
-// vacated holds some of the numbers whose nodes were removed after a model was trained.
-type vacated struct {
-	removals uint32 // the graph's count when they were listed
+// freed holds some of the numbers whose nodes were removed after a model was trained.
+type freed struct {
+	removals uint32 // the graph's count of removed nodes when they were listed
 	numbers  []uint32
 }
 
-// vacatedNumbers returns the last numbers that have lost their node since the fit, and are not among f.newcomers.
-func (f *Fit) vacatedNumbers(v *store.View) []uint32 {
-	known := f.vacated.Load()
+// freedNumbers returns the highest numbers whose nodes were removed after training, other than f.coldNodes.
+func (f *Fit) freedNumbers(v *store.View) []uint32 {
+	known := f.freed.Load()
 	if known == nil || known.removals != v.Head().Removals {
-		known = &vacated{removals: v.Head().Removals}
-		removed := v.RemovedSince(f.stamp.Removals)
-		for node := f.order; removed != nil && node > 0 && len(known.numbers) < mostLooked; node-- {
-			if removed(node-1) && !slices.Contains(f.newcomers, node-1) {
+		known = &freed{removals: v.Head().Removals}
+		removed := v.RemovedSince(f.header.Removals)
+		for node := f.order; removed != nil && node > 0 && len(known.numbers) < maxScanned; node-- {
+			if removed(node-1) && !slices.Contains(f.coldNodes, node-1) {
 				known.numbers = append(known.numbers, node-1)
 			}
 		}
 		if v.Err() == nil {
-			f.vacated.Store(known)
+			f.freed.Store(known)
 		}
 	}
 	return known.numbers
 }
 
-// findNewcomers looks among the nodes added since the fit, the last first, and those that had no edge then.
-func (s *Session) findNewcomers() {
-	s.newcomers = []newcomer{}
+// findColdNodes scans the nodes added since training, the last first, and then those that had no edge at training.
+func (s *Session) findColdNodes() {
+	s.coldNodes = []coldNode{}
 	consider := func(node uint32) {
-		if len(s.newcomers) < mostNewcomers && s.Has(node) && s.Node(node).Len() == 0 {
+		if len(s.coldNodes) < maxColdNodes && s.Has(node) && s.Node(node).Len() == 0 {
 			if vector := s.cachedVector(node); vector != nil {
-				s.newcomers = append(s.newcomers, newcomer{node, vector})
+				s.coldNodes = append(s.coldNodes, coldNode{node, vector})
 			}
 		}
 	}
-	for node := s.order; node > s.fit.order && s.order-node < mostLooked; node-- {
+	for node := s.order; node > s.recommender.order && s.order-node < maxScanned; node-- {
 		consider(node - 1)
 	}
-	for _, node := range s.fit.vacatedNumbers(s.view) {
+	for _, node := range s.recommender.freedNumbers(s.view) {
 		consider(node)
 	}
-	for _, node := range s.fit.newcomers {
+	for _, node := range s.recommender.coldNodes {
 		consider(node)
 	}
 }
@@ -163,24 +164,25 @@ type generationVector struct {
 }
 
 func (s *Session) cachedVector(node uint32) []float32 {
-	c, generation := s.card(node), s.reader.Model.Generation
+	c, generation := s.cachedNode(node), s.reader.Model.Generation
 	known := c.vector.Load()
 	if known == nil || known.generation != generation {
 		known = &generationVector{generation, s.vector(node)}
-		if s.Charge(4 * len(known.vector)); !s.Stopped() {
+		s.Charge(4 * len(known.vector))
+		if !s.Stopped() {
 			c.vector.Store(known)
 		}
 	}
 	return known.vector
 }
 
-// besides returns a ranker.Wish's Beside, or nil if there are no newcomers. One whose cosine with the
-// origin would come n-th among those of the best candidates takes the place after the n-th best.
-func (s *Session) besides(vector func() []float32) func([]ranker.Scored) []ranker.Scored {
-	if s.newcomers == nil && s.reader.Model.Settings.UsesFeatures() {
-		s.findNewcomers()
+// placeColdNodes returns a function for ranker.Options.Extra, or nil if there are no cold nodes. If a cold node's
+// cosine with the origin ranks n-th among those of the best candidates, it is placed after the n-th candidate.
+func (s *Session) placeColdNodes(vector func() []float32) func([]ranker.Scored) []ranker.Scored {
+	if s.coldNodes == nil && s.reader.Model.Settings.UsesFeatures() {
+		s.findColdNodes()
 	}
-	if len(s.newcomers) == 0 {
+	if len(s.coldNodes) == 0 {
 		return nil
 	}
 	return func(best []ranker.Scored) (placed []ranker.Scored) {
@@ -190,15 +192,15 @@ func (s *Session) besides(vector func() []float32) func([]ranker.Scored) []ranke
 		cosines := make([]float32, len(best))
 		for i, candidate := range best {
 			cosines[i] = -1
-			if theirs := s.vectorAsNewcomer(candidate.Node); theirs != nil {
+			if theirs := s.vectorWithoutEdges(candidate.Node); theirs != nil {
 				cosines[i] = simd.Dot(vector(), theirs)
 			}
 		}
 		slices.Sort(cosines)
-		for _, n := range s.newcomers {
+		for _, n := range s.coldNodes {
 			cosine := simd.Dot(vector(), n.vector)
 			if passed, _ := slices.BinarySearch(cosines, cosine); passed > 0 {
-				const nudge = 0.01 // orders newcomers of one place by their cosines
+				const nudge = 0.01 // orders the cold nodes of one place by their cosines
 				placed = append(placed, ranker.Scored{Node: n.node, Score: best[len(best)-passed].Score - nudge*(2-cosine)})
 			}
 		}

@@ -1,7 +1,7 @@
-// Package perceptron is a small network that scores rows of numbers, and learns to rank them.
+// Package perceptron is a small neural network that learns to rank rows of numbers.
 //
-// A score is a linear function of the inputs plus one hidden layer of rectifiers. Training starts from
-// the first input alone, so with little data the score stays near that.
+// A score is a linear function of the inputs plus one hidden layer of ReLUs. Training starts from the first input
+// alone, so with little data the score stays close to that input.
 package perceptron
 
 import (
@@ -10,7 +10,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/simd"
 )
 
-// width is the number of units. The first is the linear part, and the rest are rectified.
+// width is the number of units. The first is linear, and the rest are ReLUs.
 const width = 32
 
 // A Network does not change once it is trained, and is safe for concurrent use.
@@ -30,12 +30,12 @@ func (n *Network) contextBias(weights []float32, context int) []float32 {
 	return n.row(weights, n.Inputs+2+context)
 }
 
-// Sound reports whether a decoded network has this shape.
-func (n *Network) Sound(inputs, contexts int) bool {
+// Valid reports whether a decoded network has this shape.
+func (n *Network) Valid(inputs, contexts int) bool {
 	return n.Inputs == inputs && n.Contexts == contexts && inputs <= len(ascending) && len(n.Weights) == (inputs+2+contexts)*width
 }
 
-// ascending numbers the inputs, of which there are never more.
+// ascending holds the indices of the inputs. Its length is the most inputs that a network can have.
 var ascending = func() (numbers [256]uint32) {
 	for i := range numbers {
 		numbers[i] = uint32(i)
@@ -43,7 +43,7 @@ var ascending = func() (numbers [256]uint32) {
 	return numbers
 }()
 
-// Apply returns the score of a row. A negative context is one that training did not see. It keeps memory in scratch.
+// Apply returns the score of a row. Pass a negative context for one that training did not see. scratch is a reusable buffer.
 func (n *Network) Apply(inputs []float32, context int, scratch *[]float32) float32 {
 	units := slices.Grow((*scratch)[:0], width)[:width]
 	*scratch = units
@@ -53,12 +53,13 @@ func (n *Network) Apply(inputs []float32, context int, scratch *[]float32) float
 }
 
 func (n *Network) start(units []float32, context int) {
-	if copy(units, n.bias(n.Weights)); context >= 0 {
+	copy(units, n.bias(n.Weights))
+	if context >= 0 {
 		simd.Axpy(1, n.contextBias(n.Weights, context), units)
 	}
 }
 
-// finish rectifies the units in place, and returns the score.
+// finish applies the ReLUs in place, and returns the score.
 func (n *Network) finish(units []float32) float32 {
 	for i, x := range units[1:] {
 		units[1+i] = onlyIfPositive(x, x)

@@ -9,19 +9,19 @@ import (
 	"testing"
 )
 
-// groupsOf draws each group's winner by a conditional logit of truth. The first input is noise.
+// groupsOf draws each group's relevant row from a softmax of truth. The first input is noise.
 func groupsOf(random *rand.Rand, count int, truth func(x []float32, context int) float64) (groups []Group) {
 	for i := range count {
 		var g Group
-		winner, best := 0, math.Inf(-1)
+		relevant, best := 0, math.Inf(-1)
 		for row := range 12 {
 			x := []float32{float32(random.NormFloat64()), float32(random.NormFloat64()), float32(random.NormFloat64())}
-			g.Inputs, g.Rows = append(g.Inputs, x...), append(g.Rows, Row{Part: Rival, Context: i % 2})
+			g.Inputs, g.Rows = append(g.Inputs, x...), append(g.Rows, Row{Label: Irrelevant, Context: i % 2})
 			if drawn := truth(x, i%2) - math.Log(random.ExpFloat64()); drawn > best {
-				winner, best = row, drawn
+				relevant, best = row, drawn
 			}
 		}
-		g.Rows[winner].Part = Winner
+		g.Rows[relevant].Label = Relevant
 		groups = append(groups, g)
 	}
 	return groups
@@ -42,7 +42,7 @@ func TestScoresAreLogOddsEvenWhereNoLineFits(t *testing.T) {
 		}
 	}
 	again, _ := Train(t.Context(), groups, 3, 2)
-	if !slices.Equal(n.Weights, again.Weights) || !n.Sound(3, 2) || n.Sound(4, 2) {
+	if !slices.Equal(n.Weights, again.Weights) || !n.Valid(3, 2) || n.Valid(4, 2) {
 		t.Error("a second training differs, or the shape is misjudged")
 	}
 }

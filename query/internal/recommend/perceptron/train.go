@@ -10,23 +10,23 @@ import (
 	"github.com/gelsumm/gelsumm/internal/simd"
 )
 
-// A Part is what a row stands for in training.
-type Part uint8
+// A Label says how training uses a row.
+type Label uint8
 
-// A group's winners are to outscore its rivals, by a conditional logit. That leaves the level of a group's
-// scores open, so a logistic regression across all groups also tells positives from negatives.
+// The loss has two parts. A softmax within each group ranks Relevant rows above Irrelevant ones. That does not make
+// scores comparable between groups, so a logistic loss also separates Positive from Negative rows.
 const (
-	Winner Part = iota
-	Rival
+	Relevant Label = iota
+	Irrelevant
 	Positive
 	Negative
 )
 
 // A Row describes one row of a group's inputs.
 type Row struct {
-	Part    Part
+	Label   Label
 	Context int
-	Offset  float32 // the log of how many rivals it stands for
+	Offset  float32 // the log of the number of rows that this sampled row represents
 }
 
 // A Group is rows that are compared with one another.
@@ -35,14 +35,14 @@ type Group struct {
 	Inputs []float32 // row after row
 }
 
-// These were chosen on edges held out of training edges.
+// These were chosen on validation edges cut from training edges.
 const (
-	epochs    = 8
-	batchSize = 16
-	firstRate = 0.01
-	// decay draws each weight toward its start, as a prior whose pull fades with more groups.
+	epochs      = 8
+	batchSize   = 16
+	initialRate = 0.01
+	// decay is a weight decay toward the initial linear model. More groups make it matter less.
 	decay = 10
-	// levelWeight is that of the logistic regression beside the conditional logit.
+	// levelWeight is the weight of the logistic loss, relative to the softmax loss.
 	levelWeight = 0.2
 )
 
@@ -50,9 +50,9 @@ const (
 type trainer struct {
 	*Network
 	gradient, mean, square []float32
-	level, levelGradient   float32 // the score at which a positive and a negative are as likely
+	level, levelGradient   float32 // the score at which Positive and Negative are equally likely
 
-	units, scores, slopes []float32 // of the present group
+	units, scores, gradients []float32 // of the current group
 }
 
 // Train returns a network for rows of this many inputs, at most 256, in contexts numbered below contexts.
@@ -87,7 +87,7 @@ func Train(ctx context.Context, groups []Group, inputs, contexts int) (*Network,
 				t.learn(group)
 			}
 			step++
-			t.descend(step, firstRate*float64(steps-step+1)/float64(steps))
+			t.descend(step, initialRate*float64(steps-step+1)/float64(steps))
 		}
 	}
 	n.bias(n.Weights)[0] -= t.level / n.output(n.Weights)[0]
@@ -115,7 +115,7 @@ func (t *trainer) learn(g Group) {
 	}
 	t.differentiate(g.Rows)
 	output := t.output(t.Weights)
-	for i, slope := range t.slopes {
+	for i, slope := range t.gradients {
 		own := t.row(t.units, i)
 		simd.Axpy(slope, own, t.output(t.gradient))
 		own[0] = 1
@@ -128,58 +128,58 @@ func (t *trainer) learn(g Group) {
 	simd.MulAdd(matrix(t.gradient, t.Inputs, width), inputs.T(), units)
 }
 
-// onlyIfPositive returns y if x is positive and otherwise 0, without a branch that no processor could predict.
+// onlyIfPositive returns y if x is positive, and otherwise 0. It avoids a branch that is often mispredicted.
 func onlyIfPositive(x, y float32) float32 {
 	bits := int32(math.Float32bits(x))
 	return math.Float32frombits(math.Float32bits(y) & uint32((-bits&^bits)>>31))
 }
 
-// differentiate sets the slope of the loss in each score.
+// differentiate sets the gradient of the loss with respect to each score.
 func (t *trainer) differentiate(rows []Row) {
-	peak, winners := float32(-math.MaxFloat32), 0
+	peak, relevant := float32(-math.MaxFloat32), 0
 	for i, row := range rows {
-		if row.Part <= Rival {
+		if row.Label <= Irrelevant {
 			peak = max(peak, t.scores[i])
 		}
-		if row.Part == Winner {
-			winners++
+		if row.Label == Relevant {
+			relevant++
 		}
 	}
-	t.slopes = t.slopes[:0]
+	t.gradients = t.gradients[:0]
 	var total float32
 	for i, row := range rows {
 		var slope float32
-		if row.Part <= Rival {
+		if row.Label <= Irrelevant {
 			slope = float32(math.Exp(float64(t.scores[i] + row.Offset - peak)))
 			total += slope
 		} else {
 			slope = float32(1 / (1 + math.Exp(float64(t.level-t.scores[i]))))
-			if row.Part == Positive {
+			if row.Label == Positive {
 				slope--
 			}
 			slope *= levelWeight
 			t.levelGradient -= slope
 		}
-		t.slopes = append(t.slopes, slope)
+		t.gradients = append(t.gradients, slope)
 	}
-	each := float32(1 / math.Sqrt(float64(max(winners, 1)))) // so that a few busy groups do not decide
+	each := float32(1 / math.Sqrt(float64(max(relevant, 1)))) // so that groups with many relevant rows do not dominate
 	for i, row := range rows {
-		if row.Part <= Rival {
-			t.slopes[i] *= each * float32(winners) / total
+		if row.Label <= Irrelevant {
+			t.gradients[i] *= each * float32(relevant) / total
 		}
-		if row.Part == Winner {
-			t.slopes[i] -= each
+		if row.Label == Relevant {
+			t.gradients[i] -= each
 		}
 	}
 }
 
 func (t *trainer) descend(step int, rate float64) {
-	const meanMemory, squareMemory = 0.9, 0.99
-	size := float32(rate * math.Sqrt(1-math.Pow(squareMemory, float64(step))) / (1 - math.Pow(meanMemory, float64(step))))
-	t.output(t.gradient)[0] = 0 // the linear part needs no second factor
+	const beta1, beta2 = 0.9, 0.99
+	size := float32(rate * math.Sqrt(1-math.Pow(beta2, float64(step))) / (1 - math.Pow(beta1, float64(step))))
+	t.output(t.gradient)[0] = 0 // the linear unit's output weight stays 1
 	for i, g := range t.gradient {
-		t.mean[i] += (1 - meanMemory) * (g - t.mean[i])
-		t.square[i] += (1 - squareMemory) * (g*g - t.square[i])
+		t.mean[i] += (1 - beta1) * (g - t.mean[i])
+		t.square[i] += (1 - beta2) * (g*g - t.square[i])
 		t.Weights[i] -= size * t.mean[i] / (float32(math.Sqrt(float64(t.square[i]))) + 1e-6)
 		if t.Weights[i] > -1e-12 && t.Weights[i] < 1e-12 { // subnormal numbers are slow
 			t.Weights[i], t.mean[i], t.square[i] = 0, 0, 0

@@ -6,12 +6,12 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 )
 
-// apartPenalty lowers the score of a pair from two components. It is not fitted: hiding edges cuts a sparse
-// graph into pieces, and would teach that pieces are likely to be joined.
-const apartPenalty = 4
+// disconnectedPenalty lowers the score of a pair from two connected components. It is not learned: holding out edges
+// cuts a sparse graph into pieces, so training would conclude that pieces are likely to join.
+const disconnectedPenalty = 4
 
-// findComponents names each node's component by its least node. A node without links gets csr.None.
-func findComponents(w *Whole) column[uint32] {
+// findComponents labels each node with the lowest node number in its component. A node without links gets csr.None.
+func findComponents(w *TrainingGraph) column[uint32] {
 	components := slices.Repeat([]uint32{csr.None}, int(w.order()))
 	var stack []uint32
 	for first := range w.order() {
@@ -31,13 +31,13 @@ func findComponents(w *Whole) column[uint32] {
 	return components
 }
 
-// componentOf returns the component that these links lead to. It is csr.None if they lead to none or to several,
-// so that a node which has joined two since the fit is apart from neither.
-func (c *Census) componentOf(links *Links) uint32 {
+// componentOf returns the component that these links lead to, or csr.None if they lead to none or to several. So a
+// node that has joined two components since training gets no penalty toward either.
+func (c *Stats) componentOf(links *Links) uint32 {
 	found := uint32(csr.None)
 	for _, node := range links.nodes {
 		switch {
-		case int(node) >= len(c.Components) || c.Components[node] == csr.None || c.forgets(node):
+		case int(node) >= len(c.Components) || c.Components[node] == csr.None || c.isRemoved(node):
 		case found == csr.None:
 			found = c.Components[node]
 		case found != c.Components[node]:
@@ -47,6 +47,6 @@ func (c *Census) componentOf(links *Links) uint32 {
 	return found
 }
 
-func apart(a, b *portrait) bool {
+func disconnected(a, b *profile) bool {
 	return a.component != b.component && a.component != csr.None && b.component != csr.None
 }

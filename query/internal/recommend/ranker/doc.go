@@ -1,10 +1,15 @@
-// Package ranker ranks the edges that a node lacks, by a model fitted on the edges that a graph has.
-// It knows nothing of storage.
+// Package ranker recommends new edges for a node, with a model trained on the graph's existing edges. It knows nothing
+// of storage.
 //
-// A [Survey] walks two steps from an origin, shortlists nodes in a few cheap ways, and describes the pair of
-// the origin and each by its terms: paths of two and three steps, the leading singular vectors of the
-// summary, degrees, times, and other edges of the pair. A small network turns the terms into a score.
-// [Fit] hides some of a graph's edges, and trains that network to find them again.
+// A [Search] starts from one node, the origin, and has three stages:
 //
-// Lists of edges are read live, so a new edge counts at once. All else is frozen in the [Model].
+//  1. It walks two hops from the origin, and collects candidates from several cheap sources.
+//  2. It computes the features of each pair of origin and candidate: paths of two and three hops, a truncated
+//     SVD of the summary, a ridge regression, degrees, times, other edges of the pair, and dislikes.
+//  3. A small neural network turns the features into a score. A second one lowers the score of a likely dislike.
+//
+// [Train] holds out some of the graph's edges, and trains the networks to find them again.
+//
+// A [Link] is an edge as one of its ends sees it, and its [Role] is its type and direction. Links are read from the
+// live graph, so a new edge counts at once. Everything else is fixed in the [Model] at training.
 package ranker

@@ -6,27 +6,27 @@ import (
 	"slices"
 )
 
-// An edge keeps only its latest time, so no hidden edge can show how often old edges recur, and nothing here is
-// fitted. The odds of a repeat fall as powers, whose exponents were measured on a log of messages.
+// Repeats are scored by a fixed formula. An edge keeps only its latest time, so held-out edges cannot show how often
+// an edge repeats. The odds of a repeat follow power laws, whose exponents were measured on a log of messages.
 const (
-	// repeatOdds weighs a node's contacts against the others. It puts all but the stalest first, which did best.
+	// repeatOdds is the odds of the origin's contacts against all other candidates. It ranks all but the oldest first.
 	repeatOdds = 50
-	// The powers of the time since the pair's last event, of the number of later contacts, and of the time since the other end's last event.
+	// The exponents for the time since the pair's last event, the number of more recent contacts, and the contact's idle time.
 	agePower, rankPower, idlePower = 0.5, 0.3, 0.15
-	// mutualShare is the share of a directed type's edges that must be returned for one that arrives to count as a contact.
+	// An incoming edge counts as a contact if at least mutualShare of its type's edges are reciprocated.
 	mutualShare = 0.25
 )
 
-// A contact is a node that the origin has dealt with in the asked type.
+// A contact is a node that already has an edge of the asked type with the origin.
 type contact struct {
 	node uint32
 	odds float64
 	last int64
 }
 
-// contacts returns the origin's, the latest first. Their odds are the sums of their strengths.
-func (s *Survey) contacts() (contacts []contact) {
-	mutual := s.usage.share(s.role.inverse()) >= mutualShare
+// contacts returns the origin's contacts, the latest first. The odds of each start as the total strength of its links.
+func (s *Search) contacts() (contacts []contact) {
+	mutual := s.roleStats.share(s.role.inverse()) >= mutualShare
 	for i, node := range s.links.nodes {
 		link := s.links.at(i)
 		if link.Role != s.role && (!mutual || link.Role != s.role.inverse()) || s.isExcluded(node) {
@@ -42,9 +42,9 @@ func (s *Survey) contacts() (contacts []contact) {
 	return contacts
 }
 
-// offerKnown adds the origin's contacts to the pool. Together they get repeatOdds times the odds of the others
-// in it, shared by how late and how strong the links to each are and how active it is.
-func (s *Survey) offerKnown() {
+// offerKnown adds the origin's contacts to the pool. Together they get repeatOdds times the odds of the rest of the
+// pool. A contact's part grows with the recency and strength of its links, and with its own activity.
+func (s *Search) offerKnown() {
 	contacts, total, later := s.contacts(), 0.0, 0
 	fall := func(time int64, power float64) float64 { return math.Pow(1+float64(s.inWindows(time)), -power) }
 	for i := 0; i < len(contacts) && !s.graph.Stopped(); i++ {
@@ -52,9 +52,11 @@ func (s *Survey) offerKnown() {
 		if c.last != contacts[later].last {
 			later = i
 		}
-		if c.odds *= math.Pow(float64(1+later), -rankPower); c.last != NoTime && s.now != NoTime {
-			if c.odds *= fall(max(s.now, s.origin.last)-c.last, agePower); len(contacts) <= mostLinks {
-				c.odds *= fall(s.now-max(s.portrait(c.node).last, c.last), idlePower)
+		c.odds *= math.Pow(float64(1+later), -rankPower)
+		if c.last != NoTime && s.now != NoTime {
+			c.odds *= fall(max(s.now, s.origin.last)-c.last, agePower)
+			if len(contacts) <= maxLinks {
+				c.odds *= fall(s.now-max(s.profileOf(c.node).last, c.last), idlePower)
 			}
 		}
 		total += c.odds

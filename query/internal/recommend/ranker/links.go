@@ -47,20 +47,20 @@ type Link struct {
 	Time     int64
 }
 
-// Strength returns what an edge counts on a path: 1 at its type's typical weight, and growing slowly
-// so that no edge drowns the others.
+// Strength converts an edge's weight for use in paths. It is 1 at the type's typical weight, and grows
+// logarithmically, so that no edge dominates.
 func Strength(weight, typical float64) float32 {
 	const (
-		least, most = 1e-4, 16 // products of several must neither vanish nor overflow
-		rounding    = 1e-9
+		weakest, strongest = 1e-4, 16 // products of several must not underflow or overflow
+		rounding           = 1e-9
 	)
 	if math.Abs(weight-typical) <= rounding*typical {
 		return 1
 	}
-	return float32(min(max(math.Log2(1+weight/typical), least), most))
+	return float32(min(max(math.Log2(1+weight/typical), weakest), strongest))
 }
 
-// Links are one node's links, ordered by their other end. A column whose values are all the usual one is nil.
+// Links holds one node's links, sorted by their other end. A column is nil if all its values are the default.
 type Links struct {
 	nodes     []uint32
 	roles     []Role
@@ -82,7 +82,7 @@ func (l *Links) Add(link Link) {
 	l.nodes = append(l.nodes, link.Node)
 }
 
-// extend appends a value to a column beside nodes, and makes the column at its first unusual value.
+// extend appends a value to a column that is parallel to nodes. It allocates the column at the first non-default value.
 func extend[T comparable](column []T, nodes []uint32, value, usual T) []T {
 	if column == nil {
 		if value == usual {
@@ -97,7 +97,8 @@ func extend[T comparable](column []T, nodes []uint32, value, usual T) []T {
 }
 
 func (l *Links) set(i int, link Link) {
-	if l.nodes[i] = link.Node; l.roles != nil {
+	l.nodes[i] = link.Node
+	if l.roles != nil {
 		l.roles[i] = link.Role
 	}
 	if l.strengths != nil {
@@ -131,7 +132,7 @@ func (l *Links) time(i int) int64 {
 	return l.times[i]
 }
 
-// span returns where the links to a node are.
+// span returns the index range of the links to a node.
 func (l *Links) span(node uint32) (lo, hi int) {
 	lo, _ = slices.BinarySearch(l.nodes, node)
 	for hi = lo; hi < len(l.nodes) && l.nodes[hi] == node; {
@@ -170,8 +171,8 @@ func (l *Links) keeping(keep func(Link) bool) (kept Links) {
 	return kept
 }
 
-// warm asks the processor to fetch the start of the list.
-func (l *Links) warm() {
+// prefetch loads the start of the list into the CPU cache.
+func (l *Links) prefetch() {
 	const enough = 64
 	simd.Warm(unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(l.nodes))), min(len(l.nodes), enough)))
 }

@@ -24,23 +24,23 @@ func (m *Model) isDislike(role Role) bool {
 	return int(role.Type()) < len(m.Types) && m.Types[role.Type()].Meaning == Dislike
 }
 
-// rulesOut reports whether a node's link of one role keeps the other end out of its list for the asked role. A dislike
-// does so for its source. For its target it does so only if the question is who will link to the target.
+// rulesOut reports whether a link of one role keeps its other end out of the list for the asked role. A dislike always
+// does so in its source's list. In its target's list, it does so only for a query about incoming edges.
 func (m *Model) rulesOut(role, asked Role) bool {
 	return m.isDislike(role) && (role.direction() != Incoming || asked.direction() == Incoming)
 }
 
-// opposes reports whether a role is a dislike that does not run against the direction of the asked role.
+// opposes reports whether a role is a dislike that is evidence for the asked role, and does not point the other way.
 func (m *Model) opposes(role, asked Role) bool {
 	reversed := role.direction() != Undirected && role.direction() == asked.inverse().direction()
 	return m.isDislike(role) && !reversed && m.factor(role) > 0
 }
 
-// exclude keeps out of the results what a node hides or dislikes. Sort s.excluded afterwards.
-func (s *Survey) exclude(number uint32, asked Role) {
+// exclude adds the nodes that this one hides or dislikes to s.excluded, which the caller must then sort.
+func (s *Search) exclude(number uint32, asked Role) {
 	node := s.graph.Node(number)
 	s.excluded = append(s.excluded, node.Hidden...)
-	if !slices.ContainsFunc(s.portrait(number).facets, func(f facet) bool { return s.model.rulesOut(f.role, asked) }) {
+	if !slices.ContainsFunc(s.profileOf(number).byRole, func(f roleLinks) bool { return s.model.rulesOut(f.role, asked) }) {
 		return
 	}
 	for i, other := range node.nodes {
@@ -50,19 +50,19 @@ func (s *Survey) exclude(number uint32, asked Role) {
 	}
 }
 
-func (s *Survey) isExcluded(node uint32) bool {
+func (s *Search) isExcluded(node uint32) bool {
 	_, found := slices.BinarySearch(s.excluded, node)
 	return found
 }
 
 // Excludes reports whether a hide, or a dislike of another type, rules out a link of this role from one node to another.
-func (s *Survey) Excludes(from, to uint32, role Role) bool {
+func (s *Search) Excludes(from, to uint32, role Role) bool {
 	node := s.graph.Node(from)
 	_, hidden := slices.BinarySearch(node.Hidden, to)
 	return hidden || s.model.dislikes(&node.Links, to, role)
 }
 
-// dislikes reports whether these links have a dislike, not of the asked type, that rules a node out.
+// dislikes reports whether links has a dislike that rules a node out. A dislike of the asked type does not count.
 func (m *Model) dislikes(links *Links, node uint32, asked Role) bool {
 	for i, end := links.span(node); i < end; i++ {
 		if role := links.role(i); role.Type() != asked.Type() && m.rulesOut(role, asked) {
@@ -72,54 +72,56 @@ func (m *Model) dislikes(links *Links, node uint32, asked Role) bool {
 	return false
 }
 
-// dislikeDegree returns the strength of a node's dislikes that oppose a role.
-func (s *Survey) dislikeDegree(p *portrait, asked Role) (degree float32) {
-	for i := range p.facets {
-		if s.model.opposes(p.facets[i].role, asked) {
-			degree += p.facets[i].degree
+// dislikeDegree returns the total strength of a node's dislikes that oppose a role.
+func (s *Search) dislikeDegree(p *profile, asked Role) (degree float32) {
+	for i := range p.byRole {
+		if s.model.opposes(p.byRole[i].role, asked) {
+			degree += p.byRole[i].degree
 		}
 	}
 	return degree
 }
 
-// describeDislikes sets how much each end dislikes or is disliked, and what the nodes like the origin think of the other end.
-func (s *Survey) describeDislikes(to *portrait, t *terms) {
-	const doubt = 3 // links added to the denominator, so that a share of few links is small
+// setDislikeFeatures sets how much the origin dislikes, how much the candidate is disliked, and how much the nodes
+// that resemble the origin dislike it.
+func (s *Search) setDislikeFeatures(to *profile, t *features) {
+	const smoothing = 3 // links added to the denominator, so that a share of few links is small
 	back := s.role.inverse()
 	mine, theirs := s.dislikeDegree(s.origin, s.role), s.dislikeDegree(to, back)
-	t[dislikesTerms], t[dislikesTerms+1] = mine, theirs
-	t[dislikeShareTerms] = mine / (mine + t[degreeTerm] + doubt)
-	t[dislikeShareTerms+1] = theirs / (theirs + t[endTerms+degreeTerm] + doubt)
+	t[dislikesFeatures], t[dislikesFeatures+1] = mine, theirs
+	t[dislikeShareFeatures] = mine / (mine + t[degreeFeature] + smoothing)
+	t[dislikeShareFeatures+1] = theirs / (theirs + t[endFeatures+degreeFeature] + smoothing)
 
 	var liking, disliking float32
-	for i, node := range to.profile.nodes {
+	for i, node := range to.sampled.nodes {
 		slot := s.slots[node]
 		if slot == 0 {
 			continue
 		}
 		o := &s.others[slot-1]
-		cosine := o.like.count * root(o.inverse/max(s.origin.degree, 1))
-		vote := to.profile.strength(i) * cosine * cosine * cosine
-		if role := to.profile.role(i); role == back {
+		cosine := o.sameRole.count * sqrt(o.inverse/max(s.origin.degree, 1))
+		vote := to.sampled.strength(i) * cosine * cosine * cosine
+		if role := to.sampled.role(i); role == back {
 			liking += vote
 		} else if s.model.opposes(role, back) {
 			disliking += vote
 		}
 	}
-	t[peerDislikesTerm], t[peerDislikeShareTerm] = disliking, disliking/(liking+disliking+1e-12)
+	t[peerDislikesFeature], t[peerDislikeShareFeature] = disliking, disliking/(liking+disliking+1e-12)
 }
 
-// dislikePrior is the first input of the network of dislikes, which its training starts from.
-func dislikePrior(t *terms) float32 { return t[dislikeShareTerms] + t[dislikeShareTerms+1] }
+// dislikePrior is the first input of the dislike network, which its training starts from.
+func dislikePrior(t *features) float32 { return t[dislikeShareFeatures] + t[dislikeShareFeatures+1] }
 
-// verdicts returns a trial's held-out dislikes as positives, and its held-out edges of the asked role as negatives.
-func (s *Scorer) verdicts(t *trial) (group perceptron.Group) {
-	add := func(pairs []int, part perceptron.Part) {
+// dislikeGroup returns an example's rows for the dislike network. Held-out dislikes are positive, and held-out
+// interests are negative.
+func (s *Scorer) dislikeGroup(t *example) (group perceptron.Group) {
+	add := func(pairs []int, label perceptron.Label) {
 		for _, i := range pairs {
 			first := len(group.Inputs)
 			group.Inputs = s.encode(group.Inputs, &t.pairs[i])
 			group.Inputs[first] = dislikePrior(&t.pairs[i])
-			group.Rows = append(group.Rows, perceptron.Row{Part: part, Context: t.rows[i].Context})
+			group.Rows = append(group.Rows, perceptron.Row{Label: label, Context: t.rows[i].Context})
 		}
 	}
 	add(t.disliked, perceptron.Positive)
@@ -132,5 +134,5 @@ func (s *Scorer) verdicts(t *trial) (group perceptron.Group) {
 // for the users who dislike most. This form was chosen on validation edges cut from training edges.
 func dislikePenalty(logOdds, dislikes float32) float32 {
 	const maxDislikes = 256
-	return root(min(dislikes, maxDislikes)) / float32(1+math.Exp(float64(-logOdds)))
+	return sqrt(min(dislikes, maxDislikes)) / float32(1+math.Exp(float64(-logOdds)))
 }

@@ -12,11 +12,11 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 )
 
-// A Model is the outcome of a fit. It does not change, and is safe for concurrent use.
+// A Model is the result of training. It does not change, and is safe for concurrent use.
 type Model struct {
 	Types      []Type     `msgpack:"types"`
-	Census     Census     `msgpack:"census"`
-	Spectrum   Spectrum   `msgpack:"spectrum"`
+	Stats      Stats      `msgpack:"census"`
+	SVD        SVD        `msgpack:"spectrum"`
 	Regression Regression `msgpack:"regression"`
 	Quotas     Quotas     `msgpack:"quotas"`
 	Scorer     Scorer     `msgpack:"scorer"`
@@ -24,24 +24,24 @@ type Model struct {
 	factors []float32 // by type, as shares of the greatest
 }
 
-// Unfitted returns the model of a graph of which only the types are known.
-func Unfitted(types []Type) *Model {
-	m := &Model{Types: types, Census: Census{Now: NoTime}, Quotas: evenQuotas()}
+// Untrained returns a model that knows only the graph's types, and scores by the prior.
+func Untrained(types []Type) *Model {
+	m := &Model{Types: types, Stats: Stats{Now: NoTime}, Quotas: evenQuotas()}
 	m.weighTypes()
 	return m
 }
 
-// WithTypes returns the same model for the graph's types as they are now. A dislike is evidence only
-// if the network was trained on it, since it would otherwise count as interest.
+// WithTypes returns the model adjusted to the graph's current types. A dislike is evidence only if the network was
+// trained on it, since it would otherwise count as interest.
 func (m *Model) WithTypes(types []Type) *Model {
 	changed := *m
 	changed.Types = append(slices.Clone(types), m.Types[min(len(types), len(m.Types)):]...)
-	for i, fitted := range m.Types {
-		changed.Types[i].Typical = fitted.Typical
+	for i, trained := range m.Types {
+		changed.Types[i].Typical = trained.Typical
 	}
 	for i, t := range changed.Types {
-		learnt := func(u Usage) bool { return int(u.Role.Type()) == i && m.isDislike(u.Role) }
-		if t.Meaning == Dislike && (m.Scorer.Network == nil || !slices.ContainsFunc(m.Census.Usages, learnt)) {
+		learned := func(u RoleStats) bool { return int(u.Role.Type()) == i && m.isDislike(u.Role) }
+		if t.Meaning == Dislike && (m.Scorer.Network == nil || !slices.ContainsFunc(m.Stats.ByRole, learned)) {
 			changed.Types[i].Factor = 0
 		}
 	}
@@ -49,21 +49,21 @@ func (m *Model) WithTypes(types []Type) *Model {
 	return &changed
 }
 
-// Without returns the same model, but with nothing known of the numbers whose nodes have been removed since
-// it was trained. A new node may have such a number.
+// Without returns the model with no knowledge of the nodes that were removed after training. New nodes reuse their
+// numbers, and must not inherit their statistics.
 func (m *Model) Without(removed func(node uint32) bool) *Model {
 	changed := *m
-	changed.Census.removed = removed
+	changed.Stats.removed = removed
 	return &changed
 }
 
-// Knows reports whether the graph had links of a role at the fit.
-func (m *Model) Knows(role Role) bool { return m.Census.usage(role).Links > 0 }
+// Knows reports whether the graph had links of a role at training.
+func (m *Model) Knows(role Role) bool { return m.Stats.ofRole(role).Links > 0 }
 
 // Encode returns the model in the form that Decode reads.
 func (m *Model) Encode() ([]byte, error) { return msgpack.Marshal(m) }
 
-var errUnsound = errors.New("its parts do not agree")
+var errInconsistent = errors.New("its parts are inconsistent")
 
 // Decode returns a stored model.
 func Decode(stored []byte) (*Model, error) {
@@ -71,33 +71,33 @@ func Decode(stored []byte) (*Model, error) {
 	if err := msgpack.Unmarshal(stored, m); err != nil {
 		return nil, err
 	}
-	if !m.sound() {
-		return nil, errUnsound
+	if !m.valid() {
+		return nil, errInconsistent
 	}
 	m.weighTypes()
-	m.Census.findSoleRoles()
-	m.Spectrum.expand()
+	m.Stats.findSingleRoles()
+	m.SVD.expand()
 	return m, nil
 }
 
-// sound reports whether every index in the model is within its bounds.
-func (m *Model) sound() bool {
-	c, s, scorer := &m.Census, &m.Spectrum, &m.Scorer
+// valid reports whether every index in the model is within its bounds.
+func (m *Model) valid() bool {
+	c, s, scorer := &m.Stats, &m.SVD, &m.Scorer
 	missing := func(row uint32) bool { return row != csr.None && int(row) >= len(s.Scales) }
 	switch {
 	case len(c.Offsets) == 0 || !slices.IsSorted(c.Offsets) || int(c.Offsets[len(c.Offsets)-1]) != len(c.Roles),
-		len(c.Degrees) != len(c.Roles) || len(c.Kinds) > mostKinds || !m.Regression.sound(len(c.Roles)),
+		len(c.Degrees) != len(c.Roles) || len(c.Kinds) > maxKinds || !m.Regression.valid(len(c.Roles)),
 		slices.ContainsFunc(c.Roles, func(r Role) bool { return int(r.Type()) >= len(m.Types) }),
-		s.Rank < 0 || s.Rank > mostRank || len(s.Levels) != s.Rank*len(s.Scales) || s.Rank > 0 && len(s.SourceRows) != len(c.Roles),
+		s.Rank < 0 || s.Rank > maxRank || len(s.Quantized) != s.Rank*len(s.Scales) || s.Rank > 0 && len(s.SourceRows) != len(c.Roles),
 		slices.ContainsFunc(s.SourceRows, missing) || slices.ContainsFunc(s.TargetRows, missing),
-		slices.ContainsFunc(scorer.Inputs, func(in Input) bool { return in.Term < 0 || in.Term >= termCount }),
-		scorer.Network != nil && !scorer.Network.Sound(1+len(scorer.Inputs), len(scorer.Contexts)),
-		scorer.Dislikes != nil && !scorer.Dislikes.Sound(1+len(scorer.Inputs), len(scorer.Contexts)):
+		slices.ContainsFunc(scorer.Inputs, func(in Input) bool { return in.Feature < 0 || in.Feature >= featureCount }),
+		scorer.Network != nil && !scorer.Network.Valid(1+len(scorer.Inputs), len(scorer.Contexts)),
+		scorer.Dislikes != nil && !scorer.Dislikes.Valid(1+len(scorer.Inputs), len(scorer.Contexts)):
 		return false
 	}
-	return !slices.ContainsFunc(c.Usages, func(u Usage) bool {
-		return slices.ContainsFunc(u.Pairs, func(p Pairing) bool { return p.To < 0 || p.To > mostKinds }) ||
-			slices.ContainsFunc(u.Popular, func(chart Chart) bool { return len(chart.Nodes) != len(chart.Counts) })
+	return !slices.ContainsFunc(c.ByRole, func(u RoleStats) bool {
+		return slices.ContainsFunc(u.KindPairs, func(p KindPair) bool { return p.To < 0 || p.To > maxKinds }) ||
+			slices.ContainsFunc(u.Popular, func(list PopularList) bool { return len(list.Nodes) != len(list.Counts) })
 	})
 }
 
@@ -108,13 +108,13 @@ func (m *Model) weighTypes() {
 			greatest = max(greatest, t.Factor)
 		}
 	}
-	m.factors, m.Census.muted = make([]float32, len(m.Types)), make([]bool, len(m.Types))
+	m.factors, m.Stats.ignored = make([]float32, len(m.Types)), make([]bool, len(m.Types))
 	for i, t := range m.Types {
-		const least = 1e-3 // products of several must not vanish
+		const least = 1e-3 // products of several must not underflow
 		switch {
 		case t.Factor == 0:
-			m.Census.muted[i] = true
-		case t.Meaning == Dislike: // the network weighs it
+			m.Stats.ignored[i] = true
+		case t.Meaning == Dislike: // the network learns its weight
 			m.factors[i] = 1
 		default:
 			m.factors[i] = float32(max(t.Factor/greatest, least))

@@ -11,8 +11,8 @@ type Scored struct {
 	Score float32
 }
 
-// A queue is a heap of nodes, the best score first and then the least number. An entry packs both
-// into one number that sorts that way, which makes it several times as quick as container/heap.
+// A queue is a heap of nodes: the highest score first, and then the lowest number. Each entry packs both into one
+// uint64 with that order, which is several times faster than container/heap.
 type queue []uint64
 
 const signBit = 1 << 31
@@ -27,16 +27,16 @@ func entry(node uint32, score float32) uint64 {
 	return uint64(bits)<<32 | uint64(^node)
 }
 
-// add appends a node. Call arrange after the last.
+// add appends a node. Call heapify after the last one.
 func (q *queue) add(node uint32, score float32) { *q = append(*q, entry(node, score)) }
 
-func (q queue) arrange() {
+func (q queue) heapify() {
 	for i := len(q)/2 - 1; i >= 0; i-- {
-		q.sink(i)
+		q.siftDown(i)
 	}
 }
 
-// push adds a node to a queue that is arranged.
+// push adds a node to a queue that is already a heap.
 func (q *queue) push(node uint32, score float32) {
 	q.add(node, score)
 	for heap, i := *q, len(*q)-1; i > 0 && heap[(i-1)/2] < heap[i]; i = (i - 1) / 2 {
@@ -57,36 +57,37 @@ func (q queue) best() Scored {
 func (q *queue) pop() Scored {
 	best, last := q.best(), len(*q)-1
 	(*q)[0] = (*q)[last]
-	if *q = (*q)[:last]; last > 0 {
-		q.sink(0)
+	*q = (*q)[:last]
+	if last > 0 {
+		q.siftDown(0)
 	}
 	return best
 }
 
-func (q queue) sink(i int) {
-	sinking := q[i]
+func (q queue) siftDown(i int) {
+	moving := q[i]
 	for child := 2*i + 1; child < len(q); i, child = child, 2*child+1 {
 		if child+1 < len(q) {
-			right := 0 // set without a branch, which no processor could predict
+			right := 0 // compiles to no branch, which would often be mispredicted
 			if q[child+1] > q[child] {
 				right = 1
 			}
 			child += right
 		}
-		if q[child] <= sinking {
+		if q[child] <= moving {
 			break
 		}
 		q[i] = q[child]
 	}
-	q[i] = sinking
+	q[i] = moving
 }
 
 func (q *queue) deleteFunc(unwanted func(node uint32) bool) {
 	*q = slices.DeleteFunc(*q, func(entry uint64) bool { return unwanted(^uint32(entry)) })
-	q.arrange()
+	q.heapify()
 }
 
-// logOdds returns the score of all the nodes together, or 0 if there are none.
+// logOdds returns the log-sum-exp of the scores, or 0 if the queue is empty.
 func (q queue) logOdds() float64 {
 	if len(q) == 0 {
 		return 0

@@ -7,19 +7,19 @@ import (
 	"strings"
 )
 
-// Score returns the score of the pair of the origin and another node, to which it has no link of the asked role.
-func (s *Survey) Score(node uint32) float32 { return s.score(s.portrait(node)) }
+// Score returns the score of a node that the origin has no link of the asked role to.
+func (s *Search) Score(node uint32) float32 { return s.score(s.profileOf(node)) }
 
-func (s *Survey) score(to *portrait) float32 {
-	if apart(s.origin, to) {
-		return s.fittedScore(to) - apartPenalty
+func (s *Search) score(to *profile) float32 {
+	if disconnected(s.origin, to) {
+		return s.learnedScore(to) - disconnectedPenalty
 	}
-	return s.fittedScore(to)
+	return s.learnedScore(to)
 }
 
-func (s *Survey) fittedScore(to *portrait) float32 {
-	var t terms
-	firstKind := s.describe(to, &t)
+func (s *Search) learnedScore(to *profile) float32 {
+	var t features
+	firstKind := s.setFeatures(to, &t)
 	scorer := &s.model.Scorer
 	if scorer.Network == nil {
 		return prior(&t)
@@ -27,66 +27,70 @@ func (s *Survey) fittedScore(to *portrait) float32 {
 	s.inputs = scorer.encode(s.inputs[:0], &t)
 	context := scorer.context(s.role, firstKind)
 	score := scorer.Network.Apply(s.inputs, context, &s.scratch)
-	if scorer.Dislikes == nil || t[dislikesTerms] == 0 {
+	if scorer.Dislikes == nil || t[dislikesFeatures] == 0 {
 		return score
 	}
 	s.inputs[0] = dislikePrior(&t)
-	return score - dislikePenalty(scorer.Dislikes.Apply(s.inputs, context, &s.scratch), t[dislikesTerms])
+	return score - dislikePenalty(scorer.Dislikes.Apply(s.inputs, context, &s.scratch), t[dislikesFeatures])
 }
 
 // ScorePair returns the score that a link of this role from one node to another would have if it were absent.
-func (s *Survey) ScorePair(from, to uint32, role Role) float32 {
+func (s *Search) ScorePair(from, to uint32, role Role) float32 {
 	if !s.graph.Node(from).has(to, role) {
 		s.From(from, role)
 		return s.Score(to)
 	}
-	apart := func(node, other uint32, role Role) (*portrait, *Links) {
+	withoutLink := func(node, other uint32, role Role) (*profile, *Links) {
 		links := s.graph.Node(node).keeping(func(link Link) bool { return link.Node != other || link.Role != role })
-		return s.model.portray(node, s.portrait(node).kind, &links), &links
+		return s.model.newProfile(node, s.profileOf(node).kind, &links), &links
 	}
-	origin, links := apart(from, to, role)
+	origin, links := withoutLink(from, to, role)
 	s.from(origin, links, role)
-	end, _ := apart(to, from, role.inverse())
+	end, _ := withoutLink(to, from, role.inverse())
 	return s.score(end)
 }
 
-// A Wish says which nodes a ranking may hold.
-type Wish struct {
+// Options say which nodes a ranking may hold.
+type Options struct {
 	Keep  func(node uint32) bool // nil keeps all
-	Known bool                   // also those that the origin has a link of the asked role to
-	// More returns further nodes, with their scores, once the graph suggests none, and false when it has no more either. It may be nil.
-	More func() (nodes []Scored, more bool)
-	// Beside returns nodes that the graph cannot suggest, with their scores, given the best that it does. It may be nil.
-	Beside func(best []Scored) []Scored
+	Known bool                   // include the nodes that the origin already has a link of the asked role to
+	// Fallback returns more scored nodes after the graph's candidates run out, and false when it has no more. It may be nil.
+	Fallback func() (nodes []Scored, more bool)
+	// Extra is given the best candidates, and returns scored nodes that no path leads to. It may be nil.
+	Extra func(best []Scored) []Scored
 }
 
-// Ranking yields nodes for the origin, best first, and ties by id. Call it once for an origin.
+// Ranking yields nodes for the origin, best first, and ties by id. Call it once per origin.
 //
-// Each is the best of a pool that the shortlist keeps filled, so none depends on how many follow. The rare
-// node that joins the pool too late for its score is given one just below that of the node before it.
-func (s *Survey) Ranking(wish Wish) iter.Seq[Scored] { return s.ranking(wish, s.next, s.score) }
-
-// Further is Ranking with nothing but the nodes of wish.More.
-func (s *Survey) Further(wish Wish) iter.Seq[Scored] {
-	return s.ranking(wish, func() (uint32, bool) { return 0, false }, nil)
+// Each result is the best of a pool of candidates, which is then refilled. So no result depends on how many are taken.
+// A node that enters the pool late may outscore an earlier result. Its score is then lowered to keep the order.
+func (s *Search) Ranking(options Options) iter.Seq[Scored] {
+	return s.ranking(options, s.next, s.score)
 }
 
-func (s *Survey) ranking(wish Wish, next func() (uint32, bool), score func(*portrait) float32) iter.Seq[Scored] {
+// FallbackRanking is Ranking without the graph's candidates, for an origin that has no edges.
+func (s *Search) FallbackRanking(options Options) iter.Seq[Scored] {
+	return s.ranking(options, func() (uint32, bool) { return 0, false }, nil)
+}
+
+func (s *Search) ranking(options Options, next func() (uint32, bool), score func(*profile) float32) iter.Seq[Scored] {
 	refill := func() {
 		s.fillPool(next, score)
-		for len(s.pool) == 0 && wish.More != nil && !s.graph.Stopped() {
-			nodes, more := wish.More()
-			if s.offer(nodes); !more {
-				wish.More = nil
+		for len(s.pool) == 0 && options.Fallback != nil && !s.graph.Stopped() {
+			nodes, more := options.Fallback()
+			s.offer(nodes)
+			if !more {
+				options.Fallback = nil
 			}
 		}
 	}
 	return func(yield func(Scored) bool) {
-		s.keep = wish.Keep
-		if refill(); wish.Beside != nil {
-			s.offer(wish.Beside(s.leading()))
+		s.keep = options.Keep
+		refill()
+		if options.Extra != nil {
+			s.offer(options.Extra(s.bestOfPool()))
 		}
-		if wish.Known {
+		if options.Known {
 			s.offerKnown()
 		}
 		var tied []uint32
@@ -107,7 +111,7 @@ func (s *Survey) ranking(wish Wish, next func() (uint32, bool), score func(*port
 }
 
 // fillPool scores candidates until the pool is full or there are no more.
-func (s *Survey) fillPool(next func() (uint32, bool), score func(*portrait) float32) {
+func (s *Search) fillPool(next func() (uint32, bool), score func(*profile) float32) {
 	for s.batch = s.batch[:0]; len(s.pool)+len(s.batch) < poolSize; {
 		node, found := next()
 		if !found {
@@ -116,11 +120,11 @@ func (s *Survey) fillPool(next func() (uint32, bool), score func(*portrait) floa
 		s.batch = append(s.batch, node)
 	}
 	for _, node := range s.batch {
-		s.ends = append(s.ends, s.portrait(node))
+		s.ends = append(s.ends, s.profileOf(node))
 	}
 	for i, end := range s.ends {
 		if i+lookAhead < len(s.ends) {
-			s.ends[i+lookAhead].warm()
+			s.ends[i+lookAhead].prefetch()
 		}
 		s.pool.push(s.batch[i], score(end))
 	}
@@ -128,7 +132,7 @@ func (s *Survey) fillPool(next func() (uint32, bool), score func(*portrait) floa
 	s.ends = s.ends[:0]
 }
 
-func (s *Survey) offer(nodes []Scored) {
+func (s *Search) offer(nodes []Scored) {
 	for _, node := range nodes {
 		if s.admit(node.Node) {
 			s.pool.push(node.Node, node.Score)
@@ -136,8 +140,8 @@ func (s *Survey) offer(nodes []Scored) {
 	}
 }
 
-// leading returns the best of the pool, in order.
-func (s *Survey) leading() (best []Scored) {
+// bestOfPool returns the first few nodes of the pool, best first.
+func (s *Search) bestOfPool() (best []Scored) {
 	const enough = 32
 	for pool := slices.Clone(s.pool); len(pool) > 0 && len(best) < enough; {
 		best = append(best, pool.pop())
@@ -145,38 +149,38 @@ func (s *Survey) leading() (best []Scored) {
 	return best
 }
 
-// Popular is Ranking by popularity alone, lately if edges have times. A score is the log of a count of links.
-func (s *Survey) Popular(wish Wish) iter.Seq[Scored] {
-	polled := len(s.usage.Popular) == 0
-	if polled {
-		s.addPolled(s.queue(popularSource))
+// Popular is Ranking by popularity alone. Recent links count more. A score is the log of the weighted count of links.
+func (s *Search) Popular(options Options) iter.Seq[Scored] {
+	sampled := len(s.roleStats.Popular) == 0
+	if sampled {
+		s.addSampledPopular(s.queue(popularSource))
 	}
 	next := func() (uint32, bool) {
 		for q := s.queue(popularSource); len(*q) > 0 && !s.graph.Stopped(); {
-			if node := q.pop().Node; (polled || s.stillLinked(node)) && s.admit(node) {
+			if node := q.pop().Node; (sampled || s.stillLinked(node)) && s.admit(node) {
 				return node, true
 			}
 		}
 		return 0, false
 	}
-	return s.ranking(Wish{Keep: wish.Keep}, next, func(end *portrait) float32 {
-		f := end.facet(s.role.inverse())
-		return quickLog(s.model.Census.popularity(f, s.now))
+	return s.ranking(Options{Keep: options.Keep}, next, func(end *profile) float32 {
+		f := end.inRole(s.role.inverse())
+		return fastLog(s.model.Stats.popularity(f, s.now))
 	})
 }
 
-// addPolled stands in for the charts of a role that the model has not counted. It adds the nodes
-// that an even sample of the others link to, by how many of those do.
-func (s *Survey) addPolled(q *queue) {
-	const polled = 256
+// addSampledPopular estimates the popular nodes for a role that the model has not counted. It counts the links of an
+// evenly spaced sample of nodes.
+func (s *Search) addSampledPopular(q *queue) {
+	const sampleSize = 256
 	votes, order := map[uint32]float32{}, int(s.graph.Order())
-	for node := 0; node < order && !s.graph.Stopped(); node += 1 + order/polled {
+	for node := 0; node < order && !s.graph.Stopped(); node += 1 + order/sampleSize {
 		if !s.graph.Has(uint32(node)) {
 			continue
 		}
-		profile := &s.portrait(uint32(node)).profile
-		for i, other := range profile.nodes {
-			if profile.role(i) == s.role {
+		sampled := &s.profileOf(uint32(node)).sampled
+		for i, other := range sampled.nodes {
+			if sampled.role(i) == s.role {
 				votes[other]++
 			}
 		}

@@ -16,8 +16,8 @@ type edge struct {
 	Link
 }
 
-func wholeOf(order uint32, edges []edge) *Whole {
-	w := &Whole{Kinds: make([]string, order), Types: []Type{{Interest, 1, 1}, {Interest, 1, 1}}, Now: NoTime}
+func graphOf(order uint32, edges []edge) *TrainingGraph {
+	w := &TrainingGraph{Kinds: make([]string, order), Types: []Type{{Interest, 1, 1}, {Interest, 1, 1}}, Now: NoTime}
 	slices.SortStableFunc(edges, func(a, b edge) int {
 		return cmp.Or(cmp.Compare(min(a.from, a.Node), min(b.from, b.Node)), cmp.Compare(max(a.from, a.Node), max(b.from, b.Node)))
 	})
@@ -33,7 +33,7 @@ func wholeOf(order uint32, edges []edge) *Whole {
 const users, items, tastes = 120, 60, 3
 
 // shop has users who each have about half of the items of one taste, and a few others. The items are numbered last.
-func shop(role Role, timed bool) *Whole {
+func shop(role Role, timed bool) *TrainingGraph {
 	var edges []edge
 	random := rand.New(rand.NewPCG(1, 0))
 	for user := range uint32(users) {
@@ -47,36 +47,36 @@ func shop(role Role, timed bool) *Whole {
 			}
 		}
 	}
-	return wholeOf(users+items, edges)
+	return graphOf(users+items, edges)
 }
 
-func fitted(t *testing.T, w *Whole, threads int) *Model {
+func trained(t *testing.T, w *TrainingGraph, threads int) *Model {
 	t.Helper()
-	m, err := Fit(t.Context(), w, threads, nil)
+	m, err := Train(t.Context(), w, threads, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return m
 }
 
-func ranked(m *Model, w *Whole, origin uint32, role Role) []Scored {
-	s := m.Survey(newMemory(w), m.Census.Now)
+func ranked(m *Model, w *TrainingGraph, origin uint32, role Role) []Scored {
+	s := m.NewSearch(newTrainingView(w), m.Stats.Now)
 	defer s.Release()
 	s.From(origin, role)
-	return slices.Collect(s.Ranking(Wish{}))
+	return slices.Collect(s.Ranking(Options{}))
 }
 
-func TestAFitFindsTastesAndIsTheSameOnAnyThreadsAndAfterStorage(t *testing.T) {
+func TestAModelFindsTastesAndIsTheSameOnAnyThreadsAndAfterStorage(t *testing.T) {
 	for role, timed := range map[Role]bool{Undirected: false, Outgoing: true} {
 		w := shop(role, timed)
-		m := fitted(t, w, 1)
+		m := trained(t, w, 1)
 		stored, _ := m.Encode()
-		if other, _ := fitted(t, w, 3).Encode(); !bytes.Equal(stored, other) {
+		if other, _ := trained(t, w, 3).Encode(); !bytes.Equal(stored, other) {
 			t.Error("the threads change the model")
 		}
 		decoded, err := Decode(stored)
-		if err != nil || m.Scorer.Network == nil || len(m.Regression.Catalogues) == 0 {
-			t.Fatalf("got %v, or the fit lacks a part", err)
+		if err != nil || m.Scorer.Network == nil || len(m.Regression.Blocks) == 0 {
+			t.Fatalf("got %v, or the model lacks a part", err)
 		}
 		for user := range uint32(20) {
 			got := ranked(m, w, user, role)
@@ -94,15 +94,15 @@ func TestAFitFindsTastesAndIsTheSameOnAnyThreadsAndAfterStorage(t *testing.T) {
 }
 
 func TestDecodeRefusesPartsThatDisagree(t *testing.T) {
-	whole := fitted(t, shop(Undirected, false), 1)
+	full := trained(t, shop(Undirected, false), 1)
 	for what, damage := range map[string]func(*Model){
-		"offsets":    func(m *Model) { m.Census.Offsets = m.Census.Offsets[:3] },
+		"offsets":    func(m *Model) { m.Stats.Offsets = m.Stats.Offsets[:3] },
 		"types":      func(m *Model) { m.Types = nil },
-		"rank":       func(m *Model) { m.Spectrum.Rank++ },
+		"rank":       func(m *Model) { m.SVD.Rank++ },
 		"inputs":     func(m *Model) { m.Scorer.Inputs = m.Scorer.Inputs[1:] },
-		"regression": func(m *Model) { m.Regression.Catalogues = []Catalogue{{Nodes: []uint32{1}}} },
+		"regression": func(m *Model) { m.Regression.Blocks = []Block{{Nodes: []uint32{1}}} },
 	} {
-		m := *whole
+		m := *full
 		damage(&m)
 		stored, _ := m.Encode()
 		if _, err := Decode(stored); err == nil {
@@ -117,8 +117,8 @@ func TestDegenerateGraphsGetFiniteScores(t *testing.T) {
 		testgraphs.EachEdge(g, func(u, v uint32, weight float64) {
 			edges = append(edges, edge{u, Link{v, Undirected, Strength(weight, 1), NoTime}})
 		})
-		w := wholeOf(uint32(g.Order()), edges)
-		m := fitted(t, w, 1)
+		w := graphOf(uint32(g.Order()), edges)
+		m := trained(t, w, 1)
 		for origin := range min(w.order(), 5) {
 			for _, r := range ranked(m, w, origin, Undirected) {
 				if !(math.Abs(float64(r.Score)) < 1e6) || r.Node == origin {
@@ -129,19 +129,19 @@ func TestDegenerateGraphsGetFiniteScores(t *testing.T) {
 	}
 }
 
-func TestHiddenEdgesAreGoneFromBothEndsAndAreTheLatest(t *testing.T) {
+func TestHeldOutEdgesAreGoneFromBothEndsAndAreTheLatest(t *testing.T) {
 	for _, timed := range []bool{false, true} {
 		w := shop(Outgoing, timed)
-		rest, questions := hide(w, 0, 100)
-		if len(questions) == 0 || rest.Links.Len() < w.Links.Len()*3/4 {
-			t.Fatalf("%d questions, and %d of %d links are left", len(questions), rest.Links.Len(), w.Links.Len())
+		rest, queries := holdOut(w, 0, 100)
+		if len(queries) == 0 || rest.Links.Len() < w.Links.Len()*3/4 {
+			t.Fatalf("%d queries, and %d of %d links are left", len(queries), rest.Links.Len(), w.Links.Len())
 		}
-		for _, q := range questions {
+		for _, q := range queries {
 			all, mine := w.linksOf(q.origin), rest.linksOf(q.origin)
 			for _, node := range q.wanted {
 				theirs := rest.linksOf(node)
 				if !all.has(node, q.role) || mine.has(node, q.role) || theirs.has(q.origin, q.role.inverse()) {
-					t.Fatalf("the edge from %d to %d is not hidden", q.origin, node)
+					t.Fatalf("the edge from %d to %d is not held out", q.origin, node)
 				}
 				if at, _ := all.span(node); timed && all.time(at) <= slices.Max(mine.times) {
 					t.Errorf("node %d keeps an edge later than that to %d", q.origin, node)
@@ -151,23 +151,24 @@ func TestHiddenEdgesAreGoneFromBothEndsAndAreTheLatest(t *testing.T) {
 	}
 }
 
-func TestTheTableOfCrossingsGivesTheTermsThatTheStepsDo(t *testing.T) {
+func TestTheStepMatrixGivesTheSameFeaturesAsTheSteps(t *testing.T) {
 	for _, role := range []Role{Undirected, Outgoing} {
 		w := shop(role, true)
-		m := fitted(t, w, 1)
-		s := m.Survey(newMemory(w), m.Census.Now)
-		if s.From(1, role); !s.crossings.tabulated {
-			t.Fatal("there is no table")
+		m := trained(t, w, 1)
+		s := m.NewSearch(newTrainingView(w), m.Stats.Now)
+		s.From(1, role)
+		if !s.stepMatrix.built {
+			t.Fatal("there is no matrix")
 		}
 		for item := range uint32(items) {
-			var quick, slow terms
-			s.crossings.tabulated = true
-			s.describe(s.portrait(users+item), &quick)
-			s.crossings.tabulated = false
-			s.describe(s.portrait(users+item), &slow)
-			for term := range quick {
-				if math.Abs(float64(quick[term]-slow[term])) > 1e-4*math.Abs(float64(slow[term])) {
-					t.Fatalf("term %d of item %d is %v, not %v", term, item, quick[term], slow[term])
+			var quick, slow features
+			s.stepMatrix.built = true
+			s.setFeatures(s.profileOf(users+item), &quick)
+			s.stepMatrix.built = false
+			s.setFeatures(s.profileOf(users+item), &slow)
+			for feature := range quick {
+				if math.Abs(float64(quick[feature]-slow[feature])) > 1e-4*math.Abs(float64(slow[feature])) {
+					t.Fatalf("feature %d of item %d is %v, not %v", feature, item, quick[feature], slow[feature])
 				}
 			}
 		}
@@ -184,7 +185,7 @@ func TestTheRegressionSharesTheCreditOfTwins(t *testing.T) {
 			edges = append(edges, edge{user, Link{people + item, Outgoing, 1, NoTime}})
 		}
 	}
-	m := fitted(t, wholeOf(people+5, edges), 1)
+	m := trained(t, graphOf(people+5, edges), 1)
 	weight := func(from, to uint32) float32 {
 		return m.Regression.predict([]predictor{{m.columnOf(people+from, Incoming), 1}}, m.columnOf(people+to, Incoming))
 	}

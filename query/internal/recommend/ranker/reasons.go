@@ -1,9 +1,10 @@
 package ranker
 
-// Reasons returns up to most of the origin's neighbours of each sort that lead to a node, the most telling
-// first: those that the two share, and the others that share a neighbour with it. No reason goes by
-// way of a dislike, unless its type is the asked one, nor is it a node that the origin hides or dislikes.
-func (s *Survey) Reasons(node uint32, most int) (shared, related []uint32) {
+// Reasons returns the origin's neighbours that explain a result, the strongest first. shared are neighbours of the
+// result too, and related have a neighbour in common with it. Each list has at most limit nodes.
+//
+// No reason is a node that the origin hides or dislikes. None uses a dislike edge, unless that is the asked type.
+func (s *Search) Reasons(node uint32, limit int) (shared, related []uint32) {
 	gain := func(role Role) float32 {
 		if role.Type() != s.role.Type() && s.model.isDislike(role) {
 			return 0
@@ -11,37 +12,37 @@ func (s *Survey) Reasons(node uint32, most int) (shared, related []uint32) {
 		return s.gain(role)
 	}
 	ends := &s.graph.Node(node).Links
-	byLane := make([]float32, len(s.lanes))
-	profile := &s.portrait(node).profile
-	for i, relay := range profile.nodes {
-		if s.slots[relay] == 0 || gain(profile.role(i)) == 0 {
+	byOneHop := make([]float32, len(s.oneHops))
+	sampled := &s.profileOf(node).sampled
+	for i, twoHop := range sampled.nodes {
+		if s.slots[twoHop] == 0 || gain(sampled.role(i)) == 0 {
 			continue
 		}
-		r := &s.relays[s.slots[relay]-1]
+		r := &s.twoHops[s.slots[twoHop]-1]
 		for at := r.step; at != 0; at = s.steps[at-1].before {
-			if step := s.steps[at-1]; step.role == profile.role(i) {
-				byLane[step.lane] += step.strength * profile.strength(i) * root(r.inverse)
+			if step := s.steps[at-1]; step.role == sampled.role(i) {
+				byOneHop[step.oneHop] += step.strength * sampled.strength(i) * sqrt(r.inverse)
 			}
 		}
 	}
 	var near, far queue
 	isShared := map[uint32]bool{}
-	for i, neighbor := range s.origin.profile.nodes {
-		first := s.origin.profile.strength(i) * gain(s.origin.profile.role(i))
+	for i, neighbor := range s.origin.sampled.nodes {
+		first := s.origin.sampled.strength(i) * gain(s.origin.sampled.role(i))
 		for j, end := ends.span(neighbor); j < end && !isShared[neighbor]; j++ {
 			if path := first * ends.strength(j) * gain(ends.role(j)); path > 0 && !s.isExcluded(neighbor) {
 				_, degree := s.degrees(neighbor, s.role.inverse())
-				near.push(neighbor, path/root(degree))
+				near.push(neighbor, path/sqrt(degree))
 				isShared[neighbor] = true
 			}
 		}
 	}
-	for i, l := range s.lanes {
-		if byLane[i] > 0 && !isShared[l.node] && l.node != node && !s.isExcluded(l.node) {
-			far.push(l.node, byLane[i]*l.strength*(leadFloor+l.recency[1])/root(l.degree))
+	for i, l := range s.oneHops {
+		if byOneHop[i] > 0 && !isShared[l.node] && l.node != node && !s.isExcluded(l.node) {
+			far.push(l.node, byOneHop[i]*l.strength*(priorityFloor+l.recency[1])/sqrt(l.degree))
 		}
 	}
-	return near.first(most), far.first(most)
+	return near.first(limit), far.first(limit)
 }
 
 func (q *queue) first(n int) (nodes []uint32) {
@@ -51,12 +52,12 @@ func (q *queue) first(n int) (nodes []uint32) {
 	return nodes
 }
 
-// UsualType returns the Interest type of which a node has the most links that are evidence, counting first those that
-// are undirected or have this direction. It reports false if the node has no such link in any direction.
-func (s *Survey) UsualType(node uint32, direction Role) (edgeType uint32, found bool) {
+// UsualType returns the Interest type that a node has the most links of. It prefers links that are undirected or have
+// this direction. It reports false if the node has no Interest link that is evidence.
+func (s *Search) UsualType(node uint32, direction Role) (edgeType uint32, found bool) {
 	const preferred = 1 << 40
 	var most int64
-	for _, f := range s.portrait(node).facets {
+	for _, f := range s.profileOf(node).byRole {
 		count := int64(f.count)
 		if f.role.direction() == Undirected || f.role.direction() == direction {
 			count += preferred
@@ -69,7 +70,7 @@ func (s *Survey) UsualType(node uint32, direction Role) (edgeType uint32, found 
 }
 
 // HasEvidence reports whether a node has a link that counts when this role is asked for.
-func (s *Survey) HasEvidence(node uint32, role Role) bool {
-	p := s.portrait(node)
-	return p.degree > 0 || p.facet(role).count > 0 || p.facet(role.inverse()).count > 0
+func (s *Search) HasEvidence(node uint32, role Role) bool {
+	p := s.profileOf(node)
+	return p.degree > 0 || p.inRole(role).count > 0 || p.inRole(role.inverse()).count > 0
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/gelsumm/gelsumm/query/internal/recommend/perceptron"
 )
 
-// A Scorer turns a pair's terms into its score.
+// A Scorer turns a pair's features into its score.
 type Scorer struct {
 	Inputs   []Input             `msgpack:"inputs"`   // after the prior, which is the first
 	Contexts []Context           `msgpack:"contexts"` // each has a bias of its own in the network
@@ -16,11 +16,12 @@ type Scorer struct {
 	Dislikes *perceptron.Network `msgpack:"dislikes"`
 }
 
-// An Input says how a term is brought to the scale of the others.
+// An Input says how a feature is normalized for the network.
 type Input struct {
-	Term        int
-	Gain        float32 // the term becomes log(1 + Gain · term), or with 0 stays as it is
-	Least, Most float32 // what the fit saw of that; the network is not asked beyond it
+	Feature     int     `msgpack:"Term"`
+	Gain        float32 // the feature becomes log(1 + Gain · feature), unless Gain is 0
+	Min         float32 `msgpack:"Least"` // it is then clamped to about the range that training saw
+	Max         float32 `msgpack:"Most"`
 	Mean, Scale float32
 }
 
@@ -34,76 +35,77 @@ func (s *Scorer) context(role Role, kind int) int {
 	return slices.Index(s.Contexts, Context{role, kind})
 }
 
-func (in *Input) compress(term float32) float32 {
+func (in *Input) compress(feature float32) float32 {
 	if in.Gain == 0 {
-		return term
+		return feature
 	}
-	return quickLog(1 + in.Gain*term)
+	return fastLog(1 + in.Gain*feature)
 }
 
 // priorScale brings the prior to about the scale of the other inputs.
 const priorScale = 0.25
 
 // encode appends the network's inputs for a pair.
-func (s *Scorer) encode(inputs []float32, t *terms) []float32 {
+func (s *Scorer) encode(inputs []float32, t *features) []float32 {
 	inputs = append(inputs, priorScale*prior(t))
 	for i := range s.Inputs {
 		in := &s.Inputs[i]
-		x := in.compress(t[in.Term])
-		if x < in.Least {
-			x = in.Least
-		} else if x > in.Most {
-			x = in.Most
+		x := in.compress(t[in.Feature])
+		if x < in.Min {
+			x = in.Min
+		} else if x > in.Max {
+			x = in.Max
 		}
 		inputs = append(inputs, (x-in.Mean)*in.Scale)
 	}
 	return inputs
 }
 
-// belowMedian is how many times smaller than its median a term is where its logarithm turns linear.
+// Below its median divided by belowMedian, a feature's log transform is close to linear.
 const belowMedian = 8
 
-// chooseInputs returns an input for each term that varies in a sample.
-func chooseInputs(sample []*terms) (inputs []Input) {
+// chooseInputs returns an input for each feature that varies in a sample.
+func chooseInputs(sample []*features) (inputs []Input) {
 	var positive []float32
-	for term := range termCount {
-		in := Input{Term: term, Least: math.MaxFloat32, Most: -math.MaxFloat32}
+	for feature := range featureCount {
+		in := Input{Feature: feature, Min: math.MaxFloat32, Max: -math.MaxFloat32}
 		positive = positive[:0]
 		for _, t := range sample {
-			if t[term] > 0 {
-				positive = append(positive, t[term])
+			if t[feature] > 0 {
+				positive = append(positive, t[feature])
 			}
 		}
-		if slices.Sort(positive); len(positive) > 0 && !linear(term) {
+		slices.Sort(positive)
+		if len(positive) > 0 && !linear(feature) {
 			in.Gain = belowMedian / max(positive[len(positive)/2], 1e-12)
 		}
 		var sum, squares float64
 		for _, t := range sample {
-			x := in.compress(t[term])
-			in.Least, in.Most = min(in.Least, x), max(in.Most, x)
+			x := in.compress(t[feature])
+			in.Min, in.Max = min(in.Min, x), max(in.Max, x)
 			sum, squares = sum+float64(x), squares+float64(x)*float64(x)
 		}
-		spread := in.Most - in.Least
-		if spread < 1e-4 {
+		addSecondHop := in.Max - in.Min
+		if addSecondHop < 1e-4 {
 			continue
 		}
 		mean := sum / float64(len(sample))
 		deviation := float32(math.Sqrt(max(squares/float64(len(sample))-mean*mean, 0)))
-		const widest = 10 // deviations that a rare term may span
-		in.Mean, in.Scale = float32(mean), 1/max(deviation, spread/widest)
-		in.Least, in.Most = in.Least-spread/4, in.Most+spread/4
+		const widest = 10 // the most standard deviations that a rarely set feature may span
+		in.Mean, in.Scale = float32(mean), 1/max(deviation, addSecondHop/widest)
+		in.Min, in.Max = in.Min-addSecondHop/4, in.Max+addSecondHop/4
 		inputs = append(inputs, in)
 	}
 	return inputs
 }
 
-// linear reports whether a term needs no logarithm.
-func linear(term int) bool {
-	if term < 2*endTerms {
-		return term%endTerms == tasteTerm || term%endTerms == growthTerm
+// linear reports whether a feature is used without the log transform.
+func linear(feature int) bool {
+	if feature < 2*endFeatures {
+		return feature%endFeatures == neighborDegreeFeature || feature%endFeatures == growthFeature
 	}
-	if term >= dislikesTerms {
-		return term == dislikeShareTerms || term == dislikeShareTerms+1 || term == peerDislikeShareTerm
+	if feature >= dislikesFeatures {
+		return feature == dislikeShareFeatures || feature == dislikeShareFeatures+1 || feature == peerDislikeShareFeature
 	}
-	return term >= cosineTerms && term < cosineTerms+bands || term >= recentCosineTerms && term < recentPredictedTerms
+	return feature >= cosineFeatures && feature < cosineFeatures+bands || feature >= recentCosineFeatures && feature < recentPredictedFeatures
 }

@@ -11,122 +11,122 @@ import (
 	"github.com/gelsumm/gelsumm/internal/svd"
 )
 
-// The global part of a graph filter (Shen et al., 2021), taken from the summary.
+// A truncated SVD of the summary, which is the global part of a graph filter (GF-CF; Shen et al., 2021).
 //
-// W has a row for each supernode and type that edges leave, and a column for each supernode that they
-// reach. With N = D_r^-1/2 W D_c^-1/2 ≈ U Σ Vᵀ, a node is sketched from its own links alone: as a source by
-// the rows of V that it links to, and as a target by the rows of U that link to it. The product of two
-// sketches then estimates the pair's entry in the whole graph's N.
+// W has a row for each supernode and type that edges leave, and a column for each supernode that they reach. Let N =
+// D_r^-1/2 W D_c^-1/2 ≈ U Σ Vᵀ. A node is projected from its own links alone: as a source by the rows of V that it
+// links to, and as a target by the rows of U that link to it. The dot product of two projections estimates the pair's
+// entry in the N of the whole graph.
 
 const (
-	// mostSketched bounds the numbers in one sketch of every node, so that those fit the caches, down to leastRank.
-	mostSketched        = 16 << 20
-	leastRank, mostRank = 64, 256
-	// mostNumbers bounds the factors, which are kept in memory. A larger summary gets a lower rank.
-	mostNumbers = 6 << 20
-	// passes are few, since an exact subspace ranks no better than a rough one.
+	// maxProjected bounds the rank times the number of nodes, so that projections fit the caches. It yields to minRank.
+	maxProjected     = 16 << 20
+	minRank, maxRank = 64, 256
+	// maxNumbers bounds the factors, which are kept in memory. A larger summary gets a lower rank.
+	maxNumbers = 6 << 20
+	// passes is the number of power iterations. An exact subspace ranks no better than a rough one.
 	passes = 2
 )
 
-// bands is the number of ranks at which two sketches are compared. Each is twice the one before.
+// Two projections are compared at this many ranks, each twice the one before. A band is the dimensions between two ranks.
 const bands = 5
 
-// A Spectrum holds U and V.
-type Spectrum struct {
+// An SVD holds U and V.
+type SVD struct {
 	Rank       int            `msgpack:"rank"`
-	SourceRows column[uint32] `msgpack:"sources"` // beside Census.Roles: the row of U, or csr.None
+	SourceRows column[uint32] `msgpack:"sources"` // parallel to Stats.Roles: the row of U, or csr.None
 	TargetRows column[uint32] `msgpack:"targets"` // by node: the row of V, or csr.None
-	// A row is stored as bytes, times a scale of its own.
-	Levels []byte          `msgpack:"levels"`
-	Scales column[float32] `msgpack:"scales"`
+	// Each row is quantized to bytes, with a scale of its own.
+	Quantized []byte          `msgpack:"levels"`
+	Scales    column[float32] `msgpack:"scales"`
 
 	rows []float32
 }
 
-// A sketch is a node in the leading singular directions.
-type sketch struct {
-	vector  []float32      // nil if none of its links has a row
-	lengths [bands]float32 // up to the end of each band
+// A projection is a node's coordinates along the leading singular vectors.
+type projection struct {
+	vector []float32      // nil if none of its links has a row
+	norms  [bands]float32 // up to the end of each band
 }
 
-func (s *Spectrum) bandEnd(band int) int { return (s.Rank-1)>>(bands-1-band) + 1 }
+func (s *SVD) bandEnd(band int) int { return (s.Rank-1)>>(bands-1-band) + 1 }
 
-// A sketcher sums rows.
-type sketcher struct {
+// A projector sums rows of the SVD.
+type projector struct {
 	rows    []uint32
 	weights []float32
 }
 
-func (k *sketcher) add(row uint32, weight float32) {
+func (k *projector) add(row uint32, weight float32) {
 	if row != csr.None {
 		k.rows, k.weights = append(k.rows, row), append(k.weights, weight)
 	}
 }
 
-// finish returns the sum over the root of a degree, and starts a new one.
-func (k *sketcher) finish(s *Spectrum, degree float32) (sum sketch) {
+// finish returns the sum divided by the square root of a degree, and starts a new sum.
+func (k *projector) finish(s *SVD, degree float32) (sum projection) {
 	if len(k.rows) == 0 {
 		return sum
 	}
 	sum.vector = make([]float32, s.Rank)
 	simd.Gather(sum.vector, s.rows, s.Rank, k.rows, k.weights)
-	simd.Scale(1/root(degree), sum.vector)
+	simd.Scale(1/sqrt(degree), sum.vector)
 	k.rows, k.weights = k.rows[:0], k.weights[:0]
 	var squares float32
 	for band, lo := 0, 0; band < bands; band, lo = band+1, s.bandEnd(band) {
 		part := sum.vector[lo:s.bandEnd(band)]
 		squares += simd.Dot(part, part)
-		sum.lengths[band] = root(squares)
+		sum.norms[band] = sqrt(squares)
 	}
 	return sum
 }
 
-// rowReached returns the row that a link adds to its node's sketch as a source.
-func (m *Model) rowReached(link Link) uint32 {
-	if link.Role.direction() == Incoming || int(link.Node) >= len(m.Spectrum.TargetRows) || m.Census.forgets(link.Node) {
+// targetRow returns the row of V for a link's other end, or csr.None. It goes into a projection as a source.
+func (m *Model) targetRow(link Link) uint32 {
+	if link.Role.direction() == Incoming || int(link.Node) >= len(m.SVD.TargetRows) || m.Stats.isRemoved(link.Node) {
 		return csr.None
 	}
-	return m.Spectrum.TargetRows[link.Node]
+	return m.SVD.TargetRows[link.Node]
 }
 
-// rowLeft returns the row that a link adds to its node's sketch as a target.
-func (m *Model) rowLeft(link Link) uint32 {
-	for i, end := m.Census.entries(link.Node); i < end && m.Spectrum.Rank > 0; i++ {
-		if m.Census.Roles[i] == link.Role.inverse() {
-			return m.Spectrum.SourceRows[i]
+// sourceRow returns the row of U for a link's other end, or csr.None. It goes into a projection as a target.
+func (m *Model) sourceRow(link Link) uint32 {
+	for i, end := m.Stats.entries(link.Node); i < end && m.SVD.Rank > 0; i++ {
+		if m.Stats.Roles[i] == link.Role.inverse() {
+			return m.SVD.SourceRows[i]
 		}
 	}
 	return csr.None
 }
 
-func (m *Model) sketch(p *portrait) {
+func (m *Model) project(p *profile) {
 	var rows [64]uint32
 	var weights [len(rows)]float32
-	k := sketcher{rows[:0], weights[:0]}
-	for at := range p.facets {
-		f := &p.facets[at]
-		for i := range p.profile.nodes {
-			if p.profile.role(i) == f.role {
-				k.add(m.rowReached(p.profile.at(i)), p.profile.strength(i))
+	k := projector{rows[:0], weights[:0]}
+	for at := range p.byRole {
+		f := &p.byRole[at]
+		for i := range p.sampled.nodes {
+			if p.sampled.role(i) == f.role {
+				k.add(m.targetRow(p.sampled.at(i)), p.sampled.strength(i))
 			}
 		}
-		f.source = k.finish(&m.Spectrum, f.degree)
+		f.source = k.finish(&m.SVD, f.degree)
 	}
 	var degree float32
-	for i := range p.profile.nodes {
-		link := p.profile.at(i)
-		if row := m.rowLeft(link); row != csr.None {
+	for i := range p.sampled.nodes {
+		link := p.sampled.at(i)
+		if row := m.sourceRow(link); row != csr.None {
 			k.add(row, link.Strength)
 			degree += link.Strength
 		}
 	}
-	p.target = k.finish(&m.Spectrum, degree)
+	p.target = k.finish(&m.SVD, degree)
 }
 
-// An overlap sums the products of sketches, up to the end of each band.
-type overlap struct{ products, lengths [bands]float32 }
+// dotProducts sums the dot products of projections, and the products of their norms, up to the end of each band.
+type dotProducts struct{ products, norms [bands]float32 }
 
-func (o *overlap) add(s *Spectrum, a, b *sketch) {
+func (o *dotProducts) add(s *SVD, a, b *projection) {
 	if a.vector == nil || b.vector == nil {
 		return
 	}
@@ -134,19 +134,19 @@ func (o *overlap) add(s *Spectrum, a, b *sketch) {
 	for band, lo := 0, 0; band < bands; band, lo = band+1, s.bandEnd(band) {
 		product += simd.Dot(a.vector[lo:s.bandEnd(band)], b.vector[lo:s.bandEnd(band)])
 		o.products[band] += product
-		o.lengths[band] += a.lengths[band] * b.lengths[band]
+		o.norms[band] += a.norms[band] * b.norms[band]
 	}
 }
 
-func (o *overlap) cosine(band int) float32 { return o.products[band] / (o.lengths[band] + 1e-12) }
+func (o *dotProducts) cosine(band int) float32 { return o.products[band] / (o.norms[band] + 1e-12) }
 
-// factorize returns the spectrum of a graph under a partition.
-func factorize(ctx context.Context, w *Whole, c *Census, kinds []uint8, supernodes []uint32, threads int) (Spectrum, error) {
-	var s Spectrum
+// factorize returns the SVD of a graph's summary.
+func factorize(ctx context.Context, w *TrainingGraph, c *Stats, kinds []uint8, supernodes []uint32, threads int) (SVD, error) {
+	var s SVD
 	n := s.contract(w, c, kinds, supernodes)
-	rank := min(mostRank, n.Rows/2, n.Cols/2, mostNumbers/max(n.Rows+n.Cols, 1), max(mostSketched/max(len(kinds), 1)&^15, leastRank))
+	rank := min(maxRank, n.Rows/2, n.Cols/2, maxNumbers/max(n.Rows+n.Cols, 1), max(maxProjected/max(len(kinds), 1)&^15, minRank))
 	if rank < 1 {
-		return Spectrum{}, nil
+		return SVD{}, nil
 	}
 	volumes := normalize(n)
 	m := &gram{n: n, transpose: n.Transpose(), threads: threads}
@@ -156,7 +156,7 @@ func factorize(ctx context.Context, w *Whole, c *Census, kinds []uint8, supernod
 	}
 	u := dense.New(n.Rows, rank)
 	dense.SparseMul(u, n, v, threads)
-	// The columns are V Σ² and U Σ³. Each side keeps Σ^-1/2, because a sketch multiplies it by Σ.
+	// The columns are V Σ² and U Σ³. Each side keeps Σ^-1/2, because a projection multiplies it by Σ.
 	squares := make([]float64, rank)
 	for i := range v.Rows {
 		for k, x := range v.Row(i) {
@@ -170,7 +170,7 @@ func factorize(ctx context.Context, w *Whole, c *Census, kinds []uint8, supernod
 			forU[k], forV[k] = float32(math.Pow(sigma, -3.5)), float32(math.Pow(sigma, -2.5))
 		}
 	}
-	s.Rank, s.Levels = rank, make([]byte, 0, rank*len(volumes))
+	s.Rank, s.Quantized = rank, make([]byte, 0, rank*len(volumes))
 	for i := range u.Rows {
 		s.put(u.Row(i), forU, volumes[i])
 	}
@@ -186,12 +186,12 @@ func factorize(ctx context.Context, w *Whole, c *Census, kinds []uint8, supernod
 	return s, nil
 }
 
-// contract numbers the rows and columns of W, and returns it. An undirected edge between two kinds leaves
-// the first kind only, so that users and items do not spend the rank twice.
-func (s *Spectrum) contract(w *Whole, c *Census, kinds []uint8, supernodes []uint32) dense.Sparse {
+// contract numbers the rows and columns of W, and returns it. An undirected edge between two kinds counts in one
+// direction only. Otherwise a graph of users and items would have each singular value twice.
+func (s *SVD) contract(w *TrainingGraph, c *Stats, kinds []uint8, supernodes []uint32) dense.Sparse {
 	s.SourceRows = slices.Repeat([]uint32{csr.None}, len(c.Roles))
 	s.TargetRows = slices.Repeat([]uint32{csr.None}, int(w.order()))
-	count := 0 // some supernode numbers are vacant, so there may be more of them than nodes
+	count := 0 // some supernode numbers are unused, so they may exceed the node numbers
 	for _, supernode := range supernodes {
 		if supernode != csr.None {
 			count = max(count, int(supernode)+1)
@@ -210,7 +210,7 @@ func (s *Spectrum) contract(w *Whole, c *Census, kinds []uint8, supernodes []uin
 		}
 		slices.Sort(roles)
 		for _, role := range slices.Compact(roles) {
-			if role.direction() == Incoming || c.muted[role.Type()] {
+			if role.direction() == Incoming || c.ignored[role.Type()] {
 				continue
 			}
 			first := len(n.Indices)
@@ -256,7 +256,7 @@ func normalize(n dense.Sparse) (volumes []float32) {
 	for i := range n.Rows {
 		columns, values := n.Row(i)
 		for at, j := range columns {
-			values[at] /= root(volumes[i] * volumes[n.Rows+int(j)])
+			values[at] /= sqrt(volumes[i] * volumes[n.Rows+int(j)])
 		}
 	}
 	return volumes
@@ -280,18 +280,18 @@ func (g *gram) Mul(ctx context.Context, dst, b dense.Matrix) error {
 	return ctx.Err()
 }
 
-// put appends a row, times these factors and over the root of its supernode's volume. It changes the row.
-func (s *Spectrum) put(row, factors []float32, volume float32) {
+// put appends a row, multiplied by these factors and divided by the square root of its volume. It changes the row.
+func (s *SVD) put(row, factors []float32, volume float32) {
 	largest := scaleColumns(row, factors)
-	s.Scales = append(s.Scales, largest/math.MaxInt8/root(volume))
+	s.Scales = append(s.Scales, largest/math.MaxInt8/sqrt(volume))
 	for _, x := range row {
-		s.Levels = append(s.Levels, byte(x/largest*math.MaxInt8+zeroLevel+0.5))
+		s.Quantized = append(s.Quantized, byte(x/largest*math.MaxInt8+zeroByte+0.5))
 	}
 }
 
-const zeroLevel = 128
+const zeroByte = 128
 
-// scaleColumns multiplies a row by these factors, and returns the greatest size in it, which is never 0.
+// scaleColumns multiplies a row by these factors. It returns the greatest absolute value, which is never 0.
 func scaleColumns(row, factors []float32) float32 {
 	largest := float32(1e-20)
 	for k := range row {
@@ -303,13 +303,13 @@ func scaleColumns(row, factors []float32) float32 {
 	return largest
 }
 
-// expand makes the rows from their stored form.
-func (s *Spectrum) expand() {
-	s.rows = make([]float32, len(s.Levels))
+// expand converts the quantized rows to floats.
+func (s *SVD) expand() {
+	s.rows = make([]float32, len(s.Quantized))
 	for i, scale := range s.Scales {
 		row := s.rows[i*s.Rank:][:s.Rank]
-		for k, level := range s.Levels[i*s.Rank:][:s.Rank] {
-			row[k] = scale * float32(int(level)-zeroLevel)
+		for k, level := range s.Quantized[i*s.Rank:][:s.Rank] {
+			row[k] = scale * float32(int(level)-zeroByte)
 		}
 	}
 }

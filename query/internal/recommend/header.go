@@ -10,17 +10,17 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// The tables of a fit's space. Their letters are part of the format, and no other space has them.
+// The tables of the model's table group. Their letters are part of the disk format, and no other group uses them.
 const (
-	stampTable = 'R' // cells: a stamp
-	modelTable = 'M' // a blob: the bytes of a ranker.Model
+	headerTable = 'R' // cells: a header
+	modelTable  = 'M' // a blob: the bytes of a ranker.Model
 )
 
-// version changes whenever a stored model would be read otherwise. A fit of another version counts as absent.
+// version changes whenever the meaning of a stored model does. A model of another version counts as absent.
 const version = 2
 
-// A stamp tells fits apart, and says what a fit was made of. Its layout is part of the format.
-type stamp struct {
+// A header identifies a model, and describes the graph that it was trained on. Its layout is part of the disk format.
+type header struct {
 	Version     uint32
 	Checksum    uint32 // of the model's bytes
 	Factors     uint32 // a checksum of the first Types types' factors and meanings
@@ -31,12 +31,12 @@ type stamp struct {
 	Removals    uint32 // the graph's count of removed nodes
 }
 
-const stampCells = 11
+const headerCells = 11
 
-func stampOf(v *store.View) stamp {
+func headerOf(v *store.View) header {
 	types, head := v.Types(), v.Head()
 	count := uint32(max(len(types.List), 1))
-	return stamp{version, 0, sumFactors(types, count), count, uint64(types.Total(head)), types.Changes, head.EdgeChanges, head.Removals}
+	return header{version, 0, sumFactors(types, count), count, uint64(types.Total(head)), types.Changes, head.EdgeChanges, head.Removals}
 }
 
 func sumFactors(types *store.Types, count uint32) uint32 {
@@ -48,8 +48,9 @@ func sumFactors(types *store.Types, count uint32) uint32 {
 	return crc32.ChecksumIEEE(factors)
 }
 
-// drift returns how much a graph has changed since the fit, as a share of the graph then. A new factor or meaning counts as endless change.
-func (s *stamp) drift(v *store.View) float64 {
+// drift returns how much the graph has changed since training, as a share of its edges then. It is infinite after a
+// change to a factor or a meaning.
+func (s *header) drift(v *store.View) float64 {
 	if sumFactors(v.Types(), s.Types) != s.Factors {
 		return math.Inf(1)
 	}
@@ -57,37 +58,37 @@ func (s *stamp) drift(v *store.View) float64 {
 	return max(math.Abs(v.Head().EdgeChanges-s.EdgeChanges), typed) / float64(max(s.Edges, 1))
 }
 
-func (s *stamp) cells() []uint32 {
-	cells := make([]uint32, stampCells)
+func (s *header) cells() []uint32 {
+	cells := make([]uint32, headerCells)
 	bytes, _ := binary.Append(nil, binary.LittleEndian, s) // neither can fail with fixed sizes
 	_, _ = binary.Decode(bytes, binary.LittleEndian, cells)
 	return cells
 }
 
-// spaceOfFit returns the space that holds a fit of any version, or 0.
-func spaceOfFit(v *store.View) store.TableGroup {
+// modelGroup returns the table group that holds a model of any version, or 0.
+func modelGroup(v *store.View) store.TableGroup {
 	for _, space := range v.Head().TableGroups {
-		if v.Cells(space.Table(stampTable)).At(0) != csr.None {
+		if v.Cells(space.Table(headerTable)).At(0) != csr.None {
 			return space
 		}
 	}
 	return 0
 }
 
-// storedStamp returns the stamp of the stored fit, and whether there is one that this release reads.
-func storedStamp(v *store.View) (s stamp, found bool) {
-	space := spaceOfFit(v)
+// storedHeader returns the header of the stored model. It reports false if there is none that this release can read.
+func storedHeader(v *store.View) (s header, found bool) {
+	space := modelGroup(v)
 	if space == 0 {
 		return s, false
 	}
-	bytes, _ := binary.Append(nil, binary.LittleEndian, v.Cells(space.Table(stampTable)).All(stampCells))
+	bytes, _ := binary.Append(nil, binary.LittleEndian, v.Cells(space.Table(headerTable)).All(headerCells))
 	_, _ = binary.Decode(bytes, binary.LittleEndian, &s)
 	return s, s.Version == version && s.Types <= limits.MaxTypes+1
 }
 
-// Drop removes the stored fit, if there is one.
+// Drop removes the stored model, if there is one.
 func Drop(w *store.Writer) {
-	if space := spaceOfFit(&w.View); space != 0 {
+	if space := modelGroup(&w.View); space != 0 {
 		w.Drop(space)
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 )
 
-// A Whole is all of a graph in memory, which is what a fit needs.
-type Whole struct {
+// A TrainingGraph is a whole graph in memory.
+type TrainingGraph struct {
 	Offsets    []int // node u has the links from Offsets[u] to Offsets[u+1]
 	Links      Links
 	Kinds      []string // by node
@@ -23,9 +23,9 @@ type Type struct {
 	Typical float64 `msgpack:"typical"` // the weight at which an edge has strength 1
 }
 
-// Fill sets the links of a graph of this order. edges is called twice, and each time must pass add every edge
-// once, as its first node sees it, in the order of the lesser node and then of the greater.
-func (w *Whole) Fill(order uint32, edges func(add func(node uint32, link Link))) {
+// Fill sets the links of a graph with this many node numbers. It calls edges twice. Each call must pass every edge to
+// add once, as its first node sees it, sorted by the lower node number and then by the higher.
+func (w *TrainingGraph) Fill(order uint32, edges func(add func(node uint32, link Link))) {
 	w.Offsets = make([]int, order+2)
 	var typed, weighted, timed bool
 	edges(func(node uint32, link Link) {
@@ -56,21 +56,14 @@ func makeIf[T any](needed bool, n int) []T {
 	return make([]T, n)
 }
 
-func (w *Whole) order() uint32 { return uint32(len(w.Offsets) - 1) }
+func (w *TrainingGraph) order() uint32 { return uint32(len(w.Offsets) - 1) }
 
-func (w *Whole) linksOf(node uint32) Links { return w.Links.slice(w.Offsets[node], w.Offsets[node+1]) }
-
-// each visits every link, and so every edge from both of its ends.
-func (w *Whole) each(visit func(node uint32, link Link)) {
-	for node := range w.order() {
-		for i := w.Offsets[node]; i < w.Offsets[node+1]; i++ {
-			visit(node, w.Links.at(i))
-		}
-	}
+func (w *TrainingGraph) linksOf(node uint32) Links {
+	return w.Links.slice(w.Offsets[node], w.Offsets[node+1])
 }
 
-// without returns the graph less the links at the marked places.
-func (w *Whole) without(marked []bool) *Whole {
+// without returns the graph without the marked links.
+func (w *TrainingGraph) without(marked []bool) *TrainingGraph {
 	rest := *w
 	rest.Offsets, rest.Links = make([]int, 1, len(w.Offsets)), MakeLinks(w.Links.Len())
 	for node := range w.order() {
@@ -85,44 +78,49 @@ func (w *Whole) without(marked []bool) *Whole {
 }
 
 // undirected returns the graph that a summary is made of.
-func (w *Whole) undirected() *csr.Graph {
+func (w *TrainingGraph) undirected() *csr.Graph {
 	var edges csr.Edges
-	w.each(func(node uint32, link Link) {
-		if t := w.Types[link.Role.Type()]; node < link.Node && t.Meaning == Interest && t.Factor > 0 {
-			edges.Add(node, link.Node, float64(link.Strength))
+	for node := range w.order() {
+		for i := w.Offsets[node]; i < w.Offsets[node+1]; i++ {
+			link := w.Links.at(i)
+			if t := w.Types[link.Role.Type()]; node < link.Node && t.Meaning == Interest && t.Factor > 0 {
+				edges.Add(node, link.Node, float64(link.Strength))
+			}
 		}
-	})
+	}
 	return edges.Graph(int(w.order()), true)
 }
 
-// memory is a Whole as a Graph, for one model. It is safe for concurrent use.
-type memory struct {
-	whole *Whole
+// trainingView implements Graph on a TrainingGraph, for one model. It is safe for concurrent use.
+type trainingView struct {
+	full  *TrainingGraph
 	nodes []atomic.Pointer[Node]
 }
 
-func newMemory(w *Whole) *memory { return &memory{w, make([]atomic.Pointer[Node], w.order())} }
-
-func (g *memory) Order() uint32             { return g.whole.order() }
-func (g *memory) Kind(number uint32) string { return g.whole.Kinds[number] }
-func (g *memory) ID(uint32) string          { return "" }
-func (g *memory) Has(uint32) bool           { return true }
-func (g *memory) Charge(int)                {}
-func (g *memory) Stopped() bool             { return false }
-
-// driftFrom returns the links that a model has not counted, as a share of those that it has.
-func (g *memory) driftFrom(m *Model) float64 {
-	counted := 0
-	for _, usage := range m.Census.Usages {
-		counted += usage.Links
-	}
-	return float64(g.whole.Links.Len()-counted) / float64(max(counted, 1))
+func newTrainingView(w *TrainingGraph) *trainingView {
+	return &trainingView{w, make([]atomic.Pointer[Node], w.order())}
 }
 
-func (g *memory) Node(number uint32) *Node {
+func (g *trainingView) Order() uint32             { return g.full.order() }
+func (g *trainingView) Kind(number uint32) string { return g.full.Kinds[number] }
+func (g *trainingView) ID(uint32) string          { return "" }
+func (g *trainingView) Has(uint32) bool           { return true }
+func (g *trainingView) Charge(int)                {}
+func (g *trainingView) Stopped() bool             { return false }
+
+// driftFrom returns the links that a model has not counted, as a share of those that it has.
+func (g *trainingView) driftFrom(m *Model) float64 {
+	counted := 0
+	for _, roleStats := range m.Stats.ByRole {
+		counted += roleStats.Links
+	}
+	return float64(g.full.Links.Len()-counted) / float64(max(counted, 1))
+}
+
+func (g *trainingView) Node(number uint32) *Node {
 	node := g.nodes[number].Load()
 	if node == nil {
-		node = &Node{Links: g.whole.linksOf(number)}
+		node = &Node{Links: g.full.linksOf(number)}
 		g.nodes[number].Store(node)
 	}
 	return node

@@ -1,0 +1,181 @@
+package ranker
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/sample"
+)
+
+const (
+	// heldOutShare is the share of an origin's edges that one round holds out.
+	heldOutShare = 0.15
+	// maxHeldOutShare bounds the share of all edges that are held out, so that the rest still resembles the graph.
+	maxHeldOutShare = 0.12
+	// latestShare is the share of all edges that a round holds out because they are the latest.
+	latestShare = 0.03
+	// staleShare is the share of the edges that a simulated stale model lacks, as when a refresh is long overdue.
+	staleShare = 0.2
+	// Only one node in dislikeStride is asked for its dislikes, which leaves more of the training for interests.
+	dislikeStride = 4
+)
+
+// A query asks for a node's held-out links of one role.
+type query struct {
+	origin uint32
+	role   Role
+	wanted []uint32
+}
+
+// A holdout is one choice of edges to hold out.
+type holdout struct {
+	full    *TrainingGraph
+	random  sample.Random
+	heldOut []bool // by link
+	count   int    // of held-out links, two per edge
+	visible []int  // by node: the links that it has left
+	now     int64
+}
+
+// holdOut returns the graph without some of its edges, and up to wanted queries for those edges. If edges have times,
+// it holds out the latest of the graph and the latest of each origin.
+func holdOut(w *TrainingGraph, round, wanted int) (rest *TrainingGraph, queries []query) {
+	h := &holdout{full: w, random: sample.New(1, uint64(round)), heldOut: make([]bool, w.Links.Len()), visible: make([]int, w.order()), now: w.Now}
+	var origins []uint32
+	for node := range w.order() {
+		h.visible[node] = w.Offsets[node+1] - w.Offsets[node]
+		if h.visible[node] >= 2 {
+			origins = append(origins, node)
+		}
+	}
+	shuffler := rand.New(&h.random)
+	shuffler.Shuffle(len(origins), func(i, j int) { origins[i], origins[j] = origins[j], origins[i] })
+	asked := make([]bool, w.order())
+	if times := sampleTimes(w); len(times) > 0 && times[0] < times[len(times)-1] {
+		h.holdOutAfter(times[int(float64(len(times)-1)*(1-latestShare*float64(1+round%3)))])
+		for _, origin := range origins {
+			if more := h.queries(origin, h.now); more != nil && len(queries) < wanted/2 {
+				queries, asked[origin] = append(queries, more...), true
+			}
+		}
+	}
+	if w.Now == NoTime && 2*heldOutShare*float64(wanted) >= maxHeldOutShare*float64(len(origins)) {
+		// Most nodes will be queried, so all lose the same share. Otherwise the network learns to spot those that lost more.
+		for _, origin := range origins {
+			h.holdOutAt(origin, maxHeldOutShare/2)
+		}
+		for _, origin := range origins {
+			queries, asked[origin] = append(queries, h.queries(origin, NoTime)...), true
+		}
+		origins = nil
+	}
+	limit, after := h.count+int(maxHeldOutShare*float64(w.Links.Len())), map[uint32]int64{}
+	expected := len(queries)
+	for _, origin := range origins {
+		if h.count > limit || expected >= wanted {
+			break
+		}
+		if !asked[origin] {
+			after[origin] = h.holdOutAt(origin, heldOutShare)
+			expected += len(h.queries(origin, after[origin]))
+		}
+	}
+	for _, origin := range origins {
+		cut, chosen := after[origin]
+		if !chosen && w.Now == NoTime && len(queries) < wanted && expected < wanted { // the other end of a held-out edge makes a query too
+			cut, chosen = NoTime, true
+		}
+		if chosen {
+			queries = append(queries, h.queries(origin, cut)...)
+		}
+	}
+	shuffler.Shuffle(len(queries), func(i, j int) { queries[i], queries[j] = queries[j], queries[i] })
+	rest = w.without(h.heldOut)
+	rest.Now = h.now
+	return rest, queries[:min(len(queries), wanted)]
+}
+
+// holdOutAfter holds out every edge that is later than this time.
+func (h *holdout) holdOutAfter(now int64) {
+	h.now = now
+	for node := range h.full.order() {
+		for i := h.full.Offsets[node]; i < h.full.Offsets[node+1]; i++ {
+			if h.full.Links.time(i) > now {
+				h.heldOut[i] = true
+				h.count++
+				h.visible[node]--
+			}
+		}
+	}
+}
+
+// holdOutAt holds out a node's latest edges, and returns the time that they come after. Edges without a time are drawn
+// at random. If all times are equal, all edges are drawn at random, and it returns NoTime.
+func (h *holdout) holdOutAt(node uint32, share float64) (after int64) {
+	links, first := h.full.linksOf(node), h.full.Offsets[node]
+	var times []int64
+	for _, time := range links.times {
+		if time != NoTime {
+			times = append(times, time)
+		}
+	}
+	after = NoTime
+	slices.Sort(times)
+	if len(times) > 0 && times[0] < times[len(times)-1] {
+		kept := len(times) - 1 - int(share*float64(len(times)))
+		after = max(times[kept]-1, times[0])
+	}
+	for i := range links.nodes {
+		link := links.at(i)
+		late := after != NoTime && link.Time > after
+		drawn := (after == NoTime || link.Time == NoTime) && h.random.Float64() < share
+		if !late && !drawn || h.heldOut[first+i] || h.visible[node] < 2 || h.visible[link.Node] < 2 {
+			continue
+		}
+		back := h.full.linksOf(link.Node)
+		for j, end := back.span(node); j < end; j++ {
+			if back.role(j) == link.Role.inverse() {
+				h.heldOut[first+i], h.heldOut[h.full.Offsets[link.Node]+j] = true, true
+			}
+		}
+		h.count += 2
+		h.visible[node]--
+		h.visible[link.Node]--
+	}
+	return after
+}
+
+// queries returns one query for each role of a node's held-out links. It skips the links that have a time up to after.
+func (h *holdout) queries(node uint32, after int64) (queries []query) {
+	links, first := h.full.linksOf(node), h.full.Offsets[node]
+	for i := range links.nodes {
+		link := links.at(i)
+		if !h.heldOut[first+i] || link.Time <= after && link.Time != NoTime || h.visible[node] == 0 || h.visible[link.Node] == 0 {
+			continue
+		}
+		if h.full.Types[link.Role.Type()].Meaning == Dislike && node%dislikeStride != 0 {
+			continue
+		}
+		at := slices.IndexFunc(queries, func(q query) bool { return q.role == link.Role })
+		if at < 0 {
+			at, queries = len(queries), append(queries, query{origin: node, role: link.Role})
+		}
+		queries[at].wanted = append(queries[at].wanted, link.Node)
+	}
+	return queries
+}
+
+// earlier returns the graph without the latest staleShare of its edges. A graph without times is returned unchanged.
+func (w *TrainingGraph) earlier() *TrainingGraph {
+	times := sampleTimes(w)
+	if times == nil {
+		return w
+	}
+	then, late := times[int(float64(len(times)-1)*(1-staleShare))], make([]bool, w.Links.Len())
+	for i := range late {
+		late[i] = w.Links.time(i) > then
+	}
+	old := w.without(late)
+	old.Now = then
+	return old
+}
