@@ -28,7 +28,8 @@ func TestUsersGetTheItemsOfTheirTaste(t *testing.T) {
 	}))
 	must(t, db.Train(t.Context(), Settings{Dim: 16}))
 	got, err := db.Recommend(t.Context(), "user3", 12, OfKind("item"), Explain(2))
-	if must(t, err); len(got) != 12 {
+	must(t, err)
+	if len(got) != 12 {
 		t.Fatalf("%d results, though there are items enough", len(got))
 	}
 	for i, r := range got {
@@ -38,13 +39,15 @@ func TestUsersGetTheItemsOfTheirTaste(t *testing.T) {
 		}
 	}
 	unfiltered, err := db.Recommend(t.Context(), "user3", 4)
-	if must(t, err); slices.ContainsFunc(unfiltered, func(r Recommendation) bool { return r.ID[0] != '3' }) {
+	must(t, err)
+	if slices.ContainsFunc(unfiltered, func(r Recommendation) bool { return r.ID[0] != '3' }) {
 		t.Errorf("the fit did not learn that users link to items: %v", unfiltered)
 	}
 
 	must(t, db.Close())
 	again, err := open(t, dir, Options{ReadOnly: true}).Recommend(t.Context(), "user3", 12, OfKind("item"), Explain(2))
-	if must(t, err); !reflect.DeepEqual(got, again) {
+	must(t, err)
+	if !reflect.DeepEqual(got, again) {
 		t.Errorf("a read-only handle gives %v, not %v", again, got)
 	}
 }
@@ -56,12 +59,14 @@ func TestRecommendationsAgreeWithPairScores(t *testing.T) {
 	for _, refine := range []string{"paper", "mean"} {
 		must(t, db.Train(t.Context(), Settings{Dim: 8, Refine: refine}))
 		got, err := db.Recommend(t.Context(), "6", 5, Explain(100))
-		if must(t, err); len(got) != 5 {
+		must(t, err)
+		if len(got) != 5 {
 			t.Fatalf("got %v", got)
 		}
 		for _, r := range got {
 			scores, err := db.LinkScores(t.Context(), [][2]string{{"6", r.ID}, {r.ID, "6"}})
-			if must(t, err); math.Abs(scores[0]-r.Score) > 1e-4 || math.Abs(scores[1]-r.Score) > 1e-4 {
+			must(t, err)
+			if math.Abs(scores[0]-r.Score) > 1e-4 || math.Abs(scores[1]-r.Score) > 1e-4 {
 				t.Errorf("%+v scores %v as a pair", r, scores)
 			}
 			var shared []string
@@ -78,7 +83,8 @@ func TestRecommendationsAgreeWithPairScores(t *testing.T) {
 			}
 		}
 		fewer, err := db.Recommend(t.Context(), "6", 5, MinScore(got[1].Score))
-		if must(t, err); len(fewer) != 2 {
+		must(t, err)
+		if len(fewer) != 2 {
 			t.Errorf("with a minimum score: %v", fewer)
 		}
 	}
@@ -86,7 +92,8 @@ func TestRecommendationsAgreeWithPairScores(t *testing.T) {
 	must(t, err)
 	setEdges(t, db, Edge{"6", before[0].ID, 1})
 	all, err := db.Recommend(t.Context(), "6", 1000)
-	if must(t, err); len(all) != 200-len(mine)-2 || slices.ContainsFunc(all, func(r Recommendation) bool { return r.ID == before[0].ID }) {
+	must(t, err)
+	if len(all) != 200-len(mine)-2 || slices.ContainsFunc(all, func(r Recommendation) bool { return r.ID == before[0].ID }) {
 		t.Errorf("after an edge was added there are %d results", len(all))
 	}
 }
@@ -99,11 +106,13 @@ func TestRecommendingOnTinyGraphs(t *testing.T) {
 		return errors.Join(tx.AddNode("alone"), tx.SetEdge("x", "y", 1), tx.SetEdge("y", "z", 1), tx.RemoveNode("gone"))
 	}))
 	got, err := db.RecommendForEach(t.Context(), []string{"a", "x", "alone"}, 1)
-	if wantError(t, err, ErrNoSignal); len(got[0]) != 1 || got[0][0].ID != "c" || len(got[1]) != 1 || got[1][0].ID != "z" || got[2] != nil {
+	wantError(t, err, ErrNoSignal)
+	if len(got[0]) != 1 || got[0][0].ID != "c" || len(got[1]) != 1 || got[1][0].ID != "z" || got[2] != nil {
 		t.Errorf("got %v", got)
 	}
 	scores, err := db.LinkScores(t.Context(), [][2]string{{"a", "alone"}, {"a", "b"}, {"a", "c"}})
-	if must(t, err); slices.ContainsFunc(scores, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }) {
+	must(t, err)
+	if slices.ContainsFunc(scores, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }) {
 		t.Errorf("scores %v", scores)
 	}
 	_, err = db.LinkScores(t.Context(), [][2]string{{"a", "nobody"}})
@@ -119,12 +128,14 @@ func TestAPairFromTwoComponentsScoresLowerUntilAnEdgeJoinsThem(t *testing.T) {
 	}
 	pairs := [][2]string{{"a1", "a7"}, {"a1", "b7"}}
 	scores, err := db.LinkScores(t.Context(), pairs)
-	if must(t, err); scores[1] > scores[0]-2 {
+	must(t, err)
+	if scores[1] > scores[0]-2 {
 		t.Errorf("within a chain and between two, the scores are %v", scores)
 	}
 	setEdges(t, db, Edge{"a1", "b0", 1})
 	joined, err := db.LinkScores(t.Context(), pairs)
-	if must(t, err); joined[1] < joined[0]-2 {
+	must(t, err)
+	if joined[1] < joined[0]-2 {
 		t.Errorf("after the chains are joined, the scores are %v", joined)
 	}
 }

@@ -67,10 +67,12 @@ func TestRecommendingByTypeAndDirection(t *testing.T) {
 	wantAll(t, recommended(t, db, "book3-0", 3, OfType("buys"), InDirection(In)), "user3")
 
 	best := recommended(t, db, "user1-0", 1)[0].ID
-	if record(t, db, event("user1-0", "views", best, 1000)); !holds(recommended(t, db, "user1-0", 7), best) {
+	record(t, db, event("user1-0", "views", best, 1000))
+	if !holds(recommended(t, db, "user1-0", 7), best) {
 		t.Error("an edge of another type rules a node out")
 	}
-	if record(t, db, event("user1-0", "buys", best, 1001)); holds(recommended(t, db, "user1-0", 200), best) {
+	record(t, db, event("user1-0", "buys", best, 1001))
+	if holds(recommended(t, db, "user1-0", 200), best) {
 		t.Error("what was bought is still recommended")
 	}
 	known := recommended(t, db, "user1-0", 200, Known())
@@ -117,7 +119,8 @@ func TestBasketsNeedNoWrite(t *testing.T) {
 	} {
 		got, err := db.RecommendForBasket(ctx, basket, 3)
 		must(t, err)
-		if wantAll(t, got, prefix); holds(got, prefix+"-1") {
+		wantAll(t, got, prefix)
+		if holds(got, prefix+"-1") {
 			t.Errorf("the basket's own item is among %v", got)
 		}
 	}
@@ -148,7 +151,8 @@ func TestAColdStartGetsWhatIsPopularLatelyOnRequest(t *testing.T) {
 
 	var marked []int
 	got, err := db.RecommendForEach(ctx, ids, 1, OrPopular(func(i int) { marked = append(marked, i) }))
-	if must(t, err); !slices.Equal(marked, []int{0, 2}) {
+	must(t, err)
+	if !slices.Equal(marked, []int{0, 2}) {
 		t.Errorf("%v are marked", marked)
 	}
 	for i, prefix := range []string{"book-new", "book2", "book-new"} {
@@ -156,7 +160,8 @@ func TestAColdStartGetsWhatIsPopularLatelyOnRequest(t *testing.T) {
 	}
 	must(t, db.Update(ctx, func(tx *Tx) error { return tx.RemoveNode("book-new") }))
 	left, err := db.RecommendForBasket(ctx, nil, 100, OrPopular(nil))
-	if must(t, err); len(left) != 49 {
+	must(t, err)
+	if len(left) != 49 {
 		t.Errorf("after a removal %d books are popular", len(left))
 	}
 }
@@ -170,7 +175,8 @@ func TestAColdStartIsAnsweredWithoutAFitOfItsType(t *testing.T) {
 	}
 	record(t, db, bought...)
 	got := recommended(t, db, "stranger", 3, OrPopular(nil), Untrained())
-	if wantAll(t, got, "book"); len(got) != 3 || got[0].ID != "book-hit" {
+	wantAll(t, got, "book")
+	if len(got) != 3 || got[0].ID != "book-hit" {
 		t.Errorf("without a fit there are %v", got)
 	}
 	must(t, db.PrepareRecommender(ctx))

@@ -112,7 +112,8 @@ func TestANewNodeInheritsNothingFromARemovedOne(t *testing.T) {
 			check := func(db *DB) {
 				for _, user := range []string{"user1", "user6", "user9"} {
 					scores, err := db.LinkScores(t.Context(), [][2]string{{user, c.heir}, {user, "item-twin"}}, OfType("buys"))
-					if must(t, err); math.Abs(scores[0]-scores[1]) > 1e-4 {
+					must(t, err)
+					if math.Abs(scores[0]-scores[1]) > 1e-4 {
 						t.Errorf("for %s the twins score %v", user, scores)
 					}
 				}

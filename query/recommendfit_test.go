@@ -54,7 +54,7 @@ func holdFits(t *testing.T, db *DB) (reached <-chan struct{}, release func()) {
 	arrived, opened := make(chan struct{}), make(chan struct{})
 	announce, release := sync.OnceFunc(func() { close(arrived) }), sync.OnceFunc(func() { close(opened) })
 	db.local().env.Reporter.Progress = func(stage string, _, _ int) {
-		if stage == "fit" {
+		if stage == "recommender" {
 			announce()
 			<-opened
 		}
@@ -154,11 +154,13 @@ func TestTheOldFitServesThroughARefresh(t *testing.T) {
 		if got := recommended(t, db, "new1", 5); len(got) != 5 {
 			t.Errorf("during the fit there are %v", got)
 		}
-		if release(); policy != RefreshOnRequest {
+		release()
+		if policy != RefreshOnRequest {
 			refresh()
 		}
 		must(t, <-refreshed)
-		if wantFits(t, db, 2); metricsOf(t, db).Drift["recommender"] != 0 {
+		wantFits(t, db, 2)
+		if metricsOf(t, db).Drift["recommender"] != 0 {
 			t.Error("the fit is still stale")
 		}
 	}

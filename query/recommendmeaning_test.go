@@ -41,7 +41,8 @@ func wantNeverOffered(t *testing.T, db *DB, id string, others ...string) {
 			}
 		}
 		scores, err := db.LinkScores(t.Context(), [][2]string{{id, other}})
-		if must(t, err); scores[0] > -100 {
+		must(t, err)
+		if scores[0] > -100 {
 			t.Errorf("%s and %s score %v", id, other, scores[0])
 		}
 	}

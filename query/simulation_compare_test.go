@@ -54,7 +54,8 @@ func (s *simulation) compareContent(snapshot *Snapshot) {
 	for e := range snapshot.TypedEdges() {
 		key := keyOf(e)
 		e.Source, e.Target, e.Weight = key.source, key.target, e.Weight+got.edges[key].Weight // a repeat shows
-		if got.edges[key] = e; e != s.want.edges[key] {
+		got.edges[key] = e
+		if e != s.want.edges[key] {
 			s.Fatalf("the database holds %v, want %v", e, s.want.edges[key])
 		}
 	}
@@ -81,7 +82,8 @@ func (s *simulation) compareTypes(snapshot *Snapshot) {
 			if e.Type != name {
 				continue
 			}
-			if want.Used, want.Edges = true, want.Edges+1; !e.Time.IsZero() {
+			want.Used, want.Edges = true, want.Edges+1
+			if !e.Time.IsZero() {
 				want.Timed++
 			}
 		}
@@ -132,7 +134,8 @@ func (s *simulation) compareGonum(snapshot *Snapshot) {
 		u, v := g.NodeNamed(e.Source).ID(), g.NodeNamed(e.Target).ID()
 		for i, arc := range [][2]int64{{u, v}, {v, u}} {
 			if weight := factor(e.Type) * e.Weight; weight > 0 {
-				if undirected[arc] = undirected[arc].plus(weight); i == 0 || !e.Directed {
+				undirected[arc] = undirected[arc].plus(weight)
+				if i == 0 || !e.Directed {
 					directed[arc] = directed[arc].plus(weight)
 				}
 			}

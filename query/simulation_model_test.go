@@ -89,7 +89,8 @@ func (p *plainGraph) setEdge(e TypedEdge) {
 
 func (p *plainGraph) setProperty(id, name string, value any) {
 	p.add(id)
-	if p.properties[[2]string{id, name}] = value; value == nil {
+	p.properties[[2]string{id, name}] = value
+	if value == nil {
 		delete(p.properties, [2]string{id, name})
 	}
 }

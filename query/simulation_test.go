@@ -181,7 +181,8 @@ func (s *simulation) importUnderWrites() {
 			s.update(false)
 		}
 		s.compare(s.db)
-		if passing = passing[1:]; s.random.IntN(10) == 0 {
+		passing = passing[1:]
+		if s.random.IntN(10) == 0 {
 			cancel()
 		}
 	}
@@ -235,7 +236,8 @@ func (s *simulation) trainUnderWrites() {
 }
 
 func (s *simulation) open() {
-	if s.db = open(s.T, s.dir, s.options); s.typed {
+	s.db = open(s.T, s.dir, s.options)
+	if s.typed {
 		s.client = open(s.T, s.dir, Options{Connect: true})
 	}
 }

@@ -22,7 +22,8 @@ func (s *simulation) smallName() string { return pick(s, "price", "title", "grö
 // edge returns a random edge. Times run forward on the whole, but many come late.
 func (s *simulation) edge(a, b string) TypedEdge {
 	e := TypedEdge{Source: a, Target: b, Type: s.edgeType(), Weight: s.weight()}
-	if e.Directed = s.directed[e.Type]; s.typed && s.random.IntN(4) > 0 {
+	e.Directed = s.directed[e.Type]
+	if s.typed && s.random.IntN(4) > 0 {
 		s.clock = s.clock.Add(time.Second)
 		e.Time = s.clock.Add(-time.Duration(s.random.IntN(300)) * pick(s, 0, time.Millisecond, time.Second))
 	}
@@ -72,7 +73,8 @@ func (s *simulation) typedChange(tx *Tx, want *plainGraph, a, b string) error {
 		return tx.AddWeight(e)
 	case roll < 6:
 		name, value := s.smallName(), pick(s, "", a, "\x00\xff")
-		if want.values[name] = value; value == "" {
+		want.values[name] = value
+		if value == "" {
 			delete(want.values, name)
 		}
 		return tx.SetValue(name, value)

@@ -11,7 +11,7 @@ import (
 	"github.com/gelsumm/gelsumm/query/eval/internal/measure"
 )
 
-// dataset is a stored graph in memory. Its slices go by node.
+// dataset is a stored graph in memory. Its slices are indexed by node.
 type dataset struct {
 	ids     []string
 	numbers map[string]uint32
@@ -21,7 +21,7 @@ type dataset struct {
 	values  [][]float32
 	graph   *csr.Graph
 
-	// These are there if a task needs them.
+	// These are read only if a task needs them.
 	kinds  []string
 	types  []query.EdgeType
 	events []measure.Event // every edge, until the tasks have divided them
@@ -91,7 +91,8 @@ func (d *dataset) withholdTest(task *measure.Classification) {
 func (d *dataset) loader(g *csr.Graph, withAttributes bool) func(*query.Loader) error {
 	return func(l *query.Loader) (err error) {
 		for u, id := range d.ids {
-			if err = cmp.Or(err, l.AddNode(id)); withAttributes {
+			err = cmp.Or(err, l.AddNode(id))
+			if withAttributes {
 				err = cmp.Or(err, d.loadAttributes(l, u))
 			}
 		}
@@ -111,7 +112,8 @@ func (d *dataset) loader(g *csr.Graph, withAttributes bool) func(*query.Loader) 
 func (d *dataset) eventLoader(events []measure.Event, withAttributes bool) func(*query.Loader) error {
 	return func(l *query.Loader) (err error) {
 		for u, id := range d.ids {
-			if err = cmp.Or(err, l.AddNode(id)); d.kinds[u] != "" {
+			err = cmp.Or(err, l.AddNode(id))
+			if d.kinds[u] != "" {
 				err = cmp.Or(err, l.SetKind(id, d.kinds[u]))
 			}
 			if withAttributes {

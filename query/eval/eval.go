@@ -1,8 +1,8 @@
 // Package eval measures how good models are on a graph.
 //
 // A [Plan] names the models and the tasks. [New] copies a database's graph into memory and holds out what
-// each task tests on, and [Evaluation.Results] trains every model there and scores it. Controls that
-// learn nothing come last, to read the models' scores against. Nothing stored changes.
+// each task tests on, and [Evaluation.Results] trains every model there and scores it. Controls come last:
+// they are baselines that learn nothing. The database is not changed.
 package eval
 
 import (
@@ -53,7 +53,7 @@ type Result struct {
 	Name     string          // the model's, or the control's: "smoothed-noise", "adamic-adar" or "popularity"
 	Settings *query.Settings // with the defaults filled in; nil for a control
 	Ratio    float64         // supernodes per node, as reached; 0 for a control
-	Took     *time.Duration  // to make every vector once, or under Recommend alone to import, train and fit; nil for a control without vectors
+	Took     *time.Duration  // to compute every vector once, or for Recommend alone to import and train; nil for a control without vectors
 
 	// A task's scores are nil if it was not set, or does not apply to this control.
 	Labels    *LabelScores
@@ -74,12 +74,12 @@ type Evaluation struct {
 	tasks []task
 }
 
-// A task holds something out of the dataset, and scores contenders by it.
+// A task holds something out of the dataset, and scores methods by it.
 type task interface {
-	// score fills in the task's part of the contender's result, if it applies.
-	score(ctx context.Context, c *contender) error
-	// controls returns the contenders that only this task can score.
-	controls() []*contender
+	// score fills in the task's part of the method's result, if it applies.
+	score(ctx context.Context, m *method) error
+	// controls returns the methods that only this task can score.
+	controls() []*method
 }
 
 // A taskKind is how a Task is set up. setUp also describes it in the Evaluation's field for it.
@@ -139,7 +139,8 @@ func (p Plan) resolved() (_ Plan, err error) {
 		p.Models = []query.Settings{{}}
 	}
 	for i := range p.Models {
-		if p.Models[i], err = p.Models[i].Resolved(); err != nil {
+		p.Models[i], err = p.Models[i].Resolved()
+		if err != nil {
 			return p, err
 		}
 	}
@@ -163,14 +164,14 @@ func (p Plan) resolved() (_ Plan, err error) {
 // after the first error. Every call trains anew, and calls may run at the same time.
 func (e *Evaluation) Results(ctx context.Context) iter.Seq2[Result, error] {
 	return func(yield func(Result, error) bool) {
-		for _, c := range e.contenders() {
+		for _, m := range e.methods() {
 			for _, t := range e.tasks {
-				if err := t.score(ctx, c); err != nil {
-					yield(Result{}, fmt.Errorf("%s: %w", c.Name, err))
+				if err := t.score(ctx, m); err != nil {
+					yield(Result{}, fmt.Errorf("%s: %w", m.Name, err))
 					return
 				}
 			}
-			if !yield(c.Result, nil) {
+			if !yield(m.Result, nil) {
 				return
 			}
 		}

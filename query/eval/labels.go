@@ -39,17 +39,17 @@ func newLabelTask(e *Evaluation) (task, error) {
 	return &labelTask{c, e.data.graph, e.plan.Options.Threads}, nil
 }
 
-func (t *labelTask) score(ctx context.Context, c *contender) error {
-	if c.embed == nil {
+func (t *labelTask) score(ctx context.Context, m *method) error {
+	if m.embed == nil {
 		return nil
 	}
-	vectors, err := c.vectors(ctx, t.graph)
+	vectors, err := m.vectors(ctx, t.graph)
 	if err != nil {
 		return err
 	}
 	accuracy, err := t.Score(ctx, vectors, t.threads)
-	c.Labels = &LabelScores{Accuracy: accuracy}
+	m.Labels = &LabelScores{Accuracy: accuracy}
 	return err
 }
 
-func (*labelTask) controls() []*contender { return nil }
+func (*labelTask) controls() []*method { return nil }

@@ -37,7 +37,7 @@ type linkTask struct {
 }
 
 func newLinkTask(e *Evaluation) (task, error) {
-	events := e.data.shapingEvents()
+	events := e.data.embeddedEvents()
 	split := &LinkSplit{Edges: e.data.graph.CountPairs(), Split: e.plan.Links.Split.orDefault(events, e.plan.Hide)}
 	l, err := e.hideLinks(events, split)
 	if err != nil {
@@ -71,8 +71,8 @@ func (e *Evaluation) hideLinks(events []measure.Event, split *LinkSplit) (*measu
 
 func shapesVectors(t query.EdgeType) bool { return t.Meaning == query.Interest && t.Factor > 0 }
 
-// shapingEvents returns the events that shape the vectors, weighted as the models see them. Both ends ask for each.
-func (d *dataset) shapingEvents() (events []measure.Event) {
+// embeddedEvents returns the events that shape the vectors, weighted as the models see them. Both ends ask for each.
+func (d *dataset) embeddedEvents() (events []measure.Event) {
 	for _, e := range d.events {
 		if t := d.types[e.Type]; shapesVectors(t) {
 			e.Forward, e.Backward, e.Weight = true, true, t.Factor*e.Weight
@@ -82,10 +82,10 @@ func (d *dataset) shapingEvents() (events []measure.Event) {
 	return events
 }
 
-func (t *linkTask) score(ctx context.Context, c *contender) error {
-	scorer := c.scorer
-	if c.embed != nil {
-		vectors, err := c.vectors(ctx, t.Kept)
+func (t *linkTask) score(ctx context.Context, m *method) error {
+	scorer := m.scorer
+	if m.embed != nil {
+		vectors, err := m.vectors(ctx, t.Kept)
 		if err != nil {
 			return err
 		}
@@ -95,10 +95,10 @@ func (t *linkTask) score(ctx context.Context, c *contender) error {
 		return nil
 	}
 	hits, err := t.Hits(ctx, scorer, t.threads)
-	c.Links = &LinkScores{AUC: t.AUC(scorer), HitsAt10: hits}
+	m.Links = &LinkScores{AUC: t.AUC(scorer), HitsAt10: hits}
 	return err
 }
 
-func (t *linkTask) controls() []*contender {
-	return []*contender{{Result: Result{Name: "adamic-adar"}, scorer: measure.AdamicAdar(t.Kept)}}
+func (t *linkTask) controls() []*method {
+	return []*method{{Result: Result{Name: "adamic-adar"}, scorer: measure.AdamicAdar(t.Kept)}}
 }

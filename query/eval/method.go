@@ -25,23 +25,23 @@ func (e *Evaluation) random(stream uint64) *rand.Rand {
 	return rand.New(rand.NewPCG(e.plan.Models[0].Seed, stream))
 }
 
-// A contender is a model or a control, with its scores so far. It has at most one of embed and scorer.
-type contender struct {
+// A method is a model or a control, with its scores so far. It has at most one of embed and scorer.
+type method struct {
 	Result
 	embed  func(context.Context, *csr.Graph) (dense.Matrix, error) // gives unit vectors, by node
 	scorer measure.Scorer
 }
 
 // vectors embeds a graph of the dataset's nodes. The first call sets the result's time.
-func (c *contender) vectors(ctx context.Context, g *csr.Graph) (dense.Matrix, error) {
+func (m *method) vectors(ctx context.Context, g *csr.Graph) (dense.Matrix, error) {
 	start := time.Now()
-	vectors, err := c.embed(ctx, g)
-	c.Took = cmp.Or(c.Took, new(time.Since(start)))
+	vectors, err := m.embed(ctx, g)
+	m.Took = cmp.Or(m.Took, new(time.Since(start)))
 	return vectors, err
 }
 
-// contenders returns the models, the control that the tasks on vectors share, and the tasks' own.
-func (e *Evaluation) contenders() (all []*contender) {
+// methods returns the models, then the control for the tasks on vectors, then each task's own controls.
+func (e *Evaluation) methods() (all []*method) {
 	for _, settings := range e.plan.Models {
 		all = append(all, e.model(settings))
 	}
@@ -54,14 +54,14 @@ func (e *Evaluation) contenders() (all []*contender) {
 	return all
 }
 
-func (e *Evaluation) model(settings query.Settings) *contender {
-	c := &contender{Result: Result{Name: settings.Model, Settings: &settings}}
-	c.embed = func(ctx context.Context, g *csr.Graph) (dense.Matrix, error) {
+func (e *Evaluation) model(settings query.Settings) *method {
+	m := &method{Result: Result{Name: settings.Model, Settings: &settings}}
+	m.embed = func(ctx context.Context, g *csr.Graph) (dense.Matrix, error) {
 		embedding, _, err := query.Embed(ctx, e.data.loader(g, settings.UsesFeatures()), settings, nil, e.plan.Options)
 		if err != nil {
 			return dense.Matrix{}, err
 		}
-		c.Ratio = cmp.Or(c.Ratio, embedding.Summary().Ratio)
+		m.Ratio = cmp.Or(m.Ratio, embedding.Summary().Ratio)
 		vectors := dense.New(len(e.data.ids), embedding.Dim())
 		for id, vector := range embedding.All() {
 			if err := ctx.Err(); err != nil {
@@ -72,12 +72,12 @@ func (e *Evaluation) model(settings query.Settings) *contender {
 		dense.NormalizeRows(vectors)
 		return vectors, nil
 	}
-	return c
+	return m
 }
 
-func (e *Evaluation) smoothedNoise() *contender {
+func (e *Evaluation) smoothedNoise() *method {
 	embed := func(ctx context.Context, g *csr.Graph) (dense.Matrix, error) {
 		return measure.SmoothedNoise(ctx, g, e.plan.Models[0].Dim, e.random(noiseStream), e.plan.Options.Threads)
 	}
-	return &contender{Result: Result{Name: "smoothed-noise"}, embed: embed}
+	return &method{Result: Result{Name: "smoothed-noise"}, embed: embed}
 }

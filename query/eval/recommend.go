@@ -40,7 +40,7 @@ func (p RecommendPlan) resolved() (RecommendPlan, error) {
 type RecommendSplit struct {
 	Split     Split // the one that was used
 	Hidden    int
-	Edges     int       // that could be asked for, the hidden ones included
+	Edges     int       // those that could be asked for, including the hidden ones
 	Cut       time.Time // under ByTime, the moment from which all is hidden
 	K         int
 	Questions int      // each is a node and a type; a sample of 2,000 if there are more
@@ -51,7 +51,7 @@ type RecommendSplit struct {
 // RecommendScores are means over the questions.
 type RecommendScores struct {
 	Recall float64 // the share of a question's hidden edges that are in its list
-	NDCG   float64 // which also counts their places; 1 if the list starts with as many of them as it can hold
+	NDCG   float64 // also rewards early places; 1 if the list starts with as many hidden edges as it can hold
 }
 
 // popularity names the control that recommends the same to everyone.
@@ -83,7 +83,7 @@ func newRecommendTask(e *Evaluation) (task, error) {
 	return t, nil
 }
 
-// markAsked says of each event which ends ask for it and which it rules out, and returns how many are asked for.
+// markAsked sets, for each event, which ends ask for it and which ends it excludes. It returns how many are asked for.
 func (d *dataset) markAsked(plan RecommendPlan) (asked int, err error) {
 	for _, name := range plan.Types {
 		i := slices.IndexFunc(d.types, func(t query.EdgeType) bool { return t.Name == name && t.Edges > 0 })
@@ -124,7 +124,8 @@ func (t *recommendTask) describe(h measure.Holdout, asked int) *RecommendSplit {
 		}
 	}
 	for _, q := range t.Questions {
-		if split.Askers = append(split.Askers, t.data.kinds[q.Node]); !linked[q.Node] {
+		split.Askers = append(split.Askers, t.data.kinds[q.Node])
+		if !linked[q.Node] {
 			split.Cold++
 		}
 	}
@@ -133,16 +134,16 @@ func (t *recommendTask) describe(h measure.Holdout, asked int) *RecommendSplit {
 	return split
 }
 
-func (*recommendTask) controls() []*contender {
-	return []*contender{{Result: Result{Name: popularity}}}
+func (*recommendTask) controls() []*method {
+	return []*method{{Result: Result{Name: popularity}}}
 }
 
-func (t *recommendTask) score(ctx context.Context, c *contender) (err error) {
+func (t *recommendTask) score(ctx context.Context, m *method) (err error) {
 	var lists [][]uint32
 	switch {
-	case c.Settings != nil:
-		lists, err = t.recommended(ctx, c)
-	case c.Name == popularity:
+	case m.Settings != nil:
+		lists, err = t.recommended(ctx, m)
+	case m.Name == popularity:
 		lists, err = t.Popular(t.kept, t.data.kinds, t.K), ctx.Err()
 	default:
 		return nil
@@ -151,12 +152,12 @@ func (t *recommendTask) score(ctx context.Context, c *contender) (err error) {
 		return err
 	}
 	recall, ndcg := t.Score(lists, t.K)
-	c.Recommend = &RecommendScores{recall, ndcg}
+	m.Recommend = &RecommendScores{recall, ndcg}
 	return nil
 }
 
-// recommended returns the lists of a database that has the contender's model.
-func (t *recommendTask) recommended(ctx context.Context, c *contender) (lists [][]uint32, err error) {
+// recommended returns the lists of a database that has the method's model.
+func (t *recommendTask) recommended(ctx context.Context, m *method) (lists [][]uint32, err error) {
 	o := t.options
 	db, err := query.Open("", &query.Options{
 		InMemory: true, Threads: o.Threads, Device: o.Device, CacheBytes: o.CacheBytes, MemoryBytes: o.MemoryBytes,
@@ -167,14 +168,14 @@ func (t *recommendTask) recommended(ctx context.Context, c *contender) (lists []
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	start := time.Now()
-	if err := t.prepare(ctx, db, *c.Settings); err != nil {
+	if err := t.prepare(ctx, db, *m.Settings); err != nil {
 		return nil, err
 	}
 	stats, err := db.Stats()
 	if err != nil {
 		return nil, err
 	}
-	c.Took, c.Ratio = cmp.Or(c.Took, new(time.Since(start))), cmp.Or(c.Ratio, stats.Ratio)
+	m.Took, m.Ratio = cmp.Or(m.Took, new(time.Since(start))), cmp.Or(m.Ratio, stats.Ratio)
 
 	lists = make([][]uint32, len(t.Questions))
 	failures := make([]error, len(t.Questions))

@@ -10,10 +10,10 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
-// A tally averages Recall@20 and NDCG@20 over lists.
-type tally struct{ recall, ndcg, lists float64 }
+// An average accumulates Recall@20 and NDCG@20 over lists.
+type average struct{ recall, ndcg, lists float64 }
 
-func (t *tally) add(ranked []string, wanted map[string]bool) {
+func (t *average) add(ranked []string, wanted map[string]bool) {
 	var hits, gain, ideal float64
 	for place := range k {
 		worth := 1 / math.Log2(float64(2+place))
@@ -27,11 +27,11 @@ func (t *tally) add(ranked []string, wanted map[string]bool) {
 	t.recall, t.ndcg, t.lists = t.recall+hits/float64(len(wanted)), t.ndcg+gain/ideal, t.lists+1
 }
 
-func (t tally) String() string { return fmt.Sprintf("%.4f / %.4f", t.recall/t.lists, t.ndcg/t.lists) }
+func (t average) String() string { return fmt.Sprintf("%.4f / %.4f", t.recall/t.lists, t.ndcg/t.lists) }
 
 // score asks for each source and type in the test edges, if that node is the source of a training edge too.
 // It shows each list to see, which may be nil.
-func score(db *query.DB, train, test []query.TypedEdge, see func(source string, list []string)) (t tally) {
+func score(db *query.DB, train, test []query.TypedEdge, see func(source string, list []string)) (t average) {
 	sources, wanted := map[string]bool{}, map[[2]string]map[string]bool{}
 	for _, e := range train {
 		sources[e.Source] = true
@@ -82,7 +82,7 @@ func accuracy(train, test []query.TypedEdge) {
 	fmt.Printf("%.0f lists: %v\n", t.lists, t)
 }
 
-// stream fits on the first four fifths of the events, in the order of their times, and then writes the rest.
+// stream trains on the first four fifths of the events, in the order of their times, and then writes the rest.
 func stream(train, test []query.TypedEdge) {
 	const batch = 100
 	slices.SortStableFunc(train, func(a, b query.TypedEdge) int { return a.Time.Compare(b.Time) })
@@ -94,7 +94,8 @@ func stream(train, test []query.TypedEdge) {
 	for events := range slices.Chunk(train[early:], batch) {
 		check(db.Update(ctx, func(tx *query.Tx) (err error) {
 			for _, e := range events {
-				if err = errors.Join(err, tx.SetTypedEdge(e)); hasKinds(train) {
+				err = errors.Join(err, tx.SetTypedEdge(e))
+				if hasKinds(train) {
 					err = errors.Join(err, tx.SetKind(e.Source, "user"), tx.SetKind(e.Target, "item"))
 				}
 			}
@@ -124,8 +125,8 @@ func baskets(edges []query.TypedEdge) {
 	defer db.Close()
 	betas := []float64{0, 0.2, 0.4, 0.6}
 	for _, size := range []int{1, 3} {
-		var ours, counted tally
-		walked := make([]tally, len(betas))
+		var ours, counted average
+		walked := make([]average, len(betas))
 		for _, user := range users {
 			items := slices.DeleteFunc(slices.Clone(unseen[user]), func(item string) bool { return seen[item] == nil })
 			if len(items) <= size {

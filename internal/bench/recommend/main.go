@@ -3,9 +3,9 @@
 //	go run ./internal/bench/recommend [-known] accuracy TRAIN TEST   Recall@20 and NDCG@20
 //	go run ./internal/bench/recommend [-dislike-below STARS] dislikes TRAIN [TEST]   the same for likes, with and without the dislikes
 //	go run ./internal/bench/recommend baskets TRAIN                  unseen users, beside RP3beta and co-occurrence
-//	go run ./internal/bench/recommend stream TRAIN TEST              a fit that a fifth of the events came after, beside a rebuild
+//	go run ./internal/bench/recommend stream TRAIN TEST              a model that lacks the last fifth of the events, beside a fresh one
 //	go run ./internal/bench/recommend steady TRAIN                   deadlines and changed lists, over a reopening, a write and a refresh
-//	go run ./internal/bench/recommend [-baseline PROGRAM] speed TRAIN...   times on one thread
+//	go run ./internal/bench/recommend speed TRAIN...                 times on one thread
 //
 // A file has tabs between its columns, and may be gzipped. Its header names them: user and item, or source and
 // target for directed edges, and perhaps type, stars and time, in Unix seconds. Without a header it has plain edges.
@@ -37,7 +37,6 @@ var (
 	known    = flag.Bool("known", false, "accuracy: also recommend the nodes that are linked already")
 	timeless = flag.Bool("timeless", false, "ignore the column time")
 	below    = flag.Float64("dislike-below", 0, "an edge with fewer `stars` than this is a dislike")
-	baseline = flag.String("baseline", "", "speed: an earlier gelsumm `program` to time on the first file")
 	profile  = flag.String("cpuprofile", "", "speed: write a CPU profile of the calls to this `file`")
 
 	ctx = context.Background()
@@ -118,7 +117,8 @@ func load(dir string, edges []query.TypedEdge) *query.DB {
 	db := must(query.Open(dir, &query.Options{InMemory: dir == "", Refresh: query.RefreshOnRequest}))
 	must(db.Import(ctx, func(l *query.Loader) error {
 		for _, e := range edges {
-			if check(l.AddTypedEdge(e)); hasKinds(edges) {
+			check(l.AddTypedEdge(e))
+			if hasKinds(edges) {
 				check(l.SetKind(e.Source, "user"))
 				check(l.SetKind(e.Target, "item"))
 			}

@@ -5,13 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"runtime/pprof"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/gelsumm/gelsumm/query"
@@ -30,17 +27,13 @@ func speed(paths []string) {
 	for i, path := range paths {
 		edges, dir := readEdges(path), must(os.MkdirTemp("", "recommend"))
 		ids, hubs, options := someSources(edges), hubsOf(edges), filters(edges)
-		var earlier time.Duration
-		if i == 0 && *baseline != "" {
-			earlier = timeBaseline(dir, edges, ids)
-		}
 		var db *query.DB
 		built := timed(func() {
 			db = load(filepath.Join(dir, "db"), edges)
 			check(db.Train(ctx, query.Settings{}))
 		})
-		fitted := timed(func() { check(db.PrepareRecommender(ctx)) })
-		fmt.Printf("%s\n  import and training %.1f s, fit %.1f s: %.2f times\n", path, built.Seconds(), fitted.Seconds(), float64(fitted)/float64(built))
+		prepared := timed(func() { check(db.PrepareRecommender(ctx)) })
+		fmt.Printf("%s\n  import and training %.1f s, recommender %.1f s: %.2f times\n", path, built.Seconds(), prepared.Seconds(), float64(prepared)/float64(built))
 
 		cold := timeCalls(db, ids, options)
 		timeCalls(db, hubs, options)
@@ -53,10 +46,6 @@ func speed(paths []string) {
 			first = warm.mean
 		} else {
 			fmt.Printf("  a call takes %.1f times the first graph's, and a hub's %.1f\n", float64(warm.mean)/float64(first), float64(atHubs.mean)/float64(first))
-		}
-		if earlier > 0 {
-			fmt.Printf("  the baseline takes %v: %.1f times as long, and %.1f times the calls from empty caches\n",
-				earlier.Round(time.Microsecond), float64(earlier)/float64(warm.mean), float64(earlier)/float64(cold.mean))
 		}
 		check(db.Close())
 		check(os.RemoveAll(dir))
@@ -75,7 +64,8 @@ func hubsOf(edges []query.TypedEdge) []string {
 	const enough = 20
 	degrees := map[string]int{}
 	for _, e := range edges {
-		if degrees[e.Source]++; !hasKinds(edges) {
+		degrees[e.Source]++
+		if !hasKinds(edges) {
 			degrees[e.Target]++
 		}
 	}
@@ -89,7 +79,7 @@ type timing struct {
 }
 
 func (t timing) String() string {
-	return fmt.Sprintf("mean %.2f ms, median %.2f ms, 99th percentile %.1f times that, %.1f kB a call",
+	return fmt.Sprintf("mean %.2f ms, median %.2f ms, 99th percentile %.1f times that, %.1f kB per call",
 		t.mean.Seconds()*1e3, t.median.Seconds()*1e3, float64(t.tail)/float64(t.median), float64(t.bytes)/1e3)
 }
 
@@ -108,32 +98,6 @@ func timeCalls(db *query.DB, ids []string, options []query.ReadOption) timing {
 	return timing{total / time.Duration(n), times[n/2], times[n*99/100], (after.TotalAlloc - before.TotalAlloc) / uint64(n)}
 }
 
-// timeBaseline returns what each further id adds to a recommend command of another program.
-func timeBaseline(dir string, edges []query.TypedEdge, ids []string) time.Duration {
-	db, kinds := filepath.Join(dir, "baseline"), filepath.Join(dir, "kinds.tsv")
-	run := func(input string, args ...string) time.Duration {
-		command := exec.CommandContext(ctx, *baseline, append(args, "--quiet", "--threads", "1")...)
-		command.Env, command.Stdin, command.Stderr = append(os.Environ(), "GOMAXPROCS=1"), strings.NewReader(input), os.Stderr
-		return timed(func() { check(command.Run()) })
-	}
-	var pairs strings.Builder
-	items := map[string]bool{}
-	for _, e := range edges {
-		fmt.Fprintf(&pairs, "%s\t%s\n", e.Source, e.Target)
-		items[e.Target+"\titem\n"] = true
-	}
-	load, ask := []string{"import", db, "-", "--header", "no"}, []string{"recommend", db, "-", "-k", strconv.Itoa(k)}
-	if hasKinds(edges) {
-		check(os.WriteFile(kinds, []byte("id\tkind\n"+strings.Join(slices.Sorted(maps.Keys(items)), "")), 0o600))
-		run("", "import", db, "--nodes", kinds)
-		ask = append(ask, "--kind", "item")
-	}
-	run(pairs.String(), load...)
-	run("", "train", db)
-	half := len(ids) / 2 // the first half warms its caches
-	return (run(strings.Join(ids, "\n"), ask...) - run(strings.Join(ids[:half], "\n"), ask...)) / time.Duration(len(ids)-half)
-}
-
 // steady counts the calls that miss a short deadline, and the lists that change when they should not.
 func steady(edges []query.TypedEdge) {
 	const deadline = 100 * time.Millisecond
@@ -144,7 +108,8 @@ func steady(edges []query.TypedEdge) {
 		bounded, cancel := context.WithTimeout(ctx, deadline)
 		defer cancel()
 		results, err := db.Recommend(bounded, id, k, options...)
-		if calls++; err != nil {
+		calls++
+		if err != nil {
 			late++
 			results = must(db.Recommend(ctx, id, k, options...))
 		}

@@ -21,8 +21,8 @@ type Classification struct {
 	classes [][]uint32 // by node
 }
 
-// NewClassification divides the labelled nodes by their splits. Those without one stand in for an
-// empty train or test split, or half of them for each. Nodes of the val split take no part.
+// NewClassification divides the labelled nodes by their splits. If the train or the test split is empty,
+// the nodes without a split fill it. If both are, each gets half. Nodes of the val split take no part.
 func NewClassification(labels [][]string, splits []string, random *rand.Rand) (*Classification, error) {
 	c := &Classification{classes: make([][]uint32, len(labels))}
 	numbers, parts := map[string]uint32{}, map[string][]uint32{}

@@ -34,7 +34,8 @@ func (e Event) answers(yield func(asker, answer uint32) bool) {
 	}
 }
 
-// A Holdout divides events. Evidence from the time of the hidden ones is in neither part.
+// A Holdout divides events into kept and hidden ones. An event that is as late as the hidden ones, but that no node
+// asks for, is in neither part.
 type Holdout struct {
 	Kept, Hidden []Event
 	Cut          int64 // the time from which HideLatest hid them
@@ -77,7 +78,8 @@ func HaveTimes(events []Event, share float64) bool {
 	return first < last && float64(timed) >= share*float64(asked)
 }
 
-// HideLatest hides all from one moment on, chosen so that a share of the timed events that are asked for follow it.
+// HideLatest hides every event from one moment on. It chooses the moment so that it hides a share of the timed
+// events that are asked for.
 func HideLatest(events []Event, share float64) (Holdout, error) {
 	var times []int64
 	for _, e := range events {

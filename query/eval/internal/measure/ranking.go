@@ -82,13 +82,13 @@ func (r *Ranking) Popular(kept []Event, kinds []string, k int) [][]uint32 {
 			}
 		}
 	}
-	charts := map[audience][]uint32{}
+	popular := map[audience][]uint32{}
 	for a, count := range counts {
-		charts[a] = slices.SortedFunc(maps.Keys(count), func(u, v uint32) int { return cmp.Or(count[v]-count[u], cmp.Compare(u, v)) })
+		popular[a] = slices.SortedFunc(maps.Keys(count), func(u, v uint32) int { return cmp.Or(count[v]-count[u], cmp.Compare(u, v)) })
 	}
 	lists := make([][]uint32, len(r.Questions))
 	for i, q := range r.Questions {
-		for _, node := range charts[audience{kinds[q.Node], q.Type}] {
+		for _, node := range popular[audience{kinds[q.Node], q.Type}] {
 			if len(lists[i]) == k {
 				break
 			}
