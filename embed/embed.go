@@ -50,7 +50,7 @@ type Trained struct {
 	// A neural model gives every supernode a row, and an inductive one none.
 	Scores  dense.Matrix // the supernodes' class scores, restored as Rows are
 	Network Network
-	Fit     Fit
+	Report  TrainingReport
 }
 
 type model struct {

@@ -115,15 +115,15 @@ type Network struct {
 	Perceptron *Perceptron `msgpack:"perceptron,omitempty"` // of gcn and chebnet, from format 3
 }
 
-// Fit says how a neural model's training went. Its msgpack names are part of the disk format.
-type Fit struct {
-	Epochs          int  `json:"epochs"           msgpack:"epochs"` // those run
-	Classes         int  `json:"classes"          msgpack:"classes"`
-	TrainingNodes   int  `json:"training_nodes"   msgpack:"train"`
-	ValidationNodes int  `json:"validation_nodes" msgpack:"val"`
-	HeldOut         bool `json:"held_out"         msgpack:"held"` // the validation nodes were taken from the training nodes
-	// Accuracy is on the validation nodes, from 0 to 1: micro-F1, which for single labels is the share that are right.
-	Accuracy float64 `json:"accuracy" msgpack:"accuracy"`
+// A TrainingReport says how a training went. query.TrainingReport documents the fields, and converts to this type.
+// The msgpack names are part of the disk format.
+type TrainingReport struct {
+	Epochs          int     `msgpack:"epochs"`
+	Classes         int     `msgpack:"classes"`
+	TrainingNodes   int     `msgpack:"train"`
+	ValidationNodes int     `msgpack:"val"`
+	HeldOut         bool    `msgpack:"held"`
+	Accuracy        float64 `msgpack:"accuracy"`
 }
 
 // Neural is the code of the neural models, which package gnn links in.

@@ -27,43 +27,38 @@ const blendModel = "blend"
 
 const maxDim = 4096
 
-// Settings say how a model is trained and read. A zero field takes the model's default.
+// Settings say how a model is trained and read. query.Settings documents the fields, and converts to this type.
 // The msgpack names are part of the disk format and never change.
 type Settings struct {
-	Model  string  `json:"model"           msgpack:"model"`           // netmf, blend, deepwalk, line, gcn, chebnet or sage
-	Ratio  float64 `json:"ratio,omitempty" msgpack:"ratio,omitempty"` // supernodes per node, in (0, 1]; 0 suits it to the graph
-	Dim    int     `json:"dim"             msgpack:"dim"`             // numbers in a vector
-	Seed   uint64  `json:"seed"            msgpack:"seed"`            // seeds the summary and the training
-	Refine string  `json:"refine"          msgpack:"refine"`          // mean, paper or none
-	Hops   int     `json:"hops"            msgpack:"hops"`            // steps of the paper refinement
-
-	Whiten float64 `json:"whiten,omitempty" msgpack:"whiten,omitempty"` // from 0 to 1: how far the vectors' leading directions are levelled; not for neural models
-
-	Summarizer string `json:"summarizer,omitempty" msgpack:"summarizer,omitempty"` // greedy, which resolves to empty, or graclus
-
-	Window     int     `json:"window,omitempty"      msgpack:"window,omitempty"`      // netmf, deepwalk: the context window T
-	Negatives  int     `json:"negatives,omitempty"   msgpack:"negatives,omitempty"`   // negative samples b
-	Samples    int     `json:"samples,omitempty"     msgpack:"samples,omitempty"`     // netmf, line: samples a supernode; 0 suits it to the summary
-	Walks      int     `json:"walks,omitempty"       msgpack:"walks,omitempty"`       // deepwalk: walks a supernode
-	WalkLength int     `json:"walk_length,omitempty" msgpack:"walk_length,omitempty"` // deepwalk: steps a walk
-	Epochs     int     `json:"epochs,omitempty"      msgpack:"epochs,omitempty"`      // passes over the walks or the training nodes
-	Rate       float64 `json:"rate,omitempty"        msgpack:"rate,omitempty"`        // the learning rate; for deepwalk and line the first
-	Order      string  `json:"order,omitempty"       msgpack:"order,omitempty"`       // line: first, second or both
-
-	// These are the neural models'. blend has Scale too.
-	Layers       int     `json:"layers,omitempty" msgpack:"layers,omitempty"`               // graph convolutions
-	Patience     int     `json:"patience,omitempty" msgpack:"patience,omitempty"`           // epochs without a better validation before training stops, or Off
-	Decay        float64 `json:"decay,omitempty" msgpack:"decay,omitempty"`                 // weight decay, or Off
-	Dropout      float64 `json:"dropout,omitempty" msgpack:"dropout,omitempty"`             // the share of hidden units dropped, or Off
-	InputDropout float64 `json:"input_dropout,omitempty" msgpack:"input_dropout,omitempty"` // the share of features dropped, or Off
-	Scale        string  `json:"scale,omitempty" msgpack:"scale,omitempty"`                 // how features are scaled: auto, rows, columns or none
-	Loss         string  `json:"loss,omitempty" msgpack:"loss,omitempty"`                   // labels; gcn, chebnet: vote; sage: unsupervised
-	Autodiff     string  `json:"autodiff,omitempty" msgpack:"autodiff,omitempty"`           // fused or gorgonia
-	Restoration  string  `json:"restoration,omitempty" msgpack:"restoration,omitempty"`     // gcn, chebnet: degree or copy
-	ChebOrder    int     `json:"cheb_order,omitempty" msgpack:"cheb_order,omitempty"`       // chebnet: the degree K of the filters
-	Aggregator   string  `json:"aggregator,omitempty" msgpack:"aggregator,omitempty"`       // sage: mean, gcn, pool or lstm
-	Fanout       int     `json:"fanout,omitempty" msgpack:"fanout,omitempty"`               // sage: neighbours sampled a node
-	Batch        int     `json:"batch,omitempty" msgpack:"batch,omitempty"`                 // sage: nodes a step
+	Model        string  `msgpack:"model"`
+	Ratio        float64 `msgpack:"ratio,omitempty"`
+	Dim          int     `msgpack:"dim"`
+	Seed         uint64  `msgpack:"seed"`
+	Refine       string  `msgpack:"refine"`
+	Hops         int     `msgpack:"hops"`
+	Whiten       float64 `msgpack:"whiten,omitempty"`
+	Summarizer   string  `msgpack:"summarizer,omitempty"`
+	Window       int     `msgpack:"window,omitempty"`
+	Negatives    int     `msgpack:"negatives,omitempty"`
+	Samples      int     `msgpack:"samples,omitempty"`
+	Walks        int     `msgpack:"walks,omitempty"`
+	WalkLength   int     `msgpack:"walk_length,omitempty"`
+	Epochs       int     `msgpack:"epochs,omitempty"`
+	Rate         float64 `msgpack:"rate,omitempty"`
+	Order        string  `msgpack:"order,omitempty"`
+	Layers       int     `msgpack:"layers,omitempty"`
+	Patience     int     `msgpack:"patience,omitempty"`
+	Decay        float64 `msgpack:"decay,omitempty"`
+	Dropout      float64 `msgpack:"dropout,omitempty"`
+	InputDropout float64 `msgpack:"input_dropout,omitempty"`
+	Scale        string  `msgpack:"scale,omitempty"`
+	Loss         string  `msgpack:"loss,omitempty"`
+	Autodiff     string  `msgpack:"autodiff,omitempty"`
+	Restoration  string  `msgpack:"restoration,omitempty"`
+	ChebOrder    int     `msgpack:"cheb_order,omitempty"`
+	Aggregator   string  `msgpack:"aggregator,omitempty"`
+	Fanout       int     `msgpack:"fanout,omitempty"`
+	Batch        int     `msgpack:"batch,omitempty"`
 }
 
 // UsesFeatures reports whether the model learns from features: blend and the neural models do.

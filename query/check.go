@@ -40,13 +40,13 @@ func (g *localGraph) repair(ctx context.Context, _ none) (rebuilt int, err error
 			return err
 		}
 		if found.DefaultSummary {
-			if err := g.keeper.ReplaceDefaultSummary(ctx); err != nil {
+			if err := g.models.ReplaceDefaultSummary(ctx); err != nil {
 				return err
 			}
 			rebuilt++
 		}
 		for _, settings := range found.Models {
-			if err := g.keeper.Train(ctx, model.Request{Settings: settings, Threads: g.options.Threads, Afresh: true}); err != nil {
+			if err := g.models.Train(ctx, model.Request{Settings: settings, Threads: g.options.Threads, Afresh: true}); err != nil {
 				return err
 			}
 			rebuilt++

@@ -84,32 +84,32 @@ var clusterCall = declareRead("Cluster", (*localGraph).cluster)
 
 func (g *localGraph) cluster(ctx context.Context, o *readOptions, k int) (c *clustering, err error) {
 	err = g.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) error {
-		whole, err := r.Whole(ctx)
+		loaded, err := r.Load(ctx)
 		if err != nil {
 			return err
 		}
-		wanted, count := o.wanted(ctx, r.View, whole.IDs)
+		wanted, count := o.wanted(ctx, r.View, loaded.IDs)
 		if err := g.checkFilters(ctx, r.View, &o.filters, count > 0); err != nil {
 			return err
 		}
 		job := &cluster.Job{
-			Graph: whole.Graph, Partition: whole.Partition, Dim: whole.Dim, K: k, Threads: g.env.Threads, Progress: g.env.Reporter.For(ctx),
+			Graph: loaded.Graph, Partition: loaded.Partition, Dim: loaded.Dim, K: k, Threads: g.env.Threads, Progress: g.env.Reporter.For(ctx),
 			Vector: func(node uint32, vector []float32) bool {
-				return wanted[node] && whole.Restore(node, vector) == embed.Restored
+				return wanted[node] && loaded.Restore(node, vector) == embed.Restored
 			},
 		}
 		const superedgeBytes = 2 * 2 * 12 // both directions, in the summary and in its first contraction
-		if err := r.AdmitBeside("clustering", job.Bytes()+superedgeBytes*whole.Summary.Superedges); err != nil {
+		if err := r.CheckMemory("clustering", job.Bytes()+superedgeBytes*loaded.Summary.Superedges); err != nil {
 			return err
 		}
-		if job.Summary, err = whole.Summary.Load(ctx, nil, r.View); err != nil {
+		if job.Summary, err = loaded.Summary.Load(ctx, nil, r.View); err != nil {
 			return err
 		}
 		found, err := cluster.Find(ctx, job)
 		if err != nil {
 			return err
 		}
-		c = &clustering{Model: r.Model.Settings.Model, LeftOut: count, IDs: whole.IDs, Cluster: found.Cluster}
+		c = &clustering{Model: r.Model.Settings.Model, LeftOut: count, IDs: loaded.IDs, Cluster: found.Cluster}
 		c.describe(ctx, r.View, found)
 		return nil
 	})

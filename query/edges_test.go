@@ -32,7 +32,7 @@ func importSummed(t *testing.T, db *DB, rewrite bool, edges ...TypedEdge) {
 		return err
 	}
 	must(t, db.local().graph.Write(t.Context(), func(w *store.Writer) error { // which does not wake the expirer
-		defer db.local().keeper.Follow(w)
+		defer db.local().models.Follow(w)
 		return pad((&Tx{writer: w}).AddNode, "stored")
 	}))
 	_, err := db.Import(t.Context(), func(l *Loader) (err error) {
@@ -185,7 +185,7 @@ func TestAddingToAnExpiredEdgeStartsAnew(t *testing.T) {
 		must(t, db.SetKeep(t.Context(), "viewed", day))
 		later := monday.Add(2 * day)
 		must(t, db.local().graph.Write(t.Context(), func(w *store.Writer) error { // which does not wake the expirer
-			defer db.local().keeper.Follow(w)
+			defer db.local().models.Follow(w)
 			tx := &Tx{writer: w}
 			return errors.Join(tx.AddWeight(viewedAt("a", "b", monday)), tx.AddWeight(viewedAt("a", "c", monday)), tx.AddWeight(viewedAt("a", "d", later)))
 		}))

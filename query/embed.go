@@ -18,8 +18,8 @@ func Embed(ctx context.Context, load func(*Loader) error, settings Settings, imp
 	if err != nil {
 		return nil, ImportReport{}, err
 	}
-	settings, err = settings.Resolved()
-	if err = cmp.Or(err, embed.CheckLinked(settings)); err != nil {
+	resolved, err := embed.Settings(settings).Resolved()
+	if err = cmp.Or(err, embed.CheckLinked(resolved)); err != nil {
 		return nil, ImportReport{}, err
 	}
 	env := o.env("")
@@ -37,11 +37,11 @@ func Embed(ctx context.Context, load func(*Loader) error, settings Settings, imp
 	}
 	e := &Embedding{env: env}
 	err = env.Reporter.Run(ctx, func(ctx context.Context) (err error) {
-		graph, err := in.InMemory(settings)
+		graph, err := in.InMemory(resolved)
 		if err != nil {
 			return err
 		}
-		e.whole, err = model.TrainInMemory(ctx, env, graph, settings)
+		e.loaded, err = model.TrainInMemory(ctx, env, graph, resolved)
 		return err
 	})
 	if err != nil {

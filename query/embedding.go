@@ -15,26 +15,26 @@ import (
 // in memory, restores vectors as they are asked for, and needs no database. One that came through the socket
 // holds the vectors themselves. What has spilled to disk is freed when the Embedding is garbage.
 type Embedding struct {
-	whole *model.Whole
-	env   *model.Env
+	loaded *model.Loaded
+	env    *model.Env
 
 	noSignal, notEmbedded atomic.Int64
 }
 
 // Len returns the number of nodes.
-func (e *Embedding) Len() int { return e.whole.Nodes }
+func (e *Embedding) Len() int { return e.loaded.Nodes }
 
 // Dim returns the length of a vector.
-func (e *Embedding) Dim() int { return e.whole.Dim }
+func (e *Embedding) Dim() int { return e.loaded.Dim }
 
 // Settings returns those of the model that the vectors are from.
-func (e *Embedding) Settings() Settings { return e.whole.Settings }
+func (e *Embedding) Settings() Settings { return Settings(e.loaded.Settings) }
 
 // Summary describes the summary that the vectors are restored from.
-func (e *Embedding) Summary() SummaryStats { return summaryStats(&e.whole.Summary, e.whole.Nodes) }
+func (e *Embedding) Summary() SummaryStats { return summaryStats(&e.loaded.Summary, e.loaded.Nodes) }
 
 // Device returns what ModelStats has as Device and GPUFailure.
-func (e *Embedding) Device() (device, gpuFailure string) { return e.whole.Device, e.whole.GPUFailure }
+func (e *Embedding) Device() (device, gpuFailure string) { return e.loaded.Device, e.loaded.GPUFailure }
 
 // All yields every node with its vector, which is zeros if the node has none. The order changes
 // only with the graph. The vector's memory is reused after each step.
@@ -53,7 +53,7 @@ func (e *Embedding) All() iter.Seq2[string, []float32] {
 				}
 			}
 			done += len(block.ids)
-			e.env.Reporter.For(context.Background()).Report("restore", done, len(e.whole.IDs))
+			e.env.Reporter.For(context.Background()).Report("restore", done, len(e.loaded.IDs))
 		}
 		e.noSignal.Store(counts[embed.NoSignal])
 		e.notEmbedded.Store(counts[embed.NotEmbedded])
@@ -66,7 +66,7 @@ func (e *Embedding) blocks(yield func(*restoredBlock) bool) {
 	defer blocks[0].abandon()
 	defer blocks[1].abandon()
 	e.restore(&blocks[0], 0)
-	for first := 0; first < len(e.whole.IDs); first += blockNodes {
+	for first := 0; first < len(e.loaded.IDs); first += blockNodes {
 		block := &blocks[first/blockNodes%2]
 		block.wait()
 		e.restore(&blocks[1-first/blockNodes%2], first+blockNodes)
@@ -89,19 +89,19 @@ type restoredBlock struct {
 // restore fills the block with the nodes from first on: in the background, if there is a thread to spare.
 func (e *Embedding) restore(b *restoredBlock, first int) {
 	const grain = 128
-	all := e.whole.IDs
+	all := e.loaded.IDs
 	b.ids, b.task = all[min(first, len(all)):min(first+blockNodes, len(all))], nil
 	if len(b.ids) == 0 {
 		return
 	}
 	if b.vectors.Data == nil {
-		b.vectors = dense.New(len(b.ids), e.whole.Dim)
+		b.vectors = dense.New(len(b.ids), e.loaded.Dim)
 	}
 	fill := func() {
 		_ = parallel.For(context.Background(), e.env.Threads, len(b.ids), grain, func(_, lo, hi int) { // never cancelled
 			for i := lo; i < hi; i++ {
 				clear(b.vectors.Row(i))
-				b.outcomes[i] = e.whole.Restore(uint32(first+i), b.vectors.Row(i))
+				b.outcomes[i] = e.loaded.Restore(uint32(first+i), b.vectors.Row(i))
 			}
 		})
 	}

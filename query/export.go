@@ -28,7 +28,7 @@ func (db *DB) Export(ctx context.Context, options ...ReadOption) (*Embedding, er
 	if out.local != nil {
 		return out.local, nil
 	}
-	return &Embedding{env: db.options.env(db.dir), whole: &model.Whole{
+	return &Embedding{env: db.options.env(db.dir), loaded: &model.Loaded{
 		IDs: received.ids, Restore: received.restore, Nodes: out.Nodes, Dim: out.Settings.Dim,
 		Settings: out.Settings, Summary: out.Summary, Device: out.Device, GPUFailure: out.GPUFailure,
 	}}, nil
@@ -39,7 +39,7 @@ type exportOutput struct {
 	local *Embedding
 
 	Nodes              int
-	Settings           Settings
+	Settings           embed.Settings
 	Summary            index.Summary
 	Device, GPUFailure string
 }
@@ -49,13 +49,13 @@ var exportCall = declareRead("Export", (*localGraph).export)
 func (g *localGraph) export(ctx context.Context, o *readOptions, _ none) (exportOutput, error) {
 	e := &Embedding{env: g.env}
 	err := g.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) (err error) {
-		e.whole, err = r.TakeWhole(ctx)
+		e.loaded, err = r.LoadDetached(ctx)
 		return err
 	})
 	if err != nil || o.ask == nil {
 		return exportOutput{local: e}, err
 	}
-	w := e.whole
+	w := e.loaded
 	for block := range e.blocks {
 		vectors, _ := binary.Append(nil, binary.LittleEndian, block.vectors.Data[:len(block.ids)*w.Dim]) // floats cannot fail
 		if err := o.ask(sentBlock{len(w.IDs), w.Dim, block.ids, block.outcomes[:len(block.ids)], vectors}, &none{}); err != nil {

@@ -105,7 +105,7 @@ func (g *localGraph) add(ctx context.Context, in *bulk.Batch) error {
 	case small && in.Brief():
 		return g.write(ctx, in.Apply)
 	case small:
-		err = g.keeper.WriteOptimistic(ctx, in.Apply, in.Redoer())
+		err = g.models.WriteOptimistic(ctx, in.Apply, in.Redoer())
 		if err == nil {
 			g.afterWrite()
 		}
@@ -124,7 +124,7 @@ func (g *localGraph) rewrite(ctx context.Context, in *bulk.Batch) error {
 	if err := g.view(ctx, func(v *store.View) error { return budget.Import(in.Size, budget.Measure(ctx, v)) }); err != nil {
 		return err
 	}
-	err := g.pool.Exclusive(ctx, g.name, func(ctx context.Context) error { return in.Rewrite(ctx, g.keeper) })
+	err := g.pool.Exclusive(ctx, g.name, func(ctx context.Context) error { return in.Rewrite(ctx, g.models) })
 	if err == nil {
 		g.afterWrite()
 	}

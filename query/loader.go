@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/gelsumm/gelsumm/query/internal/bulk"
+	"github.com/gelsumm/gelsumm/store"
 )
 
 // A Loader collects the nodes, edges and attributes of an import. Package graphio fills one from files.
@@ -21,7 +22,7 @@ func (l *Loader) AddEdge(a, b string, weight float64) error { return l.bulk.AddE
 // DeclareMeaning says what the edges of a type mean; see DB.SetMeaning. The import fails with ErrInvalid if
 // the type means something else in the graph, and has edges or was set to mean that.
 func (l *Loader) DeclareMeaning(edgeType string, meaning Meaning) error {
-	return l.bulk.DeclareMeaning(edgeType, meaning)
+	return l.bulk.DeclareMeaning(edgeType, store.Meaning(meaning))
 }
 
 // Directed reports whether a type is directed, in the graph or by the edges added so far.

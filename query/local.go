@@ -34,7 +34,7 @@ type localGraph struct {
 	name  string
 	graph *store.Graph
 
-	keeper      *model.Keeper
+	models      *model.Manager
 	recommender *recommend.Keeper
 	classifiers predict.Cache
 	expirer     *expiry.Expirer
@@ -90,10 +90,10 @@ func (d *database) open(name string) (*localGraph, error) {
 		return nil, err
 	}
 	return graph.Attachment(func() any {
-		keeper := &model.Keeper{Env: d.env, Name: name, Graph: graph}
-		g := &localGraph{database: d, name: name, graph: graph, keeper: keeper}
+		keeper := &model.Manager{Env: d.env, Name: name, Graph: graph}
+		g := &localGraph{database: d, name: name, graph: graph, models: keeper}
 		g.recommender = &recommend.Keeper{Models: keeper, Group: d.background}
-		g.expirer = &expiry.Expirer{Keeper: keeper, Group: d.background, Wrote: g.afterWrite}
+		g.expirer = &expiry.Expirer{Models: keeper, Group: d.background, Wrote: g.afterWrite}
 		if !d.options.ReadOnly {
 			_ = g.view(context.Background(), func(v *store.View) error { // the first read or write reports what is wrong
 				g.expirer.Wake(v.Types())
@@ -106,7 +106,7 @@ func (d *database) open(name string) (*localGraph, error) {
 
 // view runs read on a snapshot.
 func (g *localGraph) view(ctx context.Context, read func(*store.View) error) error {
-	return model.Look(ctx, g.graph, read)
+	return model.WithView(ctx, g.graph, read)
 }
 
 func (g *localGraph) mustExist(v *store.View) error {

@@ -9,9 +9,6 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// Off turns off a setting, such as Dropout, whose zero would mean its default.
-const Off = embed.Off
-
 // Models returns the names of the models, the default first. gcn, chebnet and sage need package
 // embed/gnn imported.
 func Models() []string { return embed.Models() }
@@ -28,9 +25,6 @@ var (
 	ErrDiverged = embed.ErrDiverged
 )
 
-// Fit says how a neural model's training went.
-type Fit = embed.Fit
-
 // Settings returns a model's stored settings, or its defaults if it has not been trained.
 // The empty name means the model trained last.
 func (db *DB) Settings(name string) (Settings, error) {
@@ -41,7 +35,8 @@ var settingsCall = backend.Declare(calls, "Settings", backend.Reads, (*localGrap
 
 func (g *localGraph) settings(ctx context.Context, name string) (settings Settings, err error) {
 	err = g.view(ctx, func(v *store.View) error {
-		settings, err = model.Read(v).SettingsOf(name)
+		stored, err := model.Read(v).SettingsOf(name)
+		settings = Settings(stored)
 		return err
 	})
 	return settings, err

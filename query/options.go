@@ -20,9 +20,6 @@ import (
 // DefaultGraph is the name of the graph that Open returns unless told otherwise.
 const DefaultGraph = "default"
 
-// Settings say how a model is trained and read. A zero field takes the model's default.
-type Settings = embed.Settings
-
 // Options say how a database is opened. The zero value is a durable database on disk.
 type Options struct {
 	// Graph names the graph to use; one database holds any number of them.

@@ -30,26 +30,26 @@ var outliersCall = declareRead("Outliers", (*localGraph).outliers)
 
 func (g *localGraph) outliers(ctx context.Context, o *readOptions, k int) (hits []Hit, err error) {
 	err = g.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) error {
-		whole, err := r.Whole(ctx)
+		loaded, err := r.Load(ctx)
 		if err != nil {
 			return err
 		}
 		const hitBytes = 24 + 1 // and whether it is wanted
-		if err := r.AdmitBeside("comparing", outlier.Bytes(whole)+hitBytes*whole.Nodes); err != nil {
+		if err := r.CheckMemory("comparing", outlier.Bytes(loaded)+hitBytes*loaded.Nodes); err != nil {
 			return err
 		}
-		scores, err := outlier.Scores(ctx, whole, g.env.Threads)
+		scores, err := outlier.Scores(ctx, loaded, g.env.Threads)
 		if err != nil {
 			return err
 		}
-		wanted, count := o.wanted(ctx, r.View, whole.IDs)
+		wanted, count := o.wanted(ctx, r.View, loaded.IDs)
 		if err := g.checkFilters(ctx, r.View, &o.filters, count > 0); err != nil {
 			return err
 		}
 		hits = make([]Hit, 0, count)
 		for node, score := range scores {
 			if wanted[node] && score >= o.floor() { // which NaN is not
-				hits = append(hits, Hit{whole.IDs[node], score})
+				hits = append(hits, Hit{loaded.IDs[node], score})
 			}
 		}
 		slices.SortFunc(hits, func(a, b Hit) int {

@@ -23,8 +23,8 @@ type Predictor struct {
 	// Classifier is set if the model does not learn from labels, so that a classifier was fitted to its vectors.
 	Classifier bool `json:"classifier"`
 	// Threshold is the probability from which a node gets a further label, or 0 if each node gets one.
-	Threshold float32 `json:"threshold,omitempty"`
-	Fit       Fit     `json:"fit"`
+	Threshold float32        `json:"threshold,omitempty"`
+	Fit       TrainingReport `json:"fit"`
 }
 
 // ReportPredictor stores what answered a Predict or a PredictAll.
@@ -56,7 +56,7 @@ func (db *DB) Predict(ctx context.Context, ids []string, options ...ReadOption) 
 var predictCall = declareRead("Predict", (*localGraph).predictSome)
 
 func (g *localGraph) predictSome(ctx context.Context, o *readOptions, ids []string) (predictions []Prediction, err error) {
-	err = g.predict(ctx, o, ids, func(l *predict.Labeller) error {
+	err = g.predict(ctx, o, ids, func(l *predict.Predictor) error {
 		var failures []error
 		predictions = nil
 		for i := 0; i < len(ids) && !l.Stopped(ctx); i++ {
@@ -92,9 +92,9 @@ type predictAllOutput struct {
 var predictAllCall = declareRead("PredictAll", (*localGraph).predictAll)
 
 func (g *localGraph) predictAll(ctx context.Context, o *readOptions, _ none) (all predictAllOutput, err error) {
-	err = g.predict(ctx, o, nil, func(l *predict.Labeller) error {
+	err = g.predict(ctx, o, nil, func(l *predict.Predictor) error {
 		all = predictAllOutput{Predictions: []Prediction{}}
-		return l.All(ctx, func(id string, guesses []model.Guess) {
+		return l.All(ctx, func(id string, guesses []model.Prediction) {
 			all.Predictions = appendPredictions(all.Predictions, id, guesses)
 			if guesses == nil {
 				all.NotEmbedded++
@@ -104,7 +104,7 @@ func (g *localGraph) predictAll(ctx context.Context, o *readOptions, _ none) (al
 	return all, err
 }
 
-func appendPredictions(predictions []Prediction, id string, guesses []model.Guess) []Prediction {
+func appendPredictions(predictions []Prediction, id string, guesses []model.Prediction) []Prediction {
 	for _, guess := range guesses {
 		predictions = append(predictions, Prediction{id, guess.Label, guess.Probability})
 	}
@@ -112,16 +112,16 @@ func appendPredictions(predictions []Prediction, id string, guesses []model.Gues
 }
 
 // predict is read for a prediction. It first waits for a classifier, if the model needs one and has none that will do.
-func (g *localGraph) predict(ctx context.Context, o *readOptions, ids []string, answer func(*predict.Labeller) error) error {
-	choose := func(v *store.View) (string, error) { return g.classifiers.Model(ctx, v, o.Model) }
+func (g *localGraph) predict(ctx context.Context, o *readOptions, ids []string, answer func(*predict.Predictor) error) error {
+	choose := func(v *store.View) (string, error) { return g.classifiers.ChooseModel(ctx, v, o.Model) }
 	return g.readChosen(ctx, o, ids, choose, func(r *model.Reader, read *derived.Read) (err error) {
-		l := &predict.Labeller{Reader: r, Top: o.TopLabels}
+		l := &predict.Predictor{Reader: r, Top: o.TopLabels}
 		if !r.Model.Settings.Supervised() {
 			if l.Classifier, err = g.classifier(r, read); err != nil {
 				return err
 			}
 		}
-		o.notes.Predictor = &Predictor{Model: r.Model.Settings.Model, Classifier: l.Classifier != nil, Threshold: l.Threshold(), Fit: l.Fit()}
+		o.notes.Predictor = &Predictor{Model: r.Model.Settings.Model, Classifier: l.Classifier != nil, Threshold: l.Threshold(), Fit: TrainingReport(l.Report())}
 		return answer(l)
 	})
 }
@@ -141,11 +141,11 @@ func (g *localGraph) classifier(r *model.Reader, read *derived.Read) (*predict.C
 	return found.Classifier, found.Err
 }
 
-func classifierState(r *model.Reader, found *predict.Fitted, maxDrift float64) derived.State {
+func classifierState(r *model.Reader, found *predict.Entry, maxDrift float64) derived.State {
 	switch {
 	case found == nil:
 		return derived.Missing
-	case found.Due(r, maxDrift):
+	case found.Stale(r, maxDrift):
 		return derived.Stale
 	}
 	return derived.Fresh
@@ -175,7 +175,7 @@ func (g *localGraph) classifierThing(name string) derived.Thing {
 			return state, err
 		},
 		Build: func(ctx context.Context, threads int) error {
-			return withReader(ctx, func(r *model.Reader) error { return g.classifiers.Fit(ctx, r, threads) })
+			return withReader(ctx, func(r *model.Reader) error { return g.classifiers.Train(ctx, r, threads) })
 		},
 	}
 }

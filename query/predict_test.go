@@ -89,7 +89,7 @@ func TestPredictNeedsNoFeatures(t *testing.T) {
 			t.Fatalf("%v add up to %v", one, sum)
 		}
 	}
-	want := Predictor{Model: "netmf", Classifier: true, Fit: Fit{Classes: circles, TrainingNodes: 24, ValidationNodes: 20, HeldOut: true, Accuracy: 1}}
+	want := Predictor{Model: "netmf", Classifier: true, Fit: TrainingReport{Classes: circles, TrainingNodes: 24, ValidationNodes: 20, HeldOut: true, Accuracy: 1}}
 	if by != want {
 		t.Errorf("answered by %+v", by)
 	}

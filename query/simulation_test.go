@@ -187,7 +187,7 @@ func (s *simulation) importUnderWrites() {
 		}
 	}
 	redo := in.Redoer()
-	err = s.db.local().keeper.WriteOptimistic(ctx,
+	err = s.db.local().models.WriteOptimistic(ctx,
 		func(w *store.Writer) error { meddle(); return in.Apply(w) },
 		func(w *store.Writer, overlap store.Conflicts) error { meddle(); return redo(w, overlap) })
 	if ctx.Err() != nil {

@@ -37,13 +37,13 @@ type SummaryStats struct {
 
 // ModelStats describes a stored model.
 type ModelStats struct {
-	Settings   Settings     `json:"settings"`
-	Generation uint64       `json:"generation"`
-	Device     string       `json:"device"` // where it was trained
-	Drift      float64      `json:"drift"`  // changes since its training, as a share of the graph then
-	Stale      bool         `json:"stale"`  // Drift is over Options.MaxDrift
-	Summary    SummaryStats `json:"summary"`
-	Fit        *Fit         `json:"fit,omitempty"` // of a neural model
+	Settings   Settings        `json:"settings"`
+	Generation uint64          `json:"generation"`
+	Device     string          `json:"device"` // where it was trained
+	Drift      float64         `json:"drift"`  // changes since its training, as a share of the graph then
+	Stale      bool            `json:"stale"`  // Drift is over Options.MaxDrift
+	Summary    SummaryStats    `json:"summary"`
+	Fit        *TrainingReport `json:"fit,omitempty"` // of a neural model
 
 	// GPUFailure says why the device "auto" trained on the CPU a model that it meant for a GPU.
 	GPUFailure string `json:"gpu_failure,omitempty"`
@@ -67,12 +67,12 @@ func (g *localGraph) stats(ctx context.Context, _ none) (stats Stats, err error)
 			stats.Types = edgeTypes(v)
 		}
 		for _, m := range model.Read(v).Models {
-			var fit *Fit
+			var fit *TrainingReport
 			if m.Neural != nil {
-				fit = new(m.Neural.Fit)
+				fit = new(TrainingReport(m.Neural.Report))
 			}
 			stats.Models = append(stats.Models, ModelStats{
-				Settings: m.Settings, Generation: m.Generation, Device: m.Device, Drift: m.Drift(head), Stale: g.stale(v, &m),
+				Settings: Settings(m.Settings), Generation: m.Generation, Device: m.Device, Drift: m.Drift(head), Stale: g.stale(v, &m),
 				Summary: summaryStats(m.SummaryRecord(v), head.Nodes), Fit: fit, GPUFailure: m.GPUFailure,
 			})
 		}

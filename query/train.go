@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/query/internal/backend"
 	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/model"
@@ -30,7 +31,7 @@ func (g *localGraph) train(ctx context.Context, settings Settings) error {
 	}
 	trained := g.modelThing(settings.Model)
 	trained.Build = func(ctx context.Context, threads int) error {
-		return g.keeper.Train(ctx, model.Request{Settings: settings, Threads: threads, AsLast: true})
+		return g.models.Train(ctx, model.Request{Settings: embed.Settings(settings), Threads: threads, AsLast: true})
 	}
 	if err := g.pool.Build(ctx, trained, settings); err != nil {
 		return err
@@ -95,7 +96,7 @@ func (g *localGraph) modelThing(name string) derived.Thing {
 		if err != nil {
 			return err
 		}
-		return g.keeper.Train(ctx, request)
+		return g.models.Train(ctx, request)
 	}
 	state := func(v *store.View, maxDrift float64) derived.State {
 		return modelState(v, model.Read(v).Find(name), maxDrift)

@@ -84,7 +84,9 @@ func (l *Loader) DeclareType(edgeType string, directed bool) error {
 }
 
 // Meaning returns what the edges of a type will mean once they are imported.
-func (l *Loader) Meaning(edgeType string) Meaning { return l.bulk.Stored.Named(edgeType).Meaning() }
+func (l *Loader) Meaning(edgeType string) Meaning {
+	return Meaning(l.bulk.Stored.Named(edgeType).Meaning())
+}
 
 // TypedEdge returns the edge of this type from source to target, and whether there is one.
 func (l *lookups) TypedEdge(source, target, edgeType string) (TypedEdge, bool) {

@@ -15,17 +15,20 @@ import (
 )
 
 // A Meaning says what the edges of a type say about their nodes; see DB.SetMeaning.
-type Meaning = store.Meaning
+type Meaning string
 
 // The meanings.
 const (
 	// Interest, the default, shapes the vectors by the type's factor, and is what the recommender predicts.
-	Interest = store.Interest
+	Interest Meaning = "interest"
 	// Dislike shapes no vectors. The target is never offered to the source, and the recommender learns from it.
-	Dislike = store.Dislike
+	Dislike Meaning = "dislike"
 	// Hide shapes no vectors and teaches nothing. Neither end is offered to the other.
-	Hide = store.Hide
+	Hide Meaning = "hide"
 )
+
+// Check returns an error that wraps ErrInvalid unless m is one of the meanings.
+func (m Meaning) Check() error { return store.Meaning(m).Check() }
 
 // An EdgeType describes one of a graph's types of edge.
 type EdgeType struct {
@@ -63,7 +66,7 @@ func edgeTypes(v *store.View) (all []EdgeType) {
 	for number := range uint32(max(len(types.List), 1)) {
 		t, edges := types.At(number), types.Count(number, v.Head())
 		if used := t.Declared || edges > 0; used || number > 0 || t.Factor != 1 || t.Keep != 0 || t.Stated != "" {
-			all = append(all, EdgeType{t.Name, used, t.Directed, t.Factor, time.Duration(t.Keep) * time.Millisecond, edges, t.Timed, t.Meaning()})
+			all = append(all, EdgeType{t.Name, used, t.Directed, t.Factor, time.Duration(t.Keep) * time.Millisecond, edges, t.Timed, Meaning(t.Meaning())})
 		}
 	}
 	slices.SortFunc(all, func(a, b EdgeType) int { return strings.Compare(a.Name, b.Name) })
@@ -99,7 +102,7 @@ func (db *DB) SetMeaning(ctx context.Context, edgeType string, meaning Meaning) 
 	if err := cmp.Or(limits.TypeName(edgeType), meaning.Check()); err != nil {
 		return err
 	}
-	return changeTypeCall.Do(ctx, db.handle, store.TypeChange{Name: edgeType, Meaning: meaning})
+	return changeTypeCall.Do(ctx, db.handle, store.TypeChange{Name: edgeType, Meaning: store.Meaning(meaning)})
 }
 
 var changeTypeCall = backend.DeclareAction(calls, "ChangeType", backend.Writes, (*localGraph).changeType)

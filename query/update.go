@@ -95,7 +95,7 @@ func (g *localGraph) write(ctx context.Context, change func(*store.Writer) error
 		if err := cmp.Or(change(w), ctx.Err()); err != nil || !w.Head().Exists() {
 			return err
 		}
-		g.keeper.Follow(w)
+		g.models.Follow(w)
 		return nil
 	})
 	if err == nil {

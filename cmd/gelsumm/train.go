@@ -77,7 +77,7 @@ func (a *app) reportFit(db *query.DB, chosen func(query.ModelStats) bool) error 
 	return err
 }
 
-func describeFit(fit *query.Fit) string {
+func describeFit(fit *query.TrainingReport) string {
 	learned := fmt.Sprintf("%s on %s", count(fit.Epochs, "epoch"), count(fit.TrainingNodes, "training node"))
 	switch {
 	case fit.ValidationNodes == 0:

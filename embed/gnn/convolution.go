@@ -186,7 +186,7 @@ func trainConvolution(ctx context.Context, s *session, t *task) (trained embed.T
 		restored, targets := c.restorer(t, t.validation)(scores), t.targets(t.validation)
 		plan.validate = func() validationScore { return scoreValidation(s.evaluate(restored)[0], targets, t.link) }
 	}
-	trained.Fit, err = s.learn(ctx, plan)
+	trained.Report, err = s.learn(ctx, plan)
 	if err != nil {
 		return trained, err
 	}

@@ -35,8 +35,8 @@ func train(ctx context.Context, job embed.Job) (embed.Trained, error) {
 	}
 	trained, err := run(ctx, s, t)
 	trained.Network.Classes, trained.Network.MultiLabel = t.classes, t.link == tensor.Logistic
-	trained.Fit.Classes, trained.Fit.HeldOut = len(t.classes), t.heldOut
-	trained.Fit.TrainingNodes, trained.Fit.ValidationNodes = len(t.training), len(t.validation)
+	trained.Report.Classes, trained.Report.HeldOut = len(t.classes), t.heldOut
+	trained.Report.TrainingNodes, trained.Report.ValidationNodes = len(t.training), len(t.validation)
 	return trained, err
 }
 

@@ -104,7 +104,7 @@ type optimizer struct {
 }
 
 // learn trains by Adam. With validation it stops early, and leaves the weights of the best epoch.
-func (s *session) learn(ctx context.Context, c trainingPlan) (fit embed.Fit, err error) {
+func (s *session) learn(ctx context.Context, c trainingPlan) (fit embed.TrainingReport, err error) {
 	if err := c.weights.initialize(c.settings.Seed); err != nil {
 		return fit, err
 	}

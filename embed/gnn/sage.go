@@ -198,7 +198,7 @@ func trainSage(ctx context.Context, s *session, t *task) (trained embed.Trained,
 	if err != nil {
 		return trained, err
 	}
-	trained.Fit, err = s.learn(ctx, plan)
+	trained.Report, err = s.learn(ctx, plan)
 	if err != nil {
 		return trained, err
 	}

@@ -34,8 +34,8 @@ func TestNeuralModelsMatchTheCPU(t *testing.T) {
 			}
 			trained, got := on(name)
 			onCPU, want := on("cpu")
-			if trained.Fit.Epochs != onCPU.Fit.Epochs || s.Loss == "" && trained.Fit.Accuracy < 0.8 || len(got) != len(want) || len(got) == 0 {
-				t.Fatalf("got %+v, and on the CPU %+v", trained.Fit, onCPU.Fit)
+			if trained.Report.Epochs != onCPU.Report.Epochs || s.Loss == "" && trained.Report.Accuracy < 0.8 || len(got) != len(want) || len(got) == 0 {
+				t.Fatalf("got %+v, and on the CPU %+v", trained.Report, onCPU.Report)
 			}
 			for i, x := range got {
 				if !(math.Abs(float64(x-want[i])) < 0.01) {

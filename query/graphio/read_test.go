@@ -25,6 +25,8 @@ type reader func(context.Context, io.Reader, Sink, Options) (Report, error)
 // plainLoader is a Sink that drops types, directions, times and properties.
 type plainLoader struct{ bulk.Loader }
 
+func (l *plainLoader) DeclareMeaning(string, query.Meaning) error { return nil }
+
 func (l *plainLoader) AddTypedEdge(e query.TypedEdge) error {
 	return l.AddEdge(e.Source, e.Target, e.Weight)
 }

@@ -8,13 +8,13 @@ import (
 )
 
 // InMemory returns the batch as a graph on which to train a model with these settings.
-func (in *Batch) InMemory(settings embed.Settings) (_ model.Unstored, err error) {
+func (in *Batch) InMemory(settings embed.Settings) (_ model.MemoryGraph, err error) {
 	if in.Graph == nil {
 		if in.Graph, err = in.Types.Graph(in.Area, len(in.IDs), in.Typed); err != nil {
-			return model.Unstored{}, err
+			return model.MemoryGraph{}, err
 		}
 	}
-	graph := model.Unstored{Data: &embed.Data{IDs: in.IDs, Graph: in.Graph}, Size: in.Size, Area: in.Area, Move: in.moveEdges}
+	graph := model.MemoryGraph{Data: &embed.Data{IDs: in.IDs, Graph: in.Graph}, Size: in.Size, Area: in.Area, Move: in.moveEdges}
 	if settings.UsesFeatures() {
 		graph.Data = in.data()
 	}

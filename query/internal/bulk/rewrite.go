@@ -12,20 +12,20 @@ import (
 )
 
 // Rewrite makes a large import by staging a new edition of the graph and of each summary. No training may run meanwhile.
-func (in *Batch) Rewrite(ctx context.Context, keeper *model.Keeper) error {
+func (in *Batch) Rewrite(ctx context.Context, models *model.Manager) error {
 	if err := in.moveEdges(); err != nil {
 		return err
 	}
-	staging, err := keeper.Graph.NewStagingArea(ctx)
+	staging, err := models.Graph.NewStagingArea(ctx)
 	if err != nil {
 		return err
 	}
 	defer staging.Close()
-	summaries := keeper.NewRebuild()
+	summaries := models.NewRebuild()
 	defer summaries.Close()
 	ctx = report.HoldingWriteLock(ctx)
-	return keeper.Graph.WriteAlone(ctx, func(w *store.Writer) error {
-		keeper.Reporter.For(ctx).Report("store", 0, 0)
+	return models.Graph.WriteAlone(ctx, func(w *store.Writer) error {
+		models.Reporter.For(ctx).Report("store", 0, 0)
 		old := &w.View
 		numbers, order := in.renumber(old.LoadIDs(ctx))
 		stored := old.LoadGraph(ctx, in.Area).Graph

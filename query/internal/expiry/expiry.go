@@ -30,7 +30,7 @@ const (
 
 // An Expirer removes one graph's expired edges. It is safe for concurrent use.
 type Expirer struct {
-	Keeper *model.Keeper
+	Models *model.Manager
 	Group  *parallel.Group
 	Wrote  func() // called after each step
 
@@ -60,12 +60,12 @@ func (e *Expirer) Wake(types *store.Types) {
 func (e *Expirer) run(ctx context.Context, woken chan struct{}) {
 	for ctx.Err() == nil {
 		var next time.Duration
-		err := e.Keeper.Reporter.Run(ctx, func(ctx context.Context) (err error) {
+		err := e.Models.Reporter.Run(ctx, func(ctx context.Context) (err error) {
 			next, err = e.catchUp(ctx)
 			return err
 		})
 		if err != nil && ctx.Err() == nil {
-			e.Keeper.Logger.Error("expiry failed", "graph", e.Keeper.Name, "error", err)
+			e.Models.Logger.Error("expiry failed", "graph", e.Models.Name, "error", err)
 			sleep(ctx, retryAfter, nil)
 			continue
 		}
@@ -111,7 +111,7 @@ func (e *Expirer) catchUp(ctx context.Context) (next time.Duration, err error) {
 	now, newest, changes := time.Now().UnixMilli(), int64(0), uint64(0)
 	for first := true; ; first = false {
 		var types *store.Types
-		err := model.Look(ctx, e.Keeper.Graph, func(v *store.View) error {
+		err := model.WithView(ctx, e.Models.Graph, func(v *store.View) error {
 			types = v.Types()
 			return ctx.Err()
 		})
@@ -127,14 +127,14 @@ func (e *Expirer) catchUp(ctx context.Context) (next time.Duration, err error) {
 		case due > now:
 			return time.Duration(min(max(due-time.Now().UnixMilli(), 1), longestSleep.Milliseconds())) * time.Millisecond, nil
 		}
-		err = e.Keeper.Graph.WriteAlone(ctx, func(w *store.Writer) error {
+		err = e.Models.Graph.WriteAlone(ctx, func(w *store.Writer) error {
 			if w.Types().Plain() { // the graph has been dropped
 				return nil
 			}
 			written := w.Types().Changes - min(changes, w.Types().Changes) // a graph made anew counts from 0
 			w.Expire(ctx, now, minStep+int(min(2*written, maxStep)))
 			changes = w.Types().Changes
-			e.Keeper.Follow(w)
+			e.Models.Follow(w)
 			return nil
 		})
 		if err != nil {

@@ -24,8 +24,8 @@ func must(t *testing.T, err error) {
 // newExpirer returns an expirer, not yet woken, of a star with an edge at each of these times.
 func newExpirer(t *testing.T, keep time.Duration, times ...time.Time) *Expirer {
 	logger := slog.New(slog.DiscardHandler)
-	keeper := &model.Keeper{Env: &model.Env{Threads: 1, Logger: logger, Reporter: &report.Reporter{Logger: logger}}}
-	e := &Expirer{Keeper: keeper, Group: parallel.NewGroup(), Wrote: func() {}}
+	keeper := &model.Manager{Env: &model.Env{Threads: 1, Logger: logger, Reporter: &report.Reporter{Logger: logger}}}
+	e := &Expirer{Models: keeper, Group: parallel.NewGroup(), Wrote: func() {}}
 	s, err := store.Open("", store.Options{InMemory: true})
 	must(t, err)
 	t.Cleanup(func() { e.Group.End(store.ErrClosed); must(t, s.Close()) })
@@ -45,7 +45,7 @@ func newExpirer(t *testing.T, keep time.Duration, times ...time.Time) *Expirer {
 
 // checkedTypes returns the record of types of a sound graph.
 func checkedTypes(t *testing.T, e *Expirer) (types *store.Types) {
-	must(t, model.Look(t.Context(), e.Keeper.Graph, func(v *store.View) error {
+	must(t, model.WithView(t.Context(), e.Models.Graph, func(v *store.View) error {
 		types = v.Types()
 		found, err := model.Examine(t.Context(), nil, v)
 		return cmp.Or(err, found.Err)

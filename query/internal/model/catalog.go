@@ -59,7 +59,7 @@ func (m *Model) tables() []byte {
 
 func (m *Model) table(v *store.View, letter byte) store.Rows {
 	if letter == scoresTable {
-		return v.Rows(m.TableGroup.Table(letter), m.Neural.Fit.Classes)
+		return v.Rows(m.TableGroup.Table(letter), m.Neural.Report.Classes)
 	}
 	return v.Rows(m.TableGroup.Table(letter), m.Settings.Dim)
 }

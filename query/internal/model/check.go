@@ -92,7 +92,7 @@ func (m *Model) check(ctx context.Context, v *store.View) {
 }
 
 // ReplaceDefaultSummary summarizes the graph anew, and blocks writes until it is done.
-func (k *Keeper) ReplaceDefaultSummary(ctx context.Context) error {
+func (k *Manager) ReplaceDefaultSummary(ctx context.Context) error {
 	area := spill.New(k.Spill)
 	defer area.Close()
 	var s *stagedSummary

@@ -1,8 +1,8 @@
 // Package model keeps a graph's stored models.
 //
-// A [Model] is the record of one generation: the outcome of one training, whose rows lie in a space of
-// their own. The [Keeper] trains generations, and carries every write into the summaries and the rows.
-// A [Reader] restores vectors from one snapshot and one generation.
+// A [Model] is the record of one generation: the result of one training, whose rows are in their own table group. The
+// [Manager] trains generations, and applies every write to the summaries and the rows. A [Reader] restores vectors
+// from one snapshot and one generation.
 package model
 
 import "errors"

@@ -46,7 +46,7 @@ func (g *generation) row(letter byte, supernode uint32) []float32 {
 }
 
 // Train carries out a request. No other training, nor a Rewrite, may run on the graph meanwhile.
-func (k *Keeper) Train(ctx context.Context, request Request) (err error) {
+func (k *Manager) Train(ctx context.Context, request Request) (err error) {
 	area := spill.New(k.Spill)
 	defer area.Close()
 	upToDate := false
@@ -67,7 +67,7 @@ func (k *Keeper) Train(ctx context.Context, request Request) (err error) {
 	}
 	defer k.Trainings.Record(meter.Now(), &err)
 	began := time.Now()
-	return Look(ctx, k.Graph, func(then *store.View) error {
+	return WithView(ctx, k.Graph, func(then *store.View) error {
 		g := &generation{}
 		plan, data, err := k.prepare(ctx, area, then, request)
 		if err != nil {
@@ -101,7 +101,7 @@ func (k *Keeper) Train(ctx context.Context, request Request) (err error) {
 		g.model.Device, g.model.GPUFailure = g.trained.Device, g.trained.GPUFailure
 		if request.Settings.Neural() {
 			g.members = g.partition.Members()
-			g.model.Neural = &Neural{Fit: g.trained.Fit, Perceptron: g.trained.Network.Perceptron != nil, Nodes: head.Nodes, NodeChanges: head.NodeChanges}
+			g.model.Neural = &Neural{Report: g.trained.Report, Perceptron: g.trained.Network.Perceptron != nil, Nodes: head.Nodes, NodeChanges: head.NodeChanges}
 		}
 		if g.trained.Projection != nil {
 			g.model.Blend = &Blend{Nodes: head.Nodes, NodeChanges: head.NodeChanges}
@@ -123,7 +123,7 @@ func (k *Keeper) Train(ctx context.Context, request Request) (err error) {
 }
 
 // prepare plans a training within the budget, and loads the data of a model that uses features.
-func (k *Keeper) prepare(ctx context.Context, area *spill.Area, then *store.View, request Request) (estimate.Plan, *embed.Data, error) {
+func (k *Manager) prepare(ctx context.Context, area *spill.Area, then *store.View, request Request) (estimate.Plan, *embed.Data, error) {
 	budget, stored := k.Budget.WithArea(area), k.storedSummary(then, request)
 	plan, err := budget.Training(ctx, then, request.Settings, stored, nil)
 	if err != nil || !request.Settings.UsesFeatures() {
@@ -141,7 +141,7 @@ func (k *Keeper) prepare(ctx context.Context, area *spill.Area, then *store.View
 }
 
 // adoptSettings reports whether the stored model needs no training to meet the request, and if so meets it.
-func (k *Keeper) adoptSettings(w *store.Writer, request Request) bool {
+func (k *Manager) adoptSettings(w *store.Writer, request Request) bool {
 	stored := Read(&w.View).Find(request.Settings.Model)
 	if stored == nil || stored.Drift(w.Head()) > 0 || stored.SummaryRecord(&w.View).LoweredBelow(k.Budget.Limit()) {
 		return false
@@ -161,7 +161,7 @@ func (k *Keeper) adoptSettings(w *store.Writer, request Request) bool {
 }
 
 // storedSummary returns the summary to train on, or nil if none will do.
-func (k *Keeper) storedSummary(then *store.View, request Request) *index.Summary {
+func (k *Manager) storedSummary(then *store.View, request Request) *index.Summary {
 	settings := summarySettings(request.Settings)
 	if s := index.Read(then).ImportedFor(settings); s != nil || request.Afresh {
 		return s
@@ -173,7 +173,7 @@ func (k *Keeper) storedSummary(then *store.View, request Request) *index.Summary
 }
 
 // loadSummary returns the W to train on: the stored summary's, or else a new one's.
-func (k *Keeper) loadSummary(ctx context.Context, area *spill.Area, then *store.View, g *generation, request Request, plan estimate.Plan) (*csr.Graph, error) {
+func (k *Manager) loadSummary(ctx context.Context, area *spill.Area, then *store.View, g *generation, request Request, plan estimate.Plan) (*csr.Graph, error) {
 	if stored := plan.Stored; stored != nil {
 		g.model.Summary, g.partition = stored.TableGroup, stored.Partition(then)
 		return stored.Load(ctx, area, then)
@@ -235,7 +235,7 @@ func (g *generation) alignTo(then *store.View, old *Model, data *embed.Data, thr
 
 // publish stages the rows, brings them and their summary up to date with the writes since the snapshot,
 // and in one commit makes both current.
-func (k *Keeper) publish(ctx context.Context, then *store.View, g *generation, request Request) error {
+func (k *Manager) publish(ctx context.Context, then *store.View, g *generation, request Request) error {
 	stage, err := k.Graph.NewStagingArea(ctx)
 	if err != nil {
 		return err

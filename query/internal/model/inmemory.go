@@ -14,17 +14,17 @@ import (
 	"github.com/gelsumm/gelsumm/summarize"
 )
 
-// An Unstored is a graph that is in memory only.
-type Unstored struct {
+// A MemoryGraph is a graph that is in memory only.
+type MemoryGraph struct {
 	Data  *embed.Data // the ids and edges, and whatever else the model learns from
 	Size  estimate.Size
 	Given *csr.Partition // supernodes that came with it, perhaps for some nodes only; may be nil
-	Area  *spill.Area    // which the Whole takes over
+	Area  *spill.Area    // the result takes it over
 	Move  func() error   // puts the edges there, if it has been started
 }
 
 // TrainInMemory summarizes, trains and restores as a database would, with none.
-func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Settings) (*Whole, error) {
+func TrainInMemory(ctx context.Context, env *Env, in MemoryGraph, settings embed.Settings) (*Loaded, error) {
 	scratch := in.Area.Part()
 	defer scratch.Close()
 	data, ids, g := in.Data, in.Data.IDs, in.Data.Graph
@@ -83,14 +83,14 @@ func TrainInMemory(ctx context.Context, env *Env, in Unstored, settings embed.Se
 			return nil, err
 		}
 	}
-	whole := &Whole{IDs: ids, Nodes: len(ids), Dim: settings.Dim, Settings: settings, Summary: summary, Device: trained.Device, GPUFailure: trained.GPUFailure}
-	whole.Restore, err = rule.Batch(ctx, memory, env.Threads)
-	whole.retain(in.Area)
-	return whole, err
+	loaded := &Loaded{IDs: ids, Nodes: len(ids), Dim: settings.Dim, Settings: settings, Summary: summary, Device: trained.Device, GPUFailure: trained.GPUFailure}
+	loaded.Restore, err = rule.Batch(ctx, memory, env.Threads)
+	loaded.retain(in.Area)
+	return loaded, err
 }
 
 // summarize returns the given partition if there is one and the settings ask for no other.
-func (in Unstored) summarize(ctx context.Context, area *spill.Area, env *Env, settings index.Settings, most int) (summarized, error) {
+func (in MemoryGraph) summarize(ctx context.Context, area *spill.Area, env *Env, settings index.Settings, most int) (summarized, error) {
 	if in.Given == nil || !settings.TakeImported() {
 		return env.partition(ctx, area, in.Data.Graph, settings, most, env.Threads)
 	}

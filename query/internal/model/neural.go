@@ -9,7 +9,7 @@ import (
 
 // Neural is what the record of a neural model adds. Its msgpack names are part of the format.
 type Neural struct {
-	Fit embed.Fit `msgpack:"fit"`
+	Report embed.TrainingReport `msgpack:"fit"`
 	// Perceptron says that the network has an embed.Perceptron, as gcn's and chebnet's do from format 3.
 	Perceptron bool `msgpack:"perceptron,omitempty"`
 
@@ -57,7 +57,7 @@ func (m *Model) network(v *store.View) *loadedNetwork {
 func (m *Model) readNetwork(v *store.View) *loadedNetwork {
 	var stored embed.Network
 	v.Blob(m.TableGroup.Table(networkTable), &stored)
-	if len(stored.Classes) != m.Neural.Fit.Classes {
+	if len(stored.Classes) != m.Neural.Report.Classes {
 		v.Damaged("model %s has the wrong number of classes", m.Settings.Model)
 	}
 	loaded := &loadedNetwork{classes: stored.Classes, multiLabel: stored.MultiLabel, perceptron: stored.Perceptron}
@@ -87,4 +87,12 @@ func perceptronPairs(now, before *embed.Perceptron, data *embed.Data) (from, to 
 		}
 	}
 	return from, to
+}
+
+// Labels returns the names of the classes that the model stores, which the caller must not change.
+func (m *Model) Labels(v *store.View) []string {
+	if m.Neural == nil {
+		return nil
+	}
+	return m.network(v).classes
 }

@@ -11,12 +11,12 @@ import (
 func (r *Reader) OfScores() *Reader {
 	scores := *r
 	scores.loaded = nil
-	scores.rule, scores.rows = r.rule.ForScores(r.Model.Neural.Fit.Classes), r.Model.table(r.View, scoresTable)
+	scores.rule, scores.rows = r.rule.ForScores(r.Model.Neural.Report.Classes), r.Model.table(r.View, scoresTable)
 	return &scores
 }
 
-// A Guess is a label with its probability.
-type Guess struct {
+// A Prediction is a label with its probability.
+type Prediction struct {
 	Label       string
 	Probability float32
 }
@@ -30,14 +30,14 @@ func (r *Reader) Threshold() float32 {
 }
 
 // Predict returns the labels that a node's class scores stand for, or else the top likeliest, best first.
-func (r *Reader) Predict(scores []float32, top int) (guesses []Guess) {
+func (r *Reader) Predict(scores []float32, top int) (predictions []Prediction) {
 	n := r.Model.network(r.View)
 	link, probabilities := tensor.Softmax, make([]float32, len(scores))
 	if n.multiLabel {
 		link = tensor.Logistic
 	}
 	link.Probabilities(probabilities, scores)
-	add := func(class int) { guesses = append(guesses, Guess{n.classes[class], probabilities[class]}) }
+	add := func(class int) { predictions = append(predictions, Prediction{n.classes[class], probabilities[class]}) }
 	if top == 0 {
 		link.Choose(scores, add)
 	} else {
@@ -45,6 +45,6 @@ func (r *Reader) Predict(scores []float32, top int) (guesses []Guess) {
 			add(class)
 		}
 	}
-	slices.SortStableFunc(guesses, func(a, b Guess) int { return cmp.Compare(b.Probability, a.Probability) })
-	return slices.Clone(guesses[:min(len(guesses), cmp.Or(top, len(guesses)))])
+	slices.SortStableFunc(predictions, func(a, b Prediction) int { return cmp.Compare(b.Probability, a.Probability) })
+	return slices.Clone(predictions[:min(len(predictions), cmp.Or(top, len(predictions)))])
 }

@@ -20,8 +20,8 @@ type Reader struct {
 	membership store.Cells
 	rows       store.Rows
 	edges      store.List
-	loaded     *Whole      // nil until it is needed
-	area       *spill.Area // of the whole's edges
+	loaded     *Loaded     // nil until it is needed
+	area       *spill.Area // of the loaded edges
 }
 
 // NewReader returns a reader of a model that the view holds.

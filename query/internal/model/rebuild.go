@@ -12,12 +12,12 @@ import (
 
 // A Rebuild brings a graph's summaries and models over to a rewritten graph.
 type Rebuild struct {
-	keeper *Keeper
-	stages []*store.StagingArea
+	manager *Manager
+	stages  []*store.StagingArea
 }
 
 // NewRebuild returns a rebuild, which its user closes after the transaction.
-func (k *Keeper) NewRebuild() *Rebuild { return &Rebuild{keeper: k} }
+func (k *Manager) NewRebuild() *Rebuild { return &Rebuild{manager: k} }
 
 // Close ends the rebuild. What the transaction did not commit is deleted in the background.
 func (r *Rebuild) Close() {
@@ -29,7 +29,7 @@ func (r *Rebuild) Close() {
 // Follow makes a new default summary of the rewrite's edges, or takes the given partition for it, and
 // extends the summaries that models use. Call it before the rewrite replaces the graph, from which it differs by edgeChanges.
 func (r *Rebuild) Follow(ctx context.Context, area *spill.Area, w *store.Writer, edges store.Lists, given *csr.Partition, edgeChanges float64) error {
-	k, old := r.keeper, &w.View
+	k, old := r.manager, &w.View
 	catalog := index.Read(old).Clone()
 	var s *stagedSummary
 	var err error

@@ -109,7 +109,7 @@ type replay struct {
 
 // replayAndPublish runs the rounds, and then publish in the transaction that replays the rest.
 // The generation's rows are in stage.
-func (k *Keeper) replayAndPublish(ctx context.Context, then *store.View, g *generation, stage *store.StagingArea, publish func(*store.Writer)) error {
+func (k *Manager) replayAndPublish(ctx context.Context, then *store.View, g *generation, stage *store.StagingArea, publish func(*store.Writer)) error {
 	r := &replay{generation: g, base: then, seen: then.Fork(), nodes: numberSet{}}
 	defer func() { r.seen.Close() }()
 	for round, last := 0, 0; ; round++ {

@@ -39,7 +39,7 @@ func failEachFile(t *testing.T, work func(*spill.Area) error) {
 }
 
 func TestAFailureToSpillEndsATrainingWithAnError(t *testing.T) {
-	env, g := newKept(t).keeper.Env, testgraphs.Planted(1, plantedNodes, 3, 4, true)
+	env, g := newFixture(t).manager.Env, testgraphs.Planted(1, plantedNodes, 3, 4, true)
 	for _, settings := range []embed.Settings{
 		{Ratio: 0.3, Whiten: 1}, {Ratio: 0.3, Summarizer: "graclus", Samples: 20}, {Model: "deepwalk", Walks: 1}, {Model: "line", Samples: 5},
 	} {
@@ -49,7 +49,7 @@ func TestAFailureToSpillEndsATrainingWithAnError(t *testing.T) {
 			t.Fatal(err)
 		}
 		failEachFile(t, func(area *spill.Area) error {
-			in := Unstored{Data: &embed.Data{IDs: make([]string, g.Order()), Graph: g}, Area: area, Move: func() error { return nil }}
+			in := MemoryGraph{Data: &embed.Data{IDs: make([]string, g.Order()), Graph: g}, Area: area, Move: func() error { return nil }}
 			_, err := TrainInMemory(t.Context(), env, in, settings)
 			return err
 		})
@@ -57,10 +57,10 @@ func TestAFailureToSpillEndsATrainingWithAnError(t *testing.T) {
 }
 
 func TestAFailureToSpillIsNotDamage(t *testing.T) {
-	k := newKept(t)
+	k := newFixture(t)
 	k.train(embed.Settings{Dim: 8, Ratio: 0.3})
 	failEachFile(t, func(area *spill.Area) error {
-		return Look(t.Context(), k.keeper.Graph, func(v *store.View) error {
+		return WithView(t.Context(), k.manager.Graph, func(v *store.View) error {
 			found, err := Examine(t.Context(), area, v)
 			if found.Err != nil {
 				t.Errorf("found %v", found.Err)

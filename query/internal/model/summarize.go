@@ -58,7 +58,7 @@ func (s summarized) built(g, superedges *csr.Graph, edgeChanges float64) index.B
 }
 
 // summarize stages a new summary of a graph whose count of edge changes is edgeChanges.
-func (k *Keeper) summarize(ctx context.Context, area *spill.Area, edges store.Lists, settings index.Settings, most int, edgeChanges float64, threads int) (*stagedSummary, error) {
+func (k *Manager) summarize(ctx context.Context, area *spill.Area, edges store.Lists, settings index.Settings, most int, edgeChanges float64, threads int) (*stagedSummary, error) {
 	result, err := k.partition(ctx, area, edges.Graph, settings, most, threads)
 	if err != nil {
 		return nil, err
@@ -76,13 +76,13 @@ func (k *Keeper) summarize(ctx context.Context, area *spill.Area, edges store.Li
 }
 
 // summarizeByDefault stages a graph's default summary, no larger than the default model can be trained on.
-func (k *Keeper) summarizeByDefault(ctx context.Context, area *spill.Area, edges store.Lists, edgeChanges float64) (*stagedSummary, error) {
+func (k *Manager) summarizeByDefault(ctx context.Context, area *spill.Area, edges store.Lists, edgeChanges float64) (*stagedSummary, error) {
 	size := estimate.Size{Nodes: edges.Order(), Isolated: edges.Order() - edges.CountLinked(), Edges: len(edges.Targets) / 2}
 	return k.summarize(ctx, area, edges, index.Settings{}, k.Budget.MaxSupernodes(size), edgeChanges, k.Threads)
 }
 
 // stageImported stages a partition that was computed elsewhere. Writes will keep it near its ratio.
-func (k *Keeper) stageImported(ctx context.Context, area *spill.Area, edges store.Lists, partition csr.Partition, edgeChanges float64) (*stagedSummary, error) {
+func (k *Manager) stageImported(ctx context.Context, area *spill.Area, edges store.Lists, partition csr.Partition, edgeChanges float64) (*stagedSummary, error) {
 	settings := index.Settings{Summarizer: index.Imported, Ratio: float64(partition.Count) / float64(partition.CountMembers())}
 	s, err := k.stageSummary(ctx, area, edges, partition, index.Summary{Settings: settings}, k.Threads)
 	if err != nil {
@@ -92,7 +92,7 @@ func (k *Keeper) stageImported(ctx context.Context, area *spill.Area, edges stor
 	return s, nil
 }
 
-func (k *Keeper) stageSummary(ctx context.Context, area *spill.Area, g store.Lists, partition csr.Partition, like index.Summary, threads int) (*stagedSummary, error) {
+func (k *Manager) stageSummary(ctx context.Context, area *spill.Area, g store.Lists, partition csr.Partition, like index.Summary, threads int) (*stagedSummary, error) {
 	stage, err := k.Graph.NewStagingArea(ctx)
 	if err != nil {
 		return nil, err

@@ -98,10 +98,6 @@ func (c *indexCache) with(ctx context.Context, graph string, r *model.Reader, se
 	if !r.ReadsOnlyRows() {
 		searches = 1 // they share a scan
 	}
-	if r.View.CommitID() == (store.CommitID{}) {
-		search(forOneCall(ctx, r, searches, p))
-		return
-	}
 	e := c.count(entryKey{graph, r.Model.Settings.Model}, r, searches)
 	work := p.work / p.searches * searches // they may spend on following writes what they would cost without an index
 	ix := c.follow(ctx, e, r, work)
@@ -123,18 +119,6 @@ func (c *indexCache) with(ctx context.Context, graph string, r *model.Reader, se
 		}
 	}
 	search(ix)
-}
-
-// forOneCall returns an index, if it is worth building, in a connected store. That sees no commits, and so can keep none.
-func forOneCall(ctx context.Context, r *model.Reader, searches int, p plan) *ivf.Index {
-	if searches < p.searches {
-		return nil
-	}
-	ix, err := ivf.Build(ctx, r, p.indexBytes) // a walk will report any error that matters
-	if err == nil {
-		preload(ctx, r)
-	}
-	return ix
 }
 
 // count notes this many searches of a model, and returns its entry.

@@ -41,7 +41,7 @@ func findCandidates(ctx context.Context, r *model.Reader, q *Criteria) (*candida
 			return c, nil
 		}
 	}
-	e, err := r.Whole(ctx)
+	e, err := r.Load(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ const trainedNodes = 3000
 // A fixture is a graph with planted communities, and a model of it.
 type fixture struct {
 	*testing.T
-	*model.Keeper
+	*model.Manager
 }
 
 func (f fixture) must(err error) {
@@ -35,7 +35,7 @@ func (f fixture) must(err error) {
 
 func trained(t *testing.T) fixture {
 	logger := slog.New(slog.DiscardHandler)
-	f := fixture{t, &model.Keeper{Env: &model.Env{Threads: 2, Device: "cpu", Logger: logger, Reporter: &report.Reporter{Logger: logger}}}}
+	f := fixture{t, &model.Manager{Env: &model.Env{Threads: 2, Device: "cpu", Logger: logger, Reporter: &report.Reporter{Logger: logger}}}}
 	s, err := store.Open("", store.Options{InMemory: true})
 	f.must(err)
 	t.Cleanup(func() { f.must(s.Close()) })

@@ -25,12 +25,12 @@ const allowance = 0.5
 const blockNodes = 256
 
 // Bytes estimates the memory that Scores needs.
-func Bytes(whole *model.Whole) int { return len(whole.IDs) * (4*whole.Dim + 2*8 + 1) }
+func Bytes(loaded *model.Loaded) int { return len(loaded.IDs) * (4*loaded.Dim + 2*8 + 1) }
 
 // Scores returns a score by node number, which is NaN unless the node and some neighbour have vectors.
-func Scores(ctx context.Context, whole *model.Whole, threads int) ([]float64, error) {
-	g := whole.Graph
-	vectors, has := dense.New(g.Order(), whole.Dim), make([]bool, g.Order())
+func Scores(ctx context.Context, loaded *model.Loaded, threads int) ([]float64, error) {
+	g := loaded.Graph
+	vectors, has := dense.New(g.Order(), loaded.Dim), make([]bool, g.Order())
 	misfits, scores := make([]float64, g.Order()), make([]float64, g.Order())
 	// around visits the neighbours that have a vector, if u has one, with their shares of the weight.
 	around := func(u int, visit func(v int, share float64)) (count float64) {
@@ -50,8 +50,8 @@ func Scores(ctx context.Context, whole *model.Whole, threads int) ([]float64, er
 	}
 	for _, pass := range []func(u int, scratch []float32){
 		func(u int, _ []float32) {
-			has[u] = g.Len(uint32(u)) > 0 && whole.Restore(uint32(u), vectors.Row(u)) == embed.Restored && !dense.AllZero(vectors.Row(u))
-			dense.NormalizeRows(dense.Matrix{Rows: 1, Cols: whole.Dim, Data: vectors.Row(u)})
+			has[u] = g.Len(uint32(u)) > 0 && loaded.Restore(uint32(u), vectors.Row(u)) == embed.Restored && !dense.AllZero(vectors.Row(u))
+			dense.NormalizeRows(dense.Matrix{Rows: 1, Cols: loaded.Dim, Data: vectors.Row(u)})
 		},
 		func(u int, q []float32) {
 			clear(q)
@@ -68,7 +68,7 @@ func Scores(ctx context.Context, whole *model.Whole, threads int) ([]float64, er
 		},
 	} {
 		err := parallel.For(ctx, threads, g.Order(), blockNodes, func(_, lo, hi int) {
-			scratch := make([]float32, whole.Dim)
+			scratch := make([]float32, loaded.Dim)
 			for u := lo; u < hi; u++ {
 				pass(u, scratch)
 			}

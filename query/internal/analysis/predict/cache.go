@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/gelsumm/gelsumm/embed"
@@ -16,18 +14,18 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// A classifier serves a later generation until its own is fitted, if the vectors of so many probes have
-// kept this mean cosine. A refresh aligns the generations; a drop, a repair or other settings may not.
+// A classifier serves a later generation until that has its own, if the vectors of this many probe nodes have kept
+// this mean cosine. A refresh aligns the generations. A drop, a repair or other settings may not.
 const probes, minCosine = 16, 0.8
 
-// A Cache holds the latest fit to each of a graph's models, in memory alone. It is safe for concurrent use.
+// A Cache holds the latest classifier of each of a graph's models, in memory only. It is safe for concurrent use.
 type Cache struct {
 	mu      sync.Mutex // guards the rest; no other lock is taken under it
-	entries map[string]*Fitted
+	entries map[string]*Entry
 }
 
-// Fitted is a fit's outcome, with what it was made from.
-type Fitted struct {
+// An Entry is a classifier or the reason why there is none, with the state that it was trained on.
+type Entry struct {
 	*Classifier
 	Err error // why the graph allows no classifier
 
@@ -36,102 +34,101 @@ type Fitted struct {
 	probes     map[string][]float32
 }
 
-// Find returns the fit that can answer for the reader, or nil.
-func (c *Cache) Find(r *model.Reader) *Fitted {
+// Find returns the entry that can answer for the reader, or nil.
+func (c *Cache) Find(r *model.Reader) *Entry {
 	c.mu.Lock()
-	f := c.entries[r.Model.Settings.Model]
+	e := c.entries[r.Model.Settings.Model]
 	c.mu.Unlock()
-	if f == nil || f.head.Data != r.View.Head().Data || f.Err == nil && r.Model.Generation != f.generation && !f.matchesProbes(r) {
+	if e == nil || e.head.Data != r.View.Head().Data || e.Err == nil && r.Model.Generation != e.generation && !e.matchesProbes(r) {
 		return nil
 	}
-	return f
+	return e
 }
 
-// Due reports whether a new fit is needed: the model is newer, or more nodes' labels, splits or features have
-// changed than this share of the training nodes. With a share of 0, or after a refusal, any change will do.
-func (f *Fitted) Due(r *model.Reader, maxDrift float64) bool {
-	if f == nil || f.superseded(r) {
+// Stale reports whether the classifier needs training again: the model is newer, or the labels, splits or features of
+// more than this share of the training nodes have changed. With a share of 0, or after a refusal, any change counts.
+func (e *Entry) Stale(r *model.Reader, maxDrift float64) bool {
+	if e == nil || e.superseded(r) {
 		return true
 	}
 	head := r.View.Head()
-	changes := head.NodeChanges - f.head.NodeChanges // below 0 if the fit is of a later snapshot
-	if f.Err != nil || maxDrift == 0 {
-		return changes > 0 || head.EdgeChanges > f.head.EdgeChanges
+	changes := head.NodeChanges - e.head.NodeChanges // below 0 if the entry is of a later snapshot
+	if e.Err != nil || maxDrift == 0 {
+		return changes > 0 || head.EdgeChanges > e.head.EdgeChanges
 	}
-	return float64(changes) > maxDrift*float64(f.report.TrainingNodes)
+	return float64(changes) > maxDrift*float64(e.report.TrainingNodes)
 }
 
-// superseded reports whether the reader's model was trained again after the fit.
-func (f *Fitted) superseded(r *model.Reader) bool { return r.Model.Generation > f.generation }
+// superseded reports whether the reader's model was trained again after the classifier.
+func (e *Entry) superseded(r *model.Reader) bool { return r.Model.Generation > e.generation }
 
-func (f *Fitted) matchesProbes(r *model.Reader) bool {
+func (e *Entry) matchesProbes(r *model.Reader) bool {
 	sum := 0.0
-	for id, before := range f.probes {
+	for id, before := range e.probes {
 		if now, err := r.Vector(id); err == nil && len(now) == len(before) {
 			sum += dense.Cosine(now, before)
 		}
 	}
-	return r.Model.Settings.Dim == f.dim && sum >= minCosine*float64(len(f.probes))
+	return r.Model.Settings.Dim == e.dim && sum >= minCosine*float64(len(e.probes))
 }
 
-// Models returns the names of the models that have a fit.
-func (c *Cache) Models() []string {
+func (c *Cache) empty() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.Sorted(maps.Keys(c.entries))
+	return len(c.entries) == 0
 }
 
-// Forget frees the fit to a model.
+// Forget frees a model's classifier.
 func (c *Cache) Forget(name string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.entries, name)
 }
 
-// Fit fits a classifier to the reader's snapshot, and keeps it. It keeps a refusal too, which is
-// then not worked out again until the graph changes.
-func (c *Cache) Fit(ctx context.Context, r *model.Reader, threads int) error {
-	f := &Fitted{generation: r.Model.Generation, head: r.View.Head().Clone(), probes: map[string][]float32{}}
-	f.Err = f.train(ctx, r, threads)
-	refused := errors.Is(f.Err, embed.ErrNoLabels) || errors.Is(f.Err, limits.ErrInvalid) || errors.Is(f.Err, budget.ErrExceeded)
-	if r.View.Err() != nil || f.Err != nil && !refused {
-		return cmp.Or(r.View.Err(), f.Err)
+// Train trains a classifier on the reader's snapshot, and caches it. If the graph allows no classifier, it caches that
+// error.
+func (c *Cache) Train(ctx context.Context, r *model.Reader, threads int) error {
+	e := &Entry{generation: r.Model.Generation, head: r.View.Head().Clone(), probes: map[string][]float32{}}
+	e.Err = e.train(ctx, r, threads)
+	refused := errors.Is(e.Err, embed.ErrNoLabels) || errors.Is(e.Err, limits.ErrInvalid) || errors.Is(e.Err, budget.ErrExceeded)
+	if r.View.Err() != nil || e.Err != nil && !refused {
+		return cmp.Or(r.View.Err(), e.Err)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.entries == nil {
-		c.entries = map[string]*Fitted{}
+		c.entries = map[string]*Entry{}
 	}
-	c.entries[r.Model.Settings.Model] = f
+	c.entries[r.Model.Settings.Model] = e
 	return nil
 }
 
-func (f *Fitted) train(ctx context.Context, r *model.Reader, threads int) error {
-	whole, err := r.Whole(ctx)
+func (e *Entry) train(ctx context.Context, r *model.Reader, threads int) error {
+	loaded, err := r.Load(ctx)
 	if err != nil {
 		return err
 	}
-	data := &embed.Data{Labels: make([][]string, len(whole.IDs)), Splits: make([]string, len(whole.IDs))}
+	data := &embed.Data{Labels: make([][]string, len(loaded.IDs)), Splits: make([]string, len(loaded.IDs))}
 	for number, node := range r.View.Nodes(ctx) {
 		data.Splits[number] = node.Split
 		if node.Split != "test" {
 			data.Labels[number] = node.Labels
 		}
 	}
-	t, err := newTask(whole, data, threads)
+	t, err := newTask(loaded, data, threads)
 	if err = cmp.Or(r.View.Err(), err); err != nil {
 		return err
 	}
-	if err := r.AdmitBeside("classifying", t.bytes()); err != nil {
+	if err := r.CheckMemory("classifying", t.bytes()); err != nil {
 		return err
 	}
-	for i := 0; i < len(t.training) && len(f.probes) < probes; i++ {
-		vector := make([]float32, whole.Dim)
-		if whole.Restore(t.training[i], vector) == embed.Restored {
-			f.probes[whole.IDs[t.training[i]]] = vector
+	for i := 0; i < len(t.training) && len(e.probes) < probes; i++ {
+		vector := make([]float32, loaded.Dim)
+		if loaded.Restore(t.training[i], vector) == embed.Restored {
+			e.probes[loaded.IDs[t.training[i]]] = vector
 		}
 	}
 	t.progress = r.Env.Reporter.For(ctx)
-	f.Classifier, err = t.train(ctx)
+	e.Classifier, err = t.train(ctx)
 	return err
 }

@@ -238,7 +238,7 @@ func (t *task) train(ctx context.Context) (*Classifier, error) {
 	if c.smoothing == 0 {
 		c.ids = nil
 	}
-	c.report = embed.Fit{
+	c.report = embed.TrainingReport{
 		Classes: len(c.classes), TrainingNodes: len(t.training), ValidationNodes: len(scored.classes),
 		HeldOut: len(t.validation) == 0 && len(scored.classes) > 0, Accuracy: scored.microF1(c.threshold),
 	}

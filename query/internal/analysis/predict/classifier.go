@@ -38,7 +38,7 @@ type hyperparameters struct {
 
 // A Classifier predicts labels from a model's vectors. It is safe for concurrent use.
 type Classifier struct {
-	report embed.Fit
+	report embed.TrainingReport
 	// threshold is the probability from which a node gets a further label. It is above 1 if each node has one.
 	threshold float32
 
@@ -166,14 +166,14 @@ func (c *Classifier) probabilities(vector []float32, targets []uint32, weights [
 }
 
 // predictions returns the top likeliest labels or, for a top of 0, the best and all that reach the threshold.
-func (c *Classifier) predictions(probabilities []float32, top int) (guesses []model.Guess) {
+func (c *Classifier) predictions(probabilities []float32, top int) (predictions []model.Prediction) {
 	for _, class := range topClasses(probabilities, top, c.threshold) {
-		guesses = append(guesses, model.Guess{Label: c.classes[class], Probability: min(probabilities[class], 1)})
+		predictions = append(predictions, model.Prediction{Label: c.classes[class], Probability: min(probabilities[class], 1)})
 	}
-	return guesses
+	return predictions
 }
 
-// topClasses is Guesses for classes.
+// topClasses is predictions for classes.
 func topClasses(probabilities []float32, top int, threshold float32) (classes []uint32) {
 	best := slices.Index(probabilities, slices.Max(probabilities))
 	for class, p := range probabilities {

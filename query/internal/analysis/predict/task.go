@@ -33,7 +33,7 @@ const (
 
 // A task is a graph with its labels prepared for training. It holds no label of a test node.
 type task struct {
-	*model.Whole
+	*model.Loaded
 	base     Classifier // what all of its classifiers share
 	threads  int
 	progress progress.Func
@@ -45,18 +45,18 @@ type task struct {
 	walk       dense.Sparse
 }
 
-func newTask(whole *model.Whole, data *embed.Data, threads int) (*task, error) {
-	t := &task{Whole: whole, threads: threads, training: data.Training(), validation: data.Labelled("val"), known: make([][]uint32, len(whole.IDs))}
+func newTask(loaded *model.Loaded, data *embed.Data, threads int) (*task, error) {
+	t := &task{Loaded: loaded, threads: threads, training: data.Training(), validation: data.Labelled("val"), known: make([][]uint32, len(loaded.IDs))}
 	if len(t.training) == 0 {
 		return nil, fmt.Errorf("%w; the training nodes are those of the split train or, if that is empty, those of no split", embed.ErrNoLabels)
 	}
 	c, labels := &t.base, map[string]bool{}
-	c.dim, c.split, c.ids = whole.Dim, data.Splits[t.training[0]], whole.IDs
+	c.dim, c.split, c.ids = loaded.Dim, data.Splits[t.training[0]], loaded.IDs
 	for _, node := range t.training {
 		for _, label := range data.Labels[node] {
 			labels[label] = true
 		}
-		c.logDegree += math.Log1p(float64(whole.Graph.Len(node))) / float64(len(t.training))
+		c.logDegree += math.Log1p(float64(loaded.Graph.Len(node))) / float64(len(t.training))
 	}
 	if len(labels) > classify.MaxClasses {
 		return nil, fmt.Errorf("%w: the training nodes have %d different labels, and at most %d can be learned from vectors", limits.ErrInvalid, len(labels), classify.MaxClasses)

@@ -29,7 +29,7 @@ func spareBytes(r *model.Reader, limit int) int { return limit - limit/spareShar
 // Build makes a reader's index in at most limit bytes. The reader must be one that ReadsLittle.
 // Build loads the graph. It holds all vectors too if they fit the limit, and else restores each twice.
 func Build(ctx context.Context, r *model.Reader, limit int) (*Index, error) {
-	head, admit := r.View.Head(), func(extra int) error { return r.AdmitBeside("indexing", extra) }
+	head, admit := r.View.Head(), func(extra int) error { return r.CheckMemory("indexing", extra) }
 	// The sample is at most twice the size of the codes, and is gone before they are made.
 	if err := admit(2 * MinBytes(r)); err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func Build(ctx context.Context, r *model.Reader, limit int) (*Index, error) {
 }
 
 type builder struct {
-	*model.Whole
+	*model.Loaded
 	threads int
 
 	texts    []byte // as appendText gives them; nil if they are too long
@@ -91,7 +91,7 @@ func (b *builder) load(ctx context.Context, r *model.Reader, room int) (err erro
 	defer own.Close()
 	stopped := parallel.For(ctx, b.threads, 2, 1, func(_, part, _ int) {
 		if part == 0 {
-			b.Whole, err = r.Whole(ctx)
+			b.Loaded, err = r.Load(ctx)
 			return
 		}
 		b.textEnds = make([]int, own.Head().Order+1)

@@ -32,7 +32,7 @@ func must(t *testing.T, err error) {
 // A fixture is a trained graph with planted communities.
 type fixture struct {
 	*testing.T
-	*model.Keeper
+	*model.Manager
 	nodes  int
 	random *rand.Rand
 }
@@ -43,7 +43,7 @@ func newFixture(t *testing.T, nodes int, settings embed.Settings) *fixture {
 	t.Cleanup(func() { must(t, s.Close()) })
 	logger := slog.New(slog.DiscardHandler)
 	env := &model.Env{Threads: 2, Device: "cpu", Logger: logger, Reporter: &report.Reporter{Logger: logger}}
-	f := &fixture{t, &model.Keeper{Env: env}, nodes, rand.New(rand.NewPCG(1, 2))}
+	f := &fixture{t, &model.Manager{Env: env}, nodes, rand.New(rand.NewPCG(1, 2))}
 	f.Graph, err = s.Graph("g")
 	must(t, err)
 	f.write(func(w *store.Writer) {

@@ -24,26 +24,26 @@ import (
 
 const plantedNodes = 120
 
-// kept is a graph in memory under a Keeper. It starts with three communities.
-type kept struct {
+// fixture is a graph in memory under a Manager. It starts with three communities.
+type fixture struct {
 	*testing.T
-	keeper *Keeper
+	manager *Manager
 }
 
-func (k kept) must(err error) {
+func (k fixture) must(err error) {
 	k.Helper()
 	if err != nil {
 		k.Fatal(err)
 	}
 }
 
-func newKept(t *testing.T) kept {
+func newFixture(t *testing.T) fixture {
 	logger := slog.New(slog.DiscardHandler)
-	k := kept{t, &Keeper{Env: &Env{Threads: 1, Device: "cpu", Logger: logger, Reporter: &report.Reporter{Logger: logger}}}}
+	k := fixture{t, &Manager{Env: &Env{Threads: 1, Device: "cpu", Logger: logger, Reporter: &report.Reporter{Logger: logger}}}}
 	s, err := store.Open("", store.Options{InMemory: true})
 	k.must(err)
 	t.Cleanup(func() { k.must(s.Close()) })
-	k.keeper.Graph, err = s.Graph("g")
+	k.manager.Graph, err = s.Graph("g")
 	k.must(err)
 	k.must(k.write(func(w *store.Writer) {
 		testgraphs.EachEdge(testgraphs.Planted(1, plantedNodes, 3, 4, true), func(u, v uint32, weight float64) {
@@ -53,10 +53,10 @@ func newKept(t *testing.T) kept {
 	return k
 }
 
-func (k kept) write(change func(*store.Writer)) error {
-	return k.keeper.Graph.WriteAlone(k.Context(), func(w *store.Writer) error {
+func (k fixture) write(change func(*store.Writer)) error {
+	return k.manager.Graph.WriteAlone(k.Context(), func(w *store.Writer) error {
 		change(w)
-		k.keeper.Follow(w)
+		k.manager.Follow(w)
 		return nil
 	})
 }
@@ -78,43 +78,43 @@ func churn(w *store.Writer, random *rand.Rand, changes int) {
 	}
 }
 
-func (k kept) train(settings embed.Settings) {
+func (k fixture) train(settings embed.Settings) {
 	k.Helper()
 	settings, err := settings.Resolved()
 	k.must(err)
-	k.must(k.keeper.Train(k.Context(), Request{Settings: settings, Threads: 1, AsLast: true}))
+	k.must(k.manager.Train(k.Context(), Request{Settings: settings, Threads: 1, AsLast: true}))
 }
 
-func (k kept) read(use func(*Reader)) {
+func (k fixture) read(use func(*Reader)) {
 	k.Helper()
-	k.must(Look(k.Context(), k.keeper.Graph, func(v *store.View) error {
-		use(NewReader(v, Read(v).Find(""), k.keeper.Env))
+	k.must(WithView(k.Context(), k.manager.Graph, func(v *store.View) error {
+		use(NewReader(v, Read(v).Find(""), k.manager.Env))
 		return nil
 	}))
 }
 
-func (k kept) examine(v *store.View) {
+func (k fixture) examine(v *store.View) {
 	k.Helper()
 	found, err := Examine(k.Context(), nil, v)
 	k.must(errors.Join(err, found.Err))
 }
 
 // vectors checks all that is stored, and returns the vector of every node that has an edge to an embedded one.
-func (k kept) vectors() map[string][]float32 {
+func (k fixture) vectors() map[string][]float32 {
 	k.Helper()
 	vectors := map[string][]float32{}
 	k.read(func(r *Reader) {
 		k.examine(r.View)
-		whole, err := r.Whole(k.Context())
+		loaded, err := r.Load(k.Context())
 		k.must(err)
-		for number, id := range whole.IDs {
+		for number, id := range loaded.IDs {
 			if id == "" || r.Degree(uint32(number)) == 0 {
 				continue
 			}
 			vectors[id], err = r.Vector(id)
 			k.must(err)
-			together := make([]float32, whole.Dim)
-			whole.Restore(uint32(number), together)
+			together := make([]float32, loaded.Dim)
+			loaded.Restore(uint32(number), together)
 			if !slices.EqualFunc(vectors[id], together, func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-4 }) {
 				k.Fatalf("node %s is %v alone and %v with all", id, vectors[id], together)
 			}
@@ -124,7 +124,7 @@ func (k kept) vectors() map[string][]float32 {
 }
 
 func TestWritesAfterATrainingLeaveEveryLinkedNodeAVector(t *testing.T) {
-	k, random := newKept(t), rand.New(rand.NewPCG(1, 2))
+	k, random := newFixture(t), rand.New(rand.NewPCG(1, 2))
 	k.train(embed.Settings{Dim: 8, Ratio: 0.3})
 	for range 15 {
 		k.must(k.write(func(w *store.Writer) { churn(w, random, 8) }))
@@ -146,7 +146,7 @@ func TestWritesAfterATrainingLeaveEveryLinkedNodeAVector(t *testing.T) {
 func TestWritesDuringATrainingAreReplayed(t *testing.T) {
 	for name, second := range map[string]embed.Settings{"on the live summary": {Dim: 6, Ratio: 0.3}, "on a new summary": {Dim: 6, Ratio: 0.5}} {
 		t.Run(name, func(t *testing.T) {
-			k := newKept(t)
+			k := newFixture(t)
 			k.train(embed.Settings{Dim: 8, Ratio: 0.3})
 			written := errors.New("the training reported no progress")
 			write := sync.OnceFunc(func() {
@@ -155,7 +155,7 @@ func TestWritesDuringATrainingAreReplayed(t *testing.T) {
 					w.SetTypedEdge(store.PlainEdge(w.AddNode("late"), w.AddNode("1"), 1))
 				})
 			})
-			k.keeper.Reporter.Progress = func(string, int, int) { write() }
+			k.manager.Reporter.Progress = func(string, int, int) { write() }
 			k.train(second)
 			k.must(written)
 			if late := k.vectors()["late"]; len(late) != second.Dim || dense.AllZero(late) {
@@ -178,12 +178,12 @@ func (c meddlingContext) Err() error {
 
 func TestWritesDuringAReplayAreReplayedInTheNextRound(t *testing.T) {
 	for _, cancelled := range []bool{false, true} {
-		k, random := newKept(t), rand.New(rand.NewPCG(5, 6))
+		k, random := newFixture(t), rand.New(rand.NewPCG(5, 6))
 		k.train(embed.Settings{Dim: 8, Ratio: 0.3})
 		ctx, cancel := context.WithCancel(t.Context())
 		changes, asked := []int{200, 60, 2}, map[*writeSet]int{}
 		meddle := func() {
-			current := k.keeper.writes // each round has its own, and the first to ask in a round holds the write lock
+			current := k.manager.writes // each round has its own, and the first to ask in a round holds the write lock
 			asked[current]++
 			if current != nil && asked[current] == 2 && len(changes) > 0 {
 				k.must(k.write(func(w *store.Writer) { churn(w, random, changes[0]) }))
@@ -195,16 +195,16 @@ func TestWritesDuringAReplayAreReplayedInTheNextRound(t *testing.T) {
 		}
 		settings, err := embed.Settings{Dim: 6, Ratio: 0.5}.Resolved()
 		k.must(err)
-		k.must(Look(ctx, k.keeper.Graph, func(then *store.View) error {
-			k.keeper.writes = newWriteSet()
+		k.must(WithView(ctx, k.manager.Graph, func(then *store.View) error {
+			k.manager.writes = newWriteSet()
 			g := &generation{model: Model{Settings: settings, Loop: 1}}
 			request := Request{Settings: settings, Threads: 1, AsLast: true}
-			summary, err := k.keeper.loadSummary(ctx, nil, then, g, request, estimate.Plan{})
+			summary, err := k.manager.loadSummary(ctx, nil, then, g, request, estimate.Plan{})
 			k.must(err)
 			defer g.staged.stage.Close()
 			g.trained, err = embed.Train(ctx, embed.Job{Summary: summary, Nodes: plantedNodes, Edges: then.Head().Edges, Settings: settings, Threads: 1})
 			k.must(err)
-			if err := k.keeper.publish(meddlingContext{ctx, meddle}, then, g, request); !errors.Is(err, ctx.Err()) {
+			if err := k.manager.publish(meddlingContext{ctx, meddle}, then, g, request); !errors.Is(err, ctx.Err()) {
 				t.Errorf("cancelled %v: got %v", cancelled, err)
 			}
 			return nil
@@ -221,20 +221,20 @@ func TestWritesDuringAReplayAreReplayedInTheNextRound(t *testing.T) {
 }
 
 func TestChangesSinceTurnOneSnapshotIntoTheOther(t *testing.T) {
-	k, random := newKept(t), rand.New(rand.NewPCG(3, 4))
+	k, random := newFixture(t), rand.New(rand.NewPCG(3, 4))
 	edgesOf := func(v *store.View) map[[2]uint32]float64 {
 		edges := map[[2]uint32]float64{}
 		testgraphs.EachEdge(v.LoadGraph(t.Context(), nil).Graph, func(u, v uint32, weight float64) { edges[[2]uint32{min(u, v), max(u, v)}] = weight })
 		return edges
 	}
-	k.must(Look(t.Context(), k.keeper.Graph, func(then *store.View) error {
-		k.keeper.writes = newWriteSet()
+	k.must(WithView(t.Context(), k.manager.Graph, func(then *store.View) error {
+		k.manager.writes = newWriteSet()
 		for range 10 {
 			k.must(k.write(func(w *store.Writer) { churn(w, random, 20) }))
 		}
-		return Look(t.Context(), k.keeper.Graph, func(now *store.View) error {
+		return WithView(t.Context(), k.manager.Graph, func(now *store.View) error {
 			edges, nodes := edgesOf(then), then.Head().Nodes
-			for _, c := range changesSince(then, now, k.keeper.writes) {
+			for _, c := range changesSince(then, now, k.manager.writes) {
 				switch pair := [2]uint32{c.U, c.V}; {
 				case c.V == csr.None:
 					nodes += int(c.New - c.Old)
@@ -255,7 +255,7 @@ func TestChangesSinceTurnOneSnapshotIntoTheOther(t *testing.T) {
 }
 
 func TestANewGenerationComesOnlyAfterAChangeAndIsAlignedToTheLast(t *testing.T) {
-	k, settings := newKept(t), embed.Settings{Dim: 8, Ratio: 0.3}
+	k, settings := newFixture(t), embed.Settings{Dim: 8, Ratio: 0.3}
 	generation := func(want uint64) {
 		t.Helper()
 		k.read(func(r *Reader) {
@@ -281,7 +281,7 @@ func TestANewGenerationComesOnlyAfterAChangeAndIsAlignedToTheLast(t *testing.T) 
 }
 
 func TestDroppingAModelDropsTheSummaryThatOnlyItUsed(t *testing.T) {
-	k := newKept(t)
+	k := newFixture(t)
 	k.train(embed.Settings{Dim: 4, Ratio: 0.3})
 	k.train(embed.Settings{Model: "line", Dim: 4, Ratio: 0.3, Samples: 10})
 	for _, summaries := range []int{2, 1} { // the default one stays

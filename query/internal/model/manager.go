@@ -26,19 +26,19 @@ type Env struct {
 	Trainings meter.Meter
 }
 
-// A Keeper keeps the summaries and models of one graph in step with it.
-type Keeper struct {
+// A Manager keeps the summaries and models of one graph up to date with it.
+type Manager struct {
 	*Env
 	Name  string // the graph's
 	Graph *store.Graph
 
-	// The graph's turn guards the first, and the content of both.
+	// The graph's write lock guards the field writes, and the content of both sets.
 	writes     *writeSet                // of a running training
-	concurrent atomic.Pointer[writeSet] // of the writes beside a long transaction
+	concurrent atomic.Pointer[writeSet] // of the writes during a long transaction
 }
 
 // Follow carries a transaction's changes into every summary and model.
-func (k *Keeper) Follow(w *store.Writer) {
+func (k *Manager) Follow(w *store.Writer) {
 	index.Start(w)
 	k.writes.record(w.Changes())
 	for _, summary := range index.Read(&w.View).Summaries {
@@ -47,10 +47,10 @@ func (k *Keeper) Follow(w *store.Writer) {
 }
 
 // WriteOptimistic runs a long transaction while others go on, as [store.Graph.WriteOptimistic] does, and follows its changes.
-func (k *Keeper) WriteOptimistic(ctx context.Context, change func(*store.Writer) error, redo func(*store.Writer, store.Conflicts) error) error {
-	var fork *Keeper
-	var beside *writeSet
-	defer func() { k.concurrent.CompareAndSwap(beside, nil) }()
+func (k *Manager) WriteOptimistic(ctx context.Context, change func(*store.Writer) error, redo func(*store.Writer, store.Conflicts) error) error {
+	var fork *Manager
+	var concurrent *writeSet
+	defer func() { k.concurrent.CompareAndSwap(concurrent, nil) }()
 	follow := func(w *store.Writer, err error) error {
 		if err = cmp.Or(err, ctx.Err()); err == nil {
 			fork.Follow(w)
@@ -60,8 +60,8 @@ func (k *Keeper) WriteOptimistic(ctx context.Context, change func(*store.Writer)
 	return k.Graph.WriteOptimistic(ctx, store.OptimisticTx{
 		Maintains: index.CatalogSlot,
 		Began: func() {
-			fork, beside = &Keeper{writes: newWriteSet()}, newWriteSet()
-			k.concurrent.Store(beside)
+			fork, concurrent = &Manager{writes: newWriteSet()}, newWriteSet()
+			k.concurrent.Store(concurrent)
 		},
 		Change: func(w *store.Writer) error { return follow(w, change(w)) },
 		Redo: func(w *store.Writer, now *store.View, parts store.Conflicts) error {
@@ -72,14 +72,14 @@ func (k *Keeper) WriteOptimistic(ctx context.Context, change func(*store.Writer)
 			// The transaction's summaries take the place of the others', so a training must look where either has changed.
 			k.concurrent.Store(nil)
 			if k.writes != nil {
-				k.writes.others = append(k.writes.others, fork.writes, beside)
+				k.writes.others = append(k.writes.others, fork.writes, concurrent)
 			}
 		},
 	})
 }
 
-// Look runs read on a snapshot of a graph. An error in storage comes first, as it may have misled read.
-func Look(ctx context.Context, graph *store.Graph, read func(*store.View) error) error {
+// WithView runs read on a snapshot of a graph. A storage error takes precedence over read's, which it may have caused.
+func WithView(ctx context.Context, graph *store.Graph, read func(*store.View) error) error {
 	v, err := graph.ViewContext(ctx)
 	if err != nil {
 		return err

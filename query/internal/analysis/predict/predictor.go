@@ -13,8 +13,8 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// Model returns the name of the model that answers a prediction, given the one asked for or "".
-func (c *Cache) Model(ctx context.Context, v *store.View, name string) (string, error) {
+// ChooseModel returns the name of the model that answers a prediction, given the one asked for or "".
+func (c *Cache) ChooseModel(ctx context.Context, v *store.View, name string) (string, error) {
 	catalog := model.Read(v)
 	for _, m := range slices.Backward(catalog.Models) {
 		if name == "" && m.Settings.Supervised() {
@@ -27,7 +27,7 @@ func (c *Cache) Model(ctx context.Context, v *store.View, name string) (string, 
 		return settings.Model, err
 	case name == "" && (settings.Neural() || !settings.UsesFeatures()) && v.HasFeatures(ctx):
 		return defaultPredictor(catalog)
-	case len(c.Models()) > 0 || labelled(ctx, v):
+	case !c.empty() || labelled(ctx, v):
 		return settings.Model, nil
 	case name == "": // its training says what is missing
 		return defaultPredictor(catalog)
@@ -49,104 +49,104 @@ func labelled(ctx context.Context, v *store.View) bool {
 	return false
 }
 
-// A Labeller gives labels to the nodes of one snapshot.
-type Labeller struct {
+// A Predictor gives labels to the nodes of one snapshot.
+type Predictor struct {
 	Reader     *model.Reader
 	Classifier *Classifier // nil if the reader's model predicts labels itself
 	Top        int         // the labels wanted for each node; 0 for those that it probably has
 }
 
 // Stopped reports whether ctx has ended or the storage has failed.
-func (l *Labeller) Stopped(ctx context.Context) bool { return l.Reader.View.Stopped(ctx) }
+func (p *Predictor) Stopped(ctx context.Context) bool { return p.Reader.View.Stopped(ctx) }
 
-// Fit says how well the labels were learned.
-func (l *Labeller) Fit() embed.Fit {
-	if l.Classifier == nil {
-		return l.Reader.Model.Neural.Fit
+// Report says how well the labels were learned.
+func (p *Predictor) Report() embed.TrainingReport {
+	if p.Classifier == nil {
+		return p.Reader.Model.Neural.Report
 	}
-	return l.Classifier.report
+	return p.Classifier.report
 }
 
 // Threshold returns the probability from which a node gets a further label, or 0 if each gets one.
-func (l *Labeller) Threshold() float32 {
+func (p *Predictor) Threshold() float32 {
 	switch {
-	case l.Classifier == nil:
-		return l.Reader.Threshold()
-	case l.Classifier.multiLabel:
-		return l.Classifier.threshold
+	case p.Classifier == nil:
+		return p.Reader.Threshold()
+	case p.Classifier.multiLabel:
+		return p.Classifier.threshold
 	}
 	return 0
 }
 
 // One returns a node's labels, best first.
-func (l *Labeller) One(ctx context.Context, id string) ([]model.Guess, error) {
-	r := l.Reader
-	if l.Classifier == nil {
+func (p *Predictor) One(ctx context.Context, id string) ([]model.Prediction, error) {
+	r := p.Reader
+	if p.Classifier == nil {
 		scores, err := r.OfScores().Vector(id)
 		if err != nil {
 			return nil, err
 		}
-		return r.Predict(scores, l.Top), nil
+		return r.Predict(scores, p.Top), nil
 	}
 	vector, err := r.Vector(id)
 	if err != nil && !errors.Is(err, model.ErrNoSignal) {
 		return nil, err
 	}
 	targets, weights := r.Neighbors(r.View.Number(id))
-	probabilities := l.Classifier.probabilities(vector, targets, weights, func(node uint32) store.Node {
-		if l.Stopped(ctx) {
+	probabilities := p.Classifier.probabilities(vector, targets, weights, func(node uint32) store.Node {
+		if p.Stopped(ctx) {
 			return store.Node{}
 		}
 		return r.View.Node(node)
 	})
-	return l.Classifier.predictions(probabilities, l.Top), nil
+	return p.Classifier.predictions(probabilities, p.Top), nil
 }
 
 // All visits every node with its labels, or with nil if it is not embedded yet.
-func (l *Labeller) All(ctx context.Context, visit func(id string, guesses []model.Guess)) error {
-	r, threads := l.Reader, l.Reader.Env.Threads
-	if l.Classifier == nil {
+func (p *Predictor) All(ctx context.Context, visit func(id string, predictions []model.Prediction)) error {
+	r, threads := p.Reader, p.Reader.Env.Threads
+	if p.Classifier == nil {
 		r, threads = r.OfScores(), 1 // Predict reads the view
 	}
-	whole, err := r.Whole(ctx)
+	loaded, err := r.Load(ctx)
 	if err != nil {
 		return err
 	}
 	var nodes []store.Node
-	if l.Classifier != nil {
-		const nodeBytes, guessBytes = 128, 96 // a record with a label; a guess, here and in the caller's list
-		if err := r.AdmitBeside("classifying", whole.Nodes*(nodeBytes+guessBytes*min(max(l.Top, 1), len(l.Classifier.classes)))); err != nil {
+	if p.Classifier != nil {
+		const nodeBytes, predictionBytes = 128, 96 // a record with a label; a prediction, here and in the caller's list
+		if err := r.CheckMemory("classifying", loaded.Nodes*(nodeBytes+predictionBytes*min(max(p.Top, 1), len(p.Classifier.classes)))); err != nil {
 			return err
 		}
-		nodes = make([]store.Node, len(whole.IDs))
+		nodes = make([]store.Node, len(loaded.IDs))
 		for number, node := range r.View.Nodes(ctx) {
 			nodes[number] = node
 		}
 	}
-	guesses := make([][]model.Guess, len(whole.IDs))
-	err = parallel.For(ctx, threads, len(guesses), blockNodes, func(_, lo, hi int) {
-		vector := make([]float32, whole.Dim)
+	predictions := make([][]model.Prediction, len(loaded.IDs))
+	err = parallel.For(ctx, threads, len(predictions), blockNodes, func(_, lo, hi int) {
+		vector := make([]float32, loaded.Dim)
 		for node := uint32(lo); node < uint32(hi); node++ {
 			clear(vector)
-			if whole.IDs[node] == "" {
+			if loaded.IDs[node] == "" {
 				continue
 			}
-			switch outcome := whole.Restore(node, vector); {
-			case l.Classifier == nil && outcome == embed.Restored:
-				guesses[node] = r.Predict(vector, l.Top)
-			case l.Classifier != nil && outcome != embed.NotEmbedded:
-				targets, weights := whole.Graph.Neighbors(node)
-				probabilities := l.Classifier.probabilities(vector, targets, weights, func(v uint32) store.Node { return nodes[v] })
-				guesses[node] = l.Classifier.predictions(probabilities, l.Top)
+			switch outcome := loaded.Restore(node, vector); {
+			case p.Classifier == nil && outcome == embed.Restored:
+				predictions[node] = r.Predict(vector, p.Top)
+			case p.Classifier != nil && outcome != embed.NotEmbedded:
+				targets, weights := loaded.Graph.Neighbors(node)
+				probabilities := p.Classifier.probabilities(vector, targets, weights, func(v uint32) store.Node { return nodes[v] })
+				predictions[node] = p.Classifier.predictions(probabilities, p.Top)
 			}
 		}
 	})
 	if err = cmp.Or(r.View.Err(), err); err != nil {
 		return err
 	}
-	for node, id := range whole.IDs {
+	for node, id := range loaded.IDs {
 		if id != "" {
-			visit(id, guesses[node])
+			visit(id, predictions[node])
 		}
 	}
 	return nil

@@ -12,8 +12,8 @@ import (
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
 )
 
-// A Whole is a model in memory with its graph, from which any vector can be restored without the database.
-type Whole struct {
+// Loaded is a model in memory with its graph. Any vector can be restored from it without the database.
+type Loaded struct {
 	IDs                []string // by number; empty for a vacant one
 	Nodes, Dim         int
 	Settings           embed.Settings
@@ -24,8 +24,9 @@ type Whole struct {
 	Restore            func(node uint32, vector []float32) embed.Outcome // adds to a zeroed vector; safe for concurrent use
 }
 
-// retain makes Restore hold on to the area of the edges, if they are in its files, which are freed when that is garbage.
-func (w *Whole) retain(area *spill.Area) {
+// retain makes Restore keep the area alive if the edges are in its files. The files are freed when the area is garbage
+// collected.
+func (w *Loaded) retain(area *spill.Area) {
 	if restore := w.Restore; area.Started() {
 		w.Restore = func(node uint32, vector []float32) embed.Outcome {
 			defer runtime.KeepAlive(area)
@@ -34,31 +35,31 @@ func (w *Whole) retain(area *spill.Area) {
 	}
 }
 
-// Close frees the files of the reader's Whole, which must not be used afterwards.
+// Close frees the files of the loaded model, which must not be used afterwards.
 func (r *Reader) Close() { r.area.Close() }
 
-// TakeWhole is Whole for a caller that goes on to use Restore, but not Graph, after the reader is closed.
-func (r *Reader) TakeWhole(ctx context.Context) (*Whole, error) {
-	whole, err := r.Whole(ctx)
+// LoadDetached is Load for a caller that uses Restore, but not Graph, after the reader is closed.
+func (r *Reader) LoadDetached(ctx context.Context) (*Loaded, error) {
+	loaded, err := r.Load(ctx)
 	if err == nil {
 		r.loaded, r.area = nil, nil
 	}
-	return whole, err
+	return loaded, err
 }
 
-// Whole loads the reader's whole model, once. It lasts until the reader is closed.
-func (r *Reader) Whole(ctx context.Context) (whole *Whole, err error) {
+// Load reads the model and its graph into memory, once. The result is valid until the reader is closed.
+func (r *Reader) Load(ctx context.Context) (loaded *Loaded, err error) {
 	if r.loaded == nil {
-		whole, err = r.loadFromView(ctx)
+		loaded, err = r.loadFromView(ctx)
 		if err != nil {
 			return nil, err
 		}
-		r.loaded = whole
+		r.loaded = loaded
 	}
 	return r.loaded, nil
 }
 
-func (r *Reader) loadFromView(ctx context.Context) (_ *Whole, err error) {
+func (r *Reader) loadFromView(ctx context.Context) (_ *Loaded, err error) {
 	v, summary := r.View, r.Model.SummaryRecord(r.View)
 	if err := r.budget().Restoring(r.rule.Settings, estimate.Stored(v.Head()).WithSummary(summary), int(summary.Order)); err != nil {
 		return nil, err
@@ -82,18 +83,37 @@ func (r *Reader) loadFromView(ctx context.Context) (_ *Whole, err error) {
 			memory.Missing[supernode] = false
 		}
 	})
-	whole := &Whole{IDs: v.LoadIDs(ctx), Nodes: v.Head().Nodes, Dim: r.rule.Settings.Dim, Summary: *summary}
-	whole.Settings, whole.Graph, whole.Partition = r.Model.Settings, memory.Graph, memory.Partition
-	whole.Device, whole.GPUFailure = r.Model.Device, r.Model.GPUFailure
+	loaded := &Loaded{IDs: v.LoadIDs(ctx), Nodes: v.Head().Nodes, Dim: r.rule.Settings.Dim, Summary: *summary}
+	loaded.Settings, loaded.Graph, loaded.Partition = r.Model.Settings, memory.Graph, memory.Partition
+	loaded.Device, loaded.GPUFailure = r.Model.Device, r.Model.GPUFailure
 	if r.Model.Settings.Inductive() || r.Model.Blend != nil {
-		memory.IDs, memory.NodeFeatures = whole.IDs, loadFeatures(ctx, v)
+		memory.IDs, memory.NodeFeatures = loaded.IDs, loadFeatures(ctx, v)
 	} else if r.rule.Perceptron != nil {
 		memory.NodeFeatures = featuresWithoutRow(ctx, v, memory, edges.Exists)
 	}
 	if v.Err() != nil {
 		return nil, v.Err()
 	}
-	whole.Restore, err = r.rule.Batch(ctx, memory, r.Env.Threads)
-	whole.retain(r.area)
-	return whole, err
+	loaded.Restore, err = r.rule.Batch(ctx, memory, r.Env.Threads)
+	loaded.retain(r.area)
+	return loaded, err
+}
+
+// budget returns a budget under which the loaded model may spill, unless it is in memory already.
+func (r *Reader) budget() estimate.Budget {
+	if r.area == nil {
+		r.area = spill.New(r.Env.Spill)
+	}
+	b := r.Env.Budget
+	if r.loaded == nil || r.area.Started() {
+		b.Area = r.area
+	}
+	return b
+}
+
+// CheckMemory returns an error if the loaded model and this many more bytes exceed the budget. work names the task in
+// the error.
+func (r *Reader) CheckMemory(work string, bytes int) error {
+	summary := r.Model.SummaryRecord(r.View)
+	return r.budget().Analysing(work, r.Model.Settings, estimate.Stored(r.View.Head()).WithSummary(summary), int(summary.Order), bytes)
 }
