@@ -85,6 +85,7 @@ func wantCommunity(t *testing.T, db *DB, id string, community int) {
 }
 
 func TestBlendPlacesANodeByItsFeaturesAlone(t *testing.T) {
+	t.Parallel()
 	for kind, features := range map[string]featureKind{"words": wordsOf, "text vectors": textVectorOf, "measurements": measurementsOf} {
 		t.Run(kind, func(t *testing.T) {
 			db := trainedBlend(t, "", features)
@@ -102,6 +103,7 @@ func TestBlendPlacesANodeByItsFeaturesAlone(t *testing.T) {
 }
 
 func TestBlendSaysWhyANodeHasNoVector(t *testing.T) {
+	t.Parallel()
 	ctx, bare := t.Context(), open(t, "", Options{})
 	planted(t, bare, 40)
 	wantError(t, bare.Train(ctx, smallBlend), ErrNoFeatures)
@@ -124,6 +126,7 @@ func TestBlendSaysWhyANodeHasNoVector(t *testing.T) {
 }
 
 func TestBlendGivesTheSameVectorsEveryWay(t *testing.T) {
+	t.Parallel()
 	ctx, dir := t.Context(), t.TempDir()
 	db := trainedBlend(t, dir, wordsOf)
 	for _, refine := range []string{"paper", "none", "mean"} {
@@ -151,6 +154,7 @@ func TestBlendGivesTheSameVectorsEveryWay(t *testing.T) {
 }
 
 func TestBlendIsAlignedAcrossARefresh(t *testing.T) {
+	t.Parallel()
 	db := trainedBlend(t, "", wordsOf)
 	for u := range uint32(20) {
 		setFeatures(t, db, name(blendNodes+u), wordsOf, blendNodes+u)
@@ -169,6 +173,7 @@ func TestBlendIsAlignedAcrossARefresh(t *testing.T) {
 }
 
 func TestRepairRebuildsADamagedProjection(t *testing.T) {
+	t.Parallel()
 	ctx, db := t.Context(), trainedBlend(t, "", wordsOf)
 	before := vectorOf(t, db, "0")
 	must(t, db.local().graph.Write(ctx, func(w *store.Writer) error {
@@ -182,6 +187,7 @@ func TestRepairRebuildsADamagedProjection(t *testing.T) {
 }
 
 func TestBlendOnDegenerateInput(t *testing.T) {
+	t.Parallel()
 	same := func(uint32) ([]uint32, []float32) { return []uint32{3}, []float32{2} }
 	wild := func(u uint32) ([]uint32, []float32) { return []uint32{u % 50, 60}, []float32{3e38, -1e-40} }
 	for _, features := range []featureKind{same, wild, wordsOf, textVectorOf} {

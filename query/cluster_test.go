@@ -9,6 +9,7 @@ import (
 )
 
 func TestClusterFindsTheCircles(t *testing.T) {
+	t.Parallel()
 	db := circleGraph(t, open(t, "", Options{}))
 	label(t, db, 0, 6, "", ownTopic)
 	must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.SetLabels("lone", "none") }))
@@ -41,6 +42,7 @@ func TestClusterFindsTheCircles(t *testing.T) {
 }
 
 func TestClusterLeavesOutARemovedNode(t *testing.T) {
+	t.Parallel()
 	db, removed := circleGraph(t, open(t, "", Options{})), member(0, 3)
 	must(t, db.Train(t.Context(), Settings{}))
 	must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.RemoveNode(removed) }))
@@ -53,6 +55,7 @@ func TestClusterLeavesOutARemovedNode(t *testing.T) {
 }
 
 func TestOutliersPutsANodeOfEveryCircleFirst(t *testing.T) {
+	t.Parallel()
 	db := circleGraph(t, open(t, "", Options{}))
 	for circle := range circles {
 		setEdges(t, db, Edge{"odd", member(circle, 5), 1}, Edge{"odd", member(circle, 21), 1})
@@ -74,6 +77,7 @@ func TestOutliersPutsANodeOfEveryCircleFirst(t *testing.T) {
 }
 
 func TestAnalysesObeyTheBudget(t *testing.T) {
+	t.Parallel()
 	db := circleGraph(t, open(t, "", Options{}))
 	label(t, db, 0, 6, "", ownTopic)
 	must(t, db.Train(t.Context(), Settings{}))

@@ -57,6 +57,7 @@ func consume(t *testing.T, dir string) {
 }
 
 func TestAKilledConsumerCountsEveryEventOnce(t *testing.T) {
+	t.Parallel()
 	s := &simulation{
 		T: t, random: rand.New(rand.NewPCG(1, 0)), dir: t.TempDir(), ids: 1, want: newPlainGraph(),
 		weight: func() float64 { return 1 }, directed: map[string]bool{"viewed": true, "liked": false},

@@ -85,6 +85,7 @@ func TestVictim(t *testing.T) {
 }
 
 func TestKills(t *testing.T) {
+	t.Parallel()
 	random, dir := rand.New(rand.NewPCG(1, 0)), ""
 	for kill := range *kills {
 		if kill%9 == 0 {
@@ -138,6 +139,7 @@ func runAndKill(t *testing.T, task string, after time.Duration) (acknowledged in
 }
 
 func TestRemovingAHubIsAtomic(t *testing.T) {
+	t.Parallel()
 	leaves := 200_000
 	if testing.Short() {
 		leaves = 5000

@@ -26,6 +26,7 @@ import (
 var quick = Settings{Dim: 8, Ratio: 0.2}
 
 func TestAMistypedPathOrBadOptionCreatesNothing(t *testing.T) {
+	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "typo")
 	for _, c := range []struct {
 		options Options
@@ -45,6 +46,7 @@ func TestAMistypedPathOrBadOptionCreatesNothing(t *testing.T) {
 }
 
 func TestGraphsAreSeparate(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	db := open(t, dir, Options{Graph: "a"})
 	other, err := db.Graph("ab")
@@ -73,6 +75,7 @@ func TestGraphsAreSeparate(t *testing.T) {
 }
 
 func TestAnApplicationsOwnBadger(t *testing.T) {
+	t.Parallel()
 	lent, err := badger.Open(badger.DefaultOptions(t.TempDir()).WithLogger(nil).WithMemTableSize(8 << 20))
 	must(t, err)
 	defer lent.Close()
@@ -104,6 +107,7 @@ func TestAnApplicationsOwnBadger(t *testing.T) {
 }
 
 func TestAFailedImportChangesNothing(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{})
 	planted(t, db, 100)
 	must(t, db.Train(t.Context(), quick))
@@ -128,6 +132,7 @@ func TestAFailedImportChangesNothing(t *testing.T) {
 }
 
 func TestImportCombinesWithStoredEdges(t *testing.T) {
+	t.Parallel()
 	for _, nodes := range []int{2, 100} { // a new edition, and a transaction
 		db := open(t, "", Options{})
 		planted(t, db, nodes)
@@ -150,6 +155,7 @@ func TestImportCombinesWithStoredEdges(t *testing.T) {
 }
 
 func TestATransactionRefusesBadInput(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{})
 	var escaped *Tx
 	must(t, db.Update(t.Context(), func(tx *Tx) error {
@@ -176,6 +182,7 @@ func TestATransactionRefusesBadInput(t *testing.T) {
 }
 
 func TestASnapshotDoesNotSeeLaterWrites(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{})
 	setEdges(t, db, Edge{"a", "b", 1})
 	must(t, db.View(t.Context(), func(s *Snapshot) error {
@@ -188,6 +195,7 @@ func TestASnapshotDoesNotSeeLaterWrites(t *testing.T) {
 }
 
 func TestBackupAndRestore(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{})
 	planted(t, db, 200)
 	must(t, db.Train(t.Context(), quick))
@@ -213,6 +221,7 @@ func TestBackupAndRestore(t *testing.T) {
 }
 
 func TestCheckFindsDamageAndRepairRebuilds(t *testing.T) {
+	t.Parallel()
 	summary := func(w *store.Writer) store.TableGroup { return model.Read(&w.View).Find("").Summary }
 	for what, damage := range map[string]func(*store.Writer){
 		"membership": func(w *store.Writer) {

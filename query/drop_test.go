@@ -27,6 +27,7 @@ func backupOf(t *testing.T, db *DB) []byte {
 }
 
 func TestWhatIsDroppedLeavesTheDiskAndTheBackups(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	db := open(t, dir, Options{NoSync: true})
 	setEdges(t, db, Edge{"ada", "book", 1})

@@ -68,6 +68,7 @@ func gonumBuilder(t *testing.T, db *DB, directed bool) testgraph.Builder {
 }
 
 func TestGonumViewsPassTestgraph(t *testing.T) {
+	t.Parallel()
 	for name, directed := range map[string]bool{"undirected": false, "directed": true} {
 		t.Run(name, func(t *testing.T) {
 			build := gonumBuilder(t, open(t, "", Options{}), directed)
@@ -82,6 +83,7 @@ func TestGonumViewsPassTestgraph(t *testing.T) {
 }
 
 func TestGonumAlgorithmsRunOnASnapshot(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{})
 	setEdges(t, db, Edge{"gone", "a", 1}, Edge{"a", "b", 1}, Edge{"b", "c", 2}, Edge{"a", "c", 5}, Edge{"c", "d", 1})
 	must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.RemoveNode("gone") }))
@@ -104,6 +106,7 @@ func TestGonumAlgorithmsRunOnASnapshot(t *testing.T) {
 }
 
 func TestLoadGonum(t *testing.T) {
+	t.Parallel()
 	edge := func(u, v int64, weight float64) simple.WeightedEdge {
 		return simple.WeightedEdge{F: simple.Node(u), T: simple.Node(v), W: weight}
 	}

@@ -9,6 +9,7 @@ import (
 )
 
 func TestHandlesThatNobodyHoldsAreLetGo(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{})
 	held, err := db.Graph("held")
 	must(t, err)

@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"math"
 	"strconv"
 	"testing"
@@ -10,6 +11,11 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
 )
+
+func TestMain(m *testing.M) {
+	slog.SetDefault(slog.New(slog.DiscardHandler)) // many tests are warned on purpose
+	m.Run()
+}
 
 func must(t testing.TB, err error) {
 	t.Helper()

@@ -42,6 +42,7 @@ func wantTooHeavy(t *testing.T, err error) {
 }
 
 func TestASumPastTheLimitIsRefused(t *testing.T) {
+	t.Parallel()
 	dir, heavy := t.TempDir(), Edge{"ann", "bob", limits.MaxWeight / 2}
 	server := open(t, dir, Options{Serve: true})
 	planted(t, server, 100)
@@ -61,6 +62,7 @@ func TestASumPastTheLimitIsRefused(t *testing.T) {
 }
 
 func TestAWeightStoredPastTheLimitBlocksNoOtherImport(t *testing.T) {
+	t.Parallel()
 	dir, stored := t.TempDir(), Edge{"ann", "bob", 2 * limits.MaxWeight}
 	db := open(t, dir, Options{})
 	planted(t, db, 100)

@@ -11,6 +11,7 @@ import (
 const smallBudget = budget.Base + 4<<20
 
 func TestAnImportOverBudgetStopsEarlyAndStoresNothing(t *testing.T) {
+	t.Parallel()
 	given := 0
 	endless := func(l *Loader) error {
 		for given = 0; ; given++ {
@@ -33,6 +34,7 @@ func TestAnImportOverBudgetStopsEarlyAndStoresNothing(t *testing.T) {
 }
 
 func TestATrainingOverBudgetLeavesTheStoredModel(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{MemoryBytes: smallBudget})
 	planted(t, db, 400)
 	must(t, db.Train(t.Context(), Settings{Dim: 8}))
@@ -48,6 +50,7 @@ func TestATrainingOverBudgetLeavesTheStoredModel(t *testing.T) {
 }
 
 func TestLongTextCountsAgainstTheBudget(t *testing.T) {
+	t.Parallel()
 	long := strings.Repeat("x", 2000)
 	for what, add := range map[string]func(l *Loader, text string) error{
 		"ids":        (*Loader).AddNode,
@@ -70,6 +73,7 @@ func TestLongTextCountsAgainstTheBudget(t *testing.T) {
 }
 
 func TestStoredTextCountsAgainstTheBudget(t *testing.T) {
+	t.Parallel()
 	dir, long := t.TempDir(), strings.Repeat("x", 4000)
 	db := open(t, dir, Options{})
 	_, err := db.Import(t.Context(), func(l *Loader) (err error) {

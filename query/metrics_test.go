@@ -14,6 +14,7 @@ func metricsOf(t testing.TB, db *DB) Metrics {
 }
 
 func TestMetricsCountEachCallOnce(t *testing.T) {
+	t.Parallel()
 	db, ctx := open(t, "", Options{Refresh: RefreshOnRequest}), t.Context()
 	planted(t, db, 100)
 	must(t, db.Train(ctx, quick))
@@ -54,6 +55,7 @@ func TestMetricsCountEachCallOnce(t *testing.T) {
 }
 
 func TestMetricsTellAWarmCacheFromAFullOne(t *testing.T) {
+	t.Parallel()
 	for _, bytes := range []int{0, 1} {
 		db := open(t, "", Options{CacheBytes: bytes})
 		planted(t, db, 100)
@@ -71,6 +73,7 @@ func TestMetricsTellAWarmCacheFromAFullOne(t *testing.T) {
 }
 
 func TestQuantilesAreTheEndsOfBuckets(t *testing.T) {
+	t.Parallel()
 	timing := Timing{Count: 100, Buckets: [32]uint64{2: 50, 4: 49, 10: 1}}
 	for share, want := range map[float64]time.Duration{0: 4, 0.5: 4, 0.51: 16, 0.99: 16, 1: 1024, 2: 1024} {
 		if got := timing.Quantile(share); got != want*time.Microsecond {

@@ -8,6 +8,7 @@ import (
 )
 
 func TestNeuralModelsNameTheImportTheyLack(t *testing.T) {
+	t.Parallel()
 	db, err := Open("", &Options{InMemory: true})
 	if err != nil {
 		t.Fatal(err)

@@ -22,6 +22,7 @@ func (c *endsLater) Err() error {
 
 // The context ends at each of the points where Update looks at it, and at last never.
 func TestAnUpdateIsStoredUnlessItReturnsAnError(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{Refresh: RefreshOnRequest})
 	must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.SetEdge("a", "b", 1) }))
 	cancelledAfterItsFunction := 0

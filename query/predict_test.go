@@ -76,6 +76,7 @@ func wantTopics(t *testing.T, db *DB, labelsOf func(int) []string) {
 }
 
 func TestPredictNeedsNoFeatures(t *testing.T) {
+	t.Parallel()
 	db := circleGraph(t, open(t, "", Options{}))
 	label(t, db, 0, 6, "", ownTopic)
 	wantTopics(t, db, ownTopic)
@@ -101,6 +102,7 @@ func TestPredictNeedsNoFeatures(t *testing.T) {
 }
 
 func TestPredictGivesSeveralLabels(t *testing.T) {
+	t.Parallel()
 	db := circleGraph(t, open(t, "", Options{}))
 	labelsOf := func(circle int) []string { return []string{"all", topic(circle)} }
 	label(t, db, 0, 20, "train", labelsOf)
@@ -108,6 +110,7 @@ func TestPredictGivesSeveralLabels(t *testing.T) {
 }
 
 func TestAClassifierLearnsNothingFromValidationOrTestLabels(t *testing.T) {
+	t.Parallel()
 	var predictions [][]Prediction
 	for accuracy, labelsOf := range []func(int) []string{func(int) []string { return []string{"other", "wrong"} }, ownTopic} {
 		db := circleGraph(t, open(t, "", Options{}))
@@ -127,6 +130,7 @@ func TestAClassifierLearnsNothingFromValidationOrTestLabels(t *testing.T) {
 }
 
 func TestAFitOutlivesItsCallerAndIsShared(t *testing.T) {
+	t.Parallel()
 	var reports atomic.Int64
 	began, release := make(chan struct{}), make(chan struct{})
 	db := circleGraph(t, open(t, "", Options{Progress: func(stage string, _, _ int) {
@@ -156,6 +160,7 @@ func TestAFitOutlivesItsCallerAndIsShared(t *testing.T) {
 }
 
 func TestAClassifierFollowsTheLabelsUnderEachPolicy(t *testing.T) {
+	t.Parallel()
 	for _, policy := range []RefreshPolicy{RefreshInBackground, RefreshBeforeRead, RefreshOnRequest} {
 		db := circleGraph(t, open(t, "", Options{Refresh: policy}))
 		label(t, db, 0, 6, "test", ownTopic)
@@ -176,6 +181,7 @@ func TestAClassifierFollowsTheLabelsUnderEachPolicy(t *testing.T) {
 }
 
 func TestAClassifierDoesNotOutliveItsVectors(t *testing.T) {
+	t.Parallel()
 	db := circleGraph(t, open(t, "", Options{}))
 	label(t, db, 0, 6, "", ownTopic)
 	wantTopics(t, db, ownTopic)
@@ -188,6 +194,7 @@ func TestAClassifierDoesNotOutliveItsVectors(t *testing.T) {
 }
 
 func TestPredictLearnsThatNeighboursDiffer(t *testing.T) {
+	t.Parallel()
 	const nodes = 400
 	db := open(t, "", Options{})
 	must(t, db.Update(t.Context(), func(tx *Tx) error {

@@ -14,6 +14,7 @@ import (
 )
 
 func TestALoneReadEqualsTheExport(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{})
 	planted(t, db, 300)
 	for _, refine := range []string{"mean", "paper", "none"} {
@@ -32,6 +33,7 @@ func TestALoneReadEqualsTheExport(t *testing.T) {
 }
 
 func TestEmbedEqualsTheDatabase(t *testing.T) {
+	t.Parallel()
 	g := testgraphs.Planted(1, 1200, 4, 3, false)
 	for _, settings := range []Settings{{Dim: 8}, {Dim: 8, Ratio: 0.3, Seed: 2, Refine: "paper"}} {
 		db := open(t, "", Options{Threads: 1})
@@ -46,6 +48,7 @@ func TestEmbedEqualsTheDatabase(t *testing.T) {
 }
 
 func TestNodesWithoutVectors(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{Refresh: RefreshOnRequest})
 	planted(t, db, 40)
 	_, err := db.Vector(t.Context(), "nobody")
@@ -88,6 +91,7 @@ func TestNodesWithoutVectors(t *testing.T) {
 }
 
 func TestDegenerateGraphsGiveFiniteVectors(t *testing.T) {
+	t.Parallel()
 	var star, clique, wild []Edge
 	for i := range uint32(12) {
 		star = append(star, Edge{"hub", name(i), 1})
@@ -118,6 +122,7 @@ func TestDegenerateGraphsGiveFiniteVectors(t *testing.T) {
 }
 
 func TestANewNodeIsAtOnceLikeItsCommunity(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{Refresh: RefreshOnRequest})
 	planted(t, db, 400)
 	must(t, db.Train(t.Context(), quick))

@@ -28,6 +28,7 @@ func bruteForce(vectors map[string][]float32, id string, k int, keep func(string
 func sameScore(a, b Hit) bool { return math.Abs(a.Score-b.Score) <= 1e-6 }
 
 func TestSearchesAgreeWithBruteForce(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{Refresh: RefreshOnRequest})
 	g, _, err := generate.Graph(generate.Settings{Nodes: 3000, Communities: 12, Degree: 8, Mixing: 0.2})
 	must(t, err)
@@ -84,6 +85,7 @@ func TestSearchesAgreeWithBruteForce(t *testing.T) {
 }
 
 func TestASearchSeesAWriteAtOnce(t *testing.T) {
+	t.Parallel()
 	for _, cacheBytes := range []int{0, 1} {
 		db := open(t, "", Options{Refresh: RefreshOnRequest, CacheBytes: cacheBytes})
 		g := planted(t, db, 400)
@@ -109,6 +111,7 @@ func TestASearchSeesAWriteAtOnce(t *testing.T) {
 }
 
 func TestSearchByVectorAndItsRefusals(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{})
 	planted(t, db, 200)
 	must(t, db.Train(t.Context(), quick))
@@ -141,6 +144,7 @@ func TestSearchByVectorAndItsRefusals(t *testing.T) {
 func compareHits(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.ID, b.ID)) }
 
 func TestACopyFindsItsOriginalAmongLookAlikes(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{Refresh: RefreshOnRequest})
 	g, _, err := generate.Graph(generate.Settings{Nodes: 1000, Communities: 4, Degree: 20, Mixing: 0.02})
 	must(t, err)
@@ -164,6 +168,7 @@ func TestACopyFindsItsOriginalAmongLookAlikes(t *testing.T) {
 // Each transaction moves all of a node's edges to its twin or back, so a search that mixed two commits would
 // find both or neither.
 func TestSearchesBesideWritesAndRefreshesSeeOneCommit(t *testing.T) {
+	t.Parallel()
 	for _, cacheBytes := range []int{0, 400 << 10, 1} {
 		db := open(t, "", Options{Refresh: RefreshOnRequest, CacheBytes: cacheBytes})
 		g := planted(t, db, 400)

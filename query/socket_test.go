@@ -21,6 +21,7 @@ import (
 )
 
 func TestAConnectedHandleAnswersAsTheServingOneDoes(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	lent, err := badger.Open(badger.DefaultOptions(dir).WithLogger(nil).WithMemTableSize(8 << 20))
 	must(t, err)
@@ -50,6 +51,7 @@ func TestAConnectedHandleAnswersAsTheServingOneDoes(t *testing.T) {
 }
 
 func TestBadRequestsGetErrorsAndServingGoesOn(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	server := open(t, dir, Options{Serve: true})
 	setEdges(t, server, Edge{"a", "b", 1})
@@ -105,6 +107,7 @@ func TestBadRequestsGetErrorsAndServingGoesOn(t *testing.T) {
 }
 
 func TestAStaleSocketIsHarmless(t *testing.T) {
+	t.Parallel()
 	dir, err := os.MkdirTemp("", "") // short enough for a socket address
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
@@ -121,6 +124,7 @@ func TestAStaleSocketIsHarmless(t *testing.T) {
 }
 
 func TestAConnectionLostMidway(t *testing.T) {
+	t.Parallel()
 	_, connected, p := behindProxy(t)
 	wantLost := func(err error) {
 		t.Helper()
@@ -170,6 +174,7 @@ func TestAConnectionLostMidway(t *testing.T) {
 }
 
 func TestAForwardedWriteThatTimesOutIsNotStored(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	server := open(t, dir, Options{Serve: true})
 	planted(t, server, 60)

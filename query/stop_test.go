@@ -22,6 +22,7 @@ func heldTraining(t *testing.T, db *DB) (outcome <-chan error, release func()) {
 }
 
 func TestADropOrTheApplicationStopsATraining(t *testing.T) {
+	t.Parallel()
 	for what, stop := range map[string]func(*DB) error{
 		"CancelTraining": func(db *DB) error { return db.CancelTraining(t.Context()) },
 		"DropModel":      func(db *DB) error { return db.DropModel(t.Context(), "netmf") },
@@ -39,6 +40,7 @@ func TestADropOrTheApplicationStopsATraining(t *testing.T) {
 }
 
 func TestImportsDoNotWaitForATraining(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{Refresh: RefreshOnRequest})
 	planted(t, db, 100)
 	trained, release := heldTraining(t, db)
@@ -53,6 +55,7 @@ func TestImportsDoNotWaitForATraining(t *testing.T) {
 }
 
 func TestRefreshesThatTimeOutShareOneTraining(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{Refresh: RefreshOnRequest})
 	planted(t, db, 100)
 	must(t, db.Train(t.Context(), quick))
@@ -71,6 +74,7 @@ func TestRefreshesThatTimeOutShareOneTraining(t *testing.T) {
 }
 
 func TestAPanicInProgressFailsOnlyTheWork(t *testing.T) {
+	t.Parallel()
 	options := Options{Progress: func(string, int, int) { panic("in the application") }}
 	db := open(t, "", Options{})
 	g := planted(t, db, 100)
@@ -86,6 +90,7 @@ func TestAPanicInProgressFailsOnlyTheWork(t *testing.T) {
 }
 
 func TestProgressMayWrite(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{Refresh: RefreshOnRequest})
 	var writing sync.Mutex // held during a report, so that the test can wait for the last
 	var failed error

@@ -31,6 +31,7 @@ func gate(db *DB) (reached <-chan struct{}, open func()) {
 }
 
 func TestManyReadersCauseOneTrainingThatOutlivesTheImpatient(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	db := open(t, dir, Options{})
 	planted(t, db, 100)
@@ -60,6 +61,7 @@ func TestManyReadersCauseOneTrainingThatOutlivesTheImpatient(t *testing.T) {
 }
 
 func TestRefreshPolicies(t *testing.T) {
+	t.Parallel()
 	more := edgesOf(testgraphs.Planted(2, 100, 4, 1, true))
 	for policy, want := range map[RefreshPolicy][2]uint64{RefreshInBackground: {1, 2}, RefreshBeforeRead: {2, 2}, RefreshOnRequest: {1, 1}} {
 		db := open(t, "", Options{Refresh: policy})
@@ -93,6 +95,7 @@ func TestRefreshPolicies(t *testing.T) {
 }
 
 func TestAReadOnlyHandleCannotTrain(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	db := open(t, dir, Options{})
 	planted(t, db, 20)
@@ -102,6 +105,7 @@ func TestAReadOnlyHandleCannotTrain(t *testing.T) {
 }
 
 func TestClosingStopsATraining(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{})
 	planted(t, db, 100)
 	reached, release := gate(db)
@@ -114,6 +118,7 @@ func TestClosingStopsATraining(t *testing.T) {
 }
 
 func TestModelsShareSummariesAndUnusedOnesGo(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{Refresh: RefreshOnRequest})
 	planted(t, db, 100)
 	wantSummaries := func(want int) {
@@ -143,6 +148,7 @@ func TestModelsShareSummariesAndUnusedOnesGo(t *testing.T) {
 }
 
 func TestGenerationsAreAligned(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{})
 	planted(t, db, 400)
 	must(t, db.Train(t.Context(), Settings{Dim: 16, Ratio: 1, Seed: 1}))
@@ -158,6 +164,7 @@ func TestGenerationsAreAligned(t *testing.T) {
 }
 
 func TestASummaryGrownFromNothingStaysNearItsRatioAndError(t *testing.T) {
+	t.Parallel()
 	g := testgraphs.Planted(1, 1500, 30, 3, false)
 	edges := edgesOf(g)
 	rand.New(rand.NewPCG(1, 0)).Shuffle(len(edges), func(i, j int) { edges[i], edges[j] = edges[j], edges[i] })
@@ -181,6 +188,7 @@ func TestASummaryGrownFromNothingStaysNearItsRatioAndError(t *testing.T) {
 }
 
 func TestReadersWritersAndRefreshesTogether(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{MaxDrift: 0.01, CacheBytes: 8192})
 	planted(t, db, 200)
 	must(t, db.Train(t.Context(), quick))
@@ -219,6 +227,7 @@ func TestReadersWritersAndRefreshesTogether(t *testing.T) {
 }
 
 func TestASmallComponentMovesTowardTheOneThatItJoins(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{Refresh: RefreshOnRequest})
 	planted(t, db, 200)
 	setEdges(t, db, Edge{"near", "far", 1})

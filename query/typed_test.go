@@ -28,6 +28,7 @@ func weightOf(t *testing.T, db *DB, a, b string) (weight float64) {
 }
 
 func TestAPairKeepsAnEdgeForEachTypeAndDirection(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{})
 	setEdges(t, db, Edge{"ada", "bob", 2})
 	follows := TypedEdge{Source: "bob", Target: "ada", Type: "follows", Directed: true, Weight: 1, Time: monday}
@@ -55,6 +56,7 @@ func TestAPairKeepsAnEdgeForEachTypeAndDirection(t *testing.T) {
 }
 
 func TestAHubsEdgesExpire(t *testing.T) {
+	t.Parallel()
 	const fans = 1000
 	viewed := func(i uint32) TypedEdge {
 		return TypedEdge{Source: name(i * 7 % fans), Target: "hub", Type: "viewed", Directed: true, Weight: 1, Time: monday.Add(time.Duration(i) * time.Minute)}
@@ -84,6 +86,7 @@ func TestAHubsEdgesExpire(t *testing.T) {
 }
 
 func TestTakingAwayWhatWasAddedRemovesAnEdge(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{})
 	for _, weight := range []float64{0.1, 0.2, -0.3} {
 		must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.AddWeight(TypedEdge{Source: "a", Target: "b", Weight: weight}) }))
@@ -94,6 +97,7 @@ func TestTakingAwayWhatWasAddedRemovesAnEdge(t *testing.T) {
 }
 
 func TestBadTypedInputIsRefusedAndStoresNothing(t *testing.T) {
+	t.Parallel()
 	type adder = func(TypedEdge) error
 	edge := func(edgeType string, directed bool, at time.Time) TypedEdge {
 		return TypedEdge{Source: "x", Target: "y", Type: edgeType, Directed: directed, Weight: 1, Time: at}
@@ -142,6 +146,7 @@ func TestBadTypedInputIsRefusedAndStoresNothing(t *testing.T) {
 }
 
 func TestExpiryGoesOnAfterReopening(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	db := open(t, dir, Options{NoSync: true})
 	db.local().background.End(ErrClosed) // as if it closed before its first step

@@ -27,6 +27,7 @@ func effectiveDimension(vectors map[string][]float32) float64 {
 }
 
 func TestWhiteningSpreadsTheVectorsOverMoreDirections(t *testing.T) {
+	t.Parallel()
 	db := trainedBlend(t, "", wordsOf)
 	for _, model := range []string{"netmf", "blend"} {
 		last := 0.0
@@ -45,6 +46,7 @@ func TestWhiteningSpreadsTheVectorsOverMoreDirections(t *testing.T) {
 }
 
 func TestAModelThatIgnoresFeaturesSaysSo(t *testing.T) {
+	t.Parallel()
 	var log bytes.Buffer
 	options := Options{Logger: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn})), Refresh: RefreshOnRequest}
 	want := func(warnings int, errs ...error) {
