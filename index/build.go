@@ -31,7 +31,8 @@ func derive(area *spill.Area, g store.Lists, p csr.Partition, threads int) (tabl
 	}
 	for supernode := range uint32(p.Count) {
 		size := t.members.Len(supernode)
-		if exists[supernode] = size > 0; size == 0 {
+		exists[supernode] = size > 0
+		if size == 0 {
 			t.vacant = append(t.vacant, supernode)
 			continue
 		}
@@ -97,7 +98,8 @@ func heaviestSupernode(g *csr.Graph, p csr.Partition, node uint32) uint32 {
 	targets, weights := g.Neighbors(node)
 	for i, target := range targets {
 		if supernode := p.Supernode[target]; supernode != csr.None {
-			if weightTo[supernode] += csr.Weight(weights, i); weightTo[supernode] > weightTo[best] {
+			weightTo[supernode] += csr.Weight(weights, i)
+			if weightTo[supernode] > weightTo[best] {
 				best = supernode
 			}
 		}

@@ -46,7 +46,8 @@ func Check(ctx context.Context, area *spill.Area, v *store.View, s *Summary, g s
 	}
 	v.CheckTotals(s.TableGroup.Table(superedgesTable), superedges)
 	vacant := v.Cells(s.TableGroup.Table(vacantTable)).All(uint32(len(want.vacant)))
-	if slices.Sort(vacant); !slices.Equal(vacant, want.vacant) {
+	slices.Sort(vacant)
+	if !slices.Equal(vacant, want.vacant) {
 		v.Damaged("a summary's vacant supernode numbers are wrong")
 	}
 	return nil

@@ -194,7 +194,8 @@ func TestABuiltSummaryReplacesTheOldOneAndIsReusedUntilItDrifts(t *testing.T) {
 		if Prune(w, []store.TableGroup{old.TableGroup}); len(Read(&w.View).Summaries) != 2 {
 			t.Error("a pinned summary was pruned")
 		}
-		if Prune(w, nil); Read(&w.View).Find(old.TableGroup) != nil {
+		Prune(w, nil)
+		if Read(&w.View).Find(old.TableGroup) != nil {
 			t.Error("an unused summary was kept")
 		}
 	})

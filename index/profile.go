@@ -14,7 +14,7 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// A Profile tells how a supernode's superedges divide among its members. It spares a search one
+// A Profile tells how a supernode's superedges divide among its members. It saves a search one
 // read for each member.
 type Profile struct {
 	// For each member, as varints: its number, twice its edges plus 1 if they have weights, and for each
@@ -107,7 +107,8 @@ func (c *Profiles) Reader(v *store.View, s *Summary, limit int) *ProfileReader {
 func (c *Profiles) charge(bytes, limit int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.bytes += bytes; c.bytes > limit {
+	c.bytes += bytes
+	if c.bytes > limit {
 		c.bytes = 0
 		for _, tree := range c.trees {
 			tree.Clear()

@@ -19,11 +19,11 @@ import (
 // The effort grows with the summary's drift: one fresh from the summarizer needs little, and one
 // grown from an empty graph gets the most.
 const (
-	minWork   = 0.5 // a node of degree d is visited with chance work/d,
-	maxWork   = 8.0 // where work goes from least to most
+	minWork   = 0.5 // a node of degree d is visited with the chance work/d,
+	maxWork   = 8.0 // where work goes from minWork to maxWork
 	fullDrift = 1.0 // as the drift goes from 0 to this, at which the summarizer has seen half the changes at most
 
-	// bystanderWork is for a node drawn at random. It is high because such a node gets no other chance.
+	// randomNodeWork is for a node drawn at random. It is high because such a node gets no other chance.
 	randomNodeWork = 2 * maxWork
 
 	candidates = 10   // supernodes tried in a visit or a merge, each at the cost of reading its superedges
@@ -134,7 +134,7 @@ func (r *repairer) consider(node uint32, work float64) {
 	}
 }
 
-// leastGain keeps rounding error from moving a node back and forth.
+// minGain keeps rounding error from moving a node back and forth.
 const minGain = 1e-9
 
 // visit leaves a node where it is, moves it, or splits it off, whichever scores best.

@@ -20,7 +20,7 @@ import (
 	"github.com/gelsumm/gelsumm/summarize"
 )
 
-// The tables of a summary's space. Their letters are part of the format.
+// The tables of a summary's table group. Their letters are part of the format.
 const (
 	membershipTable = 'p' // cells: node to supernode
 	membersTable    = 'm' // lists: supernode to its nodes
@@ -96,7 +96,7 @@ func (c Catalog) Clone() Catalog {
 	return c
 }
 
-// Find returns the summary in this space, or nil.
+// Find returns the summary in this table group, or nil.
 func (c *Catalog) Find(group store.TableGroup) *Summary {
 	for i := range c.Summaries {
 		if c.Summaries[i].TableGroup == group {
@@ -160,8 +160,8 @@ func Start(w *store.Writer) {
 	}
 }
 
-// Outnumber raises each summary's count of steps past that in another version of the graph, whose place
-// this one will take. Caches tell versions apart by that count.
+// AdvanceSteps raises each summary's count of steps past the count in another version of the graph, which this one
+// will replace. Caches tell versions apart by that count.
 func AdvanceSteps(w *store.Writer, other *store.View) {
 	summaries := edit(w).Summaries
 	for i := range summaries {
@@ -196,7 +196,7 @@ func Prune(w *store.Writer, pinned []store.TableGroup) {
 	})
 }
 
-// Membership returns the table from node to supernode, for the summary in this space.
+// Membership returns a summary's table from node to supernode.
 func Membership(v *store.View, summary store.TableGroup) store.Cells {
 	return v.Cells(summary.Table(membershipTable))
 }

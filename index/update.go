@@ -30,11 +30,11 @@ type updater struct {
 	w          *store.Writer
 	observer   Observer
 	membership store.Cells
-	inexact    [][2]uint32 // superedges whose weights cancellation has spoilt
+	inexact    [][2]uint32 // superedges whose weights have lost precision by cancellation
 }
 
-// Update carries changes into the summary in this space, and then improves its partition around
-// them with work in proportion to their number. The graph must be as the last of them leaves it.
+// Update applies changes to a summary, and then improves its partition around them. The work is in proportion to their
+// number. The graph must already have all the changes.
 func Update(w *store.Writer, summary store.TableGroup, changes []store.Change, observer Observer) {
 	if len(changes) == 0 {
 		return
@@ -162,12 +162,13 @@ func (u *updater) setSuperedge(p, q uint32, weight float64, count uint32) {
 		l.Set(q, weight, count)
 		u.countIsland(p, l, +1)
 	}
-	if set(p, q); p != q {
+	set(p, q)
+	if p != q {
 		set(q, p)
 	}
 }
 
-// tallyIsland takes a supernode out of the count of islands before it changes, or puts it back after.
+// countIsland takes a supernode out of the count of islands before it changes, or puts it back after.
 func (u *updater) countIsland(p uint32, superedges *store.OpenList, sign int) {
 	if n := superedges.Len(); n > 1 || n == 1 && superedges.Chunk(0).IDs[0] != p {
 		return
@@ -178,7 +179,7 @@ func (u *updater) countIsland(p uint32, superedges *store.OpenList, sign int) {
 	}
 }
 
-// recount adds up the doubtful superedges afresh from the graph.
+// recount adds up the inexact superedges again from the graph.
 func (u *updater) recount() {
 	slices.SortFunc(u.inexact, func(a, b [2]uint32) int { return slices.Compare(a[:], b[:]) })
 	var nodes, edges store.List
@@ -209,7 +210,8 @@ func (u *updater) recount() {
 func (u *updater) newSupernode() uint32 {
 	p := u.Order
 	if vacant := u.Order - uint32(u.Supernodes); vacant > 0 {
-		if p = u.w.Cells(u.TableGroup.Table(vacantTable)).At(vacant - 1); p >= u.Order {
+		p = u.w.Cells(u.TableGroup.Table(vacantTable)).At(vacant - 1)
+		if p >= u.Order {
 			u.w.Damaged("the list of vacant supernode numbers is short")
 		}
 	} else {

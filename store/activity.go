@@ -7,17 +7,17 @@ import (
 
 // Activity is what a store has done since it was opened, over all its graphs.
 type Activity struct {
-	Commits      uint64        // that succeeded; transactions that share one count once
-	CommitTime   time.Duration // that those spent in Badger and on the disk
-	WrittenBytes uint64        // given to Badger, by commits and stages
+	Commits      uint64        // successful ones; transactions that share a commit count once
+	CommitTime   time.Duration // spent in Badger and on the disk
+	WrittenBytes uint64        // given to Badger, by commits and staging areas
 
-	CacheHits   uint64 // cells and rows that were found in the cache, by views that have closed
-	CacheMisses uint64 // and those that were loaded into it
+	CacheHits   uint64 // cells and rows found in the cache, counted when a view closes
+	CacheMisses uint64 // cells and rows loaded into the cache
 	CacheResets uint64 // times that the readers' caches were emptied for being full
-	CacheBytes  int    // that readers and writers have cached, or that is lent, roughly
+	CacheBytes  int    // roughly what is cached or reserved now
 }
 
-// counters are what Activity needs beyond the counts that the store keeps for itself.
+// counters are the counts that only Activity needs.
 type counters struct {
 	hits, misses, resets atomic.Uint64
 }

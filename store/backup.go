@@ -18,7 +18,7 @@ func (s *Store) Backup(ctx context.Context, w io.Writer) error {
 	if s.options.Dial != nil {
 		return s.backupRemotely(ctx, w)
 	}
-	if err := s.Verify(ctx); err != nil { // Badger's iterators pass over a damaged block in silence
+	if err := s.Verify(ctx); err != nil { // Badger's iterators skip a damaged block without an error
 		return err
 	}
 	if err := s.enter(); err != nil {
@@ -49,7 +49,7 @@ func writeBackup(ctx context.Context, txn *badger.Txn, w io.Writer) error {
 	return out.Finish()
 }
 
-// eachLiveValue visits a graph's records and live spaces, as they are once a sealed journal is in place.
+// eachLiveValue visits a graph's records and live table groups, as they will be once its sealed journal is applied.
 func eachLiveValue(txn *badger.Txn, name string, visit func(key, value []byte) error) error {
 	journal, _, err := commit.ReadJournal(txn, name)
 	if err != nil {

@@ -70,10 +70,10 @@ func (g *Graph) publish(b *batch) error {
 	if err := room(values.Bytes); err != nil {
 		return err
 	}
-	inPlace := b.freeing || !head.Exists() || !before.Head().Exists() // Store.Graphs and a drop look only there
+	inPlace := b.freeing || !head.Exists() || !before.Head().Exists() // Store.Graphs and a drop do not read the journal
 	return g.snapshots.Publish(func() error { return g.journal.Commit(values, inPlace) }, func() *cache {
-		if d := g.attempt.Load(); d != nil {
-			d.missed = append(d.missed, missedCommit{values, b.pairs})
+		if a := g.attempt.Load(); a != nil {
+			a.missed = append(a.missed, missedCommit{values, b.pairs})
 		}
 		g.changeLog.Add(before.cache.commit+1, func() []codec.Ref { return writtenRefs(g.keys, values.Entries) })
 		return before.cache.after(&b.overlay, g.keys, head.TableGroups)

@@ -21,7 +21,7 @@ func (s *StagingArea) PutBlob(letter byte, record any) {
 	}
 }
 
-// Blob decodes what PutBlob stored into record, past the cache.
+// Blob decodes what PutBlob stored into record. It does not use the cache.
 func (v *View) Blob(t Table, record any) {
 	var value []byte
 	collect := func(piece []byte) error {
@@ -32,6 +32,6 @@ func (v *View) Blob(t Table, record any) {
 		part++
 	}
 	if err := msgpack.Unmarshal(value, record); err != nil {
-		v.Damaged("table %c of space %d: %v", t.Letter(), t.Group(), err)
+		v.Damaged("table %c of group %d: %v", t.Letter(), t.Group(), err)
 	}
 }

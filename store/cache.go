@@ -10,23 +10,22 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// The versioned cache. Each commit has a cache of its own, which a view takes together with its
-// snapshot and fills as it reads. The next commit's cache starts as a copy with that commit's changes,
-// and shares every branch of a tree in which nothing changed (see package versioncache).
+// The versioned cache. Each commit has its own cache. A view takes it together with its snapshot, and fills it as it
+// reads. The next commit's cache starts as a copy with that commit's changes. It shares every branch of a tree in
+// which nothing changed (see package versioncache).
 //
-// So nothing is ever invalidated. A cached value is never changed in place, and a shared branch stands
-// for the same data in every commit that shares it, so a view of any of them may fill it and none can
-// see another commit's value. Emptying a cache only makes its views read their snapshots again.
+// So nothing is ever invalidated. A cached value never changes, and a shared branch means the same data in every
+// commit that shares it. Any of their views may fill it, and none can see another commit's value.
 //
-// All graphs of a store share one budget, and empty their caches together when it runs out: three
-// quarters for these caches, and a quarter for the lists and numbers that writers keep.
+// All graphs of a store share one budget: 3/4 for these caches, and 1/4 for the lists and numbers that writers keep.
+// When a share runs out, all graphs empty their caches.
 
 // cacheUse counts the bytes that a store's graphs have cached, roughly.
 type cacheUse struct{ readers, writers, reserved atomic.Int64 }
 
 // cache holds decoded values of one commit.
 type cache struct {
-	commit  uint64 // how many the graph has had since it was opened
+	commit  uint64 // the number of commits since the graph was opened
 	records [slots]atomic.Pointer[any]
 
 	mu    sync.Mutex // guards the maps; the trees need no lock
@@ -49,7 +48,7 @@ func treeOf[T any](c *cache, all *trees[T], t Table) *versioncache.Tree[T] {
 	return (*all)[t]
 }
 
-// after returns the cache of the commit that makes these changes and keeps these spaces.
+// after returns the cache for the next commit, which makes these changes and keeps these table groups.
 func (c *cache) after(changes *overlay, keys codec.Keyspace, groups []TableGroup) *cache {
 	next := &cache{commit: c.commit + 1}
 	for slot, record := range changes.records {
@@ -98,14 +97,14 @@ func (v *View) charge(bytes int) {
 	v.cache.clear()
 }
 
-// LendCache takes this many bytes of the readers' share of the budget for a cache outside the store, in
-// place of what it took before.
+// ReserveCache sets aside this many bytes of the readers' share for a cache outside the store. It replaces the last
+// reservation.
 func (s *Store) ReserveCache(bytes int) { s.cached.reserved.Store(int64(bytes)) }
 
 func (s *Store) writersShare() int64 { return int64(s.options.CacheBytes) / 4 }
 
-// chargeCache counts what a transaction has cached. Once that passes the writers' share it empties
-// the cache of every writer that is not at work; those count theirs when they finish.
+// chargeCache counts what a transaction has cached. When the writers' share is used up, it empties the cache of every
+// idle writer. A busy writer counts its cache when it finishes.
 func (w *Writer) chargeCache() {
 	s, bytes := w.graph.store, int64(w.cached)
 	if s.cached.writers.Add(bytes-w.charged.Swap(bytes)) <= s.writersShare() {
@@ -123,7 +122,7 @@ func (w *Writer) chargeCache() {
 			left += g.writer.charged.Load()
 		}
 	}
-	s.cached.writers.Store(left) // counted afresh, to leave out graphs that have been collected
+	s.cached.writers.Store(left) // counted again, to leave out graphs that were garbage collected
 }
 
 func (c *cache) clear() {

@@ -9,22 +9,22 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
-// A draft follows other commits by making each node and each pair that they touched as it is in the graph
-// now, which wipes out its own work there. Every node of the graph has the same number in the draft, so a
-// node that the draft has added makes way when the graph gives out its number.
+// An optimistic transaction catches up by copying each node and each pair of nodes that other commits changed. That
+// erases its own work there, which Redo then repeats. Every node of the graph has the same number in the transaction.
+// So if another commit uses the number of a node that the transaction added, that node gets a new number.
 
-// An Overlap names what others have touched, and an [Aside] must therefore do again.
+// Conflicts names what other commits have changed, where an [OptimisticTx] must repeat its work.
 type Conflicts struct {
 	Removed   []string    // nodes that are gone, with all their edges
-	Described []string    // nodes whose record, features or properties are the others'
-	Pairs     [][2]string // pairs of nodes whose edges are
+	Described []string    // nodes whose record, features or properties were replaced
+	Pairs     [][2]string // pairs of nodes whose edges were replaced
 }
 
-// A node that has made way gets a number past the graph's by leastGap, and by gapFactor times what the
-// graph has grown, so that it seldom has to again. The numbers between are vacant, and soon used.
+// A renumbered node gets a number well past the graph's last, so that it seldom has to move again. The gap is minGap
+// plus gapFactor times the graph's growth. The numbers in the gap are vacant, and are soon used.
 const minGap, gapFactor = 64, 4
 
-// follow carries over the commits between two views, which wrote these values and changed these pairs' edges.
+// follow copies the commits between two views. Those wrote these values, and changed the edges of these pairs.
 func (w *Writer) follow(before, now *View, values *commit.Values, pairs [][2]uint32, maintained Slot) (conflicts Conflicts, err error) {
 	if !slices.Equal(before.Head().TableGroups, now.Head().TableGroups) || !slices.EqualFunc(before.Types().List, now.Types().List, sameDeclaration) {
 		return conflicts, errRestart
@@ -58,7 +58,7 @@ func (w *Writer) follow(before, now *View, values *commit.Values, pairs [][2]uin
 		}
 	}
 
-	// The counts of changes are the others' and the draft's own, whatever steps it took to follow.
+	// The counts of changes add the other commits' to the transaction's own. The copying above does not count.
 	own, from, to := Edit[Head](w, headSlot), before.Head(), now.Head()
 	own.EdgeChanges = to.EdgeChanges + max(head.EdgeChanges-from.EdgeChanges, 0)
 	own.NodeChanges = to.NodeChanges + head.NodeChanges - from.NodeChanges
@@ -73,15 +73,15 @@ func sameDeclaration(a, b EdgeType) bool {
 	return a.Name == b.Name && a.Declared == b.Declared && a.Directed == b.Directed && a.Factor == b.Factor && a.Stated == b.Stated && a.Keep == b.Keep
 }
 
-// sortOut copies the application's own values. It returns the numbers that may have passed to other
-// nodes, and the entries that describe nodes.
+// classify copies the application's own values. It returns the numbers that may now belong to other nodes, and the
+// entries that describe nodes.
 func (w *Writer) classify(values *commit.Values, maintained Slot) (renamed []uint32, described []codec.Entry, err error) {
 	keys, data := w.graph.keys, w.Head().Data
 	for _, e := range values.Entries {
 		switch group, letter := keys.GroupOf(e.Key), keys.LetterOf(e.Key); {
 		case group == 0 && !slices.Contains([]Slot{headSlot, maintained, typesSlot}, Slot(letter)):
 			return nil, nil, errRestart
-		case group != data: // the draft keeps its own summaries and rows
+		case group != data: // the transaction maintains the other table groups itself
 		case letter == nodesTable:
 			at, _ := keys.RefOf(e.Key)
 			renamed, described = append(renamed, at.ID), append(described, e)
@@ -89,7 +89,7 @@ func (w *Writer) classify(values *commit.Values, maintained Slot) (renamed []uin
 			described = append(described, e)
 		case letter == valuesTable:
 			w.set(e.Key, e.Value)
-		case !slices.Contains([]byte{numbersTable, edgesTable, vacantTable, removalsTable, typedTable, expiryTable}, letter): // these follow from the rest
+		case !slices.Contains([]byte{numbersTable, edgesTable, vacantTable, removalsTable, typedTable, expiryTable}, letter): // these are derived from the rest
 			return nil, nil, errRestart
 		}
 	}
@@ -125,11 +125,11 @@ func (w *Writer) followNodes(numbers []uint32, idOf func(uint32) string) (remove
 	return removed
 }
 
-// followPair makes the edges between two nodes those of now.
+// followPair copies the edges between two nodes from now.
 func (w *Writer) followPair(now *View, a, b uint32) error {
 	wanted := now.EdgesBetween(a, b)
 	for _, e := range slices.Clone(w.EdgesBetween(a, b)) {
-		// Setting an edge never turns its time back.
+		// Setting an edge never moves its time back, so remove it first.
 		if !slices.ContainsFunc(wanted, func(other TypedEdge) bool { return other.Compare(e) == 0 && other.Time >= e.Time }) {
 			e.Weight = 0
 			w.SetTypedEdge(e)

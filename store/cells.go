@@ -5,7 +5,7 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// Cells is a table of numbers indexed by number, cached a page at a time.
+// Cells is a stored array of uint32, cached one page at a time.
 type Cells struct {
 	view  *View
 	table Table

@@ -7,7 +7,7 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-func TestATrailTellsWhatCommitsTouched(t *testing.T) {
+func TestTheChangeLogTellsWhatCommitsChanged(t *testing.T) {
 	_, g := openTest(t, "", Options{InMemory: true})
 	write := func(change func(*Writer)) *View {
 		must(t, g.Write(t.Context(), func(w *Writer) error { change(w); return nil }))
@@ -34,19 +34,19 @@ func TestATrailTellsWhatCommitsTouched(t *testing.T) {
 		got := [][]uint32{changes.Edges(), changes.Features(), changes.Nodes(), changes.Rows(last.Rows(group.Table('r'), 1))}
 		cells := changes.Cells(last.Cells(group.Table('p')))
 		if !known || !slices.EqualFunc(got, [][]uint32{{0, codec.MaxChunk}, {5}, {6}, {7}}, slices.Equal) || len(cells) != codec.PageCells || cells[0] != codec.PageCells {
-			t.Errorf("known: %v; touched %v and the cells %v", known, got, cells)
+			t.Errorf("known: %v; changed %v and the cells %v", known, got, cells)
 		}
 	}
 	if !last.CommitID().After(first.CommitID()) || first.CommitID().After(first.CommitID()) {
-		t.Error("the marks are out of order")
+		t.Error("the commit ids are out of order")
 	}
 	_, other := openTest(t, "", Options{InMemory: true})
 	foreign, err := other.View()
 	must(t, err)
 	defer foreign.Close()
-	for name, id := range map[string]CommitID{"none": {}, "before the trail": untracked.CommitID(), "another graph's": foreign.CommitID()} {
+	for name, id := range map[string]CommitID{"none": {}, "before the change log": untracked.CommitID(), "another graph's": foreign.CommitID()} {
 		if _, known := last.ChangesSince(id); known {
-			t.Errorf("the trail covers a mark that is %s", name)
+			t.Errorf("the change log covers a commit id that is %s", name)
 		}
 	}
 	overflowed := write(func(w *Writer) {
@@ -55,6 +55,6 @@ func TestATrailTellsWhatCommitsTouched(t *testing.T) {
 		}
 	})
 	if _, known := overflowed.ChangesSince(last.CommitID()); known {
-		t.Error("the trail has outgrown its bytes")
+		t.Error("the change log has outgrown its bytes")
 	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // CheckGraph verifies the committed nodes and edges against each other, and returns the edges.
-// What is wrong goes to Err.
+// Any damage becomes the view's error.
 func (v *View) CheckGraph(ctx context.Context, area *spill.Area) Lists {
 	head, ids, edges := v.Head(), v.LoadIDs(ctx), v.LoadGraph(ctx, area)
 	for number, node := range v.Nodes(ctx) {

@@ -26,20 +26,23 @@ func TestALargeTransactionIsAtomic(t *testing.T) {
 			if edges := checkedEdges(t, g); edges != leaves {
 				t.Errorf("a reader sees %d edges during the commit", edges)
 			}
-			if commits++; commits > allowed {
+			commits++
+			if commits > allowed {
 				return crash
 			}
 			return txn.Commit()
 		}
 		err := g.Write(t.Context(), func(w *Writer) error { w.RemoveNode(w.Number("hub")); return nil })
-		if finished = err == nil; !finished {
+		finished = err == nil
+		if !finished {
 			wantError(t, err, crash)
 		}
 		must(t, s.Close())
 
 		s, g = openTest(t, "", Options{Badger: db})
 		edges := checkedEdges(t, g)
-		if outcomes[edges]++; edges != 0 && (finished || edges != leaves) {
+		outcomes[edges]++
+		if edges != 0 && (finished || edges != leaves) {
 			t.Fatalf("after %d commits and error %v, %d edges are left", allowed, err, edges)
 		}
 		if keys := countKeys(t, s, []byte(codec.JournalPrefix)); keys > 0 {
@@ -112,7 +115,7 @@ func TestAFullDiskIsAnErrorAndWorkResumes(t *testing.T) {
 	s.db.Disk.Free = freeBytes
 }
 
-func TestUnusedSpacesAreDeletedButStayInOpenViews(t *testing.T) {
+func TestUnusedTableGroupsAreDeletedButStayInOpenViews(t *testing.T) {
 	s, g := openTest(t, "", Options{InMemory: true})
 	areas := make([]*StagingArea, 2)
 	for i := range areas {

@@ -1,13 +1,14 @@
-// Package store keeps graphs in Badger. It owns the keys, the transactions and the format version.
-// Applications should prefer package query, which is built on this one.
+// Package store keeps graphs in Badger. Applications should use package query, which is built on it.
 //
-// A [Store] is one Badger database and holds any number of named graphs. A [Graph] hands out
-// [View] snapshots and runs [Writer] transactions of any size, one at a time; a long one can be prepared [Aside]. Beside nodes and
-// edges a graph has tables of lists, cells, rows and blobs, in which the layers above keep summaries and
-// models. Tables live in a [Space]; a [Stage] fills a new space out of sight until a transaction adopts it.
+// A [Store] is one Badger database with any number of named graphs. A [Graph] gives out [View] snapshots, and runs
+// [Writer] transactions of any size, one at a time. A long transaction can run beside the others as an [OptimisticTx].
 //
-// Reads and writes do not return storage errors one by one. The first is kept, later reads return
-// zero values, and [View.Err] reports it; a transaction that has met one does not commit.
+// Beside its nodes and edges, a graph stores lists, cells, rows and blobs for the layers above. The store does not
+// know what these mean. Tables belong to a [TableGroup]. A [StagingArea] fills a new group, which stays invisible
+// until a transaction adopts it.
+//
+// Reads and writes do not return storage errors one by one. A view keeps its first error, later reads return zero
+// values, and [View.Err] reports it. A transaction with such an error does not commit.
 package store
 
 import (
@@ -18,7 +19,7 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/folder"
 )
 
-// Each lock says what it guards where it is declared. Their order is in docs/architecture.md, under "Locks".
+// Each lock says what it guards where it is declared. docs/architecture.md gives their order.
 
 // The types that package codec encodes.
 type (

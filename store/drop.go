@@ -14,13 +14,14 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/folder"
 )
 
-// A drop takes a graph's garbage out of the files at once, where a sweep leaves that to compaction.
-// It ignores snapshots, so it first waits for the older ones. It is never done on an application's handle.
+// A drop removes a graph's garbage from the files at once, while a sweep leaves that to compaction. A drop ignores
+// snapshots, so it first waits for the older ones to end. It never runs on an application's handle.
 
 const (
-	// drainTime is how long WriteAndFree waits for older reads to end: ample for a query, and no use against a backup.
+	// drainTime is how long WriteAndFree waits for older reads to end. That is enough for a query, but not for a
+	// backup.
 	drainTime = 250 * time.Millisecond
-	// dropPatience is how long a graph that lives on lets garbage gather while a drop has to wait.
+	// dropTimeout is how long a drop may wait before the garbage of a live graph is swept instead.
 	dropTimeout = time.Minute
 )
 
@@ -28,21 +29,21 @@ var errSnapshotOpen = errors.New("an older snapshot is open")
 
 func (s *Store) canDrop() bool { return !s.db.Borrowed() }
 
-// WriteAndFree is WriteAlone for a transaction that only gives data up. It works on a disk too full
-// for other writes, and deletes that data before it returns. If an open snapshot may still read the
-// data, or ctx ends after the commit, it returns nil and the data is deleted in the background.
+// WriteAndFree is WriteAlone for a transaction that only removes data. It works on a disk that is too full for other
+// writes, and frees the disk before it returns. If an open snapshot may still read the data, or ctx ends after the
+// commit, it returns nil and the disk is freed in the background.
 func (g *Graph) WriteAndFree(ctx context.Context, change func(*Writer) error) error {
 	s := g.store
 	if err := g.writable(); err != nil {
 		return err
 	}
-	if s.canDrop() { // its search keeps table files from being deleted
+	if s.canDrop() { // the search for leftovers keeps table files from being deleted
 		if err := background.Poll(ctx, s.leftovers.Idle); err != nil {
 			return err
 		}
 	}
 	return g.sweeping(ctx, func() error {
-		if s.canDrop() { // a commit that no drop can follow takes more room to close over than the drop
+		if s.canDrop() { // check first: after the commit, closing would need more room than the drop
 			if err := s.db.RoomToDrop([]byte(g.keys), commit.JournalKey(g.name)); err != nil {
 				return err
 			}
@@ -58,7 +59,7 @@ func (g *Graph) WriteAndFree(ctx context.Context, change func(*Writer) error) er
 		case errors.Is(err, errSnapshotOpen), ctx.Err() != nil:
 			g.sweeper.dropUntil = time.Now().Add(dropTimeout)
 		case err != nil && !errors.Is(err, ErrClosed):
-			return fmt.Errorf("it is dropped, but its disk is not free yet: %s", err.Error()) // not ErrDiskFull, as it is stored
+			return fmt.Errorf("it is dropped, but its disk is not free yet: %s", err.Error()) // not ErrDiskFull, which would mean that nothing was stored
 		}
 		return nil
 	})
@@ -77,7 +78,7 @@ func (g *Graph) free(ctx context.Context) error {
 	return g.drop(ctx, found, drainTime)
 }
 
-// drop returns errSnapshotOpen if an older snapshot outlasts wait. The caller holds sweeper.deleting.
+// drop returns errSnapshotOpen if an older snapshot is still open after wait. The caller holds sweeper.deleting.
 func (g *Graph) drop(ctx context.Context, found garbage, wait time.Duration) error {
 	db := g.store.db
 	waiting, cancel := context.WithTimeout(ctx, wait)
@@ -96,16 +97,16 @@ func (g *Graph) drop(ctx context.Context, found garbage, wait time.Duration) err
 	g.sweeper.dropUntil = time.Time{}
 	waiting, cancel = context.WithTimeout(ctx, drainTime)
 	defer cancel()
-	_ = db.AwaitDeletions(waiting) // a longer scan of another graph deletes them as it ends
+	_ = db.AwaitDeletions(waiting) // a longer scan of another graph deletes the old files when it ends
 	return nil
 }
 
-// dropping chooses the prefixes that hold the garbage, or once did. Commits are paused meanwhile.
+// planDrop chooses the prefixes that hold the garbage, or once did. Commits are paused while it runs.
 func (g *Graph) planDrop(found garbage) (d folder.DropPlan) {
 	g.mu.Lock()
 	whole := found.whole && g.nextGroup == found.limit
 	g.mu.Unlock()
-	if whole { // this takes what earlier sweeps left to compaction, too
+	if whole { // this also removes what earlier sweeps left to compaction
 		d.Prefixes = [][]byte{[]byte(g.keys)}
 		d.First = []codec.Entry{{Key: g.keys.Table(TableGroup(1).Table(0)), Value: []byte{}}}
 	} else {

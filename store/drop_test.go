@@ -25,7 +25,7 @@ func graphOf(t testing.TB, s *Store, name string) *Graph {
 	return g
 }
 
-// stageRows flushes a stage of 1 KiB rows, which the caller closes.
+// stageRows flushes a staging area of 1 KiB rows, which the caller closes.
 func stageRows(t testing.TB, g *Graph, rows uint32) *StagingArea {
 	t.Helper()
 	staging, err := g.NewStagingArea(t.Context())
@@ -83,7 +83,8 @@ func TestADropFreesADiskTooFullForWrites(t *testing.T) {
 		before := tableBytes(t, dir)
 		wantError(t, g.Write(t.Context(), addStar(1)), ErrDiskFull)
 		must(t, g.WriteAndFree(t.Context(), func(w *Writer) error {
-			if w.Drop(group); whole {
+			w.Drop(group)
+			if whole {
 				w.Destroy()
 			}
 			return nil
@@ -180,7 +181,7 @@ func TestLeftoversAreInNoBackupAndGoAfterOpening(t *testing.T) {
 	}
 }
 
-func TestOpeningSparesAnotherStoresStage(t *testing.T) {
+func TestOpeningSparesAnotherStoresStagingArea(t *testing.T) {
 	db := tinyBadger(t)
 	first, g := openTest(t, "", Options{Badger: db})
 	staging := stageRows(t, g, 10)
@@ -199,7 +200,8 @@ func TestABackupDuringAJournalIsWhole(t *testing.T) {
 	s.db.CommitTxn = func(txn *badger.Txn) error {
 		copied := restored(t, s)
 		edges := checkedEdges(t, graphOf(t, copied, "g"))
-		if seen[edges/700].Add(1); edges%700 != 0 || countKeys(t, copied, []byte(codec.JournalPrefix)) > 0 {
+		seen[edges/700].Add(1)
+		if edges%700 != 0 || countKeys(t, copied, []byte(codec.JournalPrefix)) > 0 {
 			t.Errorf("a backup has %d edges, or a journal", edges)
 		}
 		return txn.Commit()

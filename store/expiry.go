@@ -6,20 +6,20 @@ import (
 	"time"
 )
 
-// An edge's age is counted to Types.Now, so an old data set is judged by its own last day. A time that is
-// ahead of the clock when it is written never moves Now, then or later. While such an edge is past Now it
-// ages by the clock, so that a stream whose own clock runs fast still expires.
+// An edge's age is measured from Types.Now, so an old data set is judged by its own last day. A time that is ahead of
+// the clock when it is written never moves Now, then or later. While such an edge is later than Now, it ages by the
+// clock. So a stream whose own clock runs fast still expires.
 
 // queueRate is how many entries can be made or deleted for the cost of removing one edge.
 const queueRate = 32
 
-// SetKeep makes a type's edges expire after this many milliseconds, or with 0 never.
+// SetKeep makes a type's edges expire after this many milliseconds. 0 means never.
 func (w *Writer) SetKeep(name string, keep int64) error {
 	if number, found := w.Types().Find(name); found && w.Types().At(number).Keep == keep {
 		return nil
 	}
 	types := w.editTypes()
-	number, err := types.Name(name, w.Head())
+	number, err := types.ensure(name, w.Head())
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (t *Types) Expired(e TypedEdge) bool {
 	return t.onlyWaitsForClock(e) && e.Time+t.List[e.Type].Keep < time.Now().UnixMilli()
 }
 
-// onlyWaitsForClock reports whether an edge has expired if it is too old by the clock.
+// onlyWaitsForClock reports whether the clock alone decides if an edge has expired.
 func (t *Types) onlyWaitsForClock(e TypedEdge) bool {
 	if e.Time == NoTime {
 		return false
@@ -48,8 +48,8 @@ func (t *Types) onlyWaitsForClock(e TypedEdge) bool {
 	return keep > 0 && (e.Time > t.Newest || e.Time+keep < t.Newest)
 }
 
-// NextExpiry returns the earliest time on the clock at which Expire has work, unless that needs a newer
-// edge first. It counts no edge that has expired only because Newest has moved past newest.
+// NextExpiry returns the earliest time on the clock at which Expire has work. pending is false if there is none until
+// a newer edge is written. It treats Newest as no later than newest.
 func (t *Types) NextExpiry(newest int64) (clock int64, pending bool) {
 	if t.unsaved {
 		return NoTime, true
@@ -70,8 +70,8 @@ func (t *Types) NextExpiry(newest int64) (clock int64, pending bool) {
 	return clock, pending
 }
 
-// Expire does about as much work as removing this many edges, toward removing all that are too old
-// by the clock. Call it once in a WriteAlone.
+// Expire removes edges that have expired at this time on the clock. It stops after about as much work as removing that
+// many edges. Call it at most once per transaction, in WriteAlone.
 func (w *Writer) Expire(ctx context.Context, clock int64, work int) {
 	types := w.editTypes()
 	for number := uint32(0); int(number) < len(types.List) && work > 0; number++ {
@@ -96,9 +96,9 @@ func (w *Writer) rebuildQueues(ctx context.Context, edgeType uint32, work int) i
 }
 
 // clearQueues deletes about this many of a type's entries, and returns how many.
-func (w *Writer) clearQueues(ctx context.Context, edgeType uint32, most int) (deleted int) {
+func (w *Writer) clearQueues(ctx context.Context, edgeType uint32, limit int) (deleted int) {
 	for _, number := range queuesOf(edgeType) {
-		deleted += len(w.dequeue(ctx, number, math.MaxInt64, most))
+		deleted += len(w.dequeue(ctx, number, math.MaxInt64, limit))
 	}
 	if t := &w.editTypes().List[edgeType]; !t.Past.Used && !t.Ahead.Used {
 		t.restartQueues()
@@ -106,12 +106,12 @@ func (w *Writer) clearQueues(ctx context.Context, edgeType uint32, most int) (de
 	return deleted
 }
 
-// queueStored enters a type's edges from its cursor on, and returns how many it has looked at.
-func (w *Writer) queueStored(number uint32, most int) (seen int) {
+// queueStored makes entries for a type's edges, from its cursor on. It returns how many edges it has read.
+func (w *Writer) queueStored(number uint32, limit int) (seen int) {
 	const readCost = 8 // of a chunk, in edges
 	t := &w.editTypes().List[number]
 	at := *t.Unqueued
-	for seen < most && at.Node < w.Head().Order && w.err == nil {
+	for seen < limit && at.Node < w.Head().Order && w.err == nil {
 		chunk := w.typedChunkOf(at.Node, at.Neighbor)
 		for _, e := range chunk.edges {
 			if e.Type == number && e.Source == at.Node && e.Target >= at.Neighbor && e.Time != NoTime {
@@ -133,14 +133,14 @@ func (w *Writer) queueStored(number uint32, most int) (seen int) {
 }
 
 // expireQueue looks up about this many of a queue's entries that are too old at now, and returns how many it took.
-func (w *Writer) expireQueue(ctx context.Context, number uint32, now int64, most int) int {
+func (w *Writer) expireQueue(ctx context.Context, number uint32, now int64, limit int) int {
 	types := w.editTypes()
 	t, q := &types.List[number&^aheadBit], types.queue(number)
 	if !q.Used || q.Oldest+t.Keep >= now {
 		return 0
 	}
 	var early []TypedEdge
-	taken := w.dequeue(ctx, number, now-t.Keep, most)
+	taken := w.dequeue(ctx, number, now-t.Keep, limit)
 	for _, entry := range taken {
 		if entry.Time+t.Keep >= now {
 			early = append(early, entry)
@@ -149,7 +149,7 @@ func (w *Writer) expireQueue(ctx context.Context, number uint32, now int64, most
 		switch e := w.TypedEdge(entry); {
 		case e.Time == NoTime: // it is gone, or has come back without a time
 		case types.onlyWaitsForClock(e) && e.Time+t.Keep < now:
-			w.putEdge(entry) // which has no weight
+			w.putEdge(entry) // an entry has the weight 0, so this removes the edge
 			t.Expired++
 		default:
 			w.expiring = append(w.expiring, e)
@@ -161,8 +161,8 @@ func (w *Writer) expireQueue(ctx context.Context, number uint32, now int64, most
 	return len(taken)
 }
 
-// asOf runs redo in a transaction that has followed other commits, to these types, and counts as later
-// than they. Edges have expired as they have there, and only then does Now return to what it had reached.
+// asOf runs redo in an optimistic transaction, as if it came right after the commits that led to others. So an edge
+// has expired if it has in others. Afterwards Now returns to reached, if that is later.
 func (w *Writer) asOf(others *Types, reached int64, redo func() error) error {
 	if others.Plain() {
 		return redo()

@@ -10,27 +10,28 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// The expiry table finds old edges without reading the others. An edge of a type that expires gets an
-// entry when it first has a time. The entry is only a reminder, and later events leave it alone: once it
-// is old enough the edge is looked up, and is removed or entered again at the time that it has by then.
-// Removing an edge leaves its entry behind, so a type's entries are made again once they far outnumber
-// its edges. They are then entered in steps, from a cursor, as they are when a type begins to expire.
+// The expiry table finds old edges without reading the others. An edge of a type that expires gets an entry when it
+// first has a time. Later events do not change the entry. When the entry is old enough, the edge is looked up. It is
+// then removed, or gets a new entry at its present time.
 //
-// Entries are stored in parcels, under a key of their queue and their oldest time. A queue has at most one
-// parcel that is not full, the open one, so small transactions do not cost a key each.
+// Removing an edge leaves its entry behind. So a type's entries are rebuilt when there are far more of them than
+// edges. That runs in steps, from a cursor. The same happens when a type is first given an expiry.
+//
+// Entries are stored in blocks, keyed by their queue and their oldest time. Only one block of a queue, the open one,
+// is not full. So a small transaction does not need a key of its own.
 
 const (
-	// parcelEdges bounds a parcel. One that has partly expired is written again, so it stays small.
+	// blockEntries bounds a block. It is small, because a block that has partly expired is written again.
 	blockEntries = 64
-	// aheadBit tells the number of a type's queue Ahead from that of its queue Past, which is the type's own.
+	// aheadBit is set in the number of a type's queue Ahead. Its queue Past has the type's own number.
 	aheadBit = 1 << 31
 )
 
-// A queue describes entries of the expiry table that fall due in order of time. Its msgpack names are part of the format.
+// A queue describes entries of the expiry table, in order of time. Its msgpack names are part of the format.
 type queue struct {
-	Used    bool  `msgpack:"u,omitempty"` // it may have entries,
-	Oldest  int64 `msgpack:"o,omitempty"` // none of them older than this
-	Open    int64 `msgpack:"p,omitempty"` // the time in the key of its open parcel, if it has one
+	Used    bool  `msgpack:"u,omitempty"` // it may have entries
+	Oldest  int64 `msgpack:"o,omitempty"` // no entry is older than this
+	Open    int64 `msgpack:"p,omitempty"` // the time in the key of its open block, if it has one
 	Entries int   `msgpack:"e,omitempty"`
 }
 
@@ -45,7 +46,7 @@ func (t *Types) queue(number uint32) *queue {
 // queuesOf returns the numbers of a type's queues.
 func queuesOf(edgeType uint32) [2]uint32 { return [2]uint32{edgeType, edgeType | aheadBit} }
 
-// restartQueues is for a type that has no entries in the table: it will enter its edges if they expire.
+// restartQueues resets a type that has no entries in the table. If it expires, its edges will get new ones.
 func (t *EdgeType) restartQueues() {
 	t.Past, t.Ahead, t.Stale, t.Unqueued = queue{}, queue{}, false, nil
 	if t.Keep > 0 {
@@ -59,13 +60,13 @@ type cursor struct {
 	Neighbor uint32 `msgpack:"v"`
 }
 
-// parcelKey returns the key of an open parcel. That of a full one goes on with a serial number.
+// blockKey returns the key of an open block. The key of a full block adds a serial number.
 func (v *View) blockKey(number uint32, time int64) []byte {
 	return binary.BigEndian.AppendUint64(v.graph.keys.Numbered(v.table(expiryTable), number), uint64(time)^1<<63)
 }
 
-// noteTime has an edge entered when the transaction ends, if it needs that now that its time is no longer
-// before. One that has an entry in Past is noted with no weight: it needs another only if it ends up past Newest.
+// noteTime notes an edge whose time was before, if it needs a new entry when the transaction ends. An edge that has an
+// entry in Past is noted with the weight 0: it needs another only if it ends up later than Newest.
 func (w *Writer) noteTime(e TypedEdge, before int64) {
 	switch types := w.Types(); {
 	case types.List[e.Type].Keep == 0 || e.Time == NoTime:
@@ -77,7 +78,7 @@ func (w *Writer) noteTime(e TypedEdge, before int64) {
 	}
 }
 
-// queueExpiring enters the edges that the transaction has noted.
+// queueExpiring makes entries for the edges that the transaction has noted.
 func (w *Writer) queueExpiring() {
 	if len(w.expiring) == 0 || !w.Head().Exists() {
 		return
@@ -92,14 +93,14 @@ func (w *Writer) queueExpiring() {
 	}
 	for _, number := range slices.Sorted(maps.Keys(byQueue)) {
 		w.enqueue(number, byQueue[number])
-		// Making the entries again reads the whole typed table, so the waste must pay for that.
+		// A rebuild reads the whole typed table, so it waits until there is enough waste to be worth that.
 		t := &types.List[number&^aheadBit]
 		allowed := 2*t.Timed + 4*blockEntries + (int(w.Head().Order)+types.Total(w.Head()))/queueRate
 		t.Stale = t.Stale || t.Past.Entries+t.Ahead.Entries > allowed
 	}
 }
 
-// enqueue packs entries, and those of the queue's open parcel, into full parcels and a new open one.
+// enqueue packs entries, with those of the queue's open block, into full blocks and a new open one.
 func (w *Writer) enqueue(number uint32, edges []TypedEdge) {
 	types := w.editTypes()
 	q := types.queue(number)
@@ -128,12 +129,12 @@ func (w *Writer) enqueue(number uint32, edges []TypedEdge) {
 	}
 }
 
-// dequeue takes out a queue's committed parcels that start before a time, until it has about this many entries.
-func (w *Writer) dequeue(ctx context.Context, number uint32, before int64, most int) (taken []TypedEdge) {
+// dequeue removes a queue's committed blocks that start before a time, until it has about this many entries.
+func (w *Writer) dequeue(ctx context.Context, number uint32, before int64, limit int) (taken []TypedEdge) {
 	q := w.editTypes().queue(number)
 	q.Used = false
 	w.scanBlocks(ctx, number, func(key []byte, edges []TypedEdge) bool {
-		if len(taken) >= most || edges[0].Time >= before {
+		if len(taken) >= limit || edges[0].Time >= before {
 			q.Used, q.Oldest = true, edges[0].Time
 			return false
 		}
@@ -145,10 +146,10 @@ func (w *Writer) dequeue(ctx context.Context, number uint32, before int64, most 
 	return taken
 }
 
-// scanParcels visits a queue's committed parcels, oldest first, until visit returns false.
+// scanBlocks visits a queue's committed blocks, oldest first, until visit returns false.
 func (v *View) scanBlocks(ctx context.Context, number uint32, visit func(key []byte, edges []TypedEdge) bool) {
 	prefix := v.graph.keys.Numbered(v.table(expiryTable), number)
-	// Starting at the oldest passes over the deleted keys, which Badger keeps for a while.
+	// Starting at the oldest entry skips the deleted keys, which Badger keeps for a while.
 	v.scanFrom(ctx, prefix, v.blockKey(number, v.Types().queue(number).Oldest), func(suffix, value []byte) error {
 		if len(suffix) != 8 && len(suffix) != 16 {
 			return codec.ErrMalformed
@@ -161,7 +162,7 @@ func (v *View) scanBlocks(ctx context.Context, number uint32, visit func(key []b
 	})
 }
 
-// checkExpiry verifies that each of these edges that can expire has an entry that is no later than itself.
+// checkExpiry verifies that each edge that can expire has an entry at or before its time.
 func (v *View) checkExpiry(ctx context.Context, edges []TypedEdge) {
 	types, earliest := v.Types(), map[TypedEdge]int64{}
 	identity := func(e TypedEdge) TypedEdge { return TypedEdge{Source: e.Source, Target: e.Target, Type: e.Type} }

@@ -95,7 +95,8 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 	s, _ := openTest(t, dir, Options{})
 	must(t, errors.Join(s.commitValues(map[string][]byte{codec.FormatKey: commit.EncodeVersion(41)}), s.Close()))
 	_, err := Open(dir, Options{})
-	if wantError(t, err, ErrNewerFormat); !strings.Contains(err.Error(), "version 41") {
+	wantError(t, err, ErrNewerFormat)
+	if !strings.Contains(err.Error(), "version 41") {
 		t.Errorf("%v does not name the version", err)
 	}
 }

@@ -20,13 +20,13 @@ type Graph struct {
 	name  string
 	keys  codec.Keyspace
 
-	writer    *Writer // guarded by the group's write lock
+	writer    *Writer // guarded by commits.WriteLock
 	commits   commit.Group[batch]
 	journal   commit.Journal
 	snapshots commit.Snapshots[*cache]
 
-	optimisticLock commit.Lock             // held by a long transaction
-	attempt        atomic.Pointer[attempt] // its present attempt
+	optimisticLock commit.Lock             // held throughout an optimistic transaction
+	attempt        atomic.Pointer[attempt] // that transaction's present attempt
 
 	sweeper   sweeper
 	changeLog *commit.ChangeLog // a pointer, so that a CommitID does not keep the graph alive
@@ -39,8 +39,8 @@ type Graph struct {
 	pendingGroups map[TableGroup]bool
 }
 
-// lent records the graphs that are open on a lent handle. Two stores on one graph would each
-// miss the other's writes, and Badger offers no lock within a process.
+// openOnHandles is the set of graphs that are open on applications' handles. Two stores on one graph would miss each
+// other's writes, and Badger has no lock within a process.
 var openOnHandles sync.Map
 
 type handleGraph struct {
@@ -77,14 +77,14 @@ func (g *Graph) attach(v *View) (err error) {
 	return err
 }
 
-// keepOpen keeps a graph that has failed from being collected.
+// keepOpen keeps a graph that has failed from being garbage collected.
 func (g *Graph) keepOpen() {
 	g.store.mu.Lock()
 	defer g.store.mu.Unlock()
 	g.store.graphs.failed = append(g.store.graphs.failed, g)
 }
 
-// writable returns why the graph takes no writes, if it does not.
+// writable returns nil, or the reason why the graph refuses writes.
 func (g *Graph) writable() error {
 	err := g.snapshots.Err()
 	if err == nil && (g.store.options.ReadOnly || g.store.options.Dial != nil) {

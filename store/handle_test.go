@@ -30,7 +30,7 @@ func (l *dropLog) Infof(format string, _ ...any) {
 	}
 }
 
-// Every Badger commit of a small transaction, a journal and a stage is first sent during a real DropPrefix.
+// Every Badger commit of a small transaction, a journal and a staging area is first sent during a real DropPrefix.
 func TestAnApplicationsDropPrefixOnlyDelaysWrites(t *testing.T) {
 	log := &dropLog{}
 	db, err := badger.Open(smallOptions("").WithLogger(log))
@@ -40,7 +40,8 @@ func TestAnApplicationsDropPrefixOnlyDelaysWrites(t *testing.T) {
 	s.leftovers.Stop()
 	refusals, again := 0, false
 	s.db.CommitTxn = func(txn *badger.Txn) (err error) {
-		if again = !again; !again {
+		again = !again
+		if !again {
 			return txn.Commit()
 		}
 		log.blocked = func() { err = txn.Commit() }

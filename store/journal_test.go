@@ -51,23 +51,25 @@ func TestAKillAfterAnyBadgerCommitKeepsTheAcknowledgedWrites(t *testing.T) {
 		} else {
 			must(t, g.Write(t.Context(), addStar(leaves)))
 		}
-		if acknowledged.Store(int64(leaves)); checkedEdges(t, g) != leaves {
+		acknowledged.Store(int64(leaves))
+		if checkedEdges(t, g) != leaves {
 			t.Errorf("a reader does not see %d edges", leaves)
 		}
 	}
 	must(t, g.journal.AwaitApplied(t.Context()))
 	if left := countKeys(t, s, commit.JournalKey("g")); left > 0 || !sawUnapplied {
-		t.Errorf("%d journal keys are left, and there was a backlog: %v", left, sawUnapplied)
+		t.Errorf("%d journal keys are left, and there was an unapplied journal: %v", left, sawUnapplied)
 	}
 }
 
-// holdBacklog keeps values from being put in place until the result is called, and then fails with its error.
+// holdJournal keeps the journal from being applied until the result is called, and then fails with its error.
 func holdJournal(s *Store, g *Graph) (release func(error)) {
 	released := make(chan struct{})
 	var failure error
 	s.db.CommitTxn = func(txn *badger.Txn) error {
 		if !g.snapshots.Committing() {
-			if <-released; failure != nil {
+			<-released
+			if failure != nil {
 				return failure
 			}
 		}
@@ -76,7 +78,7 @@ func holdJournal(s *Store, g *Graph) (release func(error)) {
 	return func(err error) { failure = err; close(released) }
 }
 
-func TestABacklogThatCannotBePutInPlaceIsStillReadAndRecovered(t *testing.T) {
+func TestAJournalThatCannotBeAppliedIsStillReadAndRecovered(t *testing.T) {
 	dir := starFolder(t, 500)
 	s, g := openTest(t, dir, Options{})
 	s.leftovers.Wait()
@@ -98,7 +100,7 @@ func TestABacklogThatCannotBePutInPlaceIsStillReadAndRecovered(t *testing.T) {
 	}
 }
 
-func TestClosingLeavesNoBacklog(t *testing.T) {
+func TestClosingLeavesNoUnappliedJournal(t *testing.T) {
 	dir := starFolder(t, 1)
 	s, g := openTest(t, dir, Options{})
 	must(t, errors.Join(g.Write(t.Context(), addStar(500)), s.Close()))
@@ -130,7 +132,7 @@ func TestATableIsReadAheadAsTheTransactionHasIt(t *testing.T) {
 	}
 }
 
-// asideOf makes an Aside of a change that can be made twice.
+// optimistic makes an OptimisticTx of a change that can be made twice.
 func optimistic(change func(*Writer) error) OptimisticTx {
 	return OptimisticTx{Change: change, Redo: func(w *Writer, _ *View, _ Conflicts) error { return change(w) }, Began: func() {}, Ending: func() {}}
 }
@@ -144,7 +146,7 @@ func addPath(prefix string, edges int) func(*Writer) error {
 	}
 }
 
-// meddling returns an Aside that adds a star of 1,000 leaves, and runs between its steps whenever the turn is free.
+// meddling returns an OptimisticTx that adds a star of 1,000 leaves, and runs between its steps whenever the write lock is free.
 func meddling(g *Graph, between func(step int)) OptimisticTx {
 	step := 0
 	return optimistic(func(w *Writer) error {
@@ -156,7 +158,7 @@ func meddling(g *Graph, between func(step int)) OptimisticTx {
 	})
 }
 
-func TestWritesBesideADraftKeepTheirNodesAndNumbers(t *testing.T) {
+func TestWritesBesideAnOptimisticTxKeepTheirNodesAndNumbers(t *testing.T) {
 	for name, options := range map[string]Options{"own": {InMemory: true}, "taking the journal away": {Badger: tinyBadger(t)}} {
 		s, g := openTest(t, "", options)
 		must(t, g.Write(t.Context(), addStar(1)))
@@ -168,8 +170,9 @@ func TestWritesBesideADraftKeepTheirNodesAndNumbers(t *testing.T) {
 					numbers[prefix+"0"] = w.AddNode(prefix + "0")
 					return addPath(prefix, sizes[step])(w)
 				}))
-				if edges += sizes[step]; checkedEdges(t, g) != edges {
-					t.Errorf("%s: a reader sees part of the draft", name)
+				edges += sizes[step]
+				if checkedEdges(t, g) != edges {
+					t.Errorf("%s: a reader sees part of the transaction", name)
 				}
 			}
 		})))
@@ -190,7 +193,7 @@ func TestWritesBesideADraftKeepTheirNodesAndNumbers(t *testing.T) {
 	}
 }
 
-func TestADraftThatIsOvertakenStartsAgainAndThenTakesTheTurn(t *testing.T) {
+func TestAnOptimisticTxStartsAgainAndThenTakesTheWriteLock(t *testing.T) {
 	_, g := openTest(t, "", Options{InMemory: true})
 	must(t, g.Write(t.Context(), addStar(1)))
 	attempts := 0
@@ -199,11 +202,11 @@ func TestADraftThatIsOvertakenStartsAgainAndThenTakesTheTurn(t *testing.T) {
 		must(t, g.Write(t.Context(), func(w *Writer) error { w.NewTableGroup(); return nil }))
 	})))
 	if edges := checkedEdges(t, g); edges != 1000 || attempts != maxAttempts {
-		t.Errorf("%d edges after %d drafts", edges, attempts)
+		t.Errorf("%d edges after %d attempts", edges, attempts)
 	}
 }
 
-func TestACancelledDraftLeavesNothing(t *testing.T) {
+func TestACancelledOptimisticTxLeavesNothing(t *testing.T) {
 	for last := range 2 {
 		s, g := openTest(t, "", Options{InMemory: true})
 		must(t, g.Write(t.Context(), addStar(1)))

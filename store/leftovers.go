@@ -15,15 +15,14 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
-// A crash, or a Close in the middle of a sweep, leaves garbage under names that nobody may write
-// to again. So each opening for writing looks through all names, in the background.
+// A crash, or a Close during a sweep, can leave garbage in a graph that nobody writes to again. So each opening for
+// writing searches all graphs for such leftovers, in the background.
 
-// borrowing guards additions to lent. It is held while a graph is opened on a lent handle, and while
-// garbage is deleted from one that is not open. Opening a graph only to sweep it would lock out
-// its rightful user.
+// handlesMu guards additions to openOnHandles. It is held while a graph is opened on an application's handle, and
+// while garbage is deleted from one that is not open. Opening a graph only to sweep it would lock out another store.
 var handlesMu sync.Mutex
 
-// leftoverKeys is how many keys are deleted under one hold of borrowing: a few milliseconds' work.
+// leftoverKeys is how many keys are deleted while handlesMu is held: a few milliseconds' work.
 const leftoverKeys = 4096
 
 // storedNames returns every graph name that has keys.
@@ -43,7 +42,7 @@ func storedNames(txn *badger.Txn) (names []string) {
 	return names
 }
 
-// liveSpaces returns the spaces that a graph's head lists once the values of its journal are in place.
+// liveGroups returns the table groups that a graph's head lists once its journal is applied.
 func liveGroups(txn *badger.Txn, name string, journal map[string][]byte) ([]TableGroup, error) {
 	key := codec.KeyspaceOf(name).Record(byte(headSlot))
 	value, changed := journal[string(key)]
@@ -63,8 +62,8 @@ func liveGroups(txn *badger.Txn, name string, journal map[string][]byte) ([]Tabl
 	return head.TableGroups, nil
 }
 
-// unlistedSpaces returns the spaces of a graph that have keys and are not live. It returns none
-// while a journal is sealed, since the head is not final then.
+// unlistedGroups returns a graph's table groups that have keys and are not live. It returns none while a journal is
+// sealed, because the head may still change.
 func unlistedGroups(txn *badger.Txn, name string) ([]TableGroup, error) {
 	if _, err := txn.Get(commit.JournalKey(name)); !errors.Is(err, badger.ErrKeyNotFound) {
 		return nil, err
@@ -92,7 +91,7 @@ func (s *Store) sweepLeftovers(ctx context.Context) error {
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	// Badger takes a damaged block for absent keys, and a graph whose head is absent is all garbage.
+	// Badger reads a damaged block as absent keys, and a graph without a head would be all garbage.
 	if err := s.db.Verify(); err != nil {
 		return err
 	}
@@ -106,7 +105,7 @@ func (s *Store) sweepLeftovers(ctx context.Context) error {
 	return err
 }
 
-// sweepBorrowed sweeps a graph on a lent handle, unless another store has it open.
+// sweepBorrowed sweeps a graph on an application's handle, unless another store has it open.
 func (s *Store) sweepBorrowed(ctx context.Context, name string) error {
 	var last []byte
 	for {
@@ -128,8 +127,8 @@ func (s *Store) sweepBorrowed(ctx context.Context, name string) error {
 	return nil
 }
 
-// deleteSomeUnopened deletes garbage from a key on. It returns where to go on, or nil if there is
-// no more or the graph is open.
+// deleteSomeUnopened deletes some garbage, starting at a key. It returns the key to continue at, or nil if there is no
+// more or the graph is open.
 func (s *Store) deleteSomeUnopened(ctx context.Context, name string, from []byte) (next []byte, err error) {
 	handlesMu.Lock()
 	defer handlesMu.Unlock()

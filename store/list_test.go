@@ -28,7 +28,8 @@ func TestAListAgreesWithAMap(t *testing.T) {
 					if growing {
 						id, e = random.Uint32N(2000), []entry{{1, 1}, {1, 1}, {3, 3}, {0.25, 1}, {1, 2}}[random.IntN(1+step%5)]
 					}
-					if next[id] = e; e.count == 0 {
+					next[id] = e
+					if e.count == 0 {
 						delete(next, id)
 					}
 					l.Set(id, e.weight, e.count)

@@ -38,7 +38,7 @@ func (v *View) listTotals(t Table, id uint32) (length int, sum float64) {
 	return len(short.IDs) + long.Length, short.Sum() + long.Total
 }
 
-// readHead reads a list's own key into whichever of short and long it holds.
+// readHead reads a list's own key: into short if it holds a chunk, or else into long.
 func (v *View) readHead(at codec.Ref, short *List, long *codec.Directory) bool {
 	return v.get(v.graph.keys.Numbered(at.Table, at.ID), func(value []byte) error { return codec.DecodeHead(value, short, long) })
 }
@@ -63,7 +63,7 @@ func (v *View) LoadLists(ctx context.Context, area *spill.Area, t Table, n, idLi
 	v.fail(err)
 	all := List{IDs: ids[:0]}
 	offsets, exists := make([]int, 0, n+1), make([]bool, n)
-	promised := 0 // entries, going by the directories
+	promised := 0 // entries, according to the directories
 	var chunk List
 	v.scan(ctx, t, func(suffix, value []byte) error {
 		if len(suffix) != 4 && len(suffix) != 8 || binary.BigEndian.Uint32(suffix) >= n {

@@ -5,7 +5,7 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// A Memo holds something that a reader has worked out from one node's record, features and edges.
+// A Memo holds something that a reader has computed from one node's record, features and edges.
 type Memo struct{ Value any }
 
 // Memos caches a Memo for each node, until a commit changes that node. Do not use it in a transaction.
@@ -14,7 +14,7 @@ type Memos struct {
 	tree *versioncache.Tree[Memo]
 }
 
-// Memos returns the memos that hold for the view's commit.
+// Memos returns the memos that are valid for the view's commit.
 func (v *View) Memos() Memos { return Memos{v, treeOf(v.cache, &v.cache.memos, v.table(nodesTable))} }
 
 // At returns a node's memo, or nil.
@@ -30,7 +30,7 @@ func (m Memos) Put(node uint32, memo *Memo) {
 // Charge counts bytes that a memo holds against the cache's budget.
 func (m Memos) Charge(bytes int) { m.view.charge(bytes) }
 
-// staleMemos returns, each as nil, the memos of the nodes whose keys are among the changes.
+// staleMemos maps each node that has changed to a nil memo.
 func (c *cache) staleMemos(changes *overlay, keys codec.Keyspace) map[codec.Ref]*Memo {
 	if len(c.memos) == 0 {
 		return nil

@@ -70,7 +70,8 @@ func (w *Writer) AddNode(id string) uint32 {
 	head := w.Head()
 	number := max(head.Order, w.minNew)
 	if vacant := head.Order - uint32(head.Nodes); vacant > 0 && w.minNew == 0 {
-		if number = w.Cells(w.table(vacantTable)).At(vacant - 1); number >= head.Order {
+		number = w.Cells(w.table(vacantTable)).At(vacant - 1)
+		if number >= head.Order {
 			w.Damaged("the list of vacant node numbers is short")
 			return number
 		}
@@ -80,7 +81,7 @@ func (w *Writer) AddNode(id string) uint32 {
 	return number
 }
 
-// takeNumber counts a new node under a number that is vacant or past the last.
+// takeNumber counts a new node, whose number is vacant or past the last.
 func (w *Writer) takeNumber(number uint32) {
 	head, stack := Edit[Head](w, headSlot), w.table(vacantTable)
 	vacant := head.Order - uint32(head.Nodes)
@@ -123,7 +124,8 @@ func (w *Writer) RemoveNode(number uint32) {
 
 func (w *Writer) vacate(number uint32) {
 	for _, e := range slices.Backward(w.TypedEdges(number, nil)) {
-		if e.Weight = 0; w.Types().Plain() {
+		e.Weight = 0
+		if w.Types().Plain() {
 			e.Source, e.Target = number, e.Other(number)
 		}
 		w.SetTypedEdge(e)
@@ -188,7 +190,7 @@ func (w *Writer) setWeight(u, v uint32, weight float64) {
 	w.changes = append(w.changes, Change{u, v, old, weight})
 }
 
-// countEdge brings the totals up to date with one edge's change of weight.
+// countEdge updates the totals for one edge's change of weight.
 func (h *Head) countEdge(old, weight float64) {
 	h.EdgeChanges += math.Abs(weight-old) / max(weight, old)
 	if old > 0 {

@@ -15,7 +15,7 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// The tables of a graph's own space. Their letters are part of the format.
+// The tables of the group Head.Data. Their letters are part of the format.
 const (
 	numbersTable  = 'i' // node id to number
 	nodesTable    = 'n' // number to Node
@@ -25,7 +25,7 @@ const (
 	removalsTable = 'd' // cells: by number, Head.Removals when its node was last removed
 
 	typedTable      = 't' // number to its typed edges
-	expiryTable     = 'e' // type and time to a parcel of edges
+	expiryTable     = 'e' // queue and time to a block of entries
 	propertiesTable = 'p' // number to properties
 	valuesTable     = 'x' // name to the application's own value
 )
@@ -33,14 +33,14 @@ const (
 // Head is a graph's own record. Its msgpack names are part of the format.
 type Head struct {
 	Data        TableGroup   `msgpack:"data"`   // holds the nodes and edges
-	TableGroups []TableGroup `msgpack:"spaces"` // every live space
+	TableGroups []TableGroup `msgpack:"spaces"` // every live group
 	Order       uint32       `msgpack:"order"`  // node numbers are below this
 	Nodes       int          `msgpack:"nodes"`
 	Edges       int          `msgpack:"edges"`
 
 	LogWeights float64 `msgpack:"logs"` // the sum of the logarithms of the weights
 
-	// These only grow. Adding or removing an edge counts 1, and reweighing it the relative change.
+	// These only grow. Adding or removing an edge counts 1. A change of weight counts its relative size.
 	EdgeChanges float64 `msgpack:"edits"`
 	NodeChanges int     `msgpack:"notes"` // changes to a node's labels, split or features
 
@@ -72,7 +72,7 @@ type Node struct {
 	Split  string   `msgpack:"s,omitempty"`
 }
 
-// SameTarget reports whether two nodes have the same labels and split, which is what models learn from.
+// SameLabelsAndSplit reports whether two nodes have the same labels and the same split.
 func (n Node) SameLabelsAndSplit(other Node) bool {
 	return n.Split == other.Split && slices.Equal(n.Labels, other.Labels)
 }
@@ -187,7 +187,8 @@ func (v *View) Nodes(ctx context.Context) iter.Seq2[uint32, Node] {
 			if err := msgpack.Unmarshal(value, &node); err != nil {
 				return err
 			}
-			if found, stopped = found+1, !yield(number, node); stopped {
+			found, stopped = found+1, !yield(number, node)
+			if stopped {
 				return errStopScan
 			}
 			return nil

@@ -6,17 +6,17 @@ import (
 	"weak"
 )
 
-// recentGraphs is how many unused graphs keep their caches: more than a service commonly takes in
-// turn, and under 100 KB when they are empty.
+// recentGraphs is how many unused graphs keep their caches. That is more than most services alternate between, and
+// takes under 100 KB while the caches are empty.
 const recentGraphs = 64
 
-// openGraphs gives each name one Graph for as long as anything could tell. A graph that is in use is
-// reachable from its caller, a view, a stage, its sweeper's goroutine or the timer of its lease. Any
-// other has nothing that Badger lacks, so the collector may take it. Store.mu guards all of this.
+// openGraphs gives each name one Graph while that is in use. A graph in use is reachable from its caller, a view, a
+// staging area, its sweeper, or the timer of its shared snapshot. Any other graph holds nothing that is not in Badger,
+// so it may be garbage collected. Store.mu guards all fields.
 type openGraphs struct {
 	byName map[string]weak.Pointer[Graph]
 	recent []*Graph // those last asked for, the latest at the end
-	failed []*Graph // kept, since a new Graph would accept writes and read half a commit
+	failed []*Graph // kept, because a new Graph would accept writes and read half a commit
 }
 
 // all returns the graphs that have not been collected.
@@ -37,8 +37,8 @@ func (o *openGraphs) touch(g *Graph) {
 	o.recent = append(o.recent, g)
 }
 
-// Graph returns the named graph, which comes into being with its first write.
-// The store lets go of a graph that nobody holds and that was not asked for lately.
+// Graph returns the named graph, which exists from its first write.
+// The store frees the memory of a graph that nobody holds and that was not used recently.
 func (s *Store) Graph(name string) (*Graph, error) {
 	if err := CheckGraphName(name); err != nil {
 		return nil, err
@@ -56,7 +56,8 @@ func (s *Store) Graph(name string) (*Graph, error) {
 			defer handlesMu.Unlock()
 		}
 		var err error
-		if g, err = openGraph(s, name); err != nil {
+		g, err = openGraph(s, name)
+		if err != nil {
 			return nil, err
 		}
 		s.graphs.byName[name] = weak.Make(g)
@@ -66,14 +67,14 @@ func (s *Store) Graph(name string) (*Graph, error) {
 	return g, nil
 }
 
-// Companion returns what a layer above keeps for this graph, which create makes at the first call.
+// Attachment returns the value that a layer above keeps with this graph. The first call makes it with create.
 // It lives exactly as long as the graph does.
 func (g *Graph) Attachment(create func() any) any {
 	g.attached.Do(func() { g.attachment = create() })
 	return g.attachment
 }
 
-// collected names a graph for its cleanup, which must not keep the store alive and with it the graph.
+// collected names a graph for its cleanup. The pointer is weak, or the store would keep the graph alive.
 type collected struct {
 	store weak.Pointer[Store]
 	name  string
@@ -89,7 +90,7 @@ func forgetCollected(c collected) {
 	}
 }
 
-// forgetGraph gives up a name and its loan, if the store has them. The caller holds s.mu.
+// forgetGraph releases a name, if this store has it open. The caller holds s.mu.
 func (s *Store) forgetGraph(name string) {
 	if _, ours := s.graphs.byName[name]; ours {
 		delete(s.graphs.byName, name)

@@ -46,7 +46,8 @@ func TestNamesThatNobodyHoldsKeepNoMemory(t *testing.T) {
 	before := heapBytes()
 	askAndCollect(t, s, names, 1)
 	each := (heapBytes() - before) / names
-	if t.Logf("%d bytes a name", each); each > 100 { // the slots of a map that once held them all
+	t.Logf("%d bytes a name", each)
+	if each > 100 { // the slots of a map that once held them all
 		t.Errorf("each name keeps %d bytes", each)
 	}
 	if graphOf(t, s, "g") != held {
@@ -59,7 +60,7 @@ func TestNamesThatNobodyHoldsKeepNoMemory(t *testing.T) {
 	}
 }
 
-func TestALentHandleKeepsFailedGraphsAndReturnsUnusedOnes(t *testing.T) {
+func TestAnApplicationsHandleKeepsFailedGraphsAndReturnsUnusedOnes(t *testing.T) {
 	db := tinyBadger(t)
 	s, held := openTest(t, "", Options{Badger: db})
 	s.leftovers.Wait()
@@ -82,7 +83,7 @@ func TestALentHandleKeepsFailedGraphsAndReturnsUnusedOnes(t *testing.T) {
 	wantError(t, err, ErrInUse)
 	must(t, s.Close())
 	if _, stillOpen := openOnHandles.Load(handleGraph{db, taken.name}); !stillOpen {
-		t.Error("closing one store ended another's loan")
+		t.Error("closing one store ended another store's hold on a graph")
 	}
 	graphOf(t, other, held.name)
 	must(t, other.Close())

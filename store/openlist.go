@@ -11,12 +11,12 @@ import (
 // An OpenList is a list as a transaction reads and changes it. It loads chunks as they are needed,
 // so a change to a hub costs about as much as any other. It is valid until the transaction ends.
 type OpenList struct {
-	// Repairing a summary waits mostly for memory. So what it reads comes first, in a struct of three
-	// cache lines, and the one chunk that most lists have lies in the struct itself.
+	// Work on many lists is bound by cache misses. So the fields that are read most come first, the struct takes three
+	// cache lines, and the single chunk of a short list is inside it.
 	dir     codec.Directory
 	only    chunk
 	onlyRef [1]*chunk
-	chunks  []*chunk // parallel to floors; nil until loaded
+	chunks  []*chunk // parallel to dir.Bounds; nil until loaded
 
 	writer *Writer
 	at     codec.Ref
@@ -25,7 +25,7 @@ type OpenList struct {
 	dirty   bool
 	stored  bool      // it existed when it was last read or flushed
 	chunked bool      // stored with a directory
-	retired *[]uint32 // floors of chunks to delete
+	retired *[]uint32 // bounds of the chunks to delete
 }
 
 type chunk struct {
@@ -39,7 +39,7 @@ const (
 	entryBytes   = 16
 )
 
-// oneFloor is the floors of every list whose chunk is its field only. It has no room to spare, so nothing is ever inserted in place.
+// oneBound is the bounds of every list that uses its field only. It has no spare capacity, so an insertion copies it.
 var oneBound = []uint32{0}
 
 // List opens a list, which is empty if it does not exist.
@@ -54,19 +54,20 @@ func (w *Writer) List(t Table, id uint32) *OpenList {
 	return l
 }
 
-// NewList creates a list that is known not to exist, which spares a read.
+// NewList creates a list that is known not to exist, which saves a read.
 func (w *Writer) NewList(t Table, id uint32) {
 	l := w.lists.get(t.Ref(id))
 	if l == nil {
 		l = &OpenList{writer: w, at: t.Ref(id)}
 		w.cacheList(l)
 	}
-	l.Create()
+	l.touch()
 }
 
 // cacheList completes a list whose own key has been read.
 func (w *Writer) cacheList(l *OpenList) {
-	if l.chunked = l.dir.Bounds != nil && w.err == nil; l.chunked {
+	l.chunked = l.dir.Bounds != nil && w.err == nil
+	if l.chunked {
 		l.chunks = make([]*chunk, len(l.dir.Bounds))
 	} else {
 		l.useOnly()
@@ -124,7 +125,7 @@ func (l *OpenList) locate(id uint32) (chunkIndex, i int, found bool) {
 	return chunkIndex, i, i < len(ids) && ids[i] == id
 }
 
-// countBelow is a binary search without branches, which the processor would guess wrong half of the time.
+// countBelow is a binary search without branches, which the processor would mispredict half of the time.
 func countBelow(ids []uint32, id uint32) (count int) {
 	for left := len(ids); left > 0; left /= 2 {
 		below := int((int64(ids[count+left/2]) - int64(id)) >> 63) // all ones if so
@@ -148,7 +149,7 @@ func (l *OpenList) Set(id uint32, weight float64, count uint32) {
 		return
 	}
 	c, before := l.chunk(chunkIndex), l.dir.Total
-	l.Create()
+	l.touch()
 	c.dirty = true
 	if !found {
 		c.Insert(i, id)
@@ -174,15 +175,14 @@ func (l *OpenList) Set(id uint32, weight float64, count uint32) {
 	}
 }
 
-// Cancels reports whether a running sum has fallen so far that it must be added up afresh.
-// That is so when it crosses one of the powers 2^(16k+8), so no sum is ever less than 2⁻¹⁶ of the
-// largest value that it has had since it was last exact.
+// Cancels reports whether a running sum has fallen so far that it must be added up again. That is when it crosses one
+// of the powers 2^(16k+8). So no sum is ever less than 2⁻¹⁶ of its largest value since it was last exact.
 func Cancels(before, after float64) bool {
 	band := func(x float64) uint64 { return (math.Float64bits(x)>>52 + 9) / 16 }
 	return after <= 0 || band(after) < band(before)
 }
 
-// rebalance halves a chunk that is too long, and retires one that is empty.
+// rebalance splits a chunk that is too long, and removes one that is empty.
 func (l *OpenList) rebalance(i int) {
 	switch c := l.chunk(i); {
 	case len(c.IDs) > codec.MaxChunk:
@@ -191,7 +191,7 @@ func (l *OpenList) rebalance(i int) {
 		c.List = c.Slice(0, codec.MaxChunk/2)
 		l.chunks, l.dir.Bounds = slices.Insert(l.chunks, i+1, upper), slices.Insert(l.dir.Bounds, i+1, upper.IDs[0])
 	case len(c.IDs) == 0 && len(l.chunks) > 1:
-		gone := max(i, 1) // the first floor stays 0, and its chunk takes over the second's entries
+		gone := max(i, 1) // the first bound stays 0, and its chunk takes the second's entries
 		if i == 0 {
 			l.chunks[0] = l.chunk(1)
 			l.chunks[0].dirty = true
@@ -208,8 +208,8 @@ func (l *OpenList) retire(bound uint32) {
 	*l.retired = append(*l.retired, bound)
 }
 
-// Create makes the list exist, even if it is empty.
-func (l *OpenList) Create() {
+// touch marks the list as changed, and makes it exist even if it is empty.
+func (l *OpenList) touch() {
 	l.exists = true
 	if !l.dirty {
 		l.dirty = true
@@ -219,7 +219,7 @@ func (l *OpenList) Create() {
 
 // Delete removes the list and its entries.
 func (l *OpenList) Delete() {
-	l.Create()
+	l.touch()
 	l.exists = false
 	for _, bound := range l.dir.Bounds[1:] {
 		l.retire(bound)
@@ -230,7 +230,7 @@ func (l *OpenList) Delete() {
 
 // flush encodes the list's changes into memory, and puts them in values.
 func (l *OpenList) flush(values *commit.Values, memory *codec.Arena) {
-	if !l.exists && !l.stored { // as the supernode of a new node, which joins another at once
+	if !l.exists && !l.stored { // created and deleted in one transaction
 		l.dirty, l.retired = false, nil
 		return
 	}

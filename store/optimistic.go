@@ -10,21 +10,23 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
-// A draft is a long transaction that runs without the turn. It is a fork of the graph: a snapshot, with
-// values of its own on top. Other transactions commit meanwhile, and the draft catches up with them in rounds
-// (follow.go), so that it always stands for "those transactions, and then this one". It keeps its own summaries
-// and rows, and gives every other key that they wrote the snapshot's value again. So at the end of a round
-// its values, laid over the graph's last commit, are exactly the fork.
+// An optimistic transaction is a long one that runs without the write lock. It works on a fork of the graph: a
+// snapshot with its own values on top. Other transactions commit meanwhile, and it catches up with them in rounds
+// (catchup.go). So the fork always equals "those transactions, and then this one".
 //
-// Those values go into a journal without a seal as they arise. The last round is short, and holds the turn. It
-// ends by sealing the journal, which is the draft's commit and makes its values the backlog (commit.Journal).
+// It maintains the tables of the layers above itself. Any other key that the other commits wrote gets the snapshot's
+// value back. So at the end of a round, its values on top of the graph's last commit are exactly the fork.
+//
+// Those values are written to an unsealed journal as they arise. The last round is short, and holds the write lock. It
+// ends by sealing the journal, which is the commit (see commit.Journal).
 
-// An Aside is a long transaction that [Graph.WriteAside] runs while others go on. It may add and change
-// nodes and edges, but not remove them, and what it does to each may depend on that one alone.
+// An OptimisticTx is a long transaction for [Graph.WriteOptimistic]. It may add and change nodes and edges, but not
+// remove them. What it does to a node or an edge may depend only on that node or edge.
 type OptimisticTx struct {
 	// Change makes the transaction. It may be called again, from the start.
 	Change func(*Writer) error
-	// Redo makes again the parts that others have overwritten. The writer has their changes, which led to now.
+	// Redo repeats the parts that other commits have overwritten. The writer has their changes, and now is the last of
+	// them.
 	Redo func(w *Writer, now *View, parts Conflicts) error
 	// Maintains is a record that Change and Redo keep up to date. If others change any other record of
 	// the layers above, the transaction starts again.
@@ -34,17 +36,19 @@ type OptimisticTx struct {
 }
 
 const (
-	// lastRoundKeys is how many keys others may have written for the last round to start: those of some tens of edges.
+	// The last round starts once other commits have written at most lastRoundKeys keys: those of some tens of edges.
 	lastRoundKeys = 256
-	// mostRounds is never reached while each round halves what is left.
+	// maxRounds is never reached while each round halves what is left.
 	maxRounds = 24
-	// mostDrafts is how often a transaction starts again before it takes the turn throughout.
+	// After maxAttempts, the transaction runs under the write lock from start to end.
 	maxAttempts = 3
 )
 
-// errOvertaken ends a draft after a commit that it cannot follow, such as one of a new model or edge type.
-var errRestart = errors.New("the draft was overtaken")
+// errRestart ends an attempt after a commit that it cannot follow, such as one that adds a table group or an edge
+// type.
+var errRestart = errors.New("the optimistic transaction must start again")
 
+// An attempt is one run of an optimistic transaction.
 type attempt struct {
 	graph *Graph
 	work  OptimisticTx
@@ -53,11 +57,11 @@ type attempt struct {
 
 	writer  *Writer
 	cache   *cache
-	values  commit.Layers // a set for each round
+	values  commit.Layers // one set per round
 	journal *commit.Reservation
-	written []codec.Ref // for the trail
+	written []codec.Ref // for the change log
 
-	missed []missedCommit // since seen; a commit adds to it, and the draft reads it while none is open
+	missed []missedCommit // since seen; each commit appends, and the attempt reads while no batch is open
 }
 
 type missedCommit struct {
@@ -65,16 +69,16 @@ type missedCommit struct {
 	pairs  [][2]uint32
 }
 
-// WriteAside is Write for a long transaction, which holds others up only for a moment. It counts as
-// later than all that commit while it runs. Those of one graph run one at a time.
+// WriteOptimistic is Write for a long transaction. It blocks other writers only for a moment, and counts as later than
+// all that commit while it runs. A graph runs one such transaction at a time.
 func (g *Graph) WriteOptimistic(ctx context.Context, work OptimisticTx) error {
 	if err := g.optimisticLock.Lock(ctx); err != nil {
 		return err
 	}
 	defer g.optimisticLock.Unlock()
 	for range maxAttempts {
-		d := &attempt{graph: g, work: work, writer: newWriter(g), journal: g.journal.Reserve()}
-		if err := d.run(ctx); !errors.Is(err, errRestart) {
+		a := &attempt{graph: g, work: work, writer: newWriter(g), journal: g.journal.Reserve()}
+		if err := a.run(ctx); !errors.Is(err, errRestart) {
 			return err
 		}
 	}
@@ -85,7 +89,7 @@ func (g *Graph) WriteOptimistic(ctx context.Context, work OptimisticTx) error {
 	})
 }
 
-// settled runs f under the turn, with everything committed.
+// withAllCommitted runs f under the write lock, after committing the open batch.
 func (g *Graph) withAllCommitted(ctx context.Context, f func() error) error {
 	if err := g.commits.WriteLock.Lock(ctx); err != nil {
 		return err
@@ -98,23 +102,23 @@ func (g *Graph) withAllCommitted(ctx context.Context, f func() error) error {
 	return f()
 }
 
-func (d *attempt) run(ctx context.Context) error {
-	g := d.graph
-	defer d.close()
+func (a *attempt) run(ctx context.Context) error {
+	g := a.graph
+	defer a.close()
 	err := g.withAllCommitted(ctx, func() (err error) {
-		d.base, err = g.View()
+		a.base, err = g.View()
 		if err == nil {
-			d.seen, d.cache = d.base.Fork(), d.base.cache
-			g.attempt.Store(d)
-			d.work.Began()
+			a.seen, a.cache = a.base.Fork(), a.base.cache
+			g.attempt.Store(a)
+			a.work.Began()
 		}
 		return err
 	})
 	if err == nil {
-		err = d.step(d.work.Change, nil)
+		err = a.step(a.work.Change, nil)
 	}
 	for round, last, done := 0, 0, false; err == nil && !done; round++ {
-		if err = d.journal.Save(ctx, d.values); err != nil {
+		if err = a.journal.Save(ctx, a.values); err != nil {
 			break
 		}
 		var now *View
@@ -124,24 +128,24 @@ func (d *attempt) run(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			missed, d.missed = d.missed, nil
+			missed, a.missed = a.missed, nil
 			keys := 0
 			for _, c := range missed {
 				keys += len(c.values.Entries)
 			}
 			short := keys <= lastRoundKeys || len(missed) == 1
-			done = short && d.journal.Held() || round > 0 && keys >= last && !short || round == maxRounds
+			done = short && a.journal.Held() || round > 0 && keys >= last && !short || round == maxRounds
 			if !done {
 				last = keys
 				return nil
 			}
-			if err := d.catchUp(now, missed); err != nil {
+			if err := a.catchUp(now, missed); err != nil {
 				return err
 			}
-			return d.commit(ctx)
+			return a.commit(ctx)
 		})
 		if err == nil && !done {
-			err = d.catchUp(now, missed)
+			err = a.catchUp(now, missed)
 		}
 	}
 	if err == nil && g.store.options.Badger != nil { // an application may close its handle as soon as this returns
@@ -150,19 +154,19 @@ func (d *attempt) run(ctx context.Context) error {
 	return err
 }
 
-func (d *attempt) close() {
-	d.graph.attempt.Store(nil)
-	d.journal.Close()
-	if d.base != nil {
-		d.base.Close()
-		d.seen.Close()
+func (a *attempt) close() {
+	a.graph.attempt.Store(nil)
+	a.journal.Close()
+	if a.base != nil {
+		a.base.Close()
+		a.seen.Close()
 	}
 }
 
-// step runs change on the fork. Any key of missed that the fork has left alone gets the snapshot's value.
-func (d *attempt) step(change func(*Writer) error, missed *commit.Values) error {
-	g := d.graph
-	changes, err := d.writer.dryRun(d.base.snapshot.With(d.values), d.cache, change)
+// step runs change on the fork. Each key of missed that the fork has not set gets the snapshot's value.
+func (a *attempt) step(change func(*Writer) error, missed *commit.Values) error {
+	g := a.graph
+	changes, err := a.writer.dryRun(a.base.snapshot.With(a.values), a.cache, change)
 	if err != nil {
 		return err
 	}
@@ -175,26 +179,26 @@ func (d *attempt) step(change func(*Writer) error, missed *commit.Values) error 
 	}
 	for i := 0; missed != nil && i < len(missed.Entries); i++ {
 		key := missed.Entries[i].Key
-		if _, own := d.values.Find(key); own {
+		if _, own := a.values.Find(key); own {
 			continue
 		}
 		if _, own := values.Find(key, commit.Hash(key)); !own {
 			var value []byte
-			d.base.get(key, func(stored []byte) error { value = append([]byte{}, stored...); return nil })
+			a.base.get(key, func(stored []byte) error { value = append([]byte{}, stored...); return nil })
 			values.Put(key, value)
 		}
 	}
-	d.values = append(d.values, values)
-	d.written = append(d.written, writtenRefs(g.keys, values.Entries)...)
-	d.cache = d.cache.after(changes, g.keys, d.base.Head().TableGroups)
-	return d.base.err
+	a.values = append(a.values, values)
+	a.written = append(a.written, writtenRefs(g.keys, values.Entries)...)
+	a.cache = a.cache.after(changes, g.keys, a.base.Head().TableGroups)
+	return a.base.err
 }
 
-// catchUp follows the commits that led to now, which it keeps or closes.
-func (d *attempt) catchUp(now *View, missed []missedCommit) error {
-	before := d.seen
+// catchUp follows the commits that led to now. It takes over the view now, and closes it later.
+func (a *attempt) catchUp(now *View, missed []missedCommit) error {
+	before := a.seen
 	defer before.Close()
-	d.seen = now
+	a.seen = now
 	if len(missed) == 0 {
 		return nil
 	}
@@ -204,35 +208,35 @@ func (d *attempt) catchUp(now *View, missed []missedCommit) error {
 		values.PutAll(c.values)
 		pairs = append(pairs, c.pairs...)
 	}
-	err := d.step(func(w *Writer) error {
-		w.minNew = now.Head().Order + minGap + gapFactor*(now.Head().Order-min(d.base.Head().Order, now.Head().Order))
+	err := a.step(func(w *Writer) error {
+		w.minNew = now.Head().Order + minGap + gapFactor*(now.Head().Order-min(a.base.Head().Order, now.Head().Order))
 		reached := w.Types().Now()
-		conflicts, err := w.follow(before, now, &values, pairs, d.work.Maintains)
+		conflicts, err := w.follow(before, now, &values, pairs, a.work.Maintains)
 		if err != nil {
 			return err
 		}
-		return w.asOf(now.Types(), reached, func() error { return d.work.Redo(w, now, conflicts) })
+		return w.asOf(now.Types(), reached, func() error { return a.work.Redo(w, now, conflicts) })
 	}, &values)
 	return cmp.Or(before.err, now.err, err)
 }
 
-// commit seals the journal. The caller holds the turn, and the draft has missed nothing.
-func (d *attempt) commit(ctx context.Context) error {
-	g := d.graph
-	_, bytes := d.values.Size()
-	if err := cmp.Or(d.journal.Save(ctx, d.values), g.store.db.Disk.RoomFor(bytes), ctx.Err()); err != nil {
+// commit seals the journal. The caller holds the write lock, and the attempt has missed no commit.
+func (a *attempt) commit(ctx context.Context) error {
+	g := a.graph
+	_, bytes := a.values.Size()
+	if err := cmp.Or(a.journal.Save(ctx, a.values), g.store.db.Disk.RoomFor(bytes), ctx.Err()); err != nil {
 		return err
 	}
-	d.work.Ending()
-	return g.snapshots.Publish(func() error { return d.journal.Seal(d.values) }, func() *cache {
+	a.work.Ending()
+	return g.snapshots.Publish(func() error { return a.journal.Seal(a.values) }, func() *cache {
 		g.writer.clearCache()
-		d.cache.commit = d.seen.cache.commit + 1
-		g.changeLog.Add(d.cache.commit, func() []codec.Ref { return d.written })
-		return d.cache
+		a.cache.commit = a.seen.cache.commit + 1
+		g.changeLog.Add(a.cache.commit, func() []codec.Ref { return a.written })
+		return a.cache
 	})
 }
 
-// rehearse runs change on a snapshot without the turn, and returns what it would commit.
+// dryRun runs change on a snapshot without the write lock, and returns what it would commit.
 func (w *Writer) dryRun(snapshot *commit.Snapshot, cache *cache, change func(*Writer) error) (*overlay, error) {
 	w.snapshot, w.cache, w.batch = snapshot.Share(), cache, new(newBatch())
 	defer w.end()
@@ -244,9 +248,9 @@ func (w *Writer) dryRun(snapshot *commit.Snapshot, cache *cache, change func(*Wr
 	return &w.batch.overlay, nil
 }
 
-// Revise runs change on a view of the graph, without the turn, and writes what it does to the tables of this
-// stage and of any other that is open. It must change no others, and what it does to records is discarded.
-// The view must come from a WriteAlone that began after the stages were last flushed.
+// Revise runs change on a view, without the write lock, and writes the result to the open staging areas. change may
+// write only to their tables. Its changes to records are discarded.
+// The view must come from a WriteAlone that began after the staging areas were last flushed.
 func (s *StagingArea) Revise(v *View, change func(*Writer) error) error {
 	changes, err := newWriter(s.graph).dryRun(v.snapshot, &cache{}, change)
 	if err != nil {
@@ -259,7 +263,7 @@ func (s *StagingArea) Revise(v *View, change func(*Writer) error) error {
 	}
 	live := v.Head().TableGroups
 	if slices.ContainsFunc(values.Entries, func(e codec.Entry) bool { return slices.Contains(live, s.keys.GroupOf(e.Key)) }) {
-		return errors.New("a revision of a stage has changed a live space")
+		return errors.New("a revision of a staging area has changed a live table group")
 	}
 	for _, e := range values.Entries {
 		s.put(e.Key, e.Value)

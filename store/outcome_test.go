@@ -35,7 +35,8 @@ func overtake(t *testing.T, g *Graph, lastly error) (first, second error) {
 		first = g.Write(t.Context(), func(w *Writer) error {
 			go func() {
 				secondReturned <- g.Write(t.Context(), func(w *Writer) error {
-					if overtook = len(w.batch.values.Entries) > 0; !overtook {
+					overtook = len(w.batch.values.Entries) > 0
+					if !overtook {
 						return nil
 					}
 					_ = addStar(4)(w)
@@ -53,7 +54,8 @@ func overtake(t *testing.T, g *Graph, lastly error) (first, second error) {
 			return addStar(2)(w)
 		})
 		close(firstReturned)
-		if second = <-secondReturned; overtook {
+		second = <-secondReturned
+		if overtook {
 			return first, second
 		}
 	}
@@ -98,7 +100,8 @@ func TestOnlyTheWritesOfABrokenCommitAreInDoubt(t *testing.T) {
 	first, second := overtake(t, g, nil)
 	wantError(t, first, ErrInDoubt)
 	for _, err := range []error{second, g.Write(t.Context(), addStar(1))} {
-		if wantError(t, err, crash); errors.Is(err, ErrInDoubt) {
+		wantError(t, err, crash)
+		if errors.Is(err, ErrInDoubt) {
 			t.Errorf("a write that was refused is in doubt: %v", err)
 		}
 	}

@@ -30,7 +30,7 @@ func (v *View) ScanProperties(ctx context.Context, visit func(number uint32, pro
 	})
 }
 
-// encodeProperties returns nil, which deletes, for none.
+// encodeProperties returns nil, which deletes the key, if there are no properties.
 func encodeProperties(id string, properties map[string]any) ([]byte, error) {
 	if len(properties) == 0 {
 		return nil, nil
@@ -58,8 +58,8 @@ func (w *Writer) SetProperties(number uint32, properties map[string]any) error {
 }
 
 // PutProperties stores the properties of the node with this number and id, once.
-func (e *Rewrite) PutProperties(number uint32, id string, properties map[string]any) {
+func (r *Rewrite) PutProperties(number uint32, id string, properties map[string]any) {
 	if value, err := encodeProperties(id, properties); value != nil || err != nil {
-		e.put(propertiesTable, number, value, err)
+		r.put(propertiesTable, number, value, err)
 	}
 }

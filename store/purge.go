@@ -10,9 +10,9 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
-// Purge takes out of the files every byte that was removed or overwritten before the call, in all graphs.
-// It waits for the views, stages and backups that are open. Reads and writes go on, with short pauses.
-// It needs as much free disk as the database takes. On an application's handle it fails, unless that is in memory.
+// Purge erases from the files all that was removed or overwritten before the call, in all graphs. It waits for open
+// views, staging areas and backups. Reads and writes continue, with short pauses. It needs as much free disk as the
+// database takes. It fails on an application's handle, unless that is in memory.
 func (s *Store) Purge(ctx context.Context) error {
 	if s.ReadOnly() || s.options.Dial != nil {
 		return ErrReadOnly
@@ -30,7 +30,7 @@ func (s *Store) Purge(ctx context.Context) error {
 	if err := background.Poll(ctx, s.leftovers.Idle); err != nil {
 		return err
 	}
-	if err := s.awaitOlderWork(ctx); err != nil { // it may still copy what has been removed
+	if err := s.awaitOlderWork(ctx); err != nil { // older work may still copy removed data
 		return err
 	}
 	names, err := s.Graphs()
@@ -92,12 +92,12 @@ func (g *Graph) rebuildExpiryTable(ctx context.Context) error {
 	return nil
 }
 
-// awaitOlderWork returns once all views, stages and backups that are open now have ended.
+// awaitOlderWork returns once all views, staging areas and backups that are open now have ended.
 func (s *Store) awaitOlderWork(ctx context.Context) (err error) {
 	epoch := s.db.NextEpoch()
 	ended := background.Poll(ctx, func() bool {
 		for _, g := range s.liveGraphs() {
-			if err = g.writable(); err != nil { // a graph that has failed keeps its snapshot for good
+			if err = g.writable(); err != nil { // a graph that has failed never ends its snapshot
 				return true
 			}
 			g.snapshots.Expire(epoch)
@@ -132,7 +132,7 @@ func (s *Store) untidyGraphs() (names []string, err error) {
 	return slices.Compact(names), err
 }
 
-// tidy deletes the graph's garbage, and what its journal holds of the commits so far.
+// tidy deletes the graph's garbage, and the commits so far from its journal.
 func (g *Graph) tidy(ctx context.Context) error {
 	return g.sweeping(ctx, func() error {
 		found, err := g.findGarbage(ctx)

@@ -8,24 +8,24 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// A scan reads a key for about a sixteenth of the cost of looking it up. So a writer that has looked up
-// enough of a table to have paid for a scan reads the rest into its cache, if that has room. Only a large
-// transaction does so, since the writers behind it wait.
+// A scan reads a key for about 1/16 of the cost of a lookup. So once a writer's lookups in a table have cost as much
+// as a scan, it reads the rest into its cache, if there is room. Only a large transaction does this, because other
+// writers wait for it.
 //
-// Lists are kept as they are stored, which is far smaller than open, and of rows only that they exist.
-// That copy stays true because a value leaves it for good when a transaction opens the list or sets the row.
+// Lists are cached encoded, which is far smaller than an OpenList. For rows, only their existence is cached. This copy
+// stays correct, because a value leaves it when a transaction opens the list or sets the row.
 const (
-	scanShare     = 16  // a table is read once one in this many of its keys has been looked up,
-	scanShareOnce = 64  // one in this many of them by the running transaction,
-	minMisses     = 128 // and no fewer than this
+	scanShare     = 16  // read ahead once 1 in this many of the keys has been looked up,
+	scanShareOnce = 64  // and 1 in this many by the running transaction,
+	minMisses     = 128 // and at least this many by it
 )
 
 // A tableUse is what a writer has read of one table since its cache was emptied.
 type tableUse struct {
 	table        Table
-	misses, mine int // lookups, and those of them by the running transaction
-	bytes        int // that reading ahead would have kept of those
-	keys         int // in the table, about
+	misses, mine int // all lookups, and those by the running transaction
+	bytes        int // that reading ahead would have cached for those lookups
+	keys         int // in the table, roughly
 	scanned      bool
 
 	spans  []span // by number
@@ -59,7 +59,7 @@ func (u *tableUse) take(id uint32) (value []byte, found bool) {
 	return u.values[s.start:][:s.lengthPlus1-1], true
 }
 
-// room returns how many more bytes reading ahead may add to the cache. It leaves a half for lists as they are opened.
+// room returns how many more bytes reading ahead may add to the cache. It leaves half for open lists.
 func (w *Writer) room() int64 {
 	s := w.graph.store
 	const maxBytes = 1 << 31 // so that a span can address it
@@ -76,7 +76,7 @@ func (w *Writer) missed(u *tableUse, keys, bytes int) bool {
 	return u.scanned
 }
 
-// scanUnchanged is scan for the keys that neither the transaction nor those before it in its batch have set.
+// scanUnchanged is scan, but skips the keys that this transaction or its batch has set.
 func (w *Writer) scanUnchanged(t Table, decode func(suffix, value []byte) error) {
 	key := w.graph.keys.Table(t)
 	prefix := len(key)
@@ -110,7 +110,7 @@ func (w *Writer) readAhead(u *tableUse, choose func(at codec.Ref, value []byte) 
 	w.cached += spanBytes*len(u.spans) + cap(u.values)
 }
 
-// readList reads the own key of a list that is not open.
+// readList reads the head of a list that is not open yet.
 func (w *Writer) readList(l *OpenList) (exists bool) {
 	u, bytes := w.useOf(l.at.Table), spanBytes
 	decode := func(value []byte) error {

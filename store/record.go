@@ -12,7 +12,7 @@ const (
 	slots     Slot = 4 // how many there are
 )
 
-// Record returns the slot's record, which the caller must not change. An unset one is zero.
+// Record returns the slot's record, which the caller must not change. An unset record is the zero value.
 func Record[T any](v *View, slot Slot) *T {
 	if v.writer != nil {
 		if record := v.writer.changedRecord(slot); record != nil {

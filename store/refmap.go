@@ -2,7 +2,7 @@ package store
 
 import "github.com/gelsumm/gelsumm/store/internal/codec"
 
-// byRef maps numbered values to pointers, nearly as quickly as an array. The zero value is empty.
+// refMap maps numbered values to pointers, nearly as fast as an array. The zero value is empty.
 type refMap[T any] struct {
 	tables []refTable[T]    // a graph has few
 	far    map[codec.Ref]*T // those numbered from nearRefs on
@@ -15,7 +15,7 @@ type refTable[T any] struct {
 
 const (
 	refBlock = 32
-	// nearRefs bounds a table's array of blocks to 4 MiB, whatever number damage may ask for.
+	// nearRefs bounds a table's array of blocks to 4 MiB, even if damaged data has a huge number.
 	nearRefs = 1 << 24
 )
 

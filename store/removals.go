@@ -2,9 +2,9 @@ package store
 
 import "github.com/gelsumm/gelsumm/internal/csr"
 
-// A removed node's number is used again, so what was derived from the graph and is kept by number may be about
-// another node. Removals are therefore counted, and each number records the count at its last one. That says
-// nothing of the removed node itself.
+// A removed node's number is reused. So derived data that is kept by number may describe another node. To detect that,
+// removals are counted, and each number records the count at its last removal. Nothing of the removed node itself is
+// kept.
 
 // RemovedSince returns a function that reports whether a number has lost its node since Head.Removals was
 // count, even if it has another by now. It returns nil if no node has been removed since.
@@ -29,7 +29,7 @@ func (w *Writer) countRemoval(number uint32) {
 	w.SetCell(w.table(removalsTable), number, head.Removals)
 }
 
-// copyRemovals makes the count of removals, and what these numbers record of it, those of another view.
+// copyRemovals copies from another view the count of removals, and what these numbers record of it.
 func (w *Writer) copyRemovals(from *View, numbers []uint32) {
 	table := w.table(removalsTable)
 	for _, number := range numbers {

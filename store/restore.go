@@ -17,7 +17,7 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/folder"
 )
 
-// Restore loads a backup into dir, which must be absent or empty. If it fails, dir is left so.
+// Restore loads a backup into dir, which must be absent or empty. If it fails, dir is left as it was.
 func Restore(ctx context.Context, dir string, r io.Reader) error {
 	entries, err := os.ReadDir(dir)
 	absent := errors.Is(err, fs.ErrNotExist)
@@ -35,7 +35,8 @@ func Restore(ctx context.Context, dir string, r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	// A space may arrive before the head that lists it, so nothing may be swept. On Windows closing does the syncing.
+	// A table group may arrive before the head that lists it, so nothing may be swept. On Windows, Close syncs the
+	// files.
 	s, err := openUnswept(dir, Options{NoSync: runtime.GOOS == "windows"})
 	if errors.Is(err, ErrInUse) {
 		return err

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"io"
 	"path/filepath"
@@ -45,4 +46,12 @@ func TestRestoreTellsDamageFromOtherFailures(t *testing.T) {
 	if !errors.Is(err, failure) || errors.Is(err, ErrDamaged) {
 		t.Errorf("a failing reader gave %v", err)
 	}
+}
+
+func TestACancelledBackupLetsTheStoreClose(t *testing.T) {
+	s, _ := openTest(t, "", Options{InMemory: true})
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	wantError(t, s.Backup(ctx, io.Discard), context.Canceled)
+	must(t, s.Close())
 }

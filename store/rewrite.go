@@ -15,7 +15,7 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// An Edition writes all of a graph's nodes and edges anew, in a stage, to replace the present ones.
+// A Rewrite writes all of a graph's nodes and edges again, in a staging area, to replace the present ones.
 type Rewrite struct {
 	staging *StagingArea
 	head    Head
@@ -24,92 +24,92 @@ type Rewrite struct {
 	types   *Types       // nil unless PutTypedEdges has been called
 }
 
-// NewEdition starts an edition with node numbers below order.
+// NewRewrite starts a rewrite whose node numbers are below order.
 func NewRewrite(staging *StagingArea, order int) *Rewrite {
 	return &Rewrite{staging: staging, head: Head{Data: staging.TableGroup, Order: uint32(order)}, exists: make([]bool, order)}
 }
 
-func (e *Rewrite) put(letter byte, number uint32, value []byte, err error) {
-	s := e.staging
+func (r *Rewrite) put(letter byte, number uint32, value []byte, err error) {
+	s := r.staging
 	s.err = cmp.Or(s.err, err, checkSize(value))
 	s.put(s.keys.Numbered(s.TableGroup.Table(letter), number), value)
 }
 
 // PutNode stores a node, once.
-func (e *Rewrite) PutNode(number uint32, node Node) {
+func (r *Rewrite) PutNode(number uint32, node Node) {
 	value, err := msgpack.Marshal(&node)
-	e.put(nodesTable, number, value, err)
+	r.put(nodesTable, number, value, err)
 	var head [8]byte
 	copy(head[:], node.ID)
-	e.ids = append(slices.Grow(e.ids, max(len(e.exists)-e.head.Nodes, 0)), numberedID{binary.BigEndian.Uint64(head[:]), node.ID, number})
-	e.exists[number] = true
-	e.head.Nodes++
+	r.ids = append(slices.Grow(r.ids, max(len(r.exists)-r.head.Nodes, 0)), numberedID{binary.BigEndian.Uint64(head[:]), node.ID, number})
+	r.exists[number] = true
+	r.head.Nodes++
 }
 
 type numberedID struct {
-	head   uint64 // the id's first bytes, which settle most comparisons without a cache miss
+	head   uint64 // the id's first bytes, which decide most comparisons without a cache miss
 	id     string
 	number uint32
 }
 
-// putNumbers stores the table from ids to numbers in key order. Scattered among the nodes, its keys
-// would make every one of Badger's new tables overlap the rest, and be compacted again and again.
-func (e *Rewrite) putNumbers() {
-	slices.SortFunc(e.ids, func(a, b numberedID) int {
+// putNumbers stores the table from ids to numbers in key order. In any other order, each of Badger's new tables would
+// overlap the rest, and be compacted many times.
+func (r *Rewrite) putNumbers() {
+	slices.SortFunc(r.ids, func(a, b numberedID) int {
 		if a.head != b.head {
 			return cmp.Compare(a.head, b.head)
 		}
 		return strings.Compare(a.id, b.id)
 	})
-	s := e.staging
-	for _, node := range e.ids {
+	s := r.staging
+	for _, node := range r.ids {
 		s.put(s.keys.Text(s.TableGroup.Table(numbersTable), node.id), codec.EncodeNumber(node.number))
 	}
-	e.ids = nil
+	r.ids = nil
 }
 
 // Has reports whether a node with this number has been put.
-func (e *Rewrite) Has(number uint32) bool { return e.exists[number] }
+func (r *Rewrite) Has(number uint32) bool { return r.exists[number] }
 
 // PutFeatures stores a node's features, once.
-func (e *Rewrite) PutFeatures(number uint32, features Features) {
+func (r *Rewrite) PutFeatures(number uint32, features Features) {
 	if value := features.Encode(); value != nil {
-		e.put(featuresTable, number, value, nil)
+		r.put(featuresTable, number, value, nil)
 	}
 }
 
 // PutEdges stores all edges, after the nodes. It returns them as LoadGraph will.
-func (e *Rewrite) PutEdges(g *csr.Graph) Lists {
-	e.putNumbers()
-	edges := Lists{Graph: g, Exists: e.exists}
-	e.staging.PutLists(edgesTable, edges)
-	e.head.Edges = len(edges.Targets) / 2
-	e.head.LogWeights = float64(e.head.Edges) * math.Log(edges.TypicalWeight())
+func (r *Rewrite) PutEdges(g *csr.Graph) Lists {
+	r.putNumbers()
+	edges := Lists{Graph: g, Exists: r.exists}
+	r.staging.PutLists(edgesTable, edges)
+	r.head.Edges = len(edges.Targets) / 2
+	r.head.LogWeights = float64(r.head.Edges) * math.Log(edges.TypicalWeight())
 	var vacant []uint32
-	for number, exists := range e.exists {
+	for number, exists := range r.exists {
 		if !exists {
 			vacant = append(vacant, uint32(number))
 		}
 	}
-	e.staging.PutCells(vacantTable, vacant)
+	r.staging.PutCells(vacantTable, vacant)
 	return edges
 }
 
-// Replace makes the edition the graph, and adds to its counts of changes. The transaction
-// cannot read the new nodes and edges.
-func (w *Writer) Replace(e *Rewrite, edgeChanges float64, nodeChanges int) {
-	if e.types != nil {
-		*Edit[Types](w, typesSlot) = *e.types
+// Replace makes the rewrite the graph, and adds to the counts of changes. This transaction cannot read the new nodes
+// and edges.
+func (w *Writer) Replace(r *Rewrite, edgeChanges float64, nodeChanges int) {
+	if r.types != nil {
+		*Edit[Types](w, typesSlot) = *r.types
 	} else if !w.Types().Plain() {
-		w.fail(fmt.Errorf("%w: an edition of a graph with edge types needs PutTypedEdges", limits.ErrInvalid))
+		w.fail(fmt.Errorf("%w: a rewrite of a graph with edge types needs PutTypedEdges", limits.ErrInvalid))
 	}
-	e.putNumbers()
+	r.putNumbers()
 	if old := w.Head(); old.Removals > 0 {
-		e.staging.PutCells(removalsTable, w.Cells(w.table(removalsTable)).All(old.Order))
+		r.staging.PutCells(removalsTable, w.Cells(w.table(removalsTable)).All(old.Order))
 	}
 	w.Drop(w.Head().Data)
-	w.Adopt(e.staging)
-	head, next := Edit[Head](w, headSlot), e.head
+	w.Adopt(r.staging)
+	head, next := Edit[Head](w, headSlot), r.head
 	next.TableGroups, next.Removals = head.TableGroups, head.Removals
 	next.EdgeChanges, next.NodeChanges = head.EdgeChanges+edgeChanges, head.NodeChanges+nodeChanges
 	*head = next

@@ -9,7 +9,7 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// Rows is a table of float32 vectors of one width, cached a row at a time.
+// Rows is a table of float32 vectors of one width, cached one row at a time.
 type Rows struct {
 	view  *View
 	table Table
@@ -72,7 +72,7 @@ func (r Rows) Preload(ctx context.Context, count int) {
 	})
 }
 
-// Scan visits every committed row in order, past the cache. The row is reused between calls.
+// Scan visits every committed row in order, without the cache. The row's memory is reused between calls.
 func (r Rows) Scan(ctx context.Context, visit func(id uint32, row []float32)) {
 	row := make([]float32, r.width)
 	r.view.scan(ctx, r.table, func(suffix, value []byte) error {
@@ -84,7 +84,7 @@ func (r Rows) Scan(ctx context.Context, visit func(id uint32, row []float32)) {
 	})
 }
 
-// SetRow sets a row, which the table keeps, or deletes it if row is nil.
+// SetRow sets a row, or deletes it if row is nil. The table keeps the slice.
 func (w *Writer) SetRow(t Table, id uint32, row []float32) {
 	w.useOf(t).take(id)
 	w.current.rows[t.Ref(id)] = &row

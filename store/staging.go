@@ -9,7 +9,7 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
-// A Stage fills a new space, which no reader sees until a transaction adopts it.
+// A StagingArea fills a new table group, which no reader sees until a transaction adopts it.
 // It is for one goroutine, which closes it after that transaction.
 type StagingArea struct {
 	TableGroup TableGroup
@@ -22,7 +22,7 @@ type StagingArea struct {
 	err   error // the first
 }
 
-// Stage starts a new space. Once ctx ends, the stage fails.
+// NewStagingArea starts a new table group. Once ctx ends, the staging area fails.
 func (g *Graph) NewStagingArea(ctx context.Context) (*StagingArea, error) {
 	if err := cmp.Or(g.writable(), ctx.Err()); err != nil {
 		return nil, err
@@ -47,14 +47,14 @@ func (s *StagingArea) put(key, value []byte) {
 	}
 }
 
-// Flush writes out everything put so far, and returns the stage's first error.
+// Flush writes everything that was put so far, and returns the first error.
 func (s *StagingArea) Flush() error {
 	s.out.Fail(s.err)
 	s.err = s.out.Flush()
 	return s.err
 }
 
-// Close ends the stage. A space that was not adopted is deleted in the background.
+// Close ends the staging area. If its group was not adopted, that is deleted in the background.
 func (s *StagingArea) Close() {
 	s.err = ErrClosed
 	_ = s.Flush() // only discards
@@ -64,8 +64,8 @@ func (s *StagingArea) Close() {
 	g.store.db.Unpin(s.pin)
 }
 
-// newSpace returns a number above that of any space that is live or has keys.
-// The sweeper leaves that space alone until it is settled.
+// newGroup returns a number above that of any table group that is live or has keys.
+// The group is pending, and safe from the sweeper, until resolveGroup is called.
 func (g *Graph) newGroup() (TableGroup, error) {
 	if err := g.findNextGroup(); err != nil {
 		return 0, err
@@ -78,7 +78,7 @@ func (g *Graph) newGroup() (TableGroup, error) {
 	return group, nil
 }
 
-// settle says that a new space is live by now, or never will be.
+// resolveGroup says that a pending group is live by now, or never will be.
 func (g *Graph) resolveGroup(group TableGroup) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -110,7 +110,7 @@ func (g *Graph) findNextGroup() error {
 	return nil
 }
 
-// NewSpace returns an empty space that is live once the transaction commits.
+// NewTableGroup returns an empty group, which is live once the transaction commits.
 func (w *Writer) NewTableGroup() TableGroup {
 	group, err := w.graph.newGroup()
 	w.fail(err)
@@ -119,7 +119,7 @@ func (w *Writer) NewTableGroup() TableGroup {
 	return group
 }
 
-// Adopt makes a stage's space live. To read it in this transaction, flush the stage before WriteAlone.
+// Adopt makes a staging area's group live. To read it in this transaction, flush the area before WriteAlone.
 func (w *Writer) Adopt(s *StagingArea) {
 	w.fail(s.Flush())
 	w.keep(s.TableGroup)
@@ -130,9 +130,9 @@ func (w *Writer) keep(group TableGroup) {
 	head.TableGroups = append(head.TableGroups, group)
 }
 
-// Drop gives up a space. It is deleted in the background; open views still see it.
+// Drop removes a table group. Open views still see it, and its keys are deleted in the background.
 func (w *Writer) Drop(group TableGroup) {
-	w.fail(w.graph.findNextGroup()) // while the head lists it, as Badger may not have its keys yet
+	w.fail(w.graph.findNextGroup()) // while the head still lists the group, because Badger may not have its keys yet
 	head := Edit[Head](w, headSlot)
 	head.TableGroups = slices.DeleteFunc(head.TableGroups, func(live TableGroup) bool { return live == group })
 	w.current.dropped = true

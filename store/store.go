@@ -20,7 +20,7 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/folder"
 )
 
-// Badger is the handle that an application can lend.
+// Badger is the type of an application's own handle.
 type Badger = badger.DB
 
 // Options say how a store is opened.
@@ -43,7 +43,7 @@ type Store struct {
 	options   Options
 	cached    cacheUse
 	counters  counters
-	busy      sync.WaitGroup // the calls that have entered
+	busy      sync.WaitGroup // the calls between enter and their end
 	leftovers background.Job // sweeps what earlier openings left
 
 	mu     sync.Mutex // guards closed and graphs
@@ -88,7 +88,7 @@ func openUnswept(dir string, o Options) (*Store, error) {
 	return s, nil
 }
 
-// RoomBeside checks that a file of this size in the store's folder would leave the store the room that it needs.
+// RoomBeside checks that the disk has room for the store and, beside it, for a file of this size.
 func (s *Store) RoomBeside(bytes int) error {
 	if s.options.Dial != nil { // another program has the folder
 		return nil
@@ -154,18 +154,21 @@ func (s *Store) Graphs() ([]string, error) {
 
 // Verify reads every table file of the store and compares it with its checksums.
 func (s *Store) Verify(ctx context.Context) error {
-	if err := cmp.Or(ctx.Err(), s.enter()); err != nil {
+	if err := s.enter(); err != nil {
 		return err
 	}
 	defer s.busy.Done()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	if s.options.Dial != nil {
 		return s.askOnce(ctx, "verify", new(bool))
 	}
 	return s.db.Verify()
 }
 
-// Close waits for open views and transactions, then closes the store. Closing writes to the disk,
-// so on a full one it returns ErrDiskFull and can be called again; no commit is lost either way.
+// Close waits for open views and transactions, then closes the store. Closing writes to the disk. On a full disk it
+// returns ErrDiskFull, and can be called again. No commit is lost either way.
 func (s *Store) Close() error {
 	s.closeMu.Lock()
 	defer s.closeMu.Unlock()

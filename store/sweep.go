@@ -15,16 +15,15 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// A space that is neither live nor being staged is garbage. A sweep deletes it key by key, which
-// disturbs nobody, and Badger frees the disk whenever it compacts those keys. A drop (drop.go)
-// frees the disk at once.
+// A table group that is neither live nor pending is garbage. A sweep deletes it key by key, which blocks nobody, and
+// Badger frees the disk when it compacts those keys. A drop (drop.go) frees the disk at once.
 
 // sweeper deletes a graph's garbage in the background.
 type sweeper struct {
 	background.Job
 
 	deleting  sync.Mutex // guards dropUntil, and is held by whoever deletes garbage
-	dropUntil time.Time  // till then a drop is awaited, and nothing swept
+	dropUntil time.Time  // until then, wait for a drop and do not sweep
 }
 
 func (g *Graph) sweepSoon() {
@@ -39,7 +38,7 @@ func (g *Graph) sweepSoon() {
 	})
 }
 
-// sweep deletes the graph's garbage in the way that suits it.
+// sweep deletes the graph's garbage, by a drop or key by key.
 func (g *Graph) sweep(ctx context.Context) error {
 	if !g.sweeper.deleting.TryLock() {
 		return nil // sweeping wakes the sweeper when it is done
@@ -89,7 +88,7 @@ func (g *Graph) sweeping(ctx context.Context, work func() error) error {
 // garbage is what one graph no longer needs.
 type garbage struct {
 	groups []TableGroup
-	limit  TableGroup // the graph's next space when these were found
+	limit  TableGroup // the graph's next group when these were found
 	whole  bool       // the graph had nothing else
 }
 
@@ -97,7 +96,7 @@ func (g *Graph) findGarbage(ctx context.Context) (found garbage, err error) {
 	if err := g.findNextGroup(); err != nil {
 		return found, err
 	}
-	// Read these before the head: a space that is settled by now is listed there, or never will be.
+	// Read these before the head. A group that is not pending now is listed there, or never will be.
 	g.mu.Lock()
 	pendingGroups, limit := maps.Clone(g.pendingGroups), g.nextGroup
 	g.mu.Unlock()
@@ -110,11 +109,11 @@ func (g *Graph) findGarbage(ctx context.Context) (found garbage, err error) {
 	if err := cmp.Or(v.err, g.writable()); err != nil {
 		return found, err
 	}
-	if err := g.journal.AwaitApplied(ctx); err != nil { // it may have keys for a space that has been dropped
+	if err := g.journal.AwaitApplied(ctx); err != nil { // the journal may have keys of a dropped group
 		return found, err
 	}
 	found = garbage{limit: limit, whole: len(head.TableGroups)+len(pendingGroups) == 0}
-	err = g.store.db.Badger.View(func(txn *badger.Txn) error { // the view may be older than an abandoned stage
+	err = g.store.db.Badger.View(func(txn *badger.Txn) error { // the view may be older than an abandoned staging area
 		found.groups = slices.DeleteFunc(storedGroups(txn, g.keys), func(group TableGroup) bool {
 			return group >= limit || pendingGroups[group] || slices.Contains(head.TableGroups, group)
 		})
@@ -123,7 +122,7 @@ func (g *Graph) findGarbage(ctx context.Context) (found garbage, err error) {
 	return found, err
 }
 
-// storedSpaces returns the spaces that have keys, less that of the records.
+// storedGroups returns the table groups that have keys, except group 0.
 func storedGroups(txn *badger.Txn, k codec.Keyspace) (groups []TableGroup) {
 	keys := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(k)})
 	defer keys.Close()

@@ -10,11 +10,12 @@ import (
 	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
-// The lists of edges hold one weight for a pair of nodes, which is all that summaries and models see.
-// The typed table holds what that weight is made of: the pair's edges, at both of its nodes. The weight is
-// always worked out afresh from those, because float sums do not cancel. A pair that is not in the
-// typed table has at most a plain edge, whose weight is that of the lists. So a plain graph has an
-// empty table, and its first typed edge changes nothing else.
+// The lists of edges hold one weight per pair of nodes. The typed table holds what that weight is made of: the pair's
+// edges, at both of its nodes. The weight is always computed again from those, because float sums do not cancel
+// exactly.
+//
+// A pair that is not in the typed table has at most one plain edge, whose weight is in the lists. So a plain graph has
+// an empty typed table, and its first typed edge changes nothing else.
 
 // Oriented returns an edge with its ends as they are stored.
 func (t *Types) Oriented(e TypedEdge) TypedEdge {
@@ -33,7 +34,7 @@ func PlainEdge(u, v uint32, weight float64) TypedEdge {
 func (t *Types) weigh(pair []TypedEdge) float64 {
 	sum := 0.0
 	for _, e := range pair {
-		sum += float64(t.At(e.Type).EffectiveFactor() * e.Weight) // the conversion forbids fusing, which differs by processor
+		sum += float64(t.At(e.Type).EffectiveFactor() * e.Weight) // the conversion prevents a fused multiply-add, which differs by processor
 	}
 	if sum == 0 {
 		return 0
@@ -41,13 +42,13 @@ func (t *Types) weigh(pair []TypedEdge) float64 {
 	return min(max(sum, limits.MinWeight), limits.MaxWeight)
 }
 
-// implied reports whether the lists say all about a pair's edges, so that the typed table leaves them out.
+// implied reports whether the lists fully describe a pair's edges, so that the typed table leaves them out.
 func (t *Types) implied(pair []TypedEdge) bool {
 	unnamed := t.At(0)
 	return len(pair) == 0 || len(pair) == 1 && pair[0].Type == 0 && pair[0].Time == NoTime && unnamed.EffectiveFactor() == 1 && !unnamed.Directed
 }
 
-// tally adds a pair's edges in the typed table to the counts, or with sign -1 takes them off.
+// count adds a pair's edges in the typed table to the counts. With sign -1 it subtracts them.
 func (t *Types) count(pair []TypedEdge, sign int) {
 	for _, e := range pair {
 		t.List[e.Type].Edges += sign
@@ -129,7 +130,7 @@ func (v *View) TypedEdges(node uint32, into []TypedEdge) []TypedEdge {
 	return edges
 }
 
-// Neighbors is Edges, but also lists, with the weight 0, the nodes whose edges to this one shape no vectors.
+// Neighbors is Edges, but also lists the neighbours whose edges all have the effective factor 0. Their weight is 0.
 func (v *View) Neighbors(node uint32, into *List) {
 	types := v.Types()
 	if !slices.ContainsFunc(types.List, func(t EdgeType) bool { return t.Edges > 0 && t.EffectiveFactor() == 0 }) {
@@ -246,8 +247,8 @@ func (w *Writer) putEdge(e TypedEdge) {
 	}
 }
 
-// Graph returns the lists of edges that these edges, in the order of Compare, come to.
-// A nil area is the heap, and then the error is nil.
+// Graph returns the lists of edges for these typed edges, which are in the order of Compare.
+// A nil area means the heap, and then the error is nil.
 func (t *Types) Graph(area *spill.Area, order int, edges []TypedEdge) (*csr.Graph, error) {
 	weighed := csr.Edges{Area: area}
 	defer weighed.Discard()

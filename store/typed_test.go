@@ -40,8 +40,8 @@ func TestCheckFindsDamageToTheTablesOfFormat2(t *testing.T) {
 		"a factor":           func(w *Writer) { w.editTypes().List[1].Factor = 2 },
 		"a repeated name":    func(w *Writer) { w.editTypes().List[1].Name = "" },
 		"no types":           func(w *Writer) { *w.editTypes() = Types{} },
-		"a lost parcel":      func(w *Writer) { w.set(w.blockKey(1, w.Types().At(1).Past.Open), nil) },
-		"a broken parcel":    func(w *Writer) { w.set(w.blockKey(1, 1), []byte{0x80}) },
+		"a lost block":       func(w *Writer) { w.set(w.blockKey(1, w.Types().At(1).Past.Open), nil) },
+		"a broken block":     func(w *Writer) { w.set(w.blockKey(1, 1), []byte{0x80}) },
 		"broken properties":  func(w *Writer) { w.set(key(w, propertiesTable, 0), []byte{0xc1}) },
 		"a nested property":  func(w *Writer) { w.fail(w.SetProperties(0, map[string]any{"a": []int{1}})) },
 		"broken features":    func(w *Writer) { w.set(key(w, featuresTable, 0), []byte{0, 1, 2, 3, 4, 5}) },
@@ -54,7 +54,8 @@ func TestCheckFindsDamageToTheTablesOfFormat2(t *testing.T) {
 			v, err := g.View()
 			must(t, err)
 			defer v.Close()
-			if v.CheckGraph(t.Context(), nil); name == "nothing" {
+			v.CheckGraph(t.Context(), nil)
+			if name == "nothing" {
 				must(t, v.Err())
 			} else {
 				wantError(t, v.Err(), ErrDamaged)
@@ -63,7 +64,7 @@ func TestCheckFindsDamageToTheTablesOfFormat2(t *testing.T) {
 	}
 }
 
-func TestSmallTransactionsShareParcels(t *testing.T) {
+func TestSmallTransactionsShareExpiryBlocks(t *testing.T) {
 	s, g := openTest(t, "", Options{Badger: tinyBadger(t)})
 	must(t, g.Write(t.Context(), addTypedStar))
 	var prefix []byte
@@ -75,7 +76,7 @@ func TestSmallTransactionsShareParcels(t *testing.T) {
 		}))
 	}
 	if blocks := countKeys(t, s, prefix); blocks != 400/blockEntries+1 || checkedEdges(t, g) != 300 {
-		t.Errorf("400 entries are in %d parcels", blocks)
+		t.Errorf("400 entries are in %d blocks", blocks)
 	}
 }
 
@@ -101,7 +102,7 @@ func TestTheExpiryTableGrowsWithEdgesNotEvents(t *testing.T) {
 			}
 		}
 		if blocks := countKeys(t, s, prefix); blocks > 3*300/blockEntries+1 || checkedEdges(t, g) != 300 {
-			t.Errorf("%s: 300 edges take %d parcels", name, blocks)
+			t.Errorf("%s: 300 edges take %d blocks", name, blocks)
 		}
 	}
 }

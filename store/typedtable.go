@@ -10,16 +10,16 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// A node's part of the typed table is one chunk under its own key or, like a long list, a directory
-// there and chunks under the least neighbour that each may hold. A neighbour's edges share a chunk.
+// A node's part of the typed table is stored like a list: as one chunk, or as a directory and several chunks. A
+// chunk's bound is the lowest neighbour that it may hold. All edges to one neighbour are in one chunk.
 
-// typedChunkEdges is the length past which a chunk is halved. Every change decodes and encodes a whole one.
+// typedChunkEdges is the length past which a chunk is split. Every change decodes and encodes a whole chunk.
 const typedChunkEdges = 128
 
 type typedChunk struct {
 	node   uint32
 	bounds []uint32 // the node's directory; nil if it has none
-	at     int      // this chunk's place in floors
+	at     int      // this chunk's place in bounds
 	edges  []TypedEdge
 }
 
@@ -80,10 +80,11 @@ func (v *View) typedChunkOf(node, neighbor uint32) *typedChunk {
 	return c
 }
 
-// scanTyped visits every committed chunk in order, having matched it with its directory. Its memory is reused between calls.
+// scanTyped visits every committed chunk in order, and checks it against its directory. Its memory is reused between
+// calls.
 func (v *View) scanTyped(ctx context.Context, types *Types, visit func(node uint32, chunk []TypedEdge)) {
 	var edges []TypedEdge
-	var bounds []uint32 // of the chunks that owner's directory still promises
+	var bounds []uint32 // of owner's chunks that are still to come
 	order, owner := v.Head().Order, uint32(0)
 	v.scan(ctx, v.table(typedTable), func(suffix, value []byte) (err error) {
 		if len(suffix) != 4 && len(suffix) != 8 || binary.BigEndian.Uint32(suffix) >= order {
@@ -100,7 +101,8 @@ func (v *View) scanTyped(ctx context.Context, types *Types, visit func(node uint
 			bounds, err = codec.DecodeBounds(value)
 			return err
 		}
-		if edges, err = v.decodeTyped(edges[:0], types, node, value); err != nil {
+		edges, err = v.decodeTyped(edges[:0], types, node, value)
+		if err != nil {
 			return err
 		}
 		if len(edges) == 0 || edges[0].Other(node) < bound || len(bounds) > 0 && edges[len(edges)-1].Other(node) >= bounds[0] {
@@ -114,7 +116,7 @@ func (v *View) scanTyped(ctx context.Context, types *Types, visit func(node uint
 	}
 }
 
-// cutAt returns the first place from i on where a node's edges pass to another neighbour, or their length.
+// cutAt returns the first place from i on where a node's edges reach another neighbour, or else their length.
 func cutAt(node uint32, edges []TypedEdge, i int) int {
 	for i < len(edges) && edges[i].Other(node) == edges[i-1].Other(node) {
 		i++
@@ -122,7 +124,7 @@ func cutAt(node uint32, edges []TypedEdge, i int) int {
 	return min(i, len(edges))
 }
 
-// putPair stores a chunk with these edges to a neighbour in place of the ones that it has.
+// putPair stores a chunk after replacing its edges to one neighbour.
 func (w *Writer) putPair(c *typedChunk, neighbor uint32, pair []TypedEdge) {
 	lo, hi := c.span(neighbor)
 	edges, bounds, t, keys := slices.Replace(c.edges, lo, hi, pair...), c.bounds, w.table(typedTable), w.graph.keys
@@ -150,7 +152,7 @@ func (w *Writer) putPair(c *typedChunk, neighbor uint32, pair []TypedEdge) {
 	default:
 		put(bounds[c.at], nil)
 		bounds = slices.Delete(bounds, c.at, c.at+1)
-		if len(bounds) == 1 || c.at == 0 { // the first chunk moves, to the node's own key or to floor 0
+		if len(bounds) == 1 || c.at == 0 { // the first chunk moves, to the node's own key or to bound 0
 			edges = w.readTypedChunk(c.node, bounds[0], nil)
 			put(bounds[0], nil)
 			bounds[0] = 0
@@ -166,7 +168,7 @@ func (w *Writer) putPair(c *typedChunk, neighbor uint32, pair []TypedEdge) {
 
 // PutTypedEdges stores the typed table for all of a graph's edges, which are in the order of Compare.
 // PutEdges must be given types.Graph of the same edges.
-func (e *Rewrite) PutTypedEdges(area *spill.Area, types Types, edges []TypedEdge) error {
+func (r *Rewrite) PutTypedEdges(area *spill.Area, types Types, edges []TypedEdge) error {
 	types = types.Clone()
 	types.Shaping, types.Changes = 0, types.Changes+uint64(len(edges))
 	for i := range types.List {
@@ -174,7 +176,7 @@ func (e *Rewrite) PutTypedEdges(area *spill.Area, types Types, edges []TypedEdge
 		t.Edges, t.Timed = 0, 0
 		t.restartQueues()
 	}
-	next := make([]int, e.head.Order+1) // where each node's next edge goes
+	next := make([]int, r.head.Order+1) // where each node's next edge goes
 	for pair := range pairsOf(edges) {
 		if !types.implied(pair) {
 			types.count(pair, 1)
@@ -182,12 +184,12 @@ func (e *Rewrite) PutTypedEdges(area *spill.Area, types Types, edges []TypedEdge
 			next[pair[0].Target+1] += len(pair)
 		}
 	}
-	for node := range e.head.Order {
+	for node := range r.head.Order {
 		next[node+1] += next[node]
 	}
 	scratch := area.Part()
 	defer scratch.Close()
-	places, err := spill.Make[int](scratch, next[e.head.Order]) // in edges, by node
+	places, err := spill.Make[int](scratch, next[r.head.Order]) // in edges, by node
 	if err != nil {
 		return err
 	}
@@ -202,20 +204,20 @@ func (e *Rewrite) PutTypedEdges(area *spill.Area, types Types, edges []TypedEdge
 		at += len(pair)
 	}
 	var own []TypedEdge
-	for node, first := uint32(0), 0; node < e.head.Order && e.staging.err == nil; node, first = node+1, next[node] {
+	for node, first := uint32(0), 0; node < r.head.Order && r.staging.err == nil; node, first = node+1, next[node] {
 		own = own[:0]
 		for _, place := range places[first:next[node]] {
 			own = append(own, edges[place])
 		}
-		e.putTyped(node, own)
+		r.putTyped(node, own)
 	}
-	e.types = &types
+	r.types = &types
 	return nil
 }
 
-func (e *Rewrite) putTyped(node uint32, edges []TypedEdge) {
+func (r *Rewrite) putTyped(node uint32, edges []TypedEdge) {
 	const full = typedChunkEdges * 7 / 8 // leaves room to grow
-	s, t := e.staging, e.staging.TableGroup.Table(typedTable)
+	s, t := r.staging, r.staging.TableGroup.Table(typedTable)
 	if len(edges) <= typedChunkEdges || cutAt(node, edges, full) == len(edges) {
 		if len(edges) > 0 {
 			s.put(s.keys.Numbered(t, node), codec.EncodeEdges(node, edges))

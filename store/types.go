@@ -14,7 +14,7 @@ import (
 // An EdgeType is one sort of edge. Its msgpack names are part of the format.
 type EdgeType struct {
 	Name     string  `msgpack:"n"`
-	Declared bool    `msgpack:"u,omitempty"` // it has been used, so Directed is settled
+	Declared bool    `msgpack:"u,omitempty"` // it has been used, so Directed is fixed
 	Directed bool    `msgpack:"d,omitempty"`
 	Factor   float64 `msgpack:"f"`           // as it was set; see EffectiveFactor
 	Stated   Meaning `msgpack:"m,omitempty"` // empty if it was never set; see Meaning
@@ -23,10 +23,10 @@ type EdgeType struct {
 	Timed    int     `msgpack:"t,omitempty"`
 
 	Expired  int     `msgpack:"x,omitempty"` // edges that expiry has removed so far
-	Past     queue   `msgpack:"a,omitempty"` // its entries in the expiry table up to Newest,
-	Ahead    queue   `msgpack:"b,omitempty"` // and those past Newest
-	Stale    bool    `msgpack:"q,omitempty"` // those entries are to be deleted, and made again if Keep is set
-	Unqueued *cursor `msgpack:"c,omitempty"` // the edges from here on are yet to be put in that table
+	Past     queue   `msgpack:"a,omitempty"` // its entries in the expiry table up to Newest
+	Ahead    queue   `msgpack:"b,omitempty"` // its entries later than Newest
+	Stale    bool    `msgpack:"q,omitempty"` // its entries must be deleted, and rebuilt if Keep is set
+	Unqueued *cursor `msgpack:"c,omitempty"` // the edges from here on still need entries
 }
 
 // Types is the record of a graph's edge types. Its msgpack names are part of the format.
@@ -35,9 +35,9 @@ type Types struct {
 	// type. A type's number is its place, and never changes.
 	List    []EdgeType `msgpack:"types"`
 	Shaping int        `msgpack:"shaping"` // pairs of nodes that are in both the typed table and the lists of edges
-	Newest  int64      `msgpack:"newest"`  // the latest time given to an edge that was not then ahead of the clock, or NoTime
+	Newest  int64      `msgpack:"newest"`  // the latest time that was not ahead of the clock when written, or NoTime
 	Changes uint64     `msgpack:"changes"` // only grows, by 1 for each typed edge that is set or removed
-	Blocks  uint64     `msgpack:"parcels"` // full parcels ever put in the expiry table, which tells their keys apart
+	Blocks  uint64     `msgpack:"parcels"` // how many full blocks the expiry table has ever had; it makes their keys unique
 	Format3 bool       `msgpack:"format3"` // false in a record of format 2, which upgrade reads
 
 	unsaved bool // upgrade has corrected Newest, and no transaction has stored that
@@ -55,7 +55,7 @@ func (v *View) Types() *Types { return Record[Types](v, typesSlot) }
 // Plain reports whether the graph has only ever had edges without type, direction and time.
 func (t *Types) Plain() bool { return len(t.List) == 0 }
 
-// Now returns the time, in Unix milliseconds, to which the age of edges is counted, or NoTime.
+// Now returns the time from which the age of edges is measured, in Unix milliseconds, or NoTime.
 // An edge's own time may be later.
 func (t *Types) Now() int64 {
 	if t.Plain() {
@@ -64,7 +64,8 @@ func (t *Types) Now() int64 {
 	return min(t.Newest, time.Now().UnixMilli())
 }
 
-// Advance moves Now on to the times of edges that are being written, but never to one that is ahead of the clock.
+// Advance moves Now forward to the times of edges that are being written. It ignores a time that is ahead of the
+// clock.
 func (t *Types) Advance(edges []TypedEdge) {
 	clock := time.Now().UnixMilli()
 	for _, e := range edges {
@@ -74,9 +75,9 @@ func (t *Types) Advance(edges []TypedEdge) {
 	}
 }
 
-// upgrade reads a record of format 2. Its Newest may be a mistyped time, and is worked out again if it is
-// ahead of the clock. Its expiry table has an entry for each event, and is made again: "q", which said
-// that a type has entries, reads as Stale.
+// upgrade converts a record of format 2. There, Newest may be a mistyped time, so it is computed again if it is ahead
+// of the clock. The expiry table had one entry per event, so it is rebuilt: the field "q", which said that a type has
+// entries, reads as Stale.
 func (t *Types) upgrade(v *View) {
 	if t.Format3 || t.Plain() {
 		return
@@ -107,8 +108,8 @@ func (t *Types) Find(name string) (number uint32, found bool) {
 	return uint32(max(i, 0)), i >= 0 || name == ""
 }
 
-// Named returns the type with this name, or else what it would be when new: one that is named after a
-// meaning has that meaning.
+// Named returns the type with this name, or else what a new one would be. A new type that is named after a meaning has
+// that meaning.
 func (t *Types) Named(name string) EdgeType {
 	if number, found := t.Find(name); found {
 		return t.At(number)
@@ -137,8 +138,8 @@ func (t *Types) Total(head *Head) int {
 	return total
 }
 
-// Name returns the number of a type in the graph with this head, adding it with no direction yet if it is new.
-func (t *Types) Name(name string, head *Head) (uint32, error) {
+// ensure returns the number of a type in the graph with this head. It adds a new type, with no direction yet.
+func (t *Types) ensure(name string, head *Head) (uint32, error) {
 	if t.Plain() {
 		t.List, t.Newest, t.Format3 = []EdgeType{{Factor: 1, Declared: head.Edges > 0}}, NoTime, true
 	}
@@ -161,9 +162,10 @@ func (t *Types) Directed(name string) bool {
 	return found && t.List[number].Directed
 }
 
-// Declare is Name for a use of the type, which settles its direction or must agree with it.
+// Declare returns the number of a type that is being used, and adds it if it is new. The first use fixes its
+// direction, and later uses must agree.
 func (t *Types) Declare(name string, directed bool, head *Head) (uint32, error) {
-	number, err := t.Name(name, head)
+	number, err := t.ensure(name, head)
 	if err != nil {
 		return 0, err
 	}
@@ -174,7 +176,7 @@ func (t *Types) Declare(name string, directed bool, head *Head) (uint32, error) 
 	return number, nil
 }
 
-// CheckDirection returns an error if the graph has a type of this name whose direction is settled otherwise.
+// CheckDirection returns an error if the graph's type of this name has the other direction.
 func (t *Types) CheckDirection(name string, directed bool) error {
 	if number, found := t.Find(name); found && !t.Plain() {
 		return t.List[number].checkDirection(directed)
@@ -222,7 +224,7 @@ func (w *Writer) DeclareType(name string, directed bool) (uint32, error) {
 func (w *Writer) editTypes() *Types {
 	w.Create()
 	types := Edit[Types](w, typesSlot)
-	_, _ = types.Name("", w.Head()) // never one too many
+	_, _ = types.ensure("", w.Head()) // never one too many
 	return types
 }
 
@@ -233,10 +235,10 @@ type TypeChange struct {
 	Meaning Meaning  // empty keeps it
 }
 
-// Change makes a change in the types of the graph with this head. It reports whether the lists of
-// edges must be worked out again, because the type has edges and its effective factor differs.
+// Change changes a type of the graph with this head. It reports whether the lists of edges must be computed again,
+// because the type has edges and its effective factor has changed.
 func (t *Types) Change(c TypeChange, head *Head) (reweigh bool, err error) {
-	number, err := t.Name(c.Name, head)
+	number, err := t.ensure(c.Name, head)
 	if err != nil {
 		return false, err
 	}
@@ -249,7 +251,7 @@ func (t *Types) Change(c TypeChange, head *Head) (reweigh bool, err error) {
 	return changed.EffectiveFactor() != before && t.Count(number, head) > 0, nil
 }
 
-// ChangeType makes a change unless that takes a rewrite of the graph, and reports whether it has.
+// ChangeType changes a type, and reports whether it has. It does not if the change needs a Rewrite.
 func (w *Writer) ChangeType(c TypeChange) (done bool, err error) {
 	next := w.Types().Clone()
 	if reweigh, err := next.Change(c, w.Head()); reweigh || err != nil {

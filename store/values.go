@@ -30,7 +30,7 @@ func (v *View) Values(ctx context.Context) iter.Seq2[string, string] {
 	}
 }
 
-// SetValue sets one of the application's own values, or with the empty string removes it.
+// SetValue sets one of the application's own values. The empty string removes it.
 func (w *Writer) SetValue(name, text string) {
 	var value []byte
 	if text != "" {
@@ -43,6 +43,6 @@ func (w *Writer) SetValue(name, text string) {
 }
 
 // PutValue stores one of the application's own values, once.
-func (e *Rewrite) PutValue(name, text string) {
-	e.staging.put(e.staging.keys.Text(e.staging.TableGroup.Table(valuesTable), name), []byte(text))
+func (r *Rewrite) PutValue(name, text string) {
+	r.staging.put(r.staging.keys.Text(r.staging.TableGroup.Table(valuesTable), name), []byte(text))
 }

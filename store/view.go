@@ -47,7 +47,7 @@ func (v *View) Close() {
 // Err returns the first error that the view met.
 func (v *View) Err() error { return v.err }
 
-// Stopped reports whether the view has met an error, counting the end of ctx as one.
+// Stopped reports whether the view has an error. The end of ctx becomes one.
 func (v *View) Stopped(ctx context.Context) bool {
 	v.fail(ctx.Err())
 	return v.err != nil
@@ -98,7 +98,7 @@ func (v *View) decoded(key []byte, err error) bool {
 	return err == nil
 }
 
-// scan passes each committed key of a table, less its prefix, and its value to decode, in order.
+// scan passes each committed key of a table, without its prefix, and its value to decode, in order.
 func (v *View) scan(ctx context.Context, t Table, decode func(suffix, value []byte) error) {
 	prefix := v.graph.keys.Table(t)
 	v.scanFrom(ctx, prefix, prefix, decode)

@@ -15,9 +15,9 @@ type Writer struct {
 	current  overlay // this transaction's changes
 	batch    *batch  // the finished transactions that it reads on top of its snapshot
 	changes  []Change
-	expiring []TypedEdge        // to be entered in the expiry table
+	expiring []TypedEdge        // edges that need an entry in the expiry table
 	ownPages refMap[codec.Page] // those of current, for lookups
-	minNew   uint32             // in a draft that follows others, the least number for a new node; else 0
+	minNew   uint32             // in an optimistic transaction that is catching up, the lowest number for a new node
 
 	// Decoded lists and node numbers outlive a transaction, since the next one tends to want them.
 	lists      refMap[OpenList]
@@ -36,10 +36,10 @@ type overlay struct {
 	rows    map[codec.Ref]*[]float32
 	records [slots]any
 
-	pairs     [][2]uint32 // whose edges were set; only while there is a draft
+	pairs     [][2]uint32 // whose edges were set; kept only while an optimistic transaction runs
 	newGroups []TableGroup
-	dropped   bool // a space was given up
-	freeing   bool // data is only given up, so a nearly full disk will do
+	dropped   bool // a table group was dropped
+	freeing   bool // data is only removed, so a nearly full disk is allowed
 }
 
 func newOverlay() overlay {
@@ -75,10 +75,10 @@ func (w *Writer) changedRecord(slot Slot) any {
 	return w.batch.records[slot]
 }
 
-// Write runs change as one atomic transaction, and returns once it is committed. If change fails
-// or panics, or ctx ends before change returns, nothing is stored. After that Write waits for the disk
-// whatever becomes of ctx, so any error but ErrInDoubt means that nothing was stored.
-// Transactions that arrive while a commit is being synced share the next.
+// Write runs change as one atomic transaction, and returns once it is committed. If change fails or panics, or ctx
+// ends before change returns, nothing is stored. After that, Write waits for the disk even if ctx ends. So any error
+// except ErrInDoubt means that nothing was stored.
+// Transactions that arrive while a commit is being synced share the next commit.
 func (g *Graph) Write(ctx context.Context, change func(*Writer) error) error {
 	b, err := g.transact(ctx, false, change)
 	if err != nil {
@@ -87,8 +87,8 @@ func (g *Graph) Write(ctx context.Context, change func(*Writer) error) error {
 	return g.commits.Await(ctx, b)
 }
 
-// WriteAlone is Write for a transaction that starts with everything committed, staged spaces
-// included, so that it can load whole tables.
+// WriteAlone is Write for a transaction that shares its commit with no other. It starts with all earlier writes and
+// staged tables in its snapshot, so it can load whole tables.
 func (g *Graph) WriteAlone(ctx context.Context, change func(*Writer) error) error {
 	b, err := g.transact(ctx, true, change)
 	if err != nil {
@@ -97,7 +97,7 @@ func (g *Graph) WriteAlone(ctx context.Context, change func(*Writer) error) erro
 	return b.Err()
 }
 
-// Between runs f while no transaction is running.
+// WithWriteLock runs f while no transaction is running.
 func (g *Graph) WithWriteLock(f func()) { g.commits.WriteLock.Hold(f) }
 
 func (g *Graph) transact(ctx context.Context, alone bool, change func(*Writer) error) (*commit.Batch[batch], error) {
@@ -171,7 +171,7 @@ func (w *Writer) apply(change func(*Writer) error) error {
 		w.queueExpiring()
 		for _, l := range w.dirtyLists {
 			if l.Chunks() == 1 {
-				l.chunk(0) // flush needs it, and must not be the one to meet an error
+				l.chunk(0) // flush needs it, and cannot report an error
 			}
 		}
 	}
@@ -188,14 +188,14 @@ func (w *Writer) rollBack() {
 	w.abandonGroups()
 }
 
-// settleSpaces gives up the spaces of a transaction that will not commit.
+// abandonGroups releases the new table groups of a transaction that will not commit.
 func (w *Writer) abandonGroups() {
 	for _, group := range w.current.newGroups {
 		w.graph.resolveGroup(group)
 	}
 }
 
-// end lets go of all that the transaction held.
+// end releases all that the transaction held.
 func (w *Writer) end() {
 	w.Close()
 	w.current, w.changes, w.expiring, w.dirtyLists = newOverlay(), nil, nil, nil
@@ -205,7 +205,7 @@ func (w *Writer) end() {
 	}
 }
 
-// forget empties the writer's cache.
+// clearCache empties the writer's cache.
 func (w *Writer) clearCache() {
 	w.lists, w.numbers, w.uses, w.cached = refMap[OpenList]{}, map[string]uint32{}, nil, 0
 }

@@ -73,7 +73,7 @@ func typedContent(s *query.Snapshot, types []query.EdgeType) (lines []string) {
 
 const typedName = "typed"
 
-// fillTyped uses every table of format 2: a hub of several chunks, full and open parcels, and each sort of property.
+// fillTyped uses every table of format 2: a hub of several chunks, full and open blocks, and each sort of property.
 func fillTyped(t *testing.T, db *query.DB) {
 	const nodes = 150
 	must(t, errors.Join(db.SetKeep(t.Context(), "viewed", 140*time.Hour), db.SetFactor(t.Context(), "viewed", 0.25), db.SetFactor(t.Context(), "blocked", 0)))
@@ -91,7 +91,7 @@ func fillTyped(t *testing.T, db *query.DB) {
 	must(t, errors.Join(db.Expire(t.Context()), db.Train(t.Context(), query.Settings{Dim: 4})))
 }
 
-// verifyExpiry shortens the life of fillTyped's views, which only the stored parcels can then find.
+// verifyExpiry shortens the life of fillTyped's views, which only the stored blocks can then find.
 func verifyExpiry(t *testing.T, db *query.DB) {
 	must(t, errors.Join(db.Check(t.Context()), db.SetKeep(t.Context(), "viewed", time.Minute), db.Expire(t.Context())))
 	must(t, db.View(t.Context(), func(s *query.Snapshot) error {

@@ -32,8 +32,8 @@ func described(node store.Node, a *Attributes) store.Node {
 	return node
 }
 
-// What an edge and a node cost in a transaction, where either costs 1 in a new edition of the graph.
-// A transaction holds no writer up, so up to a size whose memory is modest it is allowed to be the slower way.
+// The costs of an edge and a node in a transaction, where each costs 1 in a rewrite of the graph. A transaction blocks
+// no other writer, so while its memory is modest it is preferred even if it is slower.
 const (
 	edgeCost, nodeCost = 16, 2
 	modestEdgeCost     = 5

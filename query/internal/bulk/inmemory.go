@@ -10,7 +10,8 @@ import (
 // InMemory returns the batch as a graph on which to train a model with these settings.
 func (in *Batch) InMemory(settings embed.Settings) (_ model.MemoryGraph, err error) {
 	if in.Graph == nil {
-		if in.Graph, err = in.Types.Graph(in.Area, len(in.IDs), in.Typed); err != nil {
+		in.Graph, err = in.Types.Graph(in.Area, len(in.IDs), in.Typed)
+		if err != nil {
 			return model.MemoryGraph{}, err
 		}
 	}

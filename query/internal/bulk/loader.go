@@ -1,5 +1,5 @@
-// Package bulk carries out an import. A [Loader] collects it, as compactly as it can, into a [Batch],
-// which is stored as one transaction or, if it is large, as a new edition of the graph.
+// Package bulk carries out an import. A [Loader] collects it compactly into a [Batch]. That is stored as one
+// transaction or, if it is large, as a rewrite of the graph.
 package bulk
 
 import (
@@ -130,7 +130,8 @@ func (l *Loader) ends(a, b string, weight float64) (u, v uint32, kept bool, err 
 	if err := limits.Weight(weight); err != nil && weight != 0 {
 		return 0, 0, false, err
 	}
-	if u, err = l.number(a); err == nil {
+	u, err = l.number(a)
+	if err == nil {
 		v, err = l.number(b)
 	}
 	switch {

@@ -10,12 +10,13 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// merge returns the edition's lists of edges, and how much they differ from the stored ones. Where all
-// edges are plain it never holds them one by one, which takes several times the memory.
+// merge returns the rewrite's lists of edges, and how much they differ from the stored ones. If all edges are plain it
+// never holds them one by one, which would take several times the memory.
 func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, rewrite *store.Rewrite, numbers []uint32, order int) (merged *csr.Graph, changes float64, err error) {
 	id := func(number uint32) string { return old.Node(number).ID } // a sum past the limit has a stored part
 	if in.Typed == nil && in.TypeChange == nil && in.meanings == nil && old.Types().Plain() {
-		if merged, changes, err = in.mergeLists(stored, numbers, order); err != nil {
+		merged, changes, err = in.mergeLists(stored, numbers, order)
+		if err != nil {
 			return nil, 0, err
 		}
 		return merged, changes, in.checkSums(plainEdges(merged), id)
@@ -31,7 +32,8 @@ func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, 
 	if err := rewrite.PutTypedEdges(in.Area, types, edges); err != nil {
 		return nil, 0, err
 	}
-	if merged, err = types.Graph(in.Area, order, edges); err != nil {
+	merged, err = types.Graph(in.Area, order, edges)
+	if err != nil {
 		return nil, 0, err
 	}
 	return merged, difference(stored, merged), nil
@@ -67,7 +69,8 @@ func (in *Batch) mergeEdges(ctx context.Context, old *store.View, types *store.T
 			}
 			return expired
 		})
-		if edges, err = spill.Append(in.Area, live, edges...); err != nil {
+		edges, err = spill.Append(in.Area, live, edges...)
+		if err != nil {
 			return nil, err
 		}
 	}

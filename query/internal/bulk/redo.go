@@ -7,7 +7,7 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// briefSize is the nodes and edges that a transaction stores in a few milliseconds.
+// tinySize is the number of nodes and edges that a transaction stores in a few milliseconds.
 const tinySize = 200
 
 // Brief reports whether Apply is over so soon that other writers may as well wait for it.
@@ -60,7 +60,7 @@ func (x *batchIndex) between(u, v uint32) []store.TypedEdge {
 	return x.typed[start:end]
 }
 
-// of returns what the batch says about an overlap, as a batch to Apply.
+// of returns the part of the batch that has conflicts, as a batch to Apply.
 func (x *batchIndex) of(conflicts store.Conflicts) *Batch {
 	in := x.in
 	part := &Batch{Attributes: map[uint32]*Attributes{}, Typed: []store.TypedEdge{}, Types: in.Types, Sum: in.Sum}

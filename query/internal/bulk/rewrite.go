@@ -11,7 +11,7 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// Rewrite makes a large import by staging a new edition of the graph and of each summary. No training may run meanwhile.
+// Rewrite stores a large import by writing the graph and each summary again. No training may run meanwhile.
 func (in *Batch) Rewrite(ctx context.Context, models *model.Manager) error {
 	if err := in.moveEdges(); err != nil {
 		return err

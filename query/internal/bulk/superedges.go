@@ -10,16 +10,15 @@ import (
 	"github.com/gelsumm/gelsumm/internal/limits"
 )
 
-// A tally stands for one supernode's row of W. Both sums are linear in the row, so the superedges
-// and the edges under them give the same tally, in any order, and neither need be kept.
-// This is Freivalds' check of W = P A Pᵀ.
+// rowSums stands for one supernode's row of W. Both sums are linear in the row, so the superedges and the edges under
+// them give the same sums, in any order, and neither need be kept. This is Freivalds' check of W = P A Pᵀ.
 type rowSums struct {
 	volume   float64 // Σ_q W_pq
-	weighted float64 // Σ_q W_pq mark(q), which changes if weight goes to another q
+	weighted float64 // Σ_q W_pq coefficient(q), which changes if weight goes to another q
 	terms    int
 }
 
-// tallies are by supernode.
+// matrixSums holds the sums of each supernode's row.
 type matrixSums []rowSums
 
 func (t matrixSums) add(p, q uint32, weight float64) {
@@ -27,7 +26,7 @@ func (t matrixSums) add(p, q uint32, weight float64) {
 	t[q] = rowSums{t[q].volume + weight, t[q].weighted + weight*coefficient(p), t[q].terms + 1}
 }
 
-// mark returns a supernode's fixed random number, from 0 to 1.
+// coefficient returns a supernode's fixed random number, from 0 to 1.
 func coefficient(p uint32) float64 { return float64(rand.NewPCG(uint64(p), 1).Uint64()) / (1 << 64) }
 
 // slack returns how far rounding may have moved either sum, here and where the superedges were added up.

@@ -1,8 +1,8 @@
 // Package expiry decides when a graph's expired edges are removed.
 //
-// They go through the ordinary write path, which keeps the summaries true, in steps that take turns with
-// the application's writes. A step is small unless those writes are large: it then grows with them, or a
-// busy stream would outrun it.
+// They go through the ordinary write path, which keeps the summaries true, in steps that alternate with the
+// application's writes. A step is small unless those writes are large. It then grows with them, so that expiry keeps
+// up with a busy stream.
 package expiry
 
 import (
@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// leastStep is the edges in a step: enough to pay for its commit, and done in some tens of milliseconds.
+	// minStep is the edges in a step: enough to be worth a commit, and done in some tens of milliseconds.
 	minStep = 256
-	// mostStep keeps a step far below the limit on a transaction.
+	// maxStep keeps a step far below the limit on a transaction.
 	maxStep = 50_000
 	// rest is the pause between rounds, so that a steady stream does not pay a second commit for each write.
 	rest = 100 * time.Millisecond
@@ -131,7 +131,7 @@ func (e *Expirer) catchUp(ctx context.Context) (next time.Duration, err error) {
 			if w.Types().Plain() { // the graph has been dropped
 				return nil
 			}
-			written := w.Types().Changes - min(changes, w.Types().Changes) // a graph made anew counts from 0
+			written := w.Types().Changes - min(changes, w.Types().Changes) // a graph that was made again counts from 0
 			w.Expire(ctx, now, minStep+int(min(2*written, maxStep)))
 			changes = w.Types().Changes
 			e.Models.Follow(w)

@@ -25,13 +25,13 @@ var (
 	ErrInDoubt = errors.New("the write may or may not have been stored")
 )
 
-// An application's DropPrefix blocks writes for seconds. A commit tries again after each pause, while its patience lasts.
+// An application's DropPrefix blocks writes for seconds. A commit tries again after each pause, until the timeout.
 const (
 	blockedPause   = 5 * time.Millisecond
 	blockedTimeout = time.Minute
 )
 
-// A DB is an open database whose journals have been settled. It is safe for concurrent use.
+// A DB is an open database whose journals have been recovered. It is safe for concurrent use.
 type DB struct {
 	*folder.Folder
 	Pins
@@ -68,8 +68,8 @@ type unwritten struct{ error }
 
 func (u unwritten) Unwrap() error { return u.error }
 
-// commitEntries writes entries in one Badger transaction: txn if that holds them already, or a new
-// one. While Badger blocks writes it waits, until ctx ends.
+// commitEntries writes entries in one Badger transaction. It uses txn if that is not nil, and then txn must hold them
+// already. While Badger blocks writes it waits, until ctx ends.
 func (db *DB) commitEntries(ctx context.Context, txn *badger.Txn, entries []codec.Entry) error {
 	if err := db.ReadyToWrite(); err != nil {
 		return unwritten{err}

@@ -7,19 +7,19 @@ import (
 	"time"
 )
 
-// Group commit. Transactions run one at a time, each holding the graph's write lock. One that finishes
-// merges its changes into the open batch and queues for the lock again, behind the writers that were
-// waiting; the first to come round commits for all, with one sync. If the queue stalls on a slow
-// function, or a member's context ends, a member commits without the lock.
+// Group commit. Transactions run one at a time, each holding the graph's write lock. A finished transaction merges its
+// changes into the open batch, and queues for the lock again, behind the writers that were waiting. The first to get
+// the lock again commits for all, with one sync. If a slow transaction stalls the queue, or a member's context ends, a
+// member commits without the lock.
 //
-// That is safe because a commit first seals its batch, after which nobody changes it, and uses nothing
-// of the running transaction. That reads the batch on top of a snapshot from before or after
-// the commit, which comes to the same. When it finishes it waits for the outcome, then opens the next
-// batch or, having read changes that were lost, fails. So batches are committed one at a time and in
-// order. Joining a batch is the point of no return: the context counts up to there, and never after.
+// That is safe because a commit first seals its batch, so nobody changes it, and uses nothing of the running
+// transaction. The running transaction reads the batch on top of a snapshot from before or after the commit, with the
+// same result. When it finishes, it waits for the batch's outcome. It then opens the next batch, or fails if the
+// changes that it read were lost. So batches commit one at a time and in order. A context can cancel a transaction
+// until it joins a batch, and never after.
 
-// stallTime is how long a batch waits for one more transaction to finish. It is about one sync, which
-// is all that the wait can save.
+// stallTime is how long a batch waits for one more transaction to finish. It is about the time of one sync, which is
+// all that waiting can save.
 const stallTime = 5 * time.Millisecond
 
 // A Lock is a mutex that can be waited for under a context, and serves waiters in order. Make one with NewLock.

@@ -16,15 +16,14 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// Badger takes a few large values far sooner than many small ones, and a transaction of only so many. So a commit
-// of many keys is written to the graph's journal in parts, and acknowledged once one key seals those. A goroutine
-// applies its values afterwards: in order, once for all the commits that have gathered, while the next transaction
-// runs. Until then each snapshot lays the unapplied values over what Badger has.
+// Badger writes a few large values much faster than many small ones, and limits the size of a transaction. So a commit
+// of many keys goes to the graph's journal in parts. It is acknowledged once one key, the seal, marks them as
+// complete. A goroutine applies the values later, in order and for many commits at once. Until then, each snapshot
+// reads the unapplied journal on top of what Badger has.
 //
-// An opening after a crash applies a sealed journal, later parts over earlier ones, and deletes an unsealed one.
-// That is right because of three rules. While the journal is sealed every commit joins it, however small. Parts are deleted oldest
-// first, and only once their values are applied. And parts that take several Badger transactions are
-// written only while there is no seal.
+// After a crash, opening applies a sealed journal in order, and deletes an unsealed one. Three rules make that
+// correct. While the journal is sealed, every commit joins it, however small. Parts are deleted oldest first, and only
+// after their values are applied. Parts that need several Badger transactions are written only while there is no seal.
 
 const (
 	// deferredKeys is the size from which a commit goes through the journal. Below it the sync costs more than the keys.
@@ -42,18 +41,18 @@ type Journal struct {
 	onFail   func()
 	values   atomic.Pointer[Layers] // those of the sealed journal; changing them takes mu
 	failure  atomic.Pointer[error]  // a commit stopped halfway; only reopening finishes it
-	applyNow chan struct{}          // ends the goroutine's lingering
+	applyNow chan struct{}          // makes the goroutine apply the journal without waiting for lingerTime
 
 	mu          sync.Mutex // guards the rest and the journal's keys, and is held through each commit
 	progress    sync.Cond  // on mu: values have been applied, or never will be
-	sealed      bool       // and so a goroutine is at work, unless it is stuck
+	sealed      bool       // and so a goroutine is applying it, unless applyErr is set
 	applyErr    error
 	inDoubt     bool         // a commit that failed may have left a seal
-	first, next uint32       // the parts that may be stored,
-	counted     bool         // once those of any earlier Journal of this graph have been looked for
+	first, next uint32       // the range of parts that may be stored
+	counted     bool         // parts left by an earlier Journal of this graph have been deleted
 	taken       int          // how many sets of values the goroutine is writing
 	passes      int          // how often it has finished that
-	holder      *Reservation // that wants the journal for itself, and owns the parts if there is no seal
+	holder      *Reservation // the reservation that has the journal; it owns the parts if there is no seal
 }
 
 // Init names the graph. onFail is called if a commit stops halfway.
@@ -88,7 +87,7 @@ func (j *Journal) skipLinger() {
 	}
 }
 
-// await lets go of mu until done reports true, the goroutine has failed or ctx ends.
+// await releases mu until done reports true, the goroutine has failed, or ctx ends.
 func (j *Journal) await(ctx context.Context, done func() bool) error {
 	if done() {
 		return nil
@@ -110,13 +109,13 @@ func (j *Journal) await(ctx context.Context, done func() bool) error {
 
 func (j *Journal) unsealed() bool { return !j.sealed }
 
-// full reports whether the commits that have gathered are this share of the most that may.
+// full reports whether the waiting commits have reached this share of their limit.
 func (j *Journal) full(share float64) bool {
 	keys, bytes := j.unapplied()[j.taken:].Size()
 	return float64(keys) >= share*maxGatheredKeys || float64(bytes) >= share*maxGatheredBytes
 }
 
-// AwaitApplied returns once every commit so far is under its own keys.
+// AwaitApplied returns once every commit so far has been applied.
 func (j *Journal) AwaitApplied(ctx context.Context) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -134,20 +133,20 @@ func (j *Journal) Tidy() error {
 	return j.clear()
 }
 
-// Close waits until the journal is applied. What cannot be stays there for the next opening.
+// Close waits until the journal is applied. If that fails, the journal stays for the next opening.
 func (j *Journal) Close() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	_ = j.await(context.Background(), j.unsealed)
 }
 
-// Commit stores values atomically. With inPlace they are under their own keys when it returns.
+// Commit stores values atomically. With inPlace, they have been applied when it returns.
 func (j *Journal) Commit(values *Values, inPlace bool) error {
 	ctx := context.Background()
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	large, lent := len(values.Entries) >= deferredKeys, j.db.Borrowed()
-	direct := !large || inPlace || lent || j.holder != nil
+	large, borrowed := len(values.Entries) >= deferredKeys, j.db.Borrowed()
+	direct := !large || inPlace || borrowed || j.holder != nil
 	ready := func() bool { return !j.full(1) }
 	if inPlace || large && j.holder != nil {
 		ready = j.unsealed
@@ -172,7 +171,7 @@ func (j *Journal) Commit(values *Values, inPlace bool) error {
 	if err := j.start(parts, Layers{values}); err != nil {
 		return err
 	}
-	if inPlace || lent { // an application may close its handle as soon as a write has returned
+	if inPlace || borrowed { // an application may close its handle as soon as a write has returned
 		return j.await(ctx, j.unsealed)
 	}
 	return nil
@@ -283,7 +282,8 @@ func (j *Journal) applyAll() {
 		case <-time.After(lingerTime):
 		}
 		var err error
-		if more, err = j.pass(); err != nil {
+		more, err = j.pass()
+		if err != nil {
 			if refused := (unwritten{}); errors.As(err, &refused) {
 				err = refused.error // the journal is written
 			}
@@ -298,8 +298,8 @@ func (j *Journal) applyAll() {
 	}
 }
 
-// pass applies what has gathered. If little has come since, it does that too while commits wait, and ends the journal.
-// It cannot give up, so it outwaits blocked writes.
+// pass applies the waiting commits. If few have arrived meanwhile, it applies those too, with commits blocked, and
+// ends the journal. It cannot give up, so it waits for as long as Badger blocks writes.
 func (j *Journal) pass() (more bool, err error) {
 	out := Stream{db: j.db, ctx: context.Background()}
 	j.mu.Lock()
@@ -334,7 +334,8 @@ func (j *Journal) pass() (more bool, err error) {
 	return false, nil
 }
 
-// apply writes values and then deletes the parts that held them. Keys go nearly in order, which Badger takes fastest.
+// apply writes values, and then deletes the parts that held them. Keys go nearly in order, which is fastest for
+// Badger.
 func (j *Journal) apply(out *Stream, values Layers, first, end uint32) {
 	type ranked struct {
 		rank  uint64 // the end of the table group's number, the letter, and four bytes more

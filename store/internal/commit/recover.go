@@ -35,7 +35,7 @@ func JournaledNames(txn *badger.Txn) (names []string) {
 	return slices.Compact(names)
 }
 
-// recoverJournals settles the journals of every graph.
+// recoverJournals recovers the journals of every graph.
 func (db *DB) recoverJournals() error {
 	if _, err := db.VerifyRange([]byte(codec.FormatKey), pastPrefix([]byte(codec.JournalPrefix))); err != nil {
 		return err
@@ -70,13 +70,14 @@ func ReadJournal(txn *badger.Txn, graph string) (values map[string][]byte, bytes
 	return values, bytes, nil
 }
 
-// RecoverJournal settles what a crash left of a graph's journal. If that takes a write and
-// readOnly is set, it returns folder.ErrNeedsRecovery.
+// RecoverJournal applies or deletes what a crash left of a graph's journal. If it must apply one and readOnly is set,
+// it returns folder.ErrNeedsRecovery.
 func (db *DB) RecoverJournal(graph string, readOnly bool) error {
 	var values map[string][]byte
 	var bytes int
 	err := db.Badger.View(func(txn *badger.Txn) (err error) {
-		if _, err = ReadVersion(txn); err == nil {
+		_, err = ReadVersion(txn)
+		if err == nil {
 			values, bytes, err = ReadJournal(txn, graph)
 		}
 		return err
@@ -93,7 +94,7 @@ func (db *DB) RecoverJournal(graph string, readOnly bool) error {
 			return err
 		}
 	}
-	ctx := context.Background() // it cannot give up, so it outwaits blocked writes
+	ctx := context.Background() // it cannot give up, so it waits for as long as Badger blocks writes
 	out := db.Stream(ctx, nil)
 	for _, key := range slices.Sorted(maps.Keys(values)) { // Badger is fastest in key order
 		out.Put([]byte(key), values[key])

@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// A Reservation writes a long transaction's values to the journal as they arise, without a seal, so that its
-// commit is only the seal. A commit that needs the journal meanwhile takes it away, and the next Save starts again.
+// A Reservation writes an optimistic transaction's values to the journal as they arise, without a seal. Its commit is
+// then only the seal. A commit that needs the journal meanwhile takes it away, and the next Save starts again.
 type Reservation struct {
 	journal *Journal
 	saved   int // how many sets are in the journal, if the reservation still holds that

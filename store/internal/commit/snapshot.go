@@ -9,7 +9,7 @@ import (
 	"github.com/dgraph-io/badger/v4"
 )
 
-// A Snapshot is one commit of a graph. Readers share it, which spares each a Badger transaction of its own.
+// A Snapshot is one commit of a graph. Readers share it, so that they need no Badger transaction of their own.
 type Snapshot struct {
 	db        *DB
 	txn       *badger.Txn
@@ -78,7 +78,8 @@ func (s *Snapshot) Scan(prefix, from []byte, visit func(key, value []byte) error
 	newer := s.unapplied.sorted(prefix, from)
 	for items.Seek(from); items.Valid() || len(newer) > 0; {
 		if unverified != nil && items.Valid() && bytes.Compare(items.Item().Key(), unverified) >= 0 {
-			if unverified, err = s.db.VerifyRange(from, items.Item().Key()); err != nil {
+			unverified, err = s.db.VerifyRange(from, items.Item().Key())
+			if err != nil {
 				return err
 			}
 		}

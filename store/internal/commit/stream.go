@@ -12,8 +12,8 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// Badger writes one transaction at a time, so a commit waits for that of a stream. For busyTime after
-// a commit, streams keep theirs to a millisecond or two.
+// Badger writes one transaction at a time, so a commit waits for a stream's. For busyTime after a commit, streams
+// therefore keep their transactions small enough to take a millisecond or two.
 const (
 	busyTime            = time.Second
 	busyKeys, busyBytes = 1024, 256 << 10

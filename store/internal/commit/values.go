@@ -9,8 +9,8 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// Values maps keys to values, where nil deletes. It stands in for a Go map because one hash of a
-// key serves to search many sets, and because it makes no copy of a key. The zero value is empty.
+// Values maps keys to values, where nil deletes. Unlike with a Go map, one hash of a key can search many sets, and no
+// key is copied. The zero value is empty.
 type Values struct {
 	Entries []codec.Entry // in the order in which their keys were first put
 	slots   []uint64      // open addressing: a key's hash, and below it the place of its entry plus 1

@@ -40,14 +40,14 @@ func watchDisk(dir string) *Disk {
 }
 
 // filesBytes sums the disk used by the files with an extension, counting at most most for each.
-func (d *Disk) filesBytes(extension string, most int64) (size int64) {
+func (d *Disk) filesBytes(extension string, limit int64) (size int64) {
 	entries, _ := os.ReadDir(d.dir) // an unreadable folder fails later, with a better message
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) != extension {
 			continue
 		}
 		if info, err := entry.Info(); err == nil {
-			size += min(allocatedBytes(info), most)
+			size += min(allocatedBytes(info), limit)
 		}
 	}
 	return size

@@ -6,7 +6,7 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// A Dropping says what Drop takes out of the files.
+// A DropPlan says what Drop takes out of the files.
 type DropPlan struct {
 	Prefixes [][]byte
 	// First is committed just before. Badger skips a prefix whose keys are all deleted, and leaves their
@@ -56,7 +56,7 @@ func (f *Folder) drop(choose func() DropPlan) error {
 	return f.syncFolders()
 }
 
-// commitPaused commits a few entries for the holder of the gate.
+// commitPaused commits a few entries for the holder of pauseMu.
 func (f *Folder) commitPaused(entries []codec.Entry) error {
 	txn := f.Badger.NewTransaction(true)
 	defer txn.Discard()

@@ -33,9 +33,9 @@ const (
 )
 
 const (
-	// mostRounds is far more than an erasure takes. A second round is needed if tables were missed.
+	// maxRounds is far more than an erasure takes. A second round is needed if tables were missed.
 	maxRounds = 8
-	// writesBeside is how much may be committed during one Flatten, which under endless writes would never end.
+	// maxWritesInFlatten is how much may be committed during one Flatten. Under endless writes it would never end.
 	maxWritesInFlatten = 4 * memTableBytes
 	pollTime           = 10 * time.Millisecond
 )

@@ -68,7 +68,8 @@ func TestAFolderOfOtherFilesIsLeftAlone(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "notes.txt"), nil, 0o600))
 	_, err := Open(dir, Options{})
-	if wantError(t, err, ErrNoDatabase); len(glob(t, dir, "*")) != 1 {
+	wantError(t, err, ErrNoDatabase)
+	if len(glob(t, dir, "*")) != 1 {
 		t.Error("files were created")
 	}
 }
@@ -90,6 +91,27 @@ func TestFormatsOfAnotherBadgerAreRefusedByName(t *testing.T) {
 	}
 	if !errors.Is(err, ErrNewerFormat) || fingerprint(t, dir) != before {
 		t.Errorf("got %v, or the folder has changed", err)
+	}
+}
+
+// Before changing badgerRelease, check what this package assumes of Badger's files against the new source.
+func TestTheModuleRequiresTheBadgerThatThisPackageKnows(t *testing.T) {
+	required, err := os.ReadFile("../../../go.mod")
+	must(t, err)
+	if !bytes.Contains(required, []byte(badgerRelease+"\n")) {
+		t.Errorf("go.mod does not require %s", badgerRelease)
+	}
+}
+
+func TestALogOfAnotherLayoutIsRefusedByName(t *testing.T) {
+	for _, log := range []string{"00009.mem", "000009.vlog"} {
+		dir := filledFolder(t, 1)
+		must(t, os.WriteFile(filepath.Join(dir, log), []byte("a header that no known Badger writes, and then entries"), 0o600))
+		before := fingerprint(t, dir)
+		_, err := Open(dir, Options{NoSync: true})
+		if !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), log+": its header is wrong") || fingerprint(t, dir) != before {
+			t.Errorf("%s gives %v, or the folder has changed", log, err)
+		}
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// LeastValueLimit is the length of a value that every Folder takes.
+// MinValueLimit is a length of value that every Folder accepts.
 const MinValueLimit = 64 << 10
 
 // borrow takes an application's handle, unless its options would make Badger panic under us.
@@ -45,7 +45,7 @@ func isManaged(db *badger.DB) (managed bool) {
 }
 
 // largestValue returns the length of the longest value that a handle in memory can hold, or less
-// than LeastValueLimit. Such a handle does not tell its ValueThreshold. It refuses a longer value,
+// than MinValueLimit. Such a handle does not tell its ValueThreshold. It refuses a longer value,
 // and panics when it commits one of just that length.
 func largestValue(db *badger.DB) int {
 	const maxThreshold = 1 << 20

@@ -340,7 +340,7 @@ func asDamage(what string, check func() error) (err error) {
 	return err
 }
 
-// isLackOfMeans reports whether err says nothing of a file's content.
+// isSystemError reports whether err is about permissions or resources, and not about a file's content.
 func isSystemError(err error) bool {
 	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) ||
 		errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM)

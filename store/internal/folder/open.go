@@ -103,11 +103,13 @@ func (f *Folder) openLocked(dir string, readOnly bool) (err error) {
 	if f.options.ReadOnly && f.options.system == "windows" { // a reader must not replace synced tables by unsynced ones
 		options = options.WithNumCompactors(0).WithCompactL0OnClose(false)
 	}
-	if f.Badger, err = badger.Open(options); err != nil {
+	f.Badger, err = badger.Open(options)
+	if err != nil {
 		return explainOpen(dir, err)
 	}
 	f.watchFolders()
-	if err = checkBadgerVersion(dir); err == nil && f.options.Recover != nil {
+	err = checkBadgerVersion(dir)
+	if err == nil && f.options.Recover != nil {
 		err = f.options.Recover(f)
 	}
 	if err != nil {

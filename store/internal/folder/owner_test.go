@@ -56,7 +56,7 @@ func TestAnApplicationsFolderIsLeftAlone(t *testing.T) {
 			wantLeftAlone(t, what+state, files.folder(t), ErrNoDatabase)
 			if locked := files.with(lockName, imageFile{}); c.key != "" {
 				wantLeftAlone(t, what+state+", with our lock file", locked.folder(t), ErrNoDatabase)
-			} else if !locked.opensWhole(t, what+state, false, 3) { // a folder of ours that was once lent looks the same
+			} else if !locked.opensWhole(t, what+state, false, 3) { // a folder of ours that was once borrowed looks the same
 				t.Errorf("%s%s: taken for damage", what, state)
 			}
 		}

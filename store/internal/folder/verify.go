@@ -94,7 +94,7 @@ func (f *Folder) ReadyToWrite() error {
 	return nil
 }
 
-// Verify reads every table afresh, and compares it with its checksums.
+// Verify reads every table again, and compares it with its checksums.
 func (f *Folder) Verify() error {
 	if err := asDamage("a table file", f.Badger.VerifyChecksum); err != nil {
 		return err
