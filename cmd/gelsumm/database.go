@@ -17,7 +17,7 @@ import (
 // Files in a database's folder.
 const (
 	lockFile = "gelsumm.lock" // package store's, in every folder that it opens directly
-	turnFile = "gelsumm.turn" // held by the read that trains
+	turnFile = "gelsumm.turn" // locked by the read that trains
 )
 
 func (a *app) options() *query.Options {
@@ -45,7 +45,7 @@ func (a *app) readOrTrain(dir string, use func(*query.DB) error) error {
 	default:
 		return err
 	}
-	// Commands that find the model untrained take turns: the first trains it, and the rest then read.
+	// Commands that find the model untrained take this lock in order: the first trains it, and the rest then read.
 	turn := flock.New(filepath.Join(dir, turnFile))
 	defer turn.Close()
 	if _, err := turn.TryLockContext(a.ctx, pollInterval); err != nil {
@@ -116,7 +116,8 @@ func removeIfEmpty(dir string, files []string) {
 	}
 	lock := flock.New(filepath.Join(dir, lockFile))
 	defer lock.Close()
-	if locked, _ := lock.TryLock(); !locked {
+	locked, _ := lock.TryLock()
+	if !locked {
 		return
 	}
 	for _, name := range fileNames(dir) {
@@ -163,7 +164,7 @@ type readFlags struct {
 func addReadFlags(command *cobra.Command) *readFlags {
 	r := new(readFlags)
 	command.Flags().StringVar(&r.model, "model", "", "the model to read (default the one trained last)")
-	command.Flags().BoolVar(&r.noTrain, "no-train", false, "use the stored model however stale, or fail")
+	command.Flags().BoolVar(&r.noTrain, "no-train", false, "use the stored model even if it is stale, and fail if there is none")
 	complete(command, "model", modelNames...)
 	return r
 }

@@ -14,7 +14,7 @@ func newDrop(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "drop DB (--graph NAME | --model NAME)",
 		Short: "Delete a model, or a whole graph",
-		Long:  "With --model, delete that model of the graph. With --graph alone, delete the graph and its models.\nThe disk is freed at once, and a drop works on a disk too full for other writes.",
+		Long:  "With --model, delete that model of the graph. With --graph alone, delete the graph and its models.\nThe disk is freed at once, and a drop works on a disk too full for other writes.\n'gelsumm purge' erases any copy that remains in the files.",
 		Example: `  gelsumm drop db --model deepwalk
   gelsumm drop db --graph old`,
 		Args: arguments(1, 1),

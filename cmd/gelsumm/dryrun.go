@@ -66,7 +66,7 @@ func (a *app) printEdgeCounts(s *query.Snapshot) {
 		if t.Name != "" {
 			name = "of the type " + displayName(t.Name)
 		}
-		fmt.Fprintf(a.stdout, "%s %s, %s\n", count(t.Edges, "edge"), name, describeDirection(t))
+		fmt.Fprintf(a.stdout, "%s %s, %s%s\n", count(t.Edges, "edge"), name, describeDirection(t), describeMeaning(t))
 		timed = timed || t.Timed > 0
 	}
 	var earliest, latest time.Time

@@ -16,7 +16,7 @@ func newEdges(a *app) *cobra.Command {
 		Use:   "edges DB NODE...",
 		Short: "Print nodes' edges",
 		Long: `Print source<TAB>target<TAB>weight<TAB>type<TAB>time for each edge of each node. An undirected edge
-goes both out and in. A NODE of - reads ids from standard input, one a line. 'gelsumm update'
+goes both out and in. A NODE of - reads ids from standard input, one per line. 'gelsumm update'
 reads the lines that --json prints.`,
 		Example: `  gelsumm edges db ada
   gelsumm edges db ada --type follows --direction in --json`,
@@ -39,9 +39,15 @@ reads the lines that --json prints.`,
 			if err := checkTypes(s.Types(), *types); err != nil {
 				return err
 			}
+			meanings, byName := map[string]query.Meaning{}, new(query.Loader)
+			for _, t := range s.Types() {
+				if t.Meaning != byName.Meaning(t.Name) { // so that a block is one wherever update reads it
+					meanings[t.Name] = t.Meaning
+				}
+			}
 			return eachNode(ctx, s, ids, func(node query.Node) error {
 				for edge := range s.EdgesOf(node.ID, direction, *types...) {
-					if err := a.printEdge(edge, *asJSON); err != nil {
+					if err := a.printEdge(edge, meanings[edge.Type], *asJSON); err != nil {
 						return err
 					}
 				}
@@ -52,9 +58,12 @@ reads the lines that --json prints.`,
 	return command
 }
 
-func (a *app) printEdge(edge query.TypedEdge, asJSON bool) error {
+func (a *app) printEdge(edge query.TypedEdge, meaning query.Meaning, asJSON bool) error {
 	if asJSON {
-		return a.printJSON(edge)
+		return a.printJSON(struct {
+			query.TypedEdge
+			Meaning query.Meaning `json:"meaning,omitempty"`
+		}{edge, meaning})
 	}
 	when := ""
 	if !edge.Time.IsZero() {

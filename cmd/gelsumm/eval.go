@@ -54,7 +54,8 @@ Where the edges have times, the latest are hidden, so that no model learns from 
 		var evaluation *eval.Evaluation
 		err = a.readDB(args[0], func(db *query.DB) (err error) {
 			plan := eval.Plan{Tasks: tasks, Hide: f.hide, Links: eval.LinkPlan{Split: f.recommend.Split}, Recommend: f.recommend, Options: a.options()}
-			if plan.Models, err = f.candidates(db); err != nil {
+			plan.Models, err = f.candidates(db)
+			if err != nil {
 				return err
 			}
 			evaluation, err = eval.New(ctx, db, plan)
@@ -156,7 +157,8 @@ func (f *evalFlags) candidates(db *query.DB) (all []query.Settings, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if settings, err = f.common.overShared(settings, models); err != nil {
+		settings, err = f.common.overShared(settings, models)
+		if err != nil {
 			return nil, err
 		}
 		if len(f.ratios) == 0 {

@@ -85,7 +85,8 @@ A node without a vector gets zeros. A .graphml file gets the whole graph, for Ge
 func (a *app) writeVectors(ctx context.Context, path string, format graphio.Format, compute func() (*query.Embedding, error)) error {
 	var embedding *query.Embedding
 	err := a.writeOutput(path, func(w io.Writer) (err error) {
-		if embedding, err = compute(); err != nil {
+		embedding, err = compute()
+		if err != nil {
 			return err
 		}
 		return graphio.WriteVectors(ctx, w, format, embedding)
@@ -95,11 +96,11 @@ func (a *app) writeVectors(ctx context.Context, path string, format graphio.Form
 	}
 	a.report("wrote %s of %s as %s, from %s", count(embedding.Len(), "vector"), count(embedding.Dim(), "number"), format, embedding.Settings().Model)
 	if settings := embedding.Settings(); settings.Supervised() {
-		a.report("%s learned these vectors from labels, so they give the training labels away; --model chooses another", settings.Model)
+		a.report("%s learned these vectors from labels, so they reveal the training labels; --model chooses another", settings.Model)
 	}
 	noSignal, notEmbedded := embedding.Zeros()
 	if noSignal > 0 {
-		a.report("wrote zeros for %s with no edge", count(noSignal, "node"))
+		a.report("wrote zeros for %s with no edge that shapes the vectors", count(noSignal, "node"))
 	}
 	if notEmbedded > 0 {
 		a.report("wrote zeros for %s not embedded yet; gelsumm train embeds them", count(notEmbedded, "node"))

@@ -16,8 +16,8 @@ func newImport(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "import DB [EDGES...]",
 		Short: "Add files to a graph, all or nothing",
-		Long: `Add edges and nodes to a graph, creating the database if need be. If any file has a
-fault, nothing is stored.
+		Long: `Add edges and nodes to a graph, creating the database if need be. If any file has an
+error, nothing is stored.
 
 Files may be edge lists, adjacency lists, matrices, GraphML, GEXF, GML, Pajek, DOT, SIF,
 N-Quads, JSON, JSON Lines, Parquet, xlsx, npy or npz, compressed or zipped or not. FILE#NAME
@@ -28,6 +28,7 @@ ways is refused, with the flags for each.`,
 		Example: `  gelsumm import db edges.tsv
   gelsumm import db calls.csv --source caller --target callee --weight minutes --duplicates sum
   gelsumm import db events.csv --kinds user,item --type-column event --time-column at --dry-run
+  gelsumm import db ratings.csv --kinds user,film --weight rating --dislike-below 3
   gelsumm import db --nodes item=items.csv --properties title,price
   gelsumm import db --labels labels.tsv --features features.npy`,
 		Args: arguments(1, -1),

@@ -50,7 +50,8 @@ func (a *app) readInput(ctx context.Context, path string, use func(io.Reader) er
 		a.usedStream.Store(true)
 	}
 	if path != "-" {
-		if file, err = os.Open(path); err != nil {
+		file, err = os.Open(path)
+		if err != nil {
 			return err
 		}
 		defer file.Close()

@@ -19,14 +19,14 @@ func newNode(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "node DB NODE...",
 		Short: "Print nodes' kinds, labels, properties and degrees",
-		Long: `Print a row for each fact about each node, in cells parted by tabs:
+		Long: `Print a row for each fact about each node, with tabs between its cells:
 
   NODE  kind|label|split   TEXT
   NODE  property           NAME   VALUE
   NODE  degree             EDGES          of every type and direction
   NODE  out|in|undirected  TYPE   EDGES
 
-A NODE of - reads ids from standard input, one a line.`,
+A NODE of - reads ids from standard input, one per line.`,
 		Example: `  gelsumm node db ada
   gelsumm node db - --json < ids.txt`,
 		Args: arguments(2, -1),

@@ -15,8 +15,8 @@ func newOutliers(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "outliers DB",
 		Short: "Print the nodes that least fit their neighbours",
-		Long: `Print node<TAB>score, the oddest first. A score is near 0 for a node whose vector is like its
-neighbours', and grows as they differ, as they do for an account that links at random. A node
+		Long: `Print node<TAB>score, the most unusual first. The score is near 0 if a node's vector is similar to
+its neighbours' vectors. It is high if they differ, as for an account that links at random. A node
 without an edge has no score.`,
 		Example: `  gelsumm outliers db -k 20
   gelsumm outliers db --kind user --json`,

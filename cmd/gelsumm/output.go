@@ -71,7 +71,7 @@ func requireOutputOutside(dir, path string) error {
 }
 
 func addJSONFlag(command *cobra.Command) *bool {
-	return command.Flags().Bool("json", false, "print JSON, an object a line")
+	return command.Flags().Bool("json", false, "print JSON, one object per line")
 }
 
 // printJSON prints a value on one line.

@@ -29,7 +29,7 @@ func newPlot(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "plot DB -o FILE",
 		Short: "Draw the vectors in two dimensions, as a web page or a picture",
-		Long: `Draw a dot for each node by t-SNE, so that nodes with like vectors lie together. A large
+		Long: `Draw a dot for each node by t-SNE, so that nodes with similar vectors lie together. A large
 graph is sampled. The file's extension chooses what is written: .html is a map to explore,
 in one page that loads nothing; .svg and .png are pictures; .tsv, .csv, .jsonl and .parquet
 hold the coordinates; and .graphml holds them with the edges, for Gephi. No file holds a

@@ -21,9 +21,9 @@ func newPredict(a *app) *cobra.Command {
 		Long: `Print node, label and probability, separated by tabs, for the nodes named or else for all.
 A node gets its best label or, if nodes have several labels, a row for each one predicted.
 It uses the supervised model trained last, or else trains gcn if there are features. Otherwise,
-and for blend or any other --model that does not learn from labels, it fits a classifier to the
+and for blend or any other --model that does not learn from labels, it trains a classifier on the
 model's vectors and the neighbours' labels. The report names the model and its accuracy on nodes
-that it did not learn from. A NODE of - reads ids from standard input, one a line.`,
+that it did not learn from. A NODE of - reads ids from standard input, one per line.`,
 		Example: `  gelsumm import db edges.tsv --labels labels.tsv
   gelsumm predict db
   gelsumm predict db ada bob --model sage --json`,
@@ -61,7 +61,7 @@ that it did not learn from. A NODE of - reads ids from standard input, one a lin
 				a.report("%s", describePredictor(predictor))
 			}
 			if errors.Is(err, query.ErrNoFeatures) && errors.Is(err, query.ErrNoLabels) && read.model == "" {
-				return fmt.Errorf("%w\nlabels alone are enough for predict, which then does without gcn", err)
+				return fmt.Errorf("%w\nlabels alone are enough for predict, which then does not use gcn", err)
 			}
 			return err
 		})

@@ -23,19 +23,21 @@ func newRecommendCommand(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "recommend DB NODE...",
 		Short: "Print the edges that nodes are likeliest to gain",
-		Long: `Print query<TAB>node<TAB>score, best first, for edges that do not exist yet. A score higher by 1
-stands for about 2.7 times the odds. A NODE of - reads ids from standard input, one a line.
-The first call fits the recommender on the graph's own edges, and stores it.
+		Long: `Print query<TAB>node<TAB>score, best first, for edges that do not exist yet. A score that is higher
+by 1 means about 2.7 times the odds. A NODE of - reads ids from standard input, one per line.
+No result is a node that the query dislikes, or that a hide joins it to.
 
-With --explain a row goes on with the word "shared" and neighbours of both nodes. If there are
-none, it has the word "related" and neighbours of the query that lead to the node. A row that
+The first call trains the recommender on the graph's own edges, and stores it. With --no-train
+the command fails if no recommender has been trained.
+
+--explain adds to a row the word "shared" and common neighbours of the two nodes. If there are
+none, it adds the word "related" and neighbours of the query that lead to the node. A row that
 --popular has added ends with the word "popular".
 
 With --basket each line of the file is a basket, with tabs between its ids, and the query is the
 line's number.
 
-With --pairs the ids are taken two at a time, or two to a line with a tab between, and each pair
-is scored.`,
+--pairs scores pairs of nodes. Give the ids two at a time, or two per line with a tab between them.`,
 		Example: `  gelsumm recommend db ada
   gelsumm recommend db ada --kind book --explain 3
   gelsumm recommend db ada --type follows --offset 10
@@ -49,7 +51,8 @@ is scored.`,
 		if err != nil {
 			return err
 		}
-		if options, err = own.addOptions(options); err != nil {
+		options, err = own.addOptions(options)
+		if err != nil {
 			return err
 		}
 		byBasket := command.Flags().Changed("basket")
@@ -81,11 +84,11 @@ type recommendFlags struct {
 
 func addRecommendFlags(command *cobra.Command) *recommendFlags {
 	r, flags := &recommendFlags{command: command}, command.Flags()
-	flags.StringVar(&r.edgeType, "type", "", "recommend edges of this `type` (default the one that each node has most of)")
-	flags.StringVar(&r.direction, "direction", "out", "for a directed type: out asks whom the node will link to, and in who will link to it")
-	flags.BoolVar(&r.known, "known", false, "keep the nodes that the query has such an edge to already")
+	flags.StringVar(&r.edgeType, "type", "", "recommend edges of this `type` (default each node's most frequent type of interest)")
+	flags.StringVar(&r.direction, "direction", "out", "for a directed type: out finds the nodes that the query will link to; in finds those that will link to it")
+	flags.BoolVar(&r.known, "known", false, "include the nodes that the query already has such an edge to")
 	flags.StringVar(&r.baskets, "basket", "", "recommend for each line of this `file` in place of a NODE; - is standard input")
-	flags.BoolVar(&r.popular, "popular", false, "give a query that is unknown or has no edges what is popular lately")
+	flags.BoolVar(&r.popular, "popular", false, "recommend recently popular nodes for a query that is unknown or has no edges")
 	flags.IntVar(&r.reasons, "explain", 0, "give up to this many `reasons` for each result")
 	flags.BoolVar(&r.untrained, "untrained", false, "rank by a fixed formula, which is less accurate and needs no trained recommender")
 	flags.BoolVar(&r.byPairs, "pairs", false, "score the given pairs of nodes")
@@ -114,8 +117,8 @@ func (r *recommendFlags) addOptions(options []query.ReadOption) ([]query.ReadOpt
 	return options, nil
 }
 
-// withRecommender is search, after the recommender has been fitted and stored for later commands. If the database
-// cannot be written just now, use fits it in memory. If ids are given and none is known, nothing is fitted.
+// withRecommender is search, after the recommender has been trained and stored for later commands. If the database
+// cannot be written just now, use trains it in memory. If ids are given and none is known, nothing is trained.
 func (a *app) withRecommender(ctx context.Context, dir string, flags *searchFlags, options []query.ReadOption, ids []string, use func(*query.DB) error) error {
 	prepared := false
 	err := a.search(ctx, dir, flags, func(db *query.DB) error {
@@ -175,7 +178,8 @@ func (a *app) recommendForBaskets(ctx context.Context, dir string, own *recommen
 	return a.withRecommender(ctx, dir, flags, options, nil, func(db *query.DB) error {
 		var failures []error
 		for i, basket := range baskets {
-			if cold = false; len(basket) == 0 && !own.popular {
+			cold = false
+			if len(basket) == 0 && !own.popular {
 				continue
 			}
 			results, err := db.RecommendForBasket(ctx, basket, flags.k, options...)

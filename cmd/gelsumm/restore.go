@@ -28,7 +28,8 @@ func newRestore(a *app) *cobra.Command {
 				return err
 			}
 			return a.readInput(ctx, args[1], func(r io.Reader) (err error) {
-				if r, err = unwrapBackup(r); err != nil {
+				r, err = unwrapBackup(r)
+				if err != nil {
 					return fmt.Errorf("%s is not a gelsumm backup, or its start is damaged: %w", args[1], err)
 				}
 				return query.Restore(ctx, args[0], r)
@@ -46,7 +47,8 @@ func unwrapBackup(r io.Reader) (io.Reader, error) {
 			return source, nil
 		}
 		var err error
-		if r, err = codec.Open(source); err != nil {
+		r, err = codec.Open(source)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -16,9 +16,12 @@ func newSimilar(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "similar DB NODE...",
 		Short: "Print the nodes whose vectors are nearest",
-		Long: `Print query<TAB>node<TAB>score, best first; the score is the cosine. A NODE of - reads ids
-from standard input, one a line. The search may miss a few nodes that --exact finds. Many nodes in
-one call are much quicker than a call for each.`,
+		Long: `Print query<TAB>node<TAB>score, best first. The score is the cosine. A NODE of - reads ids from
+standard input, one per line. One call for many nodes is much faster than a call for each.
+No result is a node that the query dislikes, or that a hide joins it to.
+
+The search is approximate, so it may miss a few nodes, and pages made with --offset may overlap.
+--exact compares every node.`,
 		Example: `  gelsumm similar db ada
   gelsumm similar db ada bob -k 3 --kind book --min-score 0.5 --json
   gelsumm similar db dune --where 'price < 20 and in_stock' --show title,price
@@ -27,7 +30,7 @@ one call are much quicker than a call for each.`,
 	}
 	flags := addSearchFlags(command)
 	exact := command.Flags().Bool("exact", false, "compare with every node")
-	numbers := command.Flags().String("vector", "", "search by these `numbers`, parted by spaces or commas, in place of a NODE")
+	numbers := command.Flags().String("vector", "", "search by these `numbers`, separated by spaces or commas, in place of a NODE")
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
 		options, err := flags.options()
 		if err != nil {

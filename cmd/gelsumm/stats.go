@@ -49,8 +49,8 @@ func newStats(a *app) *cobra.Command {
 			}
 			line("edges", "%d", s.Edges)
 			for _, t := range s.Types {
-				line("type", "%s: %s, %s, factor %s, keep %s",
-					displayName(t.Name), count(t.Edges, "edge"), describeDirection(t), formatValue(t.Factor), formatKeep(t.Keep))
+				line("type", "%s: %s, %s, factor %s, keep %s%s",
+					displayName(t.Name), count(t.Edges, "edge"), describeDirection(t), formatValue(t.Factor), formatKeep(t.Keep), describeMeaning(t))
 			}
 			line("supernodes", "%d", s.Supernodes)
 			line("superedges", "%d", s.Superedges)

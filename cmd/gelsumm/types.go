@@ -30,11 +30,12 @@ A type has one of three meanings:
   dislike    its target is never offered to its source, and the recommender learns from it
   hide       neither end is offered to the other
 
-Unless it is set, a type named dislike or hide means that, one of factor 0 means hide, and
-any other means interest.
+Until its meaning is set, a type named dislike or hide has that meaning, a type of factor 0 is a
+hide, and any other type is an interest.
 
-A type's edges are removed once they are older than its keep. Their age is counted to the
-graph's newest time. A time that is ahead of the clock when it is written never counts as that.`,
+--keep removes a type's edges once they are older than a duration, and prints how many it removed.
+Age is measured from the newest time in the graph. A time that was in the future when it was
+written is never taken as the newest.`,
 		Example: `  gelsumm types db
   gelsumm types db --type blocked --meaning hide
   gelsumm types db --type viewed --factor 0.2 --keep 30d`,
@@ -77,7 +78,7 @@ graph's newest time. A time that is ahead of the clock when it is written never 
 				return err
 			}
 			a.expire(ctx, db)
-			return list(db)
+			return cmp.Or(a.noteUnusedType(ctx, db, *name), list(db))
 		})
 	})
 	return command
@@ -89,6 +90,16 @@ func (a *app) setExpiry(ctx context.Context, db *query.DB, name string, keep tim
 		a.report("removed %s", count(removed, "expired edge"))
 	}
 	return err
+}
+
+// noteUnusedType shows up a misspelt name, which is otherwise a type that is set before its first edge.
+func (a *app) noteUnusedType(ctx context.Context, db *query.DB, name string) error {
+	return db.View(ctx, func(s *query.Snapshot) error {
+		if !slices.ContainsFunc(s.Types(), func(t query.EdgeType) bool { return t.Name == name && t.Used }) {
+			a.report("no edge has the type %q yet; the setting will apply to those that come", name)
+		}
+		return nil
+	})
 }
 
 // printTypes prints the named types, or all if names is nil.
@@ -127,6 +138,14 @@ func describeDirection(t query.EdgeType) string {
 		return "directed"
 	}
 	return "undirected"
+}
+
+// describeMeaning returns the end of a line about a type, which is empty for an interest.
+func describeMeaning(t query.EdgeType) string {
+	if t.Meaning == query.Interest {
+		return ""
+	}
+	return ", means " + string(t.Meaning)
 }
 
 // expire removes the edges that have expired, which a command cannot leave to the background. Its own write

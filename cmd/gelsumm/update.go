@@ -18,7 +18,7 @@ func newUpdate(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "update DB [FILE]",
 		Short: "Apply a stream of changes to a graph",
-		Long: `Apply changes from a file or standard input, a line each:
+		Long: `Apply changes from a file or standard input, one per line:
 
   + a b [weight]   add an edge, or set its weight
   - a b            remove the edges between two nodes, of every type
@@ -28,12 +28,13 @@ func newUpdate(a *app) *cobra.Command {
 A line is split on tabs if it has any, else on spaces. Removing what is absent is no error.
 A line may also be a JSON object, or a list of them that commit together:
 
-  an edge   source, target, kinds, type, directed, weight or add, time, remove
+  an edge   source, target, kinds, type, directed, meaning, weight or add, time, remove
   a node    node, kind, labels, split, features, properties, remove
   either    values, which are your own, such as the offset of the event
 
-An edge without weight or add keeps its weight, or if it is new weighs 1. To remove a dislike or
-a hide, or an edge of two nodes that have edges both with and without a type, give its type.
+An edge without weight or add keeps its weight; a new one weighs 1. An edge without directed goes
+as its type does. A removal must give the type if the two nodes have a dislike or a hide, or have
+edges both with and without a type. 'gelsumm purge' erases removed data from the files.
 
 Changes commit in batches, and as soon as the input goes quiet. At a bad line, all the
 lines before it are committed. Other commands can use the database meanwhile.`,

@@ -17,8 +17,8 @@ func newVector(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "vector DB NODE...",
 		Short: "Print nodes' vectors",
-		Long: `Print a line a node: its id, then its numbers, separated by spaces. A NODE of - reads ids
-from standard input, one a line. Nodes without a vector are named in the error, after the
+		Long: `Print one line per node: its id, then its numbers, separated by spaces. A NODE of - reads ids
+from standard input, one per line. Nodes without a vector are named in the error, after the
 others are printed.`,
 		Example: `  gelsumm vector db ada bob
   gelsumm vector db - --json < ids.txt`,

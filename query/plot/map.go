@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -23,12 +24,13 @@ const NoCluster = -1
 // A Map is nodes placed in the plane. Near dots have like vectors; the size of a group of dots, and the
 // distance between two groups, mean little. A program may change the fields before it writes the map.
 type Map struct {
-	Title   string // heads a page; empty at first
-	Color   Color  // of a picture, and of a page as it opens
-	Dots    []Dot
-	Edges   []query.TypedEdge // those between the dots, if they were asked for
-	Nodes   int               // the nodes of the kinds asked for, drawn or not
-	LeftOut int               // those of them that have no vector
+	Title    string // heads a page; empty at first
+	Color    Color  // of a picture, and of a page as it opens
+	Dots     []Dot
+	Edges    []query.TypedEdge        // those between the dots, if they were asked for
+	Meanings map[string]query.Meaning // of their types
+	Nodes    int                      // the nodes of the kinds asked for, drawn or not
+	LeftOut  int                      // those of them that have no vector
 }
 
 // A Dot is a node on a map.
@@ -56,7 +58,7 @@ func (s *Sample) Layout(ctx context.Context) (*Map, error) {
 		return nil, err
 	}
 	m := s.unplaced
-	m.Dots, m.Edges = slices.Clone(m.Dots), slices.Clone(m.Edges)
+	m.Dots, m.Edges, m.Meanings = slices.Clone(m.Dots), slices.Clone(m.Edges), maps.Clone(m.Meanings)
 	for i, point := range points {
 		dot := &m.Dots[i]
 		dot.X, dot.Y, dot.Nearest = point[0], point[1], make([]query.Hit, len(nearest[i]))
@@ -86,6 +88,11 @@ func (m *Map) Load(l *query.Loader) error {
 		}
 	}
 	for _, edge := range m.Edges {
+		if meaning := m.Meanings[edge.Type]; meaning != "" {
+			if err := l.DeclareMeaning(edge.Type, meaning); err != nil {
+				return err
+			}
+		}
 		if err := l.AddTypedEdge(edge); err != nil {
 			return err
 		}

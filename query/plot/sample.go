@@ -79,7 +79,7 @@ func (o Options) Check() error {
 	return fmt.Errorf("%w: %s", query.ErrBadSetting, fault)
 }
 
-func (o Options) reading() []query.ReadOption {
+func (o Options) readOptions() []query.ReadOption {
 	options := []query.ReadOption{query.UseModel(o.Model)}
 	if o.NoTrain {
 		options = append(options, query.NoTrain())
@@ -147,7 +147,7 @@ func (s *Sample) readVectors(ctx context.Context, db *query.DB) error {
 	if err != nil {
 		return err
 	}
-	embedding, err := db.Export(ctx, s.options.reading()...)
+	embedding, err := db.Export(ctx, s.options.readOptions()...)
 	if err != nil {
 		return err
 	}
@@ -223,6 +223,10 @@ func (s *Sample) readEdges(ctx context.Context, db *query.DB) error {
 	}
 	places := s.unplaced.places()
 	return db.View(ctx, func(snapshot *query.Snapshot) error {
+		s.unplaced.Meanings = map[string]query.Meaning{}
+		for _, t := range snapshot.Types() {
+			s.unplaced.Meanings[t.Name] = t.Meaning
+		}
 		for edge := range snapshot.TypedEdges() {
 			_, hasSource := places[edge.Source]
 			if _, hasTarget := places[edge.Target]; hasSource && hasTarget {
@@ -237,7 +241,7 @@ func (s *Sample) readClusters(ctx context.Context, db *query.DB) error {
 	if o := s.options; !o.Cluster && o.K == 0 && o.Color != ByCluster {
 		return nil
 	}
-	clustering, err := db.Cluster(ctx, s.options.K, s.options.reading()...)
+	clustering, err := db.Cluster(ctx, s.options.K, s.options.readOptions()...)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query/internal/edit"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -31,19 +32,16 @@ func (l *Loader) DeclareMeaning(name string, meaning store.Meaning) error {
 	return cmp.Or(ownErr, storedErr)
 }
 
-// meaningChanges returns the changes that give a graph's types the declared meanings. None of them takes a
-// rewrite: it is an error if a type that means something else has edges, or was set to mean that.
+// meaningChanges returns the changes that give a graph's types the declared meanings.
 func (in *Batch) meaningChanges(types *store.Types, head *store.Head) (changes []store.TypeChange, err error) {
 	for _, name := range slices.Sorted(maps.Keys(in.meanings)) {
-		t, meaning := types.Named(name), in.meanings[name]
-		if t.Meaning() == meaning {
-			continue
+		changed, err := edit.MeaningChanges(types, head, name, in.meanings[name])
+		if err != nil {
+			return nil, err
 		}
-		if number, found := types.Find(name); found && (t.Stated != "" || t.Factor == 0 || types.Count(number, head) > 0) {
-			return nil, fmt.Errorf("%w: the type %.40q means %s in the import, but %s in the graph; set its meaning first, with 'gelsumm types' or SetMeaning",
-				limits.ErrInvalid, name, meaning, t.Meaning())
+		if changed {
+			changes = append(changes, store.TypeChange{Name: name, Meaning: in.meanings[name]})
 		}
-		changes = append(changes, store.TypeChange{Name: name, Meaning: meaning})
 	}
 	return changes, nil
 }

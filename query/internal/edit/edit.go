@@ -51,7 +51,7 @@ const (
 	AddWeight
 	EnsureEdge
 	Disconnect     // removes edges whatever their type
-	DeclareMeaning // in an import only; its Text is the meaning
+	DeclareMeaning // its Text is the meaning
 )
 
 // Check returns why a graph cannot take the edit, if it cannot.
@@ -62,6 +62,8 @@ func (e *Edit) Check() (err error) {
 	case AddNode:
 	case RemoveEdge, DeclareType:
 		return limits.TypeName(e.Type)
+	case DeclareMeaning:
+		return cmp.Or(limits.TypeName(e.Type), store.Meaning(e.Text).Check())
 	case SetEdge, EnsureEdge:
 		err = e.checkEdge(e.Weight)
 	case AddWeight:
@@ -105,6 +107,8 @@ func (e *Edit) Apply(w *store.Writer) error {
 	case DeclareType:
 		_, err := w.DeclareType(e.Type, e.Directed)
 		return err
+	case DeclareMeaning:
+		return e.declareMeaning(w)
 	case SetEdge, AddWeight, EnsureEdge:
 		return e.setEdge(w)
 	case RemoveEdge:

@@ -16,7 +16,7 @@ import (
 
 // The keys of a change in JSON. An object is about an edge, or a node, or only sets values.
 var (
-	edgeKeys   = []string{"source", "target", "kinds", "type", "directed", "weight", "add", "time"}
+	edgeKeys   = []string{"source", "target", "kinds", "type", "directed", "meaning", "weight", "add", "time"}
 	nodeKeys   = []string{"node", "kind", "labels", "split", "features", "properties"}
 	changeKeys = slices.Concat(edgeKeys, nodeKeys, []string{"remove", "values"})
 )
@@ -115,6 +115,9 @@ func (c *Change) addEdge(o *jsonObject) {
 	c.Accumulates = c.Accumulates || adds
 	if o.has("directed") {
 		c.then(func(tx *query.Tx) error { return tx.DeclareType(edge.Type, edge.Directed) })
+	}
+	if meaning := query.Meaning(o.text("meaning")); o.has("meaning") {
+		c.then(func(tx *query.Tx) error { return tx.DeclareMeaning(edge.Type, meaning) })
 	}
 	named, weighed := o.has("type"), o.has("weight")
 	c.then(func(tx *query.Tx) error {
