@@ -75,7 +75,7 @@ func newPMI(ctx context.Context, job Job, newBuilder func() stripBuilder) (*pmi,
 	order := job.Summary.Order()
 	m := &pmi{strips: make([]dense.Sparse, (order+stripRows-1)/stripRows), order: order, threads: job.Threads}
 	builders := make([]stripBuilder, parallel.Threads(job.Threads))
-	drafts := make([]dense.Sparse, len(builders))
+	buffers := make([]dense.Sparse, len(builders))
 	var done atomic.Int64
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -83,16 +83,16 @@ func newPMI(ctx context.Context, job Job, newBuilder func() stripBuilder) (*pmi,
 		if builders[worker] == nil {
 			builders[worker] = newBuilder()
 		}
-		draft := dense.Sparse{Offsets: make([]int, 1, stripRows+1), Indices: drafts[worker].Indices[:0], Values: drafts[worker].Values[:0]}
-		builders[worker](&draft, lo, hi)
-		drafts[worker] = draft
-		indices, indicesErr := spill.Clone(job.Area, draft.Indices)
-		values, valuesErr := spill.Clone(job.Area, draft.Values)
+		buffer := dense.Sparse{Offsets: make([]int, 1, stripRows+1), Indices: buffers[worker].Indices[:0], Values: buffers[worker].Values[:0]}
+		builders[worker](&buffer, lo, hi)
+		buffers[worker] = buffer
+		indices, indicesErr := spill.Clone(job.Area, buffer.Indices)
+		values, valuesErr := spill.Clone(job.Area, buffer.Values)
 		if err := cmp.Or(indicesErr, valuesErr); err != nil {
 			fail(err)
 			return
 		}
-		m.strips[lo/stripRows] = dense.Sparse{Rows: hi - lo, Cols: order, Offsets: draft.Offsets, Indices: indices, Values: values}
+		m.strips[lo/stripRows] = dense.Sparse{Rows: hi - lo, Cols: order, Offsets: buffer.Offsets, Indices: indices, Values: values}
 		job.Progress.Report("walk", int(done.Add(int64(hi-lo))), order)
 	})
 	if cause := context.Cause(ctx); errors.Is(cause, spill.ErrFailed) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gelsumm/gelsumm/internal/wholefile"
+	"github.com/gelsumm/gelsumm/internal/atomicfile"
 	"github.com/gelsumm/gelsumm/query"
 )
 
@@ -27,7 +27,7 @@ func newBackup(a *app) *cobra.Command {
 			return err
 		}
 		return a.readDB(args[0], func(db *query.DB) error {
-			return a.writeOutputWith(wholefile.WritePrivate, output, func(w io.Writer) error { return db.Backup(ctx, w) })
+			return a.writeOutputWith(atomicfile.WritePrivate, output, func(w io.Writer) error { return db.Backup(ctx, w) })
 		})
 	})
 	return command

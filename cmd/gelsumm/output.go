@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gelsumm/gelsumm/internal/wholefile"
+	"github.com/gelsumm/gelsumm/internal/atomicfile"
 )
 
 // addOutputFlag adds the required -o.
@@ -23,7 +23,7 @@ func addOutputFlag(command *cobra.Command, path *string) {
 // writeOutput calls fill on a file that appears whole or not at all, gzipped if its name says so,
 // or on standard output for "-".
 func (a *app) writeOutput(path string, fill func(io.Writer) error) error {
-	return a.writeOutputWith(wholefile.Write, path, fill)
+	return a.writeOutputWith(atomicfile.Write, path, fill)
 }
 
 func (a *app) writeOutputWith(write func(string, func(io.Writer) error) error, path string, fill func(io.Writer) error) error {

@@ -144,8 +144,8 @@ func (c *convolution) restorer(t *task, nodes []uint32) func(*expr) *expr {
 		return f.Sparse
 	}
 	if t.Settings.Refine != embed.RefinePaper || t.Settings.Hops == 1 {
-		whole := &operator{Sparse: product(rowsOfF(nodes), c.restoration), lasting: true}
-		return func(x *expr) *expr { return spread(whole, x) }
+		restoration := &operator{Sparse: product(rowsOfF(nodes), c.restoration), lasting: true}
+		return func(x *expr) *expr { return spread(restoration, x) }
 	}
 	first := &operator{Sparse: c.restoration, lasting: true}
 	hop := &operator{Sparse: rowsOfF(upTo(g.Order())), lasting: true, symmetric: true}

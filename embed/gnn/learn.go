@@ -104,47 +104,47 @@ type optimizer struct {
 }
 
 // learn trains by Adam. With validation it stops early, and leaves the weights of the best epoch.
-func (s *session) learn(ctx context.Context, c trainingPlan) (fit embed.TrainingReport, err error) {
+func (s *session) learn(ctx context.Context, c trainingPlan) (report embed.TrainingReport, err error) {
 	if err := c.weights.initialize(c.settings.Seed); err != nil {
-		return fit, err
+		return report, err
 	}
 	l := &optimizer{session: s, trainingPlan: c}
 	l.mean, l.square, l.best = l.zerosLikeWeights(), l.zerosLikeWeights(), l.zerosLikeWeights()
-	best, leastLoss, lastGain := validationScore{loss: math.Inf(1)}, math.Inf(1), 0
-	for fit.Epochs < c.settings.Epochs && (c.settings.Patience < 0 || fit.Epochs-lastGain < c.settings.Patience) {
-		c.progress.Report("train", fit.Epochs, c.settings.Epochs)
+	best, minLoss, lastGain := validationScore{loss: math.Inf(1)}, math.Inf(1), 0
+	for report.Epochs < c.settings.Epochs && (c.settings.Patience < 0 || report.Epochs-lastGain < c.settings.Patience) {
+		c.progress.Report("train", report.Epochs, c.settings.Epochs)
 		for step := range c.steps {
 			if err := cmp.Or(ctx.Err(), l.step(c.loss(step))); err != nil {
-				return fit, err
+				return report, err
 			}
 		}
-		fit.Epochs++
+		report.Epochs++
 		if c.validate == nil {
-			lastGain = fit.Epochs
+			lastGain = report.Epochs
 			continue
 		}
 		now := c.validate()
 		if err := cmp.Or(s.Err(), l.checkLoss(now.loss)); err != nil {
-			return fit, err
+			return report, err
 		}
-		if now.loss < leastLoss {
-			leastLoss, lastGain = now.loss, fit.Epochs
+		if now.loss < minLoss {
+			minLoss, lastGain = now.loss, report.Epochs
 		}
 		if now.better(best) {
-			best, lastGain = now, fit.Epochs
+			best, lastGain = now, report.Epochs
 			for _, w := range c.weights.all {
 				l.copy(l.best[w], s.table(w.leaf))
 			}
 		}
 	}
-	fit.Accuracy = best.accuracy
+	report.Accuracy = best.accuracy
 	if c.validate != nil {
 		for _, w := range c.weights.all {
 			l.copy(s.table(w.leaf), l.best[w])
 		}
 	}
 	c.progress.Report("train", c.settings.Epochs, c.settings.Epochs)
-	return fit, s.Err()
+	return report, s.Err()
 }
 
 // better weighs loss and accuracy together: on few nodes accuracy alone is noisy, and the loss

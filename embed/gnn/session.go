@@ -27,8 +27,8 @@ type form struct {
 }
 
 type heldOperator struct {
-	whole, dropped tensor.Sparse
-	drop           tensor.Dropout // what dropped is under
+	undropped, dropped tensor.Sparse
+	drop               tensor.Dropout // what dropped is under
 }
 
 // A buffer is scratch memory that passes reuse.
@@ -89,24 +89,24 @@ func (s *session) sparse(op *operator, transposed bool, drop tensor.Dropout) ten
 		held = &heldOperator{}
 		s.operators[key] = held
 	}
-	if held.whole.Memory == nil || drop.Rate > 0 && held.dropped.Memory == nil {
+	if held.undropped.Memory == nil || drop.Rate > 0 && held.dropped.Memory == nil {
 		host := op.Sparse
 		if key.transposed {
 			host = host.Transpose()
 		}
-		if held.whole.Memory == nil {
-			held.whole = s.NewSparse(host)
+		if held.undropped.Memory == nil {
+			held.undropped = s.NewSparse(host)
 		}
 		if drop.Rate > 0 {
 			held.dropped = s.NewSparse(host)
 		}
 	}
 	if drop.Rate == 0 {
-		return held.whole
+		return held.undropped
 	}
 	if held.drop != drop {
 		held.drop = drop
-		s.DropEntries(held.dropped, held.whole, drop, transposed)
+		s.DropEntries(held.dropped, held.undropped, drop, transposed)
 	}
 	return held.dropped
 }
@@ -129,7 +129,7 @@ func (s *session) release(all bool) {
 	}
 	for key, held := range s.operators {
 		if !key.lasting || all {
-			s.Free(held.whole.Memory)
+			s.Free(held.undropped.Memory)
 			if held.dropped.Memory != nil {
 				s.Free(held.dropped.Memory)
 			}

@@ -65,8 +65,8 @@ func (s *session) Visits(paths skipgram.Corpus) ([]float64, error) {
 	return visits, s.err
 }
 
-func (s *session) Learn(lesson skipgram.Job) error {
-	return s.learn(lesson, max(1, min(groupsPerUnit*s.device.Units, lesson.In.Rows/rowsPerGroup)))
+func (s *session) Learn(job skipgram.Job) error {
+	return s.learn(job, max(1, min(groupsPerUnit*s.device.Units, job.In.Rows/rowsPerGroup)))
 }
 
 // learn trains on this many paths at once.

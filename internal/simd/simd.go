@@ -35,6 +35,3 @@ type kernels struct {
 
 // active is the first, and fastest, of the sets that this CPU runs.
 var active = supported()[0]
-
-// kernelSet returns the name of the kernels in use: avx512, avx2, neon or portable.
-func kernelSet() string { return active.name }

@@ -65,10 +65,10 @@ func randomIDs(random *rand.Rand, n, below int) []uint32 {
 func TestChosenSet(t *testing.T) {
 	want := os.Getenv("GELSUMM_TEST_KERNELS")
 	if want == "" {
-		t.Skipf("GELSUMM_TEST_KERNELS is not set; this CPU runs %s", kernelSet())
+		t.Skipf("GELSUMM_TEST_KERNELS is not set; this CPU runs %s", active.name)
 	}
-	if kernelSet() != want {
-		t.Fatalf("this CPU runs %s, want %s", kernelSet(), want)
+	if active.name != want {
+		t.Fatalf("this CPU runs %s, want %s", active.name, want)
 	}
 }
 

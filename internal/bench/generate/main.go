@@ -13,8 +13,8 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/gelsumm/gelsumm/internal/atomicfile"
 	"github.com/gelsumm/gelsumm/internal/generate"
-	"github.com/gelsumm/gelsumm/internal/wholefile"
 )
 
 func main() {
@@ -85,7 +85,7 @@ func drawSorted(s generate.Settings, yield func(u, v uint32)) ([]uint32, error) 
 }
 
 func writePairs(path string, pairs func(yield func(a, b uint32)) error) error {
-	return wholefile.Write(path, func(w io.Writer) error {
+	return atomicfile.Write(path, func(w io.Writer) error {
 		buffered := bufio.NewWriter(w)
 		err := pairs(func(a, b uint32) {
 			line := append(strconv.AppendUint(buffered.AvailableBuffer(), uint64(a), 10), '\t')

@@ -29,7 +29,7 @@ var (
 	nodes    = flag.Int("nodes", 1_000_000, "speed: the nodes of the graph to generate, if the folder holds none yet")
 	edgeFile = flag.String("edges", "", "speed: a `file` of edges to import in its place")
 	kinds    = flag.String("kinds", "", "the `kinds` of the edges' two ends, such as user,item")
-	cache    = flag.Int("cache", 0, "recall: the database's CacheBytes; with too few for an atlas, every search walks")
+	cache    = flag.Int("cache", 0, "recall: the database's CacheBytes; with too few for an IVF index, every search walks")
 	peer     = flag.String("python", "", "speed: a Python `program` with hnswlib, to measure that too")
 	profile  = flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 

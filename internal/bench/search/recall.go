@@ -58,7 +58,7 @@ func sample(db *query.DB) (ids []string) {
 
 func printRecalls(state string, db *query.DB) {
 	ids := sample(db)
-	must(db.SimilarToEach(ctx, ids, k)) // which waits for the atlas
+	must(db.SimilarToEach(ctx, ids, k)) // which waits for the IVF index
 	// One search at a time, since a batch turns to a scan sooner.
 	measure := func(options ...query.ReadOption) float64 {
 		found := make([][]query.Hit, len(ids))

@@ -13,9 +13,9 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/gelsumm/gelsumm/internal/atomicfile"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/generate"
-	"github.com/gelsumm/gelsumm/internal/wholefile"
 	"github.com/gelsumm/gelsumm/query"
 )
 
@@ -112,7 +112,7 @@ func unitVectors(db *query.DB) (ids []string, vectors dense.Matrix) {
 // timePeer has hnswlib index the same vectors and search from these rows of them.
 func timePeer(dir, scratch string, vectors dense.Matrix, rows []int) map[string]float64 {
 	path := filepath.Join(scratch, "vectors.f32")
-	check(wholefile.Write(path, func(w io.Writer) error { return binary.Write(w, binary.LittleEndian, vectors.Data) }))
+	check(atomicfile.Write(path, func(w io.Writer) error { return binary.Write(w, binary.LittleEndian, vectors.Data) }))
 	args := []string{"-c", peerScript, path, strconv.Itoa(vectors.Cols), filepath.Join(dir, "index.hnsw")}
 	for _, row := range rows {
 		args = append(args, strconv.Itoa(row))

@@ -149,8 +149,8 @@ func (l *Loader) ends(a, b string, weight float64) (u, v uint32, kept bool, err 
 // SetKind sets a node's kind.
 func (l *Loader) SetKind(id, kind string) error {
 	return l.describe(id, limits.Text("kind", kind), func(a *Attributes) {
-		l.size.LabelText -= len(a.Kind)
-		a.Kind = l.keep(kind, &l.size.LabelText)
+		l.size.AttributeText -= len(a.Kind)
+		a.Kind = l.keep(kind, &l.size.AttributeText)
 	})
 }
 
@@ -158,8 +158,8 @@ func (l *Loader) SetKind(id, kind string) error {
 func (l *Loader) AddLabel(id, label string) error {
 	return l.describe(id, limits.Text("label", label), func(a *Attributes) {
 		if !slices.Contains(a.Labels, label) {
-			a.Labels = append(a.Labels, l.keep(label, &l.size.LabelText))
-			l.size.LabelText += estimate.LabelBytes
+			a.Labels = append(a.Labels, l.keep(label, &l.size.AttributeText))
+			l.size.AttributeText += estimate.LabelBytes
 		}
 	})
 }
@@ -186,8 +186,8 @@ func (l *Loader) SetProperty(id, name string, value any) error {
 			a.Properties = map[string]any{}
 		}
 		text, _ := value.(string)
-		a.Properties[l.keep(name, &l.size.LabelText)] = value
-		l.size.LabelText, l.unchecked = l.size.LabelText+len(text)+entryBytes, l.unchecked+len(text)/bytesPerNumber
+		a.Properties[l.keep(name, &l.size.AttributeText)] = value
+		l.size.AttributeText, l.unchecked = l.size.AttributeText+len(text)+entryBytes, l.unchecked+len(text)/bytesPerNumber
 	})
 }
 

@@ -19,7 +19,7 @@ type Size struct {
 	Weighted       bool
 	Text           int // bytes in the ids, and in the names of supernodes
 	LongIDs        int // the part of Text that is in long ids
-	LabelText      int // bytes in the kinds, labels and properties
+	AttributeText  int // bytes in the kinds, labels and properties
 	WithAttributes int // nodes with attributes
 	Features       int // values
 }
@@ -62,12 +62,12 @@ func (b Budget) Measure(ctx context.Context, v *store.View) Size {
 	}
 	z.Text = 0
 	for _, node := range v.Nodes(ctx) {
-		z.Text, z.LabelText = z.Text+len(node.ID), z.LabelText+len(node.Kind)
+		z.Text, z.AttributeText = z.Text+len(node.ID), z.AttributeText+len(node.Kind)
 		if len(node.ID) > LongID {
 			z.LongIDs += len(node.ID)
 		}
 		for _, label := range node.Labels {
-			z.LabelText += len(label) + LabelBytes
+			z.AttributeText += len(label) + LabelBytes
 		}
 	}
 	return z
@@ -75,7 +75,7 @@ func (b Budget) Measure(ctx context.Context, v *store.View) Size {
 
 func (z Size) String() string {
 	counts := fmt.Sprintf("%d nodes and %d edges", z.Nodes, z.Edges)
-	if text := z.LongIDs + z.LabelText; text > LongID*z.Nodes {
+	if text := z.LongIDs + z.AttributeText; text > LongID*z.Nodes {
 		return fmt.Sprintf("%s with %s of text", counts, budget.Text(text))
 	}
 	return counts
@@ -97,7 +97,7 @@ func (z Size) edgeBytes() int {
 }
 
 func (z Size) nodeBytes() int {
-	return 32*z.Nodes + z.Text + z.LabelText + 200*z.WithAttributes + 8*z.Features
+	return 32*z.Nodes + z.Text + z.AttributeText + 200*z.WithAttributes + 8*z.Features
 }
 
 // loading covers a list of the edges, a table of the ids, and the graph made from those, with each entry's place in its band.
@@ -115,7 +115,7 @@ func storing(graphs ...Size) int {
 	)
 	written := 0
 	for _, z := range graphs {
-		written += 2*z.LongIDs + z.LabelText
+		written += 2*z.LongIDs + z.AttributeText
 	}
 	return min(int(bytesPerByte*float64(written)), fullPool)
 }
@@ -131,7 +131,7 @@ func (b Budget) Loading(in, stored Size, extra int) error {
 	if stored.Nodes > 0 {
 		all = in.mergedWith(stored)
 	}
-	all.LongIDs, all.LabelText = in.LongIDs+stored.LongIDs, in.LabelText+stored.LabelText
+	all.LongIDs, all.AttributeText = in.LongIDs+stored.LongIDs, in.AttributeText+stored.AttributeText
 	held := func(spilled bool) int { return importing(in.inMemory(spilled), stored.inMemory(spilled)) + extra }
 	return b.admit(newNeed(held), "an import of "+all.String())
 }

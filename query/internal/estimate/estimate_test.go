@@ -91,7 +91,7 @@ func TestMeasureCountsTheTextOnlyUnderABudget(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer v.Close()
-	want := Size{Nodes: 2, Edges: 1, Weighted: true, Text: 1003, LongIDs: 1000, LabelText: len("user") + len("red") + LabelBytes}
+	want := Size{Nodes: 2, Edges: 1, Weighted: true, Text: 1003, LongIDs: 1000, AttributeText: len("user") + len("red") + LabelBytes}
 	if got := (Budget{Bytes: 1}).Measure(t.Context(), v); got != want || !strings.Contains(got.String(), "of text") {
 		t.Errorf("got %#v (%[1]v), want %#v", got, want)
 	}

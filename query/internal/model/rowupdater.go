@@ -11,9 +11,9 @@ import (
 )
 
 // updateSummary carries changes into one summary, and keeps the rows of its models in step. It notes the
-// supernodes that change in the watched sets.
-func updateSummary(w *store.Writer, summary store.TableGroup, changes []store.Change, watched ...numberSet) {
-	rows := &rowUpdater{watched: watched}
+// supernodes that change in each of the recorders.
+func updateSummary(w *store.Writer, summary store.TableGroup, changes []store.Change, recorders ...numberSet) {
+	rows := &rowUpdater{recorders: recorders}
 	for _, m := range Read(&w.View).Models {
 		if m.Summary == summary {
 			rows.tables = append(rows.tables, openRows(w, &m)...)
@@ -44,10 +44,10 @@ const (
 // merge takes the mean of the two rows, weighted by volume. A supernode without a row takes the mean of its
 // neighbours' rows, and one that grows a lot moves toward that mean.
 type rowUpdater struct {
-	tables  []rowTable
-	linked  []uint32
-	grown   map[uint32]float64 // the share of each one's volume that is new
-	watched []numberSet        // each wants the supernodes that change, or is nil
+	tables    []rowTable
+	linked    []uint32
+	grown     map[uint32]float64 // the share of each one's volume that is new
+	recorders []numberSet        // each wants the supernodes that change, or is nil
 
 	keepsIsolated bool
 }
@@ -55,7 +55,7 @@ type rowUpdater struct {
 func (k *rowUpdater) KeepsIsolated() bool { return k.keepsIsolated }
 
 func (k *rowUpdater) note(supernode uint32) {
-	for _, set := range k.watched {
+	for _, set := range k.recorders {
 		set.add(supernode)
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 
-	"github.com/gelsumm/gelsumm/internal/wholefile"
+	"github.com/gelsumm/gelsumm/internal/atomicfile"
 )
 
 // Badger creates its files for all users to read, so only the folder's mode keeps them private.
@@ -66,7 +66,7 @@ func makeFolder(dir string) error {
 	if err := os.MkdirAll(dir, privateMode); err != nil {
 		return err
 	}
-	return wholefile.SyncFolder(parent)
+	return atomicfile.SyncFolder(parent)
 }
 
 // keepPrivate closes an existing database's folder to other users if all of them may enter it. It leaves alone

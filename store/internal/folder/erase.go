@@ -12,8 +12,8 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 
+	"github.com/gelsumm/gelsumm/internal/atomicfile"
 	"github.com/gelsumm/gelsumm/internal/limits"
-	"github.com/gelsumm/gelsumm/internal/wholefile"
 	"github.com/gelsumm/gelsumm/store/internal/background"
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
@@ -77,7 +77,7 @@ func (f *Folder) Erase(ctx context.Context, awaitSnapshots func(context.Context)
 	if err := f.AwaitDeletions(ctx); err != nil {
 		return err
 	}
-	return wholefile.SyncFolder(f.Disk.dir)
+	return atomicfile.SyncFolder(f.Disk.dir)
 }
 
 // endVersion returns the present version, and starts another. Badger discards only what is older than every snapshot.

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gelsumm/gelsumm/internal/wholefile"
+	"github.com/gelsumm/gelsumm/internal/atomicfile"
 )
 
 // Badger syncs the content of its logs and tables with msync, which is not enough.
@@ -79,7 +79,7 @@ func (f *Folder) watchFolders() {
 					return err
 				}
 			}
-			return wholefile.SyncFolder(dir)
+			return atomicfile.SyncFolder(dir)
 		}})
 	}
 }

@@ -48,12 +48,12 @@ func (p quantized) addTo(sum []float32) {
 func (c *codes) add(unit, origin []float32) {
 	square, offset := simd.Dot(unit, unit), unit
 	simd.Axpy(-1, origin, offset)
-	const magnitude, leastStep = 1<<31 - 1, 1e-12
+	const magnitude, minStep = 1<<31 - 1, 1e-12
 	largest := uint32(0)
 	for _, x := range offset {
 		largest = max(largest, math.Float32bits(x)&magnitude)
 	}
-	step := max(math.Float32frombits(largest)/math.MaxInt8, leastStep)
+	step := max(math.Float32frombits(largest)/math.MaxInt8, minStep)
 	first := len(c.steps)
 	c.steps = append(c.steps, make([]int8, widthOf(len(unit)))...)
 	steps, inverse := c.steps[first:][:len(offset)], 1/step

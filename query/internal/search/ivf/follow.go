@@ -18,7 +18,7 @@ import (
 // if the node or a neighbour has moved, has new features, or is in a supernode whose row was touched. A node whose
 // edges were not touched has the same neighbours in both commits, so either commit's lists lead to all of these.
 
-// maxGrowth is how many times the nodes that it was built for an index may come to hold. Past it the regions are too large to be quick.
+// maxGrowth bounds how many times an index may grow after it is built. Past that its regions are too large to be fast.
 const maxGrowth = 2
 
 // Follow returns the index of a reader's commit, which may be the earlier one. It fails with errFarBehind

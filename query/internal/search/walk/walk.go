@@ -79,12 +79,13 @@ type visit struct {
 // opened is the priority of a supernode that has been opened, and above any other.
 const opened = 2
 
-// Search returns the hits that the summary leads to. It gives up once the filters have rejected more than maxRejected nodes.
-func Search(ctx context.Context, r *model.Reader, profiles *index.ProfileReader, q *topk.Criteria, t topk.Target, mostRejected int) (hits []topk.Hit, finished bool) {
+// Search returns the hits that the summary leads to. It gives up once the filters have rejected more than maxRejected
+// nodes.
+func Search(ctx context.Context, r *model.Reader, profiles *index.ProfileReader, q *topk.Criteria, t topk.Target, maxRejected int) (hits []topk.Hit, finished bool) {
 	summary := r.Model.SummaryRecord(r.View)
 	w := &walker{
 		Reader: r, rule: r.Rule(), criteria: q, target: t, direction: dense.Normalize(slices.Clone(t.Vector)),
-		profiles: profiles, maxRejected: mostRejected,
+		profiles: profiles, maxRejected: maxRejected,
 		discovered: sparse.New[visit](summary.Order), restored: make([]float32, len(t.Vector)),
 		best: topk.Ranking{K: q.K, Floor: q.Floor - topk.RoundingSlack}, numbers: map[string]uint32{},
 	}

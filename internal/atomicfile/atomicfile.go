@@ -1,5 +1,5 @@
-// Package wholefile writes files that appear whole or not at all.
-package wholefile
+// Package atomicfile writes files that appear whole or not at all.
+package atomicfile
 
 import (
 	"crypto/rand"
