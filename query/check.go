@@ -74,7 +74,7 @@ func (g *localGraph) examine(ctx context.Context) (found findings, err error) {
 	if err := g.store.Verify(ctx); err != nil {
 		return found, err
 	}
-	err = g.view(ctx, func(v *store.View) error {
+	err = g.view(func(v *store.View) error {
 		area := spill.New(g.env.Spill)
 		defer area.Close()
 		g.env.Budget.WithArea(area).Scanning(g.env.Budget.Measure(ctx, v))

@@ -155,7 +155,7 @@ func TestRemovingAHubIsAtomic(t *testing.T) {
 	removed := make(chan error, 1)
 	go func() { removed <- db.Update(t.Context(), func(tx *Tx) error { return tx.RemoveNode("hub") }) }()
 	for left := leaves; left > 0; time.Sleep(time.Millisecond) {
-		must(t, db.local().view(t.Context(), func(v *store.View) error {
+		must(t, db.local().view(func(v *store.View) error {
 			first, _ := v.Degree(v.Number("0"))
 			last, _ := v.Degree(v.Number(strconv.Itoa(leaves - 1)))
 			if left = v.Head().Edges; first*leaves != left || last != first {

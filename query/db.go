@@ -58,7 +58,7 @@ func Open(dir string, options *Options) (*DB, error) {
 }
 
 var mustExistCall = backend.DeclareAction(calls, "MustExist", backend.Reads, func(g *localGraph, ctx context.Context, _ none) error {
-	return g.view(ctx, g.mustExist)
+	return g.view(g.mustExist)
 })
 
 // Close stops any training, waits for running reads and writes, and closes the database with all

@@ -69,7 +69,7 @@ func (g *localGraph) dropping(ctx context.Context, name string, drop func(wasTra
 	}
 	stopped, _ := g.pool.Stop(g.name, name, fmt.Errorf("%w by a drop", ErrStopped))
 	if name != "" && !stopped { // a mistyped name must not interrupt another model's training
-		err := g.view(ctx, func(v *store.View) error {
+		err := g.view(func(v *store.View) error {
 			if model.Read(v).Find(name) == nil {
 				return fmt.Errorf("%w: %q", ErrNotTrained, name)
 			}

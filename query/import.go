@@ -94,15 +94,15 @@ func (g *localGraph) importBatch(ctx context.Context, in importInput) (report Im
 // add stores an import: as a transaction if it is small beside the graph, and else by rewriting the graph.
 func (g *localGraph) add(ctx context.Context, in *bulk.Batch) error {
 	small := false
-	err := g.view(ctx, func(v *store.View) error {
-		fits := !in.Spilled && (in.Brief() || !g.env.Budget.MustRewrite(in.Size, estimate.Stored(v.Head())))
-		small = fits && in.SmallBeside(v.Head(), g.options.MemoryBytes)
+	err := g.view(func(v *store.View) error {
+		fits := !in.Spilled && (in.Tiny() || !g.env.Budget.MustRewrite(in.Size, estimate.Stored(v.Head())))
+		small = fits && in.SmallFor(v.Head(), g.options.MemoryBytes)
 		return nil
 	})
 	switch {
 	case err != nil:
 		return err
-	case small && in.Brief():
+	case small && in.Tiny():
 		return g.write(ctx, in.Apply)
 	case small:
 		err = g.models.WriteOptimistic(ctx, in.Apply, in.Redoer())
@@ -121,7 +121,7 @@ func (g *localGraph) rewrite(ctx context.Context, in *bulk.Batch) error {
 		defer in.Area.Close()
 	}
 	budget := g.env.Budget.WithArea(in.Area)
-	if err := g.view(ctx, func(v *store.View) error { return budget.Import(in.Size, budget.Measure(ctx, v)) }); err != nil {
+	if err := g.view(func(v *store.View) error { return budget.Import(in.Size, budget.Measure(ctx, v)) }); err != nil {
 		return err
 	}
 	err := g.pool.Exclusive(ctx, g.name, func(ctx context.Context) error { return in.Rewrite(ctx, g.models) })

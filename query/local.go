@@ -1,7 +1,6 @@
 package query
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
@@ -95,7 +94,7 @@ func (d *database) open(name string) (*localGraph, error) {
 		g.recommender = &recommend.Keeper{Models: keeper, Group: d.background}
 		g.expirer = &expiry.Expirer{Models: keeper, Group: d.background, Wrote: g.afterWrite}
 		if !d.options.ReadOnly {
-			_ = g.view(context.Background(), func(v *store.View) error { // the first read or write reports what is wrong
+			_ = g.view(func(v *store.View) error { // the first read or write reports what is wrong
 				g.expirer.Wake(v.Types())
 				return nil
 			})
@@ -105,8 +104,8 @@ func (d *database) open(name string) (*localGraph, error) {
 }
 
 // view runs read on a snapshot.
-func (g *localGraph) view(ctx context.Context, read func(*store.View) error) error {
-	return model.WithView(ctx, g.graph, read)
+func (g *localGraph) view(read func(*store.View) error) error {
+	return model.WithView(g.graph, read)
 }
 
 func (g *localGraph) mustExist(v *store.View) error {

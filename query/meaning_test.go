@@ -32,7 +32,7 @@ func typeOf(t *testing.T, db *DB, name string) EdgeType {
 // modelWeight returns the weight between two nodes that summaries and models see.
 func modelWeight(t *testing.T, db *DB, a, b string) (weight float64) {
 	t.Helper()
-	must(t, db.local().view(t.Context(), func(v *store.View) error {
+	must(t, db.local().view(func(v *store.View) error {
 		weight = v.Weight(v.Number(a), v.Number(b))
 		return nil
 	}))
@@ -41,7 +41,7 @@ func modelWeight(t *testing.T, db *DB, a, b string) (weight float64) {
 
 func excludedFor(t *testing.T, db *DB, id string) (ids []string) {
 	t.Helper()
-	must(t, db.local().view(t.Context(), func(v *store.View) error {
+	must(t, db.local().view(func(v *store.View) error {
 		for _, other := range v.Excluded(v.Number(id)) {
 			ids = append(ids, v.Node(other).ID)
 		}

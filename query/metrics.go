@@ -72,7 +72,7 @@ func (db *DB) Metrics() (Metrics, error) {
 
 var metricsCall = backend.Declare(calls, "Metrics", backend.Reads, (*localGraph).metrics)
 
-func (g *localGraph) metrics(ctx context.Context, _ none) (Metrics, error) {
+func (g *localGraph) metrics(_ context.Context, _ none) (Metrics, error) {
 	read := func(m *meter.Meter) Timing { return Timing(m.Read()) }
 	timed, stored := &g.meters, g.store.Activity()
 	metrics := Metrics{
@@ -83,7 +83,7 @@ func (g *localGraph) metrics(ctx context.Context, _ none) (Metrics, error) {
 		CacheHits: stored.CacheHits, CacheMisses: stored.CacheMisses, CacheResets: stored.CacheResets, CacheBytes: stored.CacheBytes,
 		Drift: map[string]float64{},
 	}
-	err := g.view(ctx, func(v *store.View) error {
+	err := g.view(func(v *store.View) error {
 		for _, m := range model.Read(v).Models {
 			metrics.Drift[m.Settings.Model] = m.Drift(v.Head())
 		}

@@ -33,8 +33,8 @@ func (db *DB) Settings(name string) (Settings, error) {
 
 var settingsCall = backend.Declare(calls, "Settings", backend.Reads, (*localGraph).settings)
 
-func (g *localGraph) settings(ctx context.Context, name string) (settings Settings, err error) {
-	err = g.view(ctx, func(v *store.View) error {
+func (g *localGraph) settings(_ context.Context, name string) (settings Settings, err error) {
+	err = g.view(func(v *store.View) error {
 		stored, err := model.Read(v).SettingsOf(name)
 		settings = Settings(stored)
 		return err

@@ -154,7 +154,7 @@ func classifierState(r *model.Reader, found *predict.Entry, maxDrift float64) de
 // classifierThing returns the classifier of a model's vectors, which is kept in memory alone.
 func (g *localGraph) classifierThing(name string) derived.Thing {
 	withReader := func(ctx context.Context, use func(*model.Reader) error) error {
-		return g.view(ctx, func(v *store.View) error {
+		return g.view(func(v *store.View) error {
 			m := model.Read(v).Find(name)
 			if m == nil || m.Settings.Supervised() {
 				g.classifiers.Forget(name)

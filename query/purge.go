@@ -60,7 +60,7 @@ type purgeBuild struct{}
 
 // namingRemoved returns the stored models, and the recommender, that hold a label or a kind which no node has.
 func (g *localGraph) namingRemoved(ctx context.Context) (things []derived.Thing, err error) {
-	err = g.view(ctx, func(v *store.View) error {
+	err = g.view(func(v *store.View) error {
 		var labels, kinds map[string]bool
 		findInUse := func() {
 			labels, kinds = map[string]bool{}, map[string]bool{"": true}

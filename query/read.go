@@ -25,7 +25,7 @@ func (g *localGraph) readChosen(ctx context.Context, o *readOptions, ids []strin
 	read := &derived.Read{Pool: g.pool, Policy: o.Policy}
 	again, err := ctx.Err() == nil, ctx.Err()
 	for again {
-		again, err = read.Retry(ctx, g.view(ctx, func(v *store.View) error {
+		again, err = read.Retry(ctx, g.view(func(v *store.View) error {
 			name, err := choose(v)
 			if err != nil {
 				return err

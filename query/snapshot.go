@@ -80,7 +80,7 @@ var viewScope = backend.DeclareScope(calls, "View", func(g *localGraph, ctx cont
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return g.view(ctx, func(v *store.View) error {
+	return g.view(func(v *store.View) error {
 		l := &localView{view: v, ctx: ctx}
 		defer func() { l.view = nil }()
 		err := read(l)

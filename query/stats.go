@@ -56,8 +56,8 @@ func (db *DB) Stats() (Stats, error) {
 
 var statsCall = backend.Declare(calls, "Stats", backend.Reads, (*localGraph).stats)
 
-func (g *localGraph) stats(ctx context.Context, _ none) (stats Stats, err error) {
-	err = g.view(ctx, func(v *store.View) error {
+func (g *localGraph) stats(_ context.Context, _ none) (stats Stats, err error) {
+	err = g.view(func(v *store.View) error {
 		head := v.Head()
 		stats = Stats{
 			Graph: g.name, Nodes: head.Nodes, Edges: v.Types().Total(head),

@@ -52,7 +52,7 @@ func (g *localGraph) refresh(ctx context.Context, _ none) error {
 		return err
 	}
 	var stored, classifiers []derived.Thing
-	err := g.view(ctx, func(v *store.View) error {
+	err := g.view(func(v *store.View) error {
 		for _, m := range model.Read(v).Models {
 			stored = append(stored, g.modelThing(m.Settings.Model))
 			classifiers = append(classifiers, g.classifierThing(m.Settings.Model))
@@ -89,7 +89,7 @@ func (g *localGraph) cancelTraining(ctx context.Context, _ none) error {
 func (g *localGraph) modelThing(name string) derived.Thing {
 	build := func(ctx context.Context, threads int) error {
 		request := model.Request{Threads: threads}
-		err := g.view(ctx, func(v *store.View) (err error) {
+		err := g.view(func(v *store.View) (err error) {
 			request.Settings, err = model.Read(v).SettingsOf(name)
 			return err
 		})
@@ -115,7 +115,7 @@ func modelState(v *store.View, m *model.Model, maxDrift float64) derived.State {
 // present returns a function that finds a thing's state in the graph as it is then.
 func (g *localGraph) present(find func(v *store.View, maxDrift float64) derived.State) func(context.Context, float64) (derived.State, error) {
 	return func(ctx context.Context, maxDrift float64) (state derived.State, err error) {
-		err = g.view(ctx, func(v *store.View) error {
+		err = g.view(func(v *store.View) error {
 			state = find(v, maxDrift)
 			return nil
 		})
@@ -129,7 +129,7 @@ func (g *localGraph) stale(v *store.View, m *model.Model) bool {
 
 // afterWrite starts the background work that a write has made due.
 func (g *localGraph) afterWrite() {
-	_ = g.view(context.Background(), func(v *store.View) error { // the next read or write reports what is wrong
+	_ = g.view(func(v *store.View) error { // the next read or write reports what is wrong
 		g.expirer.Wake(v.Types())
 		recommender := g.recommender.State(v)
 		if recommender.Pending {

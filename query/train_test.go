@@ -123,7 +123,7 @@ func TestModelsShareSummariesAndUnusedOnesGo(t *testing.T) {
 	planted(t, db, 100)
 	wantSummaries := func(want int) {
 		t.Helper()
-		must(t, db.local().view(t.Context(), func(v *store.View) error {
+		must(t, db.local().view(func(v *store.View) error {
 			if got, models := len(index.Read(v).Summaries), len(model.Read(v).Models); got != want || len(v.Head().TableGroups) != 1+got+models {
 				t.Errorf("%d summaries, want %d; spaces %v", got, want, v.Head().TableGroups)
 			}
@@ -175,7 +175,7 @@ func TestASummaryGrownFromNothingStaysNearItsRatioAndError(t *testing.T) {
 	}
 	batch, _, err := Embed(t.Context(), loadOf(g), quick, nil, nil)
 	must(t, err)
-	must(t, db.local().view(t.Context(), func(v *store.View) error {
+	must(t, db.local().view(func(v *store.View) error {
 		s := model.CurrentSummary(v, "")
 		superedges, err := s.Load(t.Context(), nil, v)
 		must(t, err)

@@ -53,8 +53,8 @@ var typesLookup = declareLookup("Types", func(l *localView, _ none) []EdgeType {
 // storedTypesCall returns the graph's types as the store has them.
 var storedTypesCall = backend.Declare(calls, "StoredTypes", backend.Reads, (*localGraph).storedTypes)
 
-func (g *localGraph) storedTypes(ctx context.Context, _ none) (types store.Types, err error) {
-	err = g.view(ctx, func(v *store.View) error {
+func (g *localGraph) storedTypes(_ context.Context, _ none) (types store.Types, err error) {
+	err = g.view(func(v *store.View) error {
 		types = *v.Types()
 		return nil
 	})

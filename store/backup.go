@@ -15,9 +15,6 @@ import (
 
 // Backup writes every graph as it is at one moment. It leaves out garbage and an application's own keys.
 func (s *Store) Backup(ctx context.Context, w io.Writer) error {
-	if s.options.Dial != nil {
-		return s.backupRemotely(ctx, w)
-	}
 	if err := s.Verify(ctx); err != nil { // Badger's iterators skip a damaged block without an error
 		return err
 	}

@@ -20,9 +20,6 @@ type CommitID struct {
 
 // CommitID returns the id of the view's commit.
 func (v *View) CommitID() CommitID {
-	if v.remote != nil {
-		return CommitID{}
-	}
 	return CommitID{v.graph.changeLog, v.cache.commit}
 }
 

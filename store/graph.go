@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -70,7 +69,10 @@ func openGraph(s *Store, name string) (*Graph, error) {
 }
 
 // View returns a snapshot of the last commit, which the caller closes.
-func (g *Graph) View() (*View, error) { return g.ViewContext(context.Background()) }
+func (g *Graph) View() (*View, error) {
+	v := &View{graph: g}
+	return v, g.attach(v)
+}
 
 func (g *Graph) attach(v *View) (err error) {
 	v.snapshot, v.cache, err = g.snapshots.Acquire()
@@ -87,7 +89,7 @@ func (g *Graph) keepOpen() {
 // writable returns nil, or the reason why the graph refuses writes.
 func (g *Graph) writable() error {
 	err := g.snapshots.Err()
-	if err == nil && (g.store.options.ReadOnly || g.store.options.Dial != nil) {
+	if err == nil && g.store.options.ReadOnly {
 		return ErrReadOnly
 	}
 	return err

@@ -14,7 +14,7 @@ import (
 // views, staging areas and backups. Reads and writes continue, with short pauses. It needs as much free disk as the
 // database takes. It fails on an application's handle, unless that is in memory.
 func (s *Store) Purge(ctx context.Context) error {
-	if s.ReadOnly() || s.options.Dial != nil {
+	if s.ReadOnly() {
 		return ErrReadOnly
 	}
 	if err := s.db.CanErase(); err != nil {

@@ -13,7 +13,6 @@ import (
 	"github.com/dgraph-io/badger/v4"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
-	"github.com/gelsumm/gelsumm/internal/wire"
 	"github.com/gelsumm/gelsumm/store/internal/background"
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 	"github.com/gelsumm/gelsumm/store/internal/commit"
@@ -32,7 +31,6 @@ type Options struct {
 	NoSync     bool
 	CacheBytes int // for the caches of all graphs together; 0 means 512 MiB
 	Logger     *slog.Logger
-	Dial       func() (*wire.Conn, error) // read through another program's Serve instead
 
 	verifyBytes int64 // for tests; see folder.Options
 }
@@ -57,7 +55,7 @@ type Store struct {
 // Open opens the store in dir, creating it if need be, or as the options say.
 func Open(dir string, options Options) (*Store, error) {
 	s, err := openUnswept(dir, options)
-	if err != nil || s.options.ReadOnly || options.Dial != nil || options.InMemory {
+	if err != nil || s.options.ReadOnly || options.InMemory {
 		return s, err
 	}
 	s.leftovers.Wake(func(ctx context.Context) {
@@ -73,10 +71,6 @@ func openUnswept(dir string, o Options) (*Store, error) {
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	s := &Store{options: o}
 	s.graphs.byName = map[string]weak.Pointer[Graph]{}
-	if o.Dial != nil {
-		s.db, s.released = &commit.DB{Folder: &folder.Folder{}}, true
-		return s, nil
-	}
 	db, err := commit.Open(dir, folder.Options{
 		InMemory: o.InMemory, Badger: o.Badger, ReadOnly: o.ReadOnly, MustExist: o.MustExist,
 		NoSync: o.NoSync, Logger: o.Logger, VerifyBytes: o.verifyBytes,
@@ -90,9 +84,6 @@ func openUnswept(dir string, o Options) (*Store, error) {
 
 // RoomBeside checks that the disk has room for the store and, beside it, for a file of this size.
 func (s *Store) RoomBeside(bytes int) error {
-	if s.options.Dial != nil { // another program has the folder
-		return nil
-	}
 	return s.db.Disk.RoomBeside(bytes)
 }
 
@@ -127,10 +118,6 @@ func (s *Store) Graphs() ([]string, error) {
 	}
 	defer s.busy.Done()
 	var names []string
-	if s.options.Dial != nil {
-		err := s.askOnce(context.Background(), "graphs", &names)
-		return names, err
-	}
 	err := s.db.Badger.View(func(txn *badger.Txn) error {
 		passed := []byte(codec.Prefix) // the search for names has come this far
 		for _, name := range storedNames(txn) {
@@ -154,16 +141,13 @@ func (s *Store) Graphs() ([]string, error) {
 
 // Verify reads every table file of the store and compares it with its checksums.
 func (s *Store) Verify(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	if err := s.enter(); err != nil {
 		return err
 	}
 	defer s.busy.Done()
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if s.options.Dial != nil {
-		return s.askOnce(ctx, "verify", new(bool))
-	}
 	return s.db.Verify()
 }
 

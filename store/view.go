@@ -12,7 +12,6 @@ import (
 type View struct {
 	graph    *Graph
 	snapshot *commit.Snapshot
-	remote   *remoteSnapshot // in place of snapshot, in a connected store
 	cache    *cache
 	writer   *Writer // set in a Writer's own view, which sees its changes too
 	err      error
@@ -21,19 +20,11 @@ type View struct {
 
 // Fork returns a view of the same commit for another goroutine. It is closed separately.
 func (v *View) Fork() *View {
-	if v.remote != nil {
-		v.remote.users.Add(1)
-		return &View{graph: v.graph, remote: v.remote, cache: v.cache}
-	}
 	return &View{graph: v.graph, snapshot: v.snapshot.Share(), cache: v.cache}
 }
 
 // Close releases the snapshot.
 func (v *View) Close() {
-	if v.remote != nil {
-		v.remote.release(v.graph.store)
-		v.remote = nil
-	}
 	if v.snapshot != nil {
 		v.snapshot.Release()
 		v.snapshot = nil
@@ -77,16 +68,10 @@ func (v *View) get(key []byte, decode func(value []byte) error) bool {
 			return value != nil && v.decoded(key, decode(value))
 		}
 	}
-	use := func(value []byte) error {
+	found, err := v.snapshot.Get(key, func(value []byte) error {
 		v.decoded(key, decode(value))
 		return nil
-	}
-	if v.remote != nil {
-		found, err := v.remote.get(key, use)
-		v.fail(err)
-		return found && v.err == nil
-	}
-	found, err := v.snapshot.Get(key, use)
+	})
 	v.fail(err)
 	return found && v.err == nil
 }
@@ -114,12 +99,6 @@ func (v *View) scanFrom(ctx context.Context, prefix, from []byte, decode func(su
 			return errStopScan
 		}
 		return nil
-	}
-	if v.remote != nil {
-		if err := v.remote.scan(prefix, from, visit); !errors.Is(err, errStopScan) {
-			v.fail(err)
-		}
-		return
 	}
 	err := v.snapshot.Scan(prefix, from, visit)
 	if !errors.Is(err, errStopScan) {

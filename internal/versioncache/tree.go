@@ -11,8 +11,8 @@ const (
 	bits = 8
 	fan  = 1 << bits
 
-	// Capacity is the first number that is too large to be cached.
-	Capacity = 1 << (3 * bits)
+	// capacity is the first number that is too large to be cached.
+	capacity = 1 << (3 * bits)
 )
 
 type branch[T any] struct {
@@ -27,7 +27,7 @@ type Tree[T any] struct {
 
 // Get returns the cached value, or nil.
 func (t *Tree[T]) Get(id uint32) *T {
-	if id >= Capacity {
+	if id >= capacity {
 		return nil
 	}
 	middle := t.root.slots[id>>(2*bits)].Load()
@@ -43,7 +43,7 @@ func (t *Tree[T]) Get(id uint32) *T {
 
 // Fill caches the value that id has in this version.
 func (t *Tree[T]) Fill(id uint32, value *T) {
-	if id < Capacity {
+	if id < capacity {
 		grow(&grow(&t.root.slots[id>>(2*bits)]).slots[id>>bits%fan]).slots[id%fan].Store(value)
 	}
 }
@@ -64,7 +64,7 @@ func (t *Tree[T]) Fork() *Tree[T] {
 
 // Replace gives id a new value in a freshly forked tree, and in no earlier version.
 func (t *Tree[T]) Replace(id uint32, value *T) {
-	if id < Capacity {
+	if id < capacity {
 		middle := own(&t.root.slots[id>>(2*bits)], t.root.version)
 		own(&middle.slots[id>>bits%fan], t.root.version).slots[id%fan].Store(value)
 	}

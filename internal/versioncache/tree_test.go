@@ -41,8 +41,8 @@ func TestEachVersionKeepsItsOwnValues(t *testing.T) {
 
 func TestNumbersPastCapacityAreNotCached(t *testing.T) {
 	var tree Tree[int]
-	tree.Fill(Capacity, new(int))
-	if tree.Get(Capacity) != nil || tree.Get(0) != nil {
+	tree.Fill(capacity, new(int))
+	if tree.Get(capacity) != nil || tree.Get(0) != nil {
 		t.Error("a number past the capacity was cached")
 	}
 }

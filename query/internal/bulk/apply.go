@@ -41,9 +41,9 @@ const (
 	budgetPerEdge      = 4 << 10 // bytes: over twice what the lists and values of an edge take in a transaction
 )
 
-// SmallBeside reports whether this graph should get the batch as a transaction, and not by Rewrite.
+// SmallFor reports whether this graph should get the batch as a transaction, and not by Rewrite.
 // budget is the bytes of memory allowed, or 0 for any.
-func (in *Batch) SmallBeside(head *store.Head, budget int) bool {
+func (in *Batch) SmallFor(head *store.Head, budget int) bool {
 	cost := edgeCost
 	if edges := in.Report.Edges; edges <= modestEdges && (budget == 0 || edges*budgetPerEdge <= budget) {
 		cost = modestEdgeCost

@@ -10,8 +10,8 @@ import (
 // tinySize is the number of nodes and edges that a transaction stores in a few milliseconds.
 const tinySize = 200
 
-// Brief reports whether Apply is over so soon that other writers may as well wait for it.
-func (in *Batch) Brief() bool { return in.Report.Nodes+in.Report.Edges <= tinySize }
+// Tiny reports whether Apply is over so soon that other writers may as well wait for it.
+func (in *Batch) Tiny() bool { return in.Report.Nodes+in.Report.Edges <= tinySize }
 
 // Redoer returns a function that applies again the parts of the batch that other writes have overwritten.
 func (in *Batch) Redoer() func(*store.Writer, store.Conflicts) error {

@@ -111,7 +111,7 @@ func (e *Expirer) catchUp(ctx context.Context) (next time.Duration, err error) {
 	now, newest, changes := time.Now().UnixMilli(), int64(0), uint64(0)
 	for first := true; ; first = false {
 		var types *store.Types
-		err := model.WithView(ctx, e.Models.Graph, func(v *store.View) error {
+		err := model.WithView(e.Models.Graph, func(v *store.View) error {
 			types = v.Types()
 			return ctx.Err()
 		})

@@ -45,7 +45,7 @@ func newExpirer(t *testing.T, keep time.Duration, times ...time.Time) *Expirer {
 
 // checkedTypes returns the record of types of a sound graph.
 func checkedTypes(t *testing.T, e *Expirer) (types *store.Types) {
-	must(t, model.WithView(t.Context(), e.Models.Graph, func(v *store.View) error {
+	must(t, model.WithView(e.Models.Graph, func(v *store.View) error {
 		types = v.Types()
 		found, err := model.Examine(t.Context(), nil, v)
 		return cmp.Or(err, found.Err)

@@ -67,7 +67,7 @@ func (k *Manager) Train(ctx context.Context, request Request) (err error) {
 	}
 	defer k.Trainings.Record(meter.Now(), &err)
 	began := time.Now()
-	return WithView(ctx, k.Graph, func(then *store.View) error {
+	return WithView(k.Graph, func(then *store.View) error {
 		g := &generation{}
 		plan, data, err := k.prepare(ctx, area, then, request)
 		if err != nil {

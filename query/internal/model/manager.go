@@ -79,8 +79,8 @@ func (k *Manager) WriteOptimistic(ctx context.Context, change func(*store.Writer
 }
 
 // WithView runs read on a snapshot of a graph. A storage error takes precedence over read's, which it may have caused.
-func WithView(ctx context.Context, graph *store.Graph, read func(*store.View) error) error {
-	v, err := graph.ViewContext(ctx)
+func WithView(graph *store.Graph, read func(*store.View) error) error {
+	v, err := graph.View()
 	if err != nil {
 		return err
 	}

@@ -87,7 +87,7 @@ func (k fixture) train(settings embed.Settings) {
 
 func (k fixture) read(use func(*Reader)) {
 	k.Helper()
-	k.must(WithView(k.Context(), k.manager.Graph, func(v *store.View) error {
+	k.must(WithView(k.manager.Graph, func(v *store.View) error {
 		use(NewReader(v, Read(v).Find(""), k.manager.Env))
 		return nil
 	}))
@@ -195,7 +195,7 @@ func TestWritesDuringAReplayAreReplayedInTheNextRound(t *testing.T) {
 		}
 		settings, err := embed.Settings{Dim: 6, Ratio: 0.5}.Resolved()
 		k.must(err)
-		k.must(WithView(ctx, k.manager.Graph, func(then *store.View) error {
+		k.must(WithView(k.manager.Graph, func(then *store.View) error {
 			k.manager.writes = newWriteSet()
 			g := &generation{model: Model{Settings: settings, Loop: 1}}
 			request := Request{Settings: settings, Threads: 1, AsLast: true}
@@ -227,12 +227,12 @@ func TestChangesSinceTurnOneSnapshotIntoTheOther(t *testing.T) {
 		testgraphs.EachEdge(v.LoadGraph(t.Context(), nil).Graph, func(u, v uint32, weight float64) { edges[[2]uint32{min(u, v), max(u, v)}] = weight })
 		return edges
 	}
-	k.must(WithView(t.Context(), k.manager.Graph, func(then *store.View) error {
+	k.must(WithView(k.manager.Graph, func(then *store.View) error {
 		k.manager.writes = newWriteSet()
 		for range 10 {
 			k.must(k.write(func(w *store.Writer) { churn(w, random, 20) }))
 		}
-		return WithView(t.Context(), k.manager.Graph, func(now *store.View) error {
+		return WithView(k.manager.Graph, func(now *store.View) error {
 			edges, nodes := edgesOf(then), then.Head().Nodes
 			for _, c := range changesSince(then, now, k.manager.writes) {
 				switch pair := [2]uint32{c.U, c.V}; {

@@ -60,7 +60,7 @@ func TestAFailureToSpillIsNotDamage(t *testing.T) {
 	k := newFixture(t)
 	k.train(embed.Settings{Dim: 8, Ratio: 0.3})
 	failEachFile(t, func(area *spill.Area) error {
-		return WithView(t.Context(), k.manager.Graph, func(v *store.View) error {
+		return WithView(k.manager.Graph, func(v *store.View) error {
 			found, err := Examine(t.Context(), area, v)
 			if found.Err != nil {
 				t.Errorf("found %v", found.Err)

@@ -144,7 +144,7 @@ func (k *Keeper) Load(ctx context.Context) error {
 }
 
 func (k *Keeper) load(l *loading) {
-	l.err = model.WithView(k.Group.Life(), k.Models.Graph, func(v *store.View) error {
+	l.err = model.WithView(k.Models.Graph, func(v *store.View) error {
 		if s := k.State(v); s.Stored && s.Fit == nil {
 			if f := readModel(v); f != nil {
 				k.hold(f)
@@ -204,7 +204,7 @@ func (k *Keeper) Admit(v *store.View) error {
 func (k *Keeper) Fit(ctx context.Context, threads int, keep bool) error {
 	began, f, env := time.Now(), &Fit{}, k.Models.Env
 	var full *ranker.TrainingGraph
-	err := model.WithView(ctx, k.Models.Graph, func(v *store.View) error {
+	err := model.WithView(k.Models.Graph, func(v *store.View) error {
 		if err := k.Admit(v); err != nil || !v.Head().Exists() {
 			return err
 		}

@@ -65,8 +65,8 @@ func (j *Journal) Init(db *DB, graph string, onFail func()) {
 func (j *Journal) unapplied() Layers          { return *j.values.Load() }
 func (j *Journal) setUnapplied(values Layers) { j.values.Store(&values) }
 
-// Err returns the failure after which the graph must take no more commits, or nil.
-func (j *Journal) Err() error {
+// err returns the failure after which the graph must take no more commits, or nil.
+func (j *Journal) err() error {
 	if err := j.failure.Load(); err != nil {
 		return *err
 	}

@@ -60,7 +60,7 @@ func (s *Snapshots[S]) Err() error {
 	if s.closed {
 		return ErrClosed
 	}
-	return s.journal.Err()
+	return s.journal.err()
 }
 
 // Publish calls write, which commits through the journal, and makes that durable. It then moves readers to the new
