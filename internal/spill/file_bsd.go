@@ -4,7 +4,7 @@ package spill
 
 import "os"
 
-func createNameless(folder string) (*os.File, error) { return createAndUnlink(folder) }
+func createUnnamed(folder string) (*os.File, error) { return createAndUnlink(folder) }
 
 func reserve(file *os.File, size int) error { return writeZeros(file, size) }
 

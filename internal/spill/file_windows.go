@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// createNameless makes a file that Windows deletes when its last handle closes, however the process ends.
-func createNameless(folder string) (*os.File, error) {
+// createUnnamed makes a file that Windows deletes when its last handle closes, however the process ends.
+func createUnnamed(folder string) (*os.File, error) {
 	name := filepath.Join(folder, ".gelsumm-spill-"+rand.Text())
 	return os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL|windows.O_FILE_FLAG_DELETE_ON_CLOSE, 0o600)
 }
