@@ -11,27 +11,13 @@ import (
 func (s *Search) Score(node uint32) float32 { return s.score(s.profileOf(node)) }
 
 func (s *Search) score(to *profile) float32 {
-	if disconnected(s.origin, to) {
-		return s.learnedScore(to) - disconnectedPenalty
-	}
-	return s.learnedScore(to)
-}
-
-func (s *Search) learnedScore(to *profile) float32 {
 	var t features
 	firstKind := s.setFeatures(to, &t)
-	scorer := &s.model.Scorer
-	if scorer.Network == nil {
-		return prior(&t)
+	score := s.model.Scorer.score(&t, Context{s.role, firstKind}, &s.inputs, &s.scratch)
+	if disconnected(s.origin, to) {
+		return score - disconnectedPenalty
 	}
-	s.inputs = scorer.encode(s.inputs[:0], &t)
-	context := scorer.context(s.role, firstKind)
-	score := scorer.Network.Apply(s.inputs, context, &s.scratch)
-	if scorer.Dislikes == nil || t[dislikesFeatures] == 0 {
-		return score
-	}
-	s.inputs[0] = dislikePrior(&t)
-	return score - dislikePenalty(scorer.Dislikes.Apply(s.inputs, context, &s.scratch), t[dislikesFeatures])
+	return score
 }
 
 // ScorePair returns the score that a link of this role from one node to another would have if it were absent.

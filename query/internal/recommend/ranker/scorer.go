@@ -31,8 +31,19 @@ type Context struct {
 	Kind int
 }
 
-func (s *Scorer) context(role Role, kind int) int {
-	return slices.Index(s.Contexts, Context{role, kind})
+// score returns the score of a pair. inputs and scratch are reusable buffers.
+func (s *Scorer) score(t *features, c Context, inputs, scratch *[]float32) float32 {
+	if s.Network == nil {
+		return prior(t)
+	}
+	*inputs = s.encode((*inputs)[:0], t)
+	context := slices.Index(s.Contexts, c)
+	score := s.Network.Apply(*inputs, context, scratch)
+	if s.Dislikes == nil || t[dislikesFeatures] == 0 {
+		return score
+	}
+	(*inputs)[0] = dislikePrior(t)
+	return score - dislikePenalty(s.Dislikes.Apply(*inputs, context, scratch), t[dislikesFeatures])
 }
 
 func (in *Input) compress(feature float32) float32 {

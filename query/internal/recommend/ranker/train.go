@@ -38,8 +38,20 @@ func TrainingBytes(nodes, links, linkBytes int) int {
 
 // Train returns the model of a graph. The result depends on nothing but the graph.
 func Train(ctx context.Context, w *TrainingGraph, threads int, report progress.Func) (*Model, error) {
-	var examples []example
-	var m *Model
+	m, examples, err := makeExamples(ctx, w, threads, report)
+	if err != nil {
+		return nil, err
+	}
+	m.Scorer, err = trainScorer(ctx, examples)
+	if err != nil {
+		return nil, err
+	}
+	report.Report(progressStage, maxExamples, maxExamples)
+	return m, nil
+}
+
+// makeExamples returns a model that lacks only its Scorer, and the examples to train that on.
+func makeExamples(ctx context.Context, w *TrainingGraph, threads int, report progress.Func) (m *Model, examples []example, err error) {
 	var quotas Quotas
 	for round := 0; round < maxRounds && len(examples) < maxExamples*3/4; round++ {
 		report.Report(progressStage, len(examples), maxExamples)
@@ -51,16 +63,15 @@ func Train(ctx context.Context, w *TrainingGraph, threads int, report progress.F
 		if round%2 == 1 { // teaches the network how far to trust stale statistics
 			known = rest.earlier()
 		}
-		var err error
 		m, err = precompute(ctx, known, threads)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		g := newTrainingView(rest)
 		if round == 0 {
 			quotas, err = tuneQuotas(ctx, m, g, queries[:min(len(queries), quotaQueries)], threads)
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 		}
 		m.Quotas = quotas
@@ -68,22 +79,20 @@ func Train(ctx context.Context, w *TrainingGraph, threads int, report progress.F
 		examples = append(examples, make([]example, len(queries))...)
 		err = eachQuery(ctx, m, g, len(queries), threads, func(s *Search, i int) { examples[first+i] = s.makeExample(queries[i], w, first+i) })
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if w.Now != NoTime || float64(rest.Links.Len()) < (1-negligibleShare)*float64(w.Links.Len()) {
 			m = nil
 		}
 	}
-	scorer, err := trainScorer(ctx, examples)
-	if err == nil && m == nil {
+	if m == nil {
 		m, err = precompute(ctx, w, threads)
+		if err != nil {
+			return nil, nil, err
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	m.Quotas, m.Scorer = quotas, scorer
-	report.Report(progressStage, maxExamples, maxExamples)
-	return m, nil
+	m.Quotas = quotas
+	return m, examples, nil
 }
 
 // precompute returns a model with its statistics, SVD and regression, but without quotas and networks.
@@ -155,7 +164,7 @@ func trainScorer(ctx context.Context, examples []example) (s Scorer, err error) 
 			if !slices.Contains(s.Contexts, c) {
 				s.Contexts = append(s.Contexts, c)
 			}
-			group.Inputs, group.Rows[j].Context = s.encode(group.Inputs, &t.pairs[j]), s.context(c.Role, c.Kind)
+			group.Inputs, group.Rows[j].Context = s.encode(group.Inputs, &t.pairs[j]), slices.Index(s.Contexts, c)
 		}
 		if len(t.liked)+len(t.disliked) > 0 {
 			dislikeGroups, dislikes = append(dislikeGroups, s.dislikeGroup(&t)), dislikes+len(t.disliked)
