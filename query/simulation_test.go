@@ -28,6 +28,7 @@ type simulation struct {
 	want    *plainGraph
 	ids     int
 	weight  func() float64
+	covered coverage
 
 	typed    bool            // it uses types, times, properties and values
 	directed map[string]bool // by type
@@ -301,13 +302,20 @@ func simulate(t *testing.T, run func(s *simulation, seed uint64, steps int)) {
 				func() float64 { return math.Pow(10, 18*s.random.Float64()-9) },
 			}[seed%3]
 			run(s, seed, steps)
+			if s.covered.heirs == 0 || s.typed && s.covered.exclusions == 0 {
+				t.Errorf("the checks of the recommender covered only %+v", s.covered)
+			}
 		})
 	}
 }
 
 func (s *simulation) run(steps int) {
-	for range steps {
+	const recommendEvery = 15
+	for i := range steps {
 		s.step()
+		if (i+1)%recommendEvery == 0 {
+			s.checkRecommender()
+		}
 		s.compare(s.handle())
 		s.compareVectors()
 	}
