@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"errors"
 	"flag"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -62,6 +63,7 @@ func TestNewKilledFixture(t *testing.T) {
 
 // commitAndDie ends the process while its last commit, a large one, is only in the journal.
 func commitAndDie(t *testing.T, dir string) {
+	slog.SetDefault(slog.New(slog.DiscardHandler)) // any output counts as a failure
 	db, err := query.Open(dir, &query.Options{Refresh: query.RefreshOnRequest})
 	must(t, err)
 	fillTyped(t, db)

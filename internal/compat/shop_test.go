@@ -26,8 +26,8 @@ func event(i, n int, action string) query.TypedEdge {
 	}
 }
 
-// fillShop stores what a service leaves behind: a recommender, blend and a whitened model, a type of factor 0, a time in
-// the future, nodes without edges, and removed nodes whose numbers have been used again. It also drops a graph.
+// fillShop stores what a service leaves behind: a recommender, blend and a whitened model, a type of factor 0, a dislike,
+// an expiry, a time in the future, nodes without edges, and removed nodes whose numbers have been used again. It also drops a graph.
 func fillShop(t *testing.T, root *query.DB) {
 	dropped, err := root.Graph("dropped")
 	must(t, err)
@@ -36,7 +36,7 @@ func fillShop(t *testing.T, root *query.DB) {
 
 	db, err := root.Graph(shopName)
 	must(t, err)
-	must(t, db.SetFactor(t.Context(), "blocked", 0))
+	must(t, errors.Join(db.SetFactor(t.Context(), "blocked", 0), db.SetMeaning(t.Context(), "returned", query.Dislike), db.SetKeep(t.Context(), "bought", 1000*24*time.Hour)))
 	must(t, db.Update(t.Context(), func(tx *query.Tx) (err error) {
 		for i := range items {
 			err = errors.Join(err, tx.SetKind(id(i), "item"), tx.SetProperty(id(i), "price", float64(i)/2),
@@ -44,6 +44,7 @@ func fillShop(t *testing.T, root *query.DB) {
 		}
 		for i := range users {
 			err = errors.Join(err, tx.SetKind(user(i), "user"), tx.AddWeight(event(i, 5, "blocked")), tx.AddNode(fmt.Sprint("session:", i)))
+			err = errors.Join(err, tx.AddWeight(event(i, 7, "returned")))
 			for n := range 5 {
 				err = errors.Join(err, tx.AddWeight(event(i, n, "bought")))
 			}

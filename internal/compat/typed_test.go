@@ -54,6 +54,9 @@ func verifyFirstTypedEdge(t *testing.T, db *query.DB) {
 func typedContent(s *query.Snapshot, types []query.EdgeType) (lines []string) {
 	for _, t := range types {
 		lines = append(lines, fmt.Sprintln(t.Name, t.Used, t.Directed, t.Factor, t.Keep, t.Edges, t.Timed))
+		if t.Meaning == query.Dislike { // from format 3
+			lines = append(lines, fmt.Sprintln(t.Name, t.Meaning))
+		}
 	}
 	for e := range s.TypedEdges() {
 		if types != nil {

@@ -12,8 +12,8 @@ import (
 
 // edges yields each of the batch's edges once, however it holds them.
 func (in *Batch) edges() iter.Seq[store.TypedEdge] {
-	if in.Typed != nil {
-		return slices.Values(in.Typed)
+	if in.typed != nil {
+		return slices.Values(in.typed)
 	}
 	return plainEdges(in.Graph)
 }
@@ -34,15 +34,15 @@ func plainEdges(g *csr.Graph) iter.Seq[store.TypedEdge] {
 
 // renumbered returns the batch's edges under the graph's numbers for nodes, and those that declare gives to types.
 func (in *Batch) renumbered(numbers []uint32, declare func(name string, directed bool) (uint32, error)) ([]store.TypedEdge, error) {
-	edges, err := spill.Make[store.TypedEdge](in.Area, max(in.Report.Edges, len(in.Typed)))
+	edges, err := spill.Make[store.TypedEdge](in.Area, max(in.Report.Edges, len(in.typed)))
 	if err != nil {
 		return nil, err
 	}
 	edges = edges[:0]
-	declared := slices.Repeat([]uint32{csr.None}, max(len(in.Types.List), 1))
+	declared := slices.Repeat([]uint32{csr.None}, max(len(in.types.List), 1))
 	for e := range in.edges() {
 		if declared[e.Type] == csr.None {
-			t := in.Types.At(e.Type)
+			t := in.types.At(e.Type)
 			number, err := declare(t.Name, t.Directed)
 			if err != nil {
 				return nil, err
@@ -57,7 +57,7 @@ func (in *Batch) renumbered(numbers []uint32, declare func(name string, directed
 
 // combine returns the weight of an edge that is stored with one weight and imported with another.
 func (in *Batch) combine(stored, imported float64) float64 {
-	if in.Sum {
+	if in.sum {
 		return stored + imported
 	}
 	return max(stored, imported)
@@ -84,7 +84,7 @@ func (in *Batch) CheckSums() error {
 
 // checkSums refuses the first of these edges whose weight has been added up past the limit.
 func (in *Batch) checkSums(edges iter.Seq[store.TypedEdge], id func(number uint32) string) error {
-	if !in.Sum {
+	if !in.sum {
 		return nil
 	}
 	for e := range edges {

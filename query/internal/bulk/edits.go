@@ -43,7 +43,7 @@ func (in *Batch) Edits() (all edit.List, err error) {
 		all = append(all, edit.Edit{Kind: edit.DeclareMeaning, Type: name, Text: string(meaning)})
 	}
 	for e := range in.edges() {
-		t := in.Types.At(e.Type)
+		t := in.types.At(e.Type)
 		all = append(all, edit.Edit{
 			Kind: edit.SetEdge, ID: in.IDs[e.Source], Text: in.IDs[e.Target], Weight: e.Weight, Type: t.Name, Directed: t.Directed, Time: edit.TimeOf(e.Time),
 		})

@@ -329,13 +329,13 @@ type Batch struct {
 	IDs        []string // by node number
 	Attributes map[uint32]*Attributes
 	Graph      *csr.Graph        // the edges, if all are plain;
-	Typed      []store.TypedEdge // or else these, in order,
-	Types      store.Types       // under these numbers
+	typed      []store.TypedEdge // or else these, in order,
+	types      store.Types       // under these numbers
 	TypeChange *store.TypeChange // to make in a Rewrite
 	Partition  csr.Partition     // of the nodes that were given a supernode; it may stop before the last node
 	Size       estimate.Size
 	Report     Report
-	Sum        bool        // repeated edges add up, a stored one included
+	sum        bool        // repeated edges add up, a stored one included
 	Area       *spill.Area // for the edges and all that is derived from them; may be nil
 	Spilled    bool        // the edges are in its files
 
@@ -351,7 +351,7 @@ func (l *Loader) Finish(sum bool, threads int) (Batch, error) {
 	if err := l.edges.MoveTo(l.Area); err != nil {
 		return Batch{}, err
 	}
-	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Partition: l.partition, Size: l.Size(), Report: l.report, Sum: sum, Types: l.types}
+	batch := Batch{IDs: l.ids, Attributes: l.attributes, Graph: l.edges.Graph(len(l.ids), sum), Partition: l.partition, Size: l.Size(), Report: l.report, sum: sum, types: l.types}
 	if err := l.edges.Err(); err != nil {
 		return Batch{}, err
 	}
@@ -364,8 +364,8 @@ func (l *Loader) Finish(sum bool, threads int) (Batch, error) {
 			return Batch{}, err
 		}
 		all = slices.AppendSeq(all, plainEdges(batch.Graph))
-		batch.Typed, batch.Graph = batch.mergeRepeats(all), nil
-		batch.Report.Edges = len(batch.Typed)
+		batch.typed, batch.Graph = batch.mergeRepeats(all), nil
+		batch.Report.Edges = len(batch.typed)
 	} else {
 		batch.Report.Edges, batch.Size.Weighted = len(batch.Graph.Targets)/2, batch.Graph.Weights != nil
 	}

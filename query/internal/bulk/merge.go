@@ -14,7 +14,7 @@ import (
 // never holds them one by one, which would take several times the memory.
 func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, rewrite *store.Rewrite, numbers []uint32, order int) (merged *csr.Graph, changes float64, err error) {
 	id := func(number uint32) string { return old.Node(number).ID } // a sum past the limit has a stored part
-	if in.Typed == nil && in.TypeChange == nil && in.meanings == nil && old.Types().Plain() {
+	if in.typed == nil && in.TypeChange == nil && in.meanings == nil && old.Types().Plain() {
 		merged, changes, err = in.mergeLists(stored, numbers, order)
 		if err != nil {
 			return nil, 0, err
@@ -93,7 +93,7 @@ func (in *Batch) mergeLists(stored *csr.Graph, numbers []uint32, order int) (mer
 		old := weightIn(stored, u, v)
 		changes += math.Abs(1 - old/in.combine(old, e.Weight))
 	}
-	merged = all.Graph(order, in.Sum)
+	merged = all.Graph(order, in.sum)
 	return merged, changes, all.Err()
 }
 

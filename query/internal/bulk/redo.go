@@ -28,13 +28,13 @@ type batchIndex struct {
 }
 
 func (in *Batch) index() *batchIndex {
-	x := &batchIndex{in: in, numbers: make(map[string]uint32, len(in.IDs)), pairs: in.Graph, typed: in.Typed}
+	x := &batchIndex{in: in, numbers: make(map[string]uint32, len(in.IDs)), pairs: in.Graph, typed: in.typed}
 	for number, id := range in.IDs {
 		x.numbers[id] = uint32(number)
 	}
 	if x.pairs == nil {
 		var pairs csr.Edges
-		for _, e := range in.Typed {
+		for _, e := range in.typed {
 			pairs.Add(e.Source, e.Target, 1)
 		}
 		x.pairs = pairs.Graph(len(in.IDs), false)
@@ -63,7 +63,7 @@ func (x *batchIndex) between(u, v uint32) []store.TypedEdge {
 // of returns the part of the batch that has conflicts, as a batch to Apply.
 func (x *batchIndex) of(conflicts store.Conflicts) *Batch {
 	in := x.in
-	part := &Batch{Attributes: map[uint32]*Attributes{}, Typed: []store.TypedEdge{}, Types: in.Types, Sum: in.Sum}
+	part := &Batch{Attributes: map[uint32]*Attributes{}, typed: []store.TypedEdge{}, types: in.types, sum: in.sum}
 	renumbered, taken := map[uint32]uint32{}, map[[2]uint32]bool{}
 	node := func(u uint32) uint32 {
 		if _, known := renumbered[u]; !known {
@@ -79,7 +79,7 @@ func (x *batchIndex) of(conflicts store.Conflicts) *Batch {
 		taken[[2]uint32{u, v}] = true
 		for _, e := range x.between(u, v) {
 			e.Source, e.Target = node(e.Source), node(e.Target)
-			part.Typed = append(part.Typed, e)
+			part.typed = append(part.typed, e)
 		}
 	}
 	for i, id := range slices.Concat(conflicts.Removed, conflicts.Described) {

@@ -27,7 +27,7 @@ func (in *Batch) moveEdges() (err error) {
 		return nil
 	}
 	in.Spilled = true
-	in.Typed, err = spill.Clone(in.Area, in.Typed)
+	in.typed, err = spill.Clone(in.Area, in.typed)
 	if err != nil || in.Graph == nil {
 		return err
 	}
