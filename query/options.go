@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/budget"
 	"github.com/gelsumm/gelsumm/internal/limits"
@@ -59,10 +61,11 @@ type Options struct {
 	// CacheBytes bounds the caches of all the database's graphs together; 0 means 512 MiB. They fill
 	// only with what is used. Searches take up to half of it, and an eighth more.
 	CacheBytes int
-	// MemoryBytes is a budget for importing, training, exporting and exact search. Edges that do not fit are kept in
-	// temporary files, and the default ratio is lowered if the rows do not. Work that needs more even so fails early with
-	// ErrOverBudget. 0 goes by the machine's or the container's memory, and refuses nothing. The caches come
-	// on top. To hold Go's collector to the budget too, set GOMEMLIMIT or call debug.SetMemoryLimit.
+	// MemoryBytes is a budget for imports and trainings. Edges that do not fit are kept in temporary files, and the
+	// default ratio is lowered if the rows do not fit. Work that needs more even so fails early with ErrOverBudget.
+	// Reads that load a whole graph, such as Export and an exact search, share a second budget of this size, and wait
+	// for each other. 0 goes by the machine's or the container's memory, and refuses nothing. The caches come on top.
+	// To hold Go's collector to the budget too, set GOMEMLIMIT or call debug.SetMemoryLimit.
 	MemoryBytes int
 	// SpillDir is the folder for those files. The default is the database's, or else the system's temporary folder.
 	SpillDir string
@@ -121,6 +124,7 @@ func (o *Options) env(dir string) *model.Env {
 	return &model.Env{
 		Threads: o.Threads, Device: o.Device, Logger: o.Logger,
 		Budget:   estimate.Budget{Bytes: o.MemoryBytes, Threads: o.Threads, Machine: machine},
+		Loads:    semaphore.NewWeighted(model.LoadShares),
 		Spill:    spill.Place{Folders: folders},
 		Reporter: &report.Reporter{Progress: o.Progress, Logger: o.Logger},
 	}

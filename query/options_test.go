@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/gelsumm/gelsumm/internal/budget"
 )
 
 // taggedGraph has users and items in turn, and the label "sale" on some.
@@ -162,4 +164,29 @@ func TestTenantsShareOneBudget(t *testing.T) {
 	if trainings := metricsOf(t, db).Trainings.Count; answered.Load() != tenants || trainings != tenants {
 		t.Errorf("%d answers after %d trainings", answered.Load(), trainings)
 	}
+}
+
+func TestReadsOfWholeGraphsShareOneBudget(t *testing.T) {
+	t.Parallel()
+	db := open(t, "", Options{Refresh: RefreshOnRequest})
+	planted(t, db, 400)
+	must(t, db.Train(t.Context(), quick))
+	another := func() error {
+		ctx, cancel := context.WithTimeout(t.Context(), 10*shortDeadline)
+		defer cancel()
+		return errorOf(db.Outliers(ctx, 1))
+	}
+	whileLoaded := func(other func() error) error {
+		outcome := sync.OnceValue(other)
+		must(t, errorOf(db.Outliers(t.Context(), 1, Where(func(Node) bool { _ = outcome(); return true }))))
+		return outcome()
+	}
+	db.local().env.Budget.Bytes = 1 << 30
+	must(t, whileLoaded(func() error { return errorOf(db.Outliers(t.Context(), 1)) }))
+
+	for db.local().env.Budget.Bytes = budget.Base; errorOf(db.Outliers(t.Context(), 1)) != nil; { // just enough for one
+		db.local().env.Budget.Bytes += 4 << 10
+	}
+	wantError(t, whileLoaded(another), context.DeadlineExceeded)
+	must(t, errorOf(db.Outliers(t.Context(), 1)))
 }

@@ -115,7 +115,7 @@ func (p *proxy) relay(client net.Conn, target string) {
 		mu.Lock()
 		if f := p.fault.Load(); f != nil && left > math.MaxInt64/2 && (!f.answersPings || !asks("ping", "StoredTypes")) {
 			left, cut = f.replyBytes, f.cut
-			if left == 0 || f.dropsWrites && asks("Update", "Import", "Drop", "ChangeType", "SetKeep") {
+			if left == 0 || f.dropsWrites && asks("Update", "Import", "Drop", "ChangeType", "SetKeep", "Purge") {
 				left = 0
 				fail()
 			}

@@ -179,6 +179,11 @@ func (b Budget) Restoring(s embed.Settings, graph Size, rows int) error {
 
 // Analysing checks work on the vectors of all nodes that needs extra bytes in addition to those of Restoring.
 func (b Budget) Analysing(work string, s embed.Settings, graph Size, rows, extra int) error {
-	rest := graph.nodeBytes() + 4*rows*s.Dim + embed.BatchBytes(s, graph.linked(), graph.Isolated) + extra
-	return b.admit(need{rest + graph.edgeBytes(), rest + spillBytes}, work+" every vector of "+graph.String())
+	whole := LoadedBytes(s, graph, rows) + extra
+	return b.admit(need{whole, whole - graph.edgeBytes() + spillBytes}, work+" every vector of "+graph.String())
+}
+
+// LoadedBytes returns the memory of a graph and a model of this many rows, if nothing spills.
+func LoadedBytes(s embed.Settings, graph Size, rows int) int {
+	return graph.nodeBytes() + graph.edgeBytes() + 4*rows*s.Dim + embed.BatchBytes(s, graph.linked(), graph.Isolated)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/index"
+	"github.com/gelsumm/gelsumm/internal/budget"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/spill"
@@ -36,7 +37,31 @@ func (w *Loaded) retain(area *spill.Area) {
 }
 
 // Close frees the files of the loaded model, which must not be used afterwards.
-func (r *Reader) Close() { r.area.Close() }
+func (r *Reader) Close() {
+	r.area.Close()
+	if r.reserved > 0 {
+		r.Env.Loads.Release(r.reserved)
+		r.reserved = 0
+	}
+}
+
+// LoadShares is the size of Env.Loads, which stands for the whole budget.
+const LoadShares = 1024
+
+// reserve waits until the models that other readers have loaded leave room for one of this size. It reserves twice
+// that, since the work on a loaded model needs memory too, but never more than there is.
+func (r *Reader) reserve(ctx context.Context, bytes int) error {
+	limit := r.Env.Budget.Limit()
+	if limit == 0 || r.reserved > 0 {
+		return nil
+	}
+	share := int64(min(1+LoadShares*2*bytes/max(limit-budget.Base, 1), LoadShares))
+	if err := r.Env.Loads.Acquire(ctx, share); err != nil {
+		return err
+	}
+	r.reserved = share
+	return nil
+}
 
 // LoadDetached is Load for a caller that uses Restore, but not Graph, after the reader is closed.
 func (r *Reader) LoadDetached(ctx context.Context) (*Loaded, error) {
@@ -61,7 +86,11 @@ func (r *Reader) Load(ctx context.Context) (loaded *Loaded, err error) {
 
 func (r *Reader) loadFromView(ctx context.Context) (_ *Loaded, err error) {
 	v, summary := r.View, r.Model.SummaryRecord(r.View)
-	if err := r.budget().Restoring(r.rule.Settings, estimate.Stored(v.Head()).WithSummary(summary), int(summary.Order)); err != nil {
+	size := estimate.Stored(v.Head()).WithSummary(summary)
+	if err := r.budget().Restoring(r.rule.Settings, size, int(summary.Order)); err != nil {
+		return nil, err
+	}
+	if err := r.reserve(ctx, estimate.LoadedBytes(r.rule.Settings, size, int(summary.Order))); err != nil {
 		return nil, err
 	}
 	edges := v.LoadGraph(ctx, r.area)

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
@@ -19,6 +21,7 @@ type Env struct {
 	Threads  int
 	Device   string
 	Budget   estimate.Budget
+	Loads    *semaphore.Weighted // shares the budget among the readers that load a whole graph
 	Spill    spill.Place
 	Logger   *slog.Logger
 	Reporter *report.Reporter

@@ -22,6 +22,7 @@ type Reader struct {
 	edges      store.List
 	loaded     *Loaded     // nil until it is needed
 	area       *spill.Area // of the loaded edges
+	reserved   int64       // of Env.Loads
 }
 
 // NewReader returns a reader of a model that the view holds.
