@@ -2,10 +2,12 @@ package bulk
 
 import (
 	"context"
+	"iter"
 	"math"
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -19,14 +21,14 @@ func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, 
 		if err != nil {
 			return nil, 0, err
 		}
-		return merged, changes, in.checkSums(plainEdges(merged), id)
+		return merged, changes, in.checkSums(raisedPastLimit(old, plainEdges(merged)), id)
 	}
 	types := old.Types().Clone()
 	edges, err := in.mergeEdges(ctx, old, &types, numbers)
 	if err != nil {
 		return nil, 0, err
 	}
-	if err := in.checkSums(slices.Values(edges), id); err != nil {
+	if err := in.checkSums(raisedPastLimit(old, slices.Values(edges)), id); err != nil {
 		return nil, 0, err
 	}
 	if err := rewrite.PutTypedEdges(in.Area, types, edges); err != nil {
@@ -37,6 +39,15 @@ func (in *Batch) merge(ctx context.Context, old *store.View, stored *csr.Graph, 
 		return nil, 0, err
 	}
 	return merged, difference(stored, merged), nil
+}
+
+// raisedPastLimit yields the merged edges that are past the limit, apart from those that were stored so.
+func raisedPastLimit(old *store.View, merged iter.Seq[store.TypedEdge]) iter.Seq[store.TypedEdge] {
+	return func(yield func(store.TypedEdge) bool) {
+		merged(func(e store.TypedEdge) bool {
+			return e.Weight <= limits.MaxWeight || e.Weight == old.TypedEdge(e).Weight || yield(e)
+		})
+	}
 }
 
 // mergeEdges returns the union of the stored and the imported edges, in order, and brings types up to date.
