@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +22,7 @@ func newExport(a *app) *cobra.Command {
 		Short: "Write all vectors, or the graph, its nodes or its summary, to a file",
 		Long: `Write all vectors in the format of the file's extension: .txt (word2vec text), .bin
 (word2vec binary), .tsv, .csv, .jsonl, .parquet or .npz. A further .gz compresses it.
-A node without a vector gets zeros. A .graphml file gets the whole graph, for Gephi or networkx.`,
+A node without an edge gets zeros. A .graphml file gets the whole graph, for Gephi or networkx.`,
 		Example: `  gelsumm export db -o vectors.txt
   gelsumm export db --what graph -o edges.parquet
   gelsumm export db --what nodes -o nodes.csv
@@ -72,13 +73,36 @@ A node without a vector gets zeros. A .graphml file gets the whole graph, for Ge
 		}
 		return a.writeVectors(ctx, output, format, func() (embedding *query.Embedding, err error) {
 			err = a.readDB(args[0], func(db *query.DB) error {
-				embedding, err = db.Export(ctx, read.options()...)
+				embedding, err = exportVectors(ctx, db, read)
 				return err
 			})
 			return embedding, err
 		})
 	})
 	return command
+}
+
+// exportVectors returns the vectors of all nodes. If the default model lacks some, it is trained again first.
+func exportVectors(ctx context.Context, db *query.DB, read *readFlags) (*query.Embedding, error) {
+	embedding, err := db.Export(ctx, read.options()...)
+	if err != nil || read.noTrain || read.model != "" { // training a named model would make it the default
+		return embedding, err
+	}
+	stats, err := db.Stats()
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(stats.Models, func(m query.ModelStats) bool { return m.Settings.Model == embedding.Settings().Model && m.Drift > 0 }) {
+		for range embedding.All() { // a pass counts the zeros
+		}
+	}
+	if _, notEmbedded := embedding.Zeros(); notEmbedded == 0 {
+		return embedding, nil
+	}
+	if err := db.Train(ctx, embedding.Settings()); err != nil {
+		return nil, err
+	}
+	return db.Export(ctx, read.options()...)
 }
 
 // writeVectors opens the output before it calls compute, so that a bad path costs no work.

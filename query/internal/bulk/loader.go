@@ -79,11 +79,12 @@ func (l *Loader) AddEdge(a, b string, weight float64) error {
 
 // Add adds an edge and its ends. A self loop or a zero weight is counted and adds only the ends.
 func (l *Loader) Add(e Edge) error {
-	directed := e.Directed || l.Stored.Directed(e.Type) || l.types.Directed(e.Type)
-	plain := e.Type == "" && !directed && e.Time.IsZero()
-	if plain && l.enqueue(e.Source, e.Target, e.Weight) {
+	plain := e.Type == "" && !e.Directed && e.Time.IsZero()
+	if plain && (l.Stored.Plain() || !l.Stored.Directed("")) && l.enqueue(e.Source, e.Target, e.Weight) {
 		return l.admit()
 	}
+	directed := e.Directed || l.Directed(e.Type)
+	plain = plain && !directed
 	if !plain {
 		if err := cmp.Or(limits.TypeName(e.Type), limits.Time(e.Time)); err != nil {
 			return err

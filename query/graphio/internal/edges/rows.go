@@ -1,6 +1,7 @@
 package edges
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -63,22 +64,21 @@ func (in *reader) readEdgeRows(t *table.Table, c infer.EdgeLayout) error {
 }
 
 func (r *edgeRows) add(row []string) error {
-	a, err := r.table.ID(row, r.columns.Source)
-	if err != nil {
-		return err
-	}
-	b, err := r.table.ID(row, r.columns.Target)
-	if err != nil {
-		return err
+	a, b := table.Cell(row, r.columns.Source), table.Cell(row, r.columns.Target)
+	if !table.IsID(a) || !table.IsID(b) { // spares the other rows two calls
+		_, sourceErr := r.table.ID(row, r.columns.Source)
+		_, targetErr := r.table.ID(row, r.columns.Target)
+		return cmp.Or(sourceErr, targetErr)
 	}
 	if r.columns.Sides != nil {
 		if err := r.columns.Sides.Check(a, b); err != nil {
 			return err
 		}
 	}
-	edge := mapping.Between(a, b)
-	if cell := table.Cell(row, r.columns.Weight); r.columns.Weight != infer.Absent && cell != noWeight {
-		if err := r.graph.ParseWeight(&edge, cell, r.columns.Decimal); err != nil {
+	var edge mapping.Edge // filled in place, since a copy of one shows in the speed of an import
+	edge.Source, edge.Target, edge.Weight = a, b, 1
+	if r.columns.Weight != infer.Absent && table.Cell(row, r.columns.Weight) != noWeight {
+		if err := r.graph.ParseWeight(&edge, table.Cell(row, r.columns.Weight), r.columns.Decimal); err != nil {
 			return fmt.Errorf("%w; --weight none ignores %s", err, r.table.ColumnName(r.columns.Weight))
 		}
 	}

@@ -38,8 +38,18 @@ func (m *Mapper) ParseWeight(e *Edge, cell string, decimal table.Decimal) (err e
 
 // AddEdge applies the options to an edge, in place, and passes it on.
 func (m *Mapper) AddEdge(e *Edge) error {
-	o := m.options
 	m.edges++
+	if m.changesEdges || e.Undirected || e.Meaning != "" {
+		if err := m.apply(e); err != nil {
+			return err
+		}
+	}
+	return m.sink.AddTypedEdge(e.TypedEdge)
+}
+
+// apply applies the options to an edge, and declares what the file says of its type.
+func (m *Mapper) apply(e *Edge) error {
+	o := m.options
 	if o.Type != "" {
 		e.Type = o.Type
 	}
@@ -65,13 +75,10 @@ func (m *Mapper) AddEdge(e *Edge) error {
 		m.undirected[strings.Clone(e.Type)] = true
 	}
 	if len(o.Kinds) > 0 {
-		if err := m.addEnds(e); err != nil {
-			return err
-		}
-	} else if o.IntegerIDs {
-		e.Source, e.Target = m.spell(e.Source), m.spell(e.Target)
+		return m.addEnds(e)
 	}
-	return m.sink.AddTypedEdge(e.TypedEdge)
+	e.Source, e.Target = m.spell(e.Source), m.spell(e.Target)
+	return nil
 }
 
 // applyDislike makes a dislike of an edge whose weight is below the threshold.

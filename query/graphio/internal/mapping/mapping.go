@@ -44,9 +44,10 @@ type Mapper struct {
 	// OnlyEnds is set by a reader that declares no nodes, so that their sides need not be noted.
 	OnlyEnds bool
 
-	sink    Sink
-	in      *input.Input
-	options *input.Options
+	sink         Sink
+	in           *input.Input
+	options      *input.Options
+	changesEdges bool // some option does
 
 	edges, weighted int             // all, and those whose weight the file gives
 	undirected      map[string]bool // the types that have been declared so
@@ -63,7 +64,9 @@ type description struct {
 
 // New returns a Mapper that applies a file's options, and adds its notes to the file's report.
 func New(in *input.Input, sink Sink) *Mapper {
-	return &Mapper{sink: sink, in: in, options: &in.Options, undirected: map[string]bool{}}
+	o := &in.Options
+	changesEdges := len(o.Kinds) > 0 || o.IntegerIDs || o.Type != "" || o.Directed || o.Undirected || o.DislikeBelow != nil
+	return &Mapper{sink: sink, in: in, options: o, changesEdges: changesEdges, undirected: map[string]bool{}}
 }
 
 // AddEnd adds a node whose side is known, such as the head of an adjacency list, and returns its id in the graph.

@@ -88,16 +88,18 @@ func (t *Head) Fits(row []string) bool {
 	return len(Trimmed(row)) <= t.Width && (len(row) >= t.Width || t.Names != nil)
 }
 
+// IsID reports whether a cell can be a node id.
+func IsID(cell string) bool { return cell != "" && !strings.HasPrefix(cell, ListMark) }
+
 // ID returns the node id in a row.
 func (t *Head) ID(row []string, column int) (string, error) {
-	id := Cell(row, column)
-	switch {
+	switch id := Cell(row, column); {
+	case IsID(id):
+		return id, nil
 	case id == "":
 		return "", fmt.Errorf("no node id in %s", t.ColumnName(column))
-	case strings.HasPrefix(id, ListMark):
-		return "", fmt.Errorf("%s holds a list or an object, not a node id", t.ColumnName(column))
 	}
-	return id, nil
+	return "", fmt.Errorf("%s holds a list or an object, not a node id", t.ColumnName(column))
 }
 
 // ColumnName spells a column for a message.
