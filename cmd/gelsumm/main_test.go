@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"strconv"
@@ -13,7 +14,8 @@ import (
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"gelsumm": main}) }
 
-// TestScripts runs testdata/*.txtar. In them, "status N gelsumm ..." checks an exit status.
+// TestScripts runs testdata/*.txtar. In them, "status N gelsumm ..." checks an exit status,
+// and "ring N FILE" writes the edges of a ring of N nodes.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
@@ -22,6 +24,15 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"ring": func(ts *testscript.TestScript, _ bool, args []string) {
+				nodes, err := strconv.Atoi(args[0])
+				ts.Check(err)
+				var edges []byte
+				for i := range nodes {
+					edges = fmt.Appendf(edges, "%d %d\n", i, (i+1)%nodes)
+				}
+				ts.Check(os.WriteFile(ts.MkAbs(args[1]), edges, 0o600))
+			},
 			"status": func(ts *testscript.TestScript, _ bool, args []string) {
 				status := 0
 				if exit, err := new(exec.ExitError), ts.Exec(args[1], args[2:]...); errors.As(err, &exit) {

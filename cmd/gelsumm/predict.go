@@ -78,7 +78,7 @@ func (a *app) printPrediction(p query.Prediction, asJSON bool) error {
 
 func describePredictor(p query.Predictor) string {
 	if !p.Classifier {
-		return p.Model + ": " + describeFit(&p.Fit)
+		return p.Model + ": " + describeTraining(&p.Fit)
 	}
 	learned := fmt.Sprintf("%s: a classifier of its vectors and the neighbours' labels, from %s", p.Model, count(p.Fit.TrainingNodes, "training node"))
 	if p.Fit.ValidationNodes == 0 {

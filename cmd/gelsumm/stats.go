@@ -74,7 +74,7 @@ func newStats(a *app) *cobra.Command {
 					line("gpu_failure", "%s: %q", m.Settings.Model, m.GPUFailure)
 				}
 				if m.Settings.Supervised() {
-					line("fit", "%s: %s", m.Settings.Model, describeFit(m.Fit))
+					line("fit", "%s: %s", m.Settings.Model, describeTraining(m.Fit))
 				}
 			}
 			return nil

@@ -45,7 +45,7 @@ those given, and is trained again only if they or the graph have changed.`,
 			}
 			a.reportSummary(stats.SummaryStats, settings)
 			a.report("%s is ready: %s", settings.Model, describeSettings(settings))
-			return a.reportFit(db, func(m query.ModelStats) bool { return m.Settings.Model == settings.Model })
+			return a.reportTraining(db, func(m query.ModelStats) bool { return m.Settings.Model == settings.Model })
 		})
 	})
 	return command
@@ -66,26 +66,26 @@ func describeLoweredRatio(s query.SummaryStats) string {
 	return fmt.Sprintf("the summary has the ratio %.3g, lowered to fit the memory; allow more with --memory and train again for finer vectors", s.Ratio)
 }
 
-// reportFit reports how the training of the chosen model went, if it learned from labels.
-func (a *app) reportFit(db *query.DB, chosen func(query.ModelStats) bool) error {
+// reportTraining reports how the training of the chosen model went, if it learned from labels.
+func (a *app) reportTraining(db *query.DB, chosen func(query.ModelStats) bool) error {
 	stats, err := db.Stats()
 	for _, m := range stats.Models {
 		if chosen(m) && m.Settings.Supervised() {
-			a.report("%s: %s", m.Settings.Model, describeFit(m.Fit))
+			a.report("%s: %s", m.Settings.Model, describeTraining(m.Fit))
 		}
 	}
 	return err
 }
 
-func describeFit(fit *query.TrainingReport) string {
-	learned := fmt.Sprintf("%s on %s", count(fit.Epochs, "epoch"), count(fit.TrainingNodes, "training node"))
+func describeTraining(report *query.TrainingReport) string {
+	learned := fmt.Sprintf("%s on %s", count(report.Epochs, "epoch"), count(report.TrainingNodes, "training node"))
 	switch {
-	case fit.ValidationNodes == 0:
+	case report.ValidationNodes == 0:
 		return learned + "; too few to hold any out for validation"
-	case fit.HeldOut:
-		return fmt.Sprintf("%s; accuracy %.1f%% on %s", learned, 100*fit.Accuracy, count(fit.ValidationNodes, "held-out node"))
+	case report.HeldOut:
+		return fmt.Sprintf("%s; accuracy %.1f%% on %s", learned, 100*report.Accuracy, count(report.ValidationNodes, "held-out node"))
 	}
-	return fmt.Sprintf("%s; accuracy %.1f%% on %s", learned, 100*fit.Accuracy, count(fit.ValidationNodes, "validation node"))
+	return fmt.Sprintf("%s; accuracy %.1f%% on %s", learned, 100*report.Accuracy, count(report.ValidationNodes, "validation node"))
 }
 
 func describeSettings(s query.Settings) string {

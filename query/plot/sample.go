@@ -84,9 +84,6 @@ func (o Options) readOptions() []query.ReadOption {
 	if o.NoTrain {
 		options = append(options, query.NoTrain())
 	}
-	if len(o.Kinds) > 0 {
-		options = append(options, query.OfKind(o.Kinds...))
-	}
 	return options
 }
 
@@ -241,7 +238,11 @@ func (s *Sample) readClusters(ctx context.Context, db *query.DB) error {
 	if o := s.options; !o.Cluster && o.K == 0 && o.Color != ByCluster {
 		return nil
 	}
-	clustering, err := db.Cluster(ctx, s.options.K, s.options.readOptions()...)
+	options := s.options.readOptions()
+	if len(s.options.Kinds) > 0 {
+		options = append(options, query.OfKind(s.options.Kinds...))
+	}
+	clustering, err := db.Cluster(ctx, s.options.K, options...)
 	if err != nil {
 		return err
 	}
