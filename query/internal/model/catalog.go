@@ -29,6 +29,9 @@ type Model struct {
 	Loop       float64          `msgpack:"loop"`    // the weight of a self loop in A + I
 
 	GPUFailure string `msgpack:"gpu_failure,omitempty"` // why it was not trained on the GPU that it was meant for
+	// Unchosen marks a supervised model that only a read has asked for. Its vectors reveal the labels, so it
+	// answers only the reads that name it, and predictions.
+	Unchosen bool `msgpack:"unchosen,omitempty"`
 
 	// The graph's counts when the training began.
 	Edges       int     `msgpack:"edges"`
@@ -108,23 +111,27 @@ func edit(w *store.Writer) *Catalog { return store.Edit[Catalog](w, catalogSlot)
 // Find returns the named model, or for the empty name the one trained last, or nil.
 func (c *Catalog) Find(name string) *Model {
 	for i := len(c.Models) - 1; i >= 0; i-- {
-		if name == "" || c.Models[i].Settings.Model == name {
+		if name == "" && !c.Models[i].Unchosen || c.Models[i].Settings.Model == name {
 			return &c.Models[i]
 		}
 	}
 	return nil
 }
 
-// put stores a model, and replaces any of the same name. It becomes the one trained last only if last is set or there
-// is no other: a read of one model must not change which model other reads use.
+// put stores a model, and replaces any of the same name. It becomes the one trained last only if last is set, or it is
+// unsupervised and there is no other: a read of one model must not change which model other reads use.
 func (c *Catalog) put(m Model, last bool) {
 	switch old := c.Find(m.Settings.Model); {
 	case last:
 		c.remove(m.Settings.Model)
 		c.Models = append(c.Models, m)
 	case old != nil:
+		m.Unchosen = old.Unchosen
 		*old = m
+	case c.Find("") == nil && !m.Settings.Supervised():
+		c.Models = append(c.Models, m)
 	default:
+		m.Unchosen = m.Settings.Supervised()
 		c.Models = slices.Insert(c.Models, 0, m)
 	}
 }
