@@ -39,12 +39,12 @@ type Dot struct {
 	X, Y       float64
 	Cluster    int              // numbered as by query.DB.Cluster, or NoCluster
 	Properties query.Properties // nil unless they were asked for
-	Nearest    []query.Hit      // up to ten other dots, whose vectors have the greatest cosine with this one's
+	Nearest    []query.Hit      // up to ten other dots, chosen and scored as by query.DB.Similar
 }
 
 // Layout places the sample by t-SNE. The same sample always gives the same map.
 func (s *Sample) Layout(ctx context.Context) (*Map, error) {
-	o := tsne.Options{Perplexity: s.options.Perplexity, Nearest: nearestListed, Seed: s.options.Seed, Threads: s.options.Threads}
+	o := tsne.Options{Perplexity: s.options.Perplexity, Nearest: nearestListed, Unlisted: s.excluded, Seed: s.options.Seed, Threads: s.options.Threads}
 	if s.options.Progress != nil {
 		var oneAtATime sync.Mutex
 		o.Progress = func(stage string, done, total int) {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,6 +80,51 @@ func TestAMapAgreesWithTheDatabase(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestNearestListsLeaveOutWhatIsHiddenOrDisliked(t *testing.T) {
+	db := threeGroups(t)
+	similar := func(id string) (ids []string) {
+		hits, err := db.Similar(t.Context(), id, 10, query.Exact())
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, hit := range hits {
+			ids = append(ids, hit.ID)
+		}
+		return ids
+	}
+	var edges []query.TypedEdge
+	for id, edgeType := range map[string]string{"0": "hide", "30": "dislike", "60": "quarrel"} {
+		for _, other := range similar(id) {
+			edges = append(edges, query.TypedEdge{Source: id, Target: other, Type: edgeType, Directed: edgeType != "quarrel", Weight: 1})
+		}
+	}
+	err := errors.Join(db.SetMeaning(t.Context(), "quarrel", query.Dislike), db.Update(t.Context(), func(tx *query.Tx) (err error) {
+		for _, edge := range edges {
+			err = errors.Join(err, tx.SetTypedEdge(edge))
+		}
+		return err
+	}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, dot := range draw(t, db, plot.Options{Perplexity: 4}).Dots {
+		var got []string
+		for _, hit := range dot.Nearest {
+			got = append(got, hit.ID)
+		}
+		if want := similar(dot.ID); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+			t.Errorf("%s lists %v, want %v", dot.ID, got, want)
+		}
+	}
+}
+
+func TestAMisspeltKindAmongOthersIsAnError(t *testing.T) {
+	_, err := plot.Read(t.Context(), threeGroups(t), plot.Options{Kinds: []string{"book", "uesr"}})
+	if !errors.Is(err, query.ErrNoMatch) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -90,7 +90,8 @@ func (o Options) readOptions() []query.ReadOption {
 // A Sample is a uniform choice among the nodes that have a vector. It needs no database.
 type Sample struct {
 	unplaced Map
-	vectors  dense.Matrix // of unit length, so that distance follows the cosine
+	vectors  dense.Matrix     // of unit length, so that distance follows the cosine
+	excluded map[int][]uint32 // by dot, those that a Hide or a Dislike keeps from it
 	options  Options
 }
 
@@ -102,7 +103,7 @@ func Read(ctx context.Context, db *query.DB, o Options) (*Sample, error) {
 	}
 	o.Sample, o.Perplexity = cmp.Or(o.Sample, DefaultSample), cmp.Or(o.Perplexity, DefaultPerplexity)
 	s := &Sample{options: o}
-	for _, step := range []func(context.Context, *query.DB) error{s.readVectors, s.readAttributes, s.readEdges, s.readClusters} {
+	for _, step := range []func(context.Context, *query.DB) error{s.readVectors, s.readAttributes, s.readExcluded, s.readEdges, s.readClusters} {
 		if err := step(ctx, db); err != nil {
 			return nil, err
 		}
@@ -123,17 +124,19 @@ func ofKinds(ctx context.Context, db *query.DB, kinds []string) (map[string]bool
 	if len(kinds) == 0 {
 		return nil, nil
 	}
-	ids := map[string]bool{}
+	ids, seen := map[string]bool{}, map[string]bool{}
 	err := db.View(ctx, func(snapshot *query.Snapshot) error {
 		for node := range snapshot.Nodes() {
 			if slices.Contains(kinds, node.Kind) {
-				ids[node.ID] = true
+				ids[node.ID], seen[node.Kind] = true, true
 			}
 		}
 		return ctx.Err()
 	})
-	if err == nil && len(ids) == 0 {
-		err = fmt.Errorf("no node is of the kinds %q, so there is nothing to draw", kinds)
+	for _, kind := range kinds {
+		if err == nil && !seen[kind] {
+			err = fmt.Errorf("%w: no node has the kind %.200q", query.ErrNoMatch, kind)
+		}
 	}
 	return ids, err
 }
@@ -212,6 +215,30 @@ func (o Options) propertiesOf(snapshot *query.Snapshot, id string) query.Propert
 	properties := maps.Clone(snapshot.Properties(id))
 	maps.DeleteFunc(properties, func(name string, _ any) bool { return !o.Properties && !slices.Contains(o.Show, name) })
 	return properties
+}
+
+func (s *Sample) readExcluded(ctx context.Context, db *query.DB) error {
+	places := s.unplaced.places()
+	s.excluded = map[int][]uint32{}
+	return db.View(ctx, func(snapshot *query.Snapshot) error {
+		for _, t := range snapshot.Types() {
+			if t.Meaning == query.Interest {
+				continue
+			}
+			for edge := range snapshot.TypedEdges(t.Name) {
+				source, hasSource := places[edge.Source]
+				target, hasTarget := places[edge.Target]
+				if !hasSource || !hasTarget {
+					continue
+				}
+				s.excluded[source] = append(s.excluded[source], uint32(target))
+				if t.Meaning == query.Hide || !t.Directed {
+					s.excluded[target] = append(s.excluded[target], uint32(source))
+				}
+			}
+		}
+		return ctx.Err()
+	})
 }
 
 func (s *Sample) readEdges(ctx context.Context, db *query.DB) error {

@@ -35,12 +35,14 @@ func affinities(ctx context.Context, x dense.Matrix, o Options) (*csr.Graph, [][
 		for i := lo; i < hi; i++ {
 			lists[i] = nearest(i, products.Row(i-lo), squares, min(n-1, int(3*perplexity)))
 			calibrate(lists[i], perplexity)
-			list := lists[i]
-			if len(list) < kept {
-				list = nearest(i, products.Row(i-lo), squares, kept)
+			list, needed := lists[i], min(kept+len(o.Unlisted[i]), n-1)
+			if len(list) < needed {
+				list = nearest(i, products.Row(i-lo), squares, needed)
 			}
-			for _, near := range list[:kept] {
-				closest[i] = append(closest[i], near.row)
+			for _, near := range list[:needed] {
+				if len(closest[i]) < kept && !slices.Contains(o.Unlisted[i], near.row) {
+					closest[i] = append(closest[i], near.row)
+				}
 			}
 		}
 		o.Progress.Report("nearest", int(done.Add(int64(hi-lo))), n)

@@ -28,8 +28,9 @@ type Point = [2]float64
 
 // Options steer Layout.
 type Options struct {
-	Perplexity float64 // about how many neighbours a point keeps near; lowered to a third of the others
-	Nearest    int     // how many of its nearest rows to list for each row
+	Perplexity float64          // about how many neighbours a point keeps near; lowered to a third of the others
+	Nearest    int              // how many of its nearest rows to list for each row
+	Unlisted   map[int][]uint32 // by row, the rows that its list leaves out
 	Seed       uint64
 	Threads    int
 	Progress   progress.Func
