@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"gonum.org/v1/gonum/graph"
+
+	"github.com/gelsumm/gelsumm/query/internal/model"
 )
 
 // bothBackEnds returns two handles on a trained graph that has some of everything. It has more nodes than fit in
@@ -140,6 +142,27 @@ func TestAMisspeltTypeFailsASnapshot(t *testing.T) {
 	setEdges(t, db, Edge{"a", "b", 1})
 	wantError(t, db.View(t.Context(), func(s *Snapshot) error { return errorOf(s.GonumOf("bougth")) }), ErrNoMatch)
 	wantError(t, db.View(t.Context(), func(s *Snapshot) error { _ = slices.Collect(s.TypedEdges("bougth")); return nil }), ErrNoMatch)
+}
+
+func TestAnExportThroughTheSocketCountsAgainstTheBudgetUntilItIsSent(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	local := open(t, dir, Options{Serve: true, NoSync: true, MemoryBytes: 1 << 30})
+	planted(t, local, 100)
+	must(t, local.Train(t.Context(), quick))
+	connected, loads := open(t, dir, Options{Connect: true}), local.local().env.Loads
+	received := &receivedVectors{db: connected}
+	o := &readOptions{receive: func(decode func(any) error) (any, error) {
+		if loads.TryAcquire(model.LoadShares) {
+			t.Error("the whole budget is free while the vectors are sent")
+			loads.Release(model.LoadShares)
+		}
+		return received.add(decode)
+	}}
+	must(t, errorOf(exportCall.on(t.Context(), connected, o, none{})))
+	if len(received.ids) != 100 || !loads.TryAcquire(model.LoadShares) {
+		t.Errorf("%d vectors came, or the budget is still taken", len(received.ids))
+	}
 }
 
 func TestABackupThroughTheSocketRestores(t *testing.T) {

@@ -46,19 +46,28 @@ type exportOutput struct {
 
 var exportCall = declareRead("Export", (*localGraph).export)
 
-func (g *localGraph) export(ctx context.Context, o *readOptions, _ none) (exportOutput, error) {
-	e := &Embedding{env: g.env}
-	err := g.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) (err error) {
-		e.loaded, err = r.LoadDetached(ctx)
+func (g *localGraph) export(ctx context.Context, o *readOptions, _ none) (out exportOutput, err error) {
+	err = g.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) (err error) {
+		if o.ask != nil {
+			out, err = g.sendVectors(ctx, r, o.ask)
+			return err
+		}
+		out.local = &Embedding{env: g.env}
+		out.local.loaded, err = r.LoadDetached(ctx)
 		return err
 	})
-	if err != nil || o.ask == nil {
-		return exportOutput{local: e}, err
+	return out, err
+}
+
+// sendVectors runs while the reader is open, so that the loaded graph counts against the budget until all is sent.
+func (g *localGraph) sendVectors(ctx context.Context, r *model.Reader, ask func(question, answer any) error) (exportOutput, error) {
+	w, err := r.Load(ctx)
+	if err != nil {
+		return exportOutput{}, err
 	}
-	w := e.loaded
-	for block := range e.blocks {
+	for block := range (&Embedding{env: g.env, loaded: w}).blocks {
 		vectors, _ := binary.Append(nil, binary.LittleEndian, block.vectors.Data[:len(block.ids)*w.Dim]) // floats cannot fail
-		if err := o.ask(sentBlock{len(w.IDs), w.Dim, block.ids, block.outcomes[:len(block.ids)], vectors}, &none{}); err != nil {
+		if err := ask(sentBlock{len(w.IDs), w.Dim, block.ids, block.outcomes[:len(block.ids)], vectors}, &none{}); err != nil {
 			return exportOutput{}, err
 		}
 	}
