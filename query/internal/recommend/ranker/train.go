@@ -86,7 +86,11 @@ func makeExamples(ctx context.Context, w *TrainingGraph, threads int, report pro
 		}
 	}
 	if m == nil {
-		m, err = precompute(ctx, w, threads)
+		final := *w
+		if w.Links.Len() <= maxResummarized && w.hasDislikes() {
+			final.Supernodes = nil // the stored summary lacks the dislikes, which the rounds' summaries had
+		}
+		m, err = precompute(ctx, &final, threads)
 		if err != nil {
 			return nil, nil, err
 		}

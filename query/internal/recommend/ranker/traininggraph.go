@@ -1,6 +1,7 @@
 package ranker
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
@@ -77,13 +78,17 @@ func (w *TrainingGraph) without(marked []bool) *TrainingGraph {
 	return &rest
 }
 
-// undirected returns the graph that a summary is made of.
+func (w *TrainingGraph) hasDislikes() bool {
+	return slices.ContainsFunc(w.Links.roles, func(r Role) bool { return w.Types[r.Type()].Meaning == Dislike })
+}
+
+// undirected returns the graph to summarize: every edge that is evidence, dislikes included.
 func (w *TrainingGraph) undirected() *csr.Graph {
 	var edges csr.Edges
 	for node := range w.order() {
 		for i := w.Offsets[node]; i < w.Offsets[node+1]; i++ {
 			link := w.Links.at(i)
-			if t := w.Types[link.Role.Type()]; node < link.Node && t.Meaning == Interest && t.Factor > 0 {
+			if t := w.Types[link.Role.Type()]; node < link.Node && t.Factor > 0 {
 				edges.Add(node, link.Node, float64(link.Strength))
 			}
 		}
