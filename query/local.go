@@ -34,7 +34,7 @@ type localGraph struct {
 	graph *store.Graph
 
 	models      *model.Manager
-	recommender *recommend.Keeper
+	recommender *recommend.Manager
 	classifiers predict.Cache
 	expirer     *expiry.Expirer
 	examples    examples
@@ -91,7 +91,7 @@ func (d *database) open(name string) (*localGraph, error) {
 	return graph.Attachment(func() any {
 		keeper := &model.Manager{Env: d.env, Name: name, Graph: graph}
 		g := &localGraph{database: d, name: name, graph: graph, models: keeper}
-		g.recommender = &recommend.Keeper{Models: keeper, Group: d.background}
+		g.recommender = &recommend.Manager{Models: keeper, Group: d.background}
 		g.expirer = &expiry.Expirer{Models: keeper, Group: d.background, Wrote: g.afterWrite}
 		if !d.options.ReadOnly {
 			_ = g.view(func(v *store.View) error { // the first read or write reports what is wrong

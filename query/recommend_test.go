@@ -41,7 +41,7 @@ func TestUsersGetTheItemsOfTheirTaste(t *testing.T) {
 	unfiltered, err := db.Recommend(t.Context(), "user3", 4)
 	must(t, err)
 	if slices.ContainsFunc(unfiltered, func(r Recommendation) bool { return r.ID[0] != '3' }) {
-		t.Errorf("the fit did not learn that users link to items: %v", unfiltered)
+		t.Errorf("the recommender did not learn that users link to items: %v", unfiltered)
 	}
 
 	must(t, db.Close())

@@ -144,7 +144,7 @@ func TestAColdStartGetsWhatIsPopularLatelyOnRequest(t *testing.T) {
 	}
 	record(t, db, events...)
 	must(t, db.Update(ctx, func(tx *Tx) error { return tx.AddNode("idle") }))
-	ids := []string{"stranger", "user2-0", "idle"}
+	ids := []string{"unknown", "user2-0", "idle"}
 	_, err := db.RecommendForEach(ctx, ids, 1)
 	wantError(t, err, ErrUnknownNode)
 	wantError(t, err, ErrNoSignal)
@@ -166,7 +166,7 @@ func TestAColdStartGetsWhatIsPopularLatelyOnRequest(t *testing.T) {
 	}
 }
 
-func TestAColdStartIsAnsweredWithoutAFitOfItsType(t *testing.T) {
+func TestAColdStartIsAnsweredWithoutTrainingOnItsType(t *testing.T) {
 	ctx, db := t.Context(), bookshop(t)
 	var bought, viewed []TypedEdge
 	for i := range 20 {
@@ -174,16 +174,16 @@ func TestAColdStartIsAnsweredWithoutAFitOfItsType(t *testing.T) {
 		viewed = append(viewed, event(fmt.Sprint("user1-", i), "views", fmt.Sprint("book1-", i/15), 999))
 	}
 	record(t, db, bought...)
-	got := recommended(t, db, "stranger", 3, OrPopular(nil), Untrained())
+	got := recommended(t, db, "unknown", 3, OrPopular(nil), Untrained())
 	wantAll(t, got, "book")
 	if len(got) != 3 || got[0].ID != "book-hit" {
-		t.Errorf("without a fit there are %v", got)
+		t.Errorf("without training there are %v", got)
 	}
 	must(t, db.PrepareRecommender(ctx))
 	record(t, db, viewed...)
-	got = recommended(t, db, "stranger", 3, OrPopular(nil), OfType("views"))
+	got = recommended(t, db, "unknown", 3, OrPopular(nil), OfType("views"))
 	if len(got) != 2 || got[0].ID != "book1-0" {
-		t.Errorf("a type that is newer than the fit has %v", got)
+		t.Errorf("a type that is newer than the recommender has %v", got)
 	}
 }
 

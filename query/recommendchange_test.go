@@ -62,11 +62,11 @@ func (c *endsAfter) Err() error {
 	return nil
 }
 
-func TestFittingMayBeStoppedWhileItLoadsTheGraph(t *testing.T) {
+func TestRecommenderTrainingMayBeStoppedWhileItLoadsTheGraph(t *testing.T) {
 	t.Parallel()
 	db := trainedGraph(t, "", Options{})
 	for checks := range 4 {
-		wantError(t, db.local().recommender.Fit(&endsAfter{t.Context(), checks}, 1, true), context.Canceled)
+		wantError(t, db.local().recommender.Train(&endsAfter{t.Context(), checks}, 1, true), context.Canceled)
 	}
 }
 
@@ -117,10 +117,10 @@ func TestANewNodeInheritsNothingFromARemovedOne(t *testing.T) {
 						t.Errorf("for %s the twins score %v", user, scores)
 					}
 				}
-				if popular := recommended(t, db, "stranger", 100, OrPopular(nil), OfType("buys")); holds(popular, c.heir) {
+				if popular := recommended(t, db, "unknown", 100, OrPopular(nil), OfType("buys")); holds(popular, c.heir) {
 					t.Errorf("%s has a removed node's place among the popular", c.heir)
 				}
-				wantFits(t, db, 0)
+				wantRecommenderTrainings(t, db, 0)
 			}
 			must(t, db.Close())
 			db = open(t, dir, Options{Refresh: RefreshOnRequest, NoSync: true})
@@ -166,7 +166,7 @@ func TestAModelMadeOnAFullDiskIsStoredOnceThereIsRoom(t *testing.T) {
 	lists := someLists(t, db)
 	leadTo(dir)
 	must(t, db.PrepareRecommender(t.Context()))
-	wantFits(t, db, 1)
+	wantRecommenderTrainings(t, db, 1)
 	must(t, db.Close())
 
 	db = open(t, dir, Options{ReadOnly: true})
@@ -185,7 +185,7 @@ func TestOneMistypedYearLeavesRecencyAlone(t *testing.T) {
 			events = append(events, event(fmt.Sprint("user", i), "buys", "book-old", i), event(fmt.Sprint("user", 1+i/2), "buys", "book-new", 999))
 		}
 		record(t, db, events...)
-		if got := recommended(t, db, "stranger", 4, OrPopular(nil)); got[0].ID != "book-new" {
+		if got := recommended(t, db, "unknown", 4, OrPopular(nil)); got[0].ID != "book-new" {
 			t.Errorf("with an edge from %d, the popular books are %v", year, got)
 		}
 		known := recommended(t, db, "user0", 4, Known())

@@ -34,7 +34,7 @@ var prepareCall = declareRead("PrepareRecommender", func(g *localGraph, ctx cont
 })
 
 func (g *localGraph) prepareRecommender(ctx context.Context, o *readOptions) error {
-	err := g.withRecommender(ctx, o, nil, true, func(*model.Reader, *recommend.Fit, *recommend.Question) error { return nil })
+	err := g.withRecommender(ctx, o, nil, true, func(*model.Reader, *recommend.Model, *recommend.Question) error { return nil })
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (g *localGraph) prepareRecommender(ctx context.Context, o *readOptions) err
 // withSession calls use with a session of the recommender. It may do so more than once.
 func (g *localGraph) withSession(ctx context.Context, o *readOptions, ids []string, use func(*store.View, *recommend.Session) error) (err error) {
 	defer g.meters.recommendations.Record(meter.Now(), &err)
-	return g.withRecommender(ctx, o, ids, false, func(r *model.Reader, recommender *recommend.Fit, q *recommend.Question) error {
+	return g.withRecommender(ctx, o, ids, false, func(r *model.Reader, recommender *recommend.Model, q *recommend.Question) error {
 		s := recommender.Begin(ctx, r, g.searches.Of(g.name), q)
 		err := use(r.View, s)
 		return cmp.Or(s.Close(), err)
@@ -57,7 +57,7 @@ func (g *localGraph) withSession(ctx context.Context, o *readOptions, ids []stri
 // withRecommender is read, with a recommender that has been trained, refreshed or loaded as the policy says.
 // Unless mustStore is set a read-only handle has it trained too: in memory, if the database is read-only.
 func (g *localGraph) withRecommender(ctx context.Context, o *readOptions, ids []string, mustStore bool,
-	use func(*model.Reader, *recommend.Fit, *recommend.Question) error,
+	use func(*model.Reader, *recommend.Model, *recommend.Question) error,
 ) error {
 	return g.read(ctx, o, ids, func(r *model.Reader, read *derived.Read) error {
 		question, err := o.question(r.View)
@@ -65,7 +65,7 @@ func (g *localGraph) withRecommender(ctx context.Context, o *readOptions, ids []
 			return err
 		}
 		if o.Untrained {
-			return use(r, g.recommender.Unfitted(r.View), question)
+			return use(r, g.recommender.Untrained(r.View), question)
 		}
 		found := g.recommender.State(r.View)
 		if found.Pending {
@@ -83,10 +83,10 @@ func (g *localGraph) withRecommender(ctx context.Context, o *readOptions, ids []
 				return err
 			}
 		}
-		if found.Fit == nil {
+		if found.Model == nil {
 			return read.Await(g.recommender.Load)
 		}
-		return use(r, found.Fit, question)
+		return use(r, found.Model, question)
 	})
 }
 
@@ -105,7 +105,7 @@ func (g *localGraph) admitRecommender(v *store.View, o *readOptions) (err error)
 
 // recommenderState counts the recommender as stale if it has never seen the type that is asked for. question may be nil.
 func recommenderState(v *store.View, found recommend.State, question *recommend.Question, maxDrift float64) derived.State {
-	if question != nil && found.Fit != nil && found.Fit.Misses(v, question) {
+	if question != nil && found.Model != nil && found.Model.Misses(v, question) {
 		maxDrift = 0
 	}
 	return derived.StateOf(found.Exists, found.Drift, maxDrift)
@@ -133,5 +133,5 @@ func (g *localGraph) pendingThing() derived.Thing {
 
 func (g *localGraph) trainRecommender(ctx context.Context, threads int) (err error) {
 	defer g.meters.fits.Record(meter.Now(), &err)
-	return g.recommender.Fit(ctx, threads, !g.store.ReadOnly())
+	return g.recommender.Train(ctx, threads, !g.store.ReadOnly())
 }

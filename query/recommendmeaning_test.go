@@ -54,15 +54,15 @@ func TestNoListCrossesAHide(t *testing.T) {
 	const user = "user1-0"
 	suggested := recommended(t, db, user, 1, OfType("follows"))[0].ID
 	followed := recommended(t, db, user, 1, OfType("follows"), Known())[0].ID
-	popular := recommended(t, db, "stranger", 1, OrPopular(nil))[0].ID
+	popular := recommended(t, db, "unknown", 1, OrPopular(nil))[0].ID
 	must(t, db.SetFactor(ctx, "blocks", 0))
 	record(t, db, event(user, "blocks", suggested, 0), event(followed, "blocks", user, 0), event("user-idle", "blocks", popular, 0))
-	for fits := range uint64(2) {
+	for trainings := range uint64(2) {
 		wantNeverOffered(t, db, user, suggested, followed)
 		wantNeverOffered(t, db, suggested, user)
 		wantNeverOffered(t, db, followed, user)
 		wantNeverOffered(t, db, "user-idle", popular)
-		wantFits(t, db, 1+fits)
+		wantRecommenderTrainings(t, db, 1+trainings)
 		must(t, db.Refresh(ctx))
 	}
 	wantError(t, errorOf(db.Recommend(ctx, user, 1, OfType("blocks"))), ErrBadSetting)
@@ -108,7 +108,7 @@ func TestADislikeIsNeverOfferedToItsSource(t *testing.T) {
 		record(t, db, event(user, "pans", id, 0))
 	}
 	must(t, db.SetMeaning(ctx, "pans", Dislike))
-	for fits := range uint64(2) {
+	for trainings := range uint64(2) {
 		wantNeverOffered(t, db, user, disliked...)
 		if got, want := recommended(t, db, user, 5), recommended(t, db, user, 5, OfType("buys")); !reflect.DeepEqual(got, want) {
 			t.Errorf("by default it gets %v, and for its commonest interest %v", got, want)
@@ -119,7 +119,7 @@ func TestADislikeIsNeverOfferedToItsSource(t *testing.T) {
 		if !holds(recommended(t, db, person, 500, OfType("follows")), user) {
 			t.Error("a dislike works both ways")
 		}
-		wantFits(t, db, 1+fits)
+		wantRecommenderTrainings(t, db, 1+trainings)
 		must(t, db.Refresh(ctx))
 	}
 }

@@ -23,7 +23,7 @@ func (s *simulation) checkRecommender() {
 		must(s, s.db.Train(s.Context(), s.settings()))
 	}
 	must(s, s.db.PrepareRecommender(s.Context()))
-	if s.random.IntN(4) == 0 {
+	if s.random.IntN(8) == 0 {
 		must(s, s.db.Refresh(s.Context()))
 	}
 	s.checkTwins()

@@ -51,8 +51,8 @@ func (q *Question) asksForHide(v *store.View) bool {
 }
 
 // Misses reports whether the question is about a type that has edges now, but had none at training.
-func (f *Fit) Misses(v *store.View, q *Question) bool {
-	return q.Type != AnyType && !q.asksForHide(v) && v.Types().Count(q.Type, v.Head()) > 0 && !f.trained.Knows(q.role(v, q.Type))
+func (m *Model) Misses(v *store.View, q *Question) bool {
+	return q.Type != AnyType && !q.asksForHide(v) && v.Types().Count(q.Type, v.Head()) > 0 && !m.trained.Knows(q.role(v, q.Type))
 }
 
 // A Result is a recommended node with its reasons.
@@ -74,7 +74,7 @@ type Session struct {
 	graph
 	reader      *model.Reader
 	searches    search.Cache
-	recommender *Fit
+	recommender *Model
 	ranking     *ranker.Search
 	failed      error
 
@@ -82,15 +82,15 @@ type Session struct {
 }
 
 // Begin returns a session.
-func (f *Fit) Begin(ctx context.Context, r *model.Reader, searches search.Cache, q *Question) *Session {
+func (m *Model) Begin(ctx context.Context, r *model.Reader, searches search.Cache, q *Question) *Session {
 	v := r.View
-	s := &Session{Question: q, reader: r, searches: searches, recommender: f}
-	s.graph = graph{ctx: ctx, view: v, memos: v.Memos(), model: f.rankerFor(v), order: v.Head().Order}
-	m := s.model
-	if removed := v.RemovedSince(f.header.Removals); removed != nil {
-		m = m.Without(removed)
+	s := &Session{Question: q, reader: r, searches: searches, recommender: m}
+	s.graph = graph{ctx: ctx, view: v, memos: v.Memos(), model: m.rankerFor(v), order: v.Head().Order}
+	live := s.model
+	if removed := v.RemovedSince(m.header.Removals); removed != nil {
+		live = live.Without(removed)
 	}
-	s.ranking = m.NewSearch(&s.graph, m.Present(presentOf(v), min(f.header.drift(v), 1)))
+	s.ranking = live.NewSearch(&s.graph, live.Present(presentOf(v), min(m.header.drift(v), 1)))
 	if q.asksForHide(v) {
 		s.failed = fmt.Errorf("%w: the type %.200q means hide, so it is never recommended; to ask for it, give it the meaning interest",
 			embed.ErrBadSetting, v.Types().At(q.Type).Name)

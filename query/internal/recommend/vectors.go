@@ -118,19 +118,19 @@ type freed struct {
 	numbers  []uint32
 }
 
-// freedNumbers returns the highest numbers whose nodes were removed after training, other than f.coldNodes.
-func (f *Fit) freedNumbers(v *store.View) []uint32 {
-	known := f.freed.Load()
+// freedNumbers returns the highest numbers whose nodes were removed after training, other than m.coldNodes.
+func (m *Model) freedNumbers(v *store.View) []uint32 {
+	known := m.freed.Load()
 	if known == nil || known.removals != v.Head().Removals {
 		known = &freed{removals: v.Head().Removals}
-		removed := v.RemovedSince(f.header.Removals)
-		for node := f.order; removed != nil && node > 0 && len(known.numbers) < maxScanned; node-- {
-			if removed(node-1) && !slices.Contains(f.coldNodes, node-1) {
+		removed := v.RemovedSince(m.header.Removals)
+		for node := m.order; removed != nil && node > 0 && len(known.numbers) < maxScanned; node-- {
+			if removed(node-1) && !slices.Contains(m.coldNodes, node-1) {
 				known.numbers = append(known.numbers, node-1)
 			}
 		}
 		if v.Err() == nil {
-			f.freed.Store(known)
+			m.freed.Store(known)
 		}
 	}
 	return known.numbers

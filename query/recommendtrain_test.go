@@ -27,10 +27,10 @@ func someLists(t *testing.T, db *DB) (lists [][]Recommendation) {
 	return lists
 }
 
-func wantFits(t *testing.T, db *DB, fits uint64) {
+func wantRecommenderTrainings(t *testing.T, db *DB, trainings uint64) {
 	t.Helper()
-	if got := metricsOf(t, db).Fits.Count; got != fits {
-		t.Errorf("the handle has fitted %d times, not %d", got, fits)
+	if got := metricsOf(t, db).Fits.Count; got != trainings {
+		t.Errorf("the handle has trained the recommender %d times, not %d", got, trainings)
 	}
 }
 
@@ -49,8 +49,8 @@ func trainedGraph(t *testing.T, dir string, options Options) *DB {
 	return db
 }
 
-// holdFits makes fits wait for release, and lets trainings pass.
-func holdFits(t *testing.T, db *DB) (reached <-chan struct{}, release func()) {
+// holdRecommender makes the recommender's trainings wait for release, and lets those of models pass.
+func holdRecommender(t *testing.T, db *DB) (reached <-chan struct{}, release func()) {
 	arrived, opened := make(chan struct{}), make(chan struct{})
 	announce, release := sync.OnceFunc(func() { close(arrived) }), sync.OnceFunc(func() { close(opened) })
 	db.local().env.Reporter.Progress = func(stage string, _, _ int) {
@@ -63,9 +63,9 @@ func holdFits(t *testing.T, db *DB) (reached <-chan struct{}, release func()) {
 	return arrived, release
 }
 
-func TestFirstCallersShareOneFitThatOutlivesTheirDeadlines(t *testing.T) {
+func TestFirstCallersShareOneRecommenderTrainingThatOutlivesTheirDeadlines(t *testing.T) {
 	db := trainedGraph(t, "", Options{})
-	reached, release := holdFits(t, db)
+	reached, release := holdRecommender(t, db)
 	impatient, giveUp := context.WithCancel(t.Context())
 	go func() { <-reached; giveUp() }()
 	wantError(t, errorOf(db.Recommend(impatient, "1", 3)), context.Canceled)
@@ -80,10 +80,10 @@ func TestFirstCallersShareOneFitThatOutlivesTheirDeadlines(t *testing.T) {
 	}
 	release()
 	callers.Wait()
-	wantFits(t, db, 1)
+	wantRecommenderTrainings(t, db, 1)
 }
 
-func TestAFitSurvivesReopeningAndBackup(t *testing.T) {
+func TestTheRecommenderSurvivesReopeningAndBackup(t *testing.T) {
 	dir, restored := t.TempDir(), t.TempDir()
 	db := trainedGraph(t, dir, Options{NoSync: true})
 	lists := someLists(t, db)
@@ -91,7 +91,7 @@ func TestAFitSurvivesReopeningAndBackup(t *testing.T) {
 	for _, other := range []*DB{open(t, dir, Options{ReadOnly: true}), open(t, restored, Options{})} {
 		must(t, other.PrepareRecommender(t.Context()))
 		wantLists(t, other, lists)
-		wantFits(t, other, 0)
+		wantRecommenderTrainings(t, other, 0)
 	}
 }
 
@@ -102,13 +102,13 @@ func TestWithoutAStoredRecommenderAReadTrainsOneOrRefuses(t *testing.T) {
 	if got := recommended(t, db, "1", 5, NoTrain(), Untrained()); len(got) != 5 {
 		t.Errorf("got %v", got)
 	}
-	wantFits(t, db, 0)
+	wantRecommenderTrainings(t, db, 0)
 	must(t, db.Close())
 
 	db = open(t, dir, Options{ReadOnly: true})
 	wantError(t, db.PrepareRecommender(t.Context()), ErrReadOnly)
 	lists := someLists(t, db)
-	wantFits(t, db, 1)
+	wantRecommenderTrainings(t, db, 1)
 	must(t, db.Close())
 
 	db = open(t, dir, Options{MemoryBytes: 1 << 16})
@@ -121,7 +121,7 @@ func TestWithoutAStoredRecommenderAReadTrainsOneOrRefuses(t *testing.T) {
 	wantLists(t, open(t, dir, Options{}), lists)
 }
 
-func TestAFitThatWillBeRefusedIsNotWaitedFor(t *testing.T) {
+func TestARecommenderTrainingThatWillBeRefusedIsNotWaitedFor(t *testing.T) {
 	db := trainedGraph(t, "", Options{})
 	db.local().env.Budget.Machine = 1 << 16
 	must(t, db.local().pool.Exclusive(t.Context(), db.local().name, func(context.Context) error { // as a long import or training does
@@ -133,11 +133,11 @@ func TestAFitThatWillBeRefusedIsNotWaitedFor(t *testing.T) {
 	wantError(t, db.PrepareRecommender(t.Context()), ErrOverBudget)
 }
 
-func TestTheOldFitServesThroughARefresh(t *testing.T) {
+func TestTheOldRecommenderServesThroughARefresh(t *testing.T) {
 	for _, policy := range []RefreshPolicy{RefreshInBackground, RefreshOnRequest} {
 		db := trainedGraph(t, "", Options{Refresh: policy})
 		must(t, db.PrepareRecommender(t.Context()))
-		reached, release := holdFits(t, db)
+		reached, release := holdRecommender(t, db)
 		var edges []Edge
 		for node := range uint32(90) {
 			edges = append(edges, Edge{"new" + name(node%30), name(node), 1})
@@ -147,32 +147,32 @@ func TestTheOldFitServesThroughARefresh(t *testing.T) {
 		refresh := func() { refreshed <- db.Refresh(t.Context()) }
 		if policy == RefreshOnRequest {
 			someLists(t, db)
-			wantFits(t, db, 1)
+			wantRecommenderTrainings(t, db, 1)
 			go refresh()
 		}
 		<-reached
 		if got := recommended(t, db, "new1", 5); len(got) != 5 {
-			t.Errorf("during the fit there are %v", got)
+			t.Errorf("during the training there are %v", got)
 		}
 		release()
 		if policy != RefreshOnRequest {
 			refresh()
 		}
 		must(t, <-refreshed)
-		wantFits(t, db, 2)
+		wantRecommenderTrainings(t, db, 2)
 		if metricsOf(t, db).Drift["recommender"] != 0 {
-			t.Error("the fit is still stale")
+			t.Error("the recommender is still stale")
 		}
 	}
 }
 
-func TestAConnectedHandleHasTheServerFit(t *testing.T) {
+func TestAConnectedHandleHasTheServerTrainTheRecommender(t *testing.T) {
 	dir := t.TempDir()
 	server := trainedGraph(t, dir, Options{Serve: true, NoSync: true})
 	connected := open(t, dir, Options{Connect: true})
 	wantLists(t, server, someLists(t, connected))
-	wantFits(t, server, 1)
-	wantFits(t, connected, 1) // it reports the server's
+	wantRecommenderTrainings(t, server, 1)
+	wantRecommenderTrainings(t, connected, 1) // it reports the server's
 
 	best := recommended(t, connected, "1", 1)[0].ID
 	setEdges(t, server, Edge{"1", best, 1})
@@ -181,7 +181,7 @@ func TestAConnectedHandleHasTheServerFit(t *testing.T) {
 	}
 }
 
-func TestRepairRefitsAndADropForgets(t *testing.T) {
+func TestRepairRetrainsTheRecommenderAndADropForgetsIt(t *testing.T) {
 	dir := t.TempDir()
 	db := trainedGraph(t, dir, Options{NoSync: true})
 	lists := someLists(t, db)
@@ -204,5 +204,5 @@ func TestRepairRefitsAndADropForgets(t *testing.T) {
 	if got := recommended(t, db, "1", 5); len(got) != 1 || got[0].ID != "c" {
 		t.Errorf("after a drop there are %v", got)
 	}
-	wantFits(t, db, 2)
+	wantRecommenderTrainings(t, db, 2)
 }
