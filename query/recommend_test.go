@@ -11,6 +11,7 @@ import (
 )
 
 func TestUsersGetTheItemsOfTheirTaste(t *testing.T) {
+	t.Parallel()
 	// Each user has 6 of the 10 items of one taste.
 	const tastes = 8
 	dir, random, owned := t.TempDir(), rand.New(rand.NewPCG(1, 0)), map[string][]string{}
@@ -53,6 +54,7 @@ func TestUsersGetTheItemsOfTheirTaste(t *testing.T) {
 }
 
 func TestRecommendationsAgreeWithPairScores(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{Refresh: RefreshOnRequest})
 	g := planted(t, db, 200)
 	mine, _ := g.Neighbors(6)
@@ -99,6 +101,7 @@ func TestRecommendationsAgreeWithPairScores(t *testing.T) {
 }
 
 func TestRecommendingOnTinyGraphs(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{Refresh: RefreshOnRequest})
 	setEdges(t, db, Edge{"a", "b", 1e-100}, Edge{"b", "c", 1e100}, Edge{"c", "gone", 1})
 	vectorOf(t, db, "a")
@@ -122,6 +125,7 @@ func TestRecommendingOnTinyGraphs(t *testing.T) {
 }
 
 func TestAPairFromTwoComponentsScoresLowerUntilAnEdgeJoinsThem(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{Refresh: RefreshOnRequest})
 	for i := range 8 {
 		setEdges(t, db, Edge{fmt.Sprint("a", i), fmt.Sprint("a", i+1), 1}, Edge{fmt.Sprint("b", i), fmt.Sprint("b", i+1), 1})

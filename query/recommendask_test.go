@@ -60,6 +60,7 @@ func holds(results []Recommendation, id string) bool {
 }
 
 func TestRecommendingByTypeAndDirection(t *testing.T) {
+	t.Parallel()
 	db := bookshop(t)
 	wantAll(t, recommended(t, db, "user1-0", 3), "book1")
 	wantAll(t, recommended(t, db, "user1-0", 3, OfType("follows")), "user2")
@@ -82,6 +83,7 @@ func TestRecommendingByTypeAndDirection(t *testing.T) {
 }
 
 func TestKnownPutsTheLatestContactsFirstWhoeverWrote(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{})
 	for i := range 10 {
 		a, b := fmt.Sprint("user", i), fmt.Sprint("user", i+1)
@@ -94,6 +96,7 @@ func TestKnownPutsTheLatestContactsFirstWhoeverWrote(t *testing.T) {
 }
 
 func TestPagesNeitherOverlapNorLeaveGaps(t *testing.T) {
+	t.Parallel()
 	db := open(t, "", Options{})
 	planted(t, db, 300)
 	must(t, db.Train(t.Context(), quick))
@@ -109,6 +112,7 @@ func TestPagesNeitherOverlapNorLeaveGaps(t *testing.T) {
 }
 
 func TestBasketsNeedNoWrite(t *testing.T) {
+	t.Parallel()
 	ctx, db := t.Context(), bookshop(t)
 	must(t, db.PrepareRecommender(ctx))
 	commits := metricsOf(t, db).Commits
@@ -137,6 +141,7 @@ func TestBasketsNeedNoWrite(t *testing.T) {
 }
 
 func TestAColdStartGetsWhatIsPopularLatelyOnRequest(t *testing.T) {
+	t.Parallel()
 	ctx, db := t.Context(), bookshop(t)
 	var events []TypedEdge
 	for i := range 20 {
@@ -167,6 +172,7 @@ func TestAColdStartGetsWhatIsPopularLatelyOnRequest(t *testing.T) {
 }
 
 func TestAColdStartIsAnsweredWithoutTrainingOnItsType(t *testing.T) {
+	t.Parallel()
 	ctx, db := t.Context(), bookshop(t)
 	var bought, viewed []TypedEdge
 	for i := range 20 {
@@ -188,6 +194,7 @@ func TestAColdStartIsAnsweredWithoutTrainingOnItsType(t *testing.T) {
 }
 
 func TestWhatNothingHasIsReported(t *testing.T) {
+	t.Parallel()
 	ctx, db := t.Context(), bookshop(t)
 	wantError(t, errorOf(db.Recommend(ctx, "user0-0", 3, OfType("byus"))), ErrNoMatch)
 	for _, filter := range []ReadOption{OfKind("boko"), WithLabel("none")} {
@@ -201,6 +208,7 @@ func TestWhatNothingHasIsReported(t *testing.T) {
 }
 
 func TestANodeWithOnlyFeaturesIsRecommendedUnderBlend(t *testing.T) {
+	t.Parallel()
 	db := trainedBlend(t, "", wordsOf)
 	must(t, db.PrepareRecommender(t.Context()))
 	setFeatures(t, db, "fresh", wordsOf, 1001)

@@ -64,6 +64,7 @@ func holdRecommender(t *testing.T, db *DB) (reached <-chan struct{}, release fun
 }
 
 func TestFirstCallersShareOneRecommenderTrainingThatOutlivesTheirDeadlines(t *testing.T) {
+	t.Parallel()
 	db := trainedGraph(t, "", Options{})
 	reached, release := holdRecommender(t, db)
 	impatient, giveUp := context.WithCancel(t.Context())
@@ -84,6 +85,7 @@ func TestFirstCallersShareOneRecommenderTrainingThatOutlivesTheirDeadlines(t *te
 }
 
 func TestTheRecommenderSurvivesReopeningAndBackup(t *testing.T) {
+	t.Parallel()
 	dir, restored := t.TempDir(), t.TempDir()
 	db := trainedGraph(t, dir, Options{NoSync: true})
 	lists := someLists(t, db)
@@ -96,6 +98,7 @@ func TestTheRecommenderSurvivesReopeningAndBackup(t *testing.T) {
 }
 
 func TestWithoutAStoredRecommenderAReadTrainsOneOrRefuses(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	db := trainedGraph(t, dir, Options{NoSync: true})
 	wantError(t, errorOf(db.Recommend(t.Context(), "1", 5, NoTrain())), ErrNotTrained)
@@ -122,6 +125,7 @@ func TestWithoutAStoredRecommenderAReadTrainsOneOrRefuses(t *testing.T) {
 }
 
 func TestARecommenderTrainingThatWillBeRefusedIsNotWaitedFor(t *testing.T) {
+	t.Parallel()
 	db := trainedGraph(t, "", Options{})
 	db.local().env.Budget.Machine = 1 << 16
 	must(t, db.local().pool.Exclusive(t.Context(), db.local().name, func(context.Context) error { // as a long import or training does
@@ -134,6 +138,7 @@ func TestARecommenderTrainingThatWillBeRefusedIsNotWaitedFor(t *testing.T) {
 }
 
 func TestTheOldRecommenderServesThroughARefresh(t *testing.T) {
+	t.Parallel()
 	for _, policy := range []RefreshPolicy{RefreshInBackground, RefreshOnRequest} {
 		db := trainedGraph(t, "", Options{Refresh: policy})
 		must(t, db.PrepareRecommender(t.Context()))
@@ -167,6 +172,7 @@ func TestTheOldRecommenderServesThroughARefresh(t *testing.T) {
 }
 
 func TestAConnectedHandleHasTheServerTrainTheRecommender(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	server := trainedGraph(t, dir, Options{Serve: true, NoSync: true})
 	connected := open(t, dir, Options{Connect: true})
@@ -182,6 +188,7 @@ func TestAConnectedHandleHasTheServerTrainTheRecommender(t *testing.T) {
 }
 
 func TestRepairRetrainsTheRecommenderAndADropForgetsIt(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	db := trainedGraph(t, dir, Options{NoSync: true})
 	lists := someLists(t, db)

@@ -285,12 +285,14 @@ func (s *simulation) step() {
 
 // simulate runs seeded simulations, each of which calls run.
 func simulate(t *testing.T, run func(s *simulation, seed uint64, steps int)) {
+	t.Parallel()
 	seeds, steps := *simulations, 120
 	if testing.Short() {
 		seeds, steps = 3, 60
 	}
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
 			s := &simulation{
 				T: t, random: rand.New(rand.NewPCG(seed, 0)), dir: t.TempDir(), ids: 30 << (seed % 4),
 				options: Options{NoSync: true, Refresh: RefreshOnRequest, CacheBytes: int(seed%2) * 4096},
