@@ -2,13 +2,11 @@ package query
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"iter"
 	"maps"
 	"reflect"
-	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -172,46 +170,5 @@ func TestABackupThroughTheSocketRestores(t *testing.T) {
 	must(t, Restore(t.Context(), dir, bytes.NewReader(backupOf(t, connected))))
 	if !reflect.DeepEqual(exported(t, open(t, dir, Options{})), exported(t, local)) {
 		t.Error("the restored vectors differ")
-	}
-}
-
-// BenchmarkSocket gives the time of a call through the socket as a multiple of the same call's here, with the
-// cores idle and with a spinning goroutine for each.
-func BenchmarkSocket(b *testing.B) {
-	const nodes = 20_000
-	local, connected := bothBackEnds(b, nodes)
-	must(b, local.Train(b.Context(), Settings{}))
-	for _, host := range []string{"idle", "busy"} {
-		for what, call := range map[string]func(*DB, string) error{
-			"Recommend": func(db *DB, id string) error { return errorOf(db.Recommend(b.Context(), id, 10)) },
-			"Similar":   func(db *DB, id string) error { return errorOf(db.Similar(b.Context(), id, 10)) },
-		} {
-			b.Run(host+"/"+what, func(b *testing.B) {
-				for i := range uint32(2000) { // fills the caches, and has the index built
-					must(b, call(local, name(100+i)))
-				}
-				spinning, stop := context.WithCancel(b.Context())
-				defer stop()
-				for i := 0; host == "busy" && i < runtime.GOMAXPROCS(0); i++ {
-					go func() {
-						for spinning.Err() == nil {
-							continue
-						}
-					}()
-				}
-				var took [2]time.Duration
-				for round := 0; b.Loop(); round++ {
-					for side, db := range []*DB{local, connected} {
-						start := time.Now()
-						for i := range 100 {
-							must(b, call(db, name(uint32(100+(round*100+i)%2000))))
-						}
-						took[side] += time.Since(start)
-					}
-				}
-				b.ReportMetric(float64(took[0].Microseconds())/float64(100*b.N), "local-µs")
-				b.ReportMetric(float64(took[1])/float64(took[0]), "socket/local")
-			})
-		}
 	}
 }

@@ -3,17 +3,24 @@ package query
 import (
 	"context"
 	"errors"
+	"flag"
 	"log/slog"
 	"math"
+	"runtime"
+	"runtime/debug"
 	"strconv"
 	"testing"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/testgraphs"
+	"github.com/gelsumm/gelsumm/query/internal/wire"
 )
 
 func TestMain(m *testing.M) {
 	slog.SetDefault(slog.New(slog.DiscardHandler)) // many tests are warned on purpose
+	debug.SetGCPercent(400)
+	_ = flag.Set("test.parallel", strconv.Itoa(3*runtime.GOMAXPROCS(0))) // many wait for a disk or a timer; -parallel overrides this
+	wire.Linger = false
 	m.Run()
 }
 

@@ -44,7 +44,7 @@ func openLocal(dir string, o Options) (_ backEnd, err error) {
 	d := &database{options: o, stopServing: func() {}, background: parallel.NewGroup()}
 	d.store, err = store.Open(dir, store.Options{
 		InMemory: o.InMemory, Badger: o.Badger, ReadOnly: o.ReadOnly, MustExist: o.MustExist,
-		NoSync: o.NoSync, CacheBytes: o.CacheBytes, Logger: o.Logger,
+		NoSync: o.NoSync, CacheBytes: o.CacheBytes, Logger: o.Logger, ChunkEdges: o.chunkEdges,
 	})
 	if err != nil {
 		return nil, err

@@ -75,6 +75,8 @@ type Options struct {
 	Progress func(stage string, done, total int)
 	// Logger receives what happens in the background. With nil, warnings and errors go to slog.Default.
 	Logger *slog.Logger
+
+	chunkEdges int // for tests; see store.Options
 }
 
 // A RefreshPolicy says how a stale model is retrained.

@@ -35,7 +35,7 @@ type simulation struct {
 	clock    time.Time       // around which edges are timed
 }
 
-// hub is the commonest id, which a typed simulation also gives edges by the hundred.
+// hub is the commonest id, which a typed simulation also gives edges by the dozen.
 const hub = "n0"
 
 func pick[T any](s *simulation, among ...T) T { return among[s.random.IntN(len(among))] }
@@ -172,7 +172,7 @@ func (s *simulation) importUnderWrites() {
 
 	ctx, cancel := context.WithCancel(s.Context())
 	defer cancel()
-	passing := []int{400, 100, 0}[s.random.IntN(3):] // enough for another round to run without the turn
+	passing := []int{400, 100, 0}[s.random.IntN(3):] // enough for another round to run without the write lock
 	meddle := func() {
 		if len(passing) == 0 {
 			return

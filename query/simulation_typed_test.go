@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// leaves is enough nodes around the hub for several chunks of typed edges.
-const leaves = 400
+// leaves is enough nodes around the hub for several chunks of each of its lists, which are split at chunkEdges.
+const leaves, chunkEdges = 40, 16
 
 func isPlain(e TypedEdge) bool { return e.Type == "" && !e.Directed && e.Time.IsZero() }
 
@@ -144,7 +144,7 @@ func (s *simulation) typedStep() {
 
 func TestRandomTypedOperationsAgreeWithAPlainGraph(t *testing.T) {
 	simulate(t, func(s *simulation, seed uint64, steps int) {
-		s.options.Serve = true
+		s.options.Serve, s.options.chunkEdges = true, chunkEdges
 		s.open()
 		s.create()
 		unnamedDirected := seed%3 == 1

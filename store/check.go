@@ -7,7 +7,6 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/internal/spill"
-	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
 // CheckGraph verifies the committed nodes and edges against each other, and returns the edges.
@@ -72,7 +71,7 @@ func (v *View) checkEdges(g *csr.Graph, u uint32, ids []string) {
 // CheckTotals verifies the stored totals of a table's long lists against their entries.
 func (v *View) CheckTotals(t Table, lists Lists) {
 	for id := uint32(0); int(id) < lists.Order() && v.err == nil; id++ {
-		if lists.Len(id) <= codec.MaxChunk/2 {
+		if lists.Len(id) <= v.graph.maxChunk()/2 {
 			continue
 		}
 		if length, sum := v.listTotals(t, id); length != lists.Len(id) || !Near(sum, lists.Degree(id)) {

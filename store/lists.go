@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 
@@ -125,22 +126,27 @@ func onesLike[T uint32 | float64](v *View, area *spill.Area, ids []uint32) []T {
 	return ones
 }
 
+// maxChunk returns the length past which a chunk of a list is split.
+func (g *Graph) maxChunk() int { return cmp.Or(g.store.options.ChunkEdges, codec.MaxChunk) }
+
 // PutLists fills a table with the lists that exist.
 func (s *StagingArea) PutLists(letter byte, lists Lists) {
 	t := s.TableGroup.Table(letter)
 	all := List{IDs: lists.Targets, Weights: lists.Weights, Counts: lists.Counts}
+	limit := s.graph.maxChunk()
+	full := limit * 7 / 8 // leaves room to grow
 	for id := uint32(0); int(id) < lists.Order() && s.err == nil; id++ {
 		if !lists.Exists[id] {
 			continue
 		}
 		l := all.Slice(lists.Offsets[id], lists.Offsets[id+1])
-		if len(l.IDs) <= codec.MaxChunk {
+		if len(l.IDs) <= limit {
 			s.put(s.keys.Numbered(t, id), l.Encode())
 			continue
 		}
 		long := codec.Directory{Length: len(l.IDs), Total: l.Sum()}
-		for lo := 0; lo < len(l.IDs); lo += codec.BulkChunk {
-			chunk, bound := l.Slice(lo, min(lo+codec.BulkChunk, len(l.IDs))), l.IDs[lo]
+		for lo := 0; lo < len(l.IDs); lo += full {
+			chunk, bound := l.Slice(lo, min(lo+full, len(l.IDs))), l.IDs[lo]
 			if lo == 0 {
 				bound = 0
 			}

@@ -184,11 +184,11 @@ func Cancels(before, after float64) bool {
 
 // rebalance splits a chunk that is too long, and removes one that is empty.
 func (l *OpenList) rebalance(i int) {
-	switch c := l.chunk(i); {
-	case len(c.IDs) > codec.MaxChunk:
-		upper, half := &chunk{dirty: true}, c.Slice(codec.MaxChunk/2, len(c.IDs))
+	switch c, limit := l.chunk(i), l.writer.graph.maxChunk(); {
+	case len(c.IDs) > limit:
+		upper, half := &chunk{dirty: true}, c.Slice(limit/2, len(c.IDs))
 		upper.Append(&half)
-		c.List = c.Slice(0, codec.MaxChunk/2)
+		c.List = c.Slice(0, limit/2)
 		l.chunks, l.dir.Bounds = slices.Insert(l.chunks, i+1, upper), slices.Insert(l.dir.Bounds, i+1, upper.IDs[0])
 	case len(c.IDs) == 0 && len(l.chunks) > 1:
 		gone := max(i, 1) // the first bound stays 0, and its chunk takes the second's entries

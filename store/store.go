@@ -32,6 +32,8 @@ type Options struct {
 	CacheBytes int // for the caches of all graphs together; 0 means 512 MiB
 	Logger     *slog.Logger
 
+	// ChunkEdges lowers the length past which a list is split, so that tests reach long lists with few edges.
+	ChunkEdges  int
 	verifyBytes int64 // for tests; see folder.Options
 }
 

@@ -13,8 +13,8 @@ import (
 // A node's part of the typed table is stored like a list: as one chunk, or as a directory and several chunks. A
 // chunk's bound is the lowest neighbour that it may hold. All edges to one neighbour are in one chunk.
 
-// typedChunkEdges is the length past which a chunk is split. Every change decodes and encodes a whole chunk.
-const typedChunkEdges = 128
+// maxTypedChunk returns the length past which a chunk is split. Every change decodes and encodes a whole chunk.
+func (g *Graph) maxTypedChunk() int { return g.maxChunk() / 2 }
 
 type typedChunk struct {
 	node   uint32
@@ -132,7 +132,7 @@ func (w *Writer) putPair(c *typedChunk, neighbor uint32, pair []TypedEdge) {
 		w.set(keys.Chunk(t, c.node, bound), codec.EncodeEdges(c.node, edges))
 	}
 	half := len(edges)
-	if half > typedChunkEdges {
+	if half > w.graph.maxTypedChunk() {
 		half = cutAt(c.node, edges, half/2)
 	}
 	switch {
@@ -216,9 +216,10 @@ func (r *Rewrite) PutTypedEdges(area *spill.Area, types Types, edges []TypedEdge
 }
 
 func (r *Rewrite) putTyped(node uint32, edges []TypedEdge) {
-	const full = typedChunkEdges * 7 / 8 // leaves room to grow
+	limit := r.staging.graph.maxTypedChunk()
+	full := limit * 7 / 8 // leaves room to grow
 	s, t := r.staging, r.staging.TableGroup.Table(typedTable)
-	if len(edges) <= typedChunkEdges || cutAt(node, edges, full) == len(edges) {
+	if len(edges) <= limit || cutAt(node, edges, full) == len(edges) {
 		if len(edges) > 0 {
 			s.put(s.keys.Numbered(t, node), codec.EncodeEdges(node, edges))
 		}

@@ -35,6 +35,10 @@ const (
 	hangUpDelay = 10 * time.Millisecond
 )
 
+// Linger makes a read wait briefly in the kernel; see lingerOn. Tests with many clients and servers in one process
+// turn it off, since those would take the processors from each other.
+var Linger = true
+
 // Conn is one end of a connection, for one goroutine at a time. Any may call Abort and CloseWrite.
 type Conn struct {
 	link    link
@@ -46,7 +50,10 @@ type Conn struct {
 }
 
 func newConn(raw *net.UnixConn) *Conn {
-	c := &Conn{link: link{raw: raw, linger: lingerOn(raw)}, encoder: msgpack.NewEncoder(nil), decoder: msgpack.NewDecoder(nil)}
+	c := &Conn{link: link{raw: raw}, encoder: msgpack.NewEncoder(nil), decoder: msgpack.NewDecoder(nil)}
+	if Linger {
+		c.link.linger = lingerOn(raw)
+	}
 	c.in, c.out = bufio.NewReaderSize(&c.link, bufferBytes), bufio.NewWriterSize(&c.link, bufferBytes)
 	return c
 }

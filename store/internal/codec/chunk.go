@@ -16,11 +16,8 @@ const (
 	directoryTag
 )
 
-// The lengths of chunks, in entries.
-const (
-	MaxChunk  = 256 // a longer chunk is split in half
-	BulkChunk = 224 // for a list that is written whole; it leaves room to grow
-)
+// MaxChunk is the most entries in a chunk. A longer one is split in half.
+const MaxChunk = 256
 
 // Encode returns the list as one chunk.
 func (l *List) Encode() []byte { return l.AppendTo(make([]byte, 0, 8+3*len(l.IDs))) }
