@@ -9,11 +9,11 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// Properties are a node's small named values. Each is a string, a bool, an int64 or a float64.
+// Properties are a node's named values. Each is a string, a bool, an int64 or a float64.
 type Properties map[string]any
 
 // SetProperty sets a property of a node to text, a bool or any integer or finite float; nil removes it.
-// A name has at most 255 bytes, a text 4,096, and all of a node's properties 64 KiB.
+// A name has at most 255 bytes, a text 256 KiB, and all of a node's properties 1 MB.
 func (tx *Tx) SetProperty(id, name string, value any) error {
 	value, err := limits.Property(name, value)
 	if err != nil {

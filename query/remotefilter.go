@@ -24,7 +24,7 @@ func (f *remoteFilter) keeps(number uint32, node store.Node) bool {
 	if verdict, known := f.verdicts[number]; known {
 		return verdict
 	}
-	const nearby, longestSpan = 16, 1024
+	const nearby, longestSpan, mostText = 16, 1024, 4 << 20
 	if number >= f.next && number-f.next < nearby+f.span {
 		f.span = min(max(2*f.span, 1), longestSpan)
 	} else {
@@ -32,9 +32,14 @@ func (f *remoteFilter) keeps(number uint32, node store.Node) bool {
 	}
 	f.next = min(number+f.span, f.view.Head().Order)
 	numbers, candidates := []uint32{number}, []candidate{{Node(node), f.propertiesOf(f.view, number)}}
-	for later := number + 1; later < f.next; later++ {
+	for later, text := number+1, 0; later < f.next && text < mostText; later++ {
 		if node := f.view.Node(later); node.ID != "" && f.describes(node) {
-			numbers, candidates = append(numbers, later), append(candidates, candidate{Node(node), f.propertiesOf(f.view, later)})
+			properties := f.propertiesOf(f.view, later)
+			numbers, candidates = append(numbers, later), append(candidates, candidate{Node(node), properties})
+			for _, value := range properties {
+				s, _ := value.(string)
+				text += len(s)
+			}
 		}
 	}
 	var verdicts []bool

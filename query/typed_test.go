@@ -116,10 +116,10 @@ func TestBadTypedInputIsRefusedAndStoresNothing(t *testing.T) {
 			return err
 		},
 		"finite number": func(_ adder, d describer) error { return d.SetProperty("x", "price", math.NaN()) },
-		"4096":          func(_ adder, d describer) error { return d.SetProperty("x", "title", strings.Repeat("t", 4097)) },
-		"the limit is 65536": func(_ adder, d describer) (err error) {
-			for i := range uint32(17) {
-				err = errors.Join(err, d.SetProperty("x", name(i), strings.Repeat("t", 4096)))
+		"262144":        func(_ adder, d describer) error { return d.SetProperty("x", "title", strings.Repeat("t", 256<<10+1)) },
+		"the limit is 1000000": func(_ adder, d describer) (err error) {
+			for i := range uint32(4) {
+				err = errors.Join(err, d.SetProperty("x", name(i), strings.Repeat("t", 256<<10)))
 			}
 			return err
 		},

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"unicode/utf8"
 )
 
 // The limits on stored data.
@@ -37,17 +36,7 @@ const MaxThreads = 4096
 var ErrInvalid = errors.New("invalid input")
 
 // Text checks a node id, a kind or a label; what names it in the error.
-func Text(what, text string) error {
-	switch {
-	case text == "":
-		return fmt.Errorf("%w: empty %s", ErrInvalid, what)
-	case len(text) > MaxText:
-		return fmt.Errorf("%w: %s %.40q… has %d bytes; the limit is %d", ErrInvalid, what, text, len(text), MaxText)
-	case !utf8.ValidString(text):
-		return fmt.Errorf("%w: %s %.40q is not UTF-8", ErrInvalid, what, text)
-	}
-	return nil
-}
+func Text(what, text string) error { return Name(what, text, MaxText) }
 
 // Weight checks an edge's weight.
 func Weight(weight float64) error {

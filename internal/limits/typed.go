@@ -6,26 +6,33 @@ import (
 	"reflect"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // The limits on edge types, times, properties and the application's own values.
 const (
-	MaxTypes      = 4096     // named types in a graph
-	maxTypeName   = 160      // bytes; with MaxTypes, so that the record of types is one small value
-	MaxName       = 255      // bytes in the name of a property or a value
-	MaxProperties = 64 << 10 // bytes in one node's encoded properties
+	MaxTypes        = 4096      // named types in a graph
+	maxTypeName     = 160       // bytes; with MaxTypes, so that the record of types is one small value
+	MaxName         = 255       // bytes in the name of a property or a value
+	MaxPropertyText = 256 << 10 // bytes in one text property
+	MaxProperties   = 1_000_000 // bytes in one node's encoded properties; under Badger's threshold for its value log
 
 	// A factor other than 0 lies in this range, so that its product with any weight is finite and positive.
 	minFactor = 1e-9
 	maxFactor = 1e9
 )
 
-// Name checks the name of a type, a property or a value, which may have this many bytes.
+// Name checks a text, such as the name of a type, a property or a value, which may have this many bytes.
 func Name(what, name string, most int) error {
-	if len(name) > most {
+	switch {
+	case name == "":
+		return fmt.Errorf("%w: empty %s", ErrInvalid, what)
+	case len(name) > most:
 		return fmt.Errorf("%w: %s %.40q… has %d bytes; the limit is %d", ErrInvalid, what, name, len(name), most)
+	case !utf8.ValidString(name):
+		return fmt.Errorf("%w: %s %.40q is not UTF-8", ErrInvalid, what, name)
 	}
-	return Text(what, name)
+	return nil
 }
 
 // TypeName checks the name of an edge type, which may be empty.
@@ -61,7 +68,7 @@ func Property(name string, value any) (any, error) {
 	case v.Kind() == reflect.String && v.Len() == 0:
 		return "", nil
 	case v.Kind() == reflect.String:
-		return strings.Clone(v.String()), Text(fmt.Sprintf("the value of property %q,", name), v.String())
+		return strings.Clone(v.String()), Name(fmt.Sprintf("the value of property %q,", name), v.String(), MaxPropertyText)
 	case v.Kind() == reflect.Bool:
 		return v.Bool(), nil
 	case v.CanInt():

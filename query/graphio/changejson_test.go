@@ -140,8 +140,8 @@ func TestABadJSONLineStoresNothing(t *testing.T) {
 		`{"node":"x","features":[1e99]}`:            `32 bits`,
 		`{"node":"x","features":{"first":1}}`:       `index is "first"`,
 		`{"node":"x","properties":{"tags":["a"]}}`:  `property "tags"`,
-		`{"node":"x","properties":{"isbn":123456789012345678901}}`:               `in quotes`,
-		`{"node":"x","properties":{"text":"` + strings.Repeat("a", 5000) + `"}}`: `the limit is 4096`,
+		`{"node":"x","properties":{"isbn":123456789012345678901}}`:                  `in quotes`,
+		`{"node":"x","properties":{"text":"` + strings.Repeat("a", 300_000) + `"}}`: `the limit is 262144`,
 	} {
 		report, err := applyLines(t, db, "+ a b", line, "+ b c")
 		stats, _ := db.Stats()

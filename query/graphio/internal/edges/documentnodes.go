@@ -38,7 +38,7 @@ func (in *reader) addDocumentNodes(g *document.Graph) ([]string, error) {
 	}
 	if len(d.skipped) > 0 {
 		in.Note("left out values of the nodes' %s, since no property holds a list, an object, an infinity or over %d bytes",
-			quotedNames(slices.Sorted(maps.Keys(d.skipped))), limits.MaxText)
+			quotedNames(slices.Sorted(maps.Keys(d.skipped))), limits.MaxPropertyText)
 	}
 	return ids, nil
 }
@@ -125,7 +125,7 @@ func (d *documentNodes) set(id, name string, value any) error {
 		return d.graph.SetKind(id, text)
 	case name == "split" && text != "" && limits.Split(infer.SplitName(text)) == nil:
 		return d.graph.SetSplit(id, infer.SplitName(text))
-	case compound, math.IsInf(number, 0), isText && len(text) > limits.MaxText:
+	case compound, math.IsInf(number, 0), isText && len(text) > limits.MaxPropertyText:
 		d.skipped[name] = true
 		return nil
 	case formats.IsRoleName(formats.WithoutPropertyPrefixes(name)): // as an export names it
