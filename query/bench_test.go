@@ -202,7 +202,8 @@ func BenchmarkVector(b *testing.B) {
 	b.ReportMetric(median/bareMedian, "median/bare")
 	b.ReportMetric(tail/bareTail, "p99/bare")
 
-	db.options.Refresh, db.options.MaxDrift = RefreshInBackground, 1e-9
+	g := db.local()
+	g.options.Refresh, g.options.MaxDrift, g.pool.MaxDrift = RefreshInBackground, 1e-9, 1e-9
 	busy, stop := context.WithCancel(ctx)
 	stopped := make(chan struct{})
 	go func() {

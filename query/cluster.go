@@ -10,7 +10,6 @@ import (
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/query/internal/analysis/cluster"
-	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -83,11 +82,7 @@ type clustering struct {
 var clusterCall = declareRead("Cluster", (*localGraph).cluster)
 
 func (g *localGraph) cluster(ctx context.Context, o *readOptions, k int) (c *clustering, err error) {
-	err = g.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) error {
-		loaded, err := r.Load(ctx)
-		if err != nil {
-			return err
-		}
+	err = g.readAll(ctx, o, func(r *model.Reader, loaded *model.Loaded) (err error) {
 		wanted, count := o.wanted(ctx, r.View, loaded.IDs)
 		if err := g.checkFilters(ctx, r.View, &o.filters, count > 0); err != nil {
 			return err

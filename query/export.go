@@ -8,11 +8,11 @@ import (
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/spill"
-	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 )
 
-// Export returns the vectors of all nodes, training the model first if it must.
+// Export returns the vectors of all nodes. It trains the model first if it is not stored, or if new nodes have no
+// vector yet and the refresh policy allows that.
 func (db *DB) Export(ctx context.Context, options ...ReadOption) (*Embedding, error) {
 	o, err := db.readOptions("Export", forVectors, options)
 	if err != nil {
@@ -47,9 +47,9 @@ type exportOutput struct {
 var exportCall = declareRead("Export", (*localGraph).export)
 
 func (g *localGraph) export(ctx context.Context, o *readOptions, _ none) (out exportOutput, err error) {
-	err = g.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) (err error) {
+	err = g.readAll(ctx, o, func(r *model.Reader, loaded *model.Loaded) (err error) {
 		if o.ask != nil {
-			out, err = g.sendVectors(ctx, r, o.ask)
+			out, err = g.sendVectors(loaded, o.ask)
 			return err
 		}
 		out.local = &Embedding{env: g.env}
@@ -60,11 +60,7 @@ func (g *localGraph) export(ctx context.Context, o *readOptions, _ none) (out ex
 }
 
 // sendVectors runs while the reader is open, so that the loaded graph counts against the budget until all is sent.
-func (g *localGraph) sendVectors(ctx context.Context, r *model.Reader, ask func(question, answer any) error) (exportOutput, error) {
-	w, err := r.Load(ctx)
-	if err != nil {
-		return exportOutput{}, err
-	}
+func (g *localGraph) sendVectors(w *model.Loaded, ask func(question, answer any) error) (exportOutput, error) {
 	for block := range (&Embedding{env: g.env, loaded: w}).blocks {
 		vectors, _ := binary.Append(nil, binary.LittleEndian, block.vectors.Data[:len(block.ids)*w.Dim]) // floats cannot fail
 		if err := ask(sentBlock{len(w.IDs), w.Dim, block.ids, block.outcomes[:len(block.ids)], vectors}, &none{}); err != nil {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/query/internal/analysis/outlier"
-	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 )
 
@@ -29,11 +28,7 @@ func (db *DB) Outliers(ctx context.Context, k int, options ...ReadOption) ([]Hit
 var outliersCall = declareRead("Outliers", (*localGraph).outliers)
 
 func (g *localGraph) outliers(ctx context.Context, o *readOptions, k int) (hits []Hit, err error) {
-	err = g.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) error {
-		loaded, err := r.Load(ctx)
-		if err != nil {
-			return err
-		}
+	err = g.readAll(ctx, o, func(r *model.Reader, loaded *model.Loaded) (err error) {
 		const hitBytes = 24 + 1 // and whether it is wanted
 		if err := r.CheckMemory("comparing", outlier.Bytes(loaded)+hitBytes*loaded.Nodes); err != nil {
 			return err

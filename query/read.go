@@ -64,6 +64,20 @@ func (g *localGraph) tryRead(v *store.View, name string, o *readOptions, ids []s
 	return err
 }
 
+// readAll is read for an answer about every node. If new nodes have no vector yet, it has the model trained again first.
+func (g *localGraph) readAll(ctx context.Context, o *readOptions, answer func(*model.Reader, *model.Loaded) error) error {
+	return g.read(ctx, o, nil, func(r *model.Reader, read *derived.Read) error {
+		loaded, err := r.Load(ctx)
+		if err == nil && !r.Model.Settings.Inductive() && r.Model.Drift(r.View.Head()) > 0 && loaded.LacksVectors() {
+			err = read.Renew(g.modelThing(r.Model.Settings.Model))
+		}
+		if err != nil {
+			return err
+		}
+		return answer(r, loaded)
+	})
+}
+
 // worthTraining returns an error if no training could answer a read of these nodes.
 func (g *localGraph) worthTraining(v *store.View, ids []string) error {
 	if len(ids) == 0 {

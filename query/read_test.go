@@ -77,7 +77,7 @@ func TestNodesWithoutVectors(t *testing.T) {
 	if wantError(t, err, ErrNoSignal); vectors[0] != nil || !slices.Equal(vectors[1], vectorOf(t, db, "1")) {
 		t.Errorf("a batch gives %v", vectors)
 	}
-	e, err := db.Export(t.Context())
+	e, err := db.Export(t.Context(), NoTrain())
 	must(t, err)
 	all := collect(e)
 	if noSignal, notEmbedded := e.Zeros(); noSignal != 1 || notEmbedded != 2 || !dense.AllZero(all["new"]) || len(all) != e.Len() {
@@ -138,5 +138,25 @@ func TestANewNodeIsAtOnceLikeItsCommunity(t *testing.T) {
 	}
 	if len(hits) != 10 || statsOf(t, db).Models[0].Generation != 1 {
 		t.Errorf("%d hits, and %+v", len(hits), statsOf(t, db).Models)
+	}
+}
+
+func TestAReadOfAllNodesEmbedsTheNewOnes(t *testing.T) {
+	t.Parallel()
+	db := open(t, "", Options{})
+	planted(t, db, 200)
+	must(t, db.Train(t.Context(), quick))
+	setEdges(t, db, Edge{"1", "near", 1})
+	exported(t, db)
+	if statsOf(t, db).Models[0].Generation != 1 {
+		t.Error("a node that has a vector started a training")
+	}
+	setEdges(t, db, Edge{"new", "newer", 1})
+	if dense.AllZero(exported(t, db)["new"]) {
+		t.Error("a new component is exported as zeros")
+	}
+	setEdges(t, db, Edge{"late", "later", 1})
+	if c, err := db.Cluster(t.Context(), 2); err != nil || c.LeftOut != 0 {
+		t.Errorf("got %+v, %v", c, err)
 	}
 }

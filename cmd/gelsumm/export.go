@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -73,36 +72,13 @@ A node without an edge gets zeros. A .graphml file gets the whole graph, for Gep
 		}
 		return a.writeVectors(ctx, output, format, func() (embedding *query.Embedding, err error) {
 			err = a.readDB(args[0], func(db *query.DB) error {
-				embedding, err = exportVectors(ctx, db, read)
+				embedding, err = db.Export(ctx, read.options()...)
 				return err
 			})
 			return embedding, err
 		})
 	})
 	return command
-}
-
-// exportVectors returns the vectors of all nodes. If the default model lacks some, it is trained again first.
-func exportVectors(ctx context.Context, db *query.DB, read *readFlags) (*query.Embedding, error) {
-	embedding, err := db.Export(ctx, read.options()...)
-	if err != nil || read.noTrain || read.model != "" { // training a named model would make it the default
-		return embedding, err
-	}
-	stats, err := db.Stats()
-	if err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(stats.Models, func(m query.ModelStats) bool { return m.Settings.Model == embedding.Settings().Model && m.Drift > 0 }) {
-		for range embedding.All() { // a pass counts the zeros
-		}
-	}
-	if _, notEmbedded := embedding.Zeros(); notEmbedded == 0 {
-		return embedding, nil
-	}
-	if err := db.Train(ctx, embedding.Settings()); err != nil {
-		return nil, err
-	}
-	return db.Export(ctx, read.options()...)
 }
 
 // writeVectors opens the output before it calls compute, so that a bad path costs no work.

@@ -154,7 +154,7 @@ func (r *Read) Need(t Thing, state State) error {
 	case t.Stored && r.NoTrain:
 		return model.NotTrained(t.Name)
 	case forbidden:
-		return fmt.Errorf("%w, and %s needs training", store.ErrReadOnly, t.Name)
+		return needsTraining(t)
 	}
 	j, _ := r.Pool.submit(r.Pool.build(t, nil, awaited, r.Pool.MaxDrift, true))
 	r.count(t, 1)
@@ -173,6 +173,23 @@ func (r *Read) Prefer(t Thing, err error) error {
 		_ = j.wait(ctx) // the old one answers again
 		return nil
 	})
+}
+
+// Renew is for a try that cannot put up with any drift in a thing. Like Need, it returns nil if the policy
+// leaves the thing as it is. The read waits for one build at most.
+func (r *Read) Renew(t Thing) error {
+	switch {
+	case r.NoTrain, r.Refresh == OnRequest, r.Exhausted(t), r.ReadOnly && r.Refresh == InBackground:
+		return nil
+	case r.ReadOnly:
+		return needsTraining(t)
+	}
+	r.count(t, mostWaits)
+	return r.Await(func(ctx context.Context) error { return r.Pool.Refresh(ctx, t) })
+}
+
+func needsTraining(t Thing) error {
+	return fmt.Errorf("%w, and %s needs training", store.ErrReadOnly, t.Name)
 }
 
 // Exhausted reports whether the read has waited for the thing as often as it may.

@@ -23,6 +23,19 @@ type Loaded struct {
 	Graph              *csr.Graph
 	Partition          csr.Partition
 	Restore            func(node uint32, vector []float32) embed.Outcome // adds to a zeroed vector; safe for concurrent use
+
+	missing []bool // by supernode: it has no row
+}
+
+// LacksVectors reports whether some node has edges but touches nothing that the model was trained on.
+func (w *Loaded) LacksVectors() bool {
+	vector := make([]float32, w.Dim)
+	for node, supernode := range w.Partition.Supernode {
+		if supernode != csr.None && w.missing[supernode] && w.Restore(uint32(node), vector) == embed.NotEmbedded {
+			return true
+		}
+	}
+	return false
 }
 
 // retain makes Restore keep the area alive if the edges are in its files. The files are freed when the area is garbage
@@ -112,7 +125,7 @@ func (r *Reader) loadFromView(ctx context.Context) (_ *Loaded, err error) {
 			memory.Missing[supernode] = false
 		}
 	})
-	loaded := &Loaded{IDs: v.LoadIDs(ctx), Nodes: v.Head().Nodes, Dim: r.rule.Settings.Dim, Summary: *summary}
+	loaded := &Loaded{IDs: v.LoadIDs(ctx), Nodes: v.Head().Nodes, Dim: r.rule.Settings.Dim, Summary: *summary, missing: memory.Missing}
 	loaded.Settings, loaded.Graph, loaded.Partition = r.Model.Settings, memory.Graph, memory.Partition
 	loaded.Device, loaded.GPUFailure = r.Model.Device, r.Model.GPUFailure
 	if r.Model.Settings.Inductive() || r.Model.Blend != nil {
