@@ -75,7 +75,7 @@ func TestBothBackEndsGiveTheSameAnswers(t *testing.T) {
 			return append(found, popular, properties)
 		},
 		"a basket": func(db *DB) []any {
-			return values(db.RecommendForBasket(ctx, []BasketItem{{"1", 2}, {"nobody", 0}}, 5, odd))
+			return values(db.RecommendForBasket(ctx, []BasketItem{{ID: "1", Weight: 2}, {ID: "nobody", Weight: 0}}, 5, odd))
 		},
 		"LinkScores": func(db *DB) []any {
 			return values(db.LinkScores(ctx, [][2]string{{"1", "9"}}, OfType("saw"), InDirection(In)))

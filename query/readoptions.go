@@ -24,6 +24,7 @@ type readOptions struct {
 	EdgeType  *string   `msgpack:",omitempty"`
 	Direction Direction `msgpack:",omitempty"`
 	Known     bool      `msgpack:",omitempty"`
+	Ordered   bool      `msgpack:",omitempty"`
 	Reasons   int       `msgpack:",omitempty"`
 	Untrained bool      `msgpack:",omitempty"`
 
@@ -78,6 +79,7 @@ const (
 	searchOptions
 	edgeOptions
 	recommendOptions
+	basketOptions
 	predictOptions
 
 	forVectors   optionSet = 0
@@ -108,6 +110,7 @@ func (db *DB) readOptions(call string, takes optionSet, options []ReadOption) (*
 		{"InDirection", edgeOptions, o.Direction != Both},
 		{"Untrained", edgeOptions, o.Untrained},
 		{"Known", recommendOptions, o.Known},
+		{"Ordered", basketOptions, o.Ordered},
 		{"Explain", recommendOptions, o.Reasons != 0},
 		{"OrPopular", recommendOptions, o.OrPopular},
 		{"TopLabels", predictOptions, o.TopLabels != 0},

@@ -1,14 +1,12 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
-	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/recommend"
 	"github.com/gelsumm/gelsumm/query/internal/search"
@@ -79,42 +77,6 @@ var recommendCall = declareRead("Recommend", (*localGraph).recommendForNodes)
 
 func (g *localGraph) recommendForNodes(ctx context.Context, o *readOptions, ids []string) ([][]Recommendation, error) {
 	return g.recommendEach(ctx, o, ids, len(ids), func(s *recommend.Session, i int) recommend.Answer { return s.ForNode(ids[i]) })
-}
-
-// A BasketItem is a node in a basket. Only the ratios of the weights count, and 0 means 1.
-type BasketItem struct {
-	ID     string  `json:"node"`
-	Weight float64 `json:"weight,omitempty"`
-}
-
-// RecommendForBasket returns what Recommend would for a new node with edges to those in the basket, and writes
-// nothing. For one item, that is what the people who have it also have. If only some of the nodes are
-// unknown, it returns the results for the others together with their ErrUnknownNode.
-func (db *DB) RecommendForBasket(ctx context.Context, basket []BasketItem, k int, options ...ReadOption) ([]Recommendation, error) {
-	o, err := db.listOptions("RecommendForBasket", forRecommend, k, options)
-	if err != nil {
-		return nil, err
-	}
-	return basketCall.on(ctx, db, o, basket)
-}
-
-var basketCall = declareRead("RecommendForBasket", (*localGraph).recommendForBasket)
-
-func (g *localGraph) recommendForBasket(ctx context.Context, o *readOptions, basket []BasketItem) ([]Recommendation, error) {
-	ids, weights := make([]string, len(basket)), make([]float64, len(basket))
-	for i, item := range basket {
-		ids[i], weights[i] = item.ID, cmp.Or(item.Weight, 1)
-		if err := limits.Weight(weights[i]); err != nil {
-			return nil, model.NodeError(err, item.ID)
-		}
-	}
-	results, err := g.recommendEach(ctx, o, ids, 1, func(s *recommend.Session, _ int) recommend.Answer {
-		if len(ids) == 0 && !s.Popular {
-			return recommend.Answer{Err: fmt.Errorf("%w: the basket is empty", ErrInvalid)}
-		}
-		return s.ForBasket(ids, weights)
-	})
-	return results[0], err
 }
 
 // recommendEach gives n origins, which these ids speak for, each its results or its error.
@@ -197,7 +159,7 @@ func (g *localGraph) linkScores(ctx context.Context, o *readOptions, pairs [][2]
 func (o *readOptions) question(v *store.View) (*recommend.Question, error) {
 	question := &recommend.Question{
 		Criteria: search.Criteria{K: o.K, Floor: o.floor(), Keep: o.on(v)}, Type: recommend.AnyType, Incoming: o.Direction == In,
-		Known: o.Known, Popular: o.OrPopular, Offset: o.Offset, Reasons: o.Reasons,
+		Known: o.Known, Ordered: o.Ordered, Popular: o.OrPopular, Offset: o.Offset, Reasons: o.Reasons,
 	}
 	if o.EdgeType != nil {
 		if err := checkTypes(v, *o.EdgeType); err != nil {

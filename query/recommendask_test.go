@@ -118,8 +118,8 @@ func TestBasketsNeedNoWrite(t *testing.T) {
 	commits := metricsOf(t, db).Commits
 	for prefix, basket := range map[string][]BasketItem{
 		"book0": {{ID: "book0-1"}},
-		"book1": {{"book1-1", 50}, {"book2-1", 1}},
-		"book2": {{"book1-1", 1}, {"book2-1", 50}},
+		"book1": {{ID: "book1-1", Weight: 50}, {ID: "book2-1", Weight: 1}},
+		"book2": {{ID: "book1-1", Weight: 1}, {ID: "book2-1", Weight: 50}},
 	} {
 		got, err := db.RecommendForBasket(ctx, basket, 3)
 		must(t, err)
@@ -133,7 +133,7 @@ func TestBasketsNeedNoWrite(t *testing.T) {
 	wantAll(t, got, "book3")
 	wantError(t, errorOf(db.RecommendForBasket(ctx, nil, 3)), ErrInvalid)
 	for _, weight := range []float64{-1, math.NaN(), math.Inf(1)} {
-		wantError(t, errorOf(db.RecommendForBasket(ctx, []BasketItem{{"book3-0", weight}}, 3)), ErrInvalid)
+		wantError(t, errorOf(db.RecommendForBasket(ctx, []BasketItem{{ID: "book3-0", Weight: weight}}, 3)), ErrInvalid)
 	}
 	if metricsOf(t, db).Commits != commits {
 		t.Error("a basket was written")

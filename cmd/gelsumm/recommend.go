@@ -35,7 +35,7 @@ none, it adds the word "related" and neighbours of the query that lead to the no
 --popular has added ends with the word "popular".
 
 With --basket each line of the file is a basket, with tabs between its ids, and the query is the
-line's number.
+line's number. With --ordered the line is a session, oldest first, and may repeat an id.
 
 --pairs scores pairs of nodes. Give the ids two at a time, or two per line with a tab between them.`,
 		Example: `  gelsumm recommend db ada
@@ -59,6 +59,9 @@ line's number.
 		if byBasket == (len(args) > 1) {
 			return wrongCallf("give either nodes or --basket; the form is: gelsumm %s", command.Use)
 		}
+		if own.ordered && !byBasket {
+			return wrongCallf("--ordered needs --basket; the order of a node's edges is that of their times")
+		}
 		if byBasket {
 			return a.recommendForBaskets(ctx, args[0], own, options, flags)
 		}
@@ -80,6 +83,7 @@ type recommendFlags struct {
 	edgeType, direction, baskets       string
 	reasons                            int
 	known, popular, byPairs, untrained bool
+	ordered                            bool
 }
 
 func addRecommendFlags(command *cobra.Command) *recommendFlags {
@@ -88,6 +92,7 @@ func addRecommendFlags(command *cobra.Command) *recommendFlags {
 	flags.StringVar(&r.direction, "direction", "out", "for a directed type: out finds the nodes that the query will link to; in finds those that will link to it")
 	flags.BoolVar(&r.known, "known", false, "include the nodes that the query already has such an edge to")
 	flags.StringVar(&r.baskets, "basket", "", "recommend for each line of this `file` in place of a NODE; - is standard input")
+	flags.BoolVar(&r.ordered, "ordered", false, "each basket is a session, oldest first: recommend what comes next")
 	flags.BoolVar(&r.popular, "popular", false, "recommend recently popular nodes for a query that is unknown or has no edges")
 	flags.IntVar(&r.reasons, "explain", 0, "give up to this many `reasons` for each result")
 	flags.BoolVar(&r.untrained, "untrained", false, "rank by a fixed formula, which is less accurate and needs no trained recommender")
@@ -110,6 +115,9 @@ func (r *recommendFlags) addOptions(options []query.ReadOption) ([]query.ReadOpt
 	}
 	if r.untrained {
 		options = append(options, query.Untrained())
+	}
+	if r.ordered {
+		options = append(options, query.Ordered())
 	}
 	if r.known {
 		options = append(options, query.Known())

@@ -2,10 +2,8 @@ package recommend
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"sync"
 
@@ -27,6 +25,7 @@ type Question struct {
 	Type     uint32 // a type's number, or AnyType
 	Incoming bool
 	Known    bool
+	Ordered  bool // a basket is a session, oldest first
 	Popular  bool // for an origin without edges
 	Offset   int
 	Reasons  int
@@ -138,43 +137,13 @@ func (s *Session) roleFor(asking bool, nodes ...uint32) ranker.Role {
 func (s *Session) ForNode(id string) Answer {
 	origin := s.view.Number(id)
 	if origin == csr.None && s.Popular {
-		return s.ForBasket(nil, nil)
+		return s.ForBasket(nil)
 	} else if origin == csr.None {
 		return Answer{Err: model.NodeError(model.ErrUnknownNode, id)}
 	}
 	role := s.roleFor(true, origin)
 	s.ranking.From(origin, role)
 	return s.answer([]ranker.Scored{{Node: origin, Score: 1}}, origin, role)
-}
-
-// ForBasket recommends for a node that would have edges of these weights to these ids. It leaves out the unknown ones.
-func (s *Session) ForBasket(ids []string, weights []float64) Answer {
-	var unknown []error
-	sums := map[uint32]float64{}
-	total := 0.0
-	for i := 0; i < len(ids) && !s.Stopped(); i++ {
-		if node := s.view.Number(ids[i]); node == csr.None {
-			unknown = append(unknown, model.NodeError(model.ErrUnknownNode, ids[i]))
-		} else {
-			sums[node], total = sums[node]+weights[i], total+weights[i]
-		}
-	}
-	nodes := slices.Sorted(maps.Keys(sums))
-	basket := make([]ranker.Scored, len(nodes))
-	for i, node := range nodes {
-		const least = 1e-4 // the lowest strength of an edge
-		basket[i] = ranker.Scored{Node: node, Score: float32(max(sums[node]/total*float64(len(nodes)), least))}
-	}
-	if len(nodes) == 0 && !s.Popular {
-		return Answer{Err: errors.Join(unknown...)}
-	}
-	role := s.roleFor(false, nodes...)
-	s.ranking.FromBasket(basket, role)
-	answer := s.answer(basket, csr.None, role)
-	if !answer.Popular {
-		answer.Err = errors.Join(append(unknown, answer.Err)...)
-	}
-	return answer
 }
 
 // answer ranks for the current origin. nodes holds the origin itself, or its basket.

@@ -299,7 +299,7 @@ func (s *Search) setOtherRoleFeatures(to *profile, t *features) {
 
 func (s *Search) setTimeFeatures(to *profile, t *features) {
 	last, theirs := s.origin.last, to.inRole(s.role.inverse())
-	if last == NoTime || s.origin.number == csr.None {
+	if last == NoTime {
 		t[basketFeature], last = 1, s.now
 	}
 	for k, window := range s.model.Stats.Windows {

@@ -24,6 +24,10 @@ func (m *Model) isDislike(role Role) bool {
 	return int(role.Type()) < len(m.Types) && m.Types[role.Type()].Meaning == Dislike
 }
 
+func (m *Model) isHide(role Role) bool {
+	return int(role.Type()) < len(m.Types) && m.Types[role.Type()].Meaning == Hide
+}
+
 // rulesOut reports whether a link of one role keeps its other end out of the list for the asked role. A dislike always
 // does so in its source's list. In its target's list, it does so only for a query about incoming edges.
 func (m *Model) rulesOut(role, asked Role) bool {

@@ -174,30 +174,6 @@ func (s *Search) From(origin uint32, role Role) {
 	slices.Sort(s.excluded)
 }
 
-// FromBasket sets the origin to an imaginary node with links of this role to the basket. Each Score is a link's
-// strength. The basket is sorted by node, and may be empty. Whatever one of its nodes hides or dislikes is excluded.
-func (s *Search) FromBasket(basket []Scored, role Role) {
-	links, kinds := MakeLinks(len(basket)), [maxKinds + 1]int{}
-	for _, item := range basket {
-		links.Add(Link{item.Node, role, item.Score, NoTime})
-		kinds[s.profileOf(item.Node).kind]++
-	}
-	likeliest, most := anyKind, 0
-	for _, pair := range s.model.Stats.ofRole(role).KindPairs {
-		if links := pair.Links * kinds[pair.To]; links > most {
-			likeliest, most = pair.From, links
-		}
-	}
-	s.from(s.model.newProfile(csr.None, likeliest, &links), &links, role)
-	for _, item := range basket {
-		s.exclude(item.Node, Outgoing)
-	}
-	slices.Sort(s.excluded)
-}
-
-// anyKind is the kind of an origin of which nothing is known.
-const anyKind = maxKinds + 1
-
 func (s *Search) from(origin *profile, links *Links, role Role) {
 	s.clear()
 	s.origin, s.links, s.role, s.roleStats = origin, links, role, s.model.Stats.ofRole(role)

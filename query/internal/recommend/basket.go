@@ -1,0 +1,55 @@
+package recommend
+
+import (
+	"errors"
+
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/recommend/ranker"
+	"github.com/gelsumm/gelsumm/store"
+)
+
+// A BasketItem is an event in a basket.
+type BasketItem struct {
+	ID     string
+	Weight float64
+	Type   string // a type that the graph has, or empty for the asked one
+	Time   int64  // or store.NoTime
+}
+
+// View returns the snapshot that the session reads.
+func (s *Session) View() *store.View { return s.view }
+
+// ForBasket recommends for a node that would have edges to the items of a basket. It leaves out the unknown ones.
+func (s *Session) ForBasket(basket []BasketItem) Answer {
+	var unknown []error
+	var known []BasketItem
+	var nodes []uint32
+	for i := 0; i < len(basket) && !s.Stopped(); i++ {
+		if node := s.view.Number(basket[i].ID); node == csr.None {
+			unknown = append(unknown, model.NodeError(model.ErrUnknownNode, basket[i].ID))
+		} else {
+			known, nodes = append(known, basket[i]), append(nodes, node)
+		}
+	}
+	if len(nodes) == 0 && !s.Popular {
+		return Answer{Err: errors.Join(unknown...)}
+	}
+	role := s.roleFor(false, nodes...)
+	events := make([]ranker.Event, len(known))
+	for i, item := range known {
+		events[i] = ranker.Event{Node: nodes[i], Role: role, Weight: item.Weight, Time: item.Time}
+		if item.Type != "" {
+			edgeType, _ := s.view.Types().Find(item.Type)
+			events[i].Role = s.role(s.view, edgeType)
+		}
+		if s.Ordered {
+			events[i].Time = int64(i)
+		}
+	}
+	answer := s.answer(s.ranking.FromBasket(events, role), csr.None, role)
+	if !answer.Popular {
+		answer.Err = errors.Join(append(unknown, answer.Err)...)
+	}
+	return answer
+}
