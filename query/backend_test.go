@@ -32,6 +32,7 @@ func bothBackEnds(t testing.TB, nodes int) (local, connected *DB) {
 		}
 		return errors.Join(err, tx.RemoveNode("70"), tx.AddNode("alone"), tx.SetValue("offset", "7"))
 	}))
+	must(t, connected.SetFeatureProperties(t.Context(), "new"))
 	must(t, connected.Train(t.Context(), quick))
 	must(t, connected.PrepareRecommender(t.Context()))
 	return local, connected
@@ -100,7 +101,7 @@ func TestBothBackEndsGiveTheSameAnswers(t *testing.T) {
 		"Graphs":   func(db *DB) []any { return values(db.Graphs()) },
 		"lookups": inView(func(s *Snapshot) []any {
 			return slices.Concat(values(s.Node("1")), values(s.Node("70")), values(s.Features("3")), values(s.TypedEdge("1", "5", "saw")),
-				values(s.Properties("30"), s.Weight("1", "5"), s.HasEdge("1", "5"), s.Value("offset"), s.Types(), maps.Collect(s.Values())),
+				values(s.Properties("30"), s.Weight("1", "5"), s.HasEdge("1", "5"), s.Value("offset"), s.Types(), s.FeatureProperties(), maps.Collect(s.Values())),
 				listed(s.Neighbors("5")), values(slices.Collect(s.EdgesOf("5", In))))
 		}),
 		"iterators": inView(func(s *Snapshot) []any {

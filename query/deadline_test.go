@@ -53,14 +53,15 @@ func contextCalls(t *testing.T) map[string]contextCall {
 		"View": {neverWaits, func(ctx context.Context, db *DB) error {
 			return db.View(ctx, func(s *Snapshot) error { s.Node("1"); return nil })
 		}},
-		"DropGraph":  {writes, func(ctx context.Context, db *DB) error { return db.DropGraph(ctx, DefaultGraph) }},
-		"SetFactor":  {writes, func(ctx context.Context, db *DB) error { return db.SetFactor(ctx, "", 2) }},
-		"SetMeaning": {writes, func(ctx context.Context, db *DB) error { return db.SetMeaning(ctx, "", Hide) }},
-		"SetKeep":    {writes, func(ctx context.Context, db *DB) error { return db.SetKeep(ctx, "", time.Hour) }},
-		"SetExpiry":  {writes, func(ctx context.Context, db *DB) error { return errorOf(db.SetExpiry(ctx, "", time.Hour)) }},
-		"Purge":      {neverWaits, func(ctx context.Context, db *DB) error { return db.Purge(ctx) }},
-		"Expire":     {neverWaits, func(ctx context.Context, db *DB) error { return db.Expire(ctx) }},
-		"DropModel":  {writes, func(ctx context.Context, db *DB) error { return db.DropModel(ctx, "netmf") }},
+		"DropGraph":            {writes, func(ctx context.Context, db *DB) error { return db.DropGraph(ctx, DefaultGraph) }},
+		"SetFactor":            {writes, func(ctx context.Context, db *DB) error { return db.SetFactor(ctx, "", 2) }},
+		"SetMeaning":           {writes, func(ctx context.Context, db *DB) error { return db.SetMeaning(ctx, "", Hide) }},
+		"SetFeatureProperties": {writes, func(ctx context.Context, db *DB) error { return db.SetFeatureProperties(ctx, "title") }},
+		"SetKeep":              {writes, func(ctx context.Context, db *DB) error { return db.SetKeep(ctx, "", time.Hour) }},
+		"SetExpiry":            {writes, func(ctx context.Context, db *DB) error { return errorOf(db.SetExpiry(ctx, "", time.Hour)) }},
+		"Purge":                {neverWaits, func(ctx context.Context, db *DB) error { return db.Purge(ctx) }},
+		"Expire":               {neverWaits, func(ctx context.Context, db *DB) error { return db.Expire(ctx) }},
+		"DropModel":            {writes, func(ctx context.Context, db *DB) error { return db.DropModel(ctx, "netmf") }},
 		"Import": {writes, func(ctx context.Context, db *DB) error {
 			return errorOf(db.Import(ctx, func(l *Loader) error { return l.AddEdge("late", "1", 1) }, nil))
 		}},

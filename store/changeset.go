@@ -46,24 +46,25 @@ func writtenRefs(keys codec.Keyspace, entries []codec.Entry) []codec.Ref {
 
 // A ChangeSet tells which values may differ between two commits. Its lists are sorted, and have no repeats.
 type ChangeSet struct {
-	data    TableGroup
-	commits [][]codec.Ref
+	data     TableGroup
+	featured bool // the graph has feature properties
+	commits  [][]codec.Ref
 }
 
 // ChangesSince returns what differs between a commit and the view's. Either may be the earlier.
 // It reports false if the change log does not cover them.
 func (v *View) ChangesSince(id CommitID) (changes ChangeSet, known bool) {
-	changes.data = v.Head().Data
+	changes.data, changes.featured = v.Head().Data, len(v.Head().FeatureProperties) > 0
 	if own := v.CommitID(); id.log != nil && id.log == own.log {
 		changes.commits, known = id.log.Between(id.number, own.number)
 	}
 	return changes, known
 }
 
-func (c ChangeSet) in(table Table) (numbers []uint32) {
+func (c ChangeSet) in(tables ...Table) (numbers []uint32) {
 	for _, written := range c.commits {
 		for _, at := range written {
-			if at.Table == table {
+			if slices.Contains(tables, at.Table) {
 				numbers = append(numbers, at.ID)
 			}
 		}
@@ -78,8 +79,13 @@ func (c ChangeSet) Nodes() []uint32 { return c.in(c.data.Table(nodesTable)) }
 // Edges returns the numbers of the nodes whose edges changed.
 func (c ChangeSet) Edges() []uint32 { return c.in(c.data.Table(edgesTable)) }
 
-// Features returns the numbers of the nodes whose features changed.
-func (c ChangeSet) Features() []uint32 { return c.in(c.data.Table(featuresTable)) }
+// Features returns the numbers of the nodes whose features changed or, if some serve as features, whose properties did.
+func (c ChangeSet) Features() []uint32 {
+	if c.featured {
+		return c.in(c.data.Table(featuresTable), c.data.Table(propertiesTable))
+	}
+	return c.in(c.data.Table(featuresTable))
+}
 
 // Rows returns the numbers of the rows that changed in a table.
 func (c ChangeSet) Rows(r Rows) []uint32 { return c.in(r.table) }

@@ -5,7 +5,7 @@ import (
 	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// A Memo holds something that a reader has computed from one node's record, features and edges.
+// A Memo holds something that a reader has computed from one node's record, features, properties and edges.
 type Memo struct{ Value any }
 
 // Memos caches a Memo for each node, until a commit changes that node. Do not use it in a transaction.
@@ -39,7 +39,7 @@ func (c *cache) staleMemos(changes *overlay, keys codec.Keyspace) map[codec.Ref]
 	for _, e := range changes.values.Entries {
 		at, _ := keys.RefOf(e.Key)
 		switch at.Table.Letter() {
-		case nodesTable, featuresTable, edgesTable, typedTable:
+		case nodesTable, featuresTable, propertiesTable, edgesTable, typedTable:
 			stale[at.Table.Group().Table(nodesTable).Ref(at.ID)] = nil
 		}
 	}

@@ -45,11 +45,14 @@ type Head struct {
 	NodeChanges int     `msgpack:"notes"` // changes to a node's labels, split or features
 
 	Removals uint32 `msgpack:"removals,omitempty"` // of nodes; see RemovedSince
+
+	FeatureProperties []string `msgpack:"featured,omitempty"` // the properties that serve as features, sorted
 }
 
 // Clone returns a copy that shares no memory.
 func (h Head) Clone() Head {
 	h.TableGroups = slices.Clone(h.TableGroups)
+	h.FeatureProperties = slices.Clone(h.FeatureProperties)
 	return h
 }
 

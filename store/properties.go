@@ -51,10 +51,14 @@ func (w *Writer) SetProperties(number uint32, properties map[string]any) error {
 		return nil
 	}
 	value, err := encodeProperties(w.Node(number).ID, properties)
-	if err == nil {
-		w.set(w.graph.keys.Numbered(w.table(propertiesTable), number), value)
+	if err != nil {
+		return err
 	}
-	return err
+	if head := w.Head(); len(head.FeatureProperties) > 0 && head.FeaturesDiffer(w.Properties(number), properties) {
+		Edit[Head](w, headSlot).NodeChanges++
+	}
+	w.set(w.graph.keys.Numbered(w.table(propertiesTable), number), value)
+	return nil
 }
 
 // PutProperties stores the properties of the node with this number and id, once.

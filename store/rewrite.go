@@ -22,6 +22,8 @@ type Rewrite struct {
 	exists  []bool
 	ids     []numberedID // of the nodes put, until putNumbers
 	types   *Types       // nil unless PutTypedEdges has been called
+
+	featureProperties *[]string // nil unless they change
 }
 
 // NewRewrite starts a rewrite whose node numbers are below order.
@@ -112,5 +114,9 @@ func (w *Writer) Replace(r *Rewrite, edgeChanges float64, nodeChanges int) {
 	head, next := Edit[Head](w, headSlot), r.head
 	next.TableGroups, next.Removals = head.TableGroups, head.Removals
 	next.EdgeChanges, next.NodeChanges = head.EdgeChanges+edgeChanges, head.NodeChanges+nodeChanges
+	next.FeatureProperties = head.FeatureProperties
+	if r.featureProperties != nil {
+		next.FeatureProperties, next.NodeChanges = *r.featureProperties, next.NodeChanges+next.Nodes
+	}
 	*head = next
 }

@@ -35,8 +35,12 @@ ways is refused, with the flags for each.`,
 	}
 	files := addGraphFileFlags(command)
 	dryRun := command.Flags().Bool("dry-run", false, "show how the files would be read and what they hold, and store nothing")
+	featured := command.Flags().StringSlice("feature-properties", nil, "the `names` of the properties that serve as features from now on, or none")
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
 		files.Edges = args[1:]
+		if len(*featured) > 0 && len(files.Paths()) == 0 && !*dryRun {
+			return a.writeDB(args[0], func(db *query.DB) error { return setFeatureProperties(ctx, db, *featured) })
+		}
 		if err := files.check(); err != nil {
 			return err
 		}
@@ -48,11 +52,12 @@ ways is refused, with the flags for each.`,
 		return a.outliveServers(harmlessTwice, func() error {
 			return a.createDB(args[0], func(db *query.DB) error {
 				report, err := files.Import(ctx, db, files.importOptions())
-				if err == nil {
-					a.reportImport(report)
-					a.expire(ctx, db)
+				if err != nil {
+					return err
 				}
-				return err
+				a.reportImport(report)
+				a.expire(ctx, db)
+				return setFeatureProperties(ctx, db, *featured)
 			})
 		})
 	})

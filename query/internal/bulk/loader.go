@@ -327,18 +327,19 @@ func (l *Loader) Size() estimate.Size {
 
 // Batch is everything that a Loader was given.
 type Batch struct {
-	IDs        []string // by node number
-	Attributes map[uint32]*Attributes
-	Graph      *csr.Graph        // the edges, if all are plain;
-	typed      []store.TypedEdge // or else these, in order,
-	types      store.Types       // under these numbers
-	TypeChange *store.TypeChange // to make in a Rewrite
-	Partition  csr.Partition     // of the nodes that were given a supernode; it may stop before the last node
-	Size       estimate.Size
-	Report     Report
-	sum        bool        // repeated edges add up, a stored one included
-	Area       *spill.Area // for the edges and all that is derived from them; may be nil
-	Spilled    bool        // the edges are in its files
+	IDs               []string // by node number
+	Attributes        map[uint32]*Attributes
+	Graph             *csr.Graph        // the edges, if all are plain;
+	typed             []store.TypedEdge // or else these, in order,
+	types             store.Types       // under these numbers
+	TypeChange        *store.TypeChange // to make in a Rewrite
+	FeatureProperties *[]string         // if set, Rewrite makes these the feature properties
+	Partition         csr.Partition     // of the nodes that were given a supernode; it may stop before the last node
+	Size              estimate.Size
+	Report            Report
+	sum               bool        // repeated edges add up, a stored one included
+	Area              *spill.Area // for the edges and all that is derived from them; may be nil
+	Spilled           bool        // the edges are in its files
 
 	superedges matrixSums // as they were given
 	meanings   map[string]store.Meaning

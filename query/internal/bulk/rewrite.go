@@ -2,6 +2,7 @@ package bulk
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
@@ -37,8 +38,7 @@ func (in *Batch) Rewrite(ctx context.Context, models *model.Manager) error {
 		if err != nil {
 			return err
 		}
-		nodeChanges := in.putNodes(ctx, old, rewrite, numbers)
-		in.putProperties(ctx, old, rewrite, numbers)
+		nodeChanges := in.putNodes(ctx, old, rewrite, numbers) + in.putProperties(ctx, old, rewrite, numbers)
 		for name, value := range old.Values(ctx) {
 			rewrite.PutValue(name, value)
 		}
@@ -123,13 +123,21 @@ func (in *Batch) putNodes(ctx context.Context, old *store.View, rewrite *store.R
 	return changes
 }
 
-// putProperties writes the stored and the imported properties.
-func (in *Batch) putProperties(ctx context.Context, old *store.View, rewrite *store.Rewrite, numbers []uint32) {
+// putProperties writes the stored and the imported properties, and counts changes to those that serve as features.
+func (in *Batch) putProperties(ctx context.Context, old *store.View, rewrite *store.Rewrite, numbers []uint32) (changes int) {
+	if in.FeatureProperties != nil {
+		rewrite.SetFeatureProperties(*in.FeatureProperties)
+	}
 	changed := map[uint32]bool{}
 	for i, a := range in.Attributes {
 		if number := numbers[i]; a.Properties != nil {
 			changed[number] = true
-			rewrite.PutProperties(number, in.IDs[i], edit.MergeProperties(old.Properties(number), a.Properties))
+			stored := old.Properties(number)
+			merged := edit.MergeProperties(maps.Clone(stored), a.Properties)
+			if old.Head().FeaturesDiffer(stored, merged) {
+				changes++
+			}
+			rewrite.PutProperties(number, in.IDs[i], merged)
 		}
 	}
 	old.ScanProperties(ctx, func(number uint32, properties map[string]any) {
@@ -137,4 +145,5 @@ func (in *Batch) putProperties(ctx context.Context, old *store.View, rewrite *st
 			rewrite.PutProperties(number, "", properties)
 		}
 	})
+	return changes
 }

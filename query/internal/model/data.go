@@ -7,6 +7,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/spill"
+	"github.com/gelsumm/gelsumm/query/internal/features"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -31,9 +32,9 @@ func (e *Env) warnOfIgnoredFeatures(settings embed.Settings) {
 }
 
 func loadFeatures(ctx context.Context, v *store.View) dense.Sparse {
-	var features FeatureRows
-	v.ScanFeatures(ctx, func(number uint32, f store.Features) { features.Put(number, f.Indices, f.Values) })
-	return features.UpTo(int(v.Head().Order))
+	var rows FeatureRows
+	features.Scan(ctx, v, func(number uint32, f store.Features) { rows.Put(number, f.Indices, f.Values) })
+	return rows.UpTo(int(v.Head().Order))
 }
 
 // featuresWithoutRow returns the features that a perceptron may read: those of the nodes that have no row.
@@ -43,15 +44,15 @@ func featuresWithoutRow(ctx context.Context, v *store.View, m *embed.Memory, exi
 		rowless[node] = exists[node] && (supernode == csr.None || m.Missing[supernode])
 		needed = needed || rowless[node]
 	}
-	var features FeatureRows
+	var rows FeatureRows
 	if needed {
-		v.ScanFeatures(ctx, func(number uint32, f store.Features) {
+		features.Scan(ctx, v, func(number uint32, f store.Features) {
 			if rowless[number] {
-				features.Put(number, f.Indices, f.Values)
+				rows.Put(number, f.Indices, f.Values)
 			}
 		})
 	}
-	return features.UpTo(len(exists))
+	return rows.UpTo(len(exists))
 }
 
 // FeatureRows collects the features of nodes in the order of their numbers.

@@ -12,6 +12,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/sample"
 	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
+	"github.com/gelsumm/gelsumm/query/internal/features"
 	"github.com/gelsumm/gelsumm/query/internal/meter"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -74,7 +75,7 @@ func (k *Manager) Train(ctx context.Context, request Request) (err error) {
 			return err
 		}
 		refreshing := !request.AsLast && Read(then).Find(request.Settings.Model) != nil
-		if data == nil && !refreshing && then.HasFeatures(ctx) {
+		if data == nil && !refreshing && features.Any(ctx, then) {
 			k.warnOfIgnoredFeatures(request.Settings)
 		}
 		summary, err := k.loadSummary(ctx, area, then, g, request, plan)

@@ -7,6 +7,7 @@ import (
 	"github.com/gelsumm/gelsumm/index"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/spill"
+	"github.com/gelsumm/gelsumm/query/internal/features"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -62,8 +63,8 @@ func (r *Reader) Row(supernode uint32) []float32 { return r.rows.At(supernode) }
 
 // Features returns a node's features.
 func (r *Reader) Features(node uint32) ([]uint32, []float32) {
-	features := r.View.Features(node)
-	return features.Indices, features.Values
+	f := features.Of(r.View, node)
+	return f.Indices, f.Values
 }
 
 // ID returns a node's id.
