@@ -57,7 +57,7 @@ func Open(dir string, options *Options) (*DB, error) {
 	return db, nil
 }
 
-var mustExistCall = backend.DeclareAction(calls, "MustExist", backend.Reads, func(g *localGraph, ctx context.Context, _ none) error {
+var mustExistCall = backend.DeclareAction(calls, "MustExist", backend.Reads, func(g *localGraph, _ context.Context, _ none) error {
 	return g.view(g.mustExist)
 })
 

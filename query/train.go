@@ -114,7 +114,7 @@ func modelState(v *store.View, m *model.Model, maxDrift float64) derived.State {
 
 // present returns a function that finds a thing's state in the graph as it is then.
 func (g *localGraph) present(find func(v *store.View, maxDrift float64) derived.State) func(context.Context, float64) (derived.State, error) {
-	return func(ctx context.Context, maxDrift float64) (state derived.State, err error) {
+	return func(_ context.Context, maxDrift float64) (state derived.State, err error) {
 		err = g.view(func(v *store.View) error {
 			state = find(v, maxDrift)
 			return nil

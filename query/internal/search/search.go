@@ -13,11 +13,13 @@ import (
 	"github.com/gelsumm/gelsumm/query/internal/search/walk"
 )
 
-// What a search is asked, and what it answers.
 type (
+	// Criteria say what a search is to find.
 	Criteria = topk.Criteria
-	Target   = topk.Target
-	Hit      = topk.Hit
+	// A Target is what a search looks near.
+	Target = topk.Target
+	// A Hit is one result.
+	Hit = topk.Hit
 )
 
 // Nearest fills hits for each target: from the model's index if there is one, or else by a walk on the summary,

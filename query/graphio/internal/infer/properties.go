@@ -10,7 +10,7 @@ import (
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
-// AllProperties, among Choices.Properties, stands for every column that has no other use.
+// AllProperties stands, among Choices.Properties, for every column that has no other use.
 const AllProperties = "all"
 
 // A PropertyType is what a column of properties holds. The empty one is not known yet.
