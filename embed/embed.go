@@ -60,12 +60,13 @@ type model struct {
 }
 
 var models = map[string]model{
-	"blend":    {defaults: blendDefaults, takesSamples: true, train: trainBlend},
-	"chebnet":  {defaults: chebNetDefaults, train: trainNeural},
-	"gcn":      {defaults: gcnDefaults, train: trainNeural},
-	"sage":     {defaults: sageDefaults, train: trainNeural},
-	"deepwalk": {defaults: deepWalkDefaults, train: trainDeepWalk},
-	"line":     {defaults: lineDefaults, takesSamples: true, train: trainLine},
+	"blend":       {defaults: blendDefaults, takesSamples: true, train: trainBlend},
+	"chebnet":     {defaults: chebNetDefaults, train: trainNeural},
+	"gcn":         {defaults: gcnDefaults, train: trainNeural},
+	"sage":        {defaults: sageDefaults, train: trainNeural},
+	"deepwalk":    {defaults: deepWalkDefaults, train: trainDeepWalk},
+	"line":        {defaults: lineDefaults, takesSamples: true, train: trainLine},
+	FeaturesModel: {},
 	"netmf": {
 		defaults:     Settings{Dim: 128, Refine: refineMean, Hops: 2, Window: 10, Negatives: 1},
 		takesSamples: true,
@@ -93,6 +94,9 @@ func Train(ctx context.Context, job Job) (Trained, error) {
 	m, err := lookup(job.Settings.Model)
 	if err = cmp.Or(err, CheckLinked(job.Settings)); err != nil {
 		return Trained{}, err
+	}
+	if m.train == nil {
+		return Trained{}, fmt.Errorf("%w: %s has nothing to train", ErrBadSetting, job.Settings.Model)
 	}
 	if len(job.Summary.Targets) == 0 && !job.Settings.UsesFeatures() {
 		return Trained{Rows: dense.New(job.Summary.Order(), job.Settings.Dim)}, nil

@@ -66,6 +66,9 @@ const (
 
 // Restore writes one row of E = F R E_s to vector, which holds Dim zeros.
 func (r Rule) Restore(source Source, node uint32, vector []float32) Outcome {
+	if r.Settings.Untrained() {
+		return restoreFeatures(source.(Neighborhoods), node, vector)
+	}
 	if r.Encoder != nil {
 		copy(vector, r.encode(source.(Neighborhoods), []uint32{node}).Data)
 		return Restored

@@ -61,8 +61,11 @@ type Settings struct {
 	Batch        int     `msgpack:"batch,omitempty"`
 }
 
-// UsesFeatures reports whether the model learns from features: blend and the neural models do.
-func (s Settings) UsesFeatures() bool { return s.Model == blendModel || s.Neural() }
+// UsesFeatures reports whether the model reads features: features, blend and the neural models do.
+func (s Settings) UsesFeatures() bool { return s.Model == blendModel || s.Untrained() || s.Neural() }
+
+// Projects reports whether the model has a Projection of the features, as blend does.
+func (s Settings) Projects() bool { return s.Model == blendModel }
 
 // Neural reports whether the model is a neural network, which package gnn trains.
 func (s Settings) Neural() bool { return s.Model == "gcn" || s.Model == "chebnet" || s.Inductive() }
@@ -103,6 +106,7 @@ func (s Settings) Resolved() (Settings, error) {
 	err = errors.Join(
 		choice(s.Model, "summarizer", &summarizer, "greedy", "greedy", "graclus"),
 		ratioSetting(s.Ratio),
+		summarySettings(s),
 		whitenSetting(s),
 		number(s.Model, "dim", &s.Dim, d.Dim, maxDim),
 		choice(s.Model, "refine", &s.Refine, d.Refine, refineMean, RefinePaper, refineNone),
@@ -144,7 +148,7 @@ func ratioSetting(ratio float64) error {
 
 func whitenSetting(s Settings) error {
 	switch {
-	case s.Whiten != 0 && s.Neural():
+	case s.Whiten != 0 && (s.Neural() || s.Untrained()):
 		return fmt.Errorf("%w: %s has no setting whiten", ErrBadSetting, s.Model)
 	case s.Whiten >= 0 && s.Whiten <= 1:
 		return nil

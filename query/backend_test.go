@@ -67,6 +67,9 @@ func TestBothBackEndsGiveTheSameAnswers(t *testing.T) {
 		"Vectors":         func(db *DB) []any { return values(db.Vectors(ctx, ids)) },
 		"Similar":         func(db *DB) []any { return values(db.SimilarToEach(ctx, ids, 5, Exact(), odd, Offset(1))) },
 		"SimilarToVector": func(db *DB) []any { return values(db.SimilarToVector(ctx, vectorOf(t, db, "2"), 5, Exact(), inStock)) },
+		"SimilarToFeatures": func(db *DB) []any {
+			return values(db.SimilarToFeatures(ctx, slices.Repeat([]float32{1, 2, 3}, 20), 5, Exact(), inStock))
+		},
 		"a misspelt kind": func(db *DB) []any { return values(db.Similar(ctx, "1", 5, OfKind("itme"))) },
 		"Recommend": func(db *DB) []any {
 			var popular []int

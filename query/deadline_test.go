@@ -90,6 +90,9 @@ func contextCalls(t *testing.T) map[string]contextCall {
 		"SimilarToVector": {waits, func(ctx context.Context, db *DB) error {
 			return errorOf(db.SimilarToVector(ctx, []float32{1, 0, 0, 0, 0, 0, 0, 0}, 3))
 		}},
+		"SimilarToFeatures": {neverWaits, func(ctx context.Context, db *DB) error {
+			return ignoring(ErrNoFeatures, errorOf(db.SimilarToFeatures(ctx, []float32{1, 0}, 3)))
+		}},
 		"Train":   {waits, func(ctx context.Context, db *DB) error { return db.Train(ctx, Settings{Model: "line", Dim: 8}) }},
 		"Vector":  {waits, func(ctx context.Context, db *DB) error { return errorOf(db.Vector(ctx, "1")) }},
 		"Vectors": {waits, func(ctx context.Context, db *DB) error { return errorOf(db.Vectors(ctx, ids)) }},

@@ -153,10 +153,13 @@ func classifierState(r *model.Reader, found *predict.Entry, maxDrift float64) de
 
 // classifierThing returns the classifier of a model's vectors, which is kept in memory alone.
 func (g *localGraph) classifierThing(name string) derived.Thing {
-	withReader := func(use func(*model.Reader) error) error {
+	withReader := func(ctx context.Context, use func(*model.Reader) error) error {
 		return g.view(func(v *store.View) error {
-			m := model.Read(v).Find(name)
-			if m == nil || m.Settings.Supervised() {
+			m, err := g.findModel(ctx, v, name)
+			if err != nil && !errors.Is(err, ErrNoFeatures) && !errors.Is(err, ErrBadSetting) {
+				return err
+			}
+			if err != nil || m == nil || m.Settings.Supervised() {
 				g.classifiers.Forget(name)
 				return nil
 			}
@@ -167,15 +170,15 @@ func (g *localGraph) classifierThing(name string) derived.Thing {
 	}
 	return derived.Thing{
 		Graph: g.name, Name: "the classifier of " + name,
-		State: func(_ context.Context, maxDrift float64) (state derived.State, err error) {
-			err = withReader(func(r *model.Reader) error {
+		State: func(ctx context.Context, maxDrift float64) (state derived.State, err error) {
+			err = withReader(ctx, func(r *model.Reader) error {
 				state = classifierState(r, g.classifiers.Find(r), maxDrift)
 				return nil
 			})
 			return state, err
 		},
 		Build: func(ctx context.Context, threads int) error {
-			return withReader(func(r *model.Reader) error { return g.classifiers.Train(ctx, r, threads) })
+			return withReader(ctx, func(r *model.Reader) error { return g.classifiers.Train(ctx, r, threads) })
 		},
 	}
 }

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -30,14 +31,17 @@ func (g *localGraph) readChosen(ctx context.Context, o *readOptions, ids []strin
 			if err != nil {
 				return err
 			}
-			return g.tryRead(v, name, o, ids, read, answer)
+			return g.tryRead(ctx, v, name, o, ids, read, answer)
 		}))
 	}
 	return err
 }
 
-func (g *localGraph) tryRead(v *store.View, name string, o *readOptions, ids []string, read *derived.Read, answer func(*model.Reader, *derived.Read) error) error {
-	m := model.Read(v).Find(name)
+func (g *localGraph) tryRead(ctx context.Context, v *store.View, name string, o *readOptions, ids []string, read *derived.Read, answer func(*model.Reader, *derived.Read) error) error {
+	m, err := g.findModel(ctx, v, name)
+	if err != nil {
+		return err
+	}
 	state := modelState(v, m, g.options.MaxDrift)
 	if state != derived.Fresh {
 		settings, err := model.Read(v).SettingsOf(name)
@@ -56,7 +60,7 @@ func (g *localGraph) tryRead(v *store.View, name string, o *readOptions, ids []s
 	}
 	reader := model.NewReader(v, m, g.env)
 	defer reader.Close()
-	err := answer(reader, read)
+	err = answer(reader, read)
 	o.notes.Generation = m.Generation
 	if state == derived.Stale && errors.Is(err, ErrNotEmbedded) { // the new generation is then worth the wait
 		return read.Prefer(g.modelThing(m.Settings.Model), err)
@@ -76,6 +80,19 @@ func (g *localGraph) readAll(ctx context.Context, o *readOptions, answer func(*m
 		}
 		return answer(r, loaded)
 	})
+}
+
+// findModel returns the named model as a reader takes it, or nil if it has to be trained first.
+func (g *localGraph) findModel(ctx context.Context, v *store.View, name string) (*model.Model, error) {
+	m := model.Read(v).Find(name)
+	if name != embed.FeaturesModel && (m == nil || !m.Settings.Untrained()) {
+		return m, nil
+	}
+	shape, err := g.searches.Of(g.name).FeatureShape(ctx, v, g.env)
+	if err = cmp.Or(err, g.mustExist(v)); err != nil {
+		return nil, err
+	}
+	return model.Features(v, shape)
 }
 
 // worthTraining returns an error if no training could answer a read of these nodes.

@@ -15,11 +15,12 @@ type readOptions struct {
 	derived.Policy `msgpack:",inline"`
 	filters        `msgpack:",inline"`
 
-	K         int      `msgpack:",omitempty"` // the call's own argument
-	Offset    int      `msgpack:",omitempty"`
-	MinScore  *float64 `msgpack:",omitempty"`
-	Exact     bool     `msgpack:",omitempty"`
-	TopLabels int      `msgpack:",omitempty"`
+	K            int      `msgpack:",omitempty"` // the call's own argument
+	Offset       int      `msgpack:",omitempty"`
+	MinScore     *float64 `msgpack:",omitempty"`
+	Exact        bool     `msgpack:",omitempty"`
+	InModelSpace bool     `msgpack:",omitempty"`
+	TopLabels    int      `msgpack:",omitempty"`
 
 	EdgeType  *string   `msgpack:",omitempty"`
 	Direction Direction `msgpack:",omitempty"`
@@ -71,12 +72,13 @@ func (o *readOptions) floor() float64 {
 }
 
 // An optionSet names groups of options, beside those that every read takes.
-type optionSet uint8
+type optionSet uint16
 
 const (
 	filterOptions optionSet = 1 << iota
 	listOptions
 	searchOptions
+	spaceOptions
 	edgeOptions
 	recommendOptions
 	basketOptions
@@ -106,6 +108,7 @@ func (db *DB) readOptions(call string, takes optionSet, options []ReadOption) (*
 		{"Offset", listOptions, o.Offset != 0},
 		{"WithProperties", listOptions, o.WithProperties},
 		{"Exact", searchOptions, o.Exact},
+		{"InModelSpace", spaceOptions, o.InModelSpace},
 		{"OfType", edgeOptions, o.EdgeType != nil},
 		{"InDirection", edgeOptions, o.Direction != Both},
 		{"Untrained", edgeOptions, o.Untrained},

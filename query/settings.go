@@ -8,8 +8,9 @@ const Off = embed.Off
 // Settings say how a model is trained and read. A zero field takes the model's default. A value that is out
 // of range, or a field that the model does not have, gives ErrBadSetting.
 type Settings struct {
-	// Model is netmf (the default), blend, deepwalk, line, gcn, chebnet or sage. The last three are the neural
-	// models, which need package embed/gnn imported.
+	// Model is netmf (the default), features, blend, deepwalk, line, gcn, chebnet or sage. The last three are the
+	// neural models, which need package embed/gnn imported. Under features, a node's vector is its stored features.
+	// That model needs no training and has no settings.
 	Model string `json:"model"`
 
 	// Ratio is the number of supernodes per node in the summary, above 0 and at most 1. With 1 the model trains on
@@ -114,7 +115,7 @@ func (s Settings) Resolved() (Settings, error) {
 	return Settings(resolved), err
 }
 
-// UsesFeatures reports whether the model learns from features, as blend and the neural models do.
+// UsesFeatures reports whether the model reads features, as features, blend and the neural models do.
 func (s Settings) UsesFeatures() bool { return embed.Settings(s).UsesFeatures() }
 
 // Neural reports whether the model is gcn, chebnet or sage.

@@ -3,8 +3,6 @@ package query
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
@@ -50,12 +48,19 @@ func (g *localGraph) similar(ctx context.Context, o *readOptions, ids []string) 
 	hits = make([][]Hit, len(ids))
 	var failed error
 	err = g.read(ctx, o, ids, func(r *model.Reader, _ *derived.Read) error {
-		targets, failures := make([]search.Target, len(ids)), make([]error, len(ids))
-		for i := 0; i < len(ids) && !r.View.Stopped(ctx); i++ {
-			targets[i].Node = r.View.Number(ids[i])
-			targets[i].Vector, failures[i] = r.VectorOf(targets[i].Node, ids[i])
+		const mostNumbers = 1 << 25 // in the targets of one search
+		failures, most := make([]error, len(ids)), mostNumbers/r.Model.Settings.Dim
+		for first := 0; first < len(ids); first += most {
+			targets := make([]search.Target, min(most, len(ids)-first))
+			for i := 0; i < len(targets) && !r.View.Stopped(ctx); i++ {
+				targets[i].Node = r.View.Number(ids[first+i])
+				targets[i].Vector, failures[first+i] = r.VectorOf(targets[i].Node, ids[first+i])
+			}
+			if err := g.nearest(ctx, r, o, targets, hits[first:]); err != nil {
+				return err
+			}
 		}
-		if err := g.nearest(ctx, r, o, targets, hits); err != nil {
+		if err := g.finishSearch(ctx, r.View, o, hits); err != nil {
 			return err
 		}
 		failed = errors.Join(failures...)
@@ -65,43 +70,6 @@ func (g *localGraph) similar(ctx context.Context, o *readOptions, ids []string) 
 		clear(hits)
 	}
 	return hits, err
-}
-
-// SimilarToVector is as Similar, for any vector of the model's length that is finite and not all zeros.
-func (db *DB) SimilarToVector(ctx context.Context, vector []float32, k int, options ...ReadOption) ([]Hit, error) {
-	o, err := db.listOptions("SimilarToVector", forSimilar, k, options)
-	if err != nil {
-		return nil, err
-	}
-	return similarToVectorCall.on(ctx, db, o, vector)
-}
-
-var similarToVectorCall = declareRead("SimilarToVector", (*localGraph).similarToVector)
-
-func (g *localGraph) similarToVector(ctx context.Context, o *readOptions, vector []float32) (_ []Hit, err error) {
-	defer g.meters.searches.Record(meter.Now(), &err)
-	largest := 0.0
-	for _, x := range vector {
-		largest = max(largest, math.Abs(float64(x)))
-	}
-	if !(largest > 0) || math.IsInf(largest, 0) {
-		return nil, fmt.Errorf("%w: a vector to search by must be finite and not all zeros", ErrInvalid)
-	}
-	scaled := make([]float32, len(vector)) // so that its square neither overflows nor vanishes
-	for i, x := range vector {
-		scaled[i] = float32(float64(x) / largest)
-	}
-	hits := make([][]Hit, 1)
-	err = g.read(ctx, o, nil, func(r *model.Reader, _ *derived.Read) error {
-		if dim := r.Model.Settings.Dim; len(vector) != dim {
-			return fmt.Errorf("%w: the vector has %d numbers, and the model's have %d", ErrInvalid, len(vector), dim)
-		}
-		return g.nearest(ctx, r, o, []search.Target{{Vector: scaled, Node: csr.None}}, hits)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return hits[0], nil
 }
 
 // nearest fills hits for each target.
@@ -121,8 +89,13 @@ func (g *localGraph) nearest(ctx context.Context, r *model.Reader, o *readOption
 			hits[i] = append(hits[i], Hit(hit))
 		}
 	}
-	reportProperties(r.View, o, hits)
-	return g.checkFilters(ctx, r.View, &o.filters, anyResult(found))
+	return nil
+}
+
+// finishSearch reports the properties of the hits, and any filter that nothing has.
+func (g *localGraph) finishSearch(ctx context.Context, v *store.View, o *readOptions, hits [][]Hit) error {
+	reportProperties(v, o, hits)
+	return g.checkFilters(ctx, v, &o.filters, anyResult(hits))
 }
 
 // searchAgainIfExcluded repeats the search for one target if it has found a node that is not to be offered to it.

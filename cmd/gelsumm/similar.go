@@ -21,16 +21,21 @@ standard input, one per line. One call for many nodes is much faster than a call
 No result is a node that the query dislikes, or that a hide joins it to.
 
 The search is approximate, so it may miss a few nodes, and pages made with --offset may overlap.
---exact compares every node.`,
+--exact compares every node.
+
+--model features compares the stored features, such as text embeddings, and needs no training.
+--vector then takes an embedding from outside. With --space features it does so under blend too.`,
 		Example: `  gelsumm similar db ada
   gelsumm similar db ada bob -k 3 --kind book --min-score 0.5 --json
   gelsumm similar db dune --where 'price < 20 and in_stock' --show title,price
-  gelsumm similar db --vector '0.12 -0.4 ...'`,
+  gelsumm similar db --model features --vector '0.12 -0.4 ...'`,
 		Args: arguments(1, -1),
 	}
 	flags := addSearchFlags(command)
 	exact := command.Flags().Bool("exact", false, "compare with every node")
 	numbers := command.Flags().String("vector", "", "search by these `numbers`, separated by spaces or commas, in place of a NODE")
+	space := command.Flags().String("space", "", "what --vector is: features, or a vector of the model (default model, unless it could be either)")
+	complete(command, "space", "features", "model")
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
 		options, err := flags.options()
 		if err != nil {
@@ -43,6 +48,17 @@ The search is approximate, so it may miss a few nodes, and pages made with --off
 		if byVector == (len(args) > 1) {
 			return wrongCallf("give either nodes or --vector; the form is: gelsumm %s", command.Use)
 		}
+		searchBy := (*query.DB).SimilarToVector
+		switch {
+		case *space != "" && !byVector:
+			return wrongCallf("--space needs --vector")
+		case *space == "features":
+			searchBy = (*query.DB).SimilarToFeatures
+		case *space == "model":
+			options = append(options, query.InModelSpace())
+		case *space != "":
+			return wrongCallf("space is %q; choose from features, model", *space)
+		}
 		if byVector {
 			vector, err := parseVector(*numbers)
 			if err != nil {
@@ -50,7 +66,7 @@ The search is approximate, so it may miss a few nodes, and pages made with --off
 			}
 			return a.search(ctx, args[0], flags, func(db *query.DB) error {
 				return a.printHits([]string{"vector"}, flags, func(string) ([]query.Hit, error) {
-					return db.SimilarToVector(ctx, vector, flags.k, options...)
+					return searchBy(db, ctx, vector, flags.k, options...)
 				})
 			})
 		}

@@ -39,6 +39,10 @@ those given, and is trained again only if they or the graph have changed.`,
 			if err := db.Train(ctx, settings); err != nil {
 				return err
 			}
+			if settings.Model == "features" {
+				a.report("features is ready: it needs no training, and reads use it from now on")
+				return nil
+			}
 			stats, err := db.Stats()
 			if err != nil {
 				return err

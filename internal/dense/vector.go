@@ -9,17 +9,25 @@ import (
 
 // Cosine returns 0 if either vector is zero.
 func Cosine(a, b []float32) float64 {
-	lengths := math.Sqrt(float64(simd.Dot(a, a)) * float64(simd.Dot(b, b)))
-	if lengths == 0 {
-		return 0
+	aa, bb := simd.Dot(a, a), simd.Dot(b, b)
+	if !ordinary(aa) || !ordinary(bb) {
+		if AllZero(a) || AllZero(b) {
+			return 0
+		}
+		a, b, aa, bb = Normalize(slices.Clone(a)), Normalize(slices.Clone(b)), 1, 1
 	}
-	return min(max(float64(simd.Dot(a, b))/lengths, -1), 1)
+	return min(max(float64(simd.Dot(a, b))/math.Sqrt(float64(aa)*float64(bb)), -1), 1)
 }
+
+// ordinary reports whether a sum of squares is far from both ends of float32.
+func ordinary(square float32) bool { return square > 1e-30 && square < 1e30 }
 
 // Normalize scales a vector to length 1, unless it is zero.
 func Normalize(vector []float32) []float32 {
-	if square := simd.Dot(vector, vector); square > 0 {
+	if square := simd.Dot(vector, vector); ordinary(square) {
 		simd.Scale(float32(1/math.Sqrt(float64(square))), vector)
+	} else {
+		NormalizeRows(Matrix{Rows: 1, Cols: len(vector), Data: vector})
 	}
 	return vector
 }

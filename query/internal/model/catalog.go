@@ -39,10 +39,15 @@ type Model struct {
 
 	Neural *Neural `msgpack:"neural,omitempty"`
 	Blend  *Blend  `msgpack:"blend,omitempty"`
+
+	shape FeatureShape // of the snapshot that a Reader of the model features reads
 }
 
 // Drift returns how much has changed since the training, as a share of the graph then.
 func (m *Model) Drift(head *store.Head) float64 {
+	if m.Settings.Untrained() {
+		return 0
+	}
 	return (head.EdgeChanges-m.EdgeChanges)/float64(max(m.Edges, 1)) + m.Neural.drift(head) + m.Blend.drift(head)
 }
 
@@ -52,7 +57,7 @@ func (m *Model) rule() embed.Rule { return embed.Rule{Settings: m.Settings, Loop
 // tables returns the letters of the model's tables that have a row for each supernode.
 func (m *Model) tables() []byte {
 	switch {
-	case m.Settings.Inductive():
+	case m.Settings.Inductive(), m.Settings.Untrained():
 		return nil
 	case m.Neural != nil:
 		return []byte{rowsTable, scoresTable}
@@ -69,6 +74,9 @@ func (m *Model) table(v *store.View, letter byte) store.Rows {
 
 // sketch returns the Sketch that the generation was trained with, or 0 if it has none.
 func (m *Model) sketch(v *store.View) float32 {
+	if m.Settings.Untrained() {
+		return 0
+	}
 	if row := v.Rows(m.TableGroup.Table(sketchTable), 1).At(0); row != nil {
 		return row[0]
 	}
@@ -78,8 +86,11 @@ func (m *Model) sketch(v *store.View) float32 {
 // Rows returns the supernode rows, E_s.
 func (m *Model) Rows(v *store.View) store.Rows { return m.table(v, rowsTable) }
 
-// SummaryRecord returns the record of the summary that the model pins.
+// SummaryRecord returns the record of the summary that the model pins, or the default one if it pins none.
 func (m *Model) SummaryRecord(v *store.View) *index.Summary {
+	if m.Settings.Untrained() {
+		return defaultSummary(v)
+	}
 	s := index.Read(v).Find(m.Summary)
 	if s == nil {
 		v.Damaged("the summary of model %s is missing", m.Settings.Model)
@@ -171,6 +182,10 @@ func CurrentSummary(v *store.View, name string) *index.Summary {
 	if name != "" {
 		return nil
 	}
+	return defaultSummary(v)
+}
+
+func defaultSummary(v *store.View) *index.Summary {
 	catalog := index.Read(v)
 	if s := catalog.Find(catalog.Default); s != nil {
 		return s
@@ -180,7 +195,9 @@ func CurrentSummary(v *store.View, name string) *index.Summary {
 
 // Drop removes a stored model, and the summary that only it used.
 func Drop(w *store.Writer, m *Model) {
-	w.Drop(m.TableGroup)
+	if !m.Settings.Untrained() {
+		w.Drop(m.TableGroup)
+	}
 	edit(w).remove(m.Settings.Model)
 	pruneSummaries(w)
 }

@@ -59,7 +59,7 @@ func Examine(ctx context.Context, area *spill.Area, v *store.View) (found Findin
 			m.check(ctx, v)
 			return nil
 		}
-		if !sound("model "+m.Settings.Model, m.TableGroup, check) || !soundSummaries[m.Summary] {
+		if !m.Settings.Untrained() && (!sound("model "+m.Settings.Model, m.TableGroup, check) || !soundSummaries[m.Summary]) {
 			found.Models = append(found.Models, m.Settings)
 		}
 	}

@@ -48,6 +48,9 @@ func (g *generation) row(letter byte, supernode uint32) []float32 {
 
 // Train carries out a request. No other training, nor a Rewrite, may run on the graph meanwhile.
 func (k *Manager) Train(ctx context.Context, request Request) (err error) {
+	if request.Settings.Untrained() {
+		return k.chooseFeatures(ctx, request)
+	}
 	area := spill.New(k.Spill)
 	defer area.Close()
 	upToDate := false

@@ -25,6 +25,9 @@ type MemoryGraph struct {
 
 // TrainInMemory summarizes, trains and restores as a database would, with none.
 func TrainInMemory(ctx context.Context, env *Env, in MemoryGraph, settings embed.Settings) (*Loaded, error) {
+	if settings.Untrained() {
+		return featuresInMemory(ctx, in.Data, settings)
+	}
 	scratch := in.Area.Part()
 	defer scratch.Close()
 	data, ids, g := in.Data, in.Data.IDs, in.Data.Graph

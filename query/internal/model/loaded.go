@@ -99,17 +99,17 @@ func (r *Reader) Load(ctx context.Context) (loaded *Loaded, err error) {
 
 func (r *Reader) loadFromView(ctx context.Context) (_ *Loaded, err error) {
 	v, summary := r.View, r.Model.SummaryRecord(r.View)
-	size := estimate.Stored(v.Head()).WithSummary(summary)
-	if err := r.budget().Restoring(r.rule.Settings, size, int(summary.Order)); err != nil {
+	size, rows := r.size()
+	if err := r.budget().Restoring(r.rule.Settings, size, rows); err != nil {
 		return nil, err
 	}
-	if err := r.reserve(ctx, estimate.LoadedBytes(r.rule.Settings, size, int(summary.Order))); err != nil {
+	if err := r.reserve(ctx, estimate.LoadedBytes(r.rule.Settings, size, rows)); err != nil {
 		return nil, err
 	}
 	edges := v.LoadGraph(ctx, r.area)
 	memory := &embed.Memory{
 		Graph: edges.Graph, Partition: summary.Partition(v),
-		Rows: dense.New(int(summary.Order), r.rule.Settings.Dim), Missing: make([]bool, summary.Order),
+		Rows: dense.New(rows, r.rule.Settings.Dim), Missing: make([]bool, rows),
 	}
 	for node, supernode := range memory.Partition.Supernode {
 		if edges.Len(uint32(node)) > 0 && supernode == csr.None {
@@ -120,7 +120,7 @@ func (r *Reader) loadFromView(ctx context.Context) (_ *Loaded, err error) {
 		memory.Missing[p] = true
 	}
 	r.rows.Scan(ctx, func(supernode uint32, row []float32) {
-		if supernode < summary.Order {
+		if int(supernode) < rows {
 			copy(memory.Rows.Row(int(supernode)), row)
 			memory.Missing[supernode] = false
 		}
@@ -128,7 +128,7 @@ func (r *Reader) loadFromView(ctx context.Context) (_ *Loaded, err error) {
 	loaded := &Loaded{IDs: v.LoadIDs(ctx), Nodes: v.Head().Nodes, Dim: r.rule.Settings.Dim, Summary: *summary, missing: memory.Missing}
 	loaded.Settings, loaded.Graph, loaded.Partition = r.Model.Settings, memory.Graph, memory.Partition
 	loaded.Device, loaded.GPUFailure = r.Model.Device, r.Model.GPUFailure
-	if r.Model.Settings.Inductive() || r.Model.Blend != nil {
+	if r.Model.Settings.Inductive() || r.Model.Settings.Untrained() || r.Model.Blend != nil {
 		memory.IDs, memory.NodeFeatures = loaded.IDs, loadFeatures(ctx, v)
 	} else if r.rule.Perceptron != nil {
 		memory.NodeFeatures = featuresWithoutRow(ctx, v, memory, edges.Exists)
@@ -156,6 +156,17 @@ func (r *Reader) budget() estimate.Budget {
 // CheckMemory returns an error if the loaded model and this many more bytes exceed the budget. work names the task in
 // the error.
 func (r *Reader) CheckMemory(work string, bytes int) error {
+	size, rows := r.size()
+	return r.budget().Analysing(work, r.Model.Settings, size, rows, bytes)
+}
+
+// size returns what Load reads: the graph, and this many rows.
+func (r *Reader) size() (size estimate.Size, rows int) {
 	summary := r.Model.SummaryRecord(r.View)
-	return r.budget().Analysing(work, r.Model.Settings, estimate.Stored(r.View.Head()).WithSummary(summary), int(summary.Order), bytes)
+	size = estimate.Stored(r.View.Head()).WithSummary(summary)
+	if r.Model.Settings.Untrained() {
+		size.Features = r.Model.shape.Values
+		return size, 0
+	}
+	return size, int(summary.Order)
 }

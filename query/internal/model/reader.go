@@ -37,8 +37,11 @@ func NewReader(v *store.View, m *Model, env *Env) *Reader {
 	return r
 }
 
-// Neighbors returns a node's edges, valid until the next call.
+// Neighbors returns the edges that a node's vector depends on, valid until the next call.
 func (r *Reader) Neighbors(node uint32) ([]uint32, []float64) {
+	if r.Model.Settings.Untrained() {
+		return nil, nil
+	}
 	r.View.Edges(node, &r.edges)
 	return r.edges.IDs, r.edges.Weights
 }
@@ -71,7 +74,7 @@ func (r *Reader) Features(node uint32) ([]uint32, []float32) {
 func (r *Reader) ID(node uint32) string { return r.View.Node(node).ID }
 
 // ReadsOnlyRows reports whether a vector depends only on the rows of the node's supernode and its neighbours'.
-func (r *Reader) ReadsOnlyRows() bool { return r.ReadsOneHop() && r.Model.Blend == nil }
+func (r *Reader) ReadsOnlyRows() bool { return r.ReadsOneHop() && !r.Model.Settings.UsesFeatures() }
 
 // ReadsOneHop reports whether a vector needs no more than those rows and the node's own features.
 func (r *Reader) ReadsOneHop() bool {
@@ -81,6 +84,9 @@ func (r *Reader) ReadsOneHop() bool {
 
 // MaxVectors returns how many nodes may have a vector.
 func (r *Reader) MaxVectors() int {
+	if r.Model.Settings.Untrained() {
+		return r.Model.shape.Nodes
+	}
 	if r.Model.Settings.UsesFeatures() {
 		return r.View.Head().Nodes
 	}
@@ -99,21 +105,16 @@ func (r *Reader) VectorOf(number uint32, id string) ([]float32, error) {
 		return nil, NodeError(ErrUnknownNode, id)
 	}
 	vector := make([]float32, r.rule.Settings.Dim)
-	if err := outcomeError(r.rule.Restore(r, number, vector), id); err != nil {
-		return nil, err
+	switch outcome := r.rule.Restore(r, number, vector); {
+	case outcome == embed.Restored:
+		return vector, nil
+	case outcome == embed.NotEmbedded:
+		return nil, NodeError(ErrNotEmbedded, id)
+	case r.Model.Settings.Untrained():
+		return nil, NodeError(featureless{}, id)
 	}
-	return vector, nil
+	return nil, NodeError(ErrNoSignal, id)
 }
 
 // NodeError returns an error about one node.
 func NodeError(cause error, id string) error { return fmt.Errorf("%.200q: %w", id, cause) }
-
-func outcomeError(outcome embed.Outcome, id string) error {
-	switch outcome {
-	case embed.NoSignal:
-		return NodeError(ErrNoSignal, id)
-	case embed.NotEmbedded:
-		return NodeError(ErrNotEmbedded, id)
-	}
-	return nil
-}

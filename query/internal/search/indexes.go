@@ -26,6 +26,8 @@ const (
 	minWalks = 8
 	// scansPerBuild is for a model that cannot walk. Its searches scan, which loads the graph as a build does.
 	scansPerBuild = 2
+	// A scan of the features for searchesPerScan targets costs about as much as a build.
+	searchesPerScan = 1024
 	// indexShare is the part of the application's cache budget that all indexes may take.
 	indexShare = 2
 	// maxEntries bounds the models whose searches are counted. Past it the one unused for longest is forgotten.
@@ -53,6 +55,7 @@ type entry struct {
 	following chan struct{} // a lock that one search at a time holds to follow writes, so that the others need not
 	// walks holds a token for each walk that runs during the job. Without a bound, a busy service would starve the job.
 	walks chan struct{}
+	shape shapeCache // in the entry of the model features
 
 	index    *ivf.Index     // may be nil
 	behind   bool           // the index is too far behind for a search to bring it up to date
@@ -60,9 +63,17 @@ type entry struct {
 	logBytes int
 	job      chan struct{} // closed when the work in the background ends; nil if there is none
 	searches int           // since the last build began
-	failed   uint64        // the generation whose build failed, and is not tried again
+	failed   attempt       // the last build that failed, which is not tried again
 	used     uint64        // the clock at its last search
 }
+
+// An attempt tells builds apart that might end differently.
+type attempt struct {
+	generation uint64
+	dim        int
+}
+
+func attemptOf(r *model.Reader) attempt { return attempt{r.Model.Generation, r.Model.Settings.Dim} }
 
 func (e *entry) bytes() int {
 	if e.index == nil {
@@ -94,11 +105,13 @@ func (c *indexCache) with(ctx context.Context, graph string, r *model.Reader, se
 		search(nil)
 		return
 	}
-	searches = min(searches, p.searches)
-	if !r.ReadsOnlyRows() {
+	if r.Model.Settings.Untrained() {
+		searches = 1 + searches/searchesPerScan
+	} else if !r.ReadsOnlyRows() {
 		searches = 1 // they share a scan
 	}
-	e := c.count(entryKey{graph, r.Model.Settings.Model}, r, searches)
+	searches = min(searches, p.searches)
+	e := c.count(entryKey{graph, r.Model.Settings.Model}, r.Env, searches)
 	work := p.work / p.searches * searches // they may spend on following writes what they would cost without an index
 	ix := c.follow(ctx, e, r, work)
 	if ix != nil {
@@ -122,7 +135,7 @@ func (c *indexCache) with(ctx context.Context, graph string, r *model.Reader, se
 }
 
 // count notes this many searches of a model, and returns its entry.
-func (c *indexCache) count(key entryKey, r *model.Reader, searches int) *entry {
+func (c *indexCache) count(key entryKey, env *model.Env, searches int) *entry {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	e := c.entries[key]
@@ -131,7 +144,7 @@ func (c *indexCache) count(key entryKey, r *model.Reader, searches int) *entry {
 			c.remove(c.leastRecentlyUsed(0))
 			c.evict()
 		}
-		e = &entry{key: key, following: make(chan struct{}, 1), walks: make(chan struct{}, parallel.Threads(r.Env.Threads))}
+		e = &entry{key: key, following: make(chan struct{}, 1), walks: make(chan struct{}, parallel.Threads(env.Threads))}
 		c.entries[key] = e
 	}
 	c.clock++
@@ -184,7 +197,7 @@ func (c *indexCache) follow(ctx context.Context, e *entry, r *model.Reader, work
 func (c *indexCache) start(e *entry, r *model.Reader, p plan) <-chan struct{} {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	build := e.index == nil && e.searches >= p.searches && e.failed != r.Model.Generation
+	build := e.index == nil && e.searches >= p.searches && e.failed != attemptOf(r)
 	if e.job != nil || c.entries[e.key] != e || !build && !e.behind {
 		return e.job
 	}
@@ -224,7 +237,7 @@ func (c *indexCache) renew(e *entry, r *model.Reader, old *ivf.Index, p plan) {
 	c.mu.Lock()
 	e.index, e.behind, e.job = ix, false, nil
 	if err != nil {
-		e.failed = r.Model.Generation
+		e.failed = attemptOf(r)
 	}
 	c.evict()
 	c.mu.Unlock()

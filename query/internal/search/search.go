@@ -47,6 +47,10 @@ func Nearest(ctx context.Context, r *model.Reader, cache Cache, q *Criteria, tar
 	if len(left) == 0 || r.View.Stopped(ctx) {
 		return err
 	}
+	if r.Model.Settings.Untrained() {
+		scanFeatures(ctx, r, q, targets, left, hits)
+		return nil
+	}
 	return scan(ctx, r, q, targets, left, hits)
 }
 

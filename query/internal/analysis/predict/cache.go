@@ -39,7 +39,7 @@ func (c *Cache) Find(r *model.Reader) *Entry {
 	c.mu.Lock()
 	e := c.entries[r.Model.Settings.Model]
 	c.mu.Unlock()
-	if e == nil || e.head.Data != r.View.Head().Data || e.Err == nil && r.Model.Generation != e.generation && !e.matchesProbes(r) {
+	if e == nil || e.head.Data != r.View.Head().Data || e.Err == nil && (r.Model.Generation != e.generation || r.Model.Settings.Dim != e.dim) && !e.matchesProbes(r) {
 		return nil
 	}
 	return e

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/embed"
+	"github.com/gelsumm/gelsumm/internal/budget"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/parallel"
@@ -21,25 +22,35 @@ const grain = 512
 const spareShare = 6
 
 // MayFit reports whether Build has a chance in this many bytes.
-func MayFit(r *model.Reader, limit int) bool { return spareBytes(r, limit) > 0 }
+func MayFit(r *model.Reader, limit int) bool {
+	return r.Model.Settings.Dim <= maxDim && spareBytes(r, limit) > 0
+}
+
+// Longer vectors than maxDim are nearly always sparse features, which a scan reads in less time than their codes.
+const maxDim = 8192
 
 // spareBytes returns what a limit leaves for the nodes' ids and details.
 func spareBytes(r *model.Reader, limit int) int { return limit - limit/spareShare - MinBytes(r) }
 
 // Build makes a reader's index in at most limit bytes. The reader must be one that ReadsLittle.
 // Build loads the graph. It holds all vectors too if they fit the limit, and else restores each twice.
+// Under the model features it holds neither.
 func Build(ctx context.Context, r *model.Reader, limit int) (*Index, error) {
 	head, admit := r.View.Head(), func(extra int) error { return r.CheckMemory("indexing", extra) }
+	streams := r.Model.Settings.Untrained()
+	if streams {
+		admit = func(extra int) error { return budget.Admit(r.Env.Budget.Limit(), extra, "indexing the features") }
+	}
 	// The sample is at most twice the size of the codes, and is gone before they are made.
 	if err := admit(2 * MinBytes(r)); err != nil {
 		return nil, err
 	}
-	b := &builder{threads: parallel.Threads(r.Env.Threads)}
+	b := &builder{threads: parallel.Threads(r.Env.Threads), failure: r.View.Err}
 	err := b.load(ctx, r, spareBytes(r, limit))
 	if err != nil {
 		return nil, err
 	}
-	if vectors := 4 * int(head.Order) * b.Dim; vectors <= limit && admit(2*MinBytes(r)+vectors) == nil {
+	if vectors := 4 * int(head.Order) * b.Dim; !streams && vectors <= limit && admit(2*MinBytes(r)+vectors) == nil {
 		b.holdVectors(ctx)
 	}
 	ix := &Index{dependencies: dependenciesOf(r), commit: r.View.CommitID(), builtFor: r.MaxVectors()}
@@ -55,7 +66,7 @@ func Build(ctx context.Context, r *model.Reader, limit int) (*Index, error) {
 	if err := b.place(ctx, ix); err != nil {
 		return nil, err
 	}
-	if err := b.fill(ctx, ix); err != nil {
+	if err := cmp.Or(b.fill(ctx, ix), b.failure()); err != nil {
 		return nil, err
 	}
 	ix.hubs = map[uint32]hub{}
@@ -77,6 +88,7 @@ func Build(ctx context.Context, r *model.Reader, limit int) (*Index, error) {
 type builder struct {
 	*model.Loaded
 	threads int
+	failure func() error // of any restoration
 
 	texts    []byte // as appendText gives them; nil if they are too long
 	textEnds []int  // by node number, after a 0
@@ -90,6 +102,11 @@ func (b *builder) load(ctx context.Context, r *model.Reader, room int) (err erro
 	own := r.View.Fork()
 	defer own.Close()
 	stopped := parallel.For(ctx, b.threads, 2, 1, func(_, part, _ int) {
+		if part == 0 && r.Model.Settings.Untrained() {
+			b.Loaded, b.failure = r.Streamed(ctx)
+			err = r.View.Err()
+			return
+		}
 		if part == 0 {
 			b.Loaded, err = r.Load(ctx)
 			return
@@ -123,7 +140,7 @@ func (b *builder) holdVectors(ctx context.Context) {
 // chooseDetail returns the most detail that fits in this many bytes together with the ids.
 func (b *builder) chooseDetail(r *model.Reader, room int) (detail, error) {
 	// A list of this length takes a quarter of its vector's memory, and a few microseconds to restore from.
-	d := detail{longestList: b.Dim / 4, hubEdges: hubEdges}
+	d := detail{longestList: b.Dim / 4, hubEdges: hubEdges, textOnly: r.Model.Settings.Untrained()}
 	if !r.ReadsOnlyRows() {
 		d.longestList = -1 // a list would not spare reading the features
 	}

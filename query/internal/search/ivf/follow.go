@@ -90,6 +90,9 @@ func (f *follower) stopped() bool { return f.work < 0 || f.View.Stopped(f.ctx) }
 
 func (f *follower) findStale(touched store.ChangeSet) {
 	described, linked := touched.Nodes(), touched.Edges()
+	if f.Model.Settings.Untrained() {
+		linked = nil
+	}
 	defer f.skipLaggingHubs(len(linked))
 	for _, node := range described {
 		delete(f.next.hubs, node) // its text must not lag
@@ -150,6 +153,9 @@ func (f *follower) markNeighborsStale(node uint32) {
 
 // mayHaveVector reports whether a node has a supernode, or is isolated under a model that reads its features.
 func (f *follower) mayHaveVector(node uint32) bool {
+	if f.Model.Settings.Untrained() { // a number without a node has no features
+		return true
+	}
 	return f.membership.At(node) != csr.None || !f.ReadsOnlyRows() && f.View.Node(node).ID != ""
 }
 

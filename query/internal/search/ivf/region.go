@@ -30,13 +30,16 @@ const (
 // A detail says what an index keeps of a node in addition to its code and its id.
 type detail struct {
 	kept        bool
-	longestList int // a node with more edges has its vector kept,
-	hubEdges    int // unless it has more than this
+	textOnly    bool // the vector is stored, and one read gives it
+	longestList int  // a node with more edges has its vector kept,
+	hubEdges    int  // unless it has more than this
 }
 
 // words returns the most that a node with this many edges adds to a region's details.
 func (d detail) words(edges, dim int, weighted bool) int {
 	switch {
+	case d.textOnly:
+		return 0
 	case edges > d.longestList:
 		return 1 + dim
 	case weighted:
@@ -56,7 +59,7 @@ type restored struct {
 // add appends a node, and overwrites its vector.
 func (g *region) add(n *restored, origin []float32, d detail) {
 	switch {
-	case !d.kept || len(n.edges.IDs) > d.hubEdges:
+	case !d.kept || d.textOnly || len(n.edges.IDs) > d.hubEdges:
 	case len(n.edges.IDs) > d.longestList:
 		g.details = append(g.details, fullVector)
 		for _, x := range n.vector {
