@@ -51,7 +51,9 @@ func (t *Tree[T]) Fill(id uint32, value *T) {
 // Clear empties the cache.
 func (t *Tree[T]) Clear() {
 	for i := range t.root.slots {
-		t.root.slots[i].Store(nil)
+		if slot := &t.root.slots[i]; slot.Load() != nil { // most are empty, and a store costs far more
+			slot.Store(nil)
+		}
 	}
 }
 
