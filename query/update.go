@@ -134,6 +134,14 @@ func (tx *Tx) AddNode(id string) error { return tx.make(edit.Edit{Kind: edit.Add
 // RemoveNode removes a node, if it is there, with all its edges.
 func (tx *Tx) RemoveNode(id string) error { return tx.make(edit.Edit{Kind: edit.RemoveNode, ID: id}) }
 
+// MergeNode moves all that a node has to another, and removes it, as when a visitor signs in. Where both have the same
+// edge, the weights add up and the later time stays. Edges between the two are dropped. The node into keeps its own
+// kind, split, features and properties, and gains those that it lacks, and the labels. It is added if it is new.
+// If there is no node id, nothing happens.
+func (tx *Tx) MergeNode(id, into string) error {
+	return tx.make(edit.Edit{Kind: edit.MergeNode, ID: id, Text: into})
+}
+
 // SetEdge adds the edge without a type between two different nodes, or changes its weight, which is positive.
 func (tx *Tx) SetEdge(a, b string, weight float64) error {
 	return tx.SetTypedEdge(TypedEdge{Source: a, Target: b, Weight: weight})

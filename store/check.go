@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
@@ -33,7 +34,7 @@ func (v *View) CheckGraph(ctx context.Context, area *spill.Area) Lists {
 	v.checkTyped(ctx, area, edges)
 	v.ScanProperties(ctx, func(number uint32, properties map[string]any) {
 		for name, value := range properties {
-			if checked, err := limits.Property(name, value); ids[number] == "" || err != nil || value == nil || checked != value {
+			if checked, err := limits.Property(name, value); ids[number] == "" || err != nil || value == nil || !reflect.DeepEqual(checked, value) {
 				v.Damaged("node number %d has invalid properties", number)
 			}
 		}

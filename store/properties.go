@@ -4,25 +4,47 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
 )
 
-// Properties returns a node's properties, or nil. Each is a string, a bool, an int64 or a float64.
+// Properties returns a node's properties, or nil. Each is as limits.Property returns it.
 func (v *View) Properties(number uint32) (properties map[string]any) {
-	v.get(v.graph.keys.Numbered(v.table(propertiesTable), number), func(value []byte) error {
-		return msgpack.Unmarshal(value, &properties)
+	v.get(v.graph.keys.Numbered(v.table(propertiesTable), number), func(value []byte) (err error) {
+		properties, err = DecodeProperties(msgpack.NewDecoder(bytes.NewReader(value)))
+		return err
 	})
 	return properties
+}
+
+// DecodeProperties reads a msgpack map of properties, and puts their times in UTC.
+func DecodeProperties(d *msgpack.Decoder) (map[string]any, error) {
+	properties, err := d.DecodeMap()
+	for name, value := range properties {
+		properties[name] = inUTC(value)
+	}
+	return properties, err
+}
+
+func inUTC(value any) any {
+	switch typed := value.(type) {
+	case time.Time:
+		return typed.UTC()
+	case []any:
+		for i, item := range typed {
+			typed[i] = inUTC(item)
+		}
+	}
+	return value
 }
 
 // ScanProperties visits the committed properties of every node that has any.
 func (v *View) ScanProperties(ctx context.Context, visit func(number uint32, properties map[string]any)) {
 	v.scanByNumber(ctx, propertiesTable, func(number uint32, value []byte) error {
-		var properties map[string]any
-		err := msgpack.Unmarshal(value, &properties)
+		properties, err := DecodeProperties(msgpack.NewDecoder(bytes.NewReader(value)))
 		if err == nil {
 			visit(number, properties)
 		}
@@ -66,4 +88,16 @@ func (r *Rewrite) PutProperties(number uint32, id string, properties map[string]
 	if value, err := encodeProperties(id, properties); value != nil || err != nil {
 		r.put(propertiesTable, number, value, err)
 	}
+}
+
+// PropertyBytes returns about how much memory a property's text or items take.
+func PropertyBytes(value any) int {
+	const itemBytes = 40
+	text, _ := value.(string)
+	items, _ := value.([]any)
+	size := len(text)
+	for _, item := range items {
+		size += itemBytes + PropertyBytes(item)
+	}
+	return size
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -128,10 +129,13 @@ func (a *app) requireNames(ctx context.Context, db *query.DB, p *propertyFlags) 
 	return errors.Join(unknown...)
 }
 
-// formatValue spells text as it is, nil as nothing, and a number, a bool or properties as JSON does.
+// formatValue spells text as it is, nil as nothing, a time as RFC 3339, and the rest as JSON does.
 func formatValue(value any) string {
 	if text, isText := value.(string); isText || value == nil {
 		return text
+	}
+	if t, isTime := value.(time.Time); isTime {
+		return t.Format(time.RFC3339Nano)
 	}
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)

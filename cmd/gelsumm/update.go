@@ -29,7 +29,7 @@ A line is split on tabs if it has any, else on spaces. Removing what is absent i
 A line may also be a JSON object, or a list of them that commit together:
 
   an edge   source, target, kinds, type, directed, meaning, weight or add, time, remove
-  a node    node, kind, labels, split, features, properties, remove
+  a node    node, kind, labels, split, features, properties, remove, merge_into
   either    values, which are your own, such as the offset of the event
 
 An edge without weight or add keeps its weight; a new one weighs 1. An edge without directed goes

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/vm/runtime"
@@ -142,6 +143,9 @@ func isIn(value, collection any) (any, error) {
 	if value == nil || collection == nil {
 		return nil, nil
 	}
+	if _, isText := collection.(string); isText { // a property that is a list on other nodes
+		return equal(value, collection)
+	}
 	list := reflect.ValueOf(collection)
 	if list.Kind() != reflect.Slice {
 		return runtime.In(value, collection), nil
@@ -172,6 +176,8 @@ func typeName(value any) string {
 		return "text"
 	case int, int64, float64:
 		return "number"
+	case time.Time:
+		return "time"
 	}
 	if reflect.TypeOf(value).Kind() == reflect.Slice {
 		return "list"
@@ -180,5 +186,8 @@ func typeName(value any) string {
 }
 
 func describeValue(value any) string {
+	if _, isText := value.(string); !isText {
+		return fmt.Sprintf("the %s %.60s", typeName(value), formatValue(value))
+	}
 	return fmt.Sprintf("the %s %.60s", typeName(value), fmt.Sprintf("%#v", value))
 }

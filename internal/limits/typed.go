@@ -51,7 +51,7 @@ func Factor(factor float64) error {
 	return fmt.Errorf("%w: factor %v is neither 0 nor from %v to %v", ErrInvalid, factor, minFactor, maxFactor)
 }
 
-// Time checks an edge's time, which RFC 3339 must be able to write.
+// Time checks a time, which RFC 3339 must be able to write.
 func Time(t time.Time) error {
 	if year := t.UTC().Year(); year < 1 || year > 9999 {
 		return fmt.Errorf("%w: a time in the year %d is outside the years 1 to 9999", ErrInvalid, year)
@@ -59,10 +59,33 @@ func Time(t time.Time) error {
 	return nil
 }
 
-// Property checks a property, and returns its value as a string, a bool, an int64 or a float64. nil stays nil.
+// Property checks a property, and returns its value as a string, a bool, an int64, a float64, a time.Time in UTC, or
+// a new []any of those. nil stays nil.
 func Property(name string, value any) (any, error) {
 	if err := Name("property name", name, MaxName); err != nil || value == nil {
 		return nil, err
+	}
+	items := reflect.ValueOf(value)
+	if items.Kind() != reflect.Slice && items.Kind() != reflect.Array || items.Type().Elem().Kind() == reflect.Uint8 {
+		return scalar(name, value)
+	}
+	list := make([]any, items.Len())
+	for i := range list {
+		item, err := scalar(name, items.Index(i).Interface())
+		if err != nil {
+			return nil, fmt.Errorf("item %d: %w", i+1, err)
+		}
+		list[i] = item
+	}
+	return list, nil
+}
+
+func scalar(name string, value any) (any, error) {
+	if t, isTime := value.(time.Time); isTime {
+		if err := Time(t); err != nil {
+			return nil, fmt.Errorf("property %q: %w", name, err)
+		}
+		return t.UTC(), nil
 	}
 	switch v := reflect.ValueOf(value); {
 	case v.Kind() == reflect.String && v.Len() == 0:
@@ -78,5 +101,5 @@ func Property(name string, value any) (any, error) {
 	case v.CanFloat() && !math.IsNaN(v.Float()) && !math.IsInf(v.Float(), 0):
 		return v.Float(), nil
 	}
-	return nil, fmt.Errorf("%w: property %q is the %T %.40s; it must be text, a bool, a 64-bit integer or a finite number", ErrInvalid, name, value, fmt.Sprint(value))
+	return nil, fmt.Errorf("%w: property %q is the %T %.40s; it must be text, a bool, a 64-bit integer, a finite number, a time, or a list of those", ErrInvalid, name, value, fmt.Sprint(value))
 }

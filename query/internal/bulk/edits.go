@@ -30,7 +30,7 @@ func (in *Batch) Edits() (all edit.List, err error) {
 			all = append(all, edit.Edit{Kind: edit.SetKind, ID: id, Text: a.Kind})
 		}
 		for name, value := range a.Properties {
-			all = append(all, edit.Edit{Kind: edit.SetProperty, ID: id, Text: name, Scalar: edit.ScalarOf(value)})
+			all = append(all, edit.Edit{Kind: edit.SetProperty, ID: id, Text: name, Property: edit.PropertyOf(value)})
 		}
 		if n := len(a.Indices); n > 0 && int(a.Indices[n-1]) == n-1 {
 			all = append(all, edit.Edit{Kind: edit.SetDenseFeatures, ID: id, Values: a.Values})
@@ -61,7 +61,7 @@ func (l *Loader) Load(e edit.Edit) (err error) {
 	case edit.DeclareMeaning:
 		return l.DeclareMeaning(e.Type, store.Meaning(e.Text))
 	case edit.SetProperty:
-		return l.SetProperty(e.ID, e.Text, e.Scalar.Value())
+		return l.SetProperty(e.ID, e.Text, e.Property.Value())
 	case edit.SetDenseFeatures:
 		return l.SetDenseFeatures(e.ID, e.Values)
 	case edit.SetKind:

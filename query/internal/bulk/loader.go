@@ -186,9 +186,9 @@ func (l *Loader) SetProperty(id, name string, value any) error {
 		if a.Properties == nil {
 			a.Properties = map[string]any{}
 		}
-		text, _ := value.(string)
+		bytes := store.PropertyBytes(value)
 		a.Properties[l.keep(name, &l.size.AttributeText)] = value
-		l.size.AttributeText, l.unchecked = l.size.AttributeText+len(text)+entryBytes, l.unchecked+len(text)/bytesPerNumber
+		l.size.AttributeText, l.unchecked = l.size.AttributeText+bytes+entryBytes, l.unchecked+bytes/bytesPerNumber
 	})
 }
 

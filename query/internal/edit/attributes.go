@@ -2,37 +2,72 @@ package edit
 
 import (
 	"maps"
+	"time"
 
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// A Scalar is a property's value in a form that cannot nest. At most one field is set.
+// A Property is a property's value in a form that cannot nest without limit. At most one field is set.
+type Property struct {
+	Scalar `msgpack:",inline"`
+	List   *[]Scalar `msgpack:"l,omitempty"`
+}
+
+// A Scalar is a value other than a list.
 type Scalar struct {
 	Text  *string  `msgpack:"t,omitempty"`
 	Bool  *bool    `msgpack:"b,omitempty"`
 	Int   *int64   `msgpack:"i,omitempty"`
 	Float *float64 `msgpack:"f,omitempty"`
+	Time  []int64  `msgpack:"m,omitempty"` // Unix seconds and nanoseconds
 }
 
-// ScalarOf returns a value that limits.Property has returned.
-func ScalarOf(value any) *Scalar {
+// PropertyOf returns a value that limits.Property has returned.
+func PropertyOf(value any) *Property {
+	items, isList := value.([]any)
+	if !isList {
+		return &Property{Scalar: scalarOf(value)}
+	}
+	list := make([]Scalar, len(items))
+	for i, item := range items {
+		list[i] = scalarOf(item)
+	}
+	return &Property{List: &list}
+}
+
+func scalarOf(value any) Scalar {
 	switch value := value.(type) {
 	case string:
-		return &Scalar{Text: &value}
+		return Scalar{Text: &value}
 	case bool:
-		return &Scalar{Bool: &value}
+		return Scalar{Bool: &value}
 	case int64:
-		return &Scalar{Int: &value}
+		return Scalar{Int: &value}
 	case float64:
-		return &Scalar{Float: &value}
+		return Scalar{Float: &value}
+	case time.Time:
+		return Scalar{Time: []int64{value.Unix(), int64(value.Nanosecond())}}
 	}
-	return nil
+	return Scalar{}
 }
 
-// Value undoes ScalarOf.
-func (s *Scalar) Value() any {
+// Value undoes PropertyOf.
+func (p *Property) Value() any {
+	if p == nil {
+		return nil
+	}
+	if p.List == nil {
+		return p.value()
+	}
+	items := make([]any, len(*p.List))
+	for i, item := range *p.List {
+		items[i] = item.value()
+	}
+	return items
+}
+
+func (s *Scalar) value() any {
 	switch {
-	case s == nil:
 	case s.Text != nil:
 		return *s.Text
 	case s.Bool != nil:
@@ -41,6 +76,8 @@ func (s *Scalar) Value() any {
 		return *s.Int
 	case s.Float != nil:
 		return *s.Float
+	case len(s.Time) == 2:
+		return time.Unix(s.Time[0], s.Time[1]).UTC()
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ type Edit struct {
 	Type     string    `msgpack:"y,omitempty"` // an edge's
 	Directed bool      `msgpack:"d,omitempty"` // else an edge goes as its type does
 	Time     time.Time `msgpack:"m,omitempty"` // zero is none
-	Scalar   *Scalar   `msgpack:"s,omitempty"`
+	Property *Property `msgpack:"s,omitempty"`
 }
 
 // A Kind says what an edit does.
@@ -52,6 +52,7 @@ const (
 	EnsureEdge
 	Disconnect     // removes edges whatever their type
 	DeclareMeaning // its Text is the meaning
+	MergeNode      // its Text is the node that stays
 )
 
 // Check returns why a graph cannot take the edit, if it cannot.
@@ -60,6 +61,8 @@ func (e *Edit) Check() (err error) {
 	case RemoveNode, Disconnect:
 		return nil
 	case AddNode:
+	case MergeNode:
+		err = limits.Text("node id", e.Text)
 	case RemoveEdge, DeclareType:
 		return limits.TypeName(e.Type)
 	case DeclareMeaning:
@@ -69,7 +72,7 @@ func (e *Edit) Check() (err error) {
 	case AddWeight:
 		err = e.checkEdge(math.Abs(e.Weight))
 	case SetProperty:
-		_, err = limits.Property(e.Text, e.Scalar.Value())
+		_, err = limits.Property(e.Text, e.Property.Value())
 	case SetValue:
 		if len(e.Text) > limits.MaxText {
 			err = fmt.Errorf("value %.40q is %w: %d bytes, and the limit is %d", e.ID, store.ErrTooLarge, len(e.Text), limits.MaxText)
@@ -104,6 +107,8 @@ func (e *Edit) Apply(w *store.Writer) error {
 		if number := w.Number(e.ID); number != csr.None {
 			w.RemoveNode(number)
 		}
+	case MergeNode:
+		return e.merge(w)
 	case DeclareType:
 		_, err := w.DeclareType(e.Type, e.Directed)
 		return err
@@ -116,7 +121,7 @@ func (e *Edit) Apply(w *store.Writer) error {
 	case Disconnect:
 		return e.disconnect(w)
 	case SetProperty:
-		return SetProperties(w, w.AddNode(e.ID), map[string]any{e.Text: e.Scalar.Value()})
+		return SetProperties(w, w.AddNode(e.ID), map[string]any{e.Text: e.Property.Value()})
 	case SetValue:
 		w.SetValue(e.ID, e.Text)
 	case SetDenseFeatures:

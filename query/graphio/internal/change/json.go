@@ -17,7 +17,7 @@ import (
 // The keys of a change in JSON. An object is about an edge, or a node, or only sets values.
 var (
 	edgeKeys   = []string{"source", "target", "kinds", "type", "directed", "meaning", "weight", "add", "time"}
-	nodeKeys   = []string{"node", "kind", "labels", "split", "features", "properties"}
+	nodeKeys   = []string{"node", "kind", "labels", "split", "features", "properties", "merge_into"}
 	changeKeys = slices.Concat(edgeKeys, nodeKeys, []string{"remove", "values"})
 )
 
@@ -158,6 +158,13 @@ func (c *Change) addNode(o *jsonObject) {
 		c.then(func(tx *query.Tx) error { return tx.RemoveNode(id) })
 		return
 	}
+	if o.has("merge_into") {
+		o.refuseBeside("merge_into", nodeKeys[1:len(nodeKeys)-1]...)
+		into := o.id("merge_into")
+		c.Accumulates = true
+		c.then(func(tx *query.Tx) error { return tx.MergeNode(id, into) })
+		return
+	}
 	c.then(func(tx *query.Tx) error { return tx.AddNode(id) })
 	if kind := o.text("kind"); o.has("kind") {
 		c.then(func(tx *query.Tx) error { return tx.SetKind(id, kind) })
@@ -204,24 +211,14 @@ func (c *Change) addFeatures(o *jsonObject, id string) {
 	}
 }
 
-// property converts a JSON value to a property's: a number written without a point or an exponent is
-// an integer. Nil removes the property.
+// property converts a JSON value to a property's. Nil removes the property.
 func (o *jsonObject) property(name string, value any) any {
-	switch value := value.(type) {
-	case nil, string, bool:
-		return value
-	case json.Number:
-		if integer, err := value.Int64(); err == nil {
-			return integer
-		}
-		if strings.ContainsAny(string(value), ".eE") {
-			return o.number(fmt.Sprintf("property %.40q", name), value, 64)
-		}
-		o.wrongType(fmt.Sprintf("property %.40q", name), value, "an integer that fits in 64 bits, or in quotes")
-	default:
-		o.wrongType(fmt.Sprintf("property %.40q", name), value, "a string, a number, true, false or null")
+	property, err := table.PropertyOfJSON(value)
+	if err != nil {
+		text, _ := json.Marshal(value) // it was just decoded
+		o.fail(fmt.Errorf("property %.40q is %.40s; %w", name, text, err))
 	}
-	return nil
+	return property
 }
 
 // addValues sets the application's own values to a string's text or a number's digits. Null removes one.

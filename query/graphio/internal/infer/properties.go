@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
@@ -22,12 +23,15 @@ const (
 	BoolProperty  PropertyType = "bool"
 	IntProperty   PropertyType = "int"
 	FloatProperty PropertyType = "float"
+	TimeProperty  PropertyType = "time"
+	ListProperty  PropertyType = "list"
 )
 
 // propertyTypes are the words that may follow a column's name and a colon: ours, Neo4j's and RecBole's.
 var propertyTypes = map[string]PropertyType{
 	"text": TextProperty, "string": TextProperty, "token": TextProperty, "bool": BoolProperty, "boolean": BoolProperty,
 	"int": IntProperty, "integer": IntProperty, "long": IntProperty, "float": FloatProperty, "double": FloatProperty,
+	"time": TimeProperty, "date": TimeProperty, "datetime": TimeProperty, "list": ListProperty, "string[]": ListProperty,
 }
 
 // CutPropertyType splits a name such as price:float.
@@ -86,7 +90,9 @@ func (in *inference) newPropertyColumn(t *table.Head, column int, declared Prope
 		return p
 	}
 	for _, cell := range t.Values(column) {
-		p.holds = p.holds.With(TypeOfCell(cell))
+		for _, item := range table.Items(cell) {
+			p.holds = p.holds.With(TypeOfCell(item))
+		}
 	}
 	return p
 }
@@ -124,10 +130,37 @@ func (p PropertyType) With(other PropertyType) PropertyType {
 }
 
 // Parse returns a cell's value, or nil if it has none. A column of integers widens to floats as it must.
-func (p *PropertyColumn) Parse(cell string) (value any, err error) {
-	if strings.HasPrefix(cell, table.ListMark) {
-		return nil, fmt.Errorf("property %q is a list or an object; it must be text, a bool or a number", p.Name)
+// Where the format has lists, the column's type is that of their items.
+func (p *PropertyColumn) Parse(cell string) (any, error) {
+	if !strings.HasPrefix(cell, table.ListMark) {
+		return p.parseValue(cell)
 	}
+	if isObject(cell) {
+		return nil, fmt.Errorf("property %q holds an object; it must be text, a bool, a number, a time, or a list of those", p.Name)
+	}
+	list := []any{}
+	for _, item := range table.Items(cell) {
+		if item == "" {
+			continue
+		}
+		if p.holds == ListProperty {
+			list = append(list, item)
+			continue
+		}
+		value, err := p.parseValue(item)
+		if err != nil {
+			return nil, err
+		}
+		if value != nil {
+			list = append(list, value)
+		}
+	}
+	return list, nil
+}
+
+func isObject(cell string) bool { return strings.Contains(cell, table.ListMark+"{") }
+
+func (p *PropertyColumn) parseValue(cell string) (value any, err error) {
 	if cell == "" || p.holds != TextProperty && isNoValue(cell) {
 		return nil, nil
 	}
@@ -143,6 +176,17 @@ func (p *PropertyColumn) Parse(cell string) (value any, err error) {
 		value, err = strconv.ParseBool(strings.ToLower(cell))
 	case IntProperty:
 		value, err = strconv.ParseInt(strings.TrimSuffix(cell, ".0"), 10, 64) // pandas writes 7.0 in a column with gaps
+	case TimeProperty:
+		if len(cell) == 4 && table.IsYear(cell) || table.IsCompactDate(cell) { // neither is meant as Unix seconds
+			value, err = time.Parse("20060102"[:len(cell)], cell)
+		} else {
+			value, err = table.ParseTime(cell)
+		}
+	case ListProperty:
+		value, err = table.ParseList(cell)
+		if err != nil {
+			return nil, fmt.Errorf("property %q: %w", p.Name, err)
+		}
 	case FloatProperty:
 		value, err = p.mark.Parse(cell)
 		if err != nil {
@@ -162,7 +206,7 @@ func (p *PropertyColumn) mismatch(cell string) error {
 		p.Name, p.holds, cell, shellWord(p.Name+":text"))
 }
 
-// addOtherProperties carries out AllProperties on the columns not taken, but for lists and the rows' numbers.
+// addOtherProperties carries out AllProperties on the columns not taken, but for objects, vectors and the rows' numbers.
 func (in *inference) addOtherProperties(t *table.Head, c *NodeLayout, taken ...int) {
 	if !slices.Contains(in.Properties, AllProperties) {
 		return
@@ -171,8 +215,13 @@ func (in *inference) addOtherProperties(t *table.Head, c *NodeLayout, taken ...i
 	for _, column := range without(t.Columns(), append(taken, c.propertyColumns()...)...) {
 		isList := func(cell string) bool { return strings.HasPrefix(cell, table.ListMark) }
 		_, isData := slices.BinarySearch(data, column)
-		if cells := t.Values(column); table.Cell(t.Names, column) != "" && !slices.ContainsFunc(cells, isList) && (isData || !table.Counts(cells)) {
-			c.Properties = append(c.Properties, in.newPropertyColumn(t, column, ""))
+		cells := t.Values(column)
+		if table.Cell(t.Names, column) == "" || slices.ContainsFunc(cells, isObject) || !isData && table.Counts(cells) {
+			continue
+		}
+		p := in.newPropertyColumn(t, column, "")
+		if isVector := (p.holds == IntProperty || p.holds == FloatProperty) && slices.ContainsFunc(cells, isList); !isVector {
+			c.Properties = append(c.Properties, p)
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/document"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/formats"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 // GraphMLOptions are graphio.GraphMLOptions, which describes them.
@@ -110,6 +111,10 @@ func (g *graphMLWriter) attributes(node query.Node) (attributes []document.Attri
 		value, bare := properties[name], formats.WithoutPropertyPrefixes(name)
 		if formats.IsRoleName(bare) || bare == "cluster" && g.options.Clusters != nil || (bare == "x" || bare == "y") && g.options.Coordinates != nil {
 			name = formats.PropertyPrefix + name
+		}
+		switch value.(type) {
+		case time.Time, []any: // GraphML has no such types
+			value = table.PropertyText(value)
 		}
 		add(name, value, true)
 	}

@@ -9,8 +9,8 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -53,6 +53,7 @@ type exportedProperty struct {
 	name, header string
 	holds        infer.PropertyType // of all its values
 	readsAs      infer.PropertyType // what a reader would make of its first value
+	spelled      bool               // some value is not a list that JSON Lines and Parquet can hold as one
 }
 
 // listProperties lists the graph's properties by name. A header gives the type where a reader
@@ -63,9 +64,9 @@ func listProperties(ctx context.Context, format formats.Format, graph *query.Sna
 		for name, value := range graph.Properties(node.ID) {
 			p, known := found[name]
 			if !known {
-				p.readsAs = infer.TypeOfCell(propertyText(value))
+				p.readsAs = infer.TypeOfCell(table.PropertyText(value))
 			}
-			p.holds = p.holds.With(typeOfValue(value))
+			p.holds, p.spelled = p.holds.With(typeOfValue(value)), p.spelled || !isListOfWords(value)
 			found[name] = p
 		}
 		if len(found)+len(infer.ExportedNodeColumns) > limits.MaxColumns {
@@ -79,7 +80,8 @@ func listProperties(ctx context.Context, format formats.Format, graph *query.Sna
 		p.name, p.header = name, name
 		_, suffix := infer.CutPropertyType(name)
 		misread := (format == formats.TSV || format == formats.CSV) && p.holds == infer.TextProperty && p.readsAs != infer.TextProperty
-		if misread || suffix != "" || slices.Contains(infer.ExportedNodeColumns, strings.ToLower(name)) {
+		p.spelled = p.spelled || format == formats.TSV || format == formats.CSV
+		if misread || p.holds == infer.TimeProperty || p.holds == infer.ListProperty && p.spelled || suffix != "" || slices.Contains(infer.ExportedNodeColumns, strings.ToLower(name)) {
 			p.header += ":" + string(p.holds)
 		}
 		properties = append(properties, p)
@@ -95,23 +97,21 @@ func typeOfValue(value any) infer.PropertyType {
 		return infer.IntProperty
 	case float64:
 		return infer.FloatProperty
+	case time.Time:
+		return infer.TimeProperty
+	case []any:
+		return infer.ListProperty
 	}
 	return infer.TextProperty
 }
 
-// propertyText spells a float so that it does not read back as an integer.
-func propertyText(value any) string {
-	switch value := value.(type) {
-	case nil:
-		return ""
-	case float64:
-		text := strconv.FormatFloat(value, 'g', -1, 64)
-		if !strings.ContainsAny(text, ".e") {
-			text += ".0"
-		}
-		return text
-	}
-	return fmt.Sprint(value)
+// isListOfWords reports whether a value is a list of texts that a reader would take for nothing else.
+func isListOfWords(value any) bool {
+	items, _ := value.([]any)
+	return len(items) > 0 && !slices.ContainsFunc(items, func(item any) bool {
+		text, _ := item.(string)
+		return infer.TypeOfCell(text) != infer.TextProperty || strings.HasPrefix(text, "{")
+	})
 }
 
 func writeDelimitedNodes(ctx context.Context, w *bufio.Writer, format formats.Format, graph *query.Snapshot, properties []exportedProperty) error {
@@ -146,7 +146,7 @@ func writeDelimitedNodes(ctx context.Context, w *bufio.Writer, format formats.Fo
 		cells = append(cells[:0], node.ID, node.Kind, "", node.Split)
 		values := graph.Properties(node.ID)
 		for _, p := range properties {
-			cells = append(cells, propertyText(values[p.name]))
+			cells = append(cells, table.PropertyText(values[p.name]))
 		}
 		if len(node.Labels) == 0 {
 			return writeRow(cells)
@@ -167,7 +167,12 @@ func nodeRecord(node query.Node, values query.Properties, properties []exportedP
 		switch value := values[p.name].(type) {
 		case nil:
 		case float64:
-			record[p.header] = json.Number(propertyText(value))
+			record[p.header] = json.Number(table.PropertyText(value))
+		case []any:
+			record[p.header] = value
+			if p.spelled {
+				record[p.header] = table.PropertyText(value)
+			}
 		default:
 			record[p.header] = value
 		}
@@ -179,10 +184,14 @@ func writeParquetNodes(ctx context.Context, w io.Writer, graph *query.Snapshot, 
 	leaves := map[infer.PropertyType]parquet.Node{
 		infer.TextProperty: parquet.String(), infer.BoolProperty: parquet.Leaf(parquet.BooleanType),
 		infer.IntProperty: parquet.Int(64), infer.FloatProperty: parquet.Leaf(parquet.DoubleType),
+		infer.TimeProperty: parquet.String(), infer.ListProperty: parquet.String(),
 	}
 	columns := parquet.Group{"id": parquet.String(), "kind": parquet.String(), "label": parquet.Repeated(parquet.String()), "split": parquet.String()}
 	for _, p := range properties {
 		columns[p.header] = parquet.Optional(leaves[p.holds])
+		if !p.spelled {
+			columns[p.header] = parquet.Repeated(parquet.String())
+		}
 	}
 	schema := parquet.NewSchema("node", columns)
 	writer := rowWriter[any]{GenericWriter: parquet.NewGenericWriter[any](w, schema, parquet.Compression(&parquet.Snappy))}
@@ -192,9 +201,16 @@ func writeParquetNodes(ctx context.Context, w io.Writer, graph *query.Snapshot, 
 		for _, p := range properties {
 			value := values[p.name]
 			whole, isInt := value.(int64)
-			switch text := propertyText(value); {
+			switch text := table.PropertyText(value); {
+			case !p.spelled:
+				items, _ := value.([]any)
+				words := make([]string, len(items))
+				for i, item := range items {
+					words[i] = item.(string)
+				}
+				record[p.header], size = words, size+len(text)
 			case value == nil:
-			case p.holds == infer.TextProperty:
+			case p.holds == infer.TextProperty, p.holds == infer.TimeProperty, p.holds == infer.ListProperty:
 				record[p.header], size = &text, size+len(text)
 			case p.holds == infer.FloatProperty && isInt:
 				record[p.header] = pointerTo(float64(whole))
