@@ -31,6 +31,7 @@ func (b *batch) merge(changes *overlay, lists []*OpenList) {
 		}
 	}
 	b.pairs, b.newGroups = append(b.pairs, changes.pairs...), append(b.newGroups, changes.newGroups...)
+	b.edges = append(b.edges, changes.edges...)
 	b.dropped, b.freeing = b.dropped || changes.dropped, b.freeing || changes.freeing
 }
 
@@ -73,9 +74,10 @@ func (g *Graph) publish(b *batch) error {
 	inPlace := b.freeing || !head.Exists() || !before.Head().Exists() // Store.Graphs and a drop do not read the journal
 	return g.snapshots.Publish(func() error { return g.journal.Commit(values, inPlace) }, func() *cache {
 		if a := g.attempt.Load(); a != nil {
-			a.missed = append(a.missed, missedCommit{values, b.pairs})
+			a.missed = append(a.missed, missedCommit{values, b.pairs, b.edges})
 		}
 		g.changeLog.Add(before.cache.commit+1, func() []codec.Ref { return writtenRefs(g.keys, values.Entries) })
+		g.edgeLog.Add(before.cache.commit+1, func() []edgeEvent { return b.edges })
 		return before.cache.after(&b.overlay, g.keys, head.TableGroups)
 	})
 }

@@ -32,6 +32,8 @@ type cache struct {
 	pages trees[codec.Page]
 	rows  trees[[]float32]
 	memos trees[Memo]
+
+	descriptions trees[description]
 }
 
 type trees[T any] map[Table]*versioncache.Tree[T]
@@ -62,6 +64,7 @@ func (c *cache) after(changes *overlay, keys codec.Keyspace, groups []TableGroup
 	defer c.mu.Unlock()
 	next.pages, next.rows = c.pages.after(changes.pages, groups), c.rows.after(changes.rows, groups)
 	next.memos = c.memos.after(c.staleMemos(changes, keys), groups)
+	next.descriptions = c.descriptions.after(c.staleDescriptions(changes, keys), groups)
 	return next
 }
 
@@ -132,6 +135,9 @@ func (c *cache) clear() {
 		tree.Clear()
 	}
 	for _, tree := range c.rows {
+		tree.Clear()
+	}
+	for _, tree := range c.descriptions {
 		tree.Clear()
 	}
 	for _, tree := range c.memos {

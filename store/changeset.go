@@ -14,7 +14,7 @@ import (
 
 // A CommitID names one commit of an open graph. The zero value names none.
 type CommitID struct {
-	log    *commit.ChangeLog
+	log    *commit.ChangeLog[codec.Ref]
 	number uint64
 }
 

@@ -28,7 +28,8 @@ type Graph struct {
 	attempt        atomic.Pointer[attempt] // that transaction's present attempt
 
 	sweeper   sweeper
-	changeLog *commit.ChangeLog // a pointer, so that a CommitID does not keep the graph alive
+	changeLog *commit.ChangeLog[codec.Ref] // a pointer, so that a CommitID does not keep the graph alive
+	edgeLog   commit.ChangeLog[edgeEvent]
 
 	attachment any
 	attached   sync.Once
@@ -48,7 +49,7 @@ type handleGraph struct {
 }
 
 func openGraph(s *Store, name string) (*Graph, error) {
-	g := &Graph{store: s, name: name, keys: codec.KeyspaceOf(name), optimisticLock: commit.NewLock(), changeLog: &commit.ChangeLog{}, pendingGroups: map[TableGroup]bool{}}
+	g := &Graph{store: s, name: name, keys: codec.KeyspaceOf(name), optimisticLock: commit.NewLock(), changeLog: &commit.ChangeLog[codec.Ref]{}, pendingGroups: map[TableGroup]bool{}}
 	g.writer = newWriter(g)
 	g.commits = commit.Group[batch]{WriteLock: commit.NewLock(), Empty: newBatch, Save: g.save, Writable: g.writable}
 	g.journal.Init(s.db, name, g.keepOpen)

@@ -170,12 +170,12 @@ func (w *Writer) SetFeatures(number uint32, features Features) {
 // EdgeList opens a node's edges for reading. Change them with SetTypedEdge.
 func (w *Writer) EdgeList(number uint32) *OpenList { return w.List(w.table(edgesTable), number) }
 
-// setWeight sets the weight between two nodes in their lists.
-func (w *Writer) setWeight(u, v uint32, weight float64) {
+// setWeight sets the weight between two nodes in their lists, and returns what it was.
+func (w *Writer) setWeight(u, v uint32, weight float64) float64 {
 	from := w.EdgeList(u)
 	old, _ := from.Find(v)
 	if old == weight {
-		return
+		return old
 	}
 	to, count := w.EdgeList(v), uint32(0)
 	if !from.exists || !to.exists {
@@ -188,6 +188,7 @@ func (w *Writer) setWeight(u, v uint32, weight float64) {
 	to.Set(u, weight, count)
 	Edit[Head](w, headSlot).countEdge(old, weight)
 	w.changes = append(w.changes, Change{u, v, old, weight})
+	return old
 }
 
 // countEdge updates the totals for one edge's change of weight.

@@ -60,6 +60,7 @@ type attempt struct {
 	values  commit.Layers // one set per round
 	journal *commit.Reservation
 	written []codec.Ref // for the change log
+	edges   []edgeEvent // for the edge log: the fork's, less those of the commits that it has copied
 
 	missed []missedCommit // since seen; each commit appends, and the attempt reads while no batch is open
 }
@@ -67,6 +68,7 @@ type attempt struct {
 type missedCommit struct {
 	values *commit.Values
 	pairs  [][2]uint32
+	edges  []edgeEvent
 }
 
 // WriteOptimistic is Write for a long transaction. It blocks other writers only for a moment, and counts as later than
@@ -189,6 +191,7 @@ func (a *attempt) step(change func(*Writer) error, missed *commit.Values) error 
 		}
 	}
 	a.values = append(a.values, values)
+	a.edges = append(a.edges, changes.edges...)
 	a.written = append(a.written, writtenRefs(g.keys, values.Entries)...)
 	a.cache = a.cache.after(changes, g.keys, a.base.Head().TableGroups)
 	return a.base.err
@@ -206,7 +209,7 @@ func (a *attempt) catchUp(now *View, missed []missedCommit) error {
 	var pairs [][2]uint32
 	for _, c := range missed {
 		values.PutAll(c.values)
-		pairs = append(pairs, c.pairs...)
+		pairs, a.edges = append(pairs, c.pairs...), undone(a.edges, c.edges)
 	}
 	err := a.step(func(w *Writer) error {
 		w.minNew = now.Head().Order + minGap + gapFactor*(now.Head().Order-min(a.base.Head().Order, now.Head().Order))
@@ -232,6 +235,7 @@ func (a *attempt) commit(ctx context.Context) error {
 		g.writer.clearCache()
 		a.cache.commit = a.seen.cache.commit + 1
 		g.changeLog.Add(a.cache.commit, func() []codec.Ref { return a.written })
+		g.edgeLog.Add(a.cache.commit, func() []edgeEvent { return a.edges })
 		return a.cache
 	})
 }

@@ -206,7 +206,7 @@ func (w *Writer) putEdge(e TypedEdge) {
 		w.current.pairs = append(w.current.pairs, [2]uint32{min(e.Source, e.Target), max(e.Source, e.Target)})
 	}
 	if w.Types().Plain() && e.Time == NoTime {
-		w.setWeight(e.Source, e.Target, e.Weight)
+		w.logEdge(PlainEdge(e.Source, e.Target, w.setWeight(e.Source, e.Target, e.Weight)), e)
 		return
 	}
 	types := w.editTypes()
@@ -235,6 +235,7 @@ func (w *Writer) putEdge(e TypedEdge) {
 		w.noteTime(e, old.Time)
 	}
 	w.setWeight(e.Source, e.Target, types.weigh(pair))
+	w.logEdge(old, e)
 	types.Changes++
 	if types.implied(pair) {
 		pair = nil

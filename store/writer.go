@@ -37,6 +37,7 @@ type overlay struct {
 	records [slots]any
 
 	pairs     [][2]uint32 // whose edges were set; kept only while an optimistic transaction runs
+	edges     []edgeEvent // for the edge log
 	newGroups []TableGroup
 	dropped   bool // a table group was dropped
 	freeing   bool // data is only removed, so a nearly full disk is allowed

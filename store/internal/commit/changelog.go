@@ -1,37 +1,36 @@
 package commit
 
 import (
+	"reflect"
 	"slices"
 	"sync"
-
-	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// A ChangeLog remembers, in memory, which numbered values a graph's latest commits wrote.
+// A ChangeLog remembers, in memory, what a graph's latest commits did, as a list of values for each.
 // It stays empty until SetLimit is called. It is safe for concurrent use.
-type ChangeLog struct {
+type ChangeLog[T any] struct {
 	mu      sync.Mutex // guards the rest; no other lock is taken under it
 	limit   int        // of size
 	size    int        // the values in commits, plus commitCost for each commit
 	first   uint64     // the number of commits[0]
-	commits [][]codec.Ref
+	commits [][]T
 }
 
-// A log takes about refBytes per value. A commit's overhead equals that of commitCost values.
-const refBytes, commitCost = 12, 4
+// A commit's overhead equals that of commitCost values.
+const commitCost = 4
 
 // SetLimit makes the log keep later commits in about this many bytes. 0 empties it.
-func (l *ChangeLog) SetLimit(bytes int) {
+func (l *ChangeLog[T]) SetLimit(bytes int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.limit = bytes / refBytes
+	l.limit = bytes / int(reflect.TypeFor[T]().Size())
 	if l.limit == 0 {
 		l.commits, l.size = nil, 0
 	}
 }
 
 // Add records what the commit with this number wrote. Call it before any reader can see the commit.
-func (l *ChangeLog) Add(number uint64, written func() []codec.Ref) {
+func (l *ChangeLog[T]) Add(number uint64, written func() []T) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.limit == 0 {
@@ -51,7 +50,7 @@ func (l *ChangeLog) Add(number uint64, written func() []codec.Ref) {
 
 // Between returns what each commit wrote after the earlier of a and b, up to the later.
 // It reports false if the log does not have them all.
-func (l *ChangeLog) Between(a, b uint64) ([][]codec.Ref, bool) {
+func (l *ChangeLog[T]) Between(a, b uint64) ([][]T, bool) {
 	if a == b {
 		return nil, true
 	}
