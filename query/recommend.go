@@ -36,7 +36,7 @@ func InDirection(direction Direction) ReadOption {
 }
 
 // Known also recommends the nodes that the asking node has such an edge to already, as where events repeat.
-// Those score by how late and how heavy their edges are.
+// If the weights count timed events, the recommender learns what repeats. Otherwise late and heavy edges come first.
 func Known() ReadOption { return func(o *readOptions) { o.Known = true } }
 
 // Explain gives each Recommendation up to this many reasons of each sort.

@@ -23,9 +23,9 @@ const anyKind = maxKinds + 1
 //
 // The nodes of its dislikes and hides are excluded, and so is whatever one of the other nodes hides or dislikes.
 func (s *Search) FromBasket(basket []Event, role Role) (nodes []Scored) {
-	links, kinds := s.basketLinks(basket), [maxKinds + 1]int{}
+	links, kinds := s.basketLinks(basket, s.now), [maxKinds + 1]int{}
 	for i, node := range links.nodes {
-		if links.role(i) == role || s.model.factor(links.role(i)) > 0 && !s.model.isDislike(links.role(i)) {
+		if links.role(i) == role || s.model.isInterest(links.role(i)) {
 			nodes = append(nodes, Scored{node, links.strength(i)})
 			kinds[s.profileOf(node).kind]++
 		}
@@ -37,6 +37,7 @@ func (s *Search) FromBasket(basket []Event, role Role) (nodes []Scored) {
 		}
 	}
 	s.from(s.model.newProfile(csr.None, likeliest, &links), &links, role)
+	s.isSession = s.origin.last != NoTime
 	for _, item := range nodes {
 		s.exclude(item.Node, Outgoing)
 	}
@@ -49,9 +50,9 @@ func (s *Search) FromBasket(basket []Event, role Role) (nodes []Scored) {
 	return nodes
 }
 
-// basketLinks joins the events of each node and role into one link. The latest is at the present, and each earlier
+// basketLinks joins the events of each node and role into one link. The latest is at the time now, and each earlier
 // time is one less.
-func (s *Search) basketLinks(basket []Event) Links {
+func (s *Search) basketLinks(basket []Event, now int64) Links {
 	var times []int64
 	var total float64
 	for _, e := range basket {
@@ -60,7 +61,7 @@ func (s *Search) basketLinks(basket []Event) Links {
 	slices.Sort(times)
 	times = slices.Compact(times)
 	slices.SortStableFunc(basket, func(a, b Event) int { return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Role, b.Role)) })
-	links, now := MakeLinks(len(basket)), s.now
+	links := MakeLinks(len(basket))
 	if now == NoTime {
 		now = 0
 	}
@@ -72,10 +73,13 @@ func (s *Search) basketLinks(basket []Event) Links {
 		if link.Time != NoTime {
 			place, _ := slices.BinarySearch(times, link.Time)
 			link.Time = now - int64(len(times)-1-place)
-			weight /= float64(len(times) - place)
 		}
 		const least = 1e-4 // the lowest strength of an edge
-		link.Strength = float32(max(weight/total*float64(len(basket)), least))
+		weight *= float64(len(basket)) / total
+		link.Strength = float32(max(weight, least))
+		if s.model.isCounted(link.Role) {
+			link.Strength = Strength(weight, s.model.Types[link.Role.Type()].Typical)
+		}
 		if !s.model.isHide(link.Role) {
 			links.Add(link)
 		}

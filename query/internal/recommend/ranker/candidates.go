@@ -9,6 +9,7 @@ const (
 	anyPathsSource
 	sharedSource
 	linkedSource // by links of other roles
+	transitionSource
 	popularSource
 	predictedSource // by the regression
 	sources
@@ -76,6 +77,12 @@ func (s *Search) queue(source int) *queue {
 		for i := 0; i < s.origin.sampled.Len() && s.otherRoles; i++ {
 			if link := s.origin.sampled.at(i); link.Role != s.role && s.gain(link.Role) > 0 {
 				q.add(link.Node, link.Strength*s.model.Stats.recencyWeight(link.Time, s.origin.last))
+			}
+		}
+	case transitionSource:
+		for i := range s.tallies {
+			if score := transitionScore(&s.tallies[i].order); score > 0 {
+				q.add(s.tallies[i].node, score)
 			}
 		}
 	case predictedSource:

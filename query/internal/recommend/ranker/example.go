@@ -34,29 +34,43 @@ type example struct {
 // full is the graph with the held-out edges.
 func (s *Search) makeExample(q query, full *TrainingGraph, index int) (t example) {
 	random, all := sample.New(2, uint64(index)), full.linksOf(q.origin)
-	asBasket := random.IntN(basketEvery) == 0 // random, because trainScorer samples examples by index
+	asBasket := random.IntN(basketEvery) == 0 && q.session == nil // random, because trainScorer samples examples by index
 	if asBasket {
 		s.fromRandomBasket(q, &random)
+		q.wanted = slices.DeleteFunc(slices.Clone(q.wanted), func(node uint32) bool {
+			return s.graph.Node(q.origin).has(node, q.role) && !s.links.has(node, q.role)
+		})
 	} else {
-		s.From(q.origin, q.role)
+		s.fromQuery(q)
 	}
 	add := func(node uint32, row perceptron.Row) {
 		t.pairs, t.rows = append(t.pairs, features{}), append(t.rows, row)
-		t.contexts = append(t.contexts, Context{q.role, s.setFeatures(s.profileOf(node), &t.pairs[len(t.pairs)-1])})
+		t.contexts = append(t.contexts, s.setFeatures(s.profileOf(node), &t.pairs[len(t.pairs)-1]))
 	}
-	withDislikes := s.withDislikes && !asBasket
-	s.keep = func(node uint32) bool { return !all.has(node, q.role) || slices.Contains(q.wanted, node) }
-	pool, found := make([]uint32, 0, trainingPool), 0
+	withDislikes := s.withDislikes && !asBasket && q.session == nil
+	s.keep = func(node uint32) bool {
+		return q.session != nil || !all.has(node, q.role) || slices.Contains(q.wanted, node)
+	}
+	var known []uint32
+	if s.model.isCounted(q.role) {
+		known = s.ownLinks()
+		known = known[:min(len(known), maxLinks)]
+	}
+	pool, found := make([]uint32, 0, trainingPool+len(known)), 0
 	for node, more := s.next(); more && len(pool) < trainingPool; node, more = s.next() {
 		pool = append(pool, node)
+	}
+	first := firstNegatives + min(len(known), firstNegatives)
+	pool = slices.Concat(known[:first-firstNegatives], pool, known[first-firstNegatives:])
+	for _, node := range pool {
 		if slices.Contains(q.wanted, node) {
 			found++
 		}
 	}
-	t.pairs = make([]features, 0, 1+randomNegatives+min(found, 1)*(found+firstNegatives+trainingPool/negativeStride))
+	t.pairs = make([]features, 0, 1+randomNegatives+min(found, 1)*(found+first+len(pool)/negativeStride))
 	for place, skip := 0, random.IntN(negativeStride); place < len(pool) && found > 0; place++ {
 		var offset float32
-		if place >= firstNegatives {
+		if place >= first {
 			offset = float32(math.Log(float64(negativeStride)))
 		}
 		switch node := pool[place]; {
@@ -68,9 +82,12 @@ func (s *Search) makeExample(q query, full *TrainingGraph, index int) (t example
 		case withDislikes && s.model.dislikes(&all, node, q.role): // all are kept, so there is no offset
 			t.disliked = append(t.disliked, len(t.pairs))
 			add(node, perceptron.Row{Label: perceptron.Irrelevant})
-		case place < firstNegatives || place%negativeStride == skip:
+		case place < first || place%negativeStride == skip:
 			add(node, perceptron.Row{Label: perceptron.Irrelevant, Offset: offset})
 		}
+	}
+	if len(q.wanted) == 0 {
+		return t
 	}
 	add(q.wanted[random.IntN(len(q.wanted))], perceptron.Row{Label: perceptron.Positive})
 	for range randomNegatives {
@@ -102,7 +119,7 @@ func (s *Search) fromRandomBasket(q query, random *sample.Random) {
 
 // places returns the rank of each wanted node in each source, or trainingPool if it ranks lower than that.
 func (s *Search) places(q query) []Quotas {
-	s.From(q.origin, q.role)
+	s.fromQuery(q)
 	places := make([]Quotas, len(q.wanted))
 	for source := range sources {
 		for i := range places {
@@ -122,7 +139,7 @@ func (s *Search) places(q query) []Quotas {
 }
 
 func evenQuotas() Quotas {
-	return Quotas{trainingPool / 2, trainingPool / 8, trainingPool / 4, trainingPool / 16, trainingPool / 16, trainingPool / 8}
+	return Quotas{trainingPool / 2, trainingPool / 8, trainingPool / 4, trainingPool / 16, trainingPool / 4, trainingPool / 16, trainingPool / 8}
 }
 
 // chooseQuotas divides the pool greedily. Each block goes to the source that adds the most held-out links per place.

@@ -48,8 +48,24 @@ const (
 	idleFeatures            = contemporaryFeatures + 2
 	ageFeature              = idleFeatures + 2
 
+	sessionFeature    = ageFeature + 1
+	firstOrderFeature = sessionFeature + 1
+	supportFeature    = firstOrderFeature + orderFeatures
+	momentsFeature    = supportFeature + 1
+	ownRecencyFeature = momentsFeature + 1
+
+	// If the asked type is Counted:
+	repeatRateFeatures   = ownRecencyFeature + 1 // one for each end
+	knownFeature         = repeatRateFeatures + 2
+	ownCountFeature      = knownFeature + 1
+	ownFrequencyFeature  = ownCountFeature + 1
+	ownRepeatRateFeature = ownFrequencyFeature + 1
+	ownAgeFeature        = ownRepeatRateFeature + 1
+	ownLastFeature       = ownAgeFeature + 1
+	contactFeature       = ownLastFeature + 1
+
 	// If it has other roles:
-	classFeatures      = ageFeature + 1
+	classFeatures      = contactFeature + 1
 	anySharedFeature   = classFeatures + classes*classes
 	anyWalksFeature    = anySharedFeature + 1
 	sameRoleFeatures   = anyWalksFeature + 1 // three for each end
@@ -69,6 +85,21 @@ const (
 	featureCount = peerDislikeShareFeature + 1
 )
 
+// The features of order, from firstOrderFeature on. Most are shares of the users that were visited.
+const (
+	nextFeature       = iota // had the candidate right after the origin's latest item
+	lastAfterFeature         // soon after it
+	lastBeforeFeature        // shortly before it
+	freshFeature             // either, among its very latest users
+	afterFeature             // soon after the origin's earlier items
+	beforeFeature
+	matchedAfterFeature // after any of them, weighted by what else the user shares with the origin
+	matchedBeforeFeature
+	transitionsFeature // a count in place of a share
+	nearbyFeature      // on either side of any of them, however early
+	orderFeatures
+)
+
 type features [featureCount]float32
 
 // addPeer adds a peer to an end's features. t sums its paths to that end, and strength is that of its link to the other.
@@ -85,8 +116,8 @@ func addPeer(end *[endFeatures]float32, t pathSum, strength, inverseRoots float3
 	end[sharpSharesFeature] += strength * share * cosine
 }
 
-// setFeatures computes the features of the pair of the origin and another node. It returns the kind of the pair's first end.
-func (s *Search) setFeatures(to *profile, t *features) (firstKind int) {
+// setFeatures computes the features of the pair of the origin and another node. It returns the pair's context.
+func (s *Search) setFeatures(to *profile, t *features) Context {
 	*t = features{}
 	near, far := (*[endFeatures]float32)(t[:]), (*[endFeatures]float32)(t[endFeatures:])
 	mine, theirs := s.origin.inRole(s.role), to.inRole(s.role.inverse())
@@ -111,11 +142,15 @@ func (s *Search) setFeatures(to *profile, t *features) (firstKind int) {
 	if timed {
 		s.setTimeFeatures(to, t)
 	}
-	if s.otherRoles || timed || s.role.direction() != Undirected || comesFirst(s.origin, to) {
-		return s.origin.kind
+	if s.now != NoTime {
+		s.setOrderFeatures(to, t)
+	}
+	known := s.model.isCounted(s.role) && s.setRepeatFeatures(to, t)
+	if s.otherRoles || s.now != NoTime || timed || s.role.direction() != Undirected || comesFirst(s.origin, to) {
+		return Context{s.role, s.origin.kind, known}
 	}
 	*near, *far = *far, *near // so that the score is the same from either end
-	return to.kind
+	return Context{s.role, to.kind, known}
 }
 
 func comesFirst(a, b *profile) bool {
@@ -133,7 +168,7 @@ func (s *Search) setEndFeatures(end *[endFeatures]float32, p *profile, f *roleLi
 	if s.otherRoles {
 		end[totalDegreeFeature] = p.degree
 	}
-	if then, _ := s.model.Stats.degrees(p.number, f.role); f.degree > then && p.number != csr.None {
+	if then, _ := s.model.Stats.degrees(p.number, f.role); f.degree > then && p.number != csr.None && (p != s.origin || !s.isSession) {
 		end[growthFeature] = 1 - then/f.degree
 	}
 	end[lowRankNormFeature] = f.source.norms[1]
@@ -302,6 +337,9 @@ func (s *Search) setTimeFeatures(to *profile, t *features) {
 	if last == NoTime {
 		t[basketFeature], last = 1, s.now
 	}
+	if s.isSession {
+		t[sessionFeature] = 1
+	}
 	for k, window := range s.model.Stats.Windows {
 		t[recentLinkFeatures+k] = theirs.between(s.now-window, math.MaxInt64)
 		t[contemporaryFeatures+k] = theirs.between(last-window, last+window)
@@ -326,6 +364,10 @@ func prior(t *features) float32 {
 	walks := t[walksFeature] + t[anyWalksFeature]/4 + t[recentFeatures+1]
 	score := fastLog(1+walks/floor)/2 + fastLog(1+cosines)/2 + t[cosineFeatures+bands-2]
 	score += fastLog(1+20*(t[sharedShareFeature]+t[anySharedFeature]/4)) + fastLog(1+t[linkedFeature])
+	if follows := transitionScore((*[orderFeatures]float32)(t[firstOrderFeature:])); follows > 0 {
+		score += fastLog(1+100*follows) / 2
+	}
+	score += fastLog(1 + repeatOdds*t[contactFeature])
 	if walks+t[sharedFeature]+t[anySharedFeature] > 0 {
 		score++ // any path is better than none
 	}

@@ -1,6 +1,7 @@
 package ranker
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -12,6 +13,7 @@ type planted struct {
 	graph        *TrainingGraph
 	role         Role
 	right, wrong func(user, node uint32) bool
+	known        bool // the rule is about the nodes that a user has already
 }
 
 var views, pans = RoleOf(1, Outgoing), RoleOf(2, Outgoing)
@@ -23,19 +25,20 @@ func plant(right func(user, item uint32) bool, links func(user, item uint32, ran
 	for user := range uint32(users) {
 		for item := range uint32(items) {
 			for _, link := range links(user, users+item, random) {
-				link.Node, link.Strength = users+item, 1
+				link.Node, link.Strength = users+item, cmp.Or(link.Strength, 1)
 				edges = append(edges, edge{user, link})
 			}
 		}
 	}
 	graph := graphOf(users+items, edges)
-	graph.Types = append(graph.Types, Type{Dislike, 1, 1})
+	graph.Types = append(graph.Types, Type{Meaning: Dislike, Factor: 1, Typical: 1})
 	for node := users; node < users+items; node++ {
 		graph.Kinds[node] = "item"
 	}
 	return planted{graph, Outgoing,
 		func(user, node uint32) bool { return node >= users && right(user, node) },
 		func(user, node uint32) bool { return node >= users && !right(user, node) },
+		false,
 	}
 }
 
@@ -79,7 +82,7 @@ func friendsFormCommunities() planted {
 			}
 		}
 	}
-	return planted{graphOf(users, edges), Undirected, sameTaste, func(a, b uint32) bool { return !sameTaste(a, b) }}
+	return planted{graphOf(users, edges), Undirected, sameTaste, func(a, b uint32) bool { return !sameTaste(a, b) }, false}
 }
 
 func someItemsArePopular() planted {
@@ -106,6 +109,30 @@ func tastesChange() planted {
 		return maybe(random, choose(sameTaste(user, item) || old(user, item), 0.5, 0.01), Outgoing, time)
 	})
 	p.wrong = func(user, node uint32) bool { return node >= users && old(user, node) }
+	return p
+}
+
+// In itemsFollowOneAnother, each user steps through a few items of a ring.
+func itemsFollowOneAnother() planted {
+	const length = 6
+	step := func(user, item uint32) uint32 { return (item + items - user%items) % items }
+	p := plant(func(user, item uint32) bool { return step(user, item) == length }, func(user, item uint32, random *rand.Rand) []Link {
+		return maybe(random, choose(step(user, item) < length, 1.0, 0), Outgoing, random.Int64N(10)+10*int64(step(user, item)))
+	})
+	p.wrong = func(user, node uint32) bool { return node >= users && step(user, node) == items-1 }
+	return p
+}
+
+// In someItemsAreBoughtAgain, users buy the even items repeatedly, and the odd ones once.
+func someItemsAreBoughtAgain() planted {
+	p := plant(isEven, func(user, item uint32, random *rand.Rand) []Link {
+		links := maybe(random, 0.2, Outgoing, random.Int64N(era))
+		for count := 2.0; links != nil && isEven(user, item) && random.Float64() < 0.6; count++ {
+			links[0].Strength, links[0].Time = Strength(count, 1), max(links[0].Time, random.Int64N(era))
+		}
+		return links
+	})
+	p.known = true
 	return p
 }
 
@@ -164,8 +191,8 @@ func (p *planted) auc(t *testing.T, family []int) float64 {
 	defer s.Release()
 	score := func(node uint32) float32 {
 		var all features
-		s.setFeatures(s.profileOf(node), &all)
-		return scorer.score(new(only(&all)), Context{Role: p.role}, &s.inputs, &s.scratch)
+		known := s.setFeatures(s.profileOf(node), &all).Known
+		return scorer.score(new(only(&all)), Context{Role: p.role, Known: known}, &s.inputs, &s.scratch)
 	}
 	var wins, pairs float64
 	for user := range uint32(users / 4) {
@@ -173,7 +200,7 @@ func (p *planted) auc(t *testing.T, family []int) float64 {
 		var right, wrong []float32
 		for node := range p.graph.order() {
 			switch {
-			case !s.admit(node):
+			case node == user || s.isExcluded(node) || s.links.has(node, p.role) != p.known:
 			case p.right(user, node):
 				right = append(right, score(node))
 			case p.wrong(user, node):
@@ -217,7 +244,9 @@ var families = map[string]struct {
 	"recent paths":         {featureRange(recentFeatures, recentCosineFeatures), tastesChange},
 	"recent SVD":           {featureRange(recentCosineFeatures, recentPredictedFeatures), tastesChange},
 	"recent regression":    {featureRange(recentPredictedFeatures, recentLinkFeatures), tastesChange},
-	"times":                {append(featureRange(recentLinkFeatures, classFeatures), basketFeature), someItemsAreTrending},
+	"times":                {append(featureRange(recentLinkFeatures, firstOrderFeature), basketFeature), someItemsAreTrending},
+	"order":                {featureRange(firstOrderFeature, repeatRateFeatures), itemsFollowOneAnother},
+	"repeats":              {featureRange(repeatRateFeatures, classFeatures), someItemsAreBoughtAgain},
 	"paths of other roles": {featureRange(classFeatures, reverseFeature), viewsShowTastes},
 	"links of other roles": {featureRange(reverseFeature, dislikesFeatures), viewsLeadToPurchases},
 	"dislikes":             {featureRange(dislikesFeatures, featureCount), someItemsAreDisliked},

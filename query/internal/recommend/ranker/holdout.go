@@ -25,22 +25,30 @@ type query struct {
 	origin uint32
 	role   Role
 	wanted []uint32
+	// session holds the events before the wanted ones, if the origin is to ask as a session. The latest is at the time last.
+	session []Event
+	last    int64
 }
 
 // A holdout is one choice of edges to hold out.
 type holdout struct {
 	full    *TrainingGraph
 	random  sample.Random
-	heldOut []bool // by link
-	count   int    // of held-out links, two per edge
-	visible []int  // by node: the links that it has left
+	history *history
+	heldOut []bool       // by link
+	reduced map[int]Link // by link: what is left of one whose earlier events are not held out
+	count   int          // of held-out links, two per edge
+	visible []int        // by node: the links that it has left
 	now     int64
 }
 
 // holdOut returns the graph without some of its edges, and up to wanted queries for those edges. If edges have times,
 // it holds out the latest of the graph and the latest of each origin.
-func holdOut(w *TrainingGraph, round, wanted int) (rest *TrainingGraph, queries []query) {
-	h := &holdout{full: w, random: sample.New(1, uint64(round)), heldOut: make([]bool, w.Links.Len()), visible: make([]int, w.order()), now: w.Now}
+func holdOut(w *TrainingGraph, past *history, round, wanted int) (rest *TrainingGraph, queries []query) {
+	h := &holdout{
+		full: w, history: past, random: sample.New(1, uint64(round)), now: w.Now,
+		heldOut: make([]bool, w.Links.Len()), reduced: map[int]Link{}, visible: make([]int, w.order()),
+	}
 	var origins []uint32
 	for node := range w.order() {
 		h.visible[node] = w.Offsets[node+1] - w.Offsets[node]
@@ -52,7 +60,8 @@ func holdOut(w *TrainingGraph, round, wanted int) (rest *TrainingGraph, queries 
 	shuffler.Shuffle(len(origins), func(i, j int) { origins[i], origins[j] = origins[j], origins[i] })
 	asked := make([]bool, w.order())
 	if times := sampleTimes(w); len(times) > 0 && times[0] < times[len(times)-1] {
-		h.holdOutAfter(times[int(float64(len(times)-1)*(1-latestShare*float64(1+round%3)))])
+		last, _ := slices.BinarySearch(times, times[len(times)-1]) // very many edges may have the last time
+		h.holdOutAfter(times[min(int(float64(len(times)-1)*(1-latestShare*float64(1+round%3))), max(last-1, len(times)*2/3))])
 		for _, origin := range origins {
 			if more := h.queries(origin, h.now); more != nil && len(queries) < wanted/2 {
 				queries, asked[origin] = append(queries, more...), true
@@ -89,10 +98,19 @@ func holdOut(w *TrainingGraph, round, wanted int) (rest *TrainingGraph, queries 
 			queries = append(queries, h.queries(origin, cut)...)
 		}
 	}
-	shuffler.Shuffle(len(queries), func(i, j int) { queries[i], queries[j] = queries[j], queries[i] })
-	rest = w.without(h.heldOut)
+	shuffle := func(queries []query) []query {
+		shuffler.Shuffle(len(queries), func(i, j int) { queries[i], queries[j] = queries[j], queries[i] })
+		return queries
+	}
+	queries = shuffle(queries)[:min(len(queries), wanted)]
+	rest = w.without(h.heldOut, h.reduced)
 	rest.Now = h.now
-	return rest, queries[:min(len(queries), wanted)]
+	if w.Now == NoTime {
+		return rest, queries
+	}
+	sessions := h.sessions(queries)
+	sessions = shuffle(sessions)[:min(len(sessions), maxSessions*wanted/maxExamples)]
+	return rest, shuffle(append(queries, sessions...))
 }
 
 // holdOutAfter holds out every edge that is later than this time.
@@ -101,11 +119,20 @@ func (h *holdout) holdOutAfter(now int64) {
 	for node := range h.full.order() {
 		for i := h.full.Offsets[node]; i < h.full.Offsets[node+1]; i++ {
 			if h.full.Links.time(i) > now {
-				h.heldOut[i] = true
-				h.count++
-				h.visible[node]--
+				h.holdOutLink(node, i, now)
 			}
 		}
+	}
+}
+
+// holdOutLink holds out the events of a node's link that come after a time, or all of them if that is NoTime.
+func (h *holdout) holdOutLink(node uint32, i int, after int64) {
+	h.heldOut[i] = true
+	h.count++
+	if rest, found := h.history.until(node, h.full.Links.at(i), after); found {
+		h.reduced[i] = rest
+	} else {
+		h.visible[node]--
 	}
 }
 
@@ -113,14 +140,8 @@ func (h *holdout) holdOutAfter(now int64) {
 // at random. If all times are equal, all edges are drawn at random, and it returns NoTime.
 func (h *holdout) holdOutAt(node uint32, share float64) (after int64) {
 	links, first := h.full.linksOf(node), h.full.Offsets[node]
-	var times []int64
-	for _, time := range links.times {
-		if time != NoTime {
-			times = append(times, time)
-		}
-	}
+	times := links.sortedTimes()
 	after = NoTime
-	slices.Sort(times)
 	if len(times) > 0 && times[0] < times[len(times)-1] {
 		kept := len(times) - 1 - int(share*float64(len(times)))
 		after = max(times[kept]-1, times[0])
@@ -135,12 +156,10 @@ func (h *holdout) holdOutAt(node uint32, share float64) (after int64) {
 		back := h.full.linksOf(link.Node)
 		for j, end := back.span(node); j < end; j++ {
 			if back.role(j) == link.Role.inverse() {
-				h.heldOut[first+i], h.heldOut[h.full.Offsets[link.Node]+j] = true, true
+				h.holdOutLink(node, first+i, after)
+				h.holdOutLink(link.Node, h.full.Offsets[link.Node]+j, after)
 			}
 		}
-		h.count += 2
-		h.visible[node]--
-		h.visible[link.Node]--
 	}
 	return after
 }
@@ -175,7 +194,7 @@ func (w *TrainingGraph) earlier() *TrainingGraph {
 	for i := range late {
 		late[i] = w.Links.time(i) > then
 	}
-	old := w.without(late)
+	old := w.without(late, nil)
 	old.Now = then
 	return old
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// Repeats are scored by a fixed formula. An edge keeps only its latest time, so held-out edges cannot show how often
-// an edge repeats. The odds of a repeat follow power laws, whose exponents were measured on a log of messages.
+// The network scores repeats if the asked type is Counted. Otherwise it has seen none, and a fixed formula scores
+// them. Its odds follow power laws, whose exponents were measured on a log of messages.
 const (
 	// repeatOdds is the odds of the origin's contacts against all other candidates. It ranks all but the oldest first.
 	repeatOdds = 50
@@ -42,9 +42,49 @@ func (s *Search) contacts() (contacts []contact) {
 	return contacts
 }
 
-// offerKnown adds the origin's contacts to the pool. Together they get repeatOdds times the odds of the rest of the
-// pool. A contact's part grows with the recency and strength of its links, and with its own activity.
+// ownLinks returns the origin's links of the asked role. Their order alternates between the latest and the strongest.
+func (s *Search) ownLinks() (nodes []uint32) {
+	latest := s.links.latest(s.origin.number, s.links.Len()+1, func(role Role) bool { return role == s.role })
+	strongest := slices.Clone(latest)
+	slices.SortStableFunc(strongest, func(a, b rankedLink) int {
+		return cmp.Compare(s.links.strength(int(b.index)), s.links.strength(int(a.index)))
+	})
+	taken := make([]bool, s.links.Len())
+	for i := range latest {
+		for _, at := range [2]uint32{latest[i].index, strongest[i].index} {
+			if !taken[at] && !s.isExcluded(s.links.nodes[at]) {
+				nodes, taken[at] = append(nodes, s.links.nodes[at]), true
+			}
+		}
+	}
+	return nodes
+}
+
+// offerKnown adds the nodes that the origin has a link of the asked role to. The network scores maxLinks of them, and
+// the rest follow the lowest of those.
 func (s *Search) offerKnown() {
+	if !s.model.isCounted(s.role) || s.model.Scorer.Network == nil {
+		s.offerContacts()
+		return
+	}
+	lowest, offered := float32(math.MaxFloat32), 0
+	for _, node := range s.ownLinks() {
+		if s.graph.Stopped() || s.keep != nil && !s.keep(node) {
+			continue
+		}
+		offered++
+		score := lowest - fastLog(float32(offered)/maxLinks)
+		if offered <= maxLinks {
+			score = s.Score(node)
+			lowest = min(lowest, score)
+		}
+		s.pool.push(node, score)
+	}
+}
+
+// offerContacts adds the origin's contacts to the pool. Together they get repeatOdds times the odds of the rest of the
+// pool. A contact's part grows with the recency and strength of its links, and with its own activity.
+func (s *Search) offerContacts() {
 	contacts, total, later := s.contacts(), 0.0, 0
 	fall := func(time int64, power float64) float64 { return math.Pow(1+float64(s.inWindows(time)), -power) }
 	for i := 0; i < len(contacts) && !s.graph.Stopped(); i++ {

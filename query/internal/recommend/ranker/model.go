@@ -37,7 +37,7 @@ func (m *Model) WithTypes(types []Type) *Model {
 	changed := *m
 	changed.Types = append(slices.Clone(types), m.Types[min(len(types), len(m.Types)):]...)
 	for i, trained := range m.Types {
-		changed.Types[i].Typical = trained.Typical
+		changed.Types[i].Typical, changed.Types[i].Counted = trained.Typical, trained.Counted
 	}
 	for i, t := range changed.Types {
 		learned := func(u RoleStats) bool { return int(u.Role.Type()) == i && m.isDislike(u.Role) }

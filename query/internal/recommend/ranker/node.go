@@ -1,13 +1,11 @@
 package ranker
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sync/atomic"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
-	"github.com/gelsumm/gelsumm/internal/sample"
 	"github.com/gelsumm/gelsumm/internal/simd"
 )
 
@@ -33,8 +31,9 @@ type Graph interface {
 // for concurrent use.
 type Node struct {
 	Links
-	Hidden  []uint32 // the other ends of its edges of Hide types, ascending
-	profile atomic.Pointer[profile]
+	Hidden   []uint32 // the other ends of its edges of Hide types, ascending
+	profile  atomic.Pointer[profile]
+	timeline atomic.Pointer[[]event]
 }
 
 // Bytes returns about how much memory the links take.
@@ -59,11 +58,12 @@ type profile struct {
 
 // roleLinks summarizes a node's links of one role.
 type roleLinks struct {
-	role   Role
-	count  int
-	degree float32
-	times  []int64    // ascending
-	source projection // from these links, if they lead away from the node
+	role    Role
+	count   int
+	degree  float32
+	repeats float32    // its events beyond the first of each link, if the type is Counted
+	times   []int64    // ascending
+	source  projection // from these links, if they lead away from the node
 
 	column     uint32 // the node's column in the regression, or csr.None
 	predictors []predictor
@@ -104,6 +104,10 @@ func (m *Model) newProfile(number uint32, kind int, links *Links) *profile {
 		}
 		f.count++
 		f.degree += link.Strength
+		if m.isCounted(link.Role) {
+			const most = 8 // so that no link dominates
+			f.repeats += min(max(m.Types[link.Role.Type()].count(link.Strength)-1, 0), most)
+		}
 		if link.Time != NoTime {
 			f.times = append(f.times, link.Time)
 		}
@@ -139,47 +143,19 @@ func (m *Model) newProfile(number uint32, kind int, links *Links) *profile {
 	return p
 }
 
-// sampleLinks keeps the latest maxLinks links of each role. A hash breaks ties, so a new edge hardly changes the sample.
-func (p *profile) sampleLinks(links *Links) (kept Links) {
-	type sortKey struct {
-		time int64
-		hash uint64
-	}
-	draw := func(i int) sortKey {
-		random := sample.New(uint64(p.number), uint64(links.nodes[i]))
-		return sortKey{links.time(i), random.Uint64()}
-	}
-	compare := func(a, b sortKey) int { return cmp.Or(cmp.Compare(b.time, a.time), cmp.Compare(a.hash, b.hash)) }
-	cutoffs := map[Role]sortKey{}
+// sampleLinks keeps the latest maxLinks links of each role.
+func (p *profile) sampleLinks(links *Links) Links {
+	var chosen []uint32
 	for _, f := range p.byRole {
-		if f.count <= maxLinks {
-			continue
+		for _, link := range links.latest(p.number, maxLinks, func(role Role) bool { return role == f.role }) {
+			chosen = append(chosen, link.index)
 		}
-		best := make([]sortKey, 0, 2*maxLinks)
-		cutoff := sortKey{NoTime, math.MaxUint64}
-		settle := func() {
-			slices.SortFunc(best, compare)
-			best, cutoff = best[:maxLinks], best[maxLinks-1]
-		}
-		for i := range links.nodes {
-			if t := draw(i); links.role(i) == f.role && compare(t, cutoff) <= 0 {
-				best = append(best, t)
-				if len(best) == cap(best) {
-					settle()
-				}
-			}
-		}
-		settle()
-		cutoffs[f.role] = cutoff
 	}
-	for i := range links.nodes {
-		link := links.at(i)
-		if count := p.inRole(link.Role).count; count > maxLinks {
-			if compare(draw(i), cutoffs[link.Role]) > 0 {
-				continue
-			}
-			link.Strength *= float32(count) / float32(maxLinks)
-		}
+	slices.Sort(chosen)
+	kept := MakeLinks(len(chosen))
+	for _, i := range chosen {
+		link := links.at(int(i))
+		link.Strength *= max(float32(p.inRole(link.Role).count)/maxLinks, 1)
 		kept.Add(link)
 	}
 	return kept

@@ -12,8 +12,8 @@ func (s *Search) Score(node uint32) float32 { return s.score(s.profileOf(node)) 
 
 func (s *Search) score(to *profile) float32 {
 	var t features
-	firstKind := s.setFeatures(to, &t)
-	score := s.model.Scorer.score(&t, Context{s.role, firstKind}, &s.inputs, &s.scratch)
+	context := s.setFeatures(to, &t)
+	score := s.model.Scorer.score(&t, context, &s.inputs, &s.scratch)
 	if disconnected(s.origin, to) {
 		return score - disconnectedPenalty
 	}

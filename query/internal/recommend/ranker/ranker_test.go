@@ -17,7 +17,7 @@ type edge struct {
 }
 
 func graphOf(order uint32, edges []edge) *TrainingGraph {
-	w := &TrainingGraph{Kinds: make([]string, order), Types: []Type{{Interest, 1, 1}, {Interest, 1, 1}}, Now: NoTime}
+	w := &TrainingGraph{Kinds: make([]string, order), Types: []Type{{Meaning: Interest, Factor: 1, Typical: 1}, {Meaning: Interest, Factor: 1, Typical: 1}}, Now: NoTime}
 	slices.SortStableFunc(edges, func(a, b edge) int {
 		return cmp.Or(cmp.Compare(min(a.from, a.Node), min(b.from, b.Node)), cmp.Compare(max(a.from, a.Node), max(b.from, b.Node)))
 	})
@@ -132,11 +132,11 @@ func TestDegenerateGraphsGetFiniteScores(t *testing.T) {
 func TestHeldOutEdgesAreGoneFromBothEndsAndAreTheLatest(t *testing.T) {
 	for _, timed := range []bool{false, true} {
 		w := shop(Outgoing, timed)
-		rest, queries := holdOut(w, 0, 100)
+		rest, queries := holdOut(w, nil, 0, 100)
 		if len(queries) == 0 || rest.Links.Len() < w.Links.Len()*3/4 {
 			t.Fatalf("%d queries, and %d of %d links are left", len(queries), rest.Links.Len(), w.Links.Len())
 		}
-		for _, q := range queries {
+		for _, q := range slices.DeleteFunc(queries, func(q query) bool { return q.session != nil }) {
 			all, mine := w.linksOf(q.origin), rest.linksOf(q.origin)
 			for _, node := range q.wanted {
 				theirs := rest.linksOf(node)

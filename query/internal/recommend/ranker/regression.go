@@ -167,7 +167,7 @@ func blockGroups(c *Stats, kinds []uint8, widest int) (groups []blockGroup) {
 	places := map[Context]int{}
 	for node, kind := range kinds {
 		for i, end := c.entries(uint32(node)); i < end; i++ {
-			key := Context{c.Roles[i], int(kind)}
+			key := Context{Role: c.Roles[i], Kind: int(kind)}
 			at, known := places[key]
 			if !known {
 				at, places[key], groups = len(groups), len(groups), append(groups, blockGroup{role: key.Role})

@@ -25,10 +25,11 @@ type Input struct {
 	Mean, Scale float32
 }
 
-// A Context is the asked role, and the kind of the pair's first end.
+// A Context is the asked role, the kind of the pair's first end, and whether the pair's link would be a repeat.
 type Context struct {
-	Role Role
-	Kind int
+	Role  Role
+	Kind  int
+	Known bool
 }
 
 // score returns the score of a pair. inputs and scratch are reusable buffers.
@@ -96,15 +97,15 @@ func chooseInputs(sample []*features) (inputs []Input) {
 			in.Min, in.Max = min(in.Min, x), max(in.Max, x)
 			sum, squares = sum+float64(x), squares+float64(x)*float64(x)
 		}
-		addSecondHop := in.Max - in.Min
-		if addSecondHop < 1e-4 {
+		spread := in.Max - in.Min
+		if spread < 1e-4 {
 			continue
 		}
 		mean := sum / float64(len(sample))
 		deviation := float32(math.Sqrt(max(squares/float64(len(sample))-mean*mean, 0)))
 		const widest = 10 // the most standard deviations that a rarely set feature may span
-		in.Mean, in.Scale = float32(mean), 1/max(deviation, addSecondHop/widest)
-		in.Min, in.Max = in.Min-addSecondHop/4, in.Max+addSecondHop/4
+		in.Mean, in.Scale = float32(mean), 1/max(deviation, spread/widest)
+		in.Min, in.Max = in.Min-spread/4, in.Max+spread/4
 		inputs = append(inputs, in)
 	}
 	return inputs

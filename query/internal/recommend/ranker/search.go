@@ -44,6 +44,13 @@ type Search struct {
 	recentPredictors [len(halfLives)][]predictor
 	stepMatrix       stepMatrix
 
+	tallySlots []uint32 // by node: its index in tallies, plus 1
+	tallies    []tally
+	visited    []visit
+	moments    float32 // the number of different times among the origin's events
+	support    float32 // the users that were visited for its latest item
+	isSession  bool    // its times only give an order
+
 	candidates
 	inputs, scratch []float32
 }
@@ -113,6 +120,7 @@ func (m *Model) NewSearch(g Graph, now int64) *Search {
 	s.model, s.graph, s.now = m, g, now
 	if order := int(g.Order()); len(s.slots) < order {
 		s.slots, s.marks = make([]uint32, order+order/8), make([]float32, order+order/8)
+		s.tallySlots = make([]uint32, len(s.slots))
 	}
 	return s
 }
@@ -132,7 +140,10 @@ func (s *Search) clear() {
 	for k := range s.recentPredictors {
 		s.recentPredictors[k] = s.recentPredictors[k][:0]
 	}
-	s.excluded = s.excluded[:0]
+	for i := range s.tallies {
+		s.tallySlots[s.tallies[i].node] = 0
+	}
+	s.excluded, s.tallies, s.moments, s.support, s.isSession = s.excluded[:0], s.tallies[:0], 0, 0, false
 	s.reset()
 }
 
@@ -208,6 +219,9 @@ func (s *Search) from(origin *profile, links *Links, role Role) {
 	s.buildStepMatrix()
 	if times != nil {
 		s.projectRecent()
+	}
+	if s.now != NoTime {
+		s.countTransitions()
 	}
 }
 

@@ -53,9 +53,17 @@ func Train(ctx context.Context, w *TrainingGraph, threads int, report progress.F
 // makeExamples returns a model that lacks only its Scorer, and the examples to train that on.
 func makeExamples(ctx context.Context, w *TrainingGraph, threads int, report progress.Func) (m *Model, examples []example, err error) {
 	var quotas Quotas
-	for round := 0; round < maxRounds && len(examples) < maxExamples*3/4; round++ {
-		report.Report(progressStage, len(examples), maxExamples)
-		rest, queries := holdOut(w, round, maxExamples-len(examples))
+	w = new(*w)
+	w.Types = markCounted(w)
+	past := newHistory(w)
+	for round, asked := 0, 0; round < maxRounds && asked < maxExamples*3/4; round++ {
+		report.Report(progressStage, asked, maxExamples)
+		rest, queries := holdOut(w, past, round, maxExamples-asked)
+		for _, q := range queries {
+			if q.session == nil {
+				asked++
+			}
+		}
 		if w.Links.Len() <= maxResummarized {
 			rest.Supernodes = nil
 		}

@@ -22,6 +22,7 @@ type Type struct {
 	Meaning Meaning `msgpack:"meaning"`
 	Factor  float64 `msgpack:"factor"`  // 0 if its edges are no evidence for other types
 	Typical float64 `msgpack:"typical"` // the weight at which an edge has strength 1
+	Counted bool    `msgpack:"counted"` // a weight counts events, so repeats can be learned; Train sets it
 }
 
 // Fill sets the links of a graph with this many node numbers. It calls edges twice. Each call must pass every edge to
@@ -63,14 +64,16 @@ func (w *TrainingGraph) linksOf(node uint32) Links {
 	return w.Links.slice(w.Offsets[node], w.Offsets[node+1])
 }
 
-// without returns the graph without the marked links.
-func (w *TrainingGraph) without(marked []bool) *TrainingGraph {
+// without returns the graph without the marked links. If one has a replacement, that takes its place.
+func (w *TrainingGraph) without(marked []bool, replacements map[int]Link) *TrainingGraph {
 	rest := *w
 	rest.Offsets, rest.Links = make([]int, 1, len(w.Offsets)), MakeLinks(w.Links.Len())
 	for node := range w.order() {
 		for i := w.Offsets[node]; i < w.Offsets[node+1]; i++ {
 			if !marked[i] {
 				rest.Links.Add(w.Links.at(i))
+			} else if link, found := replacements[i]; found {
+				rest.Links.Add(link)
 			}
 		}
 		rest.Offsets = append(rest.Offsets, rest.Links.Len())
