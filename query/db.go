@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/gelsumm/gelsumm/query/internal/backend"
 	"github.com/gelsumm/gelsumm/store"
@@ -18,6 +19,9 @@ type DB struct {
 	dir     string
 	owner   bool // Open returned it
 }
+
+// waitPause is the time between two tries at a folder that is in use.
+const waitPause = 10 * time.Millisecond
 
 // Open opens the database in the folder dir, creating it if it does not exist. options may be nil.
 // dir is empty if, and only if, the options say InMemory or give a Badger handle.
@@ -43,6 +47,10 @@ func Open(dir string, options *Options) (*DB, error) {
 		return nil, err
 	}
 	chosen, err := chooseBackEnd(dir, o)
+	for end := time.Now().Add(o.Wait); errors.Is(err, ErrInUse) && time.Now().Before(end); {
+		time.Sleep(waitPause)
+		chosen, err = chooseBackEnd(dir, o)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -97,12 +97,15 @@ func (g *localGraph) add(ctx context.Context, in *bulk.Batch) error {
 	err := g.view(func(v *store.View) error {
 		fits := !in.Spilled && (in.Tiny() || !g.env.Budget.MustRewrite(in.Size, estimate.Stored(v.Head())))
 		small = fits && in.SmallFor(v.Head(), g.options.MemoryBytes)
+		if g.Replicated() { // all must choose alike, whatever their memory
+			small = in.SmallFor(v.Head(), 0)
+		}
 		return nil
 	})
 	switch {
 	case err != nil:
 		return err
-	case small && in.Tiny():
+	case small && (in.Tiny() || g.Replicated()):
 		return g.write(ctx, in.Apply)
 	case small:
 		err = g.models.WriteOptimistic(ctx, in.Apply, in.Redoer())

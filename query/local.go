@@ -10,6 +10,7 @@ import (
 	"github.com/gelsumm/gelsumm/query/internal/expiry"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/recommend"
+	"github.com/gelsumm/gelsumm/query/internal/replicated"
 	"github.com/gelsumm/gelsumm/query/internal/search"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -38,6 +39,9 @@ type localGraph struct {
 	classifiers predict.Cache
 	expirer     *expiry.Expirer
 	examples    examples
+
+	retrying chan struct{}        // on a replica, held by the update that runs again after a conflict
+	receipts *replicated.Receipts // on a replica; nil until the log's reader, which alone uses them, loads them
 }
 
 func openLocal(dir string, o Options) (_ backEnd, err error) {
@@ -93,7 +97,10 @@ func (d *database) open(name string) (*localGraph, error) {
 		g := &localGraph{database: d, name: name, graph: graph, models: keeper}
 		g.recommender = &recommend.Manager{Models: keeper, Group: d.background}
 		g.expirer = &expiry.Expirer{Models: keeper, Group: d.background, Wrote: g.afterWrite}
-		if !d.options.ReadOnly {
+		if g.Replicated() {
+			g.retrying, g.expirer.Request = make(chan struct{}, 1), g.requestExpiry
+		}
+		if !d.options.ReadOnly && (d.options.log != nil || !g.Replicated()) {
 			_ = g.view(func(v *store.View) error { // the first read or write reports what is wrong
 				g.expirer.Wake(v.Types())
 				return nil

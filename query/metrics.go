@@ -37,6 +37,24 @@ type Metrics struct {
 
 	// Drift has the present drift of each of this graph's stored models by name, and of its "recommender".
 	Drift map[string]float64 `json:"drift"`
+
+	// Replica is nil unless package replica opened the database.
+	Replica *ReplicaMetrics `json:"replica,omitempty"`
+}
+
+// ReplicaMetrics say how a replica follows its log.
+type ReplicaMetrics struct {
+	Position uint64 `json:"position"` // of the last message that it has applied
+	Behind   uint64 `json:"behind"`   // messages that it knows of and has not applied
+	// Lag is the age of the messages that it is applying. While the log is out of reach, it is the time since the last contact.
+	Lag time.Duration `json:"lag_ns"`
+
+	Skipped   uint64 `json:"skipped"`   // messages that were invalid
+	Conflicts uint64 `json:"conflicts"` // transactions whose reads were out of date
+	Repeats   uint64 `json:"repeats"`   // writes whose key had been applied
+
+	Checkpoints uint64 `json:"checkpoints"`     // that this replica has made
+	Error       string `json:"error,omitempty"` // why it is not following
 }
 
 // A Timing counts calls by how long they took.
@@ -82,6 +100,9 @@ func (g *localGraph) metrics(_ context.Context, _ none) (Metrics, error) {
 		Commits: stored.Commits, CommitTime: stored.CommitTime, WrittenBytes: stored.WrittenBytes,
 		CacheHits: stored.CacheHits, CacheMisses: stored.CacheMisses, CacheResets: stored.CacheResets, CacheBytes: stored.CacheBytes,
 		Drift: map[string]float64{},
+	}
+	if g.options.log != nil {
+		metrics.Replica = new(ReplicaMetrics(g.options.log.Metrics()))
 	}
 	err := g.view(func(v *store.View) error {
 		for _, m := range model.Read(v).Models {

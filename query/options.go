@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
 	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/query/internal/replicated"
 	"github.com/gelsumm/gelsumm/query/internal/report"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -39,6 +41,8 @@ type Options struct {
 	ReadOnly bool
 	// NoSync makes commits faster. They then survive a crash of the program, but not of the machine.
 	NoSync bool
+	// Wait is how long Open waits for another program to close the folder, before it fails with ErrInUse.
+	Wait time.Duration
 
 	// Serve lets the gelsumm command, and other programs of the same user, use the database while it
 	// is open here, through a Unix socket in its folder.
@@ -76,7 +80,8 @@ type Options struct {
 	// Logger receives what happens in the background. With nil, warnings and errors go to slog.Default.
 	Logger *slog.Logger
 
-	chunkEdges int // for tests; see store.Options
+	log        replicated.Log // of a replica
+	chunkEdges int            // for tests; see store.Options
 }
 
 // A RefreshPolicy says how a stale model is retrained.
@@ -100,6 +105,8 @@ func (o *Options) resolved() (Options, error) {
 		return r, fmt.Errorf("%w: threads is %d; it must be from 0 to %d", ErrBadSetting, r.Threads, limits.MaxThreads)
 	case r.CacheBytes < 0 || r.MemoryBytes < 0:
 		return r, fmt.Errorf("%w: CacheBytes or MemoryBytes is negative", ErrBadSetting)
+	case r.Wait < 0:
+		return r, fmt.Errorf("%w: Wait is negative", ErrBadSetting)
 	case !(r.MaxDrift >= 0):
 		return r, fmt.Errorf("%w: MaxDrift is %v; it must not be negative", ErrBadSetting, r.MaxDrift)
 	case r.Refresh < RefreshInBackground || r.Refresh > RefreshOnRequest:

@@ -10,6 +10,7 @@ import (
 	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/recommend"
+	"github.com/gelsumm/gelsumm/query/internal/replicated"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -24,9 +25,17 @@ func (db *DB) Purge(ctx context.Context) error {
 	return purgeCall.Do(ctx, db.handle, none{})
 }
 
-var purgeCall = backend.DeclareAction(calls, "Purge", backend.Trains, (*localGraph).purge)
+var purgeCall = backend.DeclareAction(calls, "Purge", backend.Trains, func(g *localGraph, ctx context.Context, _ none) error {
+	if !g.Replicated() {
+		return g.purge(ctx)
+	}
+	if _, err := g.send(ctx, replicated.Purge, nil); err != nil {
+		return err
+	}
+	return g.options.log.Erase(ctx)
+})
 
-func (g *localGraph) purge(ctx context.Context, _ none) error {
+func (g *localGraph) purge(ctx context.Context) error {
 	if err := g.store.Purge(ctx); err != nil {
 		return err
 	}

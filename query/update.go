@@ -32,6 +32,8 @@ type Tx struct {
 // A nil error means that the transaction is stored, and [ErrInDoubt] that it may be. Any other error,
 // a context's included, or a panic in change, means that nothing of it is. The context counts until the
 // transaction is handed to the disk; from then on Update waits for the disk, but for no other writer's function.
+//
+// On a replica, change runs again if another write has altered what it read. See package replica.
 func (db *DB) Update(ctx context.Context, change func(*Tx) error) error {
 	return updateCall.Do(ctx, db.handle, transaction{change: change})
 }
@@ -62,11 +64,13 @@ func (g *localGraph) update(ctx context.Context, t transaction) (err error) {
 	if change == nil {
 		change = func(tx *Tx) error { return each(t.Edits, tx.make) }
 	}
-	return g.write(ctx, func(w *store.Writer) error {
-		tx := &Tx{writer: w, local: localView{view: &w.View, ctx: ctx}}
-		tx.handle.Local = &tx.local
-		return tx.run(change)
-	})
+	return g.write(ctx, func(w *store.Writer) error { return newTx(ctx, w).run(change) })
+}
+
+func newTx(ctx context.Context, w *store.Writer) *Tx {
+	tx := &Tx{writer: w, local: localView{view: &w.View, ctx: ctx}}
+	tx.handle.Local = &tx.local
+	return tx
 }
 
 func each(edits edit.List, apply func(edit.Edit) error) error {

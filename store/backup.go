@@ -15,6 +15,11 @@ import (
 
 // Backup writes every graph as it is at one moment. It leaves out garbage and an application's own keys.
 func (s *Store) Backup(ctx context.Context, w io.Writer) error {
+	return s.BackupAt(ctx, w, func(moment func()) { moment() })
+}
+
+// BackupAt is Backup as of the instant when choose calls moment, which it must.
+func (s *Store) BackupAt(ctx context.Context, w io.Writer, choose func(moment func())) error {
 	if err := s.Verify(ctx); err != nil { // Badger's iterators skip a damaged block without an error
 		return err
 	}
@@ -23,7 +28,10 @@ func (s *Store) Backup(ctx context.Context, w io.Writer) error {
 	}
 	defer s.busy.Done()
 	defer s.db.Unpin(s.db.Pin(commit.AllGraphs))
-	return s.db.Badger.View(func(txn *badger.Txn) error { return writeBackup(ctx, txn, w) })
+	var txn *badger.Txn
+	choose(func() { txn = s.db.Badger.NewTransaction(false) })
+	defer txn.Discard()
+	return writeBackup(ctx, txn, w)
 }
 
 func writeBackup(ctx context.Context, txn *badger.Txn, w io.Writer) error {

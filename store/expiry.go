@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"math"
-	"time"
 )
 
 // An edge's age is measured from Types.Now, so an old data set is judged by its own last day. A time that is ahead of
@@ -35,8 +34,9 @@ func (w *Writer) SetKeep(name string, keep int64) error {
 }
 
 // Expired reports whether an edge is older than its type allows.
-func (t *Types) Expired(e TypedEdge) bool {
-	return t.onlyWaitsForClock(e) && e.Time+t.List[e.Type].Keep < time.Now().UnixMilli()
+func (v *View) Expired(e TypedEdge) bool {
+	t := v.Types()
+	return t.onlyWaitsForClock(e) && e.Time+t.List[e.Type].Keep < v.Clock()
 }
 
 // onlyWaitsForClock reports whether the clock alone decides if an edge has expired.

@@ -35,6 +35,7 @@ func (w *Writer) Create() {
 func (w *Writer) Destroy() {
 	*Edit[Head](w, headSlot) = Head{}
 	*Edit[Types](w, typesSlot) = Types{}
+	*Edit[logRecord](w, logSlot) = logRecord{}
 	w.current.dropped = true
 }
 

@@ -74,6 +74,7 @@ func (g *Graph) rebuildExpiryTable(ctx context.Context) error {
 	for first, more := true, true; more; first = false {
 		err := g.WriteAlone(ctx, func(w *Writer) error {
 			work := stepWork
+			w.current.upkeep = true
 			for number, t := range w.Types().List {
 				if first && (t.Past.Used || t.Ahead.Used) {
 					t.Stale, w.editTypes().List[number].Stale = true, true

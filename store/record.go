@@ -9,7 +9,8 @@ type Slot uint8
 const (
 	headSlot  Slot = 0
 	typesSlot Slot = 3
-	slots     Slot = 4 // how many there are
+	logSlot   Slot = 4
+	slots     Slot = 5 // how many there are
 )
 
 // Record returns the slot's record, which the caller must not change. An unset record is the zero value.

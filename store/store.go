@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"weak"
 
 	"github.com/dgraph-io/badger/v4"
@@ -43,8 +44,9 @@ type Store struct {
 	options   Options
 	cached    cacheUse
 	counters  counters
-	busy      sync.WaitGroup // the calls between enter and their end
-	leftovers background.Job // sweeps what earlier openings left
+	replica   atomic.Pointer[ReplicaState] // nil unless it follows a log
+	busy      sync.WaitGroup               // the calls between enter and their end
+	leftovers background.Job               // sweeps what earlier openings left
 
 	mu     sync.Mutex // guards closed and graphs
 	closed bool
@@ -81,6 +83,9 @@ func openUnswept(dir string, o Options) (*Store, error) {
 		return nil, err
 	}
 	s.db, s.options.ReadOnly = db, db.ReadOnly()
+	if err := s.loadReplicaState(); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
 	return s, nil
 }
 

@@ -108,7 +108,7 @@ func (v *View) TypedEdge(e TypedEdge) TypedEdge {
 // absent, so the result does not depend on whether it has been removed yet.
 func (v *View) LiveEdge(e TypedEdge) TypedEdge {
 	e = v.TypedEdge(e)
-	if v.Types().Expired(e) {
+	if v.Expired(e) {
 		e.Weight, e.Time = 0, NoTime
 	}
 	return e
@@ -196,7 +196,7 @@ func (w *Writer) SetTypedEdge(edges ...TypedEdge) {
 		w.putEdge(e)
 	}
 	if types := w.Types(); !types.Plain() && slices.ContainsFunc(edges, func(e TypedEdge) bool { return e.Time > types.Newest }) {
-		w.editTypes().Advance(edges)
+		w.editTypes().Advance(edges, w.Clock())
 	}
 }
 
@@ -224,7 +224,7 @@ func (w *Writer) putEdge(e TypedEdge) {
 		old = pair[at]
 		pair = slices.Delete(pair, at, at+1)
 	}
-	if e.Time < old.Time && !types.Expired(old) {
+	if e.Time < old.Time && !w.Expired(old) {
 		e.Time = old.Time
 	}
 	if e.Weight == old.Weight && (e.Weight == 0 || e.Time == old.Time) || w.err != nil {

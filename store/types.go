@@ -66,8 +66,7 @@ func (t *Types) Now() int64 {
 
 // Advance moves Now forward to the times of edges that are being written. It ignores a time that is ahead of the
 // clock.
-func (t *Types) Advance(edges []TypedEdge) {
-	clock := time.Now().UnixMilli()
+func (t *Types) Advance(edges []TypedEdge, clock int64) {
 	for _, e := range edges {
 		if e.Weight > 0 && e.Time <= clock {
 			t.Newest = max(t.Newest, e.Time)
@@ -90,7 +89,7 @@ func (t *Types) upgrade(v *View) {
 	}
 	if t.Newest > time.Now().UnixMilli() {
 		t.Newest, t.unsaved = NoTime, true
-		v.scanTyped(context.Background(), t, func(_ uint32, chunk []TypedEdge) { t.Advance(chunk) })
+		v.scanTyped(context.Background(), t, func(_ uint32, chunk []TypedEdge) { t.Advance(chunk, v.Clock()) })
 	}
 }
 

@@ -14,6 +14,7 @@ type Writer struct {
 	View
 	current  overlay // this transaction's changes
 	batch    *batch  // the finished transactions that it reads on top of its snapshot
+	stamp    *Stamp  // nil unless it applies a log's messages
 	changes  []Change
 	expiring []TypedEdge        // edges that need an entry in the expiry table
 	ownPages refMap[codec.Page] // those of current, for lookups
@@ -40,6 +41,7 @@ type overlay struct {
 	edges     []edgeEvent // for the edge log
 	newGroups []TableGroup
 	dropped   bool // a table group was dropped
+	upkeep    bool // only the expiry table is rebuilt, which a replica may do by itself
 	freeing   bool // data is only removed, so a nearly full disk is allowed
 }
 
@@ -155,6 +157,7 @@ func (w *Writer) run(ctx context.Context, read *commit.Batch[batch], change func
 		w.chargeCache()
 		w.end()
 	}()
+	w.stamp, _ = ctx.Value(stampKey{}).(*Stamp)
 	if err := w.apply(change); err != nil {
 		return nil, err
 	}
@@ -170,6 +173,7 @@ func (w *Writer) apply(change func(*Writer) error) error {
 	err := change(w)
 	if err == nil {
 		w.queueExpiring()
+		err = w.applyStamp()
 		for _, l := range w.dirtyLists {
 			if l.Chunks() == 1 {
 				l.chunk(0) // flush needs it, and cannot report an error
@@ -200,7 +204,7 @@ func (w *Writer) abandonGroups() {
 func (w *Writer) end() {
 	w.Close()
 	w.current, w.changes, w.expiring, w.dirtyLists = newOverlay(), nil, nil, nil
-	w.batch, w.cache, w.err, w.ownPages = nil, nil, nil, refMap[codec.Page]{}
+	w.batch, w.cache, w.err, w.stamp, w.ownPages = nil, nil, nil, nil, refMap[codec.Page]{}
 	for _, use := range w.uses {
 		use.mine = 0
 	}

@@ -23,7 +23,8 @@ var mayImport = map[string][]string{
 	"query/graphio":  {"query"},
 	"query/eval":     {"query"},
 	"query/plot":     {"query"},
-	"query/examples": {"query", "query/graphio", "query/eval"},
+	"query/replica":  {"store", "query", "query/graphio"},
+	"query/examples": {"query", "query/graphio", "query/eval", "query/replica"},
 	"internal/bench": {"embed/gnn", "embed/gpu", "query", "query/graphio", "query/eval"},
 	"cmd":            {"embed/gnn", "embed/gpu", "query", "query/graphio", "query/eval", "query/plot"},
 }
@@ -80,6 +81,19 @@ func TestQueryLinksNothingOptional(t *testing.T) {
 			if strings.Contains(pkg, optional) {
 				t.Errorf("query links %s", pkg)
 			}
+		}
+	}
+}
+
+func TestOnlyReplicasLinkNATS(t *testing.T) {
+	mayLink := []string{"query/replica", "query/examples/service", "query/examples/cluster", "internal/natscluster"}
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Deps " "}}`, module+"...") {
+		pkg, deps, _ := strings.Cut(line, " ")
+		if strings.Contains(deps, "nats-io") && !slices.ContainsFunc(mayLink, func(name string) bool { return strings.HasPrefix(pkg, module+name) }) {
+			t.Errorf("%s links NATS", pkg)
+		}
+		if strings.Contains(deps, "nats-server") && layer(pkg) == "query/replica" {
+			t.Errorf("%s links NATS's server", pkg)
 		}
 	}
 }

@@ -27,6 +27,8 @@ func (w *workshop) runGo(t *testing.T, pages map[string]string) {
 			first, _, _ := strings.Cut(code, "\n")
 			switch {
 			case page == "docs/tutorial.md":
+			case page == "docs/replicas.md": // it is only compiled, since it would connect to a server
+				w.write("fragments/"+name+"_test.go", strings.Replace(asTest(name, code), "{ run(t,", "{ t.SkipNow(); run(t,", 1))
 			case first == "package main":
 				w.write(name+"/main.go", code)
 				w.mustRun(t, w.module, "go", "build", "-o", w.bin, "./"+name)

@@ -6,6 +6,7 @@
 //	GET  /users/{id}/for-you      lists what a user is likeliest to buy
 //	GET  /items/{id}/also-bought  lists what an item's buyers also buy
 //	GET  /basket?item=a&item=b    lists what goes with these items
+//	GET  /ready                   says whether this copy should get requests
 //	GET  /metrics                 gives the database's counters and timings
 //
 // The lists take k, their length, and offset, the number of items to skip.
@@ -31,12 +32,17 @@ func main() {
 	dir := flag.String("db", "data", "the database's `folder`")
 	address := flag.String("listen", "localhost:8080", "the `address` to serve on")
 	deadline := flag.Duration("deadline", 100*time.Millisecond, "the longest that a list may take")
+	nats := flag.String("nats", "", "run as one of several copies, with the NATS servers at this `URL`")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
-	listener, err := net.Listen("tcp", *address)
-	if err == nil {
+	var err error
+	if *nats != "" {
+		err = runReplica(ctx, *address, *dir, *nats, *deadline)
+	} else if listener, failed := net.Listen("tcp", *address); failed != nil {
+		err = failed
+	} else {
 		err = run(ctx, listener, *dir, *deadline)
 	}
 	if err != nil && !errors.Is(err, context.Canceled) {
@@ -53,6 +59,10 @@ func run(ctx context.Context, listener net.Listener, dir string, deadline time.D
 		return err
 	}
 	s := &shop{db: db, deadline: deadline}
+	return errors.Join(s.serve(ctx, listener), db.Close())
+}
+
+func (s *shop) serve(ctx context.Context, listener net.Listener) (err error) {
 	server := &http.Server{Handler: s.routes(), ReadTimeout: patience, WriteTimeout: 3 * patience}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
@@ -64,5 +74,5 @@ func run(ctx context.Context, listener net.Listener, dir string, deadline time.D
 	}
 	grace, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	return errors.Join(err, server.Shutdown(grace), db.Close())
+	return errors.Join(err, server.Shutdown(grace))
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/replica"
 )
 
 // The types of edge, which lead from a user to an item.
@@ -23,7 +24,8 @@ const mostBodyBytes = 1 << 20
 // A shop answers requests from its database. It is safe for concurrent use.
 type shop struct {
 	db       *query.DB
-	deadline time.Duration // for a list
+	replica  *replica.Replica // nil unless it is one of several copies
+	deadline time.Duration    // for a list
 }
 
 // openShop returns a database that is ready to recommend.
@@ -32,15 +34,18 @@ func openShop(ctx context.Context, dir string) (*query.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(
+	if err := prepare(ctx, db); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+func prepare(ctx context.Context, db *query.DB) error {
+	return errors.Join(
 		db.SetFactor(ctx, viewed, 0.2),           // a view says less than a purchase,
 		db.SetKeep(ctx, viewed, 90*24*time.Hour), // and is forgotten after 90 days
 		db.PrepareRecommender(ctx),
 	)
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return db, nil
 }
 
 func (s *shop) routes() http.Handler {
@@ -51,6 +56,7 @@ func (s *shop) routes() http.Handler {
 	mux.Handle("GET /users/{id}/for-you", within(s.deadline, s.forYou))
 	mux.Handle("GET /items/{id}/also-bought", within(s.deadline, s.alsoBought))
 	mux.Handle("GET /basket", within(s.deadline, s.forBasket))
+	mux.Handle("GET /ready", within(patience, s.ready))
 	mux.Handle("GET /metrics", within(patience, s.metrics))
 	return http.MaxBytesHandler(mux, mostBodyBytes)
 }
@@ -85,7 +91,7 @@ func statusOf(err error) int {
 		return http.StatusRequestEntityTooLarge
 	case errors.Is(err, query.ErrInvalid), errors.Is(err, query.ErrBadSetting):
 		return http.StatusBadRequest
-	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled), errors.Is(err, query.ErrClosed):
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled), errors.Is(err, query.ErrClosed), elsewhere(err):
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusInternalServerError

@@ -47,6 +47,7 @@ func (e event) store(tx *query.Tx) error {
 // storeEvents stores the events that are new, and the last one's offset, all or nothing.
 func (s *shop) storeEvents(ctx context.Context, events []event) (r receipt, err error) {
 	err = s.db.Update(ctx, func(tx *query.Tx) error {
+		r = receipt{} // on a replica, this function may run again
 		last, err := parseOffset(tx.Value(offsetName))
 		if err != nil {
 			return err

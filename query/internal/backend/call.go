@@ -26,14 +26,19 @@ type Effect int
 const (
 	Reads  Effect = iota
 	Trains        // what is derived from the graph, so that it is harmless to repeat
-	Writes        // the graph, so that its caller must learn what came of it
+	Writes        // the graph, in one commit, so that its caller must learn what came of it; on a Replica it goes through the log
 )
 
 // None is the input or the output of a call that has none.
 type None struct{}
 
 // A Table lists the calls that a server answers. It is filled as the program starts.
-type Table map[string]handler
+type Table map[string]entry
+
+type entry struct {
+	serve  handler
+	replay replayer // nil if the call is never in a log
+}
 
 // A handler decodes a call's input from the request, and carries it out on target.
 type handler func(s *session, target any) (out any, err error)
@@ -47,7 +52,11 @@ type Call[T, In, Out any] struct {
 
 // Declare adds a call to the table. Its output arrives even with an error.
 func Declare[T, In, Out any](table Table, name string, effect Effect, run func(T, context.Context, In) (Out, error)) Call[T, In, Out] {
-	table[name] = func(s *session, target any) (any, error) {
+	replay := replayerOf(run)
+	if effect == Writes {
+		run = throughLog(name, run)
+	}
+	serve := func(s *session, target any) (any, error) {
 		var in In
 		on, err := decodeFor[T](s, target, &in)
 		if err != nil {
@@ -59,6 +68,7 @@ func Declare[T, In, Out any](table Table, name string, effect Effect, run func(T
 		out, err := run(on, s.ctx, in)
 		return &out, err
 	}
+	table[name] = entry{serve, replay}
 	return Call[T, In, Out]{name, effect, run}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/gelsumm/gelsumm/query/internal/wire"
 	"github.com/gelsumm/gelsumm/store"
@@ -18,7 +19,7 @@ type Scope[T, S any] struct {
 
 // DeclareScope adds a scope to the table.
 func DeclareScope[T, S any](table Table, name string, run func(T, context.Context, func(S) error) error) Scope[T, S] {
-	table[name] = func(s *session, target any) (any, error) {
+	serve := func(s *session, target any) (any, error) {
 		on, err := decodeFor[T](s, target, &None{})
 		if err != nil {
 			return nil, err
@@ -28,6 +29,7 @@ func DeclareScope[T, S any](table Table, name string, run func(T, context.Contex
 			return s.ask(nil, &None{}, lent)
 		})
 	}
+	table[name] = entry{serve: serve}
 	return Scope[T, S]{name, run}
 }
 
@@ -108,7 +110,7 @@ type cursor struct {
 
 // DeclareSeq adds an iterator to the table.
 func DeclareSeq[S, In, Item any](table Table, name string, run func(S, In) iter.Seq[Item]) Seq[S, In, Item] {
-	table[name] = func(s *session, target any) (any, error) {
+	serve := func(s *session, target any) (any, error) {
 		var asked pageRequest[In]
 		on, err := decodeFor[S](s, target, &asked)
 		if err != nil {
@@ -138,6 +140,9 @@ func DeclareSeq[S, In, Item any](table Table, name string, run func(S, In) iter.
 		delete(s.cursors, asked.Cursor)
 		return page[Item]{Items: items}, nil
 	}
+	table[name] = entry{serve, replayerOf(func(on S, _ context.Context, asked pageRequest[In]) (page[Item], error) {
+		return page[Item]{Items: slices.Collect(run(on, asked.In))}, nil
+	})}
 	return Seq[S, In, Item]{name, run}
 }
 

@@ -86,7 +86,7 @@ func (s *session) serve(scope any) error {
 }
 
 func (s *session) carryOut(r request, target any) (out any, err error) {
-	handle := s.Table[r.Call]
+	handle := s.Table[r.Call].serve
 	switch {
 	case s.ctx.Err() != nil || r.Call == pingCall:
 		return nil, s.ctx.Err()

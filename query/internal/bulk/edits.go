@@ -2,6 +2,7 @@ package bulk
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -17,38 +18,43 @@ func (in *Batch) Edits() (all edit.List, err error) {
 		return nil, fmt.Errorf("an import through the socket is %w: it may have about %d nodes and edges; "+
 			"import it in parts, or close the program that has the database open", store.ErrTooLarge, edit.MaxPerTransaction)
 	}
+	in.EachEdit(func(edits ...edit.Edit) { all = append(all, edits...) })
+	return all, nil
+}
+
+// EachEdit passes those edits to put, however many they are.
+func (in *Batch) EachEdit(put func(...edit.Edit)) {
 	for i, id := range in.IDs {
-		all = append(all, edit.Edit{Kind: edit.AddNode, ID: id})
+		put(edit.Edit{Kind: edit.AddNode, ID: id})
 		if given := in.Partition.Supernode; i < len(given) && given[i] != csr.None {
-			all = append(all, edit.Edit{Kind: edit.SetSupernode, ID: id, Text: strconv.Itoa(int(given[i]))})
+			put(edit.Edit{Kind: edit.SetSupernode, ID: id, Text: strconv.Itoa(int(given[i]))})
 		}
 		a := in.Attributes[uint32(i)]
 		if a == nil {
 			continue
 		}
 		if a.Kind != "" {
-			all = append(all, edit.Edit{Kind: edit.SetKind, ID: id, Text: a.Kind})
+			put(edit.Edit{Kind: edit.SetKind, ID: id, Text: a.Kind})
 		}
 		for name, value := range a.Properties {
-			all = append(all, edit.Edit{Kind: edit.SetProperty, ID: id, Text: name, Property: edit.PropertyOf(value)})
+			put(edit.Edit{Kind: edit.SetProperty, ID: id, Text: name, Property: edit.PropertyOf(value)})
 		}
 		if n := len(a.Indices); n > 0 && int(a.Indices[n-1]) == n-1 {
-			all = append(all, edit.Edit{Kind: edit.SetDenseFeatures, ID: id, Values: a.Values})
+			put(edit.Edit{Kind: edit.SetDenseFeatures, ID: id, Values: a.Values})
 		} else if a.Indices != nil {
-			all = append(all, edit.Edit{Kind: edit.SetFeatures, ID: id, Indices: a.Indices, Values: a.Values})
+			put(edit.Edit{Kind: edit.SetFeatures, ID: id, Indices: a.Indices, Values: a.Values})
 		}
-		all = append(all, edit.Edit{Kind: edit.SetSplit, ID: id, Text: a.Split}, edit.Edit{Kind: edit.SetLabels, ID: id, Labels: a.Labels})
+		put(edit.Edit{Kind: edit.SetSplit, ID: id, Text: a.Split}, edit.Edit{Kind: edit.SetLabels, ID: id, Labels: a.Labels})
 	}
 	for name, meaning := range in.meanings {
-		all = append(all, edit.Edit{Kind: edit.DeclareMeaning, Type: name, Text: string(meaning)})
+		put(edit.Edit{Kind: edit.DeclareMeaning, Type: name, Text: string(meaning)})
 	}
 	for e := range in.edges() {
 		t := in.types.At(e.Type)
-		all = append(all, edit.Edit{
+		put(edit.Edit{
 			Kind: edit.SetEdge, ID: in.IDs[e.Source], Text: in.IDs[e.Target], Weight: e.Weight, Type: t.Name, Directed: t.Directed, Time: edit.TimeOf(e.Time),
 		})
 	}
-	return all, nil
 }
 
 // Load gives the loader one of the edits that Batch.Edits returns.
@@ -78,5 +84,5 @@ func (l *Loader) Load(e edit.Edit) (err error) {
 		}
 		return err
 	}
-	return fmt.Errorf("%w: an import cannot make edit %d", limits.ErrInvalid, e.Kind)
+	return fmt.Errorf("%w: edit %d in an import: %w", limits.ErrInvalid, e.Kind, errors.ErrUnsupported)
 }

@@ -71,10 +71,10 @@ func (in *Batch) mergeEdges(ctx context.Context, old *store.View, types *store.T
 	for i, e := range edges {
 		edges[i] = types.Oriented(e)
 	}
-	types.Advance(edges)
-	if before := old.Types(); before.Total(old.Head()) > 0 {
+	types.Advance(edges, old.Clock())
+	if old.Types().Total(old.Head()) > 0 {
 		live := slices.DeleteFunc(old.LoadTypedEdges(ctx, in.Area), func(e store.TypedEdge) bool {
-			expired := before.Expired(e)
+			expired := old.Expired(e)
 			if expired {
 				types.List[e.Type].Expired++
 			}

@@ -81,7 +81,7 @@ func (e *Edit) disconnect(w *store.Writer) error {
 	untyped := false
 	for i, edge := range edges { // those without a type come first
 		switch t := types.At(edge.Type); {
-		case types.Expired(edge):
+		case w.Expired(edge):
 		case edge.Type == 0:
 			untyped = true
 		case t.Meaning() != store.Interest:

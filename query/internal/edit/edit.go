@@ -15,7 +15,8 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// An Edit is one call of a Tx method, as a value that can cross the socket.
+// An Edit is one call of a Tx method, as a value that can cross the socket. Replicas keep edits in their log, so the
+// msgpack names and the numbers of the kinds may never change.
 type Edit struct {
 	Kind     Kind      `msgpack:"k"`
 	ID       string    `msgpack:"i"`

@@ -20,7 +20,7 @@ func (e *Edit) merge(w *store.Writer) error {
 	var moved []store.TypedEdge
 	for _, edge := range w.TypedEdges(from, nil) {
 		other := edge.Other(from)
-		if other == into || w.Types().Expired(edge) {
+		if other == into || w.Expired(edge) {
 			continue
 		}
 		if edge.Source == from {

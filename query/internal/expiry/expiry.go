@@ -7,6 +7,7 @@ package expiry
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -22,6 +23,8 @@ const (
 	maxStep = 50_000
 	// rest is the pause between rounds, so that a steady stream does not pay a second commit for each write.
 	rest = 100 * time.Millisecond
+	// requestRest is the pause after a Request, which costs every replica a commit.
+	requestRest = time.Second
 	// retryAfter is the pause after a failure, such as a full disk.
 	retryAfter = 10 * time.Second
 	// longestSleep keeps a far date from overflowing a timer, and notices a clock that has been set.
@@ -33,6 +36,8 @@ type Expirer struct {
 	Models *model.Manager
 	Group  *parallel.Group
 	Wrote  func() // called after each step
+	// Request, if it is set, takes the place of the steps. It has a log tell every replica to call FinishAt.
+	Request func(context.Context) error
 
 	mu      sync.Mutex    // guards running
 	running chan struct{} // wakes the goroutine; nil if there is none
@@ -61,10 +66,10 @@ func (e *Expirer) run(ctx context.Context, woken chan struct{}) {
 	for ctx.Err() == nil {
 		var next time.Duration
 		err := e.Models.Reporter.Run(ctx, func(ctx context.Context) (err error) {
-			next, err = e.catchUp(ctx)
+			next, err = e.catchUp(ctx, time.Now().UnixMilli(), e.Request)
 			return err
 		})
-		if err != nil && ctx.Err() == nil {
+		if err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrClosed) {
 			e.Models.Logger.Error("expiry failed", "graph", e.Models.Name, "error", err)
 			sleep(ctx, retryAfter, nil)
 			continue
@@ -101,14 +106,22 @@ func sleep(ctx context.Context, d time.Duration, woken chan struct{}) {
 
 // Finish removes what has expired, on the caller's goroutine.
 func (e *Expirer) Finish(ctx context.Context) error {
-	_, err := e.catchUp(ctx)
+	if e.Request != nil {
+		return e.Request(ctx)
+	}
+	return e.FinishAt(ctx, time.Now().UnixMilli())
+}
+
+// FinishAt removes what has expired at this time on the clock.
+func (e *Expirer) FinishAt(ctx context.Context, now int64) error {
+	_, err := e.catchUp(ctx, now, nil)
 	return err
 }
 
 // catchUp takes steps until the edges that had expired when it began are gone. It returns how long until
 // there is more to do, or 0 if that needs a write first.
-func (e *Expirer) catchUp(ctx context.Context) (next time.Duration, err error) {
-	now, newest, changes := time.Now().UnixMilli(), int64(0), uint64(0)
+func (e *Expirer) catchUp(ctx context.Context, now int64, request func(context.Context) error) (next time.Duration, err error) {
+	newest, changes := int64(0), uint64(0)
 	for first := true; ; first = false {
 		var types *store.Types
 		err := model.WithView(e.Models.Graph, func(v *store.View) error {
@@ -126,6 +139,10 @@ func (e *Expirer) catchUp(ctx context.Context) (next time.Duration, err error) {
 			return 0, nil
 		case due > now:
 			return time.Duration(min(max(due-time.Now().UnixMilli(), 1), longestSleep.Milliseconds())) * time.Millisecond, nil
+		case request != nil:
+			err := request(ctx)
+			sleep(ctx, requestRest, nil)
+			return time.Millisecond, err
 		}
 		err = e.Models.Graph.WriteAlone(ctx, func(w *store.Writer) error {
 			if w.Types().Plain() { // the graph has been dropped

@@ -10,6 +10,7 @@ import (
 const (
 	Prefix        = "\xffgelsumm" // of every key
 	FormatKey     = Prefix + "\x00format"
+	ReplicaKey    = Prefix + "\x00replica"
 	JournalPrefix = Prefix + "\x00journal"
 )
 

@@ -35,6 +35,14 @@ func (db *DB) commitStamped(entries []codec.Entry) error {
 	return err
 }
 
+// Put stores one of the database's own keys, durably.
+func (db *DB) Put(key, value []byte) error {
+	if err := db.commitStamped([]codec.Entry{{Key: key, Value: value}}); err != nil {
+		return err
+	}
+	return db.Sync()
+}
+
 // EncodeVersion returns a version as it is stored.
 func EncodeVersion(version uint32) []byte { return binary.BigEndian.AppendUint32(nil, version) }
 
