@@ -107,7 +107,8 @@ function drawMoving() {
   if (stage.coarse !== stage.sharp) sharpening = setTimeout(() => drawDots(stage.sharp), REST_MS);
 }
 
-// drawNames names the dots in sight if they are few, leaving out a name that would cover another.
+// drawNames names the selected dot and its nearest, and the dots in sight if they are few. A name goes to the right of
+// its dot, or else to the left, and is left out if it would cover another. The first ones may also move up or down.
 function drawNames(c, first) {
   const MAX_LETTERS = 28, LINE = 14, boxes = [], visible = [];
   for (const i of state.lit) {
@@ -116,13 +117,16 @@ function drawNames(c, first) {
   Object.assign(c, {font: '12px system-ui, sans-serif', textBaseline: 'middle', lineJoin: 'round', lineWidth: 3});
   Object.assign(c, {fillStyle: css(state.theme.ink), strokeStyle: css(state.theme.paper)});
   for (const i of new Set([...first, ...visible.length > MAX_NAMED ? [] : visible])) {
-    const letters = Array.from(nameOf(dots[i]) || dots[i].id);
+    const letters = Array.from(captionsOf(dots[i])[0]);
     const text = letters.length > MAX_LETTERS ? letters.slice(0, MAX_LETTERS - 1).join('') + '…' : letters.join('');
-    const x = screenX(i) + Math.max(radius(), 4) + 6, y = screenY(i), right = x + c.measureText(text).width;
-    if (boxes.some(box => x < box.right && box.x < right && Math.abs(y - box.y) < LINE)) continue;
-    boxes.push({x, y, right});
-    c.strokeText(text, x, y);
-    c.fillText(text, x, y);
+    const gap = Math.max(radius(), 4) + 6, width = c.measureText(text).width;
+    const place = (first.includes(i) ? [0, -LINE, LINE] : [0])
+      .flatMap(dy => [screenX(i) + gap, screenX(i) - gap - width].map(x => ({x, y: screenY(i) + dy, right: x + width})))
+      .find(({x, y, right}) => !boxes.some(box => x < box.right && box.x < right && Math.abs(y - box.y) < LINE));
+    if (!place) continue;
+    boxes.push(place);
+    c.strokeText(text, place.x, place.y);
+    c.fillText(text, place.x, place.y);
   }
 }
 
@@ -149,7 +153,8 @@ function drawMarks() {
   for (const i of nearest) ring(i, 0.5, 1);
   ring(selected, 3, 2.5);
   ring(hovered, 2, 1.5);
-  drawNames(c, selected === NONE ? [] : [selected]);
+  drawNames(c, selected === NONE ? [] : [selected, ...nearest].filter(inSight));
+  showTip();
 }
 
 let frameAsked = false, dotsStale = false;
@@ -197,14 +202,14 @@ function zoomBy(factor, x = stage.width / 2, y = stage.height / 2) {
   pan((stage.width / 2 - x) * stretch, (stage.height / 2 - y) * stretch);
 }
 
-// dotAt returns the dot nearest to (x, y) within reach, and a faded one only if no other is.
+// dotAt returns the dot in sight that is nearest to (x, y) within reach, and a faded one only if no other is.
 function dotAt(x, y, reach) {
   const k = scale(), atX = view.x + (x - stage.width / 2) / k, atY = view.y + (y - stage.height / 2) / k;
   let best = NONE, least = ((reach + radius()) / k) ** 2;
   for (const list of [state.lit, state.faded]) {
     for (const i of list) {
       const distance = (xs[i] - atX) ** 2 + (ys[i] - atY) ** 2;
-      if (distance <= least) [best, least] = [i, distance];
+      if (distance <= least && inSight(i)) [best, least] = [i, distance];
     }
     if (best !== NONE) break;
   }

@@ -37,6 +37,9 @@ const byName = new Intl.Collator('en', {numeric: true}).compare;
 // nameOf returns the property that people are likely to know a dot by, if it has one.
 const nameOf = dot => dot.properties?.find(([name]) => /^(name|title)$/i.test(name))?.[1];
 
+// captionsOf returns what to call a dot: its name and then its id, or just its id.
+const captionsOf = dot => [...new Set([nameOf(dot) || dot.id, dot.id])];
+
 function groupDots(colorBy) {
   const members = new Map();
   dots.forEach((dot, i) => {
@@ -65,16 +68,43 @@ function colorDots() {
   state.lit = grey.concat(colored);
 }
 
-const fold = text => text.normalize('NFKC').toLowerCase();
-let searchable; // made at the first search
+// These letters have no accent that Unicode can take off.
+const PLAIN = {ø: 'o', ł: 'l', đ: 'd', ı: 'i', ß: 'ss', æ: 'ae', œ: 'oe', ς: 'σ', '’': "'"};
 
-// findDots returns the dots that hold the text: the one with that id, then ids that start with it, then the rest.
+// fold drops case, accents and repeated spaces.
+const fold = text => text.normalize('NFKD').toLowerCase().replace(/[\u0300-\u036f]/g, '').replace(/[øłđıßæœς’]/g, letter => PLAIN[letter])
+  .normalize('NFC').replace(/\s+/g, ' ').trim();
+
+let searchable; // for each dot, made at the first search
+
+function searchableOf(dot) {
+  const id = fold(dot.id), name = fold(nameOf(dot) ?? ''), bare = name.replace(/ \([^()]*\)$/, ''); // less a year, say
+  const others = [dot.kind ?? '', ...dot.labels ?? [], ...(dot.properties ?? []).map(pair => pair[1])].map(fold);
+  return {id, name, bare, others, all: [id, ...others].join('\n')};
+}
+
+// fitOf returns how well a text holds what is wanted, from 0 for the best: as the whole, as its first words, at its
+// start, as whole words, at the start of a word, or anywhere.
+function fitOf(text, wanted) {
+  if (text === wanted) return 0;
+  const inWord = at => /[\p{L}\p{N}]/u.test(text[at] ?? '');
+  let best = Infinity;
+  for (let at = text.indexOf(wanted); at >= 0 && best > 3; at = text.indexOf(wanted, at + 1)) {
+    best = Math.min(best, at > 0 && inWord(at - 1) ? 5 : (at > 0 ? 3 : 1) + inWord(at + wanted.length));
+  }
+  return best;
+}
+
+// findDots returns the dots that hold the text, the best fit first. Ids and names come before the rest, and short ones
+// before long.
 function findDots(text) {
-  searchable ??= dots.map(dot => fold([dot.id, dot.kind, ...dot.labels ?? [], ...(dot.properties ?? []).map(pair => pair[1])].join('\n')));
-  const wanted = fold(text.trim()), ranks = [[], [], [], []];
-  searchable.forEach((all, i) => {
-    const at = all.indexOf(wanted);
-    if (at >= 0) ranks[dots[i].id === text ? 0 : at > 0 ? 3 : all[wanted.length] === '\n' ? 1 : 2].push(i);
+  searchable ??= dots.map(searchableOf);
+  const wanted = fold(text), typed = text.trim(), found = [], OTHER = 4.5;
+  searchable.forEach(({id, name, bare, others, all}, i) => {
+    if (!all.includes(wanted)) return;
+    const fit = dots[i].id === text ? -2 : nameOf(dots[i]) === typed ? -1 :
+      others.reduce((best, other) => Math.min(best, OTHER + fitOf(other, wanted)), Math.min(fitOf(id, wanted), fitOf(name, wanted), fitOf(bare, wanted)));
+    found.push({i, fit, length: (name || id).length});
   });
-  return ranks.flat();
+  return found.sort((a, b) => a.fit - b.fit || a.length - b.length).map(match => match.i);
 }

@@ -62,11 +62,38 @@ $('close').onclick = () => select(NONE);
 $('theme').onclick = () => setDark(state.theme !== THEMES.dark);
 $('search').oninput = search;
 $('search').onkeydown = event => {
-  if (event.key === 'Enter' && !event.isComposing && state.matches?.length) visit(state.matches[0]);
+  if (event.isComposing || !state.matches?.length) return;
+  if (event.key === 'Enter') visit(state.matches[0]);
+  if (event.key === 'ArrowDown') {
+    event.preventDefault();
+    $('matches').firstChild.focus();
+  }
+};
+$('more').onclick = () => {
+  const last = $('matches').lastChild;
+  listMoreMatches();
+  last.nextSibling.focus();
 };
 $('color').onchange = () => {
   groupDots($('color').value);
   showAll();
+};
+
+// A browser may fill in the controls when it returns to a page, and does not say so.
+onpageshow = () => setTimeout(() => {
+  if ($('color').value !== state.colorBy) $('color').onchange();
+  if ($('search').value.trim() && !state.matches) search();
+});
+
+// In a list of dots, the up and down arrows move among the rows.
+$('matches').onkeydown = $('nearest').onkeydown = event => {
+  const {key, target, currentTarget} = event, inMatches = currentTarget === $('matches');
+  if (key !== 'ArrowDown' && key !== 'ArrowUp') return;
+  event.preventDefault();
+  event.stopPropagation();
+  if (key === 'ArrowUp') return (target.previousSibling ?? (inMatches ? $('search') : target)).focus();
+  if (inMatches && !target.nextSibling) listMoreMatches();
+  target.nextSibling?.focus();
 };
 
 // clear undoes the selection, or else the search and the picked groups.
@@ -88,7 +115,7 @@ const KEYS = new Map([
 
 document.onkeydown = event => {
   const {key, target} = event;
-  const controlUsesKey = target.matches('input, select') ? key !== 'Escape' : target.matches('button, aside, aside *') && /^(Enter|Arrow)/.test(key);
+  const controlUsesKey = target.matches('input, select') ? key !== 'Escape' : target.matches('button') && key === 'Enter';
   if (!KEYS.has(key) || controlUsesKey || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   hover(NONE);

@@ -36,7 +36,9 @@ func TestInABrowser(t *testing.T) {
 		test func(tab)
 	}{
 		{"details", testDetails}, {"search", testSearch}, {"colours", testColors}, {"mouse and keys", testMouseAndKeys},
-		{"text stays text", testText}, {"few dots", testFewDots}, {"policy", testPolicy}, {"touch in a narrow window", testTouch},
+		{"text stays text", testText}, {"few dots", testFewDots}, {"policy", testPolicy}, {"the order of matches", testRanking},
+		{"a long list", testLongList}, {"names", testNames}, {"back", testBack}, {"tooltip", testTooltip}, {"enter", testEnter}, {"arrows", testArrows},
+		{"touch in a narrow window", testTouch}, {"the legend on a phone", testTouchedLegend},
 		{"a crowd", testCrowd},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -59,12 +61,12 @@ func testDetails(b tab) {
 	b.expectTexts(b.texts("#title, #count"), "grid", "100 of 120 nodes")
 	x, y := b.place("42")
 	b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, x, y))
-	b.expectTexts(b.texts("#tip:not([hidden]) div"), "n42", "Book 1042", "label: low")
+	b.expectTexts(b.texts("#tip:not([hidden]) div"), "Book 1042", "n42", "label: low")
 	b.click("42")
-	b.expectTexts(b.texts("#name, #facts *"), "n42", "label", "low", "cluster", "2", "title", "Book 1042")
-	b.expectTexts(b.texts("#nearest .text, #nearest .note"), "n43", "Book 1043", "0.875")
+	b.expectTexts(b.texts("#name, #facts *"), "Book 1042", "id", "n42", "label", "low", "cluster", "2", "title", "Book 1042")
+	b.expectTexts(b.texts("#nearest .text, #nearest .note"), "Book 1043", "n43", "0.875")
 	b.do(chromedp.Click(chromedp.CSS("#nearest .row")))
-	b.expect("$('name').textContent === 'n43' && Math.abs(screenX(43) - stage.width / 2) < 1")
+	b.expect("$('name').textContent === 'Book 1043' && Math.abs(screenX(43) - stage.width / 2) < 1")
 	b.do(chromedp.KeyEvent(kb.Escape))
 	b.expect("$('details').hidden")
 }
@@ -80,10 +82,10 @@ func (b tab) search(keys string) {
 
 func testSearch(b tab) {
 	b.search("N7" + kb.Enter)
-	b.expectTexts(b.texts("#found, #name"), "n7", "11 matches among the 100 nodes drawn")
+	b.expectTexts(b.texts("#found, #name"), "Book 1007", "11 matches among the 100 nodes drawn")
 	b.do(chromedp.KeyEvent(kb.Escape + kb.Escape))
 	b.search("book 1055")
-	b.expectTexts(b.texts("#matches .text"), "n55", "Book 1055")
+	b.expectTexts(b.texts("#matches .text"), "Book 1055", "n55")
 	b.expect("state.lit.length === 1")
 	b.do(chromedp.KeyEvent("(" + kb.Enter))
 	b.expectTexts(b.texts("#found"), "0 matches among the 100 nodes drawn")
@@ -145,7 +147,7 @@ func testTouch(b tab) {
 	b.do(chromedp.EmulateViewport(360, 640, chromedp.EmulateMobile, chromedp.EmulateTouch, chromedp.EmulateScale(2)))
 	b.expect("document.body.scrollWidth <= 360 && stage.width === 360 && stage.height > 250 && dots.every((_, i) => inSight(i))")
 	b.do(chromedp.TapXY(b.place("55")))
-	b.expectTexts(b.texts("#name"), "n55")
+	b.expectTexts(b.texts("#name"), "Book 1055")
 	x, y := b.place("55")
 	touch := func(kind input.DispatchTouchEventType, points ...*input.TouchPoint) {
 		if _, err := chromedp.Call(b.ctx, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: kind, TouchPoints: append([]*input.TouchPoint{}, points...)}); err != nil {

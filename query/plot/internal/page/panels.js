@@ -1,7 +1,7 @@
 // The legend, the search's results, a dot's details and the tooltip. Users' text goes in only by
 // textContent, each piece in a block of its own, so that right-to-left text cannot reorder what is beside it.
 
-const MAX_MATCHES_LISTED = 50, MAX_GROUPS_LISTED = 500;
+const MATCHES_AT_ONCE = 50, MAX_GROUPS_LISTED = 500;
 const DOTS_IN_SIGHT = 300; // about how many a visit to a dot leaves around it
 
 const spell = number => number.toLocaleString('en');
@@ -19,9 +19,13 @@ function row(color, text, note, onclick) {
 }
 
 function dotRow(i, note = '') {
-  const button = row(state.colors[i], dots[i].id, note, () => visit(i)), name = nameOf(dots[i]);
-  if (name) button.lastChild.before(element('span', name, 'text'));
-  button.onpointerenter = button.onfocus = () => hover(i);
+  const [caption, id] = captionsOf(dots[i]), button = row(state.colors[i], caption, note, () => visit(i));
+  const lines = element('span', '', 'lines');
+  button.firstChild.after(lines);
+  lines.append(lines.nextSibling, ...id === undefined ? [] : [element('span', id, 'text id')]);
+  // Only a move counts: a row that appears under a resting pointer has not been pointed at.
+  button.onpointermove = event => (event.movementX || event.movementY) && hover(i);
+  button.onfocus = () => hover(i);
   button.onpointerleave = button.onblur = () => hover(NONE);
   return button;
 }
@@ -48,18 +52,26 @@ function showMatches() {
   $('results').hidden = !matches;
   if (!matches) return;
   const sampled = dots.length < data.nodes ? ` among the ${spell(dots.length)} nodes drawn` : '';
-  const cut = matches.length > MAX_MATCHES_LISTED ? `; the first ${MAX_MATCHES_LISTED}:` : '';
-  $('found').textContent = `${spell(matches.length)} ${matches.length === 1 ? 'match' : 'matches'}${sampled}${cut}`;
-  $('matches').replaceChildren(...matches.slice(0, MAX_MATCHES_LISTED).map(i => dotRow(i)));
+  $('found').textContent = `${spell(matches.length)} ${matches.length === 1 ? 'match' : 'matches'}${sampled}`;
+  $('matches').replaceChildren();
+  listMoreMatches();
+}
+
+function listMoreMatches() {
+  const listed = $('matches').children.length;
+  $('matches').append(...state.matches.slice(listed, listed + MATCHES_AT_ONCE).map(i => dotRow(i)));
+  const left = state.matches.length - $('matches').children.length;
+  Object.assign($('more'), {hidden: left === 0, textContent: `Show ${spell(Math.min(left, MATCHES_AT_ONCE))} more`});
 }
 
 function showDetails() {
   const dot = dots[state.selected];
   $('details').hidden = !dot;
   if (!dot) return;
-  const attributes = [['kind', dot.kind], ...(dot.labels ?? []).map(label => ['label', label]), ['split', dot.split], ['cluster', dot.cluster]];
+  const [caption, id] = captionsOf(dot);
+  const attributes = [['id', id], ['kind', dot.kind], ...(dot.labels ?? []).map(label => ['label', label]), ['split', dot.split], ['cluster', dot.cluster]];
   const facts = [...attributes.filter(([, value]) => value), ...dot.properties ?? []];
-  $('name').textContent = dot.id;
+  $('name').textContent = caption;
   $('facts').replaceChildren();
   for (const [name, value] of facts) $('facts').append(element('dt', name), element('dd', value));
   $('nearest').replaceChildren(...(dot.nearest ?? []).map((i, rank) => dotRow(i, (dot.scores[rank] / SCORE_UNIT).toFixed(3))));
@@ -75,13 +87,17 @@ function showAll() {
 
 function hover(i) {
   if (i === state.hovered) return;
-  const tip = $('tip'), dot = dots[i], GAP = 14;
   state.hovered = i;
   redraw({marksOnly: true});
   $('map').classList.toggle('pointing', i !== NONE);
+}
+
+// showTip is called whenever the marks are drawn, so the tooltip stays with its dot.
+function showTip() {
+  const i = state.hovered, tip = $('tip'), dot = dots[i], GAP = 14;
   tip.hidden = !dot || !inSight(i);
   if (tip.hidden) return;
-  tip.replaceChildren(...[dot.id, nameOf(dot)].filter(Boolean).map(text => element('div', text)));
+  tip.replaceChildren(...captionsOf(dot).map(text => element('div', text)));
   const group = GROUP_OF[state.colorBy](dot);
   if (group) tip.append(element('div', `${state.colorBy}: ${group}`));
   const beside = (at, size, room) => `${Math.max(0, at + GAP + size > room ? at - GAP - size : at + GAP)}px`;
