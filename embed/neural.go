@@ -20,9 +20,6 @@ var (
 	ErrDiverged   = errors.New("training diverged")
 )
 
-// DefaultPredictor is the model that predicts labels when none is named or stored.
-const DefaultPredictor = "gcn"
-
 var (
 	gcnDefaults = Settings{
 		Dim: 64, Refine: RefinePaper, Hops: 1, Layers: 2, Epochs: 200, Patience: 50, Rate: 0.01, Decay: 0.005,
@@ -124,6 +121,10 @@ type TrainingReport struct {
 	ValidationNodes int     `msgpack:"val"`
 	HeldOut         bool    `msgpack:"held"`
 	Accuracy        float64 `msgpack:"accuracy"`
+
+	Positive         string  `msgpack:"positive,omitempty"`
+	ROCAUC           float64 `msgpack:"auc,omitempty"`
+	AveragePrecision float64 `msgpack:"precision,omitempty"`
 }
 
 // Neural is the code of the neural models, which package gnn links in.

@@ -72,9 +72,11 @@ func contextCalls(t *testing.T) map[string]contextCall {
 		"Outliers":   {waits, func(ctx context.Context, db *DB) error { return errorOf(db.Outliers(ctx, 2)) }},
 		"Export":     {waits, func(ctx context.Context, db *DB) error { return errorOf(db.Export(ctx)) }},
 		"LinkScores": {waits, func(ctx context.Context, db *DB) error { return errorOf(db.LinkScores(ctx, [][2]string{{"1", "2"}})) }},
-		"Predict":    {neverWaits, func(ctx context.Context, db *DB) error { return ignoring(ErrNotTrained, errorOf(db.Predict(ctx, ids))) }},
+		"Predict": {neverWaits, func(ctx context.Context, db *DB) error {
+			return ignoring(ErrNotTrained, errorOf(db.Predict(ctx, ids, UseModel("gcn"))))
+		}},
 		"PredictAll": {neverWaits, func(ctx context.Context, db *DB) error {
-			_, _, err := db.PredictAll(ctx)
+			_, _, err := db.PredictAll(ctx, UseModel("gcn"))
 			return ignoring(ErrNotTrained, err)
 		}},
 		"Recommend":        {waits, func(ctx context.Context, db *DB) error { return errorOf(db.Recommend(ctx, "1", 3)) }},

@@ -25,6 +25,23 @@ type Predictor struct {
 	// Threshold is the probability from which a node gets a further label, or 0 if each node gets one.
 	Threshold float32        `json:"threshold,omitempty"`
 	Fit       TrainingReport `json:"fit"`
+	// Parts says what a classifier is made of: vectors, convolution, features and trees. The largest is first.
+	Parts []Share `json:"parts,omitempty"`
+	// Inputs lists up to ten inputs that matter most to a classifier, in that order. The names are for people to read.
+	Inputs []Share `json:"inputs,omitempty"`
+}
+
+// A Share says how much of a classifier's answers, from 0 to 1, is due to one of its parts or inputs.
+type Share struct {
+	Name  string  `json:"name"`
+	Share float64 `json:"share"`
+}
+
+func publicShares(shares []predict.Share) (public []Share) {
+	for _, s := range shares {
+		public = append(public, Share(s))
+	}
+	return public
 }
 
 // ReportPredictor stores what answered a Predict or a PredictAll.
@@ -36,11 +53,11 @@ func TopLabels(n int) ReadOption { return func(o *readOptions) { o.TopLabels = n
 // Predict returns the best label of each node, in order. If a node that the model learned from has
 // several labels, it goes on to each other label that reaches the Predictor's Threshold, best first.
 //
-// Unless a model is named it uses the supervised one trained last. Failing that, a graph with features trains
-// gcn, which needs package embed/gnn imported, unless blend was trained last. Any other labelled graph uses the model trained last.
+// Unless a model is named it uses the supervised one that Train trained last. Failing that, it fits classifiers to the
+// default model's vectors, the features and the neighbourhoods, and combines those that do best on held-out training
+// nodes. For a named model that does not learn from labels, it fits only that of the vectors.
 //
-// For a model that does not learn from labels, a classifier is fitted to its vectors and the neighbours'
-// labels. That is kept in memory and not stored. As a training does, the fit goes on if ctx ends, and is
+// A classifier is kept in memory and not stored. As a training does, the fit goes on if ctx ends, and is
 // repeated under Options.Refresh, once the model is retrained or the labels have drifted.
 //
 // If some nodes have no prediction, it returns the others' with an error that joins an ErrUnknownNode or
@@ -113,24 +130,33 @@ func appendPredictions(predictions []Prediction, id string, guesses []model.Pred
 
 // predict is read for a prediction. It first waits for a classifier, if the model needs one and has none that will do.
 func (g *localGraph) predict(ctx context.Context, o *readOptions, ids []string, answer func(*predict.Predictor) error) error {
-	choose := func(v *store.View) (string, error) { return g.classifiers.ChooseModel(ctx, v, o.Model) }
+	var key predict.Key
+	choose := func(v *store.View) (_ string, err error) {
+		key, err = g.classifiers.Choose(ctx, v, o.Model)
+		o.readsFeatures = key.Pooled
+		return key.Model, err
+	}
 	return g.readChosen(ctx, o, ids, choose, func(r *model.Reader, read *derived.Read) (err error) {
 		l := &predict.Predictor{Reader: r, Top: o.TopLabels}
 		if !r.Model.Settings.Supervised() {
-			if l.Classifier, err = g.classifier(r, read); err != nil {
+			if l.Classifier, err = g.classifier(r, key, read); err != nil {
 				return err
 			}
 		}
-		o.notes.Predictor = &Predictor{Model: r.Model.Settings.Model, Classifier: l.Classifier != nil, Threshold: l.Threshold(), Fit: TrainingReport(l.Report())}
+		parts, inputs := l.Shares()
+		o.notes.Predictor = &Predictor{
+			Model: key.Model, Classifier: l.Classifier != nil, Threshold: l.Threshold(), Fit: TrainingReport(l.Report()),
+			Parts: publicShares(parts), Inputs: publicShares(inputs),
+		}
 		return answer(l)
 	})
 }
 
 // classifier returns the classifier of the reader's model, as the policy says.
-func (g *localGraph) classifier(r *model.Reader, read *derived.Read) (*predict.Classifier, error) {
-	found := g.classifiers.Find(r)
+func (g *localGraph) classifier(r *model.Reader, key predict.Key, read *derived.Read) (*predict.Classifier, error) {
+	found := g.classifiers.Find(r, key)
 	if state := classifierState(r, found, g.options.MaxDrift); state != derived.Fresh {
-		thing := g.classifierThing(r.Model.Settings.Model)
+		thing := g.classifierThing(key)
 		if state == derived.Stale && found.Err != nil && !read.Exhausted(thing) { // an old refusal is nothing to serve
 			state = derived.Missing
 		}
@@ -151,16 +177,21 @@ func classifierState(r *model.Reader, found *predict.Entry, maxDrift float64) de
 	return derived.Fresh
 }
 
-// classifierThing returns the classifier of a model's vectors, which is kept in memory alone.
-func (g *localGraph) classifierThing(name string) derived.Thing {
+// classifierThings returns the classifiers that may read a model's vectors.
+func (g *localGraph) classifierThings(name string) []derived.Thing {
+	return []derived.Thing{g.classifierThing(predict.Key{Model: name}), g.classifierThing(predict.Key{Model: name, Pooled: true})}
+}
+
+// classifierThing returns a classifier, which is kept in memory alone.
+func (g *localGraph) classifierThing(key predict.Key) derived.Thing {
 	withReader := func(ctx context.Context, use func(*model.Reader) error) error {
 		return g.view(func(v *store.View) error {
-			m, err := g.findModel(ctx, v, name)
+			m, err := g.findModel(ctx, v, key.Model)
 			if err != nil && !errors.Is(err, ErrNoFeatures) && !errors.Is(err, ErrBadSetting) {
 				return err
 			}
 			if err != nil || m == nil || m.Settings.Supervised() {
-				g.classifiers.Forget(name)
+				g.classifiers.Forget(key)
 				return nil
 			}
 			r := model.NewReader(v, m, g.env)
@@ -168,17 +199,21 @@ func (g *localGraph) classifierThing(name string) derived.Thing {
 			return use(r)
 		})
 	}
+	name := "the classifier of " + key.Model
+	if key.Pooled {
+		name += " and the features"
+	}
 	return derived.Thing{
-		Graph: g.name, Name: "the classifier of " + name,
+		Graph: g.name, Name: name,
 		State: func(ctx context.Context, maxDrift float64) (state derived.State, err error) {
 			err = withReader(ctx, func(r *model.Reader) error {
-				state = classifierState(r, g.classifiers.Find(r), maxDrift)
+				state = classifierState(r, g.classifiers.Find(r, key), maxDrift)
 				return nil
 			})
 			return state, err
 		},
 		Build: func(ctx context.Context, threads int) error {
-			return withReader(ctx, func(r *model.Reader) error { return g.classifiers.Train(ctx, r, threads) })
+			return withReader(ctx, func(r *model.Reader) error { return g.classifiers.Train(ctx, r, key, threads) })
 		},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -91,7 +92,8 @@ func TestPredictNeedsNoFeatures(t *testing.T) {
 		}
 	}
 	want := Predictor{Model: "netmf", Classifier: true, Fit: TrainingReport{Classes: circles, TrainingNodes: 24, ValidationNodes: 20, HeldOut: true, Accuracy: 1}}
-	if by != want {
+	want.Parts, want.Inputs = []Share{{"vectors", 1}}, []Share{{"place in the graph", 1}}
+	if !reflect.DeepEqual(by, want) {
 		t.Errorf("answered by %+v", by)
 	}
 	setEdges(t, db, Edge{"new", member(2, 20), 1})

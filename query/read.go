@@ -51,7 +51,7 @@ func (g *localGraph) tryRead(ctx context.Context, v *store.View, name string, o 
 		if err != nil {
 			return err
 		}
-		if err := read.Need(g.modelThing(settings.Model), state); err != nil {
+		if err := read.Need(g.modelThingFor(settings.Model, o.readsFeatures), state); err != nil {
 			return err
 		}
 	}

@@ -39,7 +39,8 @@ type readOptions struct {
 	popular    func(i int)
 	receive    func(decode func(question any) error) (any, error) // takes the blocks of an export
 
-	notes notes // the read fills them in
+	readsFeatures bool  // the call does so beside the model
+	notes         notes // the read fills them in
 }
 
 // UseModel reads the named model instead of the one trained last.

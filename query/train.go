@@ -36,7 +36,7 @@ func (g *localGraph) train(ctx context.Context, settings Settings) error {
 	if err := g.pool.Build(ctx, trained, settings); err != nil {
 		return err
 	}
-	return g.pool.Refresh(ctx, g.recommenderThing(nil), g.classifierThing(settings.Model))
+	return g.pool.Refresh(ctx, append(g.classifierThings(settings.Model), g.recommenderThing(nil))...)
 }
 
 // Refresh retrains every stored model that the graph has changed under, with its stored settings, and likewise the
@@ -55,7 +55,7 @@ func (g *localGraph) refresh(ctx context.Context, _ none) error {
 	err := g.view(func(v *store.View) error {
 		for _, m := range model.Read(v).Models {
 			stored = append(stored, g.modelThing(m.Settings.Model))
-			classifiers = append(classifiers, g.classifierThing(m.Settings.Model))
+			classifiers = append(classifiers, g.classifierThings(m.Settings.Model)...)
 		}
 		return nil
 	})
@@ -86,9 +86,12 @@ func (g *localGraph) cancelTraining(ctx context.Context, _ none) error {
 }
 
 // modelThing returns a model that is trained with its stored settings, or else its defaults.
-func (g *localGraph) modelThing(name string) derived.Thing {
+func (g *localGraph) modelThing(name string) derived.Thing { return g.modelThingFor(name, false) }
+
+// modelThingFor is modelThing for a read that may use the features itself.
+func (g *localGraph) modelThingFor(name string, readsFeatures bool) derived.Thing {
 	build := func(ctx context.Context, threads int) error {
-		request := model.Request{Threads: threads}
+		request := model.Request{Threads: threads, Quiet: readsFeatures}
 		err := g.view(func(v *store.View) (err error) {
 			request.Settings, err = model.Read(v).SettingsOf(name)
 			return err

@@ -14,4 +14,12 @@ type TrainingReport struct {
 	HeldOut bool `json:"held_out"`
 	// Accuracy is the micro-F1 on the validation nodes, from 0 to 1. For single labels that is the share that are right.
 	Accuracy float64 `json:"accuracy"`
+
+	// Positive is the rarer label, if there are two and the validation nodes have both. The next two measure, from 0 to
+	// 1, how well its probability ranks them. They say more than Accuracy does if it is rare.
+	Positive string `json:"positive,omitempty"`
+	// ROCAUC is the chance that a node with that label ranks above one without.
+	ROCAUC float64 `json:"roc_auc,omitempty"`
+	// AveragePrecision is the area under the curve of precision against recall. Guessing scores the label's frequency.
+	AveragePrecision float64 `json:"average_precision,omitempty"`
 }

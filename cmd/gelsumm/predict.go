@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,10 +21,13 @@ func newPredict(a *app) *cobra.Command {
 		Short: "Predict nodes' labels from their neighbours and any features",
 		Long: `Print node, label and probability, separated by tabs, for the nodes named or else for all.
 A node gets its best label or, if nodes have several labels, a row for each one predicted.
-It uses the supervised model trained last, or else trains gcn if there are features. Otherwise,
-and for blend or any other --model that does not learn from labels, it trains a classifier on the
-model's vectors and the neighbours' labels. The report names the model and its accuracy on nodes
-that it did not learn from. A NODE of - reads ids from standard input, one per line.`,
+It uses the supervised model that was trained last. Without one, it trains classifiers on the
+vectors, the features and the neighbourhoods, and combines those that do best on held-out training
+nodes. A --model that does not learn from labels gets only the classifier of its vectors.
+
+The report gives the accuracy on nodes that it did not learn from, for two labels also the ROC AUC
+and the average precision, and the inputs that mattered most. A NODE of - reads ids from standard
+input, one per line.`,
 		Example: `  gelsumm import db edges.tsv --labels labels.tsv
   gelsumm predict db
   gelsumm predict db ada bob --model sage --json`,
@@ -60,9 +64,6 @@ that it did not learn from. A NODE of - reads ids from standard input, one per l
 				err = errors.Join(err, a.stdout.Flush()) // so that on a terminal the report comes last
 				a.report("%s", describePredictor(predictor))
 			}
-			if errors.Is(err, query.ErrNoFeatures) && errors.Is(err, query.ErrNoLabels) && read.model == "" {
-				return fmt.Errorf("%w\nlabels alone are enough for predict, which then does not use gcn", err)
-			}
 			return err
 		})
 	})
@@ -80,7 +81,7 @@ func describePredictor(p query.Predictor) string {
 	if !p.Classifier {
 		return p.Model + ": " + describeTraining(&p.Fit)
 	}
-	learned := fmt.Sprintf("%s: a classifier of its vectors and the neighbours' labels, from %s", p.Model, count(p.Fit.TrainingNodes, "training node"))
+	learned := fmt.Sprintf("%s: a classifier (%s) from %s", p.Model, describeShares(p.Parts), count(p.Fit.TrainingNodes, "training node"))
 	if p.Fit.ValidationNodes == 0 {
 		return learned + "; too few to hold any out for validation"
 	}
@@ -91,5 +92,25 @@ func describePredictor(p query.Predictor) string {
 	if p.Fit.HeldOut {
 		nodes = "held-out node"
 	}
-	return fmt.Sprintf("%s; %s %.1f%% on %s", learned, measure, 100*p.Fit.Accuracy, count(p.Fit.ValidationNodes, nodes))
+	learned = fmt.Sprintf("%s; %s %.1f%% on %s%s", learned, measure, 100*p.Fit.Accuracy, count(p.Fit.ValidationNodes, nodes), describeRanking(&p.Fit))
+	if len(p.Inputs) > 1 {
+		learned += "\nmain inputs: " + describeShares(p.Inputs[:min(len(p.Inputs), 6)])
+	}
+	return learned
+}
+
+// describeRanking returns the end of a report, which is empty unless there are two labels.
+func describeRanking(fit *query.TrainingReport) string {
+	if fit.Positive == "" {
+		return ""
+	}
+	return fmt.Sprintf("; for the label %.60q, ROC AUC %.1f%% and average precision %.1f%%", fit.Positive, 100*fit.ROCAUC, 100*fit.AveragePrecision)
+}
+
+func describeShares(shares []query.Share) string {
+	var described []string
+	for _, s := range shares {
+		described = append(described, fmt.Sprintf("%s %.0f%%", s.Name, 100*s.Share))
+	}
+	return strings.Join(described, ", ")
 }

@@ -87,9 +87,9 @@ func describeTraining(report *query.TrainingReport) string {
 	case report.ValidationNodes == 0:
 		return learned + "; too few to hold any out for validation"
 	case report.HeldOut:
-		return fmt.Sprintf("%s; accuracy %.1f%% on %s", learned, 100*report.Accuracy, count(report.ValidationNodes, "held-out node"))
+		return fmt.Sprintf("%s; accuracy %.1f%% on %s%s", learned, 100*report.Accuracy, count(report.ValidationNodes, "held-out node"), describeRanking(report))
 	}
-	return fmt.Sprintf("%s; accuracy %.1f%% on %s", learned, 100*report.Accuracy, count(report.ValidationNodes, "validation node"))
+	return fmt.Sprintf("%s; accuracy %.1f%% on %s%s", learned, 100*report.Accuracy, count(report.ValidationNodes, "validation node"), describeRanking(report))
 }
 
 func describeSettings(s query.Settings) string {

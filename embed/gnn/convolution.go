@@ -184,7 +184,7 @@ func trainConvolution(ctx context.Context, s *session, t *task) (trained embed.T
 	plan.loss = c.objective(t, newDropoutSource(t.Settings))
 	if len(t.validation) > 0 {
 		restored, targets := c.restorer(t, t.validation)(scores), t.targets(t.validation)
-		plan.validate = func() validationScore { return scoreValidation(s.evaluate(restored)[0], targets, t.link) }
+		plan.validate = func() validationScore { return t.grade(s.evaluate(restored)[0], targets) }
 	}
 	trained.Report, err = s.learn(ctx, plan)
 	if err != nil {

@@ -227,7 +227,7 @@ func TestStoredSagePredictsAnUnseenGraph(t *testing.T) {
 func TestSeveralLabelsWithNoSplit(t *testing.T) {
 	labels := func(u int) []string { return []string{group(u), "also"}[:1+u%groups/2] }
 	db := open(t, "", load("", labels, func(int) string { return "" }))
-	got, err := db.Predict(ctx, []string{"1", "2"}) // trains gcn
+	got, err := db.Predict(ctx, []string{"1", "2"}, query.UseModel("gcn"))
 	check(t, err)
 	if len(got) != 3 || got[0].Label != group(1) || got[1].ID != "2" || got[2].Probability < 0.5 {
 		t.Errorf("got %v", got)
@@ -246,6 +246,17 @@ func TestDenseFeaturesInAnyUnits(t *testing.T) {
 		return err
 	})
 	wantGroups(t, db, "")
+	check(t, db.Train(ctx, query.Settings{Model: "gcn"}))
+	wantGroups(t, db, "")
+}
+
+func TestTwoClassesAreRanked(t *testing.T) {
+	t.Parallel()
+	db := open(t, "", load("", func(u int) []string { return []string{fmt.Sprint(u%groups == 0)} }, split))
+	check(t, db.Train(ctx, small(query.Settings{Model: "gcn"})))
+	if fit := lastModel(t, db).Fit; fit.Positive != "true" || fit.ROCAUC < 0.9 || fit.AveragePrecision < 0.9 {
+		t.Errorf("the fit is %+v", fit)
+	}
 }
 
 func TestEmbedEqualsTheDatabase(t *testing.T) {
@@ -298,7 +309,7 @@ func TestDriftAndDivergence(t *testing.T) {
 
 func TestMissingInputIsNamed(t *testing.T) {
 	db := open(t, "", func(l *query.Loader) error { return l.AddEdge("a", "b", 1) })
-	if _, _, err := db.PredictAll(ctx); !errors.Is(err, query.ErrNoFeatures) || !errors.Is(err, query.ErrNoLabels) || !strings.Contains(err.Error(), "--features") {
+	if _, _, err := db.PredictAll(ctx, query.UseModel("gcn")); !errors.Is(err, query.ErrNoFeatures) || !errors.Is(err, query.ErrNoLabels) || !strings.Contains(err.Error(), "--features") {
 		t.Errorf("got %v", err)
 	}
 	check(t, db.Update(ctx, func(tx *query.Tx) error { return tx.SetFeatures("a", []uint32{0}, []float32{1}) }))

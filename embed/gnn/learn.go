@@ -10,6 +10,7 @@ import (
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/progress"
+	"github.com/gelsumm/gelsumm/internal/roc"
 	"github.com/gelsumm/gelsumm/internal/sample"
 	"github.com/gelsumm/gelsumm/internal/tensor"
 )
@@ -93,7 +94,11 @@ type trainingPlan struct {
 }
 
 // A validationScore rates a model on validation data.
-type validationScore struct{ loss, accuracy float64 }
+type validationScore struct {
+	loss, accuracy float64
+	positive       string // the rarer of two classes, if the next is set
+	ranking        roc.Curve
+}
 
 // optimizer is the state of Adam, and the weights of the best epoch.
 type optimizer struct {
@@ -137,7 +142,7 @@ func (s *session) learn(ctx context.Context, c trainingPlan) (report embed.Train
 			}
 		}
 	}
-	report.Accuracy = best.accuracy
+	report.Accuracy, report.Positive, report.ROCAUC, report.AveragePrecision = best.accuracy, best.positive, best.ranking.AUC, best.ranking.AveragePrecision
 	if c.validate != nil {
 		for _, w := range c.weights.all {
 			l.copy(s.table(w.leaf), l.best[w])

@@ -180,7 +180,7 @@ func (tr *sageTrainer) trainingPlan(s *session) (trainingPlan, error) {
 	if len(t.validation) > 0 { // as a read would, on the real graph
 		scores := tr.scores(tr.embed(readingSampler(t.Data.Neighborhoods(), tr.scaler, t.Settings.Seed), t.validation, nil))
 		targets := t.targets(t.validation)
-		plan.validate = func() validationScore { return scoreValidation(s.evaluate(scores)[0], targets, t.link) }
+		plan.validate = func() validationScore { return t.grade(s.evaluate(scores)[0], targets) }
 	}
 	return plan, nil
 }

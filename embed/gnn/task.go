@@ -11,6 +11,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/internal/roc"
 	"github.com/gelsumm/gelsumm/internal/sample"
 	"github.com/gelsumm/gelsumm/internal/tensor"
 )
@@ -113,6 +114,31 @@ func (t *task) vote() (supernodes []uint32, targets dense.Matrix) {
 		t.link.Choose(margins, func(class int) { targets.Row(i)[class] = 1 })
 	}
 	return supernodes, targets
+}
+
+// grade is scoreValidation, and for two classes also measures how the one that is rarer in training is ranked.
+func (t *task) grade(scores, targets dense.Matrix) validationScore {
+	score := scoreValidation(scores, targets, t.link)
+	if len(t.classes) != 2 || t.link != tensor.Softmax {
+		return score
+	}
+	rarer, firsts := 1, 0
+	for _, node := range t.training {
+		if t.Data.Labels[node][0] == t.classes[0] {
+			firsts++
+		}
+	}
+	if 2*firsts < len(t.training) {
+		rarer = 0
+	}
+	margins, positive := make([]float32, scores.Rows), make([]bool, scores.Rows)
+	for i := range margins {
+		margins[i], positive[i] = scores.Row(i)[rarer]-scores.Row(i)[1-rarer], targets.Row(i)[rarer] > 0
+	}
+	if slices.Contains(positive, true) && slices.Contains(positive, false) {
+		score.positive, score.ranking = t.classes[rarer], roc.Of(margins, positive)
+	}
+	return score
 }
 
 // scoreValidation grades scores by their mean loss and their micro-F1.

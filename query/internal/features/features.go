@@ -38,6 +38,9 @@ func Any(ctx context.Context, v *store.View) bool {
 	return len(v.Head().FeatureProperties) > 0 || v.HasFeatures(ctx)
 }
 
+// IsExact reports whether an index is that of a number's or a time's exact value.
+func IsExact(index uint32) bool { return First <= index && index < firstTerm }
+
 // An Encoder is [Of] and [Scan] with options.
 type Encoder struct {
 	// Exact gives a number or a time one feature with its value, in place of terms for the ranges that it is in.

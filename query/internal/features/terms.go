@@ -90,10 +90,6 @@ func (en *encoding) addValue(value any) {
 		for i, width := range daysPerRange {
 			en.add(fmt.Sprintf("period %d %.0f", i, math.Floor(x/width)), rangeValue)
 		}
-	case []string:
-		for _, item := range value {
-			en.addText(item)
-		}
 	case []any:
 		for _, item := range value {
 			en.addValue(item)

@@ -23,6 +23,7 @@ type Request struct {
 	Threads  int
 	AsLast   bool // reads use this model from now on
 	Afresh   bool // trust nothing stored of the model or its summary
+	Quiet    bool // the caller reads the features itself, so it needs no warning that the model ignores them
 }
 
 // A generation is one training on its way from a snapshot to being published.
@@ -78,7 +79,7 @@ func (k *Manager) Train(ctx context.Context, request Request) (err error) {
 			return err
 		}
 		refreshing := !request.AsLast && Read(then).Find(request.Settings.Model) != nil
-		if data == nil && !refreshing && features.Any(ctx, then) {
+		if data == nil && !refreshing && !request.Quiet && features.Any(ctx, then) {
 			k.warnOfIgnoredFeatures(request.Settings)
 		}
 		summary, err := k.loadSummary(ctx, area, then, g, request, plan)

@@ -2,6 +2,7 @@
 package classify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -29,7 +30,9 @@ const (
 // Samples are what a model is fitted to.
 type Samples struct {
 	Vectors    dense.Matrix
-	Labels     [][]uint32 // by row of Vectors; each is below Classes
+	Sparse     *dense.Sparse // if set, it stands in for Vectors
+	C          float64       // divides the penalty; 0 means 1
+	Labels     [][]uint32    // by row; each is below Classes
 	Classes    int
 	MultiLabel bool // a row may have any number of labels; otherwise it has exactly one
 	Rough      bool // the classes need to be ranked well, but no other solver has to be matched
@@ -45,6 +48,9 @@ type Model struct {
 // by a softmax, or for several labels by a sigmoid for each class, as its liblinear solver does.
 func Fit(ctx context.Context, samples Samples, threads int) (*Model, error) {
 	r := &regression{Samples: samples, threads: threads}
+	if x := samples.Sparse; x != nil {
+		r.Vectors = dense.Matrix{Rows: x.Rows, Cols: x.Cols}
+	}
 	if err := r.fit(ctx); err != nil {
 		return nil, err
 	}
@@ -59,6 +65,30 @@ func (m *Model) Logits(x dense.Matrix, threads int) dense.Matrix {
 		simd.Axpy(1, m.biases, logits.Row(i))
 	}
 	return logits
+}
+
+// SparseLogits is Logits for sparse rows.
+func (m *Model) SparseLogits(x dense.Sparse) dense.Matrix {
+	logits := dense.New(x.Rows, len(m.biases))
+	for i := range x.Rows {
+		indices, values := x.Row(i)
+		for class, sum := range m.biases {
+			weights := m.weights.Row(class)
+			for at, column := range indices {
+				sum += weights[column] * values[at]
+			}
+			logits.Row(i)[class] = sum
+		}
+	}
+	return logits
+}
+
+// SquaredWeights returns the sum over the classes of a column's squared weight.
+func (m *Model) SquaredWeights(column int) (sum float64) {
+	for class := range m.biases {
+		sum += math.Pow(float64(m.weights.Row(class)[column]), 2)
+	}
+	return sum
 }
 
 // regression is a model being trained.
@@ -110,11 +140,11 @@ func (r *regression) set(parameters []float64) {
 func (r *regression) loss(parameters, gradient []float64) (loss float64) {
 	r.set(parameters)
 	clear(gradient)
-	penalized, penalty, rowLoss := parameters[:len(r.weights.Data)], 1.0, softmaxLoss
+	penalized, penalty, rowLoss := parameters[:len(r.weights.Data)], 1/cmp.Or(r.C, 1), softmaxLoss
 	if r.MultiLabel {
 		penalized, rowLoss = parameters, sigmoidLoss
 	} else if r.Classes == 2 {
-		penalty = 2 // two opposite rows stand for the one row of a binary regression
+		penalty *= 2 // two opposite rows stand for the one row of a binary regression
 	}
 	for i, w := range penalized {
 		loss += penalty * w * w / 2
@@ -123,15 +153,14 @@ func (r *regression) loss(parameters, gradient []float64) (loss float64) {
 	product := dense.New(r.Classes, r.Vectors.Cols)
 	for first := 0; first < r.Vectors.Rows; first += BlockRows {
 		rows := min(BlockRows, r.Vectors.Rows-first)
-		x := dense.Matrix{Rows: rows, Cols: r.Vectors.Cols, Data: r.Vectors.Data[first*r.Vectors.Cols:][:rows*r.Vectors.Cols]}
-		slopes := r.Logits(x, r.threads)
+		slopes, multiply := r.block(first, rows)
 		for i := range rows {
 			loss += rowLoss(slopes.Row(i), r.Labels[first+i])
 			for class, slope := range slopes.Row(i) {
 				gradient[len(product.Data)+class] += float64(slope)
 			}
 		}
-		dense.TMul(product, slopes, x, r.threads)
+		multiply(product)
 		for i, slope := range product.Data {
 			gradient[i] += float64(slope)
 		}
@@ -140,6 +169,30 @@ func (r *regression) loss(parameters, gradient []float64) (loss float64) {
 		gradient[i] /= float64(r.Vectors.Rows)
 	}
 	return loss / float64(r.Vectors.Rows)
+}
+
+// block returns the logits of some rows X, and a function that sets product to (what has become of the logits)ᵀ·X.
+func (r *regression) block(first, rows int) (logits dense.Matrix, multiply func(product dense.Matrix)) {
+	if r.Sparse == nil {
+		x := dense.Matrix{Rows: rows, Cols: r.Vectors.Cols, Data: r.Vectors.Data[first*r.Vectors.Cols:][:rows*r.Vectors.Cols]}
+		logits = r.Logits(x, r.threads)
+		return logits, func(product dense.Matrix) { dense.TMul(product, logits, x, r.threads) }
+	}
+	x := *r.Sparse
+	x.Rows, x.Offsets = rows, x.Offsets[first:]
+	logits = r.SparseLogits(x)
+	return logits, func(product dense.Matrix) {
+		clear(product.Data)
+		for i := range rows {
+			indices, values := x.Row(i)
+			for class, slope := range logits.Row(i) {
+				sums := product.Row(class)
+				for at, column := range indices {
+					sums[column] += slope * values[at]
+				}
+			}
+		}
+	}
 }
 
 // softmaxLoss returns the loss of a row with one class, and replaces the logits by its gradient.

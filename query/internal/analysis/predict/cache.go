@@ -18,10 +18,16 @@ import (
 // this mean cosine. A refresh aligns the generations. A drop, a repair or other settings may not.
 const probes, minCosine = 16, 0.8
 
-// A Cache holds the latest classifier of each of a graph's models, in memory only. It is safe for concurrent use.
+// A Key names a classifier.
+type Key struct {
+	Model  string // whose vectors it reads
+	Pooled bool   // it may have every part, and not only that of the vectors
+}
+
+// A Cache holds the latest of each of a graph's classifiers, in memory only. It is safe for concurrent use.
 type Cache struct {
 	mu      sync.Mutex // guards the rest; no other lock is taken under it
-	entries map[string]*Entry
+	entries map[Key]*Entry
 }
 
 // An Entry is a classifier or the reason why there is none, with the state that it was trained on.
@@ -35,9 +41,9 @@ type Entry struct {
 }
 
 // Find returns the entry that can answer for the reader, or nil.
-func (c *Cache) Find(r *model.Reader) *Entry {
+func (c *Cache) Find(r *model.Reader, key Key) *Entry {
 	c.mu.Lock()
-	e := c.entries[r.Model.Settings.Model]
+	e := c.entries[key]
 	c.mu.Unlock()
 	if e == nil || e.head.Data != r.View.Head().Data || e.Err == nil && (r.Model.Generation != e.generation || r.Model.Settings.Dim != e.dim) && !e.matchesProbes(r) {
 		return nil
@@ -78,18 +84,18 @@ func (c *Cache) empty() bool {
 	return len(c.entries) == 0
 }
 
-// Forget frees a model's classifier.
-func (c *Cache) Forget(name string) {
+// Forget frees a classifier.
+func (c *Cache) Forget(key Key) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.entries, name)
+	delete(c.entries, key)
 }
 
 // Train trains a classifier on the reader's snapshot, and caches it. If the graph allows no classifier, it caches that
 // error.
-func (c *Cache) Train(ctx context.Context, r *model.Reader, threads int) error {
+func (c *Cache) Train(ctx context.Context, r *model.Reader, key Key, threads int) error {
 	e := &Entry{generation: r.Model.Generation, head: r.View.Head().Clone(), probes: map[string][]float32{}}
-	e.Err = e.train(ctx, r, threads)
+	e.Err = e.train(ctx, r, key.Pooled, threads)
 	refused := errors.Is(e.Err, embed.ErrNoLabels) || errors.Is(e.Err, limits.ErrInvalid) || errors.Is(e.Err, budget.ErrExceeded)
 	if r.View.Err() != nil || e.Err != nil && !refused {
 		return cmp.Or(r.View.Err(), e.Err)
@@ -97,38 +103,23 @@ func (c *Cache) Train(ctx context.Context, r *model.Reader, threads int) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.entries == nil {
-		c.entries = map[string]*Entry{}
+		c.entries = map[Key]*Entry{}
 	}
-	c.entries[r.Model.Settings.Model] = e
+	c.entries[key] = e
 	return nil
 }
 
-func (e *Entry) train(ctx context.Context, r *model.Reader, threads int) error {
-	loaded, err := r.Load(ctx)
+func (e *Entry) train(ctx context.Context, r *model.Reader, pooled bool, threads int) error {
+	t, err := loadTask(ctx, r, pooled, threads)
 	if err != nil {
 		return err
 	}
-	data := &embed.Data{Labels: make([][]string, len(loaded.IDs)), Splits: make([]string, len(loaded.IDs))}
-	for number, node := range r.View.Nodes(ctx) {
-		data.Splits[number] = node.Split
-		if node.Split != "test" {
-			data.Labels[number] = node.Labels
-		}
-	}
-	t, err := newTask(loaded, data, threads)
-	if err = cmp.Or(r.View.Err(), err); err != nil {
-		return err
-	}
-	if err := r.CheckMemory("classifying", t.bytes()); err != nil {
-		return err
-	}
 	for i := 0; i < len(t.training) && len(e.probes) < probes; i++ {
-		vector := make([]float32, loaded.Dim)
-		if loaded.Restore(t.training[i], vector) == embed.Restored {
-			e.probes[loaded.IDs[t.training[i]]] = vector
+		vector := make([]float32, t.Dim)
+		if t.Restore(t.training[i], vector) == embed.Restored {
+			e.probes[t.ids[t.training[i]]] = vector
 		}
 	}
-	t.progress = r.Env.Reporter.For(ctx)
-	e.Classifier, err = t.train(ctx)
+	e.Classifier, err = t.train(ctx, pooled)
 	return err
 }

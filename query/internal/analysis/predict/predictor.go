@@ -9,35 +9,34 @@ import (
 
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/query/internal/features"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// ChooseModel returns the name of the model that answers a prediction, given the one asked for or "".
-func (c *Cache) ChooseModel(ctx context.Context, v *store.View, name string) (string, error) {
+// Choose returns what answers a prediction, given the model asked for or "". If the key's model is supervised, that
+// answers by itself.
+func (c *Cache) Choose(ctx context.Context, v *store.View, name string) (Key, error) {
 	catalog := model.Read(v)
 	for _, m := range slices.Backward(catalog.Models) {
-		if name == "" && m.Settings.Supervised() {
+		if name == "" && m.Settings.Supervised() && !m.Unchosen {
 			name = m.Settings.Model
 		}
 	}
 	settings, err := catalog.SettingsOf(name)
+	key := Key{settings.Model, name == ""}
 	switch {
-	case err != nil || name != "" && settings.Supervised():
-		return settings.Model, err
-	case name == "" && (settings.Neural() || !settings.UsesFeatures()) && v.HasFeatures(ctx):
-		return defaultPredictor(catalog)
+	case err != nil || settings.Supervised() || !v.Head().Exists():
+		return key, err
 	case !c.empty() || labelled(ctx, v):
-		return settings.Model, nil
-	case name == "": // its training says what is missing
-		return defaultPredictor(catalog)
+		if key.Pooled && catalog.Find("") == nil && v.Head().Edges == 0 && features.Any(ctx, v) {
+			key.Model = "blend" // the default model needs an edge
+		}
+		return key, nil
+	case key.Pooled:
+		return key, fmt.Errorf("%w; import labels with --labels FILE, or SetLabels in Go", embed.ErrNoLabels)
 	}
-	return "", fmt.Errorf("%w: model %s predicts none of the labels, as %w", embed.ErrBadSetting, name, embed.ErrNoLabels)
-}
-
-func defaultPredictor(catalog *model.Catalog) (string, error) {
-	settings, err := catalog.SettingsOf(embed.DefaultPredictor)
-	return settings.Model, err
+	return key, fmt.Errorf("%w: model %s predicts none of the labels, as %w", embed.ErrBadSetting, name, embed.ErrNoLabels)
 }
 
 func labelled(ctx context.Context, v *store.View) bool {
@@ -88,18 +87,30 @@ func (p *Predictor) One(ctx context.Context, id string) ([]model.Prediction, err
 		}
 		return r.Predict(scores, p.Top), nil
 	}
-	vector, err := r.Vector(id)
-	if err != nil && !errors.Is(err, model.ErrNoSignal) {
+	c, number := p.Classifier, r.View.Number(id)
+	vector, err := r.VectorOf(number, id)
+	if errors.Is(err, model.ErrNoSignal) || errors.Is(err, model.ErrNotEmbedded) && !c.needsVector() {
+		vector, err = make([]float32, c.dim), nil
+	}
+	if err != nil {
 		return nil, err
 	}
-	targets, weights := r.Neighbors(r.View.Number(id))
-	probabilities := p.Classifier.probabilities(vector, targets, weights, func(node uint32) store.Node {
-		if p.Stopped(ctx) {
-			return store.Node{}
-		}
-		return r.View.Node(node)
-	})
-	return p.Classifier.predictions(probabilities, p.Top), nil
+	return c.predictions(c.subject(c.stored(ctx, r), number, vector), p.Top), nil
+}
+
+// needsVector reports whether the classifier has nothing to go by for a node that is not embedded yet.
+func (c *Classifier) needsVector() bool { return len(c.parts) == 1 && c.parts[0].name == vectorsPart }
+
+// Shares returns how much of the answers is due to each part of the classifier, and to its main inputs.
+func (p *Predictor) Shares() (parts, inputs []Share) {
+	if p.Classifier == nil {
+		return nil, nil
+	}
+	for _, part := range p.Classifier.parts {
+		parts = append(parts, Share{part.name, part.share})
+	}
+	slices.SortStableFunc(parts, func(a, b Share) int { return cmp.Compare(b.Share, a.Share) })
+	return parts, p.Classifier.inputs
 }
 
 // All visits every node with its labels, or with nil if it is not embedded yet.
@@ -112,16 +123,20 @@ func (p *Predictor) All(ctx context.Context, visit func(id string, predictions [
 	if err != nil {
 		return err
 	}
-	var nodes []store.Node
-	if p.Classifier != nil {
-		const nodeBytes, predictionBytes = 128, 96 // a record with a label; a prediction, here and in the caller's list
-		if err := r.CheckMemory("classifying", loaded.Nodes*(nodeBytes+predictionBytes*min(max(p.Top, 1), len(p.Classifier.classes)))); err != nil {
+	var from *source
+	if c := p.Classifier; c != nil {
+		const predictionBytes = 96 // here and in the caller's list
+		rows := new(model.FeatureRows)
+		if c.columns != nil {
+			rows = loadFeatures(ctx, r.View, exact)
+		}
+		if err := r.CheckMemory("classifying", c.sourceBytes(r.View, rows)+loaded.Nodes*predictionBytes*min(max(p.Top, 1), len(c.classes))); err != nil {
 			return err
 		}
-		nodes = make([]store.Node, len(loaded.IDs))
-		for number, node := range r.View.Nodes(ctx) {
-			nodes[number] = node
-		}
+		from = c.inMemory(ctx, r.View, loaded.Graph, loadNodes(ctx, r.View), rows)
+	}
+	if err := cmp.Or(r.View.Err(), ctx.Err()); err != nil {
+		return err
 	}
 	predictions := make([][]model.Prediction, len(loaded.IDs))
 	err = parallel.For(ctx, threads, len(predictions), blockNodes, func(_, lo, hi int) {
@@ -134,10 +149,8 @@ func (p *Predictor) All(ctx context.Context, visit func(id string, predictions [
 			switch outcome := loaded.Restore(node, vector); {
 			case p.Classifier == nil && outcome == embed.Restored:
 				predictions[node] = r.Predict(vector, p.Top)
-			case p.Classifier != nil && outcome != embed.NotEmbedded:
-				targets, weights := loaded.Graph.Neighbors(node)
-				probabilities := p.Classifier.probabilities(vector, targets, weights, func(v uint32) store.Node { return nodes[v] })
-				predictions[node] = p.Classifier.predictions(probabilities, p.Top)
+			case p.Classifier != nil && (outcome != embed.NotEmbedded || !p.Classifier.needsVector()):
+				predictions[node] = p.Classifier.predictions(p.Classifier.subject(from, node, vector), p.Top)
 			}
 		}
 	})

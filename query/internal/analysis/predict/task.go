@@ -1,32 +1,26 @@
 package predict
 
 import (
-	"context"
 	"fmt"
 	"maps"
-	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/limits"
-	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/internal/progress"
 	"github.com/gelsumm/gelsumm/internal/sample"
 	"github.com/gelsumm/gelsumm/internal/simd"
 	"github.com/gelsumm/gelsumm/query/internal/analysis/classify"
 	"github.com/gelsumm/gelsumm/query/internal/model"
+	"github.com/gelsumm/gelsumm/store"
 )
 
 const (
-	// maxLearned bounds the nodes that the regression learns from, past which it gains little. The others
+	// maxLearned bounds the nodes that a regression learns from, past which it gains little. The others
 	// still count as labelled neighbours.
 	maxLearned = 20_000
-	// maxSmoothed bounds nodes × classes for smoothing, and so what a classifier keeps, to 64 MiB.
-	maxSmoothed = 16 << 20
-	// smoothingSteps leaves under a tenth of the way to the fixed point, even at strongSmoothing.
-	smoothingSteps = 15
 	// blockNodes is how many nodes' inputs a goroutine holds at once.
 	blockNodes = 256
 )
@@ -34,42 +28,49 @@ const (
 // A task is a graph with its labels prepared for training. It holds no label of a test node.
 type task struct {
 	*model.Loaded
-	base     Classifier // what all of its classifiers share
+	*scheme
+	source   *source
+	reduced  dense.Matrix // by node: its features, if any are read
 	threads  int
 	progress progress.Func
 
 	training   []uint32   // in a random order in which each label appears early
 	known      [][]uint32 // the training nodes' classes, by node number
-	validation []uint32   // these are only scored, once all is chosen
-	expected   [][]string // their labels
+	folds      []fold
+	validation []uint32 // these are only scored, once all is chosen
 	walk       dense.Sparse
 }
 
-func newTask(loaded *model.Loaded, data *embed.Data, threads int) (*task, error) {
-	t := &task{Loaded: loaded, threads: threads, training: data.Training(), validation: data.Labelled("val"), known: make([][]uint32, len(loaded.IDs))}
+// newTask erases the labels of the test nodes.
+func newTask(loaded *model.Loaded, nodes []store.Node, threads int) (*task, error) {
+	data := &embed.Data{Labels: make([][]string, len(nodes)), Splits: make([]string, len(nodes))}
+	for number := range nodes {
+		if nodes[number].Split == "test" {
+			nodes[number].Labels = nil
+		}
+		data.Labels[number], data.Splits[number] = nodes[number].Labels, nodes[number].Split
+	}
+	t := &task{Loaded: loaded, threads: threads, training: data.Training(), validation: data.Labelled("val"), known: make([][]uint32, len(nodes))}
 	if len(t.training) == 0 {
 		return nil, fmt.Errorf("%w; the training nodes are those of the split train or, if that is empty, those of no split", embed.ErrNoLabels)
 	}
-	c, labels := &t.base, map[string]bool{}
-	c.dim, c.split, c.ids = loaded.Dim, data.Splits[t.training[0]], loaded.IDs
+	labels := map[string]bool{}
 	for _, node := range t.training {
 		for _, label := range data.Labels[node] {
 			labels[label] = true
 		}
-		c.logDegree += math.Log1p(float64(loaded.Graph.Len(node))) / float64(len(t.training))
 	}
 	if len(labels) > classify.MaxClasses {
-		return nil, fmt.Errorf("%w: the training nodes have %d different labels, and at most %d can be learned from vectors", limits.ErrInvalid, len(labels), classify.MaxClasses)
+		return nil, fmt.Errorf("%w: the training nodes have %d different labels, and a classifier can learn %d; with features, the model gcn can learn more",
+			limits.ErrInvalid, len(labels), classify.MaxClasses)
 	}
-	c.classes = slices.Sorted(maps.Keys(labels))
+	t.scheme = &scheme{classes: slices.Sorted(maps.Keys(labels)), dim: loaded.Dim, split: data.Splits[t.training[0]], ids: loaded.IDs}
 	for _, node := range t.training {
-		t.known[node] = c.classesOf(data.Labels[node])
-		c.multiLabel = c.multiLabel || len(t.known[node]) > 1
-	}
-	for _, node := range t.validation {
-		t.expected = append(t.expected, data.Labels[node])
+		t.known[node] = t.classesOf(data.Labels[node])
+		t.multiLabel = t.multiLabel || len(t.known[node]) > 1
 	}
 	t.shuffle()
+	t.folds = t.makeFolds()
 	return t, nil
 }
 
@@ -77,7 +78,7 @@ func newTask(loaded *model.Loaded, data *embed.Data, threads int) (*task, error)
 func (t *task) shuffle() {
 	random := sample.New(1, 0)
 	rand.New(&random).Shuffle(len(t.training), func(i, j int) { t.training[i], t.training[j] = t.training[j], t.training[i] })
-	sizes, seen, place := make([]int, len(t.base.classes)), make([]int, len(t.base.classes)), make([]int, len(t.known))
+	sizes, seen, place := make([]int, len(t.classes)), make([]int, len(t.classes)), make([]int, len(t.known))
 	for _, node := range t.training {
 		sizes[t.known[node][0]]++
 	}
@@ -89,112 +90,67 @@ func (t *task) shuffle() {
 	slices.SortStableFunc(t.training, func(a, b uint32) int { return place[a] - place[b] })
 }
 
-func (t *task) smooths() bool { return len(t.IDs)*len(t.base.classes) <= maxSmoothed }
-
-// bytes estimates the memory of the training, apart from the graph.
-func (t *task) bytes() int {
-	const optimizerCopies = 2 * 40 // float64 copies of the weights in L-BFGS's history
-	order, classes := len(t.IDs), len(t.base.classes)
-	inputs := t.Dim + 1 + classes
-	eachFold := 4*inputs*(min(len(t.training), maxLearned)+optimizerCopies*classes) + 4*classify.BlockRows*classes
-	held := (56+24*(1+maxFolds))*order + min(parallel.Threads(t.threads), maxFolds)*eachFold
-	if t.smooths() {
-		held += 4*4*order*classes + 4*len(t.Graph.Targets)
-	}
-	return held
-}
-
-// inputsOf returns the inputs of some nodes, given the classes that are known.
-func (t *task) inputsOf(c *Classifier, nodes []uint32, known [][]uint32) dense.Matrix {
-	inputs, n := dense.New(len(nodes), c.inputs()), &neighborhood{vector: make([]float32, t.Dim)}
-	n.known = func(i int) []uint32 { return known[n.targets[i]] }
-	for i, node := range nodes {
-		clear(n.vector)
-		t.Restore(node, n.vector)
-		n.targets, n.weights = t.Graph.Neighbors(node)
-		c.writeInputs(n, inputs.Row(i))
-	}
-	return inputs
-}
-
-// trainRegression fits a regression with these hyperparameters to the training nodes whose classes are known.
-func (t *task) trainRegression(ctx context.Context, r hyperparameters, known [][]uint32, threads int) (c *Classifier, err error) {
-	c = new(t.base)
-	c.hyperparameters = r
-	samples, nodes := classify.Samples{Classes: len(c.classes), MultiLabel: c.multiLabel, Rough: true}, []uint32(nil)
+// samples returns the labels of the nodes that a regression learns from, and those nodes.
+func (t *task) samples(known [][]uint32) (samples classify.Samples, nodes []uint32) {
+	samples = classify.Samples{Classes: len(t.classes), MultiLabel: t.multiLabel, Rough: true}
 	for _, node := range t.training {
 		if known[node] != nil && len(nodes) < maxLearned {
 			nodes, samples.Labels = append(nodes, node), append(samples.Labels, known[node])
 		}
 	}
-	samples.Vectors = t.inputsOf(c, nodes, known)
-	c.regression, err = classify.Fit(ctx, samples, threads)
-	return c, err
+	return samples, nodes
 }
 
-// smooth returns H, in which a training node's row is what its neighbours make of it.
-func (t *task) smooth(ctx context.Context, c *Classifier, known [][]uint32) (dense.Matrix, error) {
-	own := dense.New(len(t.IDs), len(c.classes))
-	err := parallel.For(ctx, t.threads, own.Rows, blockNodes, func(_, lo, hi int) {
-		nodes := make([]uint32, hi-lo)
-		for i := range nodes {
-			nodes[i] = uint32(lo + i)
+// frequencies returns the share of the training nodes that each class has.
+func (t *task) frequencies() []float32 {
+	counts := make([]float32, len(t.classes))
+	for _, node := range t.training {
+		for _, class := range t.known[node] {
+			counts[class]++
 		}
-		copy(own.Data[lo*own.Cols:], c.regressionOutput(t.inputsOf(c, nodes, known)).Data)
-	})
-	if err != nil {
-		return own, err
 	}
-	now, next := dense.New(own.Rows, own.Cols), dense.New(own.Rows, own.Cols)
-	copy(now.Data, own.Data)
-	for step := 0; step < smoothingSteps && ctx.Err() == nil; step++ {
-		for node, classes := range known {
-			if classes != nil {
-				clear(now.Row(node))
-			}
-			for _, class := range classes {
-				now.Row(node)[class] = 1
-			}
-		}
-		dense.SparseMul(next, t.randomWalk(), now, t.threads)
-		simd.Scale(c.smoothing, next.Data)
-		for node := range own.Rows {
-			share := 1 - c.smoothing
-			if t.Graph.Len(uint32(node)) == 0 {
-				share = 1
-			}
-			simd.Axpy(share, own.Row(node), next.Row(node))
-		}
-		now, next = next, now
+	simd.Scale(1/float32(len(t.training)), counts)
+	return counts
+}
+
+func (t *task) description(node uint32) description {
+	d := description{kind: t.source.node(node).Kind, degree: t.Graph.Len(node)}
+	if t.columns != nil {
+		d.features, d.reduced = t.source.features(node), t.reduced.Row(int(node))
 	}
-	return now, ctx.Err()
+	return d
+}
+
+// trainingSubject is scheme.subject, from what the task has worked out.
+func (t *task) trainingSubject(node uint32) *subject {
+	s, look := &subject{description: t.description(node), vector: make([]float32, t.Dim)}, func(n *neighbor) { n.known = t.known[n.number] }
+	t.Restore(node, s.vector)
+	s.setNeighbors(t.source, node, look)
+	t.relate(s, t.source, node, look)
+	return s
 }
 
 // randomWalk returns D⁻¹A.
 func (t *task) randomWalk() dense.Sparse {
 	if g := t.Graph; t.walk.Rows == 0 {
-		t.walk = dense.Sparse{Rows: g.Order(), Cols: g.Order(), Offsets: g.Offsets, Indices: g.Targets, Values: make([]float32, len(g.Targets))}
-		var n neighborhood
-		for node := range g.Order() {
-			n.targets, n.weights = g.Neighbors(uint32(node))
-			n.shares(func(i int, share float32) { t.walk.Values[g.Offsets[node]+i] = share })
+		t.walk = dense.Sparse{Rows: g.Order(), Cols: g.Order(), Offsets: g.Offsets, Indices: g.Targets, Values: make([]float32, 0, len(g.Targets))}
+		var s subject
+		for node := range uint32(g.Order()) {
+			s.setNeighbors(t.source, node, func(n *neighbor) { t.walk.Values = append(t.walk.Values, n.share) })
 		}
 	}
 	return t.walk
 }
 
-// probabilities returns a row for each of some nodes.
-func (t *task) probabilities(ctx context.Context, c *Classifier, nodes []uint32, known [][]uint32) (dense.Matrix, error) {
-	if c.smoothing == 0 {
-		return c.regressionOutput(t.inputsOf(c, nodes, known)), nil
+// propagate sets each row of next to α times the neighbours' mean in now, plus the rest of its own.
+func (t *task) propagate(next, now, own dense.Matrix, alpha float32) {
+	dense.SparseMul(next, t.randomWalk(), now, t.threads)
+	simd.Scale(alpha, next.Data)
+	for node := range own.Rows {
+		share := 1 - alpha
+		if t.Graph.Len(uint32(node)) == 0 {
+			share = 1
+		}
+		simd.Axpy(share, own.Row(node), next.Row(node))
 	}
-	all, err := c.smoothed, error(nil)
-	if all.Rows == 0 {
-		all, err = t.smooth(ctx, c, known)
-	}
-	some := dense.New(len(nodes), all.Cols)
-	for i, node := range nodes {
-		copy(some.Row(i), all.Row(int(node)))
-	}
-	return some, err
 }
