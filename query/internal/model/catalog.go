@@ -30,7 +30,7 @@ type Model struct {
 
 	GPUFailure string `msgpack:"gpu_failure,omitempty"` // why it was not trained on the GPU that it was meant for
 	// Unchosen marks a supervised model that only a read has asked for. Its vectors reveal the labels, so it
-	// answers only the reads that name it, and predictions.
+	// answers only the reads that name it.
 	Unchosen bool `msgpack:"unchosen,omitempty"`
 
 	// The graph's counts when the training began.
