@@ -81,6 +81,14 @@ func TestBothBackEndsGiveTheSameAnswers(t *testing.T) {
 		"a basket": func(db *DB) []any {
 			return values(db.RecommendForBasket(ctx, []BasketItem{{ID: "1", Weight: 2}, {ID: "nobody", Weight: 0}}, 5, odd))
 		},
+		"rules": func(db *DB) []any {
+			var unknown []string
+			boost := Boost(func(_ Node, p Properties) float64 { stock, _ := p["stock"].(int64); return float64(stock) }, "59")
+			found := values(db.Recommend(ctx, "1", 5, boost, odd, Vary("new", 2), Without("57"), Novelty(0.5)))
+			found = append(found, values(db.Recommend(ctx, "1", 9, Among(ids...), ReportUnknown(&unknown)))...)
+			return append(append(found, values(db.Recommend(ctx, "1", 9, Among()))...), unknown)
+		},
+		"Trending": func(db *DB) []any { return values(db.Trending(ctx, 5, OfType("saw"), Window(time.Minute), inStock)) },
 		"LinkScores": func(db *DB) []any {
 			return values(db.LinkScores(ctx, [][2]string{{"1", "9"}}, OfType("saw"), InDirection(In)))
 		},

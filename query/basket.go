@@ -29,8 +29,8 @@ type BasketItem struct {
 func Ordered() ReadOption { return func(o *readOptions) { o.Ordered = true } }
 
 // RecommendForBasket returns what Recommend would for a new node with edges to those in the basket, and writes
-// nothing. For one item, that is what the people who have it also have; for a session, see Ordered. If only some of
-// the nodes are unknown, it returns the results for the others together with their ErrUnknownNode.
+// nothing. For one item, that is what the people who have it also have; for a session, see Ordered. An unknown node is
+// skipped, and named by ReportUnknown. If all are unknown, the error is ErrUnknownNode, unless OrPopular is given.
 func (db *DB) RecommendForBasket(ctx context.Context, basket []BasketItem, k int, options ...ReadOption) ([]Recommendation, error) {
 	o, err := db.listOptions("RecommendForBasket", forRecommend|basketOptions, k, options)
 	if err != nil {

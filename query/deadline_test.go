@@ -11,6 +11,7 @@ import (
 	"io"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -84,6 +85,13 @@ func contextCalls(t *testing.T) map[string]contextCall {
 		"RecommendForBasket": {waits, func(ctx context.Context, db *DB) error {
 			return errorOf(db.RecommendForBasket(ctx, []BasketItem{{ID: "1"}}, 3))
 		}},
+		"Recommendations": {waits, func(ctx context.Context, db *DB) (err error) {
+			for _, failure := range db.Recommendations(ctx, slices.Values(ids), 3) {
+				err = failure
+			}
+			return err
+		}},
+		"Trending":           {neverWaits, func(ctx context.Context, db *DB) error { return errorOf(db.Trending(ctx, 3)) }},
 		"PrepareRecommender": {waits, func(ctx context.Context, db *DB) error { return db.PrepareRecommender(ctx) }},
 		"Refresh":            {waits, func(ctx context.Context, db *DB) error { return db.Refresh(ctx) }},
 		"Repair":             {neverWaits, func(ctx context.Context, db *DB) error { return errorOf(db.Repair(ctx)) }},

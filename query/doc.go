@@ -17,7 +17,8 @@
 // Each training is a generation; once enough of the graph has changed, the next is trained as
 // [Options.Refresh] says, and turned to agree with the last.
 //
-// [DB.Recommend] and [DB.RecommendForBasket] list the edges that are likeliest to come, [DB.Similar] finds
+// [DB.Recommend] and [DB.RecommendForBasket] list the edges that are likeliest to come, [DB.Trending] what is
+// popular now, [DB.Similar] finds
 // nodes with like vectors, and [DB.Metrics] counts and times what the database does.
 //
 // Writers take turns, so the function given to Update must not call the DB: it would wait for itself.

@@ -19,6 +19,8 @@ type filters struct {
 
 	where func(Node, Properties) bool      // in the caller's program
 	ask   func(question, answer any) error // reaches that program from the serving one; nil in a local call
+
+	cached bool // properties come from the cache, which a scan of all nodes would flush
 }
 
 // OfKind keeps the results that are of one of these kinds. A kind that no node has gives ErrNoMatch.
@@ -85,6 +87,9 @@ func (f *filters) on(v *store.View) func(number uint32, node store.Node) bool {
 func (f *filters) propertiesOf(v *store.View, number uint32) Properties {
 	if !f.SeeProperties {
 		return nil
+	}
+	if f.cached {
+		return store.CloneProperties(v.Descriptions().Properties(number))
 	}
 	return v.Properties(number)
 }

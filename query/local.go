@@ -10,6 +10,7 @@ import (
 	"github.com/gelsumm/gelsumm/query/internal/expiry"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/recommend"
+	"github.com/gelsumm/gelsumm/query/internal/recommend/trend"
 	"github.com/gelsumm/gelsumm/query/internal/replicated"
 	"github.com/gelsumm/gelsumm/query/internal/search"
 	"github.com/gelsumm/gelsumm/store"
@@ -36,6 +37,7 @@ type localGraph struct {
 
 	models      *model.Manager
 	recommender *recommend.Manager
+	boards      *trend.Boards
 	classifiers predict.Cache
 	expirer     *expiry.Expirer
 	examples    examples
@@ -96,6 +98,7 @@ func (d *database) open(name string) (*localGraph, error) {
 		keeper := &model.Manager{Env: d.env, Name: name, Graph: graph}
 		g := &localGraph{database: d, name: name, graph: graph, models: keeper}
 		g.recommender = &recommend.Manager{Models: keeper, Group: d.background}
+		g.boards = &trend.Boards{Graph: graph, Group: d.background}
 		g.expirer = &expiry.Expirer{Models: keeper, Group: d.background, Wrote: g.afterWrite}
 		if g.Replicated() {
 			g.retrying, g.expirer.Request = make(chan struct{}, 1), g.requestExpiry

@@ -27,6 +27,7 @@ type notes struct {
 	Generation uint64                `msgpack:",omitempty"`
 	Predictor  *Predictor            `msgpack:",omitempty"`
 	Properties map[string]Properties `msgpack:",omitempty"`
+	Unknown    []string              `msgpack:",omitempty"`
 	Popular    []int                 `msgpack:",omitempty"`
 }
 
@@ -64,6 +65,9 @@ func (c readCall[Args, Value]) on(ctx context.Context, db *DB, o *readOptions, a
 	if o.properties != nil && (err == nil || n.Properties != nil) {
 		*o.properties = n.Properties
 	}
+	if o.unknown != nil {
+		*o.unknown = n.Unknown
+	}
 	for _, i := range n.Popular {
 		if o.popular != nil {
 			o.popular(i)
@@ -72,7 +76,7 @@ func (c readCall[Args, Value]) on(ctx context.Context, db *DB, o *readOptions, a
 	return out.Value, err
 }
 
-// Bind and Answer reach what stays in the caller's program: a filter that is a function, or the vectors of an export.
+// Bind and Answer reach what stays in the caller's program: a filter or a boost that is a function, or the vectors of an export.
 func (in *readInput[Args]) Bind(ask func(question, answer any) error) { in.Options.ask = ask }
 
 func (in *readInput[Args]) Answer(decode func(question any) error) (any, error) {

@@ -14,6 +14,7 @@ type readOptions struct {
 	Model          string `msgpack:",omitempty"`
 	derived.Policy `msgpack:",inline"`
 	filters        `msgpack:",inline"`
+	rules          `msgpack:",inline"`
 
 	K            int      `msgpack:",omitempty"` // the call's own argument
 	Offset       int      `msgpack:",omitempty"`
@@ -37,6 +38,7 @@ type readOptions struct {
 	predictor  *Predictor
 	properties *map[string]Properties
 	popular    func(i int)
+	unknown    *[]string
 	receive    func(decode func(question any) error) (any, error) // takes the blocks of an export
 
 	readsFeatures bool  // the call does so beside the model
@@ -83,12 +85,16 @@ const (
 	edgeOptions
 	recommendOptions
 	basketOptions
+	ruleOptions
+	typeOptions
+	trendOptions
 	predictOptions
 
 	forVectors   optionSet = 0
 	forOutliers            = filterOptions | listOptions
 	forSimilar             = forOutliers | searchOptions
-	forRecommend           = forOutliers | edgeOptions | recommendOptions
+	forRecommend           = forOutliers | typeOptions | edgeOptions | recommendOptions | ruleOptions
+	forTrending            = forOutliers | typeOptions | ruleOptions | trendOptions
 )
 
 // readOptions applies the options of a call, which takes these groups of them.
@@ -110,13 +116,20 @@ func (db *DB) readOptions(call string, takes optionSet, options []ReadOption) (*
 		{"WithProperties", listOptions, o.WithProperties},
 		{"Exact", searchOptions, o.Exact},
 		{"InModelSpace", spaceOptions, o.InModelSpace},
-		{"OfType", edgeOptions, o.EdgeType != nil},
-		{"InDirection", edgeOptions, o.Direction != Both},
+		{"OfType", typeOptions, o.EdgeType != nil},
+		{"InDirection", typeOptions, o.Direction != Both},
 		{"Untrained", edgeOptions, o.Untrained},
 		{"Known", recommendOptions, o.Known},
 		{"Ordered", basketOptions, o.Ordered},
 		{"Explain", recommendOptions, o.Reasons != 0},
 		{"OrPopular", recommendOptions, o.OrPopular},
+		{"Novelty", recommendOptions, o.Novelty != nil},
+		{"Among", ruleOptions, o.HasAmong},
+		{"Without", ruleOptions, o.Without != nil},
+		{"Boost", ruleOptions, o.HasBoost},
+		{"Vary", ruleOptions, o.Vary != nil},
+		{"ReportUnknown", ruleOptions, o.unknown != nil},
+		{"Window", trendOptions, o.Window != nil},
 		{"TopLabels", predictOptions, o.TopLabels != 0},
 		{"ReportPredictor", predictOptions, o.predictor != nil},
 	} {
@@ -143,7 +156,7 @@ func (o *readOptions) check() error {
 	case o.Direction < Both || o.Direction > In:
 		return fmt.Errorf("%w: there is no direction %d", ErrBadSetting, o.Direction)
 	}
-	return nil
+	return o.checkRules()
 }
 
 // listOptions is readOptions for a call that lists k nodes.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
@@ -55,7 +56,8 @@ func OrPopular(mark func(i int)) ReadOption {
 
 // Recommend returns the k nodes that this one is likeliest to gain an edge to, best first, and ties by id.
 // The first results never depend on k. Their scores are those of LinkScores, except that one far down the list
-// may be lowered to keep the order. On a graph of users and items, ask for OfKind("item").
+// may be lowered to keep the order. The list is short only if no more nodes pass the filters and rules.
+// On a graph of users and items, ask for OfKind("item").
 // No result is a node that this one dislikes, or that a Hide joins it to; see DB.SetMeaning.
 //
 // The first call waits for the database to train the recommender, as PrepareRecommender does.
@@ -73,6 +75,38 @@ func (db *DB) RecommendForEach(ctx context.Context, ids []string, k int, options
 	return onePer(len(ids), results), err
 }
 
+// A List is the recommendations for one node.
+type List struct {
+	ID      string
+	Results []Recommendation
+}
+
+// Recommendations yields what Recommend returns for each id, and holds one list at a time. Use it for a batch over all
+// users. Each list comes from its own snapshot. After an error about one node, such as ErrUnknownNode, it goes on. Any
+// other error is the last that it yields. The mark of OrPopular is called before the list is yielded.
+func (db *DB) Recommendations(ctx context.Context, ids iter.Seq[string], k int, options ...ReadOption) iter.Seq2[List, error] {
+	return func(yield func(List, error) bool) {
+		o, err := db.listOptions("Recommendations", forRecommend, k, options)
+		if err != nil {
+			yield(List{}, err)
+			return
+		}
+		index, mark := 0, o.popular
+		if mark != nil {
+			o.popular = func(int) { mark(index) }
+		}
+		for id := range ids {
+			own := *o
+			results, err := recommendCall.on(ctx, db, &own, []string{id})
+			fatal := err != nil && !errors.Is(err, ErrUnknownNode) && !errors.Is(err, ErrNoSignal)
+			if !yield(List{id, onePer(1, results)[0]}, err) || fatal {
+				return
+			}
+			index++
+		}
+	}
+}
+
 var recommendCall = declareRead("Recommend", (*localGraph).recommendForNodes)
 
 func (g *localGraph) recommendForNodes(ctx context.Context, o *readOptions, ids []string) ([][]Recommendation, error) {
@@ -84,24 +118,27 @@ func (g *localGraph) recommendEach(ctx context.Context, o *readOptions, ids []st
 	answer func(s *recommend.Session, i int) recommend.Answer,
 ) ([][]Recommendation, error) {
 	results := make([][]Recommendation, n)
-	if o.OrPopular {
+	if o.OrPopular || o.HasAmong {
 		ids = nil // even unknown ones are worth a training
 	}
 	var failures []error
 	var popular []int
+	var unknown []string
 	err := g.withSession(ctx, o, ids, func(v *store.View, s *recommend.Session) error {
 		clear(results)
-		failures, popular = nil, nil
+		failures, popular, unknown = nil, nil, nil
 		for i := 0; i < n && !s.Stopped(); i++ {
 			found := answer(s, i)
 			results[i], failures = slices.Grow(results[i], len(found.Results)), append(failures, found.Err)
 			for _, r := range found.Results {
 				results[i] = append(results[i], Recommendation{Hit(r.Hit), r.Shared, r.Related})
 			}
+			unknown = append(unknown, found.Unknown...)
 			if found.Popular {
 				popular = append(popular, i)
 			}
 		}
+		unknown = append(unknown, s.Unknown()...)
 		reportProperties(v, o, results)
 		return g.checkFilters(ctx, v, &o.filters, anyResult(results))
 	})
@@ -109,16 +146,17 @@ func (g *localGraph) recommendEach(ctx context.Context, o *readOptions, ids []st
 		clear(results)
 		return results, err
 	}
-	o.notes.Popular = popular
+	o.notes.Popular, o.notes.Unknown = popular, unknown
 	return results, errors.Join(failures...)
 }
 
 // LinkScores says how likely an edge is from the first node of each pair to the second. The order does not matter in
 // a graph without types, directions and times. A score higher by 1 stands for about e times the odds; scores
 // compare within one graph and training. A pair that has the edge is scored without it, though the training has seen it.
-// A pair that a Dislike or a Hide rules out scores -1000.
+// A pair that a Dislike or a Hide rules out scores -1000. So does a pair with an unknown node, and the scores then
+// come with its ErrUnknownNode.
 func (db *DB) LinkScores(ctx context.Context, pairs [][2]string, options ...ReadOption) ([]float64, error) {
-	o, err := db.readOptions("LinkScores", edgeOptions, options)
+	o, err := db.readOptions("LinkScores", typeOptions|edgeOptions, options)
 	if err != nil {
 		return nil, err
 	}
@@ -135,31 +173,34 @@ func (g *localGraph) linkScores(ctx context.Context, o *readOptions, pairs [][2]
 			return nil, fmt.Errorf("%w: %.200q is paired with itself", ErrInvalid, pair[0])
 		}
 	}
-	scores := make([]float64, len(pairs))
+	scores, unknown := make([]float64, len(pairs)), []error(nil)
 	err := g.withSession(ctx, o, ids, func(v *store.View, s *recommend.Session) error {
-		numbers, unknown := make([]uint32, len(ids)), []error(nil)
-		for i, id := range ids {
-			numbers[i] = v.Number(id)
-			if numbers[i] == csr.None {
+		unknown = nil
+		number := func(id string) uint32 {
+			number := v.Number(id)
+			if number == csr.None {
 				unknown = append(unknown, model.NodeError(ErrUnknownNode, id))
 			}
+			return number
 		}
-		for i := 0; i < len(pairs) && unknown == nil && !s.Stopped(); i++ {
-			scores[i] = s.Score(numbers[2*i], numbers[2*i+1])
+		for i := 0; i < len(pairs) && !s.Stopped(); i++ {
+			scores[i] = s.Score(number(pairs[i][0]), number(pairs[i][1]))
 		}
-		return errors.Join(unknown...)
+		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return scores, nil
+	return scores, errors.Join(unknown...)
 }
 
 // question returns what the options ask of the recommender in this view.
-func (o *readOptions) question(v *store.View) (*recommend.Question, error) {
+func (g *localGraph) question(v *store.View, o *readOptions) (*recommend.Question, error) {
+	o.cached = true
 	question := &recommend.Question{
 		Criteria: search.Criteria{K: o.K, Floor: o.floor(), Keep: o.on(v)}, Type: recommend.AnyType, Incoming: o.Direction == In,
-		Known: o.Known, Ordered: o.Ordered, Popular: o.OrPopular, Offset: o.Offset, Reasons: o.Reasons,
+		Known: o.Known, Ordered: o.Ordered, Popular: o.OrPopular || o.HasAmong, Offset: o.Offset, Reasons: o.Reasons,
+		Rules: o.rulesOn(v), Boards: g.boards,
 	}
 	if o.EdgeType != nil {
 		if err := checkTypes(v, *o.EdgeType); err != nil {

@@ -128,9 +128,14 @@ func TestBasketsNeedNoWrite(t *testing.T) {
 			t.Errorf("the basket's own item is among %v", got)
 		}
 	}
-	got, err := db.RecommendForBasket(ctx, []BasketItem{{ID: "book3-0"}, {ID: "nothing"}}, 3)
-	wantError(t, err, ErrUnknownNode)
+	var unknown []string
+	got, err := db.RecommendForBasket(ctx, []BasketItem{{ID: "book3-0"}, {ID: "nothing"}}, 3, ReportUnknown(&unknown))
+	must(t, err)
 	wantAll(t, got, "book3")
+	if !slices.Equal(unknown, []string{"nothing"}) {
+		t.Errorf("%q are reported as unknown", unknown)
+	}
+	wantError(t, errorOf(db.RecommendForBasket(ctx, []BasketItem{{ID: "nothing"}}, 3)), ErrUnknownNode)
 	wantError(t, errorOf(db.RecommendForBasket(ctx, nil, 3)), ErrInvalid)
 	for _, weight := range []float64{-1, math.NaN(), math.Inf(1)} {
 		wantError(t, errorOf(db.RecommendForBasket(ctx, []BasketItem{{ID: "book3-0", Weight: weight}}, 3)), ErrInvalid)
@@ -176,7 +181,7 @@ func TestAColdStartIsAnsweredWithoutTrainingOnItsType(t *testing.T) {
 	ctx, db := t.Context(), bookshop(t)
 	var bought, viewed []TypedEdge
 	for i := range 20 {
-		bought = append(bought, event(fmt.Sprint("user0-", i), "buys", "book-hit", i))
+		bought = append(bought, event(fmt.Sprint("user0-", i), "buys", "book-hit", 980+i))
 		viewed = append(viewed, event(fmt.Sprint("user1-", i), "views", fmt.Sprint("book1-", i/15), 999))
 	}
 	record(t, db, bought...)
@@ -188,7 +193,7 @@ func TestAColdStartIsAnsweredWithoutTrainingOnItsType(t *testing.T) {
 	must(t, db.PrepareRecommender(ctx))
 	record(t, db, viewed...)
 	got = recommended(t, db, "unknown", 3, OrPopular(nil), OfType("views"))
-	if len(got) != 2 || got[0].ID != "book1-0" {
+	if len(got) != 3 || got[0].ID != "book1-0" || got[1].ID != "book1-1" {
 		t.Errorf("a type that is newer than the recommender has %v", got)
 	}
 }

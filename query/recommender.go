@@ -17,7 +17,8 @@ import (
 const recommenderName = "the recommender"
 
 // PrepareRecommender does what the next recommendation would have to wait for: it trains the model that the
-// options name, and trains, stores and loads the recommender. Call it before serving requests with short deadlines.
+// options name, and trains, stores and loads the recommender, and counts what is popular. Call it before serving
+// requests with short deadlines.
 //
 // That training belongs to the database, and is refreshed as a model is. A read-only handle that finds no
 // recommender gets ErrReadOnly here, while a recommendation has one trained in memory.
@@ -34,7 +35,9 @@ var prepareCall = declareRead("PrepareRecommender", func(g *localGraph, ctx cont
 })
 
 func (g *localGraph) prepareRecommender(ctx context.Context, o *readOptions) error {
-	err := g.withRecommender(ctx, o, nil, true, func(*model.Reader, *recommend.Model, *recommend.Question) error { return nil })
+	err := g.withRecommender(ctx, o, nil, true, func(r *model.Reader, _ *recommend.Model, q *recommend.Question) error {
+		return recommend.PrepareCounts(ctx, r.View, q)
+	})
 	if err != nil {
 		return err
 	}
@@ -60,7 +63,7 @@ func (g *localGraph) withRecommender(ctx context.Context, o *readOptions, ids []
 	use func(*model.Reader, *recommend.Model, *recommend.Question) error,
 ) error {
 	return g.read(ctx, o, ids, func(r *model.Reader, read *derived.Read) error {
-		question, err := o.question(r.View)
+		question, err := g.question(r.View, o)
 		if err != nil {
 			return err
 		}

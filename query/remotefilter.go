@@ -11,10 +11,11 @@ type remoteFilter struct {
 	next, span uint32          // the last question covered the span numbers before next
 }
 
-// A candidate is a node as Where sees it.
+// A candidate is a node as Where or Boost sees it.
 type candidate struct {
 	Node       Node
 	Properties Properties
+	Boost      bool `msgpack:",omitempty"` // its boost is asked for, and not its verdict
 }
 
 func (f *remoteFilter) keeps(number uint32, node store.Node) bool {
@@ -31,11 +32,11 @@ func (f *remoteFilter) keeps(number uint32, node store.Node) bool {
 		f.span = 1
 	}
 	f.next = min(number+f.span, f.view.Head().Order)
-	numbers, candidates := []uint32{number}, []candidate{{Node(node), f.propertiesOf(f.view, number)}}
+	numbers, candidates := []uint32{number}, []candidate{{Node: Node(node), Properties: f.propertiesOf(f.view, number)}}
 	for later, text := number+1, 0; later < f.next && text < mostText; later++ {
 		if node := f.view.Node(later); node.ID != "" && f.describes(node) {
 			properties := f.propertiesOf(f.view, later)
-			numbers, candidates = append(numbers, later), append(candidates, candidate{Node(node), properties})
+			numbers, candidates = append(numbers, later), append(candidates, candidate{Node: Node(node), Properties: properties})
 			for _, value := range properties {
 				s, _ := value.(string)
 				text += len(s)
@@ -52,15 +53,18 @@ func (f *remoteFilter) keeps(number uint32, node store.Node) bool {
 	return verdicts[0]
 }
 
-// answer answers a remoteFilter's question, in the caller's program.
-func (f *filters) answer(decode func(question any) error) ([]bool, error) {
+// answer answers the question of a remoteFilter or a boost, in the caller's program.
+func (o *readOptions) answer(decode func(question any) error) (any, error) {
 	var candidates []candidate
 	if err := decode(&candidates); err != nil {
 		return nil, err
 	}
+	if len(candidates) == 1 && candidates[0].Boost {
+		return o.boost(candidates[0].Node, candidates[0].Properties), nil
+	}
 	verdicts := make([]bool, len(candidates))
 	for i, c := range candidates {
-		verdicts[i] = f.where(c.Node, c.Properties)
+		verdicts[i] = o.where(c.Node, c.Properties)
 	}
 	return verdicts, nil
 }

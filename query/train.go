@@ -134,6 +134,7 @@ func (g *localGraph) stale(v *store.View, m *model.Model) bool {
 func (g *localGraph) afterWrite() {
 	_ = g.view(func(v *store.View) error { // the next read or write reports what is wrong
 		g.expirer.Wake(v.Types())
+		g.boards.Follow(v)
 		recommender := g.recommender.State(v)
 		if recommender.Pending {
 			g.pool.RefreshInBackground(g.pendingThing())

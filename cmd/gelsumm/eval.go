@@ -26,6 +26,10 @@ type evalFlags struct {
 	tasks     string
 	hide      float64
 	recommend eval.RecommendPlan
+	labels    []string
+	untrained bool
+	where     *propertyFlags
+	rules     *ruleFlags
 }
 
 func newEval(a *app) *cobra.Command {
@@ -36,13 +40,15 @@ func newEval(a *app) *cobra.Command {
 nodes, if they have labels, and by predicting edges that were hidden from the summary and the
 model. A model keeps its stored settings except those given. Nothing stored changes.
 
-With --task recommend it scores the lists of the recommend command instead, by recall and NDCG,
-beside those of the most popular nodes. Without --task, --split, --type, --kind and -k imply that task.
+With --task recommend it scores the lists of the recommend command instead, beside those of the
+most popular nodes. It takes the filters and rules of recommend, and --ask scores sessions or baskets.
+Without --task, any such flag implies that task. A column ±recall gives a 95% confidence interval.
 
 Where the edges have times, the latest are hidden, so that no model learns from the future.`,
 		Example: `  gelsumm eval db
   gelsumm eval db --model netmf,deepwalk --ratio 0.2,0.4,0.6 --task labels
-  gelsumm eval db --task recommend --type bought --kind item`,
+  gelsumm eval db --task recommend --type bought --kind item
+  gelsumm eval db --ask sessions --known --where in_stock --vary brand=2`,
 		Args: arguments(1, 1),
 	}
 	f, asJSON := addEvalFlags(command), addJSONFlag(command)
@@ -53,6 +59,10 @@ Where the edges have times, the latest are hidden, so that no model learns from 
 		}
 		var evaluation *eval.Evaluation
 		err = a.readDB(args[0], func(db *query.DB) (err error) {
+			f.recommend.Options, err = f.listOptions(ctx, a, db)
+			if err != nil {
+				return err
+			}
 			plan := eval.Plan{Tasks: tasks, Hide: f.hide, Links: eval.LinkPlan{Split: f.recommend.Split}, Recommend: f.recommend, Options: a.options()}
 			plan.Models, err = f.candidates(db)
 			if err != nil {
@@ -75,10 +85,34 @@ Where the edges have times, the latest are hidden, so that no model learns from 
 				return err
 			}
 		}
-		return nil
+		return f.where.failure
 	})
 	return command
 }
+
+// listOptions returns the filters and the rules of the task recommend.
+func (f *evalFlags) listOptions(ctx context.Context, a *app, db *query.DB) ([]query.ReadOption, error) {
+	given := func(name string) bool { return f.rules.command.Flags().Changed(name) }
+	if !slices.ContainsFunc(listFlagNames, given) {
+		return nil, nil
+	}
+	filters, whereErr := f.where.options()
+	rules, err := f.rules.options(ctx, a)
+	if err = cmp.Or(whereErr, err); err != nil {
+		return nil, err
+	}
+	boost, err := f.rules.boostOption(ctx, db)
+	options := append(append(filters, rules...), boost, query.CheckFilters())
+	if f.labels != nil {
+		options = append(options, query.WithLabel(f.labels...))
+	}
+	if f.untrained {
+		options = append(options, query.Untrained())
+	}
+	return options, cmp.Or(err, a.requireNames(ctx, db, f.where))
+}
+
+var listFlagNames = []string{"label", "where", "among", "boost", "vary", "without", "novelty", "untrained"}
 
 func addEvalFlags(command *cobra.Command) *evalFlags {
 	single, flags := new(cobra.Command), command.Flags()
@@ -92,6 +126,14 @@ func addEvalFlags(command *cobra.Command) *evalFlags {
 	flags.StringArrayVar(&f.recommend.Types, "type", nil, "recommend edges of this `type`; repeat it to allow several (default all)")
 	flags.StringArrayVar(&f.recommend.Kinds, "kind", nil, "recommend nodes of this `kind`; repeat it to allow several")
 	flags.IntVarP(&f.recommend.K, "top", "k", eval.DefaultK, "the length of the recommended lists")
+	flags.StringVar((*string)(&f.recommend.Ask), "ask", string(eval.Nodes), "make the lists for nodes, sessions or baskets")
+	flags.IntVar(&f.recommend.BasketSize, "basket-size", 0, "the `number` of items in a basket (default 1)")
+	flags.BoolVar(&f.recommend.Known, "known", false, "score repeats too, taking an edge's weight as its number of events")
+	flags.BoolVar(&f.untrained, "untrained", false, "rank by the fixed formula")
+	flags.StringArrayVar(&f.labels, "label", nil, "recommend nodes with this `label`; repeat it to allow several")
+	f.where = addWhereFlag(command)
+	f.rules = addRuleFlags(command, f.where).addNovelty()
+	complete(command, "ask", "nodes", "sessions", "baskets")
 	single.Flags().VisitAll(func(flag *pflag.Flag) {
 		if flags.Lookup(flag.Name) == nil {
 			flags.AddFlag(flag)
@@ -115,7 +157,7 @@ func (f *evalFlags) chosenTasks(flags *pflag.FlagSet) (tasks []eval.Task, err er
 			return nil, wrongCallf("task is %q; choose from all, labels, links, recommend", name)
 		}
 	}
-	for _, own := range []string{"split", "type", "kind", "top"} {
+	for _, own := range append([]string{"split", "type", "kind", "top", "ask", "basket-size", "known"}, listFlagNames...) {
 		if !flags.Changed(own) || slices.Contains(tasks, eval.Recommend) {
 			continue
 		}
@@ -216,9 +258,29 @@ type evalRow struct {
 	MicroF1  *float64        `json:"micro_f1,omitempty"`
 	AUC      *float64        `json:"auc,omitempty"`
 	Hits     *float64        `json:"hits_at_10,omitempty"`
-	K        int             `json:"k,omitempty"` // of the next two
-	Recall   *float64        `json:"recall,omitempty"`
-	NDCG     *float64        `json:"ndcg,omitempty"`
+	K        int             `json:"k,omitempty"` // of the lists
+	listScores
+	Coverage *float64   `json:"coverage,omitempty"`
+	Warm     listScores `json:"warm,omitzero"`
+	Cold     listScores `json:"cold,omitzero"`
+}
+
+type listScores struct {
+	Lists        int      `json:"lists,omitempty"`
+	Recall       *float64 `json:"recall,omitempty"`
+	NDCG         *float64 `json:"ndcg,omitempty"`
+	MRR          *float64 `json:"mrr,omitempty"`
+	RecallMargin *float64 `json:"recall_margin,omitempty"`
+	NDCGMargin   *float64 `json:"ndcg_margin,omitempty"`
+	MRRMargin    *float64 `json:"mrr_margin,omitempty"`
+}
+
+func inPercent(s *eval.ListScores) listScores {
+	if s == nil {
+		return listScores{}
+	}
+	return listScores{s.Questions, new(100 * s.Recall), new(100 * s.NDCG), new(100 * s.MRR),
+		new(100 * s.RecallMargin), new(100 * s.NDCGMargin), new(100 * s.MRRMargin)}
 }
 
 // evalTable prints each row as soon as it is known.
@@ -246,7 +308,8 @@ func (t *evalTable) row(result eval.Result) evalRow {
 		row.AUC, row.Hits = new(100*result.Links.AUC), new(100*result.Links.HitsAt10)
 	}
 	if scores := result.Recommend; scores != nil {
-		row.K, row.Recall, row.NDCG = t.evaluation.Recommend.K, new(100*scores.Recall), new(100*scores.NDCG)
+		row.K, row.Coverage = t.evaluation.Recommend.K, new(100*scores.Coverage)
+		row.listScores, row.Warm, row.Cold = inPercent(&scores.ListScores), inPercent(scores.Warm), inPercent(scores.Cold)
 	}
 	return row
 }
@@ -275,6 +338,12 @@ func (t *evalTable) print(row evalRow) error {
 	if split := t.evaluation.Recommend; split != nil {
 		column(true, fmt.Sprint("recall@", split.K), 1, row.Recall)
 		column(true, fmt.Sprint("ndcg@", split.K), 1, row.NDCG)
+		column(true, fmt.Sprint("mrr@", split.K), 1, row.MRR)
+		column(true, "±recall", 1, row.RecallMargin)
+		column(true, "±ndcg", 1, row.NDCGMargin)
+		column(true, "coverage", 1, row.Coverage)
+		column(true, "warm", 1, row.Warm.Recall)
+		column(true, "cold", 1, row.Cold.Recall)
 	}
 	if !t.started {
 		t.started, _ = true, t.app.printRow(header) // a failure stays in the buffer until it is flushed

@@ -23,17 +23,21 @@ type propertyFlags struct {
 
 	found   map[string]query.Properties // of the latest results, by id
 	unseen  map[string]bool             // the names in the flags that no node has had so far
-	needed  []string                    // the names in --where
-	failure error                       // the first that --where met
+	needed  map[string]string           // by name, the flag that cannot do without it
+	failure error                       // the first that an expression met
 
 	// check is called before anything is printed. It is requireNames on the database being searched.
 	check func() error
 }
 
+func addWhereFlag(command *cobra.Command) *propertyFlags {
+	p := &propertyFlags{unseen: map[string]bool{}, needed: map[string]string{}}
+	command.Flags().StringArrayVar(&p.where, "where", nil, "keep results whose properties pass an `expression`, such as 'price < 20 and in_stock'; repeat it to require several")
+	return p
+}
+
 func addPropertyFlags(command *cobra.Command) *propertyFlags {
-	p := &propertyFlags{unseen: map[string]bool{}}
-	flags := command.Flags()
-	flags.StringArrayVar(&p.where, "where", nil, "keep results whose properties pass an `expression`, such as 'price < 20 and in_stock'; repeat it to require several")
+	p, flags := addWhereFlag(command), command.Flags()
 	flags.StringSliceVar(&p.show, "show", nil, "print the properties with these `names` after the score, a column each")
 	flags.BoolVar(&p.showAll, "properties", false, "print all of a result's properties after the score, as a JSON object")
 	command.MarkFlagsMutuallyExclusive("show", "properties")
@@ -52,9 +56,7 @@ func (p *propertyFlags) options() (options []query.ReadOption, err error) {
 		if err != nil {
 			return nil, wrongCallf("--where: %w", err)
 		}
-		for _, name := range where.names {
-			p.unseen[name], p.needed = true, append(p.needed, name)
-		}
+		p.need("--where", where.names...)
 		options = append(options, query.WhereProperties(func(node query.Node, properties query.Properties) bool {
 			p.see(properties)
 			holds, err := where.holds(properties)
@@ -65,6 +67,12 @@ func (p *propertyFlags) options() (options []query.ReadOption, err error) {
 		}))
 	}
 	return options, nil
+}
+
+func (p *propertyFlags) need(flag string, names ...string) {
+	for _, name := range names {
+		p.unseen[name], p.needed[name] = true, flag
+	}
 }
 
 func (p *propertyFlags) see(properties query.Properties) {
@@ -97,7 +105,7 @@ func (p *propertyFlags) cells(id string) (cells []string) {
 	return cells
 }
 
-// requireNames fails if no node has a property that --where names, and warns of one that only --show names.
+// requireNames fails if no node has a property that a filter or a rule names, and warns of one that only --show names.
 // It reads the graph only for names that the search has not met, and only until it has met them.
 func (a *app) requireNames(ctx context.Context, db *query.DB, p *propertyFlags) error {
 	for _, properties := range p.found {
@@ -120,9 +128,12 @@ func (a *app) requireNames(ctx context.Context, db *query.DB, p *propertyFlags) 
 	}
 	var unknown []error
 	for _, name := range slices.Sorted(maps.Keys(p.unseen)) {
-		if slices.Contains(p.needed, name) {
-			unknown = append(unknown, fmt.Errorf("--where: no node has the property %q; if that is as it should be, write get($env, %[1]q)", name))
-		} else {
+		switch flag := p.needed[name]; flag {
+		case "--vary":
+			unknown = append(unknown, fmt.Errorf("--vary: no node has the property %q", name))
+		case "--where", "--boost":
+			unknown = append(unknown, fmt.Errorf("%s: no node has the property %q; if that is as it should be, write get($env, %[2]q)", flag, name))
+		default:
 			a.report("gelsumm: no node has the property %q", name)
 		}
 	}

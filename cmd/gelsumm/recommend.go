@@ -37,24 +37,29 @@ none, it adds the word "related" and neighbours of the query that lead to the no
 With --basket each line of the file is a basket, with tabs between its ids, and the query is the
 line's number. With --ordered the line is a session, oldest first, and may repeat an id.
 
+--among ranks all the ids of a file, unless -k is given. Those that no node has come last. Like the
+unknown ids of a basket, they are reported on standard error and are no failure.
+
 --pairs scores pairs of nodes. Give the ids two at a time, or two per line with a tab between them.`,
 		Example: `  gelsumm recommend db ada
   gelsumm recommend db ada --kind book --explain 3
   gelsumm recommend db ada --type follows --offset 10
   printf 'dune\temma\n' | gelsumm recommend db --basket -
+  gelsumm recommend db ada --among found.txt --boost 'on_sale ? 0.5 : 0' --vary author=2
   gelsumm recommend db --pairs ada bob`,
 		Args: arguments(1, -1),
 	}
-	flags, own := addSearchFlags(command), addRecommendFlags(command)
+	flags := addSearchFlags(command)
+	own := addRecommendFlags(command, flags.properties)
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
-		options, err := flags.options()
+		if own.rules.among == "-" && (own.baskets == "-" || slices.Contains(args[1:], "-")) {
+			return wrongCallf("--among and the queries cannot both come from standard input")
+		}
+		options, err := a.listOptions(ctx, flags, own.edges, own.rules)
 		if err != nil {
 			return err
 		}
-		options, err = own.addOptions(options)
-		if err != nil {
-			return err
-		}
+		options = own.addOptions(options)
 		byBasket := command.Flags().Changed("basket")
 		if byBasket == (len(args) > 1) {
 			return wrongCallf("give either nodes or --basket; the form is: gelsumm %s", command.Use)
@@ -79,17 +84,49 @@ line's number. With --ordered the line is a session, oldest first, and may repea
 
 // recommendFlags are those that similar lacks.
 type recommendFlags struct {
-	command                            *cobra.Command
-	edgeType, direction, baskets       string
-	reasons                            int
-	known, popular, byPairs, untrained bool
-	ordered                            bool
+	edges                                       *edgeTypeFlags
+	rules                                       *ruleFlags
+	baskets                                     string
+	reasons                                     int
+	known, popular, byPairs, untrained, ordered bool
 }
 
-func addRecommendFlags(command *cobra.Command) *recommendFlags {
-	r, flags := &recommendFlags{command: command}, command.Flags()
-	flags.StringVar(&r.edgeType, "type", "", "recommend edges of this `type` (default each node's most frequent type of interest)")
-	flags.StringVar(&r.direction, "direction", "out", "for a directed type: out finds the nodes that the query will link to; in finds those that will link to it")
+// edgeTypeFlags say which edges a list is about.
+type edgeTypeFlags struct {
+	command             *cobra.Command
+	edgeType, direction string
+}
+
+func addEdgeTypeFlags(command *cobra.Command, typeUsage, directionUsage string) *edgeTypeFlags {
+	e := &edgeTypeFlags{command: command}
+	command.Flags().StringVar(&e.edgeType, "type", "", typeUsage)
+	command.Flags().StringVar(&e.direction, "direction", "out", directionUsage)
+	complete(command, "direction", "out", "in")
+	return e
+}
+
+// listOptions returns the options that recommend and trending share.
+func (a *app) listOptions(ctx context.Context, flags *searchFlags, edges *edgeTypeFlags, rules *ruleFlags) ([]query.ReadOption, error) {
+	options, err := flags.options()
+	if err != nil {
+		return nil, err
+	}
+	direction, known := map[string]query.Direction{"out": query.Out, "in": query.In}[edges.direction]
+	if !known {
+		return nil, wrongCallf("direction is %q; choose from out, in", edges.direction)
+	}
+	if edges.command.Flags().Changed("type") {
+		options = append(options, query.OfType(edges.edgeType))
+	}
+	more, err := rules.options(ctx, a)
+	flags.k = rules.length(flags.k)
+	return append(append(options, query.InDirection(direction)), more...), err
+}
+
+func addRecommendFlags(command *cobra.Command, properties *propertyFlags) *recommendFlags {
+	r, flags := &recommendFlags{rules: addRuleFlags(command, properties).addNovelty()}, command.Flags()
+	r.edges = addEdgeTypeFlags(command, "recommend edges of this `type` (default each node's most frequent type of interest)",
+		"for a directed type: out finds the nodes that the query will link to; in finds those that will link to it")
 	flags.BoolVar(&r.known, "known", false, "include the nodes that the query already has such an edge to")
 	flags.StringVar(&r.baskets, "basket", "", "recommend for each line of this `file` in place of a NODE; - is standard input")
 	flags.BoolVar(&r.ordered, "ordered", false, "each basket is a session, oldest first: recommend what comes next")
@@ -97,22 +134,16 @@ func addRecommendFlags(command *cobra.Command) *recommendFlags {
 	flags.IntVar(&r.reasons, "explain", 0, "give up to this many `reasons` for each result")
 	flags.BoolVar(&r.untrained, "untrained", false, "rank by a fixed formula, which is less accurate and needs no trained recommender")
 	flags.BoolVar(&r.byPairs, "pairs", false, "score the given pairs of nodes")
-	complete(command, "direction", "out", "in")
-	for _, other := range []string{"top", "kind", "label", "where", "min-score", "explain", "known", "offset", "basket", "popular"} {
+	for _, other := range []string{"top", "kind", "label", "where", "min-score", "explain", "known", "offset", "basket", "popular",
+		"among", "boost", "vary", "without", "novelty"} {
 		command.MarkFlagsMutuallyExclusive("pairs", other)
 	}
 	return r
 }
 
-func (r *recommendFlags) addOptions(options []query.ReadOption) ([]query.ReadOption, error) {
-	direction, known := map[string]query.Direction{"out": query.Out, "in": query.In}[r.direction]
-	if !known {
-		return nil, wrongCallf("direction is %q; choose from out, in", r.direction)
-	}
-	options = append(options, query.Explain(r.reasons), query.InDirection(direction))
-	if r.command.Flags().Changed("type") {
-		options = append(options, query.OfType(r.edgeType))
-	}
+func (r *recommendFlags) addOptions(options []query.ReadOption) []query.ReadOption {
+	r.popular = r.popular || r.edges.command.Flags().Changed("among")
+	options = append(options, query.Explain(r.reasons))
 	if r.untrained {
 		options = append(options, query.Untrained())
 	}
@@ -122,7 +153,7 @@ func (r *recommendFlags) addOptions(options []query.ReadOption) ([]query.ReadOpt
 	if r.known {
 		options = append(options, query.Known())
 	}
-	return options, nil
+	return options
 }
 
 // withRecommender is search, after the recommender has been trained and stored for later commands. If the database
@@ -161,6 +192,13 @@ func (a *app) recommendForNodes(ctx context.Context, dir string, ids []string, o
 		options, needed = append(options, query.OrPopular(func(i int) { cold[batch[i]] = true })), nil
 	}
 	return a.withRecommender(ctx, dir, flags, options, needed, func(db *query.DB) error {
+		boost, err := own.rules.boostOption(ctx, db)
+		if err != nil {
+			return err
+		}
+		var unknown []string
+		defer func() { a.reportUnknown("--among has", unknown) }()
+		options := append(options, boost, query.ReportUnknown(&unknown))
 		return inBatches(ids, flags.k,
 			func(some []string) ([][]query.Recommendation, error) {
 				batch = some
@@ -184,13 +222,20 @@ func (a *app) recommendForBaskets(ctx context.Context, dir string, own *recommen
 		options = append(options, query.OrPopular(func(int) { cold = true }))
 	}
 	return a.withRecommender(ctx, dir, flags, options, nil, func(db *query.DB) error {
+		boost, err := own.rules.boostOption(ctx, db)
+		if err != nil {
+			return err
+		}
 		var failures []error
+		var unknown []string
+		options := append(options, boost, query.ReportUnknown(&unknown))
 		for i, basket := range baskets {
 			cold = false
 			if len(basket) == 0 && !own.popular {
 				continue
 			}
 			results, err := db.RecommendForBasket(ctx, basket, flags.k, options...)
+			a.reportUnknown(fmt.Sprintf("line %d has", i+1), unknown)
 			if isNodeError(err) {
 				failures, err = append(failures, fmt.Errorf("line %d: %w", i+1, err)), nil
 			}
@@ -221,10 +266,12 @@ func (a *app) scorePairs(ctx context.Context, dir string, ids []string, options 
 		pairs = append(pairs, [2]string(pair))
 	}
 	return a.withRecommender(ctx, dir, flags, options, ids, func(db *query.DB) error {
-		scores, err := db.LinkScores(ctx, pairs, options...)
-		for i := 0; i < len(scores) && err == nil; i++ {
-			err = a.printHit(pairs[i][0], query.Hit{ID: pairs[i][1], Score: scores[i]}, flags)
+		scores, unknown := db.LinkScores(ctx, pairs, options...)
+		for i, score := range scores {
+			if err := a.printHit(pairs[i][0], query.Hit{ID: pairs[i][1], Score: score}, flags); err != nil {
+				return err
+			}
 		}
-		return err
+		return unknown
 	})
 }

@@ -24,7 +24,14 @@ type searchFlags struct {
 }
 
 func addSearchFlags(command *cobra.Command) *searchFlags {
-	s := &searchFlags{read: addReadFlags(command), asJSON: addJSONFlag(command), properties: addPropertyFlags(command)}
+	s := addListFlags(command)
+	s.read = addReadFlags(command)
+	return s
+}
+
+// addListFlags is addSearchFlags for a list that reads no model.
+func addListFlags(command *cobra.Command) *searchFlags {
+	s := &searchFlags{read: new(readFlags), asJSON: addJSONFlag(command), properties: addPropertyFlags(command)}
 	flags := command.Flags()
 	flags.IntVarP(&s.k, "top", "k", 10, "the `number` of results per query")
 	flags.IntVar(&s.offset, "offset", 0, "skip this many `results` of each query")
@@ -68,7 +75,7 @@ func (a *app) search(ctx context.Context, dir string, flags *searchFlags, use fu
 // inBatches shows the k results of each id, with a bounded number in memory, and returns the errors of
 // the ids without a vector.
 func inBatches[T any](ids []string, k int, search func([]string) ([][]T, error), show func(id string, result T) error) error {
-	const mostResults = 1 << 20
+	const mostResults = 1 << 15
 	var failures []error
 	for batch := range slices.Chunk(ids, max(mostResults/max(k, 100), 1)) {
 		results, err := search(batch)

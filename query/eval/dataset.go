@@ -22,9 +22,11 @@ type dataset struct {
 	graph   *csr.Graph
 
 	// These are read only if a task needs them.
-	kinds  []string
-	types  []query.EdgeType
-	events []measure.Event // every edge, until the tasks have divided them
+	kinds             []string
+	properties        []query.Properties
+	featureProperties []string
+	types             []query.EdgeType
+	events            []measure.Event // every edge, until the tasks have divided them
 }
 
 func readDataset(ctx context.Context, db *query.DB, plan Plan) (*dataset, error) {
@@ -32,12 +34,17 @@ func readDataset(ctx context.Context, db *query.DB, plan Plan) (*dataset, error)
 	return d, db.View(ctx, func(s *query.Snapshot) error {
 		timed := slices.ContainsFunc(s.Types(), func(t query.EdgeType) bool { return t.Timed > 0 })
 		withEvents := slices.Contains(plan.Tasks, Recommend) || timed && slices.Contains(plan.Tasks, Links)
-		withFeatures := slices.ContainsFunc(plan.Models, query.Settings.UsesFeatures)
+		recommends := slices.Contains(plan.Tasks, Recommend)
+		d.featureProperties = s.FeatureProperties()
+		withFeatures := recommends || slices.ContainsFunc(plan.Models, query.Settings.UsesFeatures)
 		for node := range s.Nodes() {
 			d.numbers[node.ID] = uint32(len(d.ids))
 			d.ids, d.labels, d.splits = append(d.ids, node.ID), append(d.labels, node.Labels), append(d.splits, node.Split)
 			if withEvents {
 				d.kinds = append(d.kinds, node.Kind)
+			}
+			if recommends {
+				d.properties = append(d.properties, s.Properties(node.ID))
 			}
 			if withFeatures {
 				indices, values := s.Features(node.ID)
@@ -115,6 +122,11 @@ func (d *dataset) eventLoader(events []measure.Event, withAttributes bool) func(
 			err = cmp.Or(err, l.AddNode(id))
 			if d.kinds[u] != "" {
 				err = cmp.Or(err, l.SetKind(id, d.kinds[u]))
+			}
+			if d.properties != nil {
+				for name, value := range d.properties[u] {
+					err = cmp.Or(err, l.SetProperty(id, name, value))
+				}
 			}
 			if withAttributes {
 				err = cmp.Or(err, d.loadAttributes(l, u))

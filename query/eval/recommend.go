@@ -19,6 +19,16 @@ const DefaultK = 20
 // mostK bounds the memory of the lists, which are all held at once.
 const mostK = 10_000
 
+// Askers says what a list is made for.
+type Askers string
+
+// The askers. A session or a basket is made of one node's hidden edges, so the recommender has not seen it.
+const (
+	Nodes    Askers = "nodes"    // the default
+	Sessions Askers = "sessions" // the edges in order of time ask for the last
+	Baskets  Askers = "baskets"  // some of the edges, at random, ask for the others
+)
+
 // A RecommendPlan says what the task Recommend asks. A directed edge is asked for by its source, and an
 // undirected one by both its ends.
 type RecommendPlan struct {
@@ -26,10 +36,28 @@ type RecommendPlan struct {
 	Types []string // of the edges to ask for; none means every Interest whose factor is not 0. The others are evidence.
 	Kinds []string // if any, only nodes of these kinds are asked for, as with query.OfKind
 	K     int      // at most 10,000; 0 means DefaultK
+
+	Ask        Askers
+	BasketSize int // under Baskets; 0 means 1, as for "also bought"
+	// Known asks with query.Known, and takes a weight as a count of events, of which it hides the last. For Nodes the
+	// default split is then LastOfEach, and ByTime is refused, since only an edge's latest time is known.
+	Known bool
+	// Options are those that the service passes, such as filters, rules and Novelty. Their functions are called on one
+	// goroutine at a time. The control takes none of them.
+	Options []query.ReadOption
 }
 
 func (p RecommendPlan) resolved() (RecommendPlan, error) {
-	p = RecommendPlan{p.Split, slices.Clone(p.Types), slices.Clone(p.Kinds), cmp.Or(p.K, DefaultK)}
+	p.Types, p.Kinds, p.Options = slices.Clone(p.Types), slices.Clone(p.Kinds), slices.Clone(p.Options)
+	p.K, p.Ask = cmp.Or(p.K, DefaultK), cmp.Or(p.Ask, Nodes)
+	switch {
+	case p.Ask != Nodes && p.Ask != Sessions && p.Ask != Baskets:
+		return p, fmt.Errorf("%w: ask is %.40q; choose from %s, %s, %s", query.ErrBadSetting, p.Ask, Nodes, Sessions, Baskets)
+	case p.BasketSize < 0 || p.BasketSize > 0 && p.Ask != Baskets:
+		return p, fmt.Errorf("%w: the basket size is %d; it must be at least 1, and is only for asking by baskets", query.ErrBadSetting, p.BasketSize)
+	case p.Known && p.Ask == Nodes && p.Split == ByTime:
+		return p, fmt.Errorf("%w: repeats cannot be split by time, since an edge keeps only its latest; choose the split %s", query.ErrBadSetting, LastOfEach)
+	}
 	if p.K < 1 || p.K > mostK {
 		return p, fmt.Errorf("%w: k is %d; it must be from 1 to %d", query.ErrBadSetting, p.K, mostK)
 	}
@@ -44,14 +72,8 @@ type RecommendSplit struct {
 	Cut       time.Time // under ByTime, the moment from which all is hidden
 	K         int
 	Questions int      // each is a node and a type; a sample of 2,000 if there are more
-	Cold      int      // the questions whose node has no edge left, which get what is popular
+	Cold      int      // the questions whose node, or whole basket, has no edge left, which get what is popular
 	Askers    []string // the kinds of the asking nodes, sorted
-}
-
-// RecommendScores are means over the questions.
-type RecommendScores struct {
-	Recall float64 // the share of a question's hidden edges that are in its list
-	NDCG   float64 // also rewards early places; 1 if the list starts with as many hidden edges as it can hold
 }
 
 // popularity names the control that recommends the same to everyone.
@@ -64,6 +86,9 @@ type recommendTask struct {
 	kept    []measure.Event
 	data    *dataset
 	options *query.Options
+
+	cold        []bool // by question
+	wantedKinds map[string]bool
 }
 
 func newRecommendTask(e *Evaluation) (task, error) {
@@ -73,12 +98,32 @@ func newRecommendTask(e *Evaluation) (task, error) {
 		return nil, err
 	}
 	random := e.random(recommendStream)
+	if plan.Split == "" && plan.Known && plan.Ask == Nodes && measure.HaveTimes(data.events, e.plan.Hide) {
+		plan.Split = LastOfEach
+	}
 	plan.Split = plan.Split.orDefault(data.events, e.plan.Hide)
-	h, err := plan.Split.hide(data.events, len(data.ids), e.plan.Hide, random)
+	var h measure.Holdout
+	if plan.Ask != Nodes && plan.Split == AtRandom {
+		h, err = measure.HideAskers(data.events, len(data.ids), e.plan.Hide, random)
+	} else {
+		h, err = plan.Split.hide(data.events, len(data.ids), e.plan.Hide, random)
+	}
 	if err != nil {
 		return nil, err
 	}
-	t := &recommendTask{measure.NewRanking(h.Hidden, random), plan, h.Kept, data, e.plan.Options}
+	cut := map[Askers]measure.Cut{Sessions: measure.Sessions(plan.Known), Baskets: measure.Baskets(max(plan.BasketSize, 1))}[plan.Ask]
+	if plan.Known && cut == nil {
+		h.KeepRepeats()
+	}
+	t := &recommendTask{Ranking: measure.NewRanking(h.Hidden, cut, random), RecommendPlan: plan, kept: h.Kept, data: data, options: e.plan.Options}
+	t.Repeats = plan.Known
+	switch {
+	case len(t.Questions) > 0:
+	case plan.Ask == Sessions:
+		return nil, errors.New("no node has hidden edges with two different times")
+	default:
+		return nil, errors.New("no node has more hidden edges than a basket holds")
+	}
 	e.Recommend = t.describe(h, asked)
 	return t, nil
 }
@@ -125,9 +170,19 @@ func (t *recommendTask) describe(h measure.Holdout, asked int) *RecommendSplit {
 	}
 	for _, q := range t.Questions {
 		split.Askers = append(split.Askers, t.data.kinds[q.Node])
-		if !linked[q.Node] {
+		cold := !linked[q.Node]
+		if t.Given != nil {
+			cold = !slices.ContainsFunc(t.Given[q], func(item measure.Item) bool { return linked[item.Node] })
+		}
+		t.cold = append(t.cold, cold)
+		if cold {
 			split.Cold++
 		}
+	}
+	t.wantedKinds = map[string]bool{}
+	for _, e := range h.Hidden {
+		t.wantedKinds[t.data.kinds[e.Target]] = t.wantedKinds[t.data.kinds[e.Target]] || e.Forward
+		t.wantedKinds[t.data.kinds[e.Source]] = t.wantedKinds[t.data.kinds[e.Source]] || e.Backward
 	}
 	slices.Sort(split.Askers)
 	split.Askers = slices.Compact(split.Askers)
@@ -151,8 +206,7 @@ func (t *recommendTask) score(ctx context.Context, m *method) (err error) {
 	if err != nil {
 		return err
 	}
-	recall, ndcg := t.Score(lists, t.K)
-	m.Recommend = &RecommendScores{recall, ndcg}
+	m.Recommend = t.scores(lists)
 	return nil
 }
 
@@ -179,7 +233,11 @@ func (t *recommendTask) recommended(ctx context.Context, m *method) (lists [][]u
 
 	lists = make([][]uint32, len(t.Questions))
 	failures := make([]error, len(t.Questions))
-	err = parallel.For(ctx, o.Threads, len(t.Questions), 1, func(_, i, _ int) {
+	threads := o.Threads
+	if len(t.Options) > 0 {
+		threads = 1
+	}
+	err = parallel.For(ctx, threads, len(t.Questions), 1, func(_, i, _ int) {
 		lists[i], failures[i] = t.ask(ctx, db, t.Questions[i])
 	})
 	return lists, cmp.Or(err, cmp.Or(failures...))
@@ -192,8 +250,13 @@ func (t *recommendTask) prepare(ctx context.Context, db *query.DB, settings quer
 			return err
 		}
 	}
-	if _, err := db.Import(ctx, t.data.eventLoader(t.kept, settings.UsesFeatures()), nil); err != nil {
+	if _, err := db.Import(ctx, t.data.eventLoader(t.kept, true), nil); err != nil {
 		return err
+	}
+	if len(t.data.featureProperties) > 0 {
+		if err := db.SetFeatureProperties(ctx, t.data.featureProperties...); err != nil {
+			return err
+		}
 	}
 	if err := db.Train(ctx, settings); err != nil {
 		return err
@@ -202,13 +265,31 @@ func (t *recommendTask) prepare(ctx context.Context, db *query.DB, settings quer
 }
 
 func (t *recommendTask) ask(ctx context.Context, db *query.DB, q measure.Question) (list []uint32, err error) {
-	options := []query.ReadOption{query.OfType(t.data.types[q.Type].Name), query.OrPopular(nil)}
+	options := append(slices.Clip(t.Options), query.OfType(t.data.types[q.Type].Name), query.OrPopular(nil))
+	if t.Known {
+		options = append(options, query.Known())
+	}
 	if len(t.Kinds) > 0 {
 		options = append(options, query.OfKind(t.Kinds...))
 	}
-	results, err := db.Recommend(ctx, t.data.ids[q.Node], t.K, options...)
+	var results []query.Recommendation
+	if t.Given == nil {
+		results, err = db.Recommend(ctx, t.data.ids[q.Node], t.K, options...)
+	} else {
+		var basket []query.BasketItem
+		for _, item := range t.Given[q] {
+			given := query.BasketItem{ID: t.data.ids[item.Node], Weight: item.Weight}
+			if t.Ask == Sessions {
+				given.Time = time.UnixMilli(item.Time)
+			}
+			basket = append(basket, given)
+		}
+		results, err = db.RecommendForBasket(ctx, basket, t.K, options...)
+	}
 	for _, result := range results {
-		list = append(list, t.data.numbers[result.ID])
+		if node, known := t.data.numbers[result.ID]; known { // Among may name others
+			list = append(list, node)
+		}
 	}
 	return list, err
 }

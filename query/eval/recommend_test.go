@@ -98,3 +98,63 @@ func TestRecommendSaysWhatItCannotDo(t *testing.T) {
 		}
 	}
 }
+
+func TestSessionsBasketsAndTheServicesOptionsAreScored(t *testing.T) {
+	t.Parallel()
+	db := open(t, func(l *query.Loader) error {
+		err := shop(true, false)(l)
+		for i := range 48 {
+			err = errors.Join(err, l.SetProperty(fmt.Sprint("item:", i), "even", i%2 == 0))
+		}
+		return err
+	})
+	score := func(p eval.RecommendPlan) (ours, control *eval.RecommendScores) {
+		p.K, p.Types, p.Kinds, p.Split = 10, []string{"bought"}, []string{"item"}, eval.AtRandom
+		plan := recommendPlan(p)
+		plan.Hide = 0.3
+		all := results(t, db, plan)
+		return all[0].Recommend, all[1].Recommend
+	}
+	for _, p := range []eval.RecommendPlan{{Ask: eval.Sessions}, {Ask: eval.Baskets, BasketSize: 2}} {
+		ours, control := score(p)
+		if ours.Questions != 18 || ours.Recall-ours.RecallMargin < control.Recall+control.RecallMargin || ours.Coverage <= control.Coverage || ours.Cold != nil {
+			t.Errorf("%s: the model has %+v and popularity %+v", p.Ask, ours, control)
+		}
+	}
+	even := query.WhereProperties(func(_ query.Node, p query.Properties) bool { return p["even"] == true })
+	if ours, _ := score(eval.RecommendPlan{Options: []query.ReadOption{even}}); ours.Coverage != 0.5 || ours.Recall > 0.7 || ours.Recall < 0.3 {
+		t.Errorf("with half of the items, got %+v", ours)
+	}
+	for _, p := range []eval.RecommendPlan{{Ask: "users"}, {BasketSize: 2}, {Known: true, Split: eval.ByTime}} {
+		if _, err := eval.New(t.Context(), db, recommendPlan(p)); !errors.Is(err, query.ErrBadSetting) {
+			t.Errorf("%+v: got %v", p, err)
+		}
+	}
+}
+
+func TestColdNodesAndRepeatsAreScoredApart(t *testing.T) {
+	t.Parallel()
+	db := open(t, func(l *query.Loader) (err error) { // 20 users come back to an item of their own, and then 5 new ones take a bestseller
+		add := func(user int, item string, weight float64, day int) {
+			at := time.Date(2024, 1, day, 0, 0, 0, 0, time.UTC)
+			err = errors.Join(err, l.AddTypedEdge(query.TypedEdge{Source: fmt.Sprint(user), Target: item, Directed: true, Weight: weight, Time: at}))
+		}
+		for u := range 20 {
+			add(u, "bestseller", 1, 1)
+			add(u, fmt.Sprint("own", u), 2, 2)
+		}
+		for u := range 5 {
+			add(20+u, "bestseller", 1, 2)
+		}
+		return err
+	})
+	plan := recommendPlan(eval.RecommendPlan{K: 2})
+	got := results(t, db, plan)[0].Recommend
+	if got.Cold.Questions != 5 || got.Cold.MRR != 1 || got.Cold.RecallMargin != 0 || got.Warm.Questions != 20 || got.Warm.Recall > 0.2 {
+		t.Errorf("got %+v for the cold and %+v for the warm", got.Cold, got.Warm)
+	}
+	plan.Recommend.Known = true
+	if got := results(t, db, plan)[0].Recommend; got.Recall != 1 {
+		t.Errorf("the repeats have %+v", got)
+	}
+}

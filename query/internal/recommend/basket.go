@@ -20,20 +20,25 @@ type BasketItem struct {
 // View returns the snapshot that the session reads.
 func (s *Session) View() *store.View { return s.view }
 
-// ForBasket recommends for a node that would have edges to the items of a basket. It leaves out the unknown ones.
+// ForBasket recommends for a node that would have edges to the items of a basket. It leaves out the unknown ones,
+// and fails only if that leaves none.
 func (s *Session) ForBasket(basket []BasketItem) Answer {
-	var unknown []error
+	var unknown []string
 	var known []BasketItem
 	var nodes []uint32
 	for i := 0; i < len(basket) && !s.Stopped(); i++ {
 		if node := s.view.Number(basket[i].ID); node == csr.None {
-			unknown = append(unknown, model.NodeError(model.ErrUnknownNode, basket[i].ID))
+			unknown = append(unknown, basket[i].ID)
 		} else {
 			known, nodes = append(known, basket[i]), append(nodes, node)
 		}
 	}
 	if len(nodes) == 0 && !s.Popular {
-		return Answer{Err: errors.Join(unknown...)}
+		failures := make([]error, len(unknown))
+		for i, id := range unknown {
+			failures[i] = model.NodeError(model.ErrUnknownNode, id)
+		}
+		return Answer{Err: errors.Join(failures...)}
 	}
 	role := s.roleFor(false, nodes...)
 	events := make([]ranker.Event, len(known))
@@ -47,9 +52,11 @@ func (s *Session) ForBasket(basket []BasketItem) Answer {
 			events[i].Time = int64(i)
 		}
 	}
-	answer := s.answer(s.ranking.FromBasket(events, role), csr.None, role)
-	if !answer.Popular {
-		answer.Err = errors.Join(append(unknown, answer.Err)...)
+	items, novelty := s.ranking.FromBasket(events, role), 0.0
+	if len(items) == 1 && !s.Ordered && known[0].Time == store.NoTime && s.Among == nil {
+		novelty = oneItemNovelty
 	}
+	answer := s.answer(items, csr.None, role, novelty)
+	answer.Unknown = unknown
 	return answer
 }

@@ -3,7 +3,6 @@ package recommend
 import (
 	"context"
 	"fmt"
-	"iter"
 	"slices"
 	"sync"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/recommend/ranker"
+	"github.com/gelsumm/gelsumm/query/internal/recommend/trend"
 	"github.com/gelsumm/gelsumm/query/internal/search"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -22,6 +22,8 @@ const AnyType = csr.None
 // A Question says what is to be recommended.
 type Question struct {
 	search.Criteria
+	Rules
+	Boards   *trend.Boards
 	Type     uint32 // a type's number, or AnyType
 	Incoming bool
 	Known    bool
@@ -49,6 +51,14 @@ func (q *Question) asksForHide(v *store.View) bool {
 	return q.Type != AnyType && v.Types().At(q.Type).Meaning() == store.Hide
 }
 
+func (q *Question) refuseHide(v *store.View) error {
+	if !q.asksForHide(v) {
+		return nil
+	}
+	return fmt.Errorf("%w: the type %.200q means hide, so it is never recommended; to ask for it, give it the meaning interest",
+		embed.ErrBadSetting, v.Types().At(q.Type).Name)
+}
+
 // Misses reports whether the question is about a type that has edges now, but had none at training.
 func (m *Model) Misses(v *store.View, q *Question) bool {
 	return q.Type != AnyType && !q.asksForHide(v) && v.Types().Count(q.Type, v.Head()) > 0 && !m.trained.Knows(q.role(v, q.Type))
@@ -64,7 +74,8 @@ type Result struct {
 type Answer struct {
 	Results []Result
 	Popular bool
-	Err     error // about the origin's nodes
+	Unknown []string // the ids of a basket that no node has
+	Err     error    // about the origin's nodes
 }
 
 // A Session answers a question for any number of origins, on one goroutine. Close it after use.
@@ -76,6 +87,10 @@ type Session struct {
 	recommender *Model
 	ranking     *ranker.Search
 	failed      error
+
+	lists
+	descriptions store.Descriptions
+	lastBoard    *trend.Board
 
 	coldNodes []coldNode
 }
@@ -90,10 +105,8 @@ func (m *Model) Begin(ctx context.Context, r *model.Reader, searches search.Cach
 		live = live.Without(removed)
 	}
 	s.ranking = live.NewSearch(&s.graph, live.Present(presentOf(v), min(m.header.drift(v), 1)))
-	if q.asksForHide(v) {
-		s.failed = fmt.Errorf("%w: the type %.200q means hide, so it is never recommended; to ask for it, give it the meaning interest",
-			embed.ErrBadSetting, v.Types().At(q.Type).Name)
-	}
+	s.failed = q.refuseHide(v)
+	s.resolveRules()
 	return s
 }
 
@@ -143,71 +156,88 @@ func (s *Session) ForNode(id string) Answer {
 	}
 	role := s.roleFor(true, origin)
 	s.ranking.From(origin, role)
-	return s.answer([]ranker.Scored{{Node: origin, Score: 1}}, origin, role)
+	return s.answer([]ranker.Scored{{Node: origin, Score: 1}}, origin, role, 0)
 }
 
-// answer ranks for the current origin. nodes holds the origin itself, or its basket.
-func (s *Session) answer(nodes []ranker.Scored, origin uint32, role ranker.Role) Answer {
-	options := ranker.Options{Known: s.Known}
-	if s.Keep != nil {
-		options.Keep = func(node uint32) bool {
-			record := *s.record(node)
-			record.Labels = slices.Clone(record.Labels) // the application may change them
-			return s.Keep(node, record)
-		}
-	}
+// answer ranks for the current origin. nodes holds the origin itself, or its basket. novelty is the default.
+func (s *Session) answer(nodes []ranker.Scored, origin uint32, role ranker.Role, novelty float64) Answer {
 	cold := !slices.ContainsFunc(nodes, func(n ranker.Scored) bool { return s.ranking.HasEvidence(n.Node, role) })
-	if cold && s.Popular {
-		return Answer{Results: s.page(s.ranking.Popular(options)), Popular: true}
-	}
 	vector := sync.OnceValue(func() []float32 { return s.meanVector(nodes) })
-	options.Fallback = s.nearestByVector(vector, origin, role, cold)
-	if !cold {
-		options.Extra = s.placeColdNodes(vector)
-		return Answer{Results: s.page(s.ranking.Ranking(options))}
+	if cold && s.Popular && (s.Among == nil || vector() == nil) {
+		return s.popular(role)
 	}
-	if vector() == nil {
-		return Answer{Err: model.NodeError(model.ErrNoSignal, s.ID(nodes[0].Node))}
+	if cold && vector() == nil {
+		if len(nodes) == 0 {
+			return Answer{Err: fmt.Errorf("%w: the basket has no node of interest", model.ErrNoSignal)}
+		}
+		return Answer{Err: model.NodeError(model.ErrNoSignal, s.idOf(nodes[0].Node))}
 	}
-	return Answer{Results: s.page(s.ranking.FallbackRanking(options))}
+	if s.Novelty != nil {
+		novelty = *s.Novelty
+	}
+	rising := s.rising(role)
+	adjust := func(found ranker.Scored) float32 {
+		if novelty != 0 {
+			found.Score += float32(novelty) * s.ranking.Novelty(found.Node)
+		}
+		return found.Score + rising.bonus(found.Node)
+	}
+	if s.Among != nil {
+		return Answer{Results: s.page(s.given(s.ranking.Allows, func(node uint32) float32 {
+			return adjust(ranker.Scored{Node: node, Score: s.scoreGiven(node, origin, role, cold, vector)})
+		}), s.Reasons)}
+	}
+	options := ranker.Options{Known: s.Known, Include: slices.Concat(s.boosted, rising.nodes()), Fallback: s.orTheRest(s.nearestByVector(vector, origin, role, cold))}
+	if s.Keep != nil || s.Without != nil || s.Vary != nil {
+		options.Keep = s.keeps
+	}
+	if s.Boost != nil || novelty != 0 || rising != nil {
+		options.Adjust = func(found ranker.Scored) float32 { return adjust(found) + s.boost(found.Node) }
+	}
+	if cold {
+		return Answer{Results: s.page(s.ranking.FallbackRanking(options), s.Reasons)}
+	}
+	options.Extra = s.placeColdNodes(vector)
+	return Answer{Results: s.page(s.ranking.Ranking(options), s.Reasons)}
 }
 
-func (s *Session) page(ranking iter.Seq[ranker.Scored]) (results []Result) {
-	const usualPage = 100
-	skip := s.Offset
-	for found := range ranking {
-		if float64(found.Score) < s.Floor {
-			break
-		}
-		skip--
-		if skip >= 0 {
-			continue
-		}
-		result := Result{Hit: search.Hit{ID: s.ID(found.Node), Score: float64(found.Score)}}
-		if s.Reasons > 0 {
-			shared, related := s.ranking.Reasons(found.Node, s.Reasons)
-			result.Shared, result.Related = s.ids(shared), s.ids(related)
-		}
-		if results == nil {
-			results = make([]Result, 0, min(s.K, usualPage))
-		}
-		results = append(results, result)
-		if len(results) == s.K {
-			break
+// scoreGiven scores a node of Among.
+func (s *Session) scoreGiven(node, origin uint32, role ranker.Role, cold bool, vector func() []float32) float32 {
+	if node == origin {
+		return ranker.ExcludedScore
+	}
+	score := s.ranking.Score(node)
+	if cold || !s.ranking.HasEvidence(node, role) {
+		if theirs := s.vector(node); theirs != nil && vector() != nil {
+			score += cosineBonus(dense.Cosine(vector(), theirs))
 		}
 	}
-	return results
+	return score
 }
 
-func (s *Session) ids(nodes []uint32) (ids []string) {
-	for _, node := range nodes {
-		ids = append(ids, s.ID(node))
+// orTheRest extends a fallback with every other node, so that a list is short only if no more nodes pass.
+func (s *Session) orTheRest(fallback func() ([]ranker.Scored, bool)) func() ([]ranker.Scored, bool) {
+	var next uint32
+	more := true
+	return func() (nodes []ranker.Scored, _ bool) {
+		if more {
+			nodes, more = fallback()
+			return nodes, true
+		}
+		for ; next < s.order && len(nodes) < poolSize && !s.Stopped(); next++ {
+			if !s.ranking.Seen(next) && !s.ranking.IsOwn(next) && s.keeps(next) {
+				nodes = append(nodes, ranker.Scored{Node: next, Score: s.ranking.Score(next)})
+			}
+		}
+		return nodes, next < s.order && !s.Stopped()
 	}
-	return ids
 }
 
 // Score returns the score of an edge from one node to another.
 func (s *Session) Score(from, to uint32) float64 {
+	if from == csr.None || to == csr.None {
+		return ranker.ExcludedScore
+	}
 	role := s.roleFor(true, from, to)
 	if s.ranking.Excludes(from, to, role) {
 		return ranker.ExcludedScore
@@ -218,5 +248,5 @@ func (s *Session) Score(from, to uint32) float64 {
 			score += cosineBonus(dense.Cosine(a, b))
 		}
 	}
-	return float64(score)
+	return float64(score + s.rising(role).bonus(to))
 }

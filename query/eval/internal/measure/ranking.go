@@ -13,17 +13,35 @@ type Question struct{ Node, Type uint32 }
 
 // Ranking is the task of listing, for each question, the nodes that hidden edges lead to.
 type Ranking struct {
-	Questions []Question // by type, then node
+	Questions []Question          // by type, then node
+	Given     map[Question][]Item // the basket or the session that asks in the node's place; nil if nodes ask
+	Repeats   bool                // a list may hold what the asker has
 	wanted    map[Question][]uint32
 }
 
-// NewRanking returns the questions that the hidden events answer, or a random sample if there are many.
-func NewRanking(hidden []Event, random *rand.Rand) *Ranking {
-	r := &Ranking{wanted: map[Question][]uint32{}}
+// NewRanking returns the questions that the hidden events answer, or a random sample if there are many. With a cut,
+// some of a node's hidden events ask for the others.
+func NewRanking(hidden []Event, cut Cut, random *rand.Rand) *Ranking {
+	r, items := &Ranking{wanted: map[Question][]uint32{}}, map[Question][]Item{}
+	if cut != nil {
+		r.Given, hidden = map[Question][]Item{}, slices.Clone(hidden)
+		shuffle(random, hidden)
+	}
 	for _, e := range hidden {
 		for asker, answer := range e.answers {
 			q := Question{asker, e.Type}
-			r.wanted[q] = append(r.wanted[q], answer)
+			items[q] = append(items[q], Item{answer, e.Weight, e.Time})
+		}
+	}
+	for q, wanted := range items {
+		if cut != nil {
+			r.Given[q], wanted = cut(wanted)
+			if len(r.Given[q]) == 0 {
+				continue
+			}
+		}
+		for _, item := range wanted {
+			r.wanted[q] = append(r.wanted[q], item.Node)
 		}
 	}
 	inOrder := func(a, b Question) int { return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Node, b.Node)) }
@@ -34,9 +52,13 @@ func NewRanking(hidden []Event, random *rand.Rand) *Ranking {
 	return r
 }
 
-// Score returns the mean recall and NDCG at k of a list for each question, best first and at most k long.
+// A ListScore is the recall, the NDCG and the reciprocal rank of one list.
+type ListScore struct{ Recall, NDCG, Reciprocal float64 }
+
+// Score returns the scores at k of a list for each question, best first and at most k long.
 // A wanted node at place i, from 1, gains 1 / log2(i + 1), and NDCG is the share of the most that k places could gain.
-func (r *Ranking) Score(lists [][]uint32, k int) (recall, ndcg float64) {
+func (r *Ranking) Score(lists [][]uint32, k int) []ListScore {
+	scores := make([]ListScore, len(r.Questions))
 	gain := func(index int) float64 { return 1 / math.Log2(float64(index+2)) }
 	for i, q := range r.Questions {
 		wanted := slices.Sorted(slices.Values(r.wanted[q]))
@@ -44,14 +66,15 @@ func (r *Ranking) Score(lists [][]uint32, k int) (recall, ndcg float64) {
 		for index, node := range lists[i] {
 			if _, hit := slices.BinarySearch(wanted, node); hit {
 				found, gained = found+1, gained+gain(index)
+				scores[i].Reciprocal = max(scores[i].Reciprocal, 1/float64(index+1))
 			}
 		}
 		for index := range min(k, len(wanted)) {
 			most += gain(index)
 		}
-		recall, ndcg = recall+float64(found)/float64(len(wanted)), ndcg+gained/most
+		scores[i].Recall, scores[i].NDCG = float64(found)/float64(len(wanted)), gained/most
 	}
-	return recall / float64(len(r.Questions)), ndcg / float64(len(r.Questions))
+	return scores
 }
 
 // Popular lists for each question the k nodes that most nodes of the asker's kind have such an edge to, other than
@@ -64,6 +87,9 @@ func (r *Ranking) Popular(kept []Event, kinds []string, k int) [][]uint32 {
 	counts, known := map[audience]map[uint32]int{}, map[Question]map[uint32]bool{}
 	for _, q := range r.Questions {
 		counts[audience{kinds[q.Node], q.Type}], known[q] = map[uint32]int{}, map[uint32]bool{q.Node: true}
+		for _, item := range r.Given[q] {
+			known[q][item.Node] = !r.Repeats
+		}
 	}
 	excluded := map[[2]uint32]bool{}
 	for _, e := range kept {
@@ -77,7 +103,7 @@ func (r *Ranking) Popular(kept []Event, kinds []string, k int) [][]uint32 {
 			if count := counts[audience{kinds[asker], e.Type}]; count != nil {
 				count[answer]++
 			}
-			if has := known[Question{asker, e.Type}]; has != nil {
+			if has := known[Question{asker, e.Type}]; has != nil && r.Given == nil && !r.Repeats {
 				has[answer] = true
 			}
 		}

@@ -11,12 +11,12 @@ func asked(source, target uint32, time int64) Event {
 	return Event{Source: source, Target: target, Forward: true, Time: time}
 }
 
-func TestRecallAndNDCGAreMeansOverTheQuestions(t *testing.T) {
-	r := NewRanking([]Event{asked(0, 5, 0), asked(0, 6, 0), asked(0, 7, 0), asked(1, 5, 0), asked(2, 5, 0)}, seeded())
-	recall, ndcg := r.Score([][]uint32{{9, 6}, {5, 9}, nil}, 2)
+func TestEachListHasItsRecallNDCGAndReciprocalRank(t *testing.T) {
+	r := NewRanking([]Event{asked(0, 5, 0), asked(0, 6, 0), asked(0, 7, 0), asked(1, 5, 0), asked(2, 5, 0)}, nil, seeded())
+	got := r.Score([][]uint32{{9, 6}, {5, 9}, nil}, 2)
 	second := 1 / math.Log2(3)
-	if math.Abs(recall-(1.0/3+1)/3) > 1e-12 || math.Abs(ndcg-(second/(1+second)+1)/3) > 1e-12 {
-		t.Errorf("recall %v and NDCG %v", recall, ndcg)
+	if want := []ListScore{{1.0 / 3, second / (1 + second), 0.5}, {1, 1, 1}, {}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
@@ -26,7 +26,7 @@ func TestPopularityGoesByKindAndTypeAndSkipsWhatIsKnown(t *testing.T) {
 	}
 	kinds := []string{"user", "user", "user", "item", "item", "item"}
 	kept := []Event{both(0, 3, 0), both(1, 3, 0), both(1, 5, 0), both(2, 5, 0), both(2, 4, 0), both(0, 4, 1), both(1, 4, 1)}
-	r := NewRanking([]Event{both(0, 4, 0)}, seeded())
+	r := NewRanking([]Event{both(0, 4, 0)}, nil, seeded())
 	if got, want := r.Popular(kept, kinds, 2), [][]uint32{{5, 4}, {1, 0}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("the lists for %v are %v, want %v", r.Questions, got, want)
 	}

@@ -44,6 +44,10 @@ type Options struct {
 	Fallback func() (nodes []Scored, more bool)
 	// Extra is given the best candidates, and returns scored nodes that no path leads to. It may be nil.
 	Extra func(best []Scored) []Scored
+	// Include holds nodes that are candidates from the start.
+	Include []uint32
+	// Adjust returns the score that a candidate is ranked by. It may be nil.
+	Adjust func(Scored) float32
 }
 
 // Ranking yields nodes for the origin, best first, and ties by id. Call it once per origin.
@@ -60,11 +64,12 @@ func (s *Search) FallbackRanking(options Options) iter.Seq[Scored] {
 }
 
 func (s *Search) ranking(options Options, next func() (uint32, bool), score func(*profile) float32) iter.Seq[Scored] {
+	adjust := func(found Scored) float32 { return found.Score } // until the first pool is complete
 	refill := func() {
-		s.fillPool(next, score)
+		s.fillPool(next, func(to *profile) float32 { return adjust(Scored{to.number, score(to)}) })
 		for len(s.pool) == 0 && options.Fallback != nil && !s.graph.Stopped() {
 			nodes, more := options.Fallback()
-			s.offer(nodes)
+			s.offer(nodes, adjust)
 			if !more {
 				options.Fallback = nil
 			}
@@ -74,10 +79,15 @@ func (s *Search) ranking(options Options, next func() (uint32, bool), score func
 		s.keep = options.Keep
 		refill()
 		if options.Extra != nil {
-			s.offer(options.Extra(s.bestOfPool()))
+			s.offer(options.Extra(s.bestOfPool()), adjust)
 		}
+		s.include(options.Include)
 		if options.Known {
 			s.offerKnown()
+		}
+		if options.Adjust != nil {
+			adjust = options.Adjust
+			s.adjustPool(adjust)
 		}
 		var tied []uint32
 		for ceiling := float32(math.MaxFloat32); len(s.pool) > 0 && !s.graph.Stopped(); refill() {
@@ -118,10 +128,10 @@ func (s *Search) fillPool(next func() (uint32, bool), score func(*profile) float
 	s.ends = s.ends[:0]
 }
 
-func (s *Search) offer(nodes []Scored) {
+func (s *Search) offer(nodes []Scored, adjust func(Scored) float32) {
 	for _, node := range nodes {
 		if s.admit(node.Node) {
-			s.pool.push(node.Node, node.Score)
+			s.pool.push(node.Node, adjust(node))
 		}
 	}
 }
@@ -133,45 +143,4 @@ func (s *Search) bestOfPool() (best []Scored) {
 		best = append(best, pool.pop())
 	}
 	return best
-}
-
-// Popular is Ranking by popularity alone. Recent links count more. A score is the log of the weighted count of links.
-func (s *Search) Popular(options Options) iter.Seq[Scored] {
-	sampled := len(s.roleStats.Popular) == 0
-	if sampled {
-		s.addSampledPopular(s.queue(popularSource))
-	}
-	next := func() (uint32, bool) {
-		for q := s.queue(popularSource); len(*q) > 0 && !s.graph.Stopped(); {
-			if node := q.pop().Node; (sampled || s.stillLinked(node)) && s.admit(node) {
-				return node, true
-			}
-		}
-		return 0, false
-	}
-	return s.ranking(Options{Keep: options.Keep}, next, func(end *profile) float32 {
-		f := end.inRole(s.role.inverse())
-		return fastLog(s.model.Stats.popularity(f, s.now))
-	})
-}
-
-// addSampledPopular estimates the popular nodes for a role that the model has not counted. It counts the links of an
-// evenly spaced sample of nodes.
-func (s *Search) addSampledPopular(q *queue) {
-	const sampleSize = 256
-	votes, order := map[uint32]float32{}, int(s.graph.Order())
-	for node := 0; node < order && !s.graph.Stopped(); node += 1 + order/sampleSize {
-		if !s.graph.Has(uint32(node)) {
-			continue
-		}
-		sampled := &s.profileOf(uint32(node)).sampled
-		for i, other := range sampled.nodes {
-			if sampled.role(i) == s.role {
-				votes[other]++
-			}
-		}
-	}
-	for node, count := range votes {
-		q.push(node, count)
-	}
 }

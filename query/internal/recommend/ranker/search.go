@@ -53,6 +53,7 @@ type Search struct {
 
 	candidates
 	inputs, scratch []float32
+	twoHopNorm      float32 // the length of the vector of asked paths by twoHop; 0 until Novelty needs it
 }
 
 // A oneHop is a neighbour of the origin in the asked role.
@@ -144,6 +145,7 @@ func (s *Search) clear() {
 		s.tallySlots[s.tallies[i].node] = 0
 	}
 	s.excluded, s.tallies, s.moments, s.support, s.isSession = s.excluded[:0], s.tallies[:0], 0, 0, false
+	s.twoHopNorm = 0
 	s.reset()
 }
 

@@ -290,12 +290,3 @@ func newPopularList(kind int, nodes []Scored) PopularList {
 	}
 	return list
 }
-
-// popularity sums recencyWeight over a node's links of one role, or over a sample if there are many.
-func (c *Stats) popularity(f *roleLinks, now int64) float32 {
-	sum, stride := float32(f.count-len(f.times)), 1+len(f.times)/maxLinks
-	for i := len(f.times) - 1; i >= 0; i -= stride {
-		sum += float32(min(stride, i+1)) * c.recencyWeight(f.times[i], now)
-	}
-	return sum
-}
