@@ -2,14 +2,19 @@
 //
 //	POST /events                  stores JSON Lines of events, each exactly once
 //	GET  /events/next             gives the offset to resume the stream from
-//	PUT  /items/{id}              sets an item's title, and whether it is in stock
+//	PUT  /items/{id}              sets an item's title, stock, brand, categories and release date
+//	POST /users/{id}/sign-in      merges a visitor into a user
 //	GET  /users/{id}/for-you      lists what a user is likeliest to buy
 //	GET  /items/{id}/also-bought  lists what an item's buyers also buy
 //	GET  /basket?item=a&item=b    lists what goes with these items
+//	GET  /next?item=a&item=b      lists what comes after these items
+//	GET  /users/{id}/rank?item=a  puts these items in order for a user
+//	GET  /trending                lists what has sold most in the last day
+//	GET  /everyone                streams every user's list
 //	GET  /ready                   says whether this copy should get requests
 //	GET  /metrics                 gives the database's counters and timings
 //
-// The lists take k, their length, and offset, the number of items to skip.
+// The lists take k, their length; offset, the number of items to skip; category; and without, an item to leave out.
 package main
 
 import (

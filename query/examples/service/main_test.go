@@ -88,7 +88,7 @@ func purchase(offset int, user, item string) string {
 
 func TestANewShopHasEmptyLists(t *testing.T) {
 	s := emptyShop(t)
-	for _, path := range []string{"/users/ada/for-you", "/items/dune/also-bought", "/basket"} {
+	for _, path := range []string{"/users/ada/for-you", "/items/dune/also-bought", "/basket", "/next", "/trending", "/users/ada/rank"} {
 		s.expect(t, "GET "+path, "", http.StatusOK, `{"items":[]`)
 	}
 	s.expect(t, "GET /events/next", "", http.StatusOK, `{"next":1}`)
@@ -103,6 +103,21 @@ func TestPagesMakeUpTheList(t *testing.T) {
 	}
 	if with, without := s.items(t, "/basket?item=pan&item=unheard-of"), s.items(t, "/items/pan/also-bought"); !slices.Equal(with, without) {
 		t.Errorf("an unknown item turned %q into %q", without, with)
+	}
+}
+
+func TestTheBatchHasEachUsersList(t *testing.T) {
+	emptyShop(t).expect(t, "GET /everyone", "", http.StatusOK, "")
+	s, users := sampleShop(t), 0
+	for line := range strings.Lines(s.expect(t, "GET /everyone", "", http.StatusOK, "")) {
+		var m mailing
+		must(t, json.Unmarshal([]byte(line), &m))
+		items, _ := json.Marshal(m.Items)
+		s.expect(t, "GET /users/"+m.User+"/for-you?k=3", "", http.StatusOK, string(items))
+		users++
+	}
+	if users != 9 {
+		t.Errorf("the batch has %d users", users)
 	}
 }
 

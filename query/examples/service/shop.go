@@ -44,8 +44,20 @@ func prepare(ctx context.Context, db *query.DB) error {
 	return errors.Join(
 		db.SetFactor(ctx, viewed, 0.2),           // a view says less than a purchase,
 		db.SetKeep(ctx, viewed, 90*24*time.Hour), // and is forgotten after 90 days
-		db.PrepareRecommender(ctx),
+		prepareLists(ctx, db),
 	)
+}
+
+// prepareLists does what the first requests would have to wait for.
+func prepareLists(ctx context.Context, db *query.DB) error {
+	if err := db.PrepareRecommender(ctx); err != nil {
+		return err
+	}
+	_, err := db.Trending(ctx, 1, query.OfType(bought), query.Window(trendingWindow))
+	if errors.Is(err, query.ErrNoMatch) { // nothing has been sold
+		return nil
+	}
+	return errors.Join(err, db.PrepareRecommender(ctx, query.OfType(bought)))
 }
 
 func (s *shop) routes() http.Handler {
@@ -53,9 +65,14 @@ func (s *shop) routes() http.Handler {
 	mux.Handle("POST /events", within(patience, s.postEvents))
 	mux.Handle("GET /events/next", within(patience, s.getNextOffset))
 	mux.Handle("PUT /items/{id}", within(patience, s.putItem))
+	mux.Handle("POST /users/{id}/sign-in", within(patience, s.signIn))
 	mux.Handle("GET /users/{id}/for-you", within(s.deadline, s.forYou))
 	mux.Handle("GET /items/{id}/also-bought", within(s.deadline, s.alsoBought))
 	mux.Handle("GET /basket", within(s.deadline, s.forBasket))
+	mux.Handle("GET /next", within(s.deadline, s.next))
+	mux.Handle("GET /users/{id}/rank", within(s.deadline, s.rank))
+	mux.Handle("GET /trending", within(s.deadline, s.trending))
+	mux.HandleFunc("GET /everyone", s.everyone)
 	mux.Handle("GET /ready", within(patience, s.ready))
 	mux.Handle("GET /metrics", within(patience, s.metrics))
 	return http.MaxBytesHandler(mux, mostBodyBytes)

@@ -105,8 +105,11 @@ func (s *shop) getNextOffset(ctx context.Context, _ *http.Request) (any, error) 
 
 // A product is what the shop says about an item.
 type product struct {
-	Title   string `json:"title"`
-	InStock bool   `json:"in_stock"`
+	Title      string    `json:"title"`
+	InStock    bool      `json:"in_stock"`
+	Brand      string    `json:"brand,omitempty"`
+	Categories []string  `json:"categories,omitempty"`
+	Released   time.Time `json:"released,omitzero"`
 }
 
 func (s *shop) putItem(ctx context.Context, r *http.Request) (any, error) {
@@ -119,7 +122,34 @@ func (s *shop) putItem(ctx context.Context, r *http.Request) (any, error) {
 			tx.SetKind(id, "item"),
 			tx.SetProperty(id, "title", p.Title),
 			tx.SetProperty(id, "in_stock", p.InStock),
+			tx.SetProperty(id, "brand", orNone(p.Brand)),
+			tx.SetProperty(id, "categories", p.Categories),
+			tx.SetProperty(id, "released", orNone(p.Released)),
 		)
+	})
+}
+
+// orNone turns a zero into nil, which removes a property.
+func orNone[T comparable](value T) any {
+	if value == *new(T) {
+		return nil
+	}
+	return value
+}
+
+// signIn gives a user all that was stored for a visitor.
+func (s *shop) signIn(ctx context.Context, r *http.Request) (any, error) {
+	var body struct {
+		Visitor string `json:"visitor"`
+	}
+	if err := strictDecoder(r.Body).Decode(&body); err != nil {
+		return nil, fmt.Errorf("%w: %w", query.ErrInvalid, err)
+	}
+	if body.Visitor == "" {
+		return nil, fmt.Errorf("%w: it needs a visitor", query.ErrInvalid)
+	}
+	return body, s.db.Update(ctx, func(tx *query.Tx) error {
+		return tx.MergeNode(userPrefix+body.Visitor, userPrefix+r.PathValue("id"))
 	})
 }
 
