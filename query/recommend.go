@@ -151,7 +151,7 @@ func (g *localGraph) recommendEach(ctx context.Context, o *readOptions, ids []st
 }
 
 // LinkScores says how likely an edge is from the first node of each pair to the second. The order does not matter in
-// a graph without types, directions and times. A score higher by 1 stands for about e times the odds; scores
+// a graph without types, directions, times and features. A score higher by 1 stands for about e times the odds; scores
 // compare within one graph and training. A pair that has the edge is scored without it, though the training has seen it.
 // A pair that a Dislike or a Hide rules out scores -1000. So does a pair with an unknown node, and the scores then
 // come with its ErrUnknownNode.

@@ -79,7 +79,7 @@ func admit(v *store.View, bytes int) error {
 	if !v.Types().Plain() {
 		link, loading = typedLink, loadedLink
 	}
-	held := 2*edges*link + max(2*edges*loading, ranker.TrainingBytes(int(head.Order), 2*edges, link))
+	held := 2*edges*link + max(2*edges*loading, ranker.TrainingBytes(int(head.Order), 2*edges, link)) + termBytes(v)
 	return budget.Admit(bytes, held, fmt.Sprintf("training the recommender on %d nodes and %d edges", head.Nodes, edges))
 }
 
@@ -115,6 +115,9 @@ func loadTrainingGraph(ctx context.Context, v *store.View) *ranker.TrainingGraph
 			}
 		}
 	})
+	if w.Links.Len() > 0 {
+		describe(ctx, v, w)
+	}
 	if summary := model.CurrentSummary(v, ""); summary.TableGroup != 0 {
 		w.Supernodes = summary.Partition(v).Supernode
 	}
@@ -145,7 +148,6 @@ type cachedNode struct {
 	model *ranker.Model
 	ranker.Node
 	record atomic.Pointer[store.Node] // nil until it is needed
-	vector atomic.Pointer[generationVector]
 }
 
 // graph implements ranker.Graph on a snapshot.

@@ -17,7 +17,7 @@ const (
 )
 
 // version changes whenever the meaning of a stored model does. A model of another version counts as absent.
-const version = 3
+const version = 4
 
 // A header identifies a model, and describes the graph that it was trained on. Its layout is part of the disk format.
 type header struct {
@@ -29,14 +29,16 @@ type header struct {
 	TypeChanges uint64
 	EdgeChanges float64
 	Removals    uint32 // the graph's count of removed nodes
+	Described   uint32 // how many nodes had features
+	NodeChanges uint64
 }
 
-const headerCells = 11
+const headerCells = 14
 
 func headerOf(v *store.View) header {
 	types, head := v.Types(), v.Head()
 	count := uint32(max(len(types.List), 1))
-	return header{version, 0, sumFactors(types, count), count, uint64(types.Total(head)), types.Changes, head.EdgeChanges, head.Removals}
+	return header{version, 0, sumFactors(types, count), count, uint64(types.Total(head)), types.Changes, head.EdgeChanges, head.Removals, 0, uint64(head.NodeChanges)}
 }
 
 func sumFactors(types *store.Types, count uint32) uint32 {

@@ -19,12 +19,12 @@ import (
 
 // A Model is a recommender model in memory. It is safe for concurrent use.
 type Model struct {
-	header    header
-	trained   *ranker.Model
-	coldNodes []uint32 // the last nodes that had no edge at training
-	order     uint32
-	adapted   atomic.Pointer[adapted]
-	freed     atomic.Pointer[freed]
+	header  header
+	trained *ranker.Model
+	bare    []uint32 // the numbers that had neither edges nor features at training
+	order   uint32
+	adapted atomic.Pointer[adapted]
+	added   atomic.Pointer[added]
 }
 
 // adapted is the ranker's model, adjusted to the graph's current types.
@@ -36,9 +36,9 @@ type adapted struct {
 
 // record is the stored form of a model.
 type record struct {
-	Model     []byte   `msgpack:"model"`
-	ColdNodes []uint32 `msgpack:"newcomers"`
-	Order     uint32   `msgpack:"order"`
+	Model []byte   `msgpack:"model"`
+	Bare  []uint32 `msgpack:"bare"`
+	Order uint32   `msgpack:"order"`
 }
 
 func (m *Model) rankerFor(v *store.View) *ranker.Model {
@@ -54,6 +54,8 @@ func (m *Model) rankerFor(v *store.View) *ranker.Model {
 type Manager struct {
 	Models *model.Manager
 	Group  *parallel.Group
+
+	featured atomic.Pointer[featured]
 
 	mu        sync.Mutex // guards the rest
 	stored    [2]*Model  // the latest, and the one before it for older snapshots
@@ -80,13 +82,16 @@ func (mgr *Manager) State(v *store.View) (s State) {
 	stored, unstored, pending := mgr.stored, mgr.unstored, mgr.pending
 	mgr.mu.Unlock()
 	if found {
-		s = State{Exists: true, Stored: true, Drift: header.drift(v)}
+		s = State{Exists: true, Stored: true, Drift: mgr.drift(&header, v)}
 		if i := slices.IndexFunc(stored[:], func(m *Model) bool { return m != nil && m.header == header }); i >= 0 {
 			s.Model = stored[i]
 		}
 	}
-	if unstored != nil && (!found || unstored.header.drift(v) < s.Drift || pending && unstored.header.drift(v) == s.Drift) {
-		return State{Model: unstored, Exists: true, Drift: unstored.header.drift(v), Pending: pending}
+	if unstored == nil {
+		return s
+	}
+	if drift := mgr.drift(&unstored.header, v); !found || drift < s.Drift || pending && drift == s.Drift {
+		return State{Model: unstored, Exists: true, Drift: drift, Pending: pending}
 	}
 	return s
 }
@@ -180,7 +185,7 @@ func readModel(v *store.View) *Model {
 		v.Damaged("the recommender model: %v", err)
 		return nil
 	}
-	return &Model{header: header, trained: trained, coldNodes: r.ColdNodes, order: r.Order}
+	return &Model{header: header, trained: trained, bare: r.Bare, order: r.Order}
 }
 
 // Check returns an error if the stored model is damaged.
@@ -214,11 +219,11 @@ func (mgr *Manager) Train(ctx context.Context, threads int, keep bool) error {
 	if err != nil || full == nil {
 		return err
 	}
-	m.coldNodes = edgeless(full)
 	m.trained, err = ranker.Train(ctx, full, threads, env.Reporter.For(ctx))
 	if err != nil {
 		return err
 	}
+	m.bare, m.header.Described = bareNodes(full, m.trained), uint32(m.trained.Vocabulary.Nodes)
 	if keep {
 		err = mgr.store(ctx, m)
 		if err != nil && !errors.Is(err, store.ErrDiskFull) {
@@ -258,7 +263,7 @@ func (mgr *Manager) store(ctx context.Context, made *Model) error {
 	if err != nil {
 		return err
 	}
-	m := &Model{header: made.header, trained: made.trained, coldNodes: made.coldNodes, order: made.order} // a copy, since calls may be reading made
+	m := &Model{header: made.header, trained: made.trained, bare: made.bare, order: made.order} // a copy, since calls may be reading made
 	m.header.Checksum = crc32.ChecksumIEEE(encoded)
 	stage, err := mgr.Models.Graph.NewStagingArea(ctx)
 	if err != nil {
@@ -266,7 +271,7 @@ func (mgr *Manager) store(ctx context.Context, made *Model) error {
 	}
 	defer stage.Close()
 	stage.PutCells(headerTable, m.header.cells())
-	stage.PutBlob(modelTable, record{encoded, m.coldNodes, m.order})
+	stage.PutBlob(modelTable, record{encoded, m.bare, m.order})
 	if err := cmp.Or(stage.Flush(), ctx.Err()); err != nil {
 		return err
 	}

@@ -91,8 +91,6 @@ type Session struct {
 	lists
 	descriptions store.Descriptions
 	lastBoard    *trend.Board
-
-	coldNodes []coldNode
 }
 
 // Begin returns a session.
@@ -105,6 +103,7 @@ func (m *Model) Begin(ctx context.Context, r *model.Reader, searches search.Cach
 		live = live.Without(removed)
 	}
 	s.ranking = live.NewSearch(&s.graph, live.Present(presentOf(v), min(m.header.drift(v), 1)))
+	s.ranking.SetAdded(s.addedIndexes())
 	s.failed = q.refuseHide(v)
 	s.resolveRules()
 	return s
@@ -197,7 +196,6 @@ func (s *Session) answer(nodes []ranker.Scored, origin uint32, role ranker.Role,
 	if cold {
 		return Answer{Results: s.page(s.ranking.FallbackRanking(options), s.Reasons)}
 	}
-	options.Extra = s.placeColdNodes(vector)
 	return Answer{Results: s.page(s.ranking.Ranking(options), s.Reasons)}
 }
 

@@ -36,8 +36,7 @@ func (s *Search) FromBasket(basket []Event, role Role) (nodes []Scored) {
 			likeliest, most = pair.From, links
 		}
 	}
-	s.from(s.model.newProfile(csr.None, likeliest, &links), &links, role)
-	s.isSession = s.origin.last != NoTime
+	s.fromLinks(csr.None, likeliest, &links, role)
 	for _, item := range nodes {
 		s.exclude(item.Node, Outgoing)
 	}
@@ -48,6 +47,13 @@ func (s *Search) FromBasket(basket []Event, role Role) (nodes []Scored) {
 	}
 	slices.Sort(s.excluded)
 	return nodes
+}
+
+// fromLinks sets the origin to a basket with these links. No path passes through the node with this number.
+func (s *Search) fromLinks(number uint32, kind int, links *Links, role Role) {
+	origin := s.model.newProfile(number, kind, links)
+	origin.isBasket = true
+	s.from(origin, links, role)
 }
 
 // basketLinks joins the events of each node and role into one link. The latest is at the time now, and each earlier

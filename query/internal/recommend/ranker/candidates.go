@@ -10,6 +10,9 @@ const (
 	sharedSource
 	linkedSource // by links of other roles
 	transitionSource
+	termsSource    // among the nodes with links
+	newSource      // by terms, among the others
+	borrowedSource // from the nodes whose terms are like the origin's
 	popularSource
 	predictedSource // by the regression
 	sources
@@ -85,6 +88,14 @@ func (s *Search) queue(source int) *queue {
 				q.add(s.tallies[i].node, score)
 			}
 		}
+	case termsSource, newSource:
+		s.addMatches(q, source == newSource)
+	case borrowedSource:
+		for i := range s.tallies {
+			if t := &s.tallies[i]; t.borrowed > 0 {
+				q.add(t.node, t.borrowed)
+			}
+		}
 	case predictedSource:
 		s.addPredicted(q)
 	case popularSource:
@@ -94,11 +105,25 @@ func (s *Search) queue(source int) *queue {
 	return q
 }
 
-// addPopular adds the popular nodes of the kinds that the origin's kind links to. If it links to none, it adds all kinds.
+// onlyFrom empties the other sources.
+func (s *Search) onlyFrom(only int) {
+	for source := range sources {
+		if source != only {
+			s.queues[source], s.filled[source] = s.queues[source][:0], true
+		}
+	}
+}
+
+// suits reports whether the origin's kind links to this one. If it links to none, every kind suits.
+func (s *Search) suits(kind int) bool {
+	return !slices.ContainsFunc(s.roleStats.KindPairs, func(p KindPair) bool { return p.From == s.origin.kind }) ||
+		slices.ContainsFunc(s.roleStats.KindPairs, func(p KindPair) bool { return p.From == s.origin.kind && p.To == kind })
+}
+
+// addPopular adds the popular nodes of the kinds that suit the origin.
 func (s *Search) addPopular(q *queue) {
-	usual := slices.ContainsFunc(s.roleStats.KindPairs, func(p KindPair) bool { return p.From == s.origin.kind })
 	for _, list := range s.roleStats.Popular {
-		if !usual || slices.ContainsFunc(s.roleStats.KindPairs, func(p KindPair) bool { return p.From == s.origin.kind && p.To == list.Kind }) {
+		if s.suits(list.Kind) {
 			for i, node := range list.Nodes {
 				q.add(node, list.Counts[i])
 			}
@@ -138,12 +163,9 @@ func (s *Search) addThirdHop(q *queue, anyRole bool) {
 			s.marks[node] += frontierNode.Score * links.strength(i)
 		}
 	}
-	for _, node := range s.reached {
-		q.add(node, s.marks[node])
-		s.marks[node] = 0
-	}
+	s.takeMarks(q, nil)
 	clear(s.frontier)
-	s.reached, s.frontier = s.reached[:0], s.frontier[:0]
+	s.frontier = s.frontier[:0]
 }
 
 // A frontierNode is a two-hop node that the third hop starts from.

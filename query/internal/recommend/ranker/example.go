@@ -34,7 +34,7 @@ type example struct {
 // full is the graph with the held-out edges.
 func (s *Search) makeExample(q query, full *TrainingGraph, index int) (t example) {
 	random, all := sample.New(2, uint64(index)), full.linksOf(q.origin)
-	asBasket := random.IntN(basketEvery) == 0 && q.session == nil // random, because trainScorer samples examples by index
+	asBasket := random.IntN(basketEvery) == 0 && !q.extra // random, because trainScorer samples examples by index
 	if asBasket {
 		s.fromRandomBasket(q, &random)
 		q.wanted = slices.DeleteFunc(slices.Clone(q.wanted), func(node uint32) bool {
@@ -51,8 +51,11 @@ func (s *Search) makeExample(q query, full *TrainingGraph, index int) (t example
 	s.keep = func(node uint32) bool {
 		return q.session != nil || !all.has(node, q.role) || slices.Contains(q.wanted, node)
 	}
+	if q.onlyNew {
+		s.onlyFrom(newSource)
+	}
 	var known []uint32
-	if s.model.isCounted(q.role) {
+	if s.model.isCounted(q.role) && !q.onlyNew {
 		known = s.ownLinks()
 		known = known[:min(len(known), maxLinks)]
 	}
@@ -86,7 +89,7 @@ func (s *Search) makeExample(q query, full *TrainingGraph, index int) (t example
 			add(node, perceptron.Row{Label: perceptron.Irrelevant, Offset: offset})
 		}
 	}
-	if len(q.wanted) == 0 {
+	if len(q.wanted) == 0 || q.onlyNew {
 		return t
 	}
 	add(q.wanted[random.IntN(len(q.wanted))], perceptron.Row{Label: perceptron.Positive})
@@ -114,11 +117,14 @@ func (s *Search) fromRandomBasket(q query, random *sample.Random) {
 		return true
 	})
 	links.times = nil
-	s.from(s.model.newProfile(q.origin, p.kind, &links), &links, q.role)
+	s.fromLinks(q.origin, p.kind, &links, q.role)
 }
 
 // places returns the rank of each wanted node in each source, or trainingPool if it ranks lower than that.
 func (s *Search) places(q query) []Quotas {
+	if q.onlyNew {
+		return nil
+	}
 	s.fromQuery(q)
 	places := make([]Quotas, len(q.wanted))
 	for source := range sources {
@@ -139,7 +145,11 @@ func (s *Search) places(q query) []Quotas {
 }
 
 func evenQuotas() Quotas {
-	return Quotas{trainingPool / 2, trainingPool / 8, trainingPool / 4, trainingPool / 16, trainingPool / 4, trainingPool / 16, trainingPool / 8}
+	return Quotas{
+		askedPathsSource: trainingPool / 2, anyPathsSource: trainingPool / 8, sharedSource: trainingPool / 4, linkedSource: trainingPool / 16,
+		transitionSource: trainingPool / 4, termsSource: trainingPool / 8, newSource: trainingPool / 8, borrowedSource: trainingPool / 8,
+		popularSource: trainingPool / 16, predictedSource: trainingPool / 8,
+	}
 }
 
 // chooseQuotas divides the pool greedily. Each block goes to the source that adds the most held-out links per place.

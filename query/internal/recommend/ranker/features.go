@@ -2,8 +2,6 @@ package ranker
 
 import (
 	"math"
-
-	"github.com/gelsumm/gelsumm/internal/csr"
 )
 
 // The features of one end of a pair. An end's peers are the nodes that share neighbours with it and link to the other
@@ -64,8 +62,22 @@ const (
 	ownLastFeature       = ownAgeFeature + 1
 	contactFeature       = ownLastFeature + 1
 
+	// If its nodes have terms:
+	termsFeature        = contactFeature + 1
+	termCosineFeature   = termsFeature + 1      // with the origin's own terms
+	tasteFeature        = termCosineFeature + 1 // with the sum of its items' terms
+	tasteSquaresFeature = tasteFeature + 1
+	tasteNearestFeature = tasteSquaresFeature + 1
+	recentTasteFeature  = tasteNearestFeature + 1
+	latestTasteFeature  = recentTasteFeature + 1
+	borrowedFeature     = latestTasteFeature + 1
+	densityFeature      = borrowedFeature + 1
+	tasteShareFeature   = densityFeature + 1
+	alikeDegreeFeature  = tasteShareFeature + 1
+	alikeCosineFeatures = alikeDegreeFeature + 1 // at two ranks
+
 	// If it has other roles:
-	classFeatures      = contactFeature + 1
+	classFeatures      = alikeCosineFeatures + 2
 	anySharedFeature   = classFeatures + classes*classes
 	anyWalksFeature    = anySharedFeature + 1
 	sameRoleFeatures   = anyWalksFeature + 1 // three for each end
@@ -146,11 +158,17 @@ func (s *Search) setFeatures(to *profile, t *features) Context {
 		s.setOrderFeatures(to, t)
 	}
 	known := s.model.isCounted(s.role) && s.setRepeatFeatures(to, t)
-	if s.otherRoles || s.now != NoTime || timed || s.role.direction() != Undirected || comesFirst(s.origin, to) {
-		return Context{s.role, s.origin.kind, known}
+	context, described := Context{Role: s.role, Kind: s.origin.kind, Known: known}, s.model.Vocabulary.Nodes > 0
+	if described {
+		s.setContentFeatures(to, t)
+		context.New = s.isNew(to)
+	}
+	if s.otherRoles || s.now != NoTime || timed || described || s.role.direction() != Undirected || comesFirst(s.origin, to) {
+		return context
 	}
 	*near, *far = *far, *near // so that the score is the same from either end
-	return Context{s.role, to.kind, known}
+	context.Kind = to.kind
+	return context
 }
 
 func comesFirst(a, b *profile) bool {
@@ -168,7 +186,7 @@ func (s *Search) setEndFeatures(end *[endFeatures]float32, p *profile, f *roleLi
 	if s.otherRoles {
 		end[totalDegreeFeature] = p.degree
 	}
-	if then, _ := s.model.Stats.degrees(p.number, f.role); f.degree > then && p.number != csr.None && (p != s.origin || !s.isSession) {
+	if then, _ := s.model.Stats.degrees(p.number, f.role); f.degree > then && !p.isBasket {
 		end[growthFeature] = 1 - then/f.degree
 	}
 	end[lowRankNormFeature] = f.source.norms[1]
@@ -336,8 +354,7 @@ func (s *Search) setTimeFeatures(to *profile, t *features) {
 	last, theirs := s.origin.last, to.inRole(s.role.inverse())
 	if last == NoTime {
 		t[basketFeature], last = 1, s.now
-	}
-	if s.isSession {
+	} else if s.origin.isBasket {
 		t[sessionFeature] = 1
 	}
 	for k, window := range s.model.Stats.Windows {
@@ -367,7 +384,7 @@ func prior(t *features) float32 {
 	if follows := transitionScore((*[orderFeatures]float32)(t[firstOrderFeature:])); follows > 0 {
 		score += fastLog(1+100*follows) / 2
 	}
-	score += fastLog(1 + repeatOdds*t[contactFeature])
+	score += fastLog((1 + repeatOdds*t[contactFeature]) * (1 + 8*(t[tasteFeature]+t[termCosineFeature])) * (1 + t[borrowedFeature]))
 	if walks+t[sharedFeature]+t[anySharedFeature] > 0 {
 		score++ // any path is better than none
 	}

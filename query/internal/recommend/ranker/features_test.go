@@ -66,6 +66,17 @@ func usersHaveTastes() planted {
 	})
 }
 
+// In itemsHaveGenres, an item has a feature for its taste and one that means nothing.
+func itemsHaveGenres() planted {
+	p := usersHaveTastes()
+	p.graph.Describe(func(visit func(uint32, []uint32, []float32)) {
+		for item := uint32(users); item < users+items; item++ {
+			visit(item, []uint32{item % tastes, tastes + item%7}, []float32{1, 1})
+		}
+	})
+	return p
+}
+
 func usersLinkToItems() planted {
 	p := usersHaveTastes()
 	p.right, p.wrong = func(_, node uint32) bool { return node >= users }, func(_, node uint32) bool { return node < users }
@@ -191,8 +202,8 @@ func (p *planted) auc(t *testing.T, family []int) float64 {
 	defer s.Release()
 	score := func(node uint32) float32 {
 		var all features
-		known := s.setFeatures(s.profileOf(node), &all).Known
-		return scorer.score(new(only(&all)), Context{Role: p.role, Known: known}, &s.inputs, &s.scratch)
+		context := s.setFeatures(s.profileOf(node), &all)
+		return scorer.score(new(only(&all)), Context{Role: p.role, Known: context.Known}, &s.inputs, &s.scratch)
 	}
 	var wins, pairs float64
 	for user := range uint32(users / 4) {
@@ -246,7 +257,8 @@ var families = map[string]struct {
 	"recent regression":    {featureRange(recentPredictedFeatures, recentLinkFeatures), tastesChange},
 	"times":                {append(featureRange(recentLinkFeatures, firstOrderFeature), basketFeature), someItemsAreTrending},
 	"order":                {featureRange(firstOrderFeature, repeatRateFeatures), itemsFollowOneAnother},
-	"repeats":              {featureRange(repeatRateFeatures, classFeatures), someItemsAreBoughtAgain},
+	"repeats":              {featureRange(repeatRateFeatures, termsFeature), someItemsAreBoughtAgain},
+	"content":              {featureRange(termsFeature, classFeatures), itemsHaveGenres},
 	"paths of other roles": {featureRange(classFeatures, reverseFeature), viewsShowTastes},
 	"links of other roles": {featureRange(reverseFeature, dislikesFeatures), viewsLeadToPurchases},
 	"dislikes":             {featureRange(dislikesFeatures, featureCount), someItemsAreDisliked},

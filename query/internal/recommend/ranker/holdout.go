@@ -22,9 +22,11 @@ const (
 
 // A query asks for a node's held-out links of one role.
 type query struct {
-	origin uint32
-	role   Role
-	wanted []uint32
+	origin  uint32
+	role    Role
+	wanted  []uint32
+	extra   bool // it does not count toward maxExamples
+	onlyNew bool // its candidates are the new nodes
 	// session holds the events before the wanted ones, if the origin is to ask as a session. The latest is at the time last.
 	session []Event
 	last    int64
@@ -103,15 +105,28 @@ func holdOut(w *TrainingGraph, past *history, round, wanted int) (rest *Training
 		return queries
 	}
 	queries = shuffle(queries)[:min(len(queries), wanted)]
+	var sessions, ofNew []query
+	if w.Now != NoTime {
+		sessions = shuffle(h.sessions(queries))
+	}
+	if w.terms != nil {
+		nodes := make([]uint32, w.order())
+		for i, node := range shuffler.Perm(len(nodes)) {
+			nodes[i] = uint32(node)
+		}
+		ofNew = shuffle(h.makeNew(nodes))
+	}
 	rest = w.without(h.heldOut, h.reduced)
 	rest.Now = h.now
-	if w.Now == NoTime {
+	if sessions == nil && ofNew == nil {
 		return rest, queries
 	}
-	sessions := h.sessions(queries)
-	sessions = shuffle(sessions)[:min(len(sessions), maxSessions*wanted/maxExamples)]
-	return rest, shuffle(append(queries, sessions...))
+	part := func(queries []query, most int) []query { return queries[:min(len(queries), most*wanted/maxExamples)] }
+	return rest, shuffle(slices.Concat(queries, part(sessions, maxSessions), part(ofNew, maxNewQueries)))
 }
+
+// findable reports whether a search can still find a node.
+func (h *holdout) findable(node uint32) bool { return h.visible[node] > 0 || h.full.Described(node) }
 
 // holdOutAfter holds out every edge that is later than this time.
 func (h *holdout) holdOutAfter(now int64) {
@@ -169,7 +184,7 @@ func (h *holdout) queries(node uint32, after int64) (queries []query) {
 	links, first := h.full.linksOf(node), h.full.Offsets[node]
 	for i := range links.nodes {
 		link := links.at(i)
-		if !h.heldOut[first+i] || link.Time <= after && link.Time != NoTime || h.visible[node] == 0 || h.visible[link.Node] == 0 {
+		if !h.heldOut[first+i] || link.Time <= after && link.Time != NoTime || h.visible[node] == 0 || !h.findable(link.Node) {
 			continue
 		}
 		if h.full.Types[link.Role.Type()].Meaning == Dislike && node%dislikeStride != 0 {

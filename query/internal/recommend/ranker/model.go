@@ -14,12 +14,14 @@ import (
 
 // A Model is the result of training. It does not change, and is safe for concurrent use.
 type Model struct {
-	Types      []Type     `msgpack:"types"`
-	Stats      Stats      `msgpack:"census"`
-	SVD        SVD        `msgpack:"spectrum"`
-	Regression Regression `msgpack:"regression"`
-	Quotas     Quotas     `msgpack:"quotas"`
-	Scorer     Scorer     `msgpack:"scorer"`
+	Types       []Type      `msgpack:"types"`
+	Stats       Stats       `msgpack:"census"`
+	SVD         SVD         `msgpack:"spectrum"`
+	Regression  Regression  `msgpack:"regression"`
+	Vocabulary  Vocabulary  `msgpack:"vocabulary"`
+	TermIndexes []TermIndex `msgpack:"indexes"`
+	Quotas      Quotas      `msgpack:"quotas"`
+	Scorer      Scorer      `msgpack:"scorer"`
 
 	factors []float32 // by type, as shares of the greatest
 }
@@ -88,6 +90,8 @@ func (m *Model) valid() bool {
 	case len(c.Offsets) == 0 || !slices.IsSorted(c.Offsets) || int(c.Offsets[len(c.Offsets)-1]) != len(c.Roles),
 		len(c.Degrees) != len(c.Roles) || len(c.Kinds) > maxKinds || !m.Regression.valid(len(c.Roles)),
 		slices.ContainsFunc(c.Roles, func(r Role) bool { return int(r.Type()) >= len(m.Types) }),
+		len(m.Vocabulary.Means) != len(m.Vocabulary.Indices) || len(m.Vocabulary.Scales) != len(m.Vocabulary.Indices),
+		slices.ContainsFunc(m.TermIndexes, func(x TermIndex) bool { return !x.valid(len(c.Offsets) - 1) }),
 		s.Rank < 0 || s.Rank > maxRank || len(s.Quantized) != s.Rank*len(s.Scales) || s.Rank > 0 && len(s.SourceRows) != len(c.Roles),
 		slices.ContainsFunc(s.SourceRows, missing) || slices.ContainsFunc(s.TargetRows, missing),
 		slices.ContainsFunc(scorer.Inputs, func(in Input) bool { return in.Feature < 0 || in.Feature >= featureCount }),

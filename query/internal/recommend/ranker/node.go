@@ -19,6 +19,8 @@ type Graph interface {
 	Node(number uint32) *Node
 	// Kind returns the name of a node's kind.
 	Kind(number uint32) string
+	// Features returns a node's features, with ascending indices.
+	Features(number uint32) (indices []uint32, values []float32)
 	// ID returns a node's id, by which equal scores are ordered.
 	ID(number uint32) string
 	// Charge accounts for memory that has been cached with a node.
@@ -34,6 +36,8 @@ type Node struct {
 	Hidden   []uint32 // the other ends of its edges of Hide types, ascending
 	profile  atomic.Pointer[profile]
 	timeline atomic.Pointer[[]event]
+	terms    atomic.Pointer[[]Term]
+	likeness atomic.Pointer[likeness]
 }
 
 // Bytes returns about how much memory the links take.
@@ -47,6 +51,7 @@ type profile struct {
 	number         uint32
 	component      uint32
 	kind           int
+	isBasket       bool  // it is only its links, whose times only give an order
 	sampled        Links // all its links, or for a hub a sample that is weighted to represent all
 	byRole         []roleLinks
 	degree         float32 // over all roles that are evidence

@@ -95,9 +95,10 @@ func (s *Search) timelineOf(number uint32) []event {
 
 // A tally holds what a search has counted for one node.
 type tally struct {
-	node  uint32
-	own   float32 // 1 / the place of its time among the origin's, the latest first; 0 if the origin has no link to it
-	order [orderFeatures]float32
+	node     uint32
+	own      float32 // 1 / the place of its time among the origin's, the latest first; 0 if the origin has no link to it
+	order    [orderFeatures]float32
+	borrowed float32 // the links to it of the nodes that are like the origin
 }
 
 // tallyOf returns a node's tally, which is valid until the next call.

@@ -14,6 +14,9 @@ func (s *Search) score(to *profile) float32 {
 	var t features
 	context := s.setFeatures(to, &t)
 	score := s.model.Scorer.score(&t, context, &s.inputs, &s.scratch)
+	if context.New {
+		return score - s.newPenalty
+	}
 	if disconnected(s.origin, to) {
 		return score - disconnectedPenalty
 	}
@@ -42,8 +45,6 @@ type Options struct {
 	Known bool                   // include the nodes that the origin already has a link of the asked role to
 	// Fallback returns more scored nodes after the graph's candidates run out, and false when it has no more. It may be nil.
 	Fallback func() (nodes []Scored, more bool)
-	// Extra is given the best candidates, and returns scored nodes that no path leads to. It may be nil.
-	Extra func(best []Scored) []Scored
 	// Include holds nodes that are candidates from the start.
 	Include []uint32
 	// Adjust returns the score that a candidate is ranked by. It may be nil.
@@ -78,9 +79,6 @@ func (s *Search) ranking(options Options, next func() (uint32, bool), score func
 	return func(yield func(Scored) bool) {
 		s.keep = options.Keep
 		refill()
-		if options.Extra != nil {
-			s.offer(options.Extra(s.bestOfPool()), adjust)
-		}
 		s.include(options.Include)
 		if options.Known {
 			s.offerKnown()
@@ -134,13 +132,4 @@ func (s *Search) offer(nodes []Scored, adjust func(Scored) float32) {
 			s.pool.push(node.Node, adjust(node))
 		}
 	}
-}
-
-// bestOfPool returns the first few nodes of the pool, best first.
-func (s *Search) bestOfPool() (best []Scored) {
-	const enough = 32
-	for pool := slices.Clone(s.pool); len(pool) > 0 && len(best) < enough; {
-		best = append(best, pool.pop())
-	}
-	return best
 }

@@ -69,8 +69,10 @@ func (s *Search) UsualType(node uint32, direction Role) (edgeType uint32, found 
 	return edgeType, most > 0
 }
 
-// HasEvidence reports whether a node has a link that counts when this role is asked for.
+// HasEvidence reports whether a node has a link that counts when this role is asked for, or terms that relate it to
+// nodes with links.
 func (s *Search) HasEvidence(node uint32, role Role) bool {
 	p := s.profileOf(node)
-	return p.degree > 0 || p.inRole(role).count > 0 || p.inRole(role.inverse()).count > 0
+	return p.degree > 0 || p.inRole(role).count > 0 || p.inRole(role.inverse()).count > 0 ||
+		len(s.Terms(node)) > 0 && len(s.likenessOf(p).nodes) > 0
 }

@@ -25,11 +25,12 @@ type Input struct {
 	Mean, Scale float32
 }
 
-// A Context is the asked role, the kind of the pair's first end, and whether the pair's link would be a repeat.
+// A Context says what sort of pair is scored.
 type Context struct {
-	Role  Role
-	Kind  int
-	Known bool
+	Role  Role // that is asked for
+	Kind  int  // of the pair's first end
+	Known bool // its link would be a repeat
+	New   bool // the candidate has terms, and no links
 }
 
 // score returns the score of a pair. inputs and scratch are reusable buffers.
@@ -118,6 +119,9 @@ func linear(feature int) bool {
 	}
 	if feature >= dislikesFeatures {
 		return feature == dislikeShareFeatures || feature == dislikeShareFeatures+1 || feature == peerDislikeShareFeature
+	}
+	if feature >= termsFeature {
+		return feature >= alikeDegreeFeature && feature < classFeatures
 	}
 	return feature >= cosineFeatures && feature < cosineFeatures+bands || feature >= recentCosineFeatures && feature < recentPredictedFeatures
 }

@@ -49,7 +49,10 @@ type Search struct {
 	visited    []visit
 	moments    float32 // the number of different times among the origin's events
 	support    float32 // the users that were visited for its latest item
-	isSession  bool    // its times only give an order
+
+	taste      taste
+	added      []*TermIndex // of the nodes that the model has not indexed
+	newPenalty float32
 
 	candidates
 	inputs, scratch []float32
@@ -130,6 +133,7 @@ func (m *Model) NewSearch(g Graph, now int64) *Search {
 func (s *Search) Release() {
 	s.clear()
 	s.model, s.graph, s.roleStats, s.origin, s.links, s.keep = nil, nil, nil, nil, nil, nil
+	s.added, s.newPenalty = nil, 0
 	searchPool.Put(s)
 }
 
@@ -144,7 +148,7 @@ func (s *Search) clear() {
 	for i := range s.tallies {
 		s.tallySlots[s.tallies[i].node] = 0
 	}
-	s.excluded, s.tallies, s.moments, s.support, s.isSession = s.excluded[:0], s.tallies[:0], 0, 0, false
+	s.excluded, s.tallies, s.moments, s.support = s.excluded[:0], s.tallies[:0], 0, 0
 	s.twoHopNorm = 0
 	s.reset()
 }
@@ -224,6 +228,9 @@ func (s *Search) from(origin *profile, links *Links, role Role) {
 	}
 	if s.now != NoTime {
 		s.countTransitions()
+	}
+	if s.model.Vocabulary.Nodes > 0 {
+		s.learnTaste()
 	}
 }
 

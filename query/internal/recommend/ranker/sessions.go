@@ -66,9 +66,9 @@ func (h *holdout) events(node uint32) (events []Event) {
 // appendSession appends a query for the events at the time of events[cut], given those before.
 func (h *holdout) appendSession(queries []query, node uint32, events []Event, cut int) []query {
 	next := events[cut]
-	q := query{origin: node, role: next.Role, session: events[max(cut-maxSessionEvents, 0):cut], last: events[cut-1].Time}
+	q := query{origin: node, role: next.Role, session: events[max(cut-maxSessionEvents, 0):cut], last: events[cut-1].Time, extra: true}
 	for _, e := range events[cut:] {
-		if e.Time == next.Time && e.Role == next.Role && h.visible[e.Node] > 0 && !slices.Contains(q.wanted, e.Node) {
+		if e.Time == next.Time && e.Role == next.Role && h.findable(e.Node) && !slices.Contains(q.wanted, e.Node) {
 			q.wanted = append(q.wanted, e.Node)
 		}
 	}
@@ -85,6 +85,5 @@ func (s *Search) fromQuery(q query) {
 		return
 	}
 	links := s.basketLinks(slices.Clone(q.session), q.last)
-	s.from(s.model.newProfile(q.origin, s.profileOf(q.origin).kind, &links), &links, q.role)
-	s.isSession = true
+	s.fromLinks(q.origin, s.profileOf(q.origin).kind, &links, q.role)
 }

@@ -15,7 +15,7 @@ const (
 	maxExamples = 6500
 	maxRounds   = 4
 	// quotaQueries is how many queries are used to choose the quotas.
-	quotaQueries = 300
+	quotaQueries = 1000
 	// minRelevant is the fewest held-out links among the candidates for which a network is trained.
 	minRelevant = 50
 	// A graph with at most maxResummarized links is summarized again in each round. The stored summary has seen the
@@ -60,7 +60,7 @@ func makeExamples(ctx context.Context, w *TrainingGraph, threads int, report pro
 		report.Report(progressStage, asked, maxExamples)
 		rest, queries := holdOut(w, past, round, maxExamples-asked)
 		for _, q := range queries {
-			if q.session == nil {
+			if !q.extra {
 				asked++
 			}
 		}
@@ -89,7 +89,7 @@ func makeExamples(ctx context.Context, w *TrainingGraph, threads int, report pro
 		if err != nil {
 			return nil, nil, err
 		}
-		if w.Now != NoTime || float64(rest.Links.Len()) < (1-negligibleShare)*float64(w.Links.Len()) {
+		if w.Now != NoTime || w.terms != nil || float64(rest.Links.Len()) < (1-negligibleShare)*float64(w.Links.Len()) {
 			m = nil
 		}
 	}
@@ -110,7 +110,7 @@ func makeExamples(ctx context.Context, w *TrainingGraph, threads int, report pro
 // precompute returns a model with its statistics, SVD and regression, but without quotas and networks.
 func precompute(ctx context.Context, w *TrainingGraph, threads int) (*Model, error) {
 	stats, kinds := collectStats(w)
-	m := &Model{Types: w.Types, Stats: stats}
+	m := &Model{Types: w.Types, Stats: stats, Vocabulary: w.vocabulary, TermIndexes: indexTerms(w, kinds)}
 	m.weighTypes()
 	supernodes := w.Supernodes
 	if supernodes == nil {
@@ -143,7 +143,14 @@ func eachQuery(ctx context.Context, m *Model, g *trainingView, n, threads int, a
 func tuneQuotas(ctx context.Context, m *Model, g *trainingView, queries []query, threads int) (Quotas, error) {
 	places := make([][]Quotas, len(queries))
 	err := eachQuery(ctx, m, g, len(queries), threads, func(s *Search, i int) { places[i] = s.places(queries[i]) })
-	return chooseQuotas(slices.Concat(places...)), err
+	quotas := chooseQuotas(slices.Concat(places...))
+	if m.Vocabulary.Nodes > 0 { // a new node has no other sources, or is in no other
+		const least = 8
+		for _, source := range []int{termsSource, newSource, borrowedSource, popularSource} {
+			quotas[source] = max(quotas[source], least)
+		}
+	}
+	return quotas, err
 }
 
 func trainScorer(ctx context.Context, examples []example) (s Scorer, err error) {

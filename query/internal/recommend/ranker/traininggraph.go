@@ -1,6 +1,7 @@
 package ranker
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -15,6 +16,10 @@ type TrainingGraph struct {
 	Types      []Type
 	Supernodes []uint32 // by node, or csr.None; nil if there is no summary yet
 	Now        int64    // the present, or NoTime if no edge has a time
+
+	vocabulary Vocabulary
+	terms      [][]Term       // by node; nil if none has any
+	whole      *TrainingGraph // that this one is a part of, or nil
 }
 
 // A Type is what a model knows of an edge type.
@@ -60,6 +65,8 @@ func makeIf[T any](needed bool, n int) []T {
 
 func (w *TrainingGraph) order() uint32 { return uint32(len(w.Offsets) - 1) }
 
+func (w *TrainingGraph) degree(node uint32) int { return w.Offsets[node+1] - w.Offsets[node] }
+
 func (w *TrainingGraph) linksOf(node uint32) Links {
 	return w.Links.slice(w.Offsets[node], w.Offsets[node+1])
 }
@@ -67,6 +74,7 @@ func (w *TrainingGraph) linksOf(node uint32) Links {
 // without returns the graph without the marked links. If one has a replacement, that takes its place.
 func (w *TrainingGraph) without(marked []bool, replacements map[int]Link) *TrainingGraph {
 	rest := *w
+	rest.whole = cmp.Or(w.whole, w)
 	rest.Offsets, rest.Links = make([]int, 1, len(w.Offsets)), MakeLinks(w.Links.Len())
 	for node := range w.order() {
 		for i := w.Offsets[node]; i < w.Offsets[node+1]; i++ {
@@ -116,6 +124,9 @@ func (g *trainingView) Has(uint32) bool           { return true }
 func (g *trainingView) Charge(int)                {}
 func (g *trainingView) Stopped() bool             { return false }
 
+// Features is never called, since Node supplies the terms.
+func (g *trainingView) Features(uint32) ([]uint32, []float32) { return nil, nil }
+
 // driftFrom returns the links that a model has not counted, as a share of those that it has.
 func (g *trainingView) driftFrom(m *Model) float64 {
 	counted := 0
@@ -129,6 +140,9 @@ func (g *trainingView) Node(number uint32) *Node {
 	node := g.nodes[number].Load()
 	if node == nil {
 		node = &Node{Links: g.full.linksOf(number)}
+		if g.full.terms != nil {
+			node.terms.Store(&g.full.terms[number])
+		}
 		g.nodes[number].Store(node)
 	}
 	return node
