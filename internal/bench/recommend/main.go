@@ -6,6 +6,7 @@
 //	go run ./internal/bench/recommend stream TRAIN TEST              a model that lacks the last fifth of the events, beside a fresh one
 //	go run ./internal/bench/recommend steady TRAIN                   deadlines and changed lists, over a reopening, a write and a refresh
 //	go run ./internal/bench/recommend speed TRAIN...                 times on one thread
+//	go run ./internal/bench/recommend hub                            a call after a write to an item with 500,000 buyers
 //
 // A file has tabs between its columns, and may be gzipped. Its header names them: user and item, or source and
 // target for directed edges, and perhaps type, stars and time, in Unix seconds. Without a header it has plain edges.
@@ -59,8 +60,10 @@ func main() {
 		steady(readEdges(flag.Arg(1)))
 	case study == "speed" && files >= 1:
 		speed(flag.Args()[1:])
+	case study == "hub" && files == 0:
+		hub(500_000)
 	default:
-		log.Fatal("usage: recommend [flags] accuracy TRAIN TEST | dislikes TRAIN [TEST] | stream TRAIN TEST | baskets TRAIN | steady TRAIN | speed TRAIN...")
+		log.Fatal("usage: recommend [flags] accuracy TRAIN TEST | dislikes TRAIN [TEST] | stream TRAIN TEST | baskets TRAIN | steady TRAIN | speed TRAIN... | hub")
 	}
 }
 

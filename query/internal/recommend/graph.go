@@ -147,7 +147,8 @@ type cachedNode struct {
 	memo  store.Memo // points back to this struct; embedding it saves a cache miss
 	model *ranker.Model
 	ranker.Node
-	record atomic.Pointer[store.Node] // nil until it is needed
+	record atomic.Pointer[store.Node]  // nil until it is needed
+	whole  atomic.Pointer[ranker.Node] // likewise, if Node is a sample
 }
 
 // graph implements ranker.Graph on a snapshot.
@@ -169,24 +170,73 @@ func (g *graph) cachedNode(number uint32) *cachedNode {
 	}
 	c := &cachedNode{model: g.model}
 	c.memo.Value = c
-	g.edges = g.view.TypedEdges(number, g.edges)
-	c.Links = ranker.MakeLinks(len(g.edges))
-	latest := timeLimit(g.view)
-	for _, e := range g.edges {
-		if e.Other(number) >= g.order {
-			g.view.Damaged("node number %d has an edge to a node that does not exist", number)
-			break
-		}
-		if g.model.Types[e.Type].Meaning == ranker.Hide {
-			c.Hidden = append(c.Hidden, e.Other(number))
-		} else {
-			c.Add(linkOf(e, number, g.view.Types(), g.model.Types, latest))
-		}
+	if g.isLargeHub(number) {
+		edges, counts := g.view.SampleEdges(number)
+		g.fill(&c.Node, number, edges, counts)
+	} else {
+		g.edges = g.view.TypedEdges(number, g.edges)
+		g.fill(&c.Node, number, g.edges, nil)
 	}
 	const overhead = 160
 	g.memos.Charge(overhead + c.Bytes())
 	g.memos.Put(number, &c.memo)
 	return c
+}
+
+// isLargeHub reports whether a node has so many edges that it is read as a sample. Every write to a node makes it be read again.
+func (g *graph) isLargeHub(number uint32) bool {
+	const least = 16384
+	if g.model.IsTrained() {
+		return g.model.Degree(number) > least
+	}
+	edges, _ := g.view.Degree(number)
+	return edges > least
+}
+
+// fill gives a node these edges. counts is nil, or says how many edges each stands for.
+func (g *graph) fill(node *ranker.Node, number uint32, edges []store.TypedEdge, counts []float32) {
+	node.Links = ranker.MakeLinks(len(edges))
+	latest, types := timeLimit(g.view), g.view.Types()
+	for i, e := range edges {
+		switch {
+		case e.Other(number) >= g.order:
+			g.view.Damaged("node number %d has an edge to a node that does not exist", number)
+			return
+		case g.model.Types[e.Type].Meaning == ranker.Hide:
+			node.Hidden = append(node.Hidden, e.Other(number))
+		case counts != nil:
+			node.AddSample(linkOf(e, number, types, g.model.Types, latest), counts[i])
+		default:
+			node.Add(linkOf(e, number, types, g.model.Types, latest))
+		}
+	}
+	node.IsSample = counts != nil
+}
+
+func (g *graph) Whole(number uint32) *ranker.Node {
+	c := g.cachedNode(number)
+	if !c.IsSample {
+		return &c.Node
+	}
+	whole := c.whole.Load()
+	if whole == nil {
+		whole = &ranker.Node{}
+		g.fill(whole, number, g.view.TypedEdges(number, nil), nil)
+		if g.view.Err() == nil {
+			g.memos.Charge(whole.Bytes())
+			c.whole.Store(whole)
+		}
+	}
+	return whole
+}
+
+func (g *graph) Toward(number, other uint32) *ranker.Node {
+	node := g.Node(number)
+	if node.IsSample {
+		node = &ranker.Node{}
+		g.fill(node, number, g.view.EdgesBetween(number, other), nil)
+	}
+	return node
 }
 
 func (g *graph) record(number uint32) *store.Node {

@@ -38,7 +38,11 @@ func (s *Search) FromBasket(basket []Event, role Role) (nodes []Scored) {
 	}
 	s.fromLinks(csr.None, likeliest, &links, role)
 	for _, item := range nodes {
-		s.exclude(item.Node, Outgoing)
+		if node := s.graph.Node(item.Node); !node.IsSample {
+			s.exclude(node, Outgoing)
+		} else if s.model.canExclude() {
+			s.excluding = append(s.excluding, item.Node)
+		}
 	}
 	for _, e := range basket {
 		if s.model.isHide(e.Role) || s.model.rulesOut(e.Role, role) {

@@ -129,8 +129,8 @@ func (s *Search) borrowLinks() {
 		if s.model.Stats.isRemoved(other.Node) || s.graph.Stopped() {
 			continue
 		}
-		links := &s.graph.Node(other.Node).Links
-		if links.Len() > maxDegree {
+		links := s.graph.Node(other.Node)
+		if links.Len() > maxDegree || links.IsSample {
 			continue
 		}
 		vote := other.Score / (l.density + 1e-6) / sqrt(sqrt(float32(links.Len())))

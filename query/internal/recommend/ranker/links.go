@@ -66,6 +66,7 @@ type Links struct {
 	roles     []Role
 	strengths []float32
 	times     []int64
+	counts    []float32 // in a sample, how many links each stands for
 }
 
 // MakeLinks returns an empty list with room for n links.
@@ -80,6 +81,12 @@ func (l *Links) Add(link Link) {
 	l.strengths = extend(l.strengths, l.nodes, link.Strength, 1)
 	l.times = extend(l.times, l.nodes, link.Time, NoTime)
 	l.nodes = append(l.nodes, link.Node)
+}
+
+// AddSample appends a link that stands for count links. Do not mix it with Add.
+func (l *Links) AddSample(link Link, count float32) {
+	l.counts = append(l.counts, count)
+	l.Add(link)
 }
 
 // extend appends a value to a column that is parallel to nodes. It allocates the column at the first non-default value.
@@ -132,6 +139,13 @@ func (l *Links) time(i int) int64 {
 	return l.times[i]
 }
 
+func (l *Links) count(i int) float32 {
+	if l.counts == nil {
+		return 1
+	}
+	return l.counts[i]
+}
+
 // span returns the index range of the links to a node.
 func (l *Links) span(node uint32) (lo, hi int) {
 	lo, _ = slices.BinarySearch(l.nodes, node)
@@ -151,7 +165,7 @@ func (l *Links) has(node uint32, role Role) bool {
 }
 
 func (l *Links) slice(lo, hi int) Links {
-	return Links{l.nodes[lo:hi:hi], cut(l.roles, lo, hi), cut(l.strengths, lo, hi), cut(l.times, lo, hi)}
+	return Links{l.nodes[lo:hi:hi], cut(l.roles, lo, hi), cut(l.strengths, lo, hi), cut(l.times, lo, hi), nil}
 }
 
 func cut[T any](column []T, lo, hi int) []T {
@@ -178,5 +192,5 @@ func (l *Links) prefetch() {
 }
 
 func (l *Links) bytes() int {
-	return 4*(cap(l.nodes)+cap(l.roles)+cap(l.strengths)) + 8*cap(l.times)
+	return 4*(cap(l.nodes)+cap(l.roles)+cap(l.strengths)+cap(l.counts)) + 8*cap(l.times)
 }

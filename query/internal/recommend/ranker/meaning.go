@@ -40,11 +40,15 @@ func (m *Model) opposes(role, asked Role) bool {
 	return m.isDislike(role) && !reversed && m.factor(role) > 0
 }
 
+// canExclude reports whether the graph has a Dislike or a Hide.
+func (m *Model) canExclude() bool {
+	return slices.ContainsFunc(m.Types, func(t Type) bool { return t.Meaning != Interest })
+}
+
 // exclude adds the nodes that this one hides or dislikes to s.excluded, which the caller must then sort.
-func (s *Search) exclude(number uint32, asked Role) {
-	node := s.graph.Node(number)
+func (s *Search) exclude(node *Node, asked Role) {
 	s.excluded = append(s.excluded, node.Hidden...)
-	if !slices.ContainsFunc(s.profileOf(number).byRole, func(f roleLinks) bool { return s.model.rulesOut(f.role, asked) }) {
+	if !s.model.canExclude() {
 		return
 	}
 	for i, other := range node.nodes {
@@ -54,14 +58,22 @@ func (s *Search) exclude(number uint32, asked Role) {
 	}
 }
 
-func (s *Search) isExcluded(node uint32) bool {
-	_, found := slices.BinarySearch(s.excluded, node)
+func (s *Search) isExcluded(number uint32) bool {
+	_, found := slices.BinarySearch(s.excluded, number)
+	for _, hub := range s.excluding {
+		node := s.graph.Toward(number, hub)
+		_, hidden := slices.BinarySearch(node.Hidden, hub)
+		for i, end := node.span(hub); i < end; i++ {
+			hidden = hidden || s.model.rulesOut(node.role(i).inverse(), Outgoing)
+		}
+		found = found || hidden
+	}
 	return found
 }
 
 // Excludes reports whether a hide, or a dislike of another type, rules out a link of this role from one node to another.
 func (s *Search) Excludes(from, to uint32, role Role) bool {
-	node := s.graph.Node(from)
+	node := s.graph.Toward(from, to)
 	_, hidden := slices.BinarySearch(node.Hidden, to)
 	return hidden || s.model.dislikes(&node.Links, to, role)
 }

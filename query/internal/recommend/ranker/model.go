@@ -59,6 +59,17 @@ func (m *Model) Without(removed func(node uint32) bool) *Model {
 	return &changed
 }
 
+// IsTrained reports whether the model has seen a graph.
+func (m *Model) IsTrained() bool { return m.Stats.Offsets != nil }
+
+// Degree returns the total strength of a node's links at training.
+func (m *Model) Degree(node uint32) (degree float32) {
+	for i, end := m.Stats.entries(node); i < end; i++ {
+		degree += m.Stats.Degrees[i]
+	}
+	return degree
+}
+
 // Knows reports whether the graph had links of a role at training.
 func (m *Model) Knows(role Role) bool { return m.Stats.ofRole(role).Links > 0 }
 

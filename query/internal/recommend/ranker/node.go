@@ -15,8 +15,12 @@ type Graph interface {
 	Order() uint32
 	// Has reports whether a node with this number exists.
 	Has(number uint32) bool
-	// Node returns a node that exists.
+	// Node returns a node that exists. For a large hub it may hold only a sample of the edges.
 	Node(number uint32) *Node
+	// Whole is Node with all the edges.
+	Whole(number uint32) *Node
+	// Toward is Node with at least all the edges to another node.
+	Toward(number, other uint32) *Node
 	// Kind returns the name of a node's kind.
 	Kind(number uint32) string
 	// Features returns a node's features, with ascending indices.
@@ -34,6 +38,7 @@ type Graph interface {
 type Node struct {
 	Links
 	Hidden   []uint32 // the other ends of its edges of Hide types, ascending
+	IsSample bool     // it has only some of its edges
 	profile  atomic.Pointer[profile]
 	timeline atomic.Pointer[[]event]
 	terms    atomic.Pointer[[]Term]
@@ -68,6 +73,7 @@ type roleLinks struct {
 	degree  float32
 	repeats float32    // its events beyond the first of each link, if the type is Counted
 	times   []int64    // ascending
+	before  []float32  // for a sample: by index in times, and one more, how many links come before it
 	source  projection // from these links, if they lead away from the node
 
 	column     uint32 // the node's column in the regression, or csr.None
@@ -98,29 +104,32 @@ func (p *profile) prefetch() {
 func (m *Model) newProfile(number uint32, kind int, links *Links) *profile {
 	p := &profile{number: number, kind: kind, sampled: *links, first: NoTime, last: NoTime}
 	for i := range links.nodes {
-		link := links.at(i)
+		link, count := links.at(i), links.count(i)
 		f := p.inRole(link.Role)
 		if f == &noRoleLinks {
 			p.byRole = append(p.byRole, roleLinks{role: link.Role, column: m.columnOf(number, link.Role)})
 			f = &p.byRole[len(p.byRole)-1]
 		}
 		if column := m.columnOf(link.Node, link.Role.inverse()); column != csr.None {
-			f.predictors = append(f.predictors, predictor{column, link.Strength})
+			f.predictors = append(f.predictors, predictor{column, count * link.Strength})
 		}
-		f.count++
-		f.degree += link.Strength
+		f.count += int(count + 0.5)
+		f.degree += count * link.Strength
 		if m.isCounted(link.Role) {
 			const most = 8 // so that no link dominates
-			f.repeats += min(max(m.Types[link.Role.Type()].count(link.Strength)-1, 0), most)
+			f.repeats += count * min(max(m.Types[link.Role.Type()].count(link.Strength)-1, 0), most)
 		}
 		if link.Time != NoTime {
 			f.times = append(f.times, link.Time)
 		}
 	}
-	hub := false
+	hub := links.counts != nil
 	for i := range p.byRole {
 		f := &p.byRole[i]
 		slices.Sort(f.times)
+		if links.counts != nil {
+			f.countTimes(links)
+		}
 		hub = hub || f.count > maxLinks
 		if m.factor(f.role) == 0 {
 			continue
@@ -150,20 +159,35 @@ func (m *Model) newProfile(number uint32, kind int, links *Links) *profile {
 
 // sampleLinks keeps the latest maxLinks links of each role.
 func (p *profile) sampleLinks(links *Links) Links {
-	var chosen []uint32
+	factors, size := make([]float32, links.Len()), 0
 	for _, f := range p.byRole {
-		for _, link := range links.latest(p.number, maxLinks, func(role Role) bool { return role == f.role }) {
-			chosen = append(chosen, link.index)
+		latest := links.latest(p.number, maxLinks, func(role Role) bool { return role == f.role })
+		for _, link := range latest {
+			factors[link.index] = float32(f.count) / float32(len(latest))
+		}
+		size += len(latest)
+	}
+	kept := MakeLinks(size)
+	for i, factor := range factors {
+		if link := links.at(i); factor > 0 {
+			link.Strength *= factor
+			kept.Add(link)
 		}
 	}
-	slices.Sort(chosen)
-	kept := MakeLinks(len(chosen))
-	for _, i := range chosen {
-		link := links.at(int(i))
-		link.Strength *= max(float32(p.inRole(link.Role).count)/maxLinks, 1)
-		kept.Add(link)
-	}
 	return kept
+}
+
+// countTimes sets f.before.
+func (f *roleLinks) countTimes(links *Links) {
+	f.before = make([]float32, len(f.times)+1)
+	for i := range links.nodes {
+		if at, found := slices.BinarySearch(f.times, links.time(i)); found && links.role(i) == f.role {
+			f.before[at+1] += links.count(i)
+		}
+	}
+	for i := range f.times {
+		f.before[i+1] += f.before[i]
+	}
 }
 
 func (p *profile) bytes(links *Links) int {
@@ -173,7 +197,7 @@ func (p *profile) bytes(links *Links) int {
 		bytes += p.sampled.bytes()
 	}
 	for _, f := range p.byRole {
-		bytes += overhead/2 + 8*cap(f.times) + 8*cap(f.predictors) + 4*len(f.source.vector)
+		bytes += overhead/2 + 8*cap(f.times) + 4*cap(f.before) + 8*cap(f.predictors) + 4*len(f.source.vector)
 	}
 	return bytes
 }
@@ -182,6 +206,9 @@ func (p *profile) bytes(links *Links) int {
 func (f *roleLinks) between(from, to int64) float32 {
 	lo, _ := slices.BinarySearch(f.times, from)
 	hi, _ := slices.BinarySearch(f.times, to)
+	if f.before != nil {
+		return f.before[hi] - f.before[lo]
+	}
 	return float32(hi - lo)
 }
 

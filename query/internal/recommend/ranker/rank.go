@@ -25,12 +25,15 @@ func (s *Search) score(to *profile) float32 {
 
 // ScorePair returns the score that a link of this role from one node to another would have if it were absent.
 func (s *Search) ScorePair(from, to uint32, role Role) float32 {
-	if !s.graph.Node(from).has(to, role) {
+	if !s.graph.Toward(from, to).has(to, role) {
 		s.From(from, role)
 		return s.Score(to)
 	}
 	withoutLink := func(node, other uint32, role Role) (*profile, *Links) {
-		links := s.graph.Node(node).keeping(func(link Link) bool { return link.Node != other || link.Role != role })
+		if node == to && s.graph.Node(to).IsSample { // one link hardly changes it
+			return s.profileOf(to), nil
+		}
+		links := s.graph.Whole(node).keeping(func(link Link) bool { return link.Node != other || link.Role != role })
 		return s.model.newProfile(node, s.profileOf(node).kind, &links), &links
 	}
 	origin, links := withoutLink(from, to, role)

@@ -32,6 +32,7 @@ type Search struct {
 
 	withDislikes bool     // some of those other roles are dislikes
 	excluded     []uint32 // by a dislike or a hide; ascending
+	excluding    []uint32 // the hubs in the basket, whose dislikes and hides are not in excluded
 
 	oneHops []oneHop
 	touched []uint32 // the oneHops that lead to the current candidate
@@ -150,6 +151,7 @@ func (s *Search) clear() {
 	}
 	s.excluded, s.tallies, s.moments, s.support = s.excluded[:0], s.tallies[:0], 0, 0
 	s.twoHopNorm = 0
+	s.excluding = s.excluding[:0]
 	s.reset()
 }
 
@@ -186,8 +188,8 @@ func (s *Search) gain(role Role) float32 {
 
 // From makes a node the origin, and asks for its links of this role.
 func (s *Search) From(origin uint32, role Role) {
-	s.from(s.profileOf(origin), &s.graph.Node(origin).Links, role)
-	s.exclude(origin, role)
+	s.from(s.profileOf(origin), &s.graph.Whole(origin).Links, role)
+	s.exclude(s.graph.Whole(origin), role)
 	slices.Sort(s.excluded)
 }
 

@@ -44,7 +44,7 @@ func (w *TrainingGraph) Fill(order uint32, edges func(add func(node uint32, link
 		w.Offsets[node+2] += w.Offsets[node+1]
 	}
 	n := w.Offsets[order+1]
-	w.Links = Links{make([]uint32, n), makeIf[Role](typed, n), makeIf[float32](weighted, n), makeIf[int64](timed, n)}
+	w.Links = Links{make([]uint32, n), makeIf[Role](typed, n), makeIf[float32](weighted, n), makeIf[int64](timed, n), nil}
 	put := func(node uint32, link Link) {
 		w.Links.set(w.Offsets[node+1], link)
 		w.Offsets[node+1]++
@@ -123,6 +123,9 @@ func (g *trainingView) ID(uint32) string          { return "" }
 func (g *trainingView) Has(uint32) bool           { return true }
 func (g *trainingView) Charge(int)                {}
 func (g *trainingView) Stopped() bool             { return false }
+
+func (g *trainingView) Whole(number uint32) *Node     { return g.Node(number) }
+func (g *trainingView) Toward(number, _ uint32) *Node { return g.Node(number) }
 
 // Features is never called, since Node supplies the terms.
 func (g *trainingView) Features(uint32) ([]uint32, []float32) { return nil, nil }
