@@ -22,12 +22,12 @@ func (s Sparse) Row(i int) (indices []uint32, values []float32) {
 
 // Transpose returns Sᵀ, with each row sorted by column.
 func (s Sparse) Transpose() Sparse {
-	t := Sparse{
-		Rows: s.Cols, Cols: s.Rows,
-		Offsets: make([]int, s.Cols+1),
-		Indices: make([]uint32, len(s.Indices)),
-		Values:  make([]float32, len(s.Indices)),
-	}
+	return s.TransposeInto(make([]uint32, len(s.Indices)), make([]float32, len(s.Indices)))
+}
+
+// TransposeInto is Transpose into the caller's arrays, which are as long as those of s.
+func (s Sparse) TransposeInto(indices []uint32, values []float32) Sparse {
+	t := Sparse{Rows: s.Cols, Cols: s.Rows, Offsets: make([]int, s.Cols+1), Indices: indices, Values: values}
 	for _, j := range s.Indices {
 		t.Offsets[j+1]++
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/budget"
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/recommend/ranker"
 	"github.com/gelsumm/gelsumm/store"
@@ -71,22 +72,28 @@ func linkOf(e store.TypedEdge, node uint32, stored *store.Types, types []ranker.
 	return ranker.Link{Node: e.Other(node), Role: ranker.RoleOf(e.Type, direction), Strength: ranker.Strength(e.Weight, types[e.Type].Typical), Time: e.Time}
 }
 
-// admit returns an error if training would need more than this many bytes.
-func admit(v *store.View, bytes int) error {
+// admit returns an error if training would need more than this many bytes. It reports whether the edges must then go
+// to temporary files.
+func admit(v *store.View, bytes int) (spills bool, err error) {
 	const plainLink, typedLink, loadedLink = 8, 20, 16
+	const matrixEntry = 8 // of the summary and its transpose, which have fewer entries than the graph has links
 	head, edges := v.Head(), v.Types().Total(v.Head())
 	link, loading := plainLink, plainLink
 	if !v.Types().Plain() {
 		link, loading = typedLink, loadedLink
 	}
-	held := 2*edges*link + max(2*edges*loading, ranker.TrainingBytes(int(head.Order), 2*edges, link)) + termBytes(v)
-	return budget.Admit(bytes, held, fmt.Sprintf("training the recommender on %d nodes and %d edges", head.Nodes, edges))
+	held := ranker.TrainingBytes(int(head.Order), 2*edges, presentOf(v) != store.NoTime) + termBytes(v)
+	work := fmt.Sprintf("training the recommender on %d nodes and %d edges", head.Nodes, edges)
+	spills = budget.Admit(bytes, 2*edges*link+max(2*edges*loading, 2*edges*(link+matrixEntry)+held), work) != nil
+	return spills, budget.Admit(bytes, held, work)
 }
 
-// loadTrainingGraph reads the graph without the edges that mean hide. It returns nil if the view fails.
-func loadTrainingGraph(ctx context.Context, v *store.View) *ranker.TrainingGraph {
+// loadTrainingGraph reads the graph without the edges that mean hide.
+func loadTrainingGraph(ctx context.Context, v *store.View, area *spill.Area) (*ranker.TrainingGraph, error) {
+	loading := area.Part()
+	defer loading.Close()
 	order := v.Head().Order
-	w := &ranker.TrainingGraph{Types: typesOf(v), Kinds: make([]string, order), Now: presentOf(v)}
+	w := &ranker.TrainingGraph{Types: typesOf(v), Kinds: make([]string, order), Now: presentOf(v), Area: area}
 	kinds := map[string]string{}
 	for number, node := range v.Nodes(ctx) {
 		if _, known := kinds[node.Kind]; !known {
@@ -94,9 +101,9 @@ func loadTrainingGraph(ctx context.Context, v *store.View) *ranker.TrainingGraph
 		}
 		w.Kinds[number] = kinds[node.Kind]
 	}
-	edges, logs, counts := loadEdges(ctx, v), make([]float64, len(w.Types)), make([]float64, len(w.Types))
+	edges, logs, counts := loadEdges(ctx, v, loading), make([]float64, len(w.Types)), make([]float64, len(w.Types))
 	if v.Err() != nil {
-		return nil
+		return nil, v.Err()
 	}
 	for e := range edges {
 		counts[e.Type]++
@@ -108,28 +115,31 @@ func loadTrainingGraph(ctx context.Context, v *store.View) *ranker.TrainingGraph
 		w.Types[number].Typical = math.Exp(logs[number] / max(counts[number], 1))
 	}
 	stored, latest := v.Types(), timeLimit(v)
-	w.Fill(order, func(add func(uint32, ranker.Link)) {
+	err := w.Fill(order, func(add func(uint32, ranker.Link)) {
 		for e := range edges {
 			if w.Types[e.Type].Meaning != ranker.Hide {
 				add(e.Source, linkOf(e, e.Source, stored, w.Types, latest))
 			}
 		}
 	})
+	if err != nil {
+		return nil, err
+	}
 	if w.Links.Len() > 0 {
 		describe(ctx, v, w)
 	}
 	if summary := model.CurrentSummary(v, ""); summary.TableGroup != 0 {
 		w.Supernodes = summary.Partition(v).Supernode
 	}
-	return w
+	return w, nil
 }
 
 // loadEdges reads every edge. The result yields them in order, and may be used more than once.
-func loadEdges(ctx context.Context, v *store.View) iter.Seq[store.TypedEdge] {
+func loadEdges(ctx context.Context, v *store.View, area *spill.Area) iter.Seq[store.TypedEdge] {
 	if !v.Types().Plain() {
-		return slices.Values(v.LoadTypedEdges(ctx, nil))
+		return slices.Values(v.LoadTypedEdges(ctx, area))
 	}
-	lists := v.LoadGraph(ctx, nil) // takes a quarter of the memory of typed edges
+	lists := v.LoadGraph(ctx, area) // takes a quarter of the memory of typed edges
 	return func(yield func(store.TypedEdge) bool) {
 		for node := range uint32(lists.Order()) {
 			targets, weights := lists.Neighbors(node)

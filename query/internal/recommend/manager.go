@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gelsumm/gelsumm/internal/parallel"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/recommend/ranker"
 	"github.com/gelsumm/gelsumm/store"
@@ -201,7 +202,8 @@ func Check(v *store.View) error {
 
 // Admit returns an error if training would exceed the memory budget, or the machine's memory if there is no budget.
 func (mgr *Manager) Admit(v *store.View) error {
-	return admit(v, mgr.Models.Budget.Limit())
+	_, err := admit(v, mgr.Models.Budget.Limit())
+	return err
 }
 
 // Train trains a model on the current graph, and stores it if keep is set. Otherwise, or if the disk is full, the model
@@ -209,12 +211,19 @@ func (mgr *Manager) Admit(v *store.View) error {
 func (mgr *Manager) Train(ctx context.Context, threads int, keep bool) error {
 	began, m, env := time.Now(), &Model{}, mgr.Models.Env
 	var full *ranker.TrainingGraph
+	area := spill.New(env.Spill)
+	defer area.Close()
 	err := model.WithView(mgr.Models.Graph, func(v *store.View) error {
-		if err := mgr.Admit(v); err != nil || !v.Head().Exists() {
+		spills, err := admit(v, mgr.Models.Budget.Limit())
+		if err != nil || !v.Head().Exists() {
 			return err
 		}
-		m.header, m.order, full = headerOf(v), v.Head().Order, loadTrainingGraph(ctx, v)
-		return nil
+		if spills {
+			area.Start(true)
+		}
+		m.header, m.order = headerOf(v), v.Head().Order
+		full, err = loadTrainingGraph(ctx, v, area)
+		return err
 	})
 	if err != nil || full == nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/sample"
+	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
 const (
@@ -46,10 +47,14 @@ type holdout struct {
 
 // holdOut returns the graph without some of its edges, and up to wanted queries for those edges. If edges have times,
 // it holds out the latest of the graph and the latest of each origin.
-func holdOut(w *TrainingGraph, past *history, round, wanted int) (rest *TrainingGraph, queries []query) {
+func holdOut(w *TrainingGraph, past *history, round, wanted int, area *spill.Area) (rest *TrainingGraph, queries []query, err error) {
+	heldOut, err := spill.Make[bool](area, w.Links.Len())
+	if err != nil {
+		return nil, nil, err
+	}
 	h := &holdout{
 		full: w, history: past, random: sample.New(1, uint64(round)), now: w.Now,
-		heldOut: make([]bool, w.Links.Len()), reduced: map[int]Link{}, visible: make([]int, w.order()),
+		heldOut: heldOut, reduced: map[int]Link{}, visible: make([]int, w.order()),
 	}
 	var origins []uint32
 	for node := range w.order() {
@@ -116,13 +121,22 @@ func holdOut(w *TrainingGraph, past *history, round, wanted int) (rest *Training
 		}
 		ofNew = shuffle(h.makeNew(nodes))
 	}
-	rest = w.without(h.heldOut, h.reduced)
+	rest, err = w.without(area, func(i int) (Link, bool) {
+		if !h.heldOut[i] {
+			return w.Links.at(i), true
+		}
+		link, found := h.reduced[i]
+		return link, found
+	})
+	if err != nil {
+		return nil, nil, err
+	}
 	rest.Now = h.now
 	if sessions == nil && ofNew == nil {
-		return rest, queries
+		return rest, queries, nil
 	}
 	part := func(queries []query, most int) []query { return queries[:min(len(queries), most*wanted/maxExamples)] }
-	return rest, shuffle(slices.Concat(queries, part(sessions, maxSessions), part(ofNew, maxNewQueries)))
+	return rest, shuffle(slices.Concat(queries, part(sessions, maxSessions), part(ofNew, maxNewQueries))), nil
 }
 
 // findable reports whether a search can still find a node.
@@ -200,16 +214,15 @@ func (h *holdout) queries(node uint32, after int64) (queries []query) {
 }
 
 // earlier returns the graph without the latest staleShare of its edges. A graph without times is returned unchanged.
-func (w *TrainingGraph) earlier() *TrainingGraph {
+func (w *TrainingGraph) earlier() (*TrainingGraph, error) {
 	times := sampleTimes(w)
 	if times == nil {
-		return w
+		return w, nil
 	}
-	then, late := times[int(float64(len(times)-1)*(1-staleShare))], make([]bool, w.Links.Len())
-	for i := range late {
-		late[i] = w.Links.time(i) > then
+	then := times[int(float64(len(times)-1)*(1-staleShare))]
+	old, err := w.without(w.Area, func(i int) (Link, bool) { return w.Links.at(i), w.Links.time(i) <= then })
+	if err == nil {
+		old.Now = then
 	}
-	old := w.without(late, nil)
-	old.Now = then
-	return old
+	return old, err
 }

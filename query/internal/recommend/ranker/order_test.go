@@ -76,7 +76,7 @@ func TestHoldingOutARepeatKeepsTheSameEdgeAtBothEnds(t *testing.T) {
 	t.Parallel()
 	w := walks()
 	w.Types = markCounted(w)
-	rest, _ := holdOut(w, newHistory(w), 0, 500)
+	rest, _, _ := holdOut(w, newHistory(w), 0, 500, nil)
 	reduced := 0
 	for node := range rest.order() {
 		links, all := rest.linksOf(node), w.linksOf(node)

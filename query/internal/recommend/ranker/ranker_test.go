@@ -21,7 +21,7 @@ func graphOf(order uint32, edges []edge) *TrainingGraph {
 	slices.SortStableFunc(edges, func(a, b edge) int {
 		return cmp.Or(cmp.Compare(min(a.from, a.Node), min(b.from, b.Node)), cmp.Compare(max(a.from, a.Node), max(b.from, b.Node)))
 	})
-	w.Fill(order, func(add func(uint32, Link)) {
+	_ = w.Fill(order, func(add func(uint32, Link)) {
 		for _, e := range edges {
 			add(e.from, e.Link)
 			w.Now = max(w.Now, e.Time)
@@ -132,7 +132,7 @@ func TestDegenerateGraphsGetFiniteScores(t *testing.T) {
 func TestHeldOutEdgesAreGoneFromBothEndsAndAreTheLatest(t *testing.T) {
 	for _, timed := range []bool{false, true} {
 		w := shop(Outgoing, timed)
-		rest, queries := holdOut(w, nil, 0, 100)
+		rest, queries, _ := holdOut(w, nil, 0, 100, nil)
 		if len(queries) == 0 || rest.Links.Len() < w.Links.Len()*3/4 {
 			t.Fatalf("%d queries, and %d of %d links are left", len(queries), rest.Links.Len(), w.Links.Len())
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/simd"
+	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/internal/svd"
 )
 
@@ -143,13 +144,22 @@ func (o *dotProducts) cosine(band int) float32 { return o.products[band] / (o.no
 // factorize returns the SVD of a graph's summary.
 func factorize(ctx context.Context, w *TrainingGraph, c *Stats, kinds []uint8, supernodes []uint32, threads int) (SVD, error) {
 	var s SVD
-	n := s.contract(w, c, kinds, supernodes)
+	area := w.Area.Part()
+	defer area.Close()
+	n, err := s.contract(w, c, kinds, supernodes, area)
+	if err != nil {
+		return SVD{}, err
+	}
 	rank := min(maxRank, n.Rows/2, n.Cols/2, maxNumbers/max(n.Rows+n.Cols, 1), max(maxProjected/max(len(kinds), 1)&^15, minRank))
 	if rank < 1 {
 		return SVD{}, nil
 	}
 	volumes := normalize(n)
-	m := &gram{n: n, transpose: n.Transpose(), threads: threads}
+	indices, values, err := spill.MakePair[uint32, float32](area, len(n.Indices))
+	if err != nil {
+		return SVD{}, err
+	}
+	m := &gram{n: n, transpose: n.TransposeInto(indices, values), threads: threads}
 	v, err := svd.Leading(ctx, m, svd.Options{Rank: rank, Passes: passes, Seed: 1, Threads: threads})
 	if err != nil {
 		return s, err
@@ -188,7 +198,7 @@ func factorize(ctx context.Context, w *TrainingGraph, c *Stats, kinds []uint8, s
 
 // contract numbers the rows and columns of W, and returns it. An undirected edge between two kinds counts in one
 // direction only. Otherwise a graph of users and items would have each singular value twice.
-func (s *SVD) contract(w *TrainingGraph, c *Stats, kinds []uint8, supernodes []uint32) dense.Sparse {
+func (s *SVD) contract(w *TrainingGraph, c *Stats, kinds []uint8, supernodes []uint32, area *spill.Area) (n dense.Sparse, err error) {
 	s.SourceRows = slices.Repeat([]uint32{csr.None}, len(c.Roles))
 	s.TargetRows = slices.Repeat([]uint32{csr.None}, int(w.order()))
 	count := 0 // some supernode numbers are unused, so they may exceed the node numbers
@@ -199,7 +209,7 @@ func (s *SVD) contract(w *TrainingGraph, c *Stats, kinds []uint8, supernodes []u
 	}
 	members := csr.Partition{Supernode: supernodes, Count: count}.Members()
 	columns, places := slices.Repeat([]uint32{csr.None}, count), make([]int, count) // by supernode, and by column
-	n := dense.Sparse{Offsets: []int{0}}
+	n.Offsets = []int{0}
 	var roles []Role
 	for supernode := range uint32(count) {
 		nodes, _ := members.Neighbors(supernode)
@@ -216,6 +226,13 @@ func (s *SVD) contract(w *TrainingGraph, c *Stats, kinds []uint8, supernodes []u
 			first := len(n.Indices)
 			for _, node := range nodes {
 				links, leaves := w.linksOf(node), false
+				n.Indices, err = spill.Grow(area, n.Indices, links.Len())
+				if err == nil {
+					n.Values, err = spill.Grow(area, n.Values, links.Len())
+				}
+				if err != nil {
+					return n, err
+				}
 				for i, other := range links.nodes {
 					if links.role(i) != role || role.direction() == Undirected && kinds[node] > kinds[other] || supernodes[other] == csr.None {
 						continue
@@ -240,7 +257,7 @@ func (s *SVD) contract(w *TrainingGraph, c *Stats, kinds []uint8, supernodes []u
 			}
 		}
 	}
-	return n
+	return n, nil
 }
 
 // normalize turns W into N, and returns the sums of its rows and then of its columns.

@@ -27,13 +27,16 @@ const (
 	progressStage = "recommender"
 )
 
-// TrainingBytes estimates the memory that Train needs in addition to its graph, whose links take linkBytes each.
-func TrainingBytes(nodes, links, linkBytes int) int {
-	const nodeBytes, pairsPerExample, summarizing = 120, 50, 40
-	factors := 4 * min(maxNumbers, 2*maxRank*nodes)
-	examples := min(maxExamples, maxRounds*links) * pairsPerExample * 4 * featureCount
-	profiles := min(nodes, maxExamples*pairsPerExample) * (400 + factors/max(nodes, 1)*5)
-	return links*(linkBytes+8) + min(links, maxResummarized)*summarizing + nodes*nodeBytes + 3*factors + examples + min(profiles, 2400*nodes)
+// TrainingBytes estimates the memory that Train needs, but for the arrays in the graph's Area.
+func TrainingBytes(nodes, links int, timed bool) int {
+	const nodeBytes, pairsPerExample, summarizing = 160, 36, 40
+	factors, examples := 4*min(maxNumbers, 2*maxRank*nodes), maxExamples
+	if timed {
+		examples += maxSessions
+	}
+	pairs := min(examples, maxRounds*links) * pairsPerExample
+	cached := min(nodes*min(600+factors/max(nodes, 1)*5, 2400), maxCachedBytes)
+	return min(links, maxResummarized)*summarizing + nodes*nodeBytes + 3*factors + pairs*4*featureCount + cached
 }
 
 // Train returns the model of a graph. The result depends on nothing but the graph.
@@ -52,45 +55,14 @@ func Train(ctx context.Context, w *TrainingGraph, threads int, report progress.F
 
 // makeExamples returns a model that lacks only its Scorer, and the examples to train that on.
 func makeExamples(ctx context.Context, w *TrainingGraph, threads int, report progress.Func) (m *Model, examples []example, err error) {
-	var quotas Quotas
 	w = new(*w)
 	w.Types = markCounted(w)
-	past := newHistory(w)
-	for round, asked := 0, 0; round < maxRounds && asked < maxExamples*3/4; round++ {
-		report.Report(progressStage, asked, maxExamples)
-		rest, queries := holdOut(w, past, round, maxExamples-asked)
-		for _, q := range queries {
-			if !q.extra {
-				asked++
-			}
-		}
-		if w.Links.Len() <= maxResummarized {
-			rest.Supernodes = nil
-		}
-		known := rest
-		if round%2 == 1 { // teaches the network how far to trust stale statistics
-			known = rest.earlier()
-		}
-		m, err = precompute(ctx, known, threads)
+	t := &trainer{full: w, history: newHistory(w), threads: threads}
+	for round := 0; round < maxRounds && t.asked < maxExamples*3/4; round++ {
+		report.Report(progressStage, t.asked, maxExamples)
+		m, err = t.round(ctx, round)
 		if err != nil {
 			return nil, nil, err
-		}
-		g := newTrainingView(rest)
-		if round == 0 {
-			quotas, err = tuneQuotas(ctx, m, g, queries[:min(len(queries), quotaQueries)], threads)
-			if err != nil {
-				return nil, nil, err
-			}
-		}
-		m.Quotas = quotas
-		first := len(examples)
-		examples = append(examples, make([]example, len(queries))...)
-		err = eachQuery(ctx, m, g, len(queries), threads, func(s *Search, i int) { examples[first+i] = s.makeExample(queries[i], w, first+i) })
-		if err != nil {
-			return nil, nil, err
-		}
-		if w.Now != NoTime || w.terms != nil || float64(rest.Links.Len()) < (1-negligibleShare)*float64(w.Links.Len()) {
-			m = nil
 		}
 	}
 	if m == nil {
@@ -103,8 +75,62 @@ func makeExamples(ctx context.Context, w *TrainingGraph, threads int, report pro
 			return nil, nil, err
 		}
 	}
-	m.Quotas = quotas
-	return m, examples, nil
+	m.Quotas = t.quotas
+	return m, t.examples, nil
+}
+
+// A trainer collects examples over some rounds.
+type trainer struct {
+	full     *TrainingGraph
+	history  *history
+	threads  int
+	quotas   Quotas
+	examples []example
+	asked    int // the examples that count toward maxExamples
+}
+
+// round holds out some edges, and adds the examples that ask for them. It returns its model if that may serve as the final one.
+func (t *trainer) round(ctx context.Context, round int) (*Model, error) {
+	w, area := t.full, t.full.Area.Part()
+	defer area.Close()
+	rest, queries, err := holdOut(w, t.history, round, maxExamples-t.asked, area)
+	if err != nil {
+		return nil, err
+	}
+	if w.Links.Len() <= maxResummarized {
+		rest.Supernodes = nil
+	}
+	known := rest
+	if round%2 == 1 { // teaches the network how far to trust stale statistics
+		known, err = rest.earlier()
+		if err != nil {
+			return nil, err
+		}
+	}
+	m, err := precompute(ctx, known, t.threads)
+	if err != nil {
+		return nil, err
+	}
+	g := newTrainingView(rest)
+	if round == 0 {
+		t.quotas, err = tuneQuotas(ctx, m, g, queries[:min(len(queries), quotaQueries)], t.threads)
+		if err != nil {
+			return nil, err
+		}
+	}
+	m.Quotas = t.quotas
+	for _, q := range queries {
+		if !q.extra {
+			t.asked++
+		}
+	}
+	first := len(t.examples)
+	t.examples = append(t.examples, make([]example, len(queries))...)
+	err = eachQuery(ctx, m, g, len(queries), t.threads, func(s *Search, i int) { t.examples[first+i] = s.makeExample(queries[i], w, first+i) })
+	if err != nil || w.Now != NoTime || w.terms != nil || float64(rest.Links.Len()) < (1-negligibleShare)*float64(w.Links.Len()) {
+		return nil, err
+	}
+	return m, nil
 }
 
 // precompute returns a model with its statistics, SVD and regression, but without quotas and networks.

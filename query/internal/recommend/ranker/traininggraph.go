@@ -4,18 +4,21 @@ import (
 	"cmp"
 	"slices"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/spill"
 )
 
-// A TrainingGraph is a whole graph in memory.
+// A TrainingGraph is a whole graph, in memory or in mapped files.
 type TrainingGraph struct {
 	Offsets    []int // node u has the links from Offsets[u] to Offsets[u+1]
 	Links      Links
 	Kinds      []string // by node
 	Types      []Type
-	Supernodes []uint32 // by node, or csr.None; nil if there is no summary yet
-	Now        int64    // the present, or NoTime if no edge has a time
+	Supernodes []uint32    // by node, or csr.None; nil if there is no summary yet
+	Now        int64       // the present, or NoTime if no edge has a time
+	Area       *spill.Area // for the arrays that have an entry for each link; may be nil
 
 	vocabulary Vocabulary
 	terms      [][]Term       // by node; nil if none has any
@@ -32,7 +35,7 @@ type Type struct {
 
 // Fill sets the links of a graph with this many node numbers. It calls edges twice. Each call must pass every edge to
 // add once, as its first node sees it, sorted by the lower node number and then by the higher.
-func (w *TrainingGraph) Fill(order uint32, edges func(add func(node uint32, link Link))) {
+func (w *TrainingGraph) Fill(order uint32, edges func(add func(node uint32, link Link))) (err error) {
 	w.Offsets = make([]int, order+2)
 	var typed, weighted, timed bool
 	edges(func(node uint32, link Link) {
@@ -43,8 +46,10 @@ func (w *TrainingGraph) Fill(order uint32, edges func(add func(node uint32, link
 	for node := range order {
 		w.Offsets[node+2] += w.Offsets[node+1]
 	}
-	n := w.Offsets[order+1]
-	w.Links = Links{make([]uint32, n), makeIf[Role](typed, n), makeIf[float32](weighted, n), makeIf[int64](timed, n), nil}
+	w.Links, err = makeLinksIn(w.Area, w.Offsets[order+1], typed, weighted, timed)
+	if err != nil {
+		return err
+	}
 	put := func(node uint32, link Link) {
 		w.Links.set(w.Offsets[node+1], link)
 		w.Offsets[node+1]++
@@ -54,13 +59,22 @@ func (w *TrainingGraph) Fill(order uint32, edges func(add func(node uint32, link
 		put(link.Node, Link{node, link.Role.inverse(), link.Strength, link.Time})
 	})
 	w.Offsets = w.Offsets[:order+1]
+	return nil
 }
 
-func makeIf[T any](needed bool, n int) []T {
-	if !needed {
-		return nil
+// makeLinksIn returns a list of n links, with the columns that are asked for.
+func makeLinksIn(area *spill.Area, n int, typed, weighted, timed bool) (l Links, err error) {
+	l.nodes, err = spill.Make[uint32](area, n)
+	if typed && err == nil {
+		l.roles, err = spill.Make[Role](area, n)
 	}
-	return make([]T, n)
+	if weighted && err == nil {
+		l.strengths, err = spill.Make[float32](area, n)
+	}
+	if timed && err == nil {
+		l.times, err = spill.Make[int64](area, n)
+	}
+	return l, err
 }
 
 func (w *TrainingGraph) order() uint32 { return uint32(len(w.Offsets) - 1) }
@@ -71,22 +85,25 @@ func (w *TrainingGraph) linksOf(node uint32) Links {
 	return w.Links.slice(w.Offsets[node], w.Offsets[node+1])
 }
 
-// without returns the graph without the marked links. If one has a replacement, that takes its place.
-func (w *TrainingGraph) without(marked []bool, replacements map[int]Link) *TrainingGraph {
-	rest := *w
-	rest.whole = cmp.Or(w.whole, w)
-	rest.Offsets, rest.Links = make([]int, 1, len(w.Offsets)), MakeLinks(w.Links.Len())
+// without returns the graph with the links that keep returns, given the index of each. Its arrays are in an area.
+func (w *TrainingGraph) without(area *spill.Area, keep func(i int) (Link, bool)) (_ *TrainingGraph, err error) {
+	rest, n := *w, 0
+	rest.whole, rest.Area, rest.Offsets = cmp.Or(w.whole, w), area, make([]int, 1, len(w.Offsets))
+	rest.Links, err = makeLinksIn(area, w.Links.Len(), w.Links.roles != nil, w.Links.strengths != nil, w.Links.times != nil)
+	if err != nil {
+		return nil, err
+	}
 	for node := range w.order() {
 		for i := w.Offsets[node]; i < w.Offsets[node+1]; i++ {
-			if !marked[i] {
-				rest.Links.Add(w.Links.at(i))
-			} else if link, found := replacements[i]; found {
-				rest.Links.Add(link)
+			if link, kept := keep(i); kept {
+				rest.Links.set(n, link)
+				n++
 			}
 		}
-		rest.Offsets = append(rest.Offsets, rest.Links.Len())
+		rest.Offsets = append(rest.Offsets, n)
 	}
-	return &rest
+	rest.Links = rest.Links.slice(0, n)
+	return &rest, nil
 }
 
 func (w *TrainingGraph) hasDislikes() bool {
@@ -111,17 +128,17 @@ func (w *TrainingGraph) undirected() *csr.Graph {
 type trainingView struct {
 	full  *TrainingGraph
 	nodes []atomic.Pointer[Node]
+	bytes atomic.Int64 // that nodes holds
 }
 
 func newTrainingView(w *TrainingGraph) *trainingView {
-	return &trainingView{w, make([]atomic.Pointer[Node], w.order())}
+	return &trainingView{full: w, nodes: make([]atomic.Pointer[Node], w.order())}
 }
 
 func (g *trainingView) Order() uint32             { return g.full.order() }
 func (g *trainingView) Kind(number uint32) string { return g.full.Kinds[number] }
 func (g *trainingView) ID(uint32) string          { return "" }
 func (g *trainingView) Has(uint32) bool           { return true }
-func (g *trainingView) Charge(int)                {}
 func (g *trainingView) Stopped() bool             { return false }
 
 func (g *trainingView) Whole(number uint32) *Node     { return g.Node(number) }
@@ -129,6 +146,18 @@ func (g *trainingView) Toward(number, _ uint32) *Node { return g.Node(number) }
 
 // Features is never called, since Node supplies the terms.
 func (g *trainingView) Features(uint32) ([]uint32, []float32) { return nil, nil }
+
+// maxCachedBytes bounds the nodes that a trainingView caches.
+const maxCachedBytes = 256 << 20
+
+// Charge empties the cache when it is full.
+func (g *trainingView) Charge(bytes int) {
+	if g.bytes.Add(int64(bytes)) > maxCachedBytes && g.bytes.Swap(0) > maxCachedBytes {
+		for i := range g.nodes {
+			g.nodes[i].Store(nil)
+		}
+	}
+}
 
 // driftFrom returns the links that a model has not counted, as a share of those that it has.
 func (g *trainingView) driftFrom(m *Model) float64 {
@@ -146,6 +175,7 @@ func (g *trainingView) Node(number uint32) *Node {
 		if g.full.terms != nil {
 			node.terms.Store(&g.full.terms[number])
 		}
+		g.Charge(int(unsafe.Sizeof(*node)))
 		g.nodes[number].Store(node)
 	}
 	return node
