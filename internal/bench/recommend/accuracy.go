@@ -10,14 +10,17 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
-// An average accumulates Recall@20 and NDCG@20 over lists.
-type average struct{ recall, ndcg, lists float64 }
+// An average accumulates the recall, the NDCG and the reciprocal rank of the first hit, over lists.
+type average struct{ recall, ndcg, reciprocal, lists float64 }
 
 func (t *average) add(ranked []string, wanted map[string]bool) {
 	var hits, gain, ideal float64
 	for place := range k {
 		worth := 1 / math.Log2(float64(2+place))
 		if place < len(ranked) && wanted[ranked[place]] {
+			if hits == 0 {
+				t.reciprocal += 1 / float64(1+place)
+			}
 			hits, gain = hits+1, gain+worth
 		}
 		if place < len(wanted) {
@@ -36,6 +39,10 @@ func score(db *query.DB, train, test []query.TypedEdge, see func(source string, 
 	for _, e := range train {
 		sources[e.Source] = true
 	}
+	asked := readSessions()
+	for id := range asked {
+		sources[id] = true
+	}
 	for _, e := range test {
 		if key := [2]string{e.Source, e.Type}; sources[e.Source] && wanted[key] == nil {
 			wanted[key] = map[string]bool{e.Target: true}
@@ -48,7 +55,15 @@ func score(db *query.DB, train, test []query.TypedEdge, see func(source string, 
 		if *known {
 			options = append(options, query.Known())
 		}
-		list := idsOf(must(db.Recommend(ctx, key[0], k, options...)))
+		if *labels != "" {
+			options = append(options, query.WithLabel(newLabel))
+		}
+		var list []string
+		if asked == nil {
+			list = idsOf(must(db.Recommend(ctx, key[0], k, options...)))
+		} else {
+			list = next(db, asked[key[0]], options)
+		}
 		t.add(list, targets)
 		if see != nil {
 			see(key[0], list)
@@ -79,7 +94,7 @@ func accuracy(train, test []query.TypedEdge) {
 	db := load("", train)
 	defer db.Close()
 	t := score(db, train, test, nil)
-	fmt.Printf("%.0f lists: %v\n", t.lists, t)
+	fmt.Printf("%.0f lists: %v, MRR %.4f\n", t.lists, t, t.reciprocal/t.lists)
 }
 
 // stream trains on the first four fifths of the events, in the order of their times, and then writes the rest.
@@ -94,7 +109,7 @@ func stream(train, test []query.TypedEdge) {
 	for events := range slices.Chunk(train[early:], batch) {
 		check(db.Update(ctx, func(tx *query.Tx) (err error) {
 			for _, e := range events {
-				err = errors.Join(err, tx.SetTypedEdge(e))
+				err = errors.Join(err, tx.AddWeight(e))
 				if hasKinds(train) {
 					err = errors.Join(err, tx.SetKind(e.Source, "user"), tx.SetKind(e.Target, "item"))
 				}
@@ -103,7 +118,8 @@ func stream(train, test []query.TypedEdge) {
 		}))
 	}
 	live, fresh := score(db, train, test, nil), score(rebuilt, train, test, nil)
-	fmt.Printf("streamed %v, rebuilt %v: %.3f of the recall\n", live, fresh, live.recall/fresh.recall)
+	fmt.Printf("streamed %v, rebuilt %v: %.3f of the recall, %.3f of the MRR %.4f\n",
+		live, fresh, live.recall/fresh.recall, live.reciprocal/fresh.reciprocal, fresh.reciprocal/fresh.lists)
 }
 
 // baskets takes some users out of the graph. A few of each one's items are the basket, and the others are to be found.

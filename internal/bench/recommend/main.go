@@ -1,6 +1,6 @@
 // Recommend measures the recommender. docs/benchmarks.md has the results.
 //
-//	go run ./internal/bench/recommend [-known] accuracy TRAIN TEST   Recall@20 and NDCG@20
+//	go run ./internal/bench/recommend [-known] accuracy TRAIN TEST   recall, NDCG and MRR, at 20
 //	go run ./internal/bench/recommend [-dislike-below STARS] dislikes TRAIN [TEST]   the same for likes, with and without the dislikes
 //	go run ./internal/bench/recommend baskets TRAIN                  unseen users, beside RP3beta and co-occurrence
 //	go run ./internal/bench/recommend stream TRAIN TEST              a model that lacks the last fifth of the events, beside a fresh one
@@ -8,7 +8,7 @@
 //	go run ./internal/bench/recommend speed TRAIN...                 times on one thread
 //	go run ./internal/bench/recommend hub                            a call after a write to an item with 500,000 buyers
 //
-// A file has tabs between its columns, and may be gzipped. Its header names them: user and item, or source and
+// A file has tabs between its columns, and may be gzipped. Its header names them: user or session, and item, or source and
 // target for directed edges, and perhaps type, stars and time, in Unix seconds. Without a header it has plain edges.
 // Without TEST, dislikes scores on validation edges that it cuts from TRAIN.
 package main
@@ -30,9 +30,12 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 )
 
-const k = 20
-
 var (
+	k int // the length of a list
+
+	sessions = flag.String("sessions", "", "accuracy, stream: a `file` with a session on each line; the sources of TEST are line numbers")
+	features = flag.String("features", "", "a `file` with the items' features, as lines of: item index:value ...")
+	labels   = flag.String("only", "", "accuracy: rank only the items in the first column of this `file`")
 	seed     = flag.Uint64("seed", 1, "seeds the choice of queries")
 	queries  = flag.Int("queries", 2000, "the most nodes to ask for, except under accuracy and stream")
 	known    = flag.Bool("known", false, "accuracy: also recommend the nodes that are linked already")
@@ -44,6 +47,7 @@ var (
 )
 
 func main() {
+	flag.IntVar(&k, "k", 20, "the length of a list")
 	flag.Parse()
 	switch study, files := flag.Arg(0), flag.NArg()-1; {
 	case study == "accuracy" && files == 2:
@@ -78,14 +82,14 @@ func readEdges(path string) (edges []query.TypedEdge) {
 	lines := bufio.NewScanner(r)
 	for lines.Scan() {
 		cells := strings.Split(lines.Text(), "\t")
-		if edges == nil && (cells[0] == "user" || cells[0] == "source") {
+		if edges == nil && (cells[0] == "user" || cells[0] == "session" || cells[0] == "source") {
 			header = cells
 			continue
 		}
 		e := query.TypedEdge{Source: cells[0], Target: cells[1], Weight: 1}
 		for i, column := range header {
 			switch {
-			case column == "user":
+			case column == "user" || column == "session":
 				e.Source = "user:" + cells[i]
 			case column == "item":
 				e.Target = "item:" + cells[i]
@@ -126,6 +130,7 @@ func load(dir string, edges []query.TypedEdge) *query.DB {
 				check(l.SetKind(e.Target, "item"))
 			}
 		}
+		describeItems(l)
 		return nil
 	}, nil))
 	return db

@@ -42,6 +42,7 @@ func speed(paths []string) {
 		stop()
 		atHubs := timeCalls(db, hubs, options)
 		fmt.Printf("  from empty caches: %v\n  again: %v\n  hubs: %v\n", cold, warm, atHubs)
+		fmt.Printf("  sessions of five: %v\n", timeSessions(db, edges, ids, options))
 		if i == 0 {
 			first = warm.mean
 		} else {
@@ -84,12 +85,30 @@ func (t timing) String() string {
 }
 
 func timeCalls(db *query.DB, ids []string, options []query.ReadOption) timing {
+	return timeEach(ids, func(id string) { must(db.Recommend(ctx, id, k, options...)) })
+}
+
+// timeSessions times warm calls for sessions, which hold up to five of each node's targets.
+func timeSessions(db *query.DB, edges []query.TypedEdge, ids []string, options []query.ReadOption) timing {
+	const length = 5
+	made := map[string][]query.BasketItem{}
+	for _, e := range edges {
+		if len(made[e.Source]) < length {
+			made[e.Source] = append(made[e.Source], query.BasketItem{ID: e.Target})
+		}
+	}
+	ask := func(id string) { next(db, made[id], options) }
+	timeEach(ids, ask)
+	return timeEach(ids, ask)
+}
+
+func timeEach(ids []string, call func(id string)) timing {
 	var before, after runtime.MemStats
 	times, total := make([]time.Duration, len(ids)), time.Duration(0)
 	runtime.GC()
 	runtime.ReadMemStats(&before)
 	for i, id := range ids {
-		times[i] = timed(func() { must(db.Recommend(ctx, id, k, options...)) })
+		times[i] = timed(func() { call(id) })
 		total += times[i]
 	}
 	runtime.ReadMemStats(&after)
