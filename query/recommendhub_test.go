@@ -20,7 +20,7 @@ func TestALargeHubIsOfferedAndItsExclusionsHold(t *testing.T) {
 			}
 		}
 		for _, item := range []string{"rival", "fake", "lid", "pan", "hub"} {
-			err = errors.Join(err, l.AddTypedEdge(event("regular", "buys", item, 1)))
+			err = errors.Join(err, l.AddTypedEdge(event("regular", "buys", item, 2000)))
 		}
 		return errors.Join(err, l.AddTypedEdge(event("newcomer", "buys", "pan", 2)))
 	}, nil)

@@ -13,8 +13,9 @@ import (
 func (v *View) SampleEdges(node uint32) (edges []TypedEdge, counts []float32) {
 	const (
 		fewChunks = 32
-		whole     = 2 // the last chunks, which are all read
-		widening  = 3 // each earlier sample stands for this many times as many chunks
+		whole     = 2  // the last chunks, which are all read
+		perRun    = 32 // about how many neighbours stand for each earlier run of chunks
+		widening  = 4  // each earlier sample stands for this many times as many chunks
 	)
 	var short List
 	var long codec.Directory
@@ -43,13 +44,16 @@ func (v *View) SampleEdges(node uint32) (edges []TypedEdge, counts []float32) {
 	}
 	slices.Reverse(ends)
 	var neighbors float32
+	var part []TypedEdge
+	edges = make([]TypedEdge, 0, whole*v.graph.maxChunk()+len(ends)*perRun)
 	for i, end := range ends[1:] {
 		middle := (ends[i] + end) / 2
 		lo, hi := bounds[middle], uint32(math.MaxUint32)
 		if middle+1 < len(bounds) {
 			hi = bounds[middle+1]
 		}
-		part, lists := slices.Clone(typed), short
+		part = append(part[:0], typed...)
+		lists := short
 		for _, bound := range overlapping(typedBounds, lo, hi) {
 			part = v.readTypedChunk(node, bound, part)
 		}
@@ -61,10 +65,15 @@ func (v *View) SampleEdges(node uint32) (edges []TypedEdge, counts []float32) {
 			slices.SortFunc(part, TypedEdge.Compare)
 		}
 		part = slices.DeleteFunc(part, func(e TypedEdge) bool { return e.Other(node) < lo || e.Other(node) >= hi })
-		edges, counts = append(edges, part...), append(counts, slices.Repeat([]float32{float32(end - ends[i])}, len(part))...)
+		count := float32(end - ends[i])
+		if count > 1 && len(part) > perRun {
+			kept := cutAt(node, part, perRun)
+			count, part = count*float32(len(part))/float32(kept), part[:kept]
+		}
+		edges, counts = append(edges, part...), append(counts, slices.Repeat([]float32{count}, len(part))...)
 		for pair := range pairsOf(part) {
 			if types.weigh(pair) > 0 {
-				neighbors += float32(end - ends[i])
+				neighbors += count
 			}
 		}
 	}

@@ -35,6 +35,9 @@ func hub(buyers int) {
 	check(db.PrepareRecommender(ctx))
 	for _, c := range [][2]string{{"cold", ""}, {"warm", ""}, {"after a write to another item", "0"}, {"after a write to the hub", "hub"}} {
 		written := c[1]
+		if written == "hub" {
+			defer startProfile()()
+		}
 		var times []time.Duration
 		var bytes uint64
 		for i := range calls {

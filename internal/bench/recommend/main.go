@@ -41,7 +41,7 @@ var (
 	known    = flag.Bool("known", false, "accuracy: also recommend the nodes that are linked already")
 	timeless = flag.Bool("timeless", false, "ignore the column time")
 	below    = flag.Float64("dislike-below", 0, "an edge with fewer `stars` than this is a dislike")
-	profile  = flag.String("cpuprofile", "", "speed: write a CPU profile of the calls to this `file`")
+	profile  = flag.String("cpuprofile", "", "speed, hub: write a CPU profile of the calls to this `file`")
 
 	ctx = context.Background()
 )
