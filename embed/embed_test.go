@@ -18,7 +18,7 @@ func everyModel() map[string]Settings {
 	all := maps.Clone(netmfForms)
 	all["one dimension"] = Settings{Dim: 1}
 	for name, m := range models {
-		if (Settings{Model: name}).Neural() { // package gnn tests these
+		if s := (Settings{Model: name}); s.Neural() || s.Untrained() { // packages gnn and query test these
 			continue
 		}
 		all[name] = Settings{Model: name, Dim: 48, Walks: min(m.defaults.Walks, 1)}

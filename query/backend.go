@@ -27,6 +27,7 @@ var causes = []error{
 	ErrUnknownNode, ErrNoSignal, ErrNotEmbedded, ErrNotTrained, ErrNoGraph, ErrNoMatch, ErrBadSetting, ErrInvalid,
 	ErrTooLarge, ErrInUse, ErrReadOnly, ErrClosed, ErrDamaged, ErrDiskFull, ErrOverBudget, ErrNotLinked, ErrNoFeatures,
 	ErrNoLabels, ErrDiverged, ErrStopped, ErrInDoubt, ErrDisconnected, ErrNewerFormat, context.Canceled, errors.ErrUnsupported,
+	ErrNoPath, ErrWorkLimit,
 }
 
 // none is the input of a call that has none.

@@ -70,6 +70,17 @@ func TestBothBackEndsGiveTheSameAnswers(t *testing.T) {
 		"SimilarToFeatures": func(db *DB) []any {
 			return values(db.SimilarToFeatures(ctx, slices.Repeat([]float32{1, 2, 3}, 20), 5, Exact(), inStock))
 		},
+		"Expand": func(db *DB) []any { return values(db.Expand(ctx, "1", 3, OfType("saw"), InDirection(Out), odd)) },
+		"Path": func(db *DB) []any {
+			return append(values(db.Path(ctx, "1", "99", ByWeight(), odd)), errorOf(db.Path(ctx, "1", "alone")))
+		},
+		"Related": func(db *DB) []any {
+			return append(values(db.RelatedToBasket(ctx, []BasketItem{{ID: "1"}, {ID: "nobody"}}, 5, WithPaths(), odd, Within())),
+				errorOf(db.Related(ctx, "1", 5, MaxWork(1))))
+		},
+		"Retrieve": func(db *DB) []any {
+			return values(db.Retrieve(ctx, slices.Repeat([]float32{1, 2, 3}, 20), 5, Exact(), Seeds(30), WithPaths(), inStock))
+		},
 		"a misspelt kind": func(db *DB) []any { return values(db.Similar(ctx, "1", 5, OfKind("itme"))) },
 		"Recommend": func(db *DB) []any {
 			var popular []int

@@ -100,6 +100,15 @@ func contextCalls(t *testing.T) map[string]contextCall {
 		"SimilarToVector": {waits, func(ctx context.Context, db *DB) error {
 			return errorOf(db.SimilarToVector(ctx, []float32{1, 0, 0, 0, 0, 0, 0, 0}, 3))
 		}},
+		"Expand":  {neverWaits, func(ctx context.Context, db *DB) error { return errorOf(db.Expand(ctx, "1", 2)) }},
+		"Path":    {neverWaits, func(ctx context.Context, db *DB) error { return errorOf(db.Path(ctx, "1", "2")) }},
+		"Related": {neverWaits, func(ctx context.Context, db *DB) error { return errorOf(db.Related(ctx, "1", 3)) }},
+		"RelatedToBasket": {neverWaits, func(ctx context.Context, db *DB) error {
+			return errorOf(db.RelatedToBasket(ctx, []BasketItem{{ID: "1"}}, 3))
+		}},
+		"Retrieve": {neverWaits, func(ctx context.Context, db *DB) error {
+			return ignoring(ErrNoFeatures, errorOf(db.Retrieve(ctx, []float32{1, 0}, 3)))
+		}},
 		"SimilarToFeatures": {neverWaits, func(ctx context.Context, db *DB) error {
 			return ignoring(ErrNoFeatures, errorOf(db.SimilarToFeatures(ctx, []float32{1, 0}, 3)))
 		}},

@@ -30,6 +30,8 @@ type readOptions struct {
 	Reasons   int       `msgpack:",omitempty"`
 	Untrained bool      `msgpack:",omitempty"`
 
+	traversal `msgpack:",inline"`
+
 	OrPopular      bool `msgpack:",omitempty"`
 	WithProperties bool `msgpack:",omitempty"`
 
@@ -81,6 +83,7 @@ const (
 	filterOptions optionSet = 1 << iota
 	listOptions
 	searchOptions
+	graphOptions
 	spaceOptions
 	edgeOptions
 	recommendOptions
@@ -111,6 +114,7 @@ func (db *DB) readOptions(call string, takes optionSet, options []ReadOption) (*
 		{"OfKind", filterOptions, o.Kinds != nil},
 		{"WithLabel", filterOptions, o.Labels != nil},
 		{"Where", filterOptions, o.HasWhere},
+		{o.traversal.given(), graphOptions, o.traversal.given() != ""},
 		{"MinScore", listOptions, !math.IsInf(o.floor(), -1)},
 		{"Offset", listOptions, o.Offset != 0},
 		{"WithProperties", listOptions, o.WithProperties},
