@@ -41,7 +41,7 @@ func (g *localGraph) setFeatureProperties(ctx context.Context, names []string) e
 	if err != nil || done {
 		return err
 	}
-	batch, _ := new(bulk.Loader).Finish(false, 0) // the heap does not fail
+	batch, _ := new(bulk.Loader).Finish(0) // the heap does not fail
 	batch.FeatureProperties = &names
 	return g.rewrite(ctx, &batch)
 }

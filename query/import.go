@@ -16,8 +16,8 @@ import (
 
 // ImportOptions change how an import treats its input.
 type ImportOptions struct {
-	// SumDuplicates adds up the weights of a repeated edge, a stored one included, instead of
-	// keeping the greatest. A sum above 1e100 fails the import with ErrInvalid.
+	// SumDuplicates adds up the weights of a repeated edge, a stored one included, instead of keeping the
+	// latest, or without times the greatest. Weights may then be negative, as returns are. A sum above 1e100 fails the import with ErrInvalid.
 	SumDuplicates bool
 }
 
@@ -140,7 +140,7 @@ func gather(ctx context.Context, area *spill.Area, load func(*Loader) error, opt
 		return nil, err
 	}
 	sum := options != nil && options.SumDuplicates
-	loader := Loader{bulk: bulk.Loader{Area: area}}
+	loader := Loader{bulk: bulk.Loader{Area: area, Sum: sum}}
 	defer func() { loader = Loader{} }() // load may have kept it, and the area will be closed
 	loader.bulk.Admit = func(given estimate.Size) error {
 		given.Weighted = given.Weighted || sum
@@ -149,7 +149,7 @@ func gather(ctx context.Context, area *spill.Area, load func(*Loader) error, opt
 	if err := cmp.Or(load(&loader), ctx.Err(), loader.bulk.Admit(loader.bulk.Size())); err != nil {
 		return nil, err
 	}
-	in, err := loader.bulk.Finish(sum, threads)
+	in, err := loader.bulk.Finish(threads)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ type Loader struct{ bulk bulk.Loader }
 func (l *Loader) AddNode(id string) error { return l.bulk.AddNode(id) }
 
 // AddEdge adds an edge without a type. A self loop or a zero weight is counted, and adds only the nodes.
+// Under SumDuplicates a weight may be negative, and an edge whose sum is not above 0 is dropped or removed.
 func (l *Loader) AddEdge(a, b string, weight float64) error { return l.bulk.AddEdge(a, b, weight) }
 
 // DeclareMeaning says what the edges of a type mean; see DB.SetMeaning. The import fails with ErrInvalid if
@@ -24,6 +25,14 @@ func (l *Loader) AddEdge(a, b string, weight float64) error { return l.bulk.AddE
 func (l *Loader) DeclareMeaning(edgeType string, meaning Meaning) error {
 	return l.bulk.DeclareMeaning(edgeType, store.Meaning(meaning))
 }
+
+// DeclareRatings says that the edges of a type, and those of the type "dislike", are the high and the low ratings of
+// one scale. An imported edge of either then replaces an earlier one of the other, or gives way to a later one, also
+// in the graph. That needs both to have times, and does not hold under SumDuplicates.
+func (l *Loader) DeclareRatings(edgeType string) { l.bulk.DeclareRatings(edgeType) }
+
+// SumsDuplicates reports whether the import adds up the weights of a repeated edge.
+func (l *Loader) SumsDuplicates() bool { return l.bulk.Sum }
 
 // Directed reports whether a type is directed, in the graph or by the edges added so far.
 func (l *Loader) Directed(edgeType string) bool { return l.bulk.Directed(edgeType) }
@@ -68,6 +77,6 @@ type ImportReport struct {
 	Edges       int `json:"edges"`        // distinct edges kept
 	Duplicates  int `json:"duplicates"`   // repeats merged into those edges
 	SelfLoops   int `json:"self_loops"`   // dropped; their node is kept
-	ZeroWeights int `json:"zero_weights"` // dropped; their nodes are kept
+	ZeroWeights int `json:"zero_weights"` // dropped, as is an edge whose weights add up to 0 or less; their nodes are kept
 	Placed      int `json:"placed"`       // nodes given a supernode
 }

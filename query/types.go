@@ -116,7 +116,7 @@ func (g *localGraph) changeType(ctx context.Context, change store.TypeChange) er
 	if err != nil || done {
 		return err
 	}
-	batch, _ := new(bulk.Loader).Finish(false, 0) // the heap does not fail
+	batch, _ := new(bulk.Loader).Finish(0) // the heap does not fail
 	batch.TypeChange = &change
 	return g.rewrite(ctx, &batch)
 }

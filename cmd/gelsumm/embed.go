@@ -50,7 +50,7 @@ func newEmbed(a *app) *cobra.Command {
 				a.reportImport(report)
 				a.reportSummary(embedding.Summary(), settings)
 			}
-			return embedding, err
+			return embedding, files.withCommand(err)
 		})
 	})
 	return command

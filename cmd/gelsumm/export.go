@@ -120,23 +120,6 @@ func (a *app) exportGraph(ctx context.Context, db *query.DB, w io.Writer, format
 			}
 			return graphio.WriteSuperedges(ctx, w, format, summary.Superedges)
 		}
-		options, err := graphio.WriteEdges(ctx, w, format, snapshot)
-		if flags := importFlags(options); err == nil && flags != "" {
-			a.report("to import these edges as they are, use%s", flags)
-		}
-		return err
+		return graphio.WriteEdges(ctx, w, format, snapshot)
 	})
-}
-
-func importFlags(options graphio.Options) (flags string) {
-	if options.Directed {
-		flags += " --directed"
-	}
-	if options.TypeColumn != "" {
-		flags += " --type-column " + options.TypeColumn
-	}
-	if options.TimeColumn != "" {
-		flags += " --time-column " + options.TimeColumn
-	}
-	return flags
 }

@@ -24,7 +24,7 @@ N-Quads, JSON, JSON Lines, Parquet, xlsx, npy or npz, compressed or zipped or no
 is one sheet, array or file among several, and - is standard input.
 
 The format, header and columns are worked out and reported. A file that can be read in two
-ways is refused, with the flags for each.`,
+ways is refused, with the flags for each and the whole command for the likeliest.`,
 		Example: `  gelsumm import db edges.tsv
   gelsumm import db calls.csv --source caller --target callee --weight minutes --duplicates sum
   gelsumm import db events.csv --kinds user,item --type-column event --time-column at --dry-run
@@ -46,14 +46,14 @@ ways is refused, with the flags for each.`,
 		}
 		a.attach(ctx, files)
 		if *dryRun {
-			return a.dryRun(ctx, files)
+			return files.withCommand(a.dryRun(ctx, files))
 		}
 		harmlessTwice := func() bool { return !files.importOptions().SumDuplicates }
 		return a.outliveServers(harmlessTwice, func() error {
 			return a.createDB(args[0], func(db *query.DB) error {
 				report, err := files.Import(ctx, db, files.importOptions())
 				if err != nil {
-					return err
+					return files.withCommand(err)
 				}
 				a.reportImport(report)
 				a.expire(ctx, db)

@@ -35,6 +35,9 @@ const MaxThreads = 4096
 // ErrInvalid marks a value that a graph cannot hold.
 var ErrInvalid = errors.New("invalid input")
 
+// ErrNotUTF8 marks text in another encoding.
+var ErrNotUTF8 = errors.New("not UTF-8")
+
 // Text checks a node id, a kind or a label; what names it in the error.
 func Text(what, text string) error { return Name(what, text, MaxText) }
 

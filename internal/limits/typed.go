@@ -30,7 +30,7 @@ func Name(what, name string, most int) error {
 	case len(name) > most:
 		return fmt.Errorf("%w: %s %.40q… has %d bytes; the limit is %d", ErrInvalid, what, name, len(name), most)
 	case !utf8.ValidString(name):
-		return fmt.Errorf("%w: %s %.40q is not UTF-8", ErrInvalid, what, name)
+		return fmt.Errorf("%w: %s %.40q is %w", ErrInvalid, what, name, ErrNotUTF8)
 	}
 	return nil
 }

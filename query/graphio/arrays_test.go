@@ -75,7 +75,7 @@ func TestFilesGiveWhatTheirLibrariesRead(t *testing.T) {
 		}
 		for how, source := range sources {
 			read, sink := ReadEdges, &factSink{facts: map[string]bool{}}
-			c.Options.Part = part
+			c.Options.Part, c.Options.Undirected = part, how == "gzip from a pipe" && !c.Options.Directed // which cannot be searched for asymmetry first
 			if c.Features {
 				read = ReadFeatures
 			}
@@ -147,7 +147,7 @@ func TestLateColumns(t *testing.T) {
 		text, want, fromPipe string
 		options              Options
 	}{
-		{ReadEdges, weights, "a-b|b-c:3", `!line 1501…"rating"…pipe`, Options{}},
+		{ReadEdges, weights, "!holds ratings", `!line 1501…"rating"…pipe`, Options{}},
 		{ReadEdges, weights, "a-b|b-c:3", "a-b|b-c:3", Options{Weight: "rating"}},
 		{ReadEdges, strings.Replace(weights, "rating", "note", 1), "a-b|b-c", "a-b|b-c", Options{}},
 		{ReadFeatures, strings.Repeat(`{"id":"a","z":1}`+"\n", early) + `{"id":"b","z":1,"late":7}`, nodes, "!pipe", Options{}},

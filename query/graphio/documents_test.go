@@ -125,7 +125,7 @@ var (
 		{name: "SIF with tabs", want: "a 1-b#binds to", text: "source\tinteraction\ttarget\na 1\tbinds to\tb\n", options: sif},
 		{name: "SIF with scores", want: "!--type-column 2", text: "a pp b 0.5\n", options: sif},
 
-		{name: "N-Quads", want: "_:b>x:é#x:p x:a.x:n=int64(5) x:a.x:t=string(\"hi\") x:a>_:b#x:p", text: "# c\n<x:a> <x:p> _:b <x:g> .\n_:b <x:p> <x:\\u00e9> . # c\n" +
+		{name: "N-Quads", want: "_:b.ba13ea10bc89>x:é#x:p x:a.x:n=int64(5) x:a.x:t=string(\"hi\") x:a>_:b.ba13ea10bc89#x:p", text: "# c\n<x:a> <x:p> _:b <x:g> .\n_:b <x:p> <x:\\u00e9> . # c\n" +
 			`<x:a> <x:t> "\"hi\""@en .` + "\n" + `<x:a> <x:n> "5"^^<http://www.w3.org/2001/XMLSchema#integer> .` + "\n"},
 		{name: "N-Triples, broken", want: "!line 2", text: "<x:a> <x:p> <x:b> .\n<x:a> <x:p>\n"},
 		{name: "Turtle", want: "!Turtle", text: "@prefix x: <x:> .\nx:a x:p x:b .\n"},

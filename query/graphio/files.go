@@ -3,10 +3,10 @@ package graphio
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -17,6 +17,7 @@ import (
 	"github.com/gelsumm/gelsumm/query/graphio/internal/input"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/mapping"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/nodes"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/source"
 )
 
@@ -28,8 +29,8 @@ type Files struct {
 	// Superedges are edge files over the supernodes of Partition, for [query.Loader.AddSuperedge].
 	Superedges []string
 
-	// Options describe the edge files, or the others if there are no edge files. ID, Label, Kind,
-	// Properties, IntegerIDs and Decimal always apply to the others too. Name and RowIDs are set for each file.
+	// Options describe the edge files, or the others if there are no edge files. Those on ids, labels, properties,
+	// numbers and the encoding always apply to the others too. Name and RowIDs are set for each file.
 	Options Options
 
 	// KindOf gives, by path, the kind of the nodes that a file other than an edge file names, in place of Options.Kind.
@@ -95,15 +96,16 @@ func (f Files) load(ctx context.Context, loader *query.Loader, hasEdge func(id s
 	order := &nodeRecorder{Sink: labels, wanted: len(f.Features)+len(f.Edges) > 0}
 	edgeLayout, layout := f.Options, f.Options
 	if len(f.Edges) > 0 {
-		layout = Options{ID: layout.ID, Label: layout.Label, Kind: layout.Kind, IntegerIDs: layout.IntegerIDs, Decimal: layout.Decimal}
+		layout = f.Options.shared()
 	}
-	edgeLayout.Properties, layout.Properties = nil, nil
+	edgeLayout.Properties, layout.Properties, edgeLayout.NodeColumns, layout.NodeColumns = nil, nil, nil, nil
 	unlabelled, nodeLayout := layout, layout
 	unlabelled.Label = ""
 	if len(f.Labels) > 0 {
 		nodeLayout = unlabelled
 	}
-	nodeLayout.Properties = f.Options.Properties
+	nodeLayout.Properties, nodeLayout.NodeColumns = f.Options.Properties, f.Options.NodeColumns
+	var spaces []string       // of ids, which the files of nodes declare
 	var found map[string]bool // the chosen properties that one of several tables has
 	if len(f.Nodes) > 1 {
 		found = map[string]bool{}
@@ -111,7 +113,11 @@ func (f Files) load(ctx context.Context, loader *query.Loader, hasEdge func(id s
 	readNodes := func(ctx context.Context, r io.Reader, sink Sink, o Options) (Report, error) {
 		return read(ctx, r, sink, input.Options(o).ForNodes(), func(in *input.Input, sink mapping.Sink) error {
 			in.SharedProperties = found
-			return nodes.Read(in, sink)
+			err := nodes.Read(in, sink)
+			if in.Kind != o.Kind {
+				spaces = append(spaces, in.Kind)
+			}
+			return err
 		})
 	}
 	superedges := &superedgeSink{Sink: new(query.Loader), loader: loader}
@@ -127,7 +133,7 @@ func (f Files) load(ctx context.Context, loader *query.Loader, hasEdge func(id s
 		{f.Labels, ReadLabels, labels, layout},
 		{f.Split, ReadSplit, loader, unlabelled},
 		{f.Partition, ReadPartition, loader, unlabelled},
-		{f.Superedges, ReadEdges, superedges, Options{IntegerIDs: layout.IntegerIDs, Decimal: layout.Decimal}},
+		{f.Superedges, ReadEdges, superedges, Options{IntegerIDs: layout.IntegerIDs, Decimal: layout.Decimal, Encoding: layout.Encoding, Kinds: []string{input.OneKind}, Verbatim: true}},
 	} {
 		for _, path := range group.paths {
 			options := group.options
@@ -140,10 +146,13 @@ func (f Files) load(ctx context.Context, loader *query.Loader, hasEdge func(id s
 				report, err := group.read(ctx, r, group.sink, options)
 				unread--
 				if err != nil {
+					if len(f.Edges) > 0 && !slices.Contains(f.Edges, path) {
+						checkShared(err)
+					}
 					return err
 				}
 				if unread == 0 {
-					report.Notes = append(report.Notes, idcheck.Warnings(loader, f.kinds(), labels.labelled, hasEdge)...)
+					report.Notes = append(report.Notes, idcheck.Warnings(loader, labels.labelled, hasEdge)...)
 				}
 				f.report(ctx, report)
 				return nil
@@ -156,6 +165,9 @@ func (f Files) load(ctx context.Context, loader *query.Loader, hasEdge func(id s
 	if len(f.Superedges) > 0 && !superedges.given {
 		return fmt.Errorf("%s holds no superedges", pathName(f.Superedges[0]))
 	}
+	if err := idcheck.Spaces(loader, spaces); err != nil {
+		return err
+	}
 	for _, choice := range nodeLayout.Properties {
 		if len(f.Nodes) != 1 && choice != infer.AllProperties && !found[choice] {
 			return fmt.Errorf("--properties %s: no table given to --nodes has such a column", choice)
@@ -164,9 +176,25 @@ func (f Files) load(ctx context.Context, loader *query.Loader, hasEdge func(id s
 	return nil
 }
 
-// kinds returns every kind that goes before ids.
-func (f Files) kinds() []string {
-	return slices.Concat(f.Options.Kinds, slices.Collect(maps.Values(f.KindOf)), []string{f.Options.Kind})
+// shared returns the options that apply to every file.
+func (o Options) shared() Options {
+	shared := Options{
+		ID: o.ID, Label: o.Label, Kind: o.Kind, LabelSeparator: o.LabelSeparator, Decimal: o.Decimal, Encoding: o.Encoding,
+		IntegerIDs: o.IntegerIDs, SkipIncomplete: o.SkipIncomplete, Verbatim: o.Verbatim,
+	}
+	if len(o.Kinds) == 1 {
+		shared.Kinds = o.Kinds
+	}
+	return shared
+}
+
+// checkShared corrects a question on a file of nodes, if its flags would describe the edge files instead.
+func checkShared(err error) {
+	q, asked := errors.AsType[*question.Question](err)
+	fault, _ := errors.AsType[*Error](err)
+	if asked && slices.ContainsFunc(question.Split(fault.Flags), func(word string) bool { return word == "--header" || word == "--comments" }) {
+		fault.Flags, q.Hints = "", append(q.Hints, "these flags would describe the edge files, so import this file on its own")
+	}
 }
 
 func (f Files) report(ctx context.Context, report Report) {

@@ -1,6 +1,7 @@
 package graphio
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/gelsumm/gelsumm/query/graphio/internal/input"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/mapping"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/nodes"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/source"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
@@ -37,7 +39,8 @@ type Sink interface {
 // ReadEdges reads a whole graph (GraphML, GEXF, GML, Pajek, DOT, SIF, N-Quads or JSON), an edge list (delimited
 // text, JSON Lines, Parquet or xlsx), an adjacency list, or a Matrix Market, NumPy or SciPy file. Any of them
 // may be compressed or zipped, and an [os.File] may be a directory of Parquet parts. Repeats, self loops and
-// zero weights are passed on for the sink to count. A negative or non-finite weight is an error.
+// zero weights are passed on for the sink to count. A non-finite weight is an error. So is a negative one, unless it
+// is a dislike or the sink is a loader that sums duplicates.
 func ReadEdges(ctx context.Context, r io.Reader, sink Sink, options Options) (Report, error) {
 	return read(ctx, r, sink, input.Options(options), edges.Read)
 }
@@ -72,8 +75,13 @@ func ReadPartition(ctx context.Context, r io.Reader, sink Sink, options Options)
 }
 
 func read(ctx context.Context, r io.Reader, sink Sink, options input.Options, parse func(*input.Input, mapping.Sink) error) (Report, error) {
+	r, again := source.Replay(r)
 	report, err := input.Read(ctx, r, options, func(in *input.Input) error { return parse(in, sink) })
-	return Report(report), err
+	if q, asked := errors.AsType[*question.Question](err); asked {
+		fault, _ := errors.AsType[*Error](err) // every question has a place
+		fault.Flags = trial{ctx, again, Options(options), sink, parse}.complete(q)
+	}
+	return Report(report), cmp.Or(ctx.Err(), err)
 }
 
 // ReadIDs reads node ids, one per line. It trims each line and skips those that are blank.

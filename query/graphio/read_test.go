@@ -40,7 +40,7 @@ func load(read reader, r io.Reader, options Options) (string, error) {
 	if _, err := read(context.Background(), r, &loader, options); err != nil {
 		return "", err
 	}
-	batch, _ := loader.Finish(false, 0)
+	batch, _ := loader.Finish(0)
 	g := batch.Graph
 	var items []string
 	for u, id := range batch.IDs {
@@ -119,7 +119,7 @@ var edgeCases = []fileCase{
 	{name: "only a header", text: "source,target\n"},
 	{name: "aligned", text: "  10   20\n 20 \t 300  \n", want: "10-20|20-300"},
 	{name: "tabs and spaces", text: "1 2\t0.5\n2 3\t4\n", want: "1-2:0.5|2-3:4"},
-	{name: "ids stay text", text: "01\t1\n1.0\t1\nNA\tnull\n", want: "01-1|1-1.0|NA-null"},
+	{name: "ids stay text", text: "01\t1\n1.0\t1\nNA\tnull\n", want: "01-1|1-1.0|NA-null", options: Options{Verbatim: true}},
 	{name: "spaces in ids", text: "San Jose,Los Gatos\nLos Gatos, Palo Alto\n", want: "Los Gatos-Palo Alto|Los Gatos-San Jose"},
 	{name: "quotes", text: "from,to\n\"Ng, \"\"Al\"\"\",\"two\nlines\"\n", want: "Ng, \"Al\"-two\nlines"},
 	{name: "quotes among spaces", text: "\"Ng, Al\" b\nb c\n", want: "Ng, Al-b|b-c"},
@@ -202,7 +202,7 @@ var edgeCases = []fileCase{
 	{name: "SQL shell", text: " src | dst\n-----+-----\n a   | b\n", want: "a-b"},
 	{name: "slashes", text: "// three towns\n// roads\n1 2\n2 3\n", want: "1-2|2-3"},
 	{name: "DIMACS", text: "c roads\np sp 2 1\na 1 2 80\n", want: "!DIMACS…--source 2"},
-	{name: "typed names", text: "a:START_ID(P),role,b:END_ID(P),weight:float\nx,r,y,2\n", want: "x-y:2"},
+	{name: "typed names", text: "a:START_ID(P),role,b:END_ID(P),weight:float\nx,r,y,2\n", want: "P:x-P:y:2|P:x/P///|P:y/P///"},
 	{name: "colons in ids", text: "user:1 item:2\nuser:3 item:4\n", want: "item:2-user:1|item:4-user:3"},
 	{name: "ends by prefix", text: "tx,start_time,end_time,from_address,to_address\nt,1,2,p,q\n", want: "p-q"},
 	{name: "ends by suffix", text: "tx,user_to,user_from\nt,p,q\n", want: "p-q"},
@@ -252,7 +252,7 @@ var nodeCases = []fileCase{
 	{name: "lists", text: `{"id":1,"labels":["x","y"],"features":[0,2.5]}` + "\n", want: "1//x+y//[1][2.5]"},
 	{name: "an id before a name", text: "user_id,name\n1,Ann\n", want: "1"},
 	{name: "a shared id before a name", text: "team_id,name\nt,Ann\nt,Bob\n", want: "Ann|Bob"},
-	{name: "Neo4j's roles", text: "name,movie:ID(M),:LABEL\nUp,m1,Film\n", want: "m1//Film//"},
+	{name: "Neo4j's roles", text: "name,movie:ID(M),:LABEL\nUp,m1,Film\n", want: "M:m1/M/Film//"},
 	{name: "a header over one column", text: "node_name\nn1\nn2\n", want: "n1|n2"},
 	{name: "another id is no feature", text: "id,page_id\na,77\nb,78\n", want: "a|b"},
 	{name: "no header", text: "1,x\n2,y\n", want: "!header"},
@@ -304,21 +304,19 @@ func TestNotes(t *testing.T) {
 		text, want string
 	}{
 		{ReadEdges, "source,target\n", "the file has no edges"},
-		{ReadEdges, "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 3\n", "--directed keeps"},
-		{ReadEdges, ",a,b\na,0,1\nb,2,0\n", "--directed keeps"},
-		{ReadEdges, "userId,filmId\n1,1\n", "--kinds user,film"},
+		{ReadEdges, "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 3\n", "directed, since it is not symmetric"},
+		{ReadEdges, ",a,b\na,0,1\nb,2,0\n", "directed, since it is not symmetric"},
+		{ReadEdges, "userId,filmId\n1,2\n", "--kinds user,film"},
 		{ReadEdges, "1 2 5 900000000\n", "--kinds user,item"},
 		{ReadEdges, "1 2 5 900000000\n", "--time-column 4 keeps"},
 		{ReadEdges, "src,dst,edge type\na,b,kin\n", "--type-column 'edge type' keeps"},
 		{ReadEdges, "# Directed graph\n1 2\n", "--directed keeps"},
-		{ReadEdges, "Source,Target,Type\na,b,Directed\n", "--directed keeps"},
+		{ReadEdges, "Source,Target,Type\na,b,Directed\n", `directed "Type"`},
 		{ReadNodes, "id,title\na,Up\n", "--properties keeps"},
 		{ReadNodes, "id,page_id\na,77\n", `took "page_id" for ids`},
 		{ReadNodes, "id,page_id,age\na,77,3\n", `took "page_id" as features`},
 		{ReadNodes, "id,uid\na,77\n", `took "uid" as the only feature`},
 		{ReadNodes, "stop\ns1\ns2\n", "--header yes"},
-		{ReadNodes, "id,age\na,1\nTotal,1\n", `took the last row, "Total"`},
-		{ReadLabels, "id,label\na,NA\n", `took "NA" as a label`},
 	} {
 		report, err := c.read(t.Context(), strings.NewReader(c.text), new(query.Loader), Options{})
 		if err != nil || !strings.Contains(report.String(), c.want) {
@@ -458,13 +456,17 @@ func (s *smallSink) AddNode(id string) error {
 	return s.Loader.AddNode(id)
 }
 
-func FuzzEdges(f *testing.F)        { fuzzReader(f, ReadEdges, "", slices.Concat(edgeCases, questions)) }
+func FuzzEdges(f *testing.F) {
+	fuzzReader(f, ReadEdges, "", slices.Concat(edgeCases, questions, logCases))
+}
 func FuzzMatrix(f *testing.F)       { fuzzReader(f, ReadEdges, Matrix, slices.Concat(edgeCases, questions)) }
 func FuzzAdjacency(f *testing.F)    { fuzzReader(f, ReadEdges, AdjacencyList, edgeCases) }
 func FuzzMatrixMarket(f *testing.F) { fuzzReader(f, ReadEdges, MatrixMarket, edgeCases) }
-func FuzzJSONLines(f *testing.F)    { fuzzReader(f, ReadEdges, JSONLines, edgeCases) }
-func FuzzNodes(f *testing.F)        { fuzzReader(f, ReadNodes, "", nodeCases) }
-func FuzzLabels(f *testing.F)       { fuzzReader(f, ReadLabels, "", nodeCases) }
+func FuzzJSONLines(f *testing.F) {
+	fuzzReader(f, ReadEdges, JSONLines, slices.Concat(edgeCases, logCases))
+}
+func FuzzNodes(f *testing.F)  { fuzzReader(f, ReadNodes, "", slices.Concat(nodeCases, catalogueCases)) }
+func FuzzLabels(f *testing.F) { fuzzReader(f, ReadLabels, "", nodeCases) }
 func FuzzFeatures(f *testing.F) {
 	fuzzReader(f, ReadFeatures, "", slices.Concat(featureCases, npyCases))
 }

@@ -33,7 +33,7 @@ func checkRoundTrip(t *testing.T, format Format, ids []string, file *bytes.Buffe
 	}
 	var loader plainLoader
 	_, err := read(t.Context(), file, &loader, Options{})
-	batch, _ := loader.Finish(false, 1)
+	batch, _ := loader.Finish(1)
 	if got := batch.IDs; err != nil || !slices.Equal(got, ids) {
 		t.Errorf("%q came back from %s as %q, %v", ids, format, got, err)
 	}

@@ -94,8 +94,8 @@ func TestDislikesInEveryFormatWithWeights(t *testing.T) {
 	below := Options{DislikeBelow: new(3.0)}
 	checkTranscripts(t, ReadEdges, []fileCase{
 		{name: "table", text: "a b 3\na c 2.5\na d 0\na e -4\n", want: "a-b:3 a-c:2.5#dislike a-d#dislike a-e:4#dislike", options: below},
-		{name: "matrix", text: ",a,b,c\na,0,1,4\nb,0,0,0\nc,0,0,0\n", want: "a-b#dislike a-c:4", options: below},
-		{name: "Matrix Market", text: coordinate + "3 3 2\n1 2 2\n1 3 5\n", want: "1-2:2#dislike 1-3:5", options: below},
+		{name: "matrix", text: ",a,b,c\na,0,1,4\nb,0,0,0\nc,0,0,0\n", want: "a>b#dislike a>c:4", options: below},
+		{name: "Matrix Market", text: coordinate + "3 3 2\n1 2 2\n1 3 5\n", want: "1>2:2#dislike 1>3:5", options: below},
 		{name: "pattern", text: "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n2 1\n", want: "!gives none", options: below},
 		{name: "document", text: "digraph { a -> b [weight=2]; a -> c }", want: "a>b:2#dislike a>c", options: below},
 		{name: "adjacency list", text: "a b c\n", want: "!gives none", options: Options{Format: AdjacencyList, DislikeBelow: new(3.0)}},
@@ -187,13 +187,13 @@ func TestExportsImportAsTheSameGraph(t *testing.T) {
 		}, func(original *query.Snapshot) {
 			for i, format := range formats.Edges[:5] {
 				var edgeFile, nodeFile bytes.Buffer
-				options, err := WriteEdges(t.Context(), &edgeFile, format, original)
+				err := WriteEdges(t.Context(), &edgeFile, format, original)
 				if err := errors.Join(err, WriteNodes(t.Context(), &nodeFile, formats.Nodes[max(i-1, 0)], original)); err != nil {
 					t.Fatal(format, err)
 				}
 				imported(t, func(l *query.Loader) error {
 					_, nodeErr := ReadNodes(t.Context(), &nodeFile, l, Options{Name: string(format), Properties: []string{"all"}})
-					_, edgeErr := ReadEdges(t.Context(), &edgeFile, l, options)
+					_, edgeErr := ReadEdges(t.Context(), &edgeFile, l, Options{})
 					return errors.Join(nodeErr, edgeErr)
 				}, func(again *query.Snapshot) {
 					if got, want := spell(again), spell(original); !slices.Equal(got, want) {
@@ -229,7 +229,7 @@ func TestMeaningsComeBackUnasked(t *testing.T) {
 				if format == GraphML {
 					err = WriteGraphML(t.Context(), &file, original, GraphMLOptions{})
 				} else {
-					_, err = WriteEdges(t.Context(), &file, format, original)
+					err = WriteEdges(t.Context(), &file, format, original)
 				}
 				imported(t, func(l *query.Loader) error {
 					_, readErr := ReadEdges(t.Context(), &file, l, Options{})

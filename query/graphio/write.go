@@ -6,7 +6,6 @@ import (
 	"iter"
 
 	"github.com/gelsumm/gelsumm/query"
-	"github.com/gelsumm/gelsumm/query/graphio/internal/formats"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/write"
 )
 
@@ -24,22 +23,10 @@ func WriteVectors(ctx context.Context, w io.Writer, format Format, vectors Vecto
 }
 
 // WriteEdges writes a graph's edges as EdgeList, TSV, CSV, JSONLines or Parquet, in the columns source, target
-// and weight. Further columns follow as far as they are needed: type and time, directed if only some edges
-// are, and meaning if some type's name does not tell it. WriteEdges returns the options with which [ReadEdges]
-// reads the same edges back.
-func WriteEdges(ctx context.Context, w io.Writer, format Format, graph *query.Snapshot) (Options, error) {
-	var options Options
-	layout := write.LayoutOf(graph.Types())
-	if layout.Columns() < formats.MeaningColumns { // with which every column is read unasked
-		options.Directed = layout.Directed
-		if layout.Named {
-			options.TypeColumn = "type"
-		}
-		if layout.Timed {
-			options.TimeColumn = "time"
-		}
-	}
-	return options, write.Edges(ctx, w, format, layout, graph.TypedEdges())
+// and weight. Further columns follow as far as they are needed: type and time, directed if some edges are, and
+// meaning if some type's name does not tell it. [ReadEdges] reads the same edges back.
+func WriteEdges(ctx context.Context, w io.Writer, format Format, graph *query.Snapshot) error {
+	return write.Edges(ctx, w, format, write.LayoutOf(graph.Types()), graph.TypedEdges())
 }
 
 // WriteSuperedges writes the Superedges of a [query.Summary] as [WriteEdges] writes plain edges.

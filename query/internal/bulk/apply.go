@@ -81,8 +81,13 @@ func (in *Batch) Apply(w *store.Writer) error {
 	if err != nil {
 		return err
 	}
+	edges, replaced := in.againstStored(&w.View, w.Types(), edges)
 	for i, e := range edges {
-		edges[i].Weight = in.combine(w.LiveEdge(e).Weight, e.Weight)
+		edges[i].Weight = max(0, in.weightOf(w.LiveEdge(e), e))
+	}
+	for _, e := range replaced {
+		e.Weight = 0
+		edges = append(edges, e)
 	}
 	if err := in.checkSums(slices.Values(edges), func(number uint32) string { return w.Node(number).ID }); err != nil {
 		return err

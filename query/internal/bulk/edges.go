@@ -1,7 +1,9 @@
 package bulk
 
 import (
+	"cmp"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
@@ -55,26 +57,51 @@ func (in *Batch) renumbered(numbers []uint32, declare func(name string, directed
 	return edges, nil
 }
 
-// combine returns the weight of an edge that is stored with one weight and imported with another.
-func (in *Batch) combine(stored, imported float64) float64 {
-	if in.sum {
-		return stored + imported
+// combine returns the weight of an edge that has two, and no times to choose by.
+func (in *Batch) combine(a, b float64) float64 {
+	const roundingError = 1e-12
+	switch {
+	case !in.sum:
+		return max(a, b)
+	case math.Abs(a+b) <= roundingError*math.Abs(a):
+		return 0
 	}
-	return max(stored, imported)
+	return a + b
+}
+
+// weightOf returns the weight of an edge that is given twice: the sum, or else the later, or else the greater.
+func (in *Batch) weightOf(a, b store.TypedEdge) float64 {
+	switch {
+	case in.sum || a.Time == b.Time || min(a.Time, b.Time) == store.NoTime:
+		return in.combine(a.Weight, b.Weight)
+	case a.Time > b.Time:
+		return a.Weight
+	}
+	return b.Weight
 }
 
 // mergeRepeats sorts edges, and makes one of each edge's repeats, with the latest of their times.
 func (in *Batch) mergeRepeats(edges []store.TypedEdge) []store.TypedEdge {
-	slices.SortFunc(edges, store.TypedEdge.Compare)
+	slices.SortFunc(edges, func(a, b store.TypedEdge) int {
+		if order := a.Compare(b); order != 0 {
+			return order
+		}
+		return cmp.Compare(b.Time, a.Time)
+	})
 	merged := edges[:0]
 	for _, e := range edges {
 		if last := len(merged) - 1; last >= 0 && merged[last].Compare(e) == 0 {
-			merged[last].Weight, merged[last].Time = in.combine(merged[last].Weight, e.Weight), max(merged[last].Time, e.Time)
+			merged[last].Weight = in.weightOf(merged[last], e)
 		} else {
 			merged = append(merged, e)
 		}
 	}
 	return merged
+}
+
+// positive drops the edges whose weight is not above 0.
+func positive(edges []store.TypedEdge) []store.TypedEdge {
+	return slices.DeleteFunc(edges, func(e store.TypedEdge) bool { return e.Weight <= 0 })
 }
 
 // CheckSums refuses a batch in which the repeats of an edge add up to more than the limit.

@@ -49,6 +49,9 @@ func (in *Batch) EachEdit(put func(...edit.Edit)) {
 	for name, meaning := range in.meanings {
 		put(edit.Edit{Kind: edit.DeclareMeaning, Type: name, Text: string(meaning)})
 	}
+	for _, name := range in.rated {
+		put(edit.Edit{Kind: edit.DeclareRatings, Type: name})
+	}
 	for e := range in.edges() {
 		t := in.types.At(e.Type)
 		put(edit.Edit{
@@ -66,6 +69,9 @@ func (l *Loader) Load(e edit.Edit) (err error) {
 		return l.Add(Edge{e.ID, e.Text, e.Type, e.Directed, e.Weight, e.Time})
 	case edit.DeclareMeaning:
 		return l.DeclareMeaning(e.Type, store.Meaning(e.Text))
+	case edit.DeclareRatings:
+		l.DeclareRatings(e.Type)
+		return nil
 	case edit.SetProperty:
 		return l.SetProperty(e.ID, e.Text, e.Property.Value())
 	case edit.SetDenseFeatures:

@@ -10,7 +10,7 @@ import (
 // InMemory returns the batch as a graph on which to train a model with these settings.
 func (in *Batch) InMemory(settings embed.Settings) (_ model.MemoryGraph, err error) {
 	if in.Graph == nil {
-		in.Graph, err = in.types.Graph(in.Area, len(in.IDs), in.typed)
+		in.Graph, err = in.types.Graph(in.Area, len(in.IDs), positive(in.typed))
 		if err != nil {
 			return model.MemoryGraph{}, err
 		}

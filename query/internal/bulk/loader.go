@@ -37,6 +37,9 @@ type Loader struct {
 	// Area, which may be nil, takes the edges once Admit has started it. The Batch lives no longer than it.
 	Area *spill.Area
 
+	// Sum makes repeated edges add up, a stored one included. A weight may then be negative.
+	Sum bool
+
 	// Stored are the types of the graph that is being added to, whose directions need not be repeated.
 	Stored store.Types
 
@@ -51,6 +54,7 @@ type Loader struct {
 	typedMoved bool // to the area
 	types      store.Types
 	meanings   map[string]store.Meaning // as declared, by type
+	rated      []string                 // see DeclareRatings
 	supernodes numbering
 	partition  csr.Partition
 	superedges matrixSums // nil unless some were given
@@ -97,6 +101,8 @@ func (l *Loader) Add(e Edge) error {
 	number, err := l.declare(e.Type, directed, plain)
 	switch {
 	case err != nil:
+	case e.Weight < 0: // it must meet the stored edge, and leaves its time as it is
+		l.typed = append(l.typed, l.types.Oriented(store.TypedEdge{Source: u, Target: v, Type: number, Weight: e.Weight, Time: store.NoTime}))
 	case plain:
 		l.edges.Add(u, v, e.Weight)
 	default:
@@ -128,7 +134,7 @@ func (l *Loader) declare(name string, directed, plain bool) (uint32, error) {
 
 // ends adds an edge's nodes, and reports whether the edge is to be kept.
 func (l *Loader) ends(a, b string, weight float64) (u, v uint32, kept bool, err error) {
-	if err := limits.Weight(weight); err != nil && weight != 0 {
+	if err := limits.Weight(weight); err != nil && weight != 0 && (!l.Sum || limits.Weight(-weight) != nil) {
 		return 0, 0, false, err
 	}
 	u, err = l.number(a)
@@ -343,11 +349,13 @@ type Batch struct {
 
 	superedges matrixSums // as they were given
 	meanings   map[string]store.Meaning
+	rated      []string
 }
 
-// Finish empties the loader into a Batch. A repeated edge keeps its greatest weight, or with sum the total.
+// Finish empties the loader into a Batch. Repeats of an edge merge as weightOf says.
 // It can fail only to spill.
-func (l *Loader) Finish(sum bool, threads int) (Batch, error) {
+func (l *Loader) Finish(threads int) (Batch, error) {
+	sum := l.Sum
 	l.drain()
 	l.edges.Threads, l.edges.Area = threads, l.Area
 	if err := l.edges.MoveTo(l.Area); err != nil {
@@ -357,21 +365,27 @@ func (l *Loader) Finish(sum bool, threads int) (Batch, error) {
 	if err := l.edges.Err(); err != nil {
 		return Batch{}, err
 	}
-	batch.Report.Nodes, batch.superedges, batch.meanings = len(l.ids), l.superedges, l.meanings
+	batch.Report.Nodes, batch.superedges, batch.meanings, batch.rated = len(l.ids), l.superedges, l.meanings, l.rated
 	batch.Area, batch.Spilled = l.Area, l.Area.Started()
 	l.edges.Discard()
+	netted := 0 // edges whose sum is not above 0
 	if len(l.typed) > 0 || l.meanings[""] != "" && len(batch.Graph.Targets) > 0 {
 		all, err := spill.Grow(l.Area, l.typed, len(batch.Graph.Targets)/2)
 		if err != nil {
 			return Batch{}, err
 		}
 		all = slices.AppendSeq(all, plainEdges(batch.Graph))
-		batch.typed, batch.Graph = batch.mergeRepeats(all), nil
-		batch.Report.Edges = len(batch.typed)
+		batch.typed, batch.Graph = batch.dropEarlierRatings(batch.mergeRepeats(all)), nil
+		for _, e := range batch.typed {
+			if e.Weight <= 0 {
+				netted++
+			}
+		}
+		batch.Report.Edges, batch.Report.ZeroWeights = len(batch.typed)-netted, batch.Report.ZeroWeights+netted
 	} else {
 		batch.Report.Edges, batch.Size.Weighted = len(batch.Graph.Targets)/2, batch.Graph.Weights != nil
 	}
-	batch.Report.Duplicates = batch.Size.Edges - batch.Report.Edges
+	batch.Report.Duplicates = batch.Size.Edges - batch.Report.Edges - netted
 	*l = Loader{}
 	return batch, nil
 }

@@ -20,7 +20,7 @@ func TestEachSpellingIsOneNode(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	batch, _ := l.Finish(false, 0)
+	batch, _ := l.Finish(0)
 	if got := batch.IDs; !slices.Equal(got, ids) {
 		t.Errorf("got %q", got)
 	}
@@ -37,7 +37,8 @@ func TestRules(t *testing.T) {
 				t.Errorf("weight %v: %v", bad, err)
 			}
 		}
-		batch, _ := l.Finish(sum, 0)
+		l.Sum = sum
+		batch, _ := l.Finish(0)
 		if want := (Report{Nodes: 4, Edges: 1, Duplicates: 1, SelfLoops: 1, ZeroWeights: 1}); batch.Report != want || batch.Graph.Weights[0] != weight {
 			t.Errorf("sum %v: got %+v with weights %v", sum, batch.Report, batch.Graph.Weights)
 		}
@@ -56,8 +57,9 @@ func TestQueuedEdgesAreNumberedInTheirTurn(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	got, _ := integers.Finish(true, 0)
-	want, _ := words.Finish(true, 0)
+	integers.Sum, words.Sum = true, true
+	got, _ := integers.Finish(0)
+	want, _ := words.Finish(0)
 	if got.Report != want.Report || !reflect.DeepEqual(got.Graph, want.Graph) || !slices.EqualFunc(got.IDs, want.IDs, func(a, b string) bool { return "n"+a == b }) {
 		t.Errorf("the graphs differ: %+v and %+v", got.Report, want.Report)
 	}

@@ -73,19 +73,23 @@ func (in *Batch) mergeEdges(ctx context.Context, old *store.View, types *store.T
 	}
 	types.Advance(edges, old.Clock())
 	if old.Types().Total(old.Head()) > 0 {
+		var replaced []store.TypedEdge
+		edges, replaced = in.againstStored(old, types, edges)
+		slices.SortFunc(replaced, store.TypedEdge.Compare)
 		live := slices.DeleteFunc(old.LoadTypedEdges(ctx, in.Area), func(e store.TypedEdge) bool {
 			expired := old.Expired(e)
 			if expired {
 				types.List[e.Type].Expired++
 			}
-			return expired
+			_, isReplaced := slices.BinarySearchFunc(replaced, e, store.TypedEdge.Compare)
+			return expired || isReplaced
 		})
 		edges, err = spill.Append(in.Area, live, edges...)
 		if err != nil {
 			return nil, err
 		}
 	}
-	return in.mergeRepeats(edges), old.Err()
+	return positive(in.mergeRepeats(edges)), old.Err()
 }
 
 // mergeLists returns the union of the stored and the imported plain edges, and how much it differs from the stored.

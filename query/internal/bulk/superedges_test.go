@@ -38,7 +38,7 @@ func checkAltered(t *testing.T, random *rand.Rand, alter func(*testSuperedges)) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	batch, _ := l.Finish(false, 1)
+	batch, _ := l.Finish(1)
 	return batch.CheckSuperedges()
 }
 

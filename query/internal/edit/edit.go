@@ -54,6 +54,7 @@ const (
 	Disconnect     // removes edges whatever their type
 	DeclareMeaning // its Text is the meaning
 	MergeNode      // its Text is the node that stays
+	DeclareRatings // in an import only
 )
 
 // Check returns why a graph cannot take the edit, if it cannot.

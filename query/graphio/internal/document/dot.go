@@ -13,6 +13,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"gonum.org/v1/gonum/graph/formats/dot"
 	"gonum.org/v1/gonum/graph/formats/dot/ast"
+
+	"github.com/gelsumm/gelsumm/internal/limits"
 )
 
 // gonum's parser holds a whole file and its syntax tree, and recurses along a chain of edges.
@@ -57,12 +59,13 @@ func DOT(g *Graph) error {
 	}
 	if !utf8.Valid(source) {
 		if !declaresLatin1.Match(source) {
-			return errors.New("the text is not UTF-8, and the file declares no other charset; save it as UTF-8")
+			return fmt.Errorf("the text is %w, and the file declares no other charset", limits.ErrNotUTF8)
 		}
 		source, _ = charmap.ISO8859_1.NewDecoder().Bytes(source) // every byte is a character
 	}
 	source = []byte(plainLineEnds.Replace(string(source)) + "\n")
-	if err := checkDOTSize(source); err != nil {
+	source, err = scanDOT(source)
+	if err != nil {
 		return err
 	}
 	file, err := dot.ParseBytes(source)
@@ -83,8 +86,11 @@ func DOT(g *Graph) error {
 	return w.statements(graph.Stmts, &dotScope{})
 }
 
-// checkDOTSize counts tokens, braces and edge operators outside quotes, HTML and comments.
-func checkDOTSize(source []byte) error {
+// scanDOT counts tokens, braces and edge operators outside quotes, HTML and comments. It returns
+// the source with each "x" + "y" as "xy", since gonum's parser does not join them.
+func scanDOT(source []byte) ([]byte, error) {
+	var joined []byte
+	copied := 0 // of source, into joined
 	depth, operators, angles, tokens, inWord := 0, 0, 0, 0, false
 	for i := 0; i < len(source); i++ {
 		afterWord := inWord
@@ -93,7 +99,7 @@ func checkDOTSize(source []byte) error {
 			(inWord && !afterWord || source[i] == '"' || source[i] == '<' || source[i] == '{') {
 			tokens++
 			if tokens > maxDOTTokens {
-				return fmt.Errorf("the file has more than the limit of %d ids and values for DOT; save the graph as GraphML or an edge list", maxDOTTokens)
+				return nil, fmt.Errorf("the file has more than the limit of %d ids and values for DOT; save the graph as GraphML or an edge list", maxDOTTokens)
 			}
 		}
 		skipPast := func(end string) {
@@ -116,6 +122,12 @@ func checkDOTSize(source []byte) error {
 					i++
 				}
 			}
+			if i < len(source) {
+				sum, isSum := bytes.CutPrefix(bytes.TrimLeft(source[i+1:], " \t\n"), []byte("+"))
+				if next := len(source) - len(bytes.TrimLeft(sum, " \t\n")); isSum && next < len(source) && source[next] == '"' {
+					joined, copied, i = append(joined, source[copied:i]...), next+1, next-1
+				}
+			}
 		case c == '#', pair == "//":
 			skipPast("\n")
 		case pair == "/*":
@@ -124,21 +136,21 @@ func checkDOTSize(source []byte) error {
 		case pair == "--", pair == "->":
 			i, operators = i+1, operators+1
 			if operators > maxDOTOperators {
-				return fmt.Errorf("the file has more than the limit of %d edges for DOT; save the graph as GraphML or an edge list", maxDOTOperators)
+				return nil, fmt.Errorf("the file has more than the limit of %d edges for DOT; save the graph as GraphML or an edge list", maxDOTOperators)
 			}
 		case c == '{':
 			depth++
 			if depth > maxDepth {
-				return errTooDeep
+				return nil, errTooDeep
 			}
 		case c == '}':
 			depth--
 		}
 	}
 	if depth > 0 {
-		return fmt.Errorf("a brace, a quote or a comment is never closed: %w", io.ErrUnexpectedEOF)
+		return nil, fmt.Errorf("a brace, a quote or a comment is never closed: %w", io.ErrUnexpectedEOF)
 	}
-	return nil
+	return append(joined, source[copied:]...), nil
 }
 
 func (w *dotWalker) statements(statements []ast.Stmt, scope *dotScope) (err error) {

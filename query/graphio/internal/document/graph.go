@@ -235,10 +235,7 @@ func typed(value, typeName string) any {
 			return n
 		}
 	case "float", "double", "decimal":
-		switch x := numberOrText(word).(type) {
-		case int64:
-			return float64(x)
-		case float64:
+		if x, err := strconv.ParseFloat(word, 64); err == nil && !strings.ContainsAny(word, "_xX") {
 			return x
 		}
 	}

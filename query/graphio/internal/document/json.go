@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
+
+	"github.com/gelsumm/gelsumm/internal/limits"
 )
 
 // jsonStream steps through the outer lists and objects of a document, and decodes what they hold a value at a time.
@@ -92,7 +94,7 @@ func (s jsonStream) explain(err error) error {
 	fault, malformed := errors.AsType[*json.SyntaxError](err)
 	switch {
 	case errors.Is(err, encoding.ErrInvalidUTF8):
-		return errors.New("the text is not UTF-8; save the file as UTF-8")
+		return fmt.Errorf("the text is %w", limits.ErrNotUTF8)
 	case !malformed:
 		return cutShort(err)
 	case strings.Contains(fault.Error(), "max depth"):

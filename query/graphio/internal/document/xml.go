@@ -93,7 +93,7 @@ func (w *xmlWalker) token() (xml.Token, error) {
 		case strings.Contains(fault.Msg, "entity"):
 			return nil, fmt.Errorf("%.80s; entities that a file defines are never expanded, and a plain & is written &amp;", fault.Msg)
 		case strings.Contains(fault.Msg, "UTF-8"):
-			return nil, errors.New("the text is not UTF-8, and the file declares no other encoding; save it as UTF-8")
+			return nil, fmt.Errorf("the text is %w, and the file declares no other encoding", limits.ErrNotUTF8)
 		}
 		return nil, fmt.Errorf("not well-formed XML: %.200s", fault.Msg)
 	}

@@ -2,6 +2,7 @@ package edges
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -24,7 +25,7 @@ func (in *reader) readAdjacency() error {
 		layout.Delimiter = infer.AdjacencyDelimiter(in.Lines.Ahead(), layout.Marks())
 	}
 	splitter := table.Splitter{Delimiter: layout.Delimiter, Lines: in.Lines, Most: maxNeighbours, Hashes: in.Comments == "none"}
-	header, twoKinds := in.Header == "yes", len(in.Kinds) > 0
+	header, open := in.Header == "yes", len(in.Kinds) == 0 && !in.OneKind
 	return in.Lines.Each(layout.Marks(), func(line string) error {
 		if header {
 			header = false
@@ -43,9 +44,8 @@ func (in *reader) readAdjacency() error {
 			return errors.New("edge attributes in an adjacency list; save the graph as an edge list")
 		}
 		in.Report.Records++
-		if !twoKinds && in.Report.Records <= watchedLists && infer.ListsItself(row) {
-			twoKinds = true
-			in.Note("node %s lists itself; if the lists are of another kind of node, --kinds user,item keeps the ids apart", row[0])
+		if open && in.Report.Records <= watchedLists && infer.ListsItself(row) {
+			return infer.AskKinds(fmt.Errorf("node %.40s lists itself", row[0]), "user,item", false)
 		}
 		if _, err := in.graph.AddEnd(mapping.Source, row[0]); err != nil {
 			return err

@@ -178,10 +178,16 @@ func (m *adjacencyMatrix) add(e arrays.Entry) error {
 	return m.addEntry(m.node(mapping.Source, e.Row), m.node(mapping.Target, e.Column), e.Value, true, false)
 }
 
-func (m *adjacencyMatrix) finish() {
-	if m.prefixes[0] == "" {
-		m.noteAsymmetry(m.asymmetry)
+// read takes the entries that each gives.
+func (m *adjacencyMatrix) read(each func(func(arrays.Entry) error) error) error {
+	if m.prefixes[0] != "" {
+		return each(m.add)
 	}
+	m.directIfAsymmetric()
+	if err := each(m.add); err != nil {
+		return err
+	}
+	return m.checkSymmetry(m.asymmetry)
 }
 
 func (in *reader) readSparseEdges() error {
@@ -193,8 +199,7 @@ func (in *reader) readSparseEdges() error {
 	if err != nil {
 		return err
 	}
-	defer m.finish()
-	return sparse.Each(m.add)
+	return m.read(sparse.Each)
 }
 
 func (in *reader) readDenseEdges(a *arrays.Array) error {
@@ -203,6 +208,5 @@ func (in *reader) readDenseEdges(a *arrays.Array) error {
 	if err != nil {
 		return err
 	}
-	defer m.finish()
-	return a.Each(m.add)
+	return m.read(a.Each)
 }

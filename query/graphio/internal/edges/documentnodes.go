@@ -137,7 +137,10 @@ func (d *documentNodes) set(id, name string, value any) error {
 // addLabels takes one label, or a JSON list of them, which under the name "labels" may be text.
 func (d *documentNodes) addLabels(id, name string, value any) error {
 	text := document.Text(value)
-	labels := []any{text}
+	var labels []any
+	for _, label := range d.SplitLabels(text) {
+		labels = append(labels, label)
+	}
 	if _, compound := value.(document.Compound); compound || name == "labels" && strings.HasPrefix(text, "[") {
 		var list []any
 		if json.Unmarshal([]byte(text), &list) == nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/gelsumm/gelsumm/query"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/document"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/formats"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/mapping"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
@@ -31,9 +32,6 @@ const (
 	meaningAttributes = "meaning"
 )
 
-// earliestLikelyTime, in March 1973, parts Unix times from the steps, years and durations that are also called time.
-const earliestLikelyTime = 1e8
-
 // edgeAttribute is one attribute's value for each edge.
 type edgeAttribute struct {
 	name   string
@@ -43,7 +41,10 @@ type edgeAttribute struct {
 func (a edgeAttribute) at(edge int) string { return strings.TrimSpace(table.Cell(a.values, edge)) }
 
 // edgeAttributes are those that are read.
-type edgeAttributes struct{ weights, types, times, meanings edgeAttribute }
+type edgeAttributes struct {
+	weights, types, times, meanings edgeAttribute
+	parseTime                       infer.TimeParser
+}
 
 func (in *reader) readDocument() error {
 	if in.Source != "" || in.Target != "" {
@@ -114,12 +115,12 @@ func (in *reader) addDocumentEdges(g *document.Graph, ids []string) error {
 func (in *reader) describeEdge(edge *mapping.Edge, i int, a *edgeAttributes) (err error) {
 	if weight := a.weights.at(i); weight != "" {
 		if err := in.graph.ParseWeight(edge, weight, '.'); err != nil {
-			return fmt.Errorf("%w; --weight none ignores %.40q", err, a.weights.name)
+			return fmt.Errorf("%.40q: %w", a.weights.name, err)
 		}
 	}
 	edge.Meaning = query.Meaning(a.meanings.at(i))
-	if when := a.times.at(i); when != "" {
-		edge.Time, err = table.ParseTime(when)
+	if when := a.times.at(i); !table.IsMissingTime(when) {
+		edge.Time, err = a.parseTime(when)
 	}
 	return err
 }
@@ -163,11 +164,14 @@ func (in *reader) findEdgeAttributes(g *document.Graph) (a edgeAttributes, err e
 	if len(ignored) > 0 {
 		in.Note("ignored the edges' %s; --weight, --type-column and --time-column each take one", quotedNames(ignored))
 	}
+	if err == nil {
+		a.parseTime, err = infer.Times(a.times.values, in.TimeFormat)
+	}
 	return a, err
 }
 
 func isLikelyTime(text string) bool {
-	if number, err := strconv.ParseFloat(text, 64); err == nil && math.Abs(number) < earliestLikelyTime {
+	if number, err := strconv.ParseFloat(text, 64); err == nil && math.Abs(number) < table.LikelyUnix {
 		return false
 	}
 	_, err := table.ParseTime(text)

@@ -14,12 +14,16 @@ import (
 type reader struct {
 	*input.Input
 	graph *mapping.Mapper
+	sink  mapping.Sink
+
+	// A square matrix is read twice, first only to see whether it is symmetric.
+	probing, asymmetric bool
 }
 
 // Read reads a file in any format that holds edges.
 func Read(file *input.Input, sink mapping.Sink) error {
 	file.Kind = ""
-	in := &reader{file, mapping.New(file, sink)}
+	in := &reader{Input: file, graph: mapping.New(file, sink), sink: sink}
 	if err := in.readEdgeFormat(); err != nil {
 		return err
 	}
@@ -71,6 +75,11 @@ func (in *reader) readEdgeTable() error {
 	if inferred.Matrix != nil {
 		return in.readMatrixTable(t, inferred.Matrix)
 	}
+	if inferred.Kinds != nil {
+		in.Kinds = inferred.Kinds
+	}
+	in.Directed = in.Directed || inferred.AllDirected
+	in.graph.Refresh()
 	return in.readEdgeRows(t, inferred)
 }
 

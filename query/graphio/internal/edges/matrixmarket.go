@@ -22,6 +22,9 @@ func (in *reader) readMatrixMarket() error {
 	if m.Banner != "" {
 		in.Describe("%s", m.Banner)
 	}
+	if !m.Symmetric {
+		in.directIfAsymmetric()
+	}
 	name := func(prefix, index string) string {
 		if m.Rows == m.Columns || len(in.Kinds) > 0 {
 			return index
@@ -44,7 +47,7 @@ func (in *reader) readMatrixMarket() error {
 	case m.Rows != m.Columns && len(in.Kinds) == 0:
 		in.Note("the matrix is not square, so its nodes are row:1 to row:%d and col:1 to col:%d; --kinds names the two sides", m.Rows, m.Columns)
 	case !m.Symmetric:
-		in.noteAsymmetry(m.Asymmetry)
+		err = in.checkSymmetry(m.Asymmetry)
 	}
 	for i := int64(1); i <= max(m.Rows, m.Columns) && err == nil; i++ { // the nodes that no entry named
 		index := strconv.FormatInt(i, 10)

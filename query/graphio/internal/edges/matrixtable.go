@@ -23,6 +23,7 @@ type matrixTable struct {
 
 func (in *reader) readMatrixTable(t *table.Table, layout *infer.MatrixLayout) error {
 	m := &matrixTable{reader: in, table: t, MatrixLayout: layout}
+	in.directIfAsymmetric()
 	if err := t.Each(m.addRow); err != nil {
 		return err
 	}
@@ -30,7 +31,9 @@ func (in *reader) readMatrixTable(t *table.Table, layout *infer.MatrixLayout) er
 		return fmt.Errorf("the matrix has %d rows and %d columns, so they are two kinds of node; name them with --kinds row,column", in.Report.Records, len(m.Targets))
 	}
 	if !m.twoSets && in.Report.Records == len(m.Targets) {
-		in.noteAsymmetry(m.asymmetry)
+		if err := in.checkSymmetry(m.asymmetry); err != nil {
+			return err
+		}
 	}
 	for _, target := range m.Targets {
 		if _, err := in.graph.AddEnd(mapping.Target, target); err != nil {
@@ -63,17 +66,11 @@ func (m *matrixTable) addRow(row []string) (err error) {
 		edge := mapping.Between(source, m.Targets[i-m.First])
 		if m.Weight != "none" {
 			if err := m.graph.ParseWeight(&edge, row[i], m.Decimal); err != nil {
-				return fmt.Errorf("%s: %w; --weight none ignores the values", t.ColumnName(i), err)
+				return fmt.Errorf("%s: %w", t.ColumnName(i), err)
 			}
 		}
 		m.asymmetry.Add(uint32(m.Report.Records-1), uint32(i-m.First), edge.Weight)
 		err = m.graph.AddEdge(&edge)
 	}
 	return err
-}
-
-func (in *reader) noteAsymmetry(a arrays.Asymmetry) {
-	if a != 0 && len(in.Kinds) == 0 && !in.Directed && !in.Undirected {
-		in.Note("the matrix is not symmetric; --directed keeps the direction from row to column")
-	}
 }

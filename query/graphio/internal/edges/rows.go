@@ -1,13 +1,10 @@
 package edges
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/gelsumm/gelsumm/query"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
@@ -23,18 +20,15 @@ type edgeRows struct {
 	*reader
 	table     *table.Table
 	columns   infer.EdgeLayout
-	parseTime func(string) (time.Time, error)
+	careful   bool // every id must be checked
 	separator byte // between the targets in a cell, or 0
 	detailed  bool // some column holds more than the ends and the weight
 }
 
 func (in *reader) readEdgeRows(t *table.Table, c infer.EdgeLayout) error {
-	r := &edgeRows{reader: in, table: t, columns: c, parseTime: table.ParseTime}
+	r := &edgeRows{reader: in, table: t, columns: c, careful: c.IDs.Always || c.Sides != nil}
 	r.separator, _ = in.ListSeparator()
 	r.detailed = max(c.Type, c.Time, c.Directed, c.Meaning) != infer.Absent
-	if c.CompactDates {
-		r.parseTime = table.ParseCompactDate
-	}
 	if t.JSON {
 		t.Absent[c.Weight] = noWeight
 	}
@@ -45,10 +39,10 @@ func (in *reader) readEdgeRows(t *table.Table, c infer.EdgeLayout) error {
 			counts = counts.After(in.Lines.Number, table.Cell(row, c.Source), table.Cell(row, c.Target))
 		}
 		if r.separator != 0 && len(table.Trimmed(row)) <= t.Width {
-			return r.addList(row)
+			return in.SkipIfIncomplete(r.addList(row))
 		}
 		if len(row) != t.Width || row[len(row)-1] == "" {
-			if checked && !t.Fits(row) || len(row) <= max(c.Source, c.Target) {
+			if checked && !t.Fits(row) || len(row) <= max(c.Source, c.Target) && !(in.SkipIncomplete && t.Names != nil) {
 				return infer.UnevenRow(&t.Head, row, counts, in.Choices())
 			}
 		}
@@ -65,21 +59,16 @@ func (in *reader) readEdgeRows(t *table.Table, c infer.EdgeLayout) error {
 
 func (r *edgeRows) add(row []string) error {
 	a, b := table.Cell(row, r.columns.Source), table.Cell(row, r.columns.Target)
-	if !table.IsID(a) || !table.IsID(b) { // spares the other rows two calls
-		_, sourceErr := r.table.ID(row, r.columns.Source)
-		_, targetErr := r.table.ID(row, r.columns.Target)
-		return cmp.Or(sourceErr, targetErr)
-	}
-	if r.columns.Sides != nil {
-		if err := r.columns.Sides.Check(a, b); err != nil {
-			return err
+	if r.careful || !infer.IsPlain(a) || !infer.IsPlain(b) {
+		if err := r.checkEnds(row, a, b); err != nil {
+			return r.SkipIfIncomplete(err)
 		}
 	}
 	var edge mapping.Edge // filled in place, since a copy of one shows in the speed of an import
 	edge.Source, edge.Target, edge.Weight = a, b, 1
 	if r.columns.Weight != infer.Absent && table.Cell(row, r.columns.Weight) != noWeight {
 		if err := r.graph.ParseWeight(&edge, table.Cell(row, r.columns.Weight), r.columns.Decimal); err != nil {
-			return fmt.Errorf("%w; --weight none ignores %s", err, r.table.ColumnName(r.columns.Weight))
+			return fmt.Errorf("%s: %w", r.table.ColumnName(r.columns.Weight), err)
 		}
 	}
 	r.Report.Records++
@@ -91,6 +80,17 @@ func (r *edgeRows) add(row []string) error {
 	return r.graph.AddEdge(&edge)
 }
 
+func (r *edgeRows) checkEnds(row []string, a, b string) error {
+	_, err := r.columns.IDs.Check(row, r.columns.Source)
+	if err == nil {
+		_, err = r.columns.IDs.Check(row, r.columns.Target)
+	}
+	if err == nil && r.columns.Sides != nil {
+		err = r.columns.Sides.Check(a, b)
+	}
+	return err
+}
+
 // readDetails reads an edge's type, time, direction and meaning.
 func (r *edgeRows) readDetails(row []string, edge *mapping.Edge) (err error) {
 	c := &r.columns
@@ -98,26 +98,29 @@ func (r *edgeRows) readDetails(row []string, edge *mapping.Edge) (err error) {
 		return errors.New("a list or an object stands where the edge's type or time should")
 	}
 	edge.Type, edge.Meaning = table.Cell(row, c.Type), query.Meaning(table.Cell(row, c.Meaning))
-	if cell := table.Cell(row, c.Time); cell != "" {
-		edge.Time, err = r.parseTime(cell)
+	if !r.Verbatim && table.IsNull(edge.Type) {
+		edge.Type = ""
+	}
+	if cell := table.Cell(row, c.Time); !table.IsMissingTime(cell) {
+		edge.Time, err = c.ParseTime(cell)
 		if err != nil {
 			return fmt.Errorf("%s: %w", r.table.ColumnName(c.Time), err)
 		}
 	}
 	if cell := table.Cell(row, c.Directed); cell != "" {
-		edge.Directed, err = strconv.ParseBool(cell)
-		if err != nil {
+		directed, ok := infer.ParseDirected(cell)
+		if !ok {
 			return fmt.Errorf("%s is %.40q, not true or false", r.table.ColumnName(c.Directed), cell)
 		}
-		edge.Undirected = !edge.Directed
+		edge.Directed, edge.Undirected = directed, !directed
 	}
 	return nil
 }
 
 // addList adds an edge to each of a row's targets. A row with none adds its source.
 func (r *edgeRows) addList(row []string) error {
-	targets := table.SplitList(table.Cell(row, r.columns.Target), r.separator)
-	source, err := r.table.ID(row, r.columns.Source)
+	targets := table.SplitList(table.Cell(row, r.columns.Target), string(r.separator))
+	source, err := r.columns.IDs.Check(row, r.columns.Source)
 	if err == nil {
 		_, err = r.graph.AddEnd(mapping.Source, source)
 	}

@@ -14,7 +14,7 @@ var EdgeColumns = []string{"source", "target", "weight", "type", "time", "direct
 const (
 	PlainColumns    = 3
 	TypedColumns    = 5 // some edge has a type or a time
-	DirectedColumns = 6 // only some types are directed
+	DirectedColumns = 6 // some type is directed
 	MeaningColumns  = 7 // some type's name does not tell its meaning
 )
 

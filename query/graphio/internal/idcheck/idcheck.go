@@ -10,11 +10,30 @@ import (
 	"unicode/utf8"
 
 	"github.com/gelsumm/gelsumm/query"
-	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
-// missingIDs are what databases, R, pandas and spreadsheets write for no value.
-var missingIDs = []string{"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", `\N`, "undefined"}
+// Spaces refuses an import whose files of nodes declare these spaces of ids, while its edges name those nodes without one.
+func Spaces(loader *query.Loader, spaces []string) error {
+	if len(spaces) == 0 {
+		return nil
+	}
+	unlinked, used := map[string]string{}, map[string]bool{} // each space by a bare id, and those that edges use
+	for id, linked := range loader.Nodes() {
+		if space, bare, _ := strings.Cut(id, ":"); slices.Contains(spaces, space) {
+			unlinked[bare], used[space] = space, used[space] || linked
+		}
+	}
+	for id, linked := range loader.Nodes() {
+		if space, found := unlinked[strings.TrimPrefix(id, kindOf(id))]; found && linked && !used[space] && !slices.Contains(spaces, strings.TrimSuffix(kindOf(id), ":")) {
+			return fmt.Errorf("a file of nodes puts its ids in the space %.40q, but the edges name %.40q; "+
+				"give the spaces of the two ends with --kinds, or ignore all spaces with --kinds none", space, id)
+		}
+	}
+	return nil
+}
+
+// kindOf returns an id as far as its first colon, or "".
+func kindOf(id string) string { return id[:strings.IndexByte(id, ':')+1] }
 
 // plainSpaces returns an id without invisible characters, and with one space for each run of any spaces.
 func plainSpaces(id string) string {
@@ -42,25 +61,13 @@ func (e *examples) add(id string) {
 	}
 }
 
-// Warnings returns the warnings about the ids in a loader, which may start with one of kinds. labelled holds the
+// Warnings returns the warnings about the ids in a loader. labelled holds the
 // nodes that the import gives labels. hasEdge tells of the stored graph, and is nil if that has no edges.
-func Warnings(loader *query.Loader, kinds []string, labelled map[string]bool, hasEdge func(id string) bool) (notes []string) {
-	var missing []string
-	var fractional, unlinked examples
+func Warnings(loader *query.Loader, labelled map[string]bool, hasEdge func(id string) bool) (notes []string) {
+	var unlinked examples
 	odd := map[string]string{} // by their plain spelling
 	anyEdge := hasEdge != nil
 	for id, linked := range loader.Nodes() {
-		bare := id
-		if kind, rest, found := strings.Cut(id, ":"); found && slices.Contains(kinds, kind) {
-			bare = rest
-		}
-		if bare != "" && bare[0] > '9' || strings.HasPrefix(bare, "#") {
-			if slices.Contains(missingIDs, bare) {
-				missing = append(missing, id)
-			}
-		} else if table.IntegerID(bare) != bare {
-			fractional.add(bare)
-		}
 		if plain := plainSpaces(id); plain != id {
 			odd[plain] = cmp.Or(odd[plain], id)
 		}
@@ -68,12 +75,6 @@ func Warnings(loader *query.Loader, kinds []string, labelled map[string]bool, ha
 		if !linked && labelled[id] && (hasEdge == nil || !hasEdge(id)) {
 			unlinked.add(id)
 		}
-	}
-	if len(missing) > 0 {
-		notes = append(notes, fmt.Sprintf("warning: took %s as nodes; if they stand for missing values, remove their rows", strings.Join(missing, ", ")))
-	}
-	if fractional.count > 0 {
-		notes = append(notes, fmt.Sprintf("warning: ids are text, so %.40q is not the node %.40q; --integer-ids joins them", fractional.first, table.IntegerID(fractional.first)))
 	}
 	if len(odd) > 0 {
 		notes = append(notes, spaceNotes(loader, odd)...)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gelsumm/gelsumm/query/graphio/internal/formats"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -28,7 +29,9 @@ func (c Choices) EdgeHeader(row []string) table.Likelihood {
 	source, _ := findEnds(names)
 	chosen := func(name string) bool {
 		return name != "" && !table.IsNumber(name) && slices.ContainsFunc([]string{c.Source, c.Target, c.TypeColumn, c.TimeColumn},
-			func(choice string) bool { return strings.EqualFold(name, choice) })
+			func(choice string) bool {
+				return strings.EqualFold(name, choice) || strings.EqualFold(bare(name), choice)
+			})
 	}
 	switch {
 	case len(row) > 1 && slices.ContainsFunc(row, chosen):
@@ -99,10 +102,9 @@ func (in *inference) findEdgeColumns(t *table.Head, firstObject string) (c EdgeC
 	if in.TypeColumn != "none" {
 		c.Type, typeErr = ChosenColumn(t, "--type-column", in.TypeColumn)
 	}
-	c.Time, timeErr = ChosenColumn(t, "--time-column", in.TimeColumn)
-	c.Directed, c.Meaning, c.Weight = Absent, Absent, Absent
-	if in.Directed {
-		c.Directed = slices.Index(t.Names, "directed")
+	c.Time, c.Directed, c.Meaning, c.Weight = Absent, Absent, Absent, Absent
+	if in.TimeColumn != "none" {
+		c.Time, timeErr = ChosenColumn(t, "--time-column", in.TimeColumn)
 	}
 	if in.Weight != "none" {
 		c.Weight, err = ChosenColumn(t, "--weight", in.Weight)
@@ -110,7 +112,7 @@ func (in *inference) findEdgeColumns(t *table.Head, firstObject string) (c EdgeC
 	if err := cmp.Or(sourceErr, targetErr, typeErr, timeErr, err); err != nil {
 		return c, err
 	}
-	in.takeExportedColumns(t, &c)
+	in.takeDeclaredColumns(t, &c)
 	names := normals(t.Names)
 	if in.Weight == "" {
 		c.Weight = findWeight(t, names, c)
@@ -126,7 +128,7 @@ func (in *inference) findEdgeColumns(t *table.Head, firstObject string) (c EdgeC
 	if opens, closes := t.Values(c.Source), t.Values(t.Width-1); in.Source == "" &&
 		table.All(opens, func(cell string) bool { return cell[0] == '(' && !strings.Contains(cell, ")") }) &&
 		table.All(closes, func(cell string) bool { return strings.HasSuffix(cell, ")") }) {
-		return c, &Question{Problem: "the rows are tuples in brackets; remove the brackets, or keep them in the ids with --source 1"}
+		return c, refuse("the rows are tuples in brackets; remove the brackets, or keep them in the ids with --source 1")
 	}
 	if rest := unnamedRest(t, c); in.Weight == "" && len(rest) > 0 {
 		c.Weight, err = in.guessWeight(t, c, rest)
@@ -137,29 +139,38 @@ func (in *inference) findEdgeColumns(t *table.Head, firstObject string) (c EdgeC
 	if err := in.checkTargetLists(t, c); err != nil || in.headerLikelihood(t) != table.Sure {
 		return c, err
 	}
-	return c, in.ask(t, "the first row is unlike the others", Suggestion{"--header yes", "it names the columns"}, Suggestion{"--header no", "it is an edge"})
+	return c, in.ask(t, "the first row is unlike the others", question.If("it names the columns", "--header yes"), question.If("it is an edge", "--header no"))
 }
 
 // ExportedEdgeColumns returns the columns that are read unasked if names are those of an export. Without its
 // type and meaning, a block would come back as an interest.
 func ExportedEdgeColumns(names []string) []string {
-	switch {
-	case !formats.HasTypedEdgeColumns(names):
+	if !formats.HasTypedEdgeColumns(names) {
 		return nil
-	case len(names) < formats.MeaningColumns:
-		return []string{"type"}
 	}
-	return formats.EdgeColumns[formats.PlainColumns:]
+	return formats.EdgeColumns[formats.PlainColumns:len(names)]
 }
 
-// takeExportedColumns gives those columns their use, unless the user has chosen otherwise.
-func (in *inference) takeExportedColumns(t *table.Head, c *EdgeColumns) {
-	for _, name := range ExportedEdgeColumns(t.Names) {
-		use := map[string]*int{"type": &c.Type, "time": &c.Time, "directed": &c.Directed, "meaning": &c.Meaning}[name]
-		column := slices.Index(t.Names, name)
-		overruled := name == "type" && in.Type+in.TypeColumn != ""
+// takeDeclaredColumns gives their use to those columns, to Neo4j's :TYPE and to a column of directions, unless
+// the user has chosen otherwise.
+func (in *inference) takeDeclaredColumns(t *table.Head, c *EdgeColumns) {
+	take := func(use *int, column int, overruled bool) {
 		if *use == Absent && !overruled && !slices.Contains(c.taken(), column) {
 			*use = column
+		}
+	}
+	for _, name := range ExportedEdgeColumns(t.Names) {
+		use := map[string]*int{"type": &c.Type, "time": &c.Time, "directed": &c.Directed, "meaning": &c.Meaning}[name]
+		take(use, slices.Index(t.Names, name), name == "type" && in.Type+in.TypeColumn != "" || name == "time" && in.TimeColumn != "")
+	}
+	take(&c.Type, slices.Index(t.Names, ":TYPE"), in.Type+in.TypeColumn != "")
+	for column, name := range t.Names[:min(len(t.Names), comparedColumns)] {
+		words := "directed undirected" // as Gephi has them
+		if strings.EqualFold(name, "directed") {
+			words += " true false 0 1"
+		}
+		if table.All(t.Values(column), func(cell string) bool { return among(strings.ToLower(cell), words) }) && (name == "directed" || !in.Directed) {
+			take(&c.Directed, column, false)
 		}
 	}
 }
@@ -203,6 +214,10 @@ func (in *inference) findEndColumns(t *table.Head, names []string, c *EdgeColumn
 			source, target = Absent, Absent
 		}
 	}
+	if source == Absent && len(t.Index) == 2 {
+		source, target = t.Index[0], t.Index[1]
+	}
+	open := c.Source == Absent && (source == Absent || source == c.Target) || c.Target == Absent && (target == Absent || target == c.Source)
 	guessed := c.Source == Absent && c.Target == Absent && !slices.ContainsFunc(t.Sample, func(row []string) bool { return !t.Fits(row) })
 	if guessed && source == Absent {
 		if err := in.checkNotMatrix(t); err != nil {
@@ -220,10 +235,11 @@ func (in *inference) findEndColumns(t *table.Head, names []string, c *EdgeColumn
 		free = likelyEnds(t, names, free)
 	}
 	if c.Source == Absent && len(free) > 1 && t.Names != nil && t.Names[0] == "" && len(t.Values(0)) > 0 && !table.All(t.Values(0), table.IsInteger) {
-		return &Question{Problem: "column 1 has no name, and may be an edge's end or only name the rows; name the ends with --source and --target"}
+		return refuse("column 1 has no name, and may be an edge's end or only name the rows; name the ends with --source and --target")
 	}
+	var unordered error
 	if t.JSON && t.Names != nil && len(free) > 2 && (c.Source == Absent) != (c.Target == Absent) {
-		return fmt.Errorf("cannot tell an edge's ends among %s; name them with --source and --target", t.ColumnNames(free))
+		unordered = fmt.Errorf("cannot tell an edge's ends among %s; name them with --source and --target", t.ColumnNames(free))
 	}
 	if firstObject != "" && t.Names != nil && (in.Directed || len(in.Kinds) > 0) { // the table has sorted the keys
 		place := func(column int) int { return strings.Index(firstObject, strconv.Quote(t.Names[column])) }
@@ -238,17 +254,23 @@ func (in *inference) findEndColumns(t *table.Head, names []string, c *EdgeColumn
 	case (c.Target == Absent || c.Source == Absent) && in.Extension == "json" && t.Delimiter != 0:
 		return errors.New("not JSON, which starts with { or [; remove any comment or other text around it")
 	case c.Target == Absent || c.Source == Absent:
-		return &Question{Problem: "the rows have one field, and an edge needs two; set --delimiter, or give a list of nodes to --nodes"}
+		return refuse("the rows have one field, and an edge needs two; set --delimiter, or give a list of nodes to --nodes")
 	case slices.ContainsFunc([]int{c.Type, c.Time}, func(i int) bool { return i == c.Source || i == c.Target }):
 		return errors.New("--type-column or --time-column names a column that holds an end of the edges")
 	case c.Source == c.Target:
 		return errors.New("--source and --target name the same column")
 	case in.Source == "" && in.Target == "" && (table.Cell(names, c.Source) == "weight" || table.Cell(names, c.Target) == "weight"):
 		return errors.New("the header has a weight and only one end of an edge; if the weight is the other end, say so with --source and --target")
-	case guessed && !in.declared.konect:
-		return in.checkEnds(t, *c, source != Absent)
 	}
-	return nil
+	if open && t.Names != nil && t.Width > 2 {
+		if err := in.checkLog(t, *c); err != nil {
+			return err
+		}
+	}
+	if guessed && !in.declared.konect {
+		return cmp.Or(in.checkEnds(t, *c, source != Absent), in.checkTriples(t, *c, source != Absent))
+	}
+	return unordered
 }
 
 // likelyEnds drops, from more than two named columns, times, types and a first column that names the edge.
@@ -273,7 +295,7 @@ func likelyEnds(t *table.Head, names []string, columns []int) []int {
 // guessWeight decides whether the first of the unnamed columns after an edge's ends is its weight.
 func (in *inference) guessWeight(t *table.Head, c EdgeColumns, rest []int) (int, error) {
 	source, target, third := newProfile(t, c.Source), newProfile(t, c.Target), newProfile(t, rest[0])
-	weight, unused := Suggestion{columnFlag(t, "--weight", third.column), "it is a weight"}, Suggestion{"--weight none", "it is of no use"}
+	weight, unused := question.If("it is a weight", columnFlag(t, "--weight", third.column)), question.If("it is of no use", "--weight none")
 	ask := func(problem string, suggestions ...Suggestion) (int, error) {
 		return Absent, in.ask(t, fmt.Sprintf("column %d (%.40s) %s", third.column+1, third.cells[0], problem), suggestions...)
 	}
@@ -283,22 +305,24 @@ func (in *inference) guessWeight(t *table.Head, c EdgeColumns, rest []int) (int,
 	case table.All(third.cells, table.IsAttributes), numbers && in.declared.konect:
 		return third.column, nil
 	case table.All(target.cells, func(cell string) bool { return strings.Trim(cell, "<-=>") == "" }):
-		return ask("follows an arrow", Suggestion{columnFlag(t, "--target", third.column) + " --weight none", "it is the edge's other end"})
+		return ask("follows an arrow", question.If("it is the edge's other end", columnFlag(t, "--target", third.column)+" --weight none"))
 	case third.mayBeTime():
-		if _, err := table.ParseTime(third.cells[0]); err != nil || c.Time != Absent {
+		if _, err := table.ParseTime(third.cells[0]); err != nil && !table.IsCompactDate(third.cells[0]) || c.Time != Absent {
 			return ask("looks like a time, not a weight", unused, weight)
 		}
-		return ask("looks like a time, not a weight", Suggestion{columnFlag(t, "--time-column", third.column) + " --weight none", "it is a time"}, unused, weight)
+		return ask("looks like a time, not a weight", question.If("it is a time", columnFlag(t, "--time-column", third.column)+" --weight none"), unused, weight)
+	case len(rest) > 1 && isCategoryOf(t, third, target):
+		return ask("follows from the edge's second end, so it may be a category", unused, weight)
 	case numbers && len(rest) > 1 && (len(rest) > 2 || third.whole && newProfile(t, rest[1]).whole) && !newProfile(t, rest[1]).mayBeTime():
 		if in.Source+in.Target+in.TypeColumn+in.TimeColumn != "" || !newProfile(t, rest[len(rest)-1]).whole {
 			return ask("may be a weight or something else", weight, unused)
 		}
-		return ask("may be a weight or a neighbour", weight, Suggestion{in.adjacencyFlags(t), "each row is an adjacency list"}, unused)
+		return ask("may be a weight or a neighbour", weight, question.If("each row is an adjacency list", in.adjacencyFlags(t)), unused)
 	case numbers:
 		return third.column, nil
 	case c.Type == Absent && (in.Source == "" || in.Target == "") &&
 		(source.shared(third) > 0 || target.isText() && !table.All(third.cells, table.IsDate) && source.shared(target) == 0):
-		suggestions := []Suggestion{in.suggestEnds(t, c, source, third), {columnFlag(t, "--type-column", third.column) + " --weight none", "it is the edge's type"}}
+		suggestions := []Suggestion{in.suggestEnds(t, c, source, third), question.If("it is the edge's type", columnFlag(t, "--type-column", third.column)+" --weight none")}
 		switch fewest := min(len(source.distinct), len(target.distinct), len(third.distinct)); { // types are fewer than nodes
 		case source.shared(third) > 0, fewest == len(target.distinct):
 		case fewest == len(third.distinct):

@@ -5,18 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gelsumm/gelsumm/query/graphio/internal/formats"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
 // This file tells the reader of a report what a table of edges has that is not being kept.
 
-var (
-	// konectBanner opens KONECT's files. It says whether the graph is undirected, directed or bipartite.
-	konectBanner = regexp.MustCompile(`^% (sym|asym|bip) \S+$`)
-	// idSpace finds the set of ids that a column of Neo4j's draws on.
-	idSpace = regexp.MustCompile(`:(?:START|END)_ID\(([^:,()]+)\)`)
-)
+// konectBanner opens KONECT's files. It says whether the graph is undirected, directed or bipartite.
+var konectBanner = regexp.MustCompile(`^% (sym|asym|bip) \S+$`)
 
 // declarations are what the comments above a table say of its graph.
 type declarations struct{ konect, directed, bipartite bool }
@@ -36,6 +32,16 @@ func parseDeclarations(text string) (d declarations) {
 	return d
 }
 
+// unusedColumns returns the first columns that have values and no use.
+func unusedColumns(t *table.Head, c EdgeColumns) (unused []*profile) {
+	const most = 4 * comparedColumns
+	columns := filled(t, dataColumns(t, c.taken()...))
+	for _, column := range columns[:min(len(columns), most)] {
+		unused = append(unused, newProfile(t, column))
+	}
+	return unused
+}
+
 func (in *inference) describeEdgeColumns(t *table.Head, c EdgeColumns) {
 	in.describe("source %s, target %s", t.ColumnName(c.Source), t.ColumnName(c.Target))
 	if len(t.Values(c.Weight)) == 0 {
@@ -48,58 +54,44 @@ func (in *inference) describeEdgeColumns(t *table.Head, c EdgeColumns) {
 			in.describe("%s %s", []string{"type", "time", "directed", "meaning"}[i], t.ColumnName(column))
 		}
 	}
-	in.noteIgnored(t, c)
-	source, target := newProfile(t, c.Source), newProfile(t, c.Target)
-	kinds := twoKinds(source, target)
-	if t.Names == nil && source.whole && target.whole && (loops(t, source, target) > 0 || c.Weight != Absent && newProfile(t, c.Weight).isRating() && t.Width > formats.PlainColumns) {
-		kinds = "user,item"
-	}
-	if kinds != "" && len(in.Kinds) == 0 {
-		in.note("an id that is in both columns is one node; if they are two kinds of node, --kinds %s keeps them apart", kinds)
+	if ignored := filled(t, dataColumns(t, c.taken()...)); len(ignored) > 0 {
+		in.note("ignored %s", t.ColumnNames(ignored))
 	}
 	if a, b := table.Cell(t.Sample[0], c.Source), table.Cell(t.Sample[0], c.Target); t.Names == nil && in.Header == "" && !table.IsNumber(a) {
 		in.note("the first edge is %.40q to %.40q; if that is a header, use --header yes", a, b)
 	}
-}
-
-// noteIgnored lists the unused columns, with the flags that would keep types, times and directions.
-func (in *inference) noteIgnored(t *table.Head, c EdgeColumns) {
-	ignored := filled(t, dataColumns(t, c.taken()...))
-	if len(ignored) > 0 {
-		in.note("ignored %s", t.ColumnNames(ignored))
-	}
-	types, times, directed := c.Type != Absent || in.Type != "", c.Time != Absent, in.declared.directed
-	for _, column := range ignored[:min(len(ignored), comparedColumns)] {
-		p := newProfile(t, column)
-		says := func(words string) func(string) bool {
-			return func(cell string) bool { return among(strings.ToLower(cell), words) }
-		}
-		switch {
-		case table.All(p.cells, says("directed undirected mixed")), p.name == "directed":
-			directed = directed || slices.ContainsFunc(p.cells, says("directed true 1"))
-		case !times && (p.holdsTimes() || p.namesTime() || t.Names == nil && p.mayBeTime()):
-			times = true
-			if _, err := table.ParseTime(p.cells[0]); err == nil && !table.All(p.cells, table.IsYear) {
-				in.note("%s keeps the times", columnFlag(t, "--time-column", column))
-			}
-		case !types && (p.namesType() || among(normal(p.name), "label kind") || p.isText() && !p.holdsDates() && (t.Width == formats.PlainColumns && t.Names == nil || p.isCategory())):
-			types = true
-			in.note("%s keeps it as the edges' types", columnFlag(t, "--type-column", column))
-		}
-	}
-	if directed && !in.Directed && !in.Undirected {
-		in.note("the file says that its edges are directed; --directed keeps their direction")
+	if in.declared.directed && !in.Directed && !in.Undirected {
+		in.note("a comment says that the edges are directed; --directed keeps their direction")
 	}
 }
 
-// twoKinds returns kinds for columns of whole numbers whose names have nothing in common, such as userId and movieId.
-func twoKinds(source, target *profile) string {
-	const commonStem = 4 // as in caller and callee
-	a, b := normal(source.name), normal(target.name)
-	named, _ := findEnds([]string{a, b})
-	if !source.whole || !target.whole || a == "" || b == "" || named != Absent || pairedNames(pair{source, target}) ||
-		a[:min(len(a), commonStem)] == b[:min(len(b), commonStem)] || among(a, peerNames) || among(b, peerNames) {
-		return ""
+// offerFlags notes the flags that would keep a table's kinds, types, times and ratings.
+func (in *inference) offerFlags(t *table.Head, c EdgeColumns, unused []*profile, sides *Sides) {
+	offer := func(flags, effect string) {
+		in.Offers = append(in.Offers, flags)
+		in.note("%s %s", flags, effect)
 	}
-	return a + "," + b
+	source, target := newProfile(t, c.Source), newProfile(t, c.Target)
+	if sides != nil && t.Names != nil && in.Source+in.Target == "" && target.isActor() && !source.isActor() && source.namesNodes() {
+		offer(in.suggestEnds(t, c, target, source).Flags+" --kinds "+question.Quote(twoKinds(target, source)), "gives the two ends their kinds")
+	} else if sides != nil && (t.Names == nil || source.namesNodes() && target.namesNodes() || source.isActor()) && (source.whole || source.shared(target) == 0) {
+		offer("--kinds "+question.Quote(sides.kinds), "gives the two ends their kinds")
+	}
+	if sides == nil && !in.hasKinds() && t.Names == nil && source.whole && target.whole && loops(t, source, target) > 0 && in.declared == (declarations{}) {
+		in.note("took a row with the same id twice as a self loop; if the columns are two kinds of node, --kinds user,item keeps them apart")
+	}
+	if column := findTypes(t, c, unused); column != Absent && c.Type == Absent && in.Type+in.TypeColumn == "" {
+		offer(columnFlag(t, "--type-column", column), "keeps it as the edges' types")
+	}
+	if column := findTimes(t, c, unused); column != Absent && c.Time == Absent && in.TimeColumn == "" {
+		offer(columnFlag(t, "--time-column", column), "keeps the times")
+	}
+	ratings := slices.IndexFunc(unused, func(p *profile) bool { return p.nameEndsIn("stars") && p.isScale() })
+	switch weights := newProfile(t, c.Weight); {
+	case in.Weight != "" || in.Dislikes:
+	case len(weights.cells) == 0 && ratings >= 0:
+		offer(ratingFlags(t, unused[ratings]), "makes dislikes of the low ratings")
+	case t.Names == nil && (sides != nil || len(in.Kinds) > 0) && !in.declared.konect && weights.isScale() && among(weights.top(), "4 5 10") && len(weights.distinct) > 1:
+		offer(ratingFlags(t, weights), "makes dislikes of the low weights, if they are ratings")
+	}
 }

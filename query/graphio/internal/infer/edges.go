@@ -1,9 +1,14 @@
 package infer
 
 import (
+	"cmp"
 	"errors"
+	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/gelsumm/gelsumm/query/graphio/internal/formats"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -12,10 +17,15 @@ type EdgeLayout struct {
 	Matrix *MatrixLayout // if the table is an adjacency matrix, in place of all but the remarks
 
 	EdgeColumns
-	Decimal      table.Decimal // of the weights
-	CompactDates bool          // the times are dates such as 20240131
+	Decimal   table.Decimal // of the weights
+	ParseTime TimeParser
+
+	// The file declares these, and the options do not overrule it.
+	Kinds       []string
+	AllDirected bool
 
 	// Unless they are nil, these are to see each row.
+	IDs       *IDCheck
 	Sides     *Sides
 	CountLine *CountLine
 
@@ -44,23 +54,77 @@ func Edges(t table.Head, text string, choices Choices) (EdgeLayout, error) {
 	if err != nil {
 		return EdgeLayout{}, err
 	}
-	in.describeEdgeColumns(&t, c)
-	layout := EdgeLayout{EdgeColumns: c, Decimal: in.decimal(&t, t.Values(c.Weight)), Sides: in.declaredSides(&t, c), CountLine: in.suspectCountLine(&t)}
-	switch times := t.Values(c.Time); {
-	case table.All(times, table.IsCompactDate):
-		layout.CompactDates = true
-		in.note("took times such as %s as dates, not as Unix seconds", times[0])
-	case table.All(times, table.IsYear):
-		in.note("took times such as %s as Unix seconds; write a year as %[1]s-01-01", times[0])
+	return in.edgeLayout(&t, c)
+}
+
+// edgeLayout settles how the cells of known columns are read.
+func (in *inference) edgeLayout(t *table.Head, c EdgeColumns) (layout EdgeLayout, err error) {
+	exported := formats.IsEdgeHeader(t.Names) || formats.HasTypedEdgeColumns(t.Names)
+	layout = EdgeLayout{EdgeColumns: c, Decimal: in.decimal(t, undressed(t.Values(c.Weight))), CountLine: in.suspectCountLine(t)}
+	layout.IDs = in.newIDCheck(t, exported, c.Source, c.Target)
+	if a, b := idSpace(t, c.Source), idSpace(t, c.Target); a != "" && b != "" && !in.hasKinds() {
+		in.Kinds, layout.Kinds = []string{a, b}, []string{a, b}
+		in.describe("kinds %s,%s", a, b)
 	}
+	if in.declared.konect && in.declared.directed && !in.Undirected {
+		in.Directed, layout.AllDirected = true, true
+		in.describe("directed")
+	}
+	layout.Sides = in.suspectSides(t, c)
+	for i := 0; i < len(t.Sample) && layout.Sides != nil; i++ {
+		err := layout.Sides.Check(table.Cell(t.Sample[i], c.Source), table.Cell(t.Sample[i], c.Target))
+		if q, asked := errors.AsType[*question.Question](err); asked {
+			return layout, show(t, i, q)
+		}
+	}
+	unused := unusedColumns(t, c)
+	if err := cmp.Or(in.checkRatings(t, c, unused), in.checkDirections(t, c, unused)); err != nil {
+		return layout, err
+	}
+	if in.TimeFormat != "" && c.Time == Absent {
+		return layout, errors.New("--time-format describes a column of times; name it with --time-column")
+	}
+	layout.ParseTime, err = Times(append(t.Values(c.Time), t.Further...), in.TimeFormat)
+	if q, asked := errors.AsType[*question.Question](err); asked {
+		return layout, show(t, firstRow(t, c.Time, func(cell string) bool { return !table.IsMissingTime(cell) }), q)
+	}
+	in.describeEdgeColumns(t, c)
+	in.offerFlags(t, c, unused, layout.Sides)
 	layout.Remarks = in.Remarks
-	return layout, nil
+	return layout, err
+}
+
+// checkDirections asks about a table in which only some edges are directed, and no types tell them apart.
+func (in *inference) checkDirections(t *table.Head, c EdgeColumns, unused []*profile) error {
+	cells := t.Values(c.Directed)
+	isDirected := func(cell string) bool { directed, _ := ParseDirected(cell); return directed }
+	if in.Undirected || in.Directed || c.Type != Absent || !slices.ContainsFunc(cells, isDirected) || table.All(cells, isDirected) {
+		return nil
+	}
+	q := in.ask(t, "only some edges are directed, and all edges of one type go alike", question.If("direction does not matter", "--undirected"))
+	if column := findTypes(t, c, unused); column != Absent && in.Type+in.TypeColumn == "" {
+		q.Suggestions = slices.Insert(q.Suggestions, 0, question.If("their types differ", columnFlag(t, "--type-column", column)))
+	}
+	return q
+}
+
+// ParseDirected reads a cell of the column of directions.
+func ParseDirected(cell string) (directed, ok bool) {
+	directed, err := strconv.ParseBool(cell)
+	if err == nil {
+		return directed, true
+	}
+	directed = strings.EqualFold(cell, "directed")
+	return directed, directed || strings.EqualFold(cell, "undirected")
 }
 
 // isDocument reports whether an object has lists or objects under two keys, and no text that could be an edge's end.
 func isDocument(t *table.Head) bool {
 	nested := 0
-	for _, cell := range t.Sample[0] {
+	for i, cell := range t.Sample[0] {
+		if t.Nested[i] {
+			continue
+		}
 		if strings.HasPrefix(cell, table.ListMark) {
 			nested++
 		} else if cell != "" && !among(cell, "true false") {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -268,7 +269,7 @@ func (p *profile) mayBeRelation() bool {
 // checkNotNodes refuses a table in which each row describes one node.
 func (in *inference) checkNotNodes(t *table.Head, e *endsCheck) error {
 	first := e.columns[0]
-	if source, _ := findEnds(normals(t.Names)); source != Absent || len(in.Kinds) > 0 || t.Names == nil {
+	if source, _ := findEnds(normals(t.Names)); source != Absent || in.hasKinds() || t.Names == nil {
 		return nil
 	}
 	if t.JSON { // whose keys are sorted
@@ -276,11 +277,29 @@ func (in *inference) checkNotNodes(t *table.Head, e *endsCheck) error {
 	}
 	describes := func(p *profile) bool { return among(normal(p.name), "label name title kind split") }
 	links := func(p *profile) bool {
-		return p != first && !describes(p) && (endsInID(p.name) || first.alike(p) || p.namesNodes() && !among(normal(p.name), groupNames+" city country"))
+		return p != first && !describes(p) && (endsInID(p.name) || first.alike(p) || p.namesNodes() && !among(normal(p.name), groupNames+" "+placeNames))
 	}
 	if !among(normal(first.name), "id node vertex") || !first.unique() || !slices.ContainsFunc(e.columns, describes) || slices.ContainsFunc(e.columns, links) {
 		return nil
 	}
 	return in.ask(t, "this looks like a table of nodes, not of edges",
-		Suggestion{"--nodes " + shellWord(in.Name), "each row describes a node"})
+		question.If("each row describes a node", "--nodes "+question.Quote(in.Name)))
+}
+
+// checkTriples asks about rows of a number, a word and a number, in which the word may be a relation.
+func (in *inference) checkTriples(t *table.Head, c EdgeColumns, named bool) error {
+	source, word, third := newProfile(t, c.Source), newProfile(t, c.Target), newProfile(t, c.Target+1)
+	if named || in.Weight != "" || len(in.Kinds) > 0 || t.Width != 3 || c.Source != 0 || slices.Contains(c.taken(), third.column) ||
+		!source.whole || !third.whole || third.mayBeTime() || !word.isText() || slices.ContainsFunc(word.cells, hasDigit) ||
+		t.Names != nil && (word.namesNodes() || source.shared(third) == 0 && !third.marksIDs()) {
+		return nil
+	}
+	suggestions := []Suggestion{in.suggestEnds(t, c, source, third), in.suggestEnds(t, c, source, word)}
+	if t.Names == nil {
+		suggestions[0].Flags = "--source 1 --target 3 --type-column 2"
+	}
+	if third.isRating() && !source.isRating() {
+		slices.Reverse(suggestions)
+	}
+	return in.ask(t, t.ColumnName(word.column)+" holds words between two columns of numbers, so it may be the edges' type", suggestions...)
 }

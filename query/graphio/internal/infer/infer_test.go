@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -48,7 +49,7 @@ func TestEdgeColumns(t *testing.T) {
 		"by their kinds":    {head: head("item_id,user_id", "1,2"), choices: infer.Choices{Kinds: []string{"user", "item"}}, want: columns(1, 0, no, no, no)},
 		"as chosen": {
 			head: head("p,q,r,s", "buy,a,b,20240131"), choices: infer.Choices{Source: "R", Target: "2", TypeColumn: "p", TimeColumn: "s"},
-			want: columns(2, 1, no, 0, 3), note: "as dates",
+			want: columns(2, 1, no, 0, 3),
 		},
 	} {
 		layout, err := infer.Edges(c.head, "", c.choices)
@@ -73,7 +74,7 @@ func TestAQuestionOffersChoicesThatSettleIt(t *testing.T) {
 		"--format matrix":                       {head("name,math,art", "ann,1,1", "bob,0,1"), infer.Choices{Matrix: true}},
 	} {
 		_, err := infer.Edges(c.head, "", infer.Choices{})
-		if q, asked := errors.AsType[*infer.Question](err); !asked || q.Suggestions[0].Flags != flags {
+		if q, asked := errors.AsType[*question.Question](err); !asked || q.Suggestions[0].Flags != flags {
 			t.Errorf("got %v; want a question that first offers %s", err, flags)
 		}
 		if _, err := infer.Edges(c.head, "", c.choices); err != nil {
@@ -85,7 +86,7 @@ func TestAQuestionOffersChoicesThatSettleIt(t *testing.T) {
 func TestAWrongChoiceIsNoQuestion(t *testing.T) {
 	t.Parallel()
 	_, err := infer.Edges(head("a,b", "1,2"), "", infer.Choices{Source: "c"})
-	if _, asked := errors.AsType[*infer.Question](err); asked || err == nil || !strings.Contains(err.Error(), `there are "a", "b"`) {
+	if _, asked := errors.AsType[*question.Question](err); asked || err == nil || !strings.Contains(err.Error(), `there are "a", "b"`) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -98,17 +99,24 @@ func TestMatrixLayout(t *testing.T) {
 	}
 }
 
+func firstFlags(err error) string {
+	if q, asked := errors.AsType[*question.Question](err); asked {
+		return q.Suggestions[0].Flags
+	}
+	return ""
+}
+
 func TestLaterRowsSettleAProblem(t *testing.T) {
 	t.Parallel()
 	layout, err := infer.Edges(head("", "3,2", "1,4"), "% bip unweighted\n", infer.Choices{})
 	if err != nil || layout.Sides.Check("3", "2") != nil {
 		t.Fatal(err)
 	}
-	if err := layout.Sides.Check("2", "5"); err == nil || !strings.Contains(err.Error(), "--kinds left,right") {
+	if err := layout.Sides.Check("2", "5"); firstFlags(err) != "--kinds left,right" {
 		t.Errorf("an id on both sides: %v", err)
 	}
 	counts := layout.CountLine.After(1, "3", "2").After(2, "1", "2").After(3, "2", "3")
-	if err := counts.Check(); err == nil || !strings.Contains(err.Error(), "--skip 1") {
+	if err := counts.Check(); firstFlags(err) != "--skip 1" {
 		t.Errorf("a first row that counts the others: %v", err)
 	}
 	if err := counts.After(4, "1", "3").Check(); err != nil {

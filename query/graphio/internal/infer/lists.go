@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -16,8 +17,15 @@ func (in *inference) checkTargetLists(t *table.Head, c EdgeColumns) error {
 			continue
 		}
 		name := map[byte]string{',': "comma", ';': "semicolon", '|': "|", ' ': "space"}[separator]
-		return in.ask(t, fmt.Sprintf("%s seems to hold lists of nodes (the separator none keeps each cell as one id)", t.ColumnName(c.Target)),
-			Suggestion{"--target-separator " + shellWord(name), "each row has several targets"})
+		has := func(cell string) bool { return strings.IndexByte(cell, separator) >= 0 }
+		lists := question.If("a row may have several targets", "--target-separator "+question.Quote(name))
+		q := in.ask(t, fmt.Sprintf("%s seems to hold lists of nodes (the separator none keeps each cell as one id)", t.ColumnName(c.Target)), lists)
+		row := firstRow(t, c.Target, has)
+		if !slices.ContainsFunc(t.Sample[row+1:], func(row []string) bool { return has(table.Cell(row, c.Target)) }) && len(targets) >= patternRows {
+			q = in.ask(t, fmt.Sprintf("%s has %.40q, unlike its other ids; correct the cell, or say how to read it", t.ColumnName(c.Target), table.Cell(t.Sample[row], c.Target)),
+				question.If("it is one id", "--target-separator none"), lists)
+		}
+		return show(t, row, q)
 	}
 	return nil
 }
@@ -34,7 +42,7 @@ func holdsLists(sources, cells []string, separator byte) bool {
 	var items []string
 	lengths := map[int]bool{}
 	for _, cell := range cells {
-		list := table.SplitList(cell, separator)
+		list := table.SplitList(cell, string(separator))
 		items, lengths[len(list)] = append(items, list...), true
 	}
 	slices.Sort(items)
@@ -52,7 +60,7 @@ func holdsLists(sources, cells []string, separator byte) bool {
 
 // adjacencyFlags are the flags that read a table as an adjacency list. A number that lists itself is of two kinds.
 func (c Choices) adjacencyFlags(t *table.Head) string {
-	if len(c.Kinds) == 0 && slices.ContainsFunc(t.Sample, ListsItself) {
+	if !c.hasKinds() && slices.ContainsFunc(t.Sample, ListsItself) {
 		return "--format adjlist --kinds user,item"
 	}
 	return "--format adjlist"

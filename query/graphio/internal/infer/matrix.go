@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -70,7 +71,7 @@ func (in *inference) checkNotMatrix(t *table.Head) error {
 	default:
 		return nil
 	}
-	r := Suggestion{"--format matrix", "each cell is the weight between its row and its column"}
+	r := question.If("each cell is the weight between its row and its column", "--format matrix")
 	collides := slices.ContainsFunc(t.Names, func(name string) bool { return rowNames.distinct[name] })
 	if len(in.Kinds) == 0 && (!square || rows < columns && !diagonal && !mirrored) && (!named || collides) {
 		r.Flags += " --kinds row,column"

@@ -7,7 +7,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
+	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -23,17 +25,19 @@ const (
 	splitNames  = "split set fold partition"
 	rowNames    = "unnamed0 index indexlevel0 row rowid idx no"
 	// nouns name columns of ids without saying which end of an edge they are.
-	nouns = "id node vertex name user item product customer person people friend follower followee followed following " +
+	nouns = actorNames + " " + placeNames + " id node vertex name item product friend follower followee followed following " +
 		"parent child sender receiver recipient author coauthor paper citing cited actor movie character hero comic " +
-		"gene protein drug disease page link word tag employee manager member group account entity neighbor neighbour " +
-		"address station ip host team player subreddit airport city country company artist visitor"
-	timeNames = "time timestamp ts date datetime year month day createdat created creationdate"
-	typeNames = "type event action relation predicate"
+		"gene protein drug disease page link word tag manager group entity neighbor neighbour " +
+		"address station ip host team subreddit airport company artist"
+	actorNames = "user customer person people employee member account player visitor"
+	placeNames = "city country"
+	timeNames  = "time timestamp ts date datetime year month day createdat created creationdate"
+	typeNames  = "type event action relation predicate"
 	// peerNames name an end that is of the same kind as the other.
 	peerNames = "id node vertex source target friend follower followee followed following parent child sender receiver recipient " +
 		"coauthor citing cited manager neighbor neighbour"
 	// valueTypes follow a colon in the headers of Neo4j, Neptune and RecBole.
-	valueTypes = "int long short float double boolean bool string text token date datetime"
+	valueTypes = "int long short float double boolean bool string text token token_seq float_seq date datetime"
 )
 
 // normal reduces a column's name to its lower-case letters and digits, without a unit in brackets,
@@ -55,6 +59,14 @@ func normal(name string) string {
 		return name
 	}
 	return strings.TrimSuffix(name, "id")
+}
+
+// bare returns a column's name without a type after a colon.
+func bare(name string) string {
+	if before, after, _ := strings.Cut(name, ":"); among(strings.ToLower(after), valueTypes) {
+		return before
+	}
+	return name
 }
 
 // nameWord matches a word of a name such as userId2 or "Interactor A".
@@ -106,11 +118,17 @@ func ChosenColumn(t *table.Head, flag, choice string) (int, error) {
 	if i := slices.IndexFunc(t.Names, func(name string) bool { return strings.EqualFold(name, choice) }); i >= 0 {
 		return i, nil
 	}
+	if i := slices.IndexFunc(t.Names, func(name string) bool { return strings.EqualFold(bare(name), choice) }); i >= 0 {
+		return i, nil
+	}
 	if i := slices.IndexFunc(t.Comment, func(name string) bool { return strings.EqualFold(name, choice) }); i >= 0 {
 		return i, nil
 	}
 	if t.Names == nil {
 		return Absent, fmt.Errorf("%s %s: no header was found, and the columns are 1 to %d; give a position, or --header yes", flag, choice, t.Width)
+	}
+	if !utf8.ValidString(strings.Join(t.Names, "")) && !t.JSON {
+		return Absent, fmt.Errorf("%s %s: no such column, and the header is %w", flag, choice, limits.ErrNotUTF8)
 	}
 	return Absent, fmt.Errorf("%s %s: no such column; there are %s", flag, choice, t.ColumnNames(t.Columns()))
 }
@@ -142,16 +160,6 @@ func without(columns []int, taken ...int) []int {
 // filled keeps the columns that have a value in the sample.
 func filled(t *table.Head, columns []int) []int {
 	return slices.DeleteFunc(columns, func(i int) bool { return len(t.Values(i)) == 0 })
-}
-
-// shellWord quotes an argument of a suggested flag, if a shell needs that.
-func shellWord(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.,:/=", r)
-	}) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // SplitName returns train, val or test for the usual spellings of those, and any other cell as it is.

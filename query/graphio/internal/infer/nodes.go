@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -30,6 +31,12 @@ type NodeLayout struct {
 	Features               []int
 	Decimal                table.Decimal // of the features
 	Properties             []PropertyColumn
+	IDs                    *IDCheck
+	IDSpace                string // the kind that the header gives the ids, if the options do not overrule it
+	LabelSeparator         string // as chosen, or as the header declares it
+
+	verbatim bool // labels such as NULL are taken as they are
+	codes    bool // so is NA, since it stands among other codes
 	Remarks
 }
 
@@ -40,9 +47,21 @@ func Nodes(t table.Head, wanted Want, choices Choices) (NodeLayout, error) {
 	if err != nil {
 		return NodeLayout{}, err
 	}
+	exported := hasExportedColumns(&t)
+	layout.IDs, layout.verbatim = in.newIDCheck(&t, exported || wanted == WantFeatures, layout.ID), in.Verbatim || exported
+	if in.Kind == "" && !in.OneKind {
+		layout.IDSpace = idSpace(&t, layout.ID)
+	}
+	if err := in.findLabels(&t, &layout, exported); err != nil {
+		return NodeLayout{}, err
+	}
 	in.describeNodeColumns(&t, layout, wanted)
 	layout.Remarks = in.Remarks
 	return layout, nil
+}
+
+func hasExportedColumns(t *table.Head) bool {
+	return !slices.ContainsFunc(ExportedNodeColumns, func(name string) bool { return !slices.Contains(t.Names, name) })
 }
 
 // NodeHeader says how surely a row names the columns of a table of nodes.
@@ -54,8 +73,8 @@ func (c Choices) NodeHeader(row []string) table.Likelihood {
 	case slices.ContainsFunc(row, func(name string) bool {
 		return name != "" && !table.IsNumber(name) && slices.ContainsFunc(append([]string{c.ID, c.Label}, c.Properties...),
 			func(choice string) bool {
-				bare, _ := CutPropertyType(choice)
-				return choice != AllProperties && strings.EqualFold(name, bare)
+				chosen, _ := CutPropertyType(choice)
+				return choice != AllProperties && (strings.EqualFold(name, chosen) || strings.EqualFold(bare(name), chosen))
 			})
 	}), hasID && described, findName(names, "id") != Absent && !table.IsNumber(row[0]) && len(names) > 1:
 		return table.Sure
@@ -95,6 +114,9 @@ func (in *inference) findNodeColumns(t *table.Head, wanted Want) (NodeLayout, er
 	if len(t.Columns()) == 0 {
 		return c, errors.New("the rows hold no values")
 	}
+	if err := in.checkNamed(t, wanted); err != nil {
+		return c, err
+	}
 	names := normals(t.Names)
 	if c.ID == Absent && (in.ID != "none" || wanted == WantAll) {
 		c.ID = findIDColumn(t, names)
@@ -107,7 +129,7 @@ func (in *inference) findNodeColumns(t *table.Head, wanted Want) (NodeLayout, er
 		}
 	}
 	kept, findRole := c.propertyColumns(), findFilled
-	if !slices.ContainsFunc(ExportedNodeColumns, func(name string) bool { return !slices.Contains(t.Names, name) }) && len(in.Properties) > 0 {
+	if hasExportedColumns(t) && len(in.Properties) > 0 {
 		findRole = findExported
 	}
 	if label == Absent {
@@ -133,9 +155,10 @@ func (in *inference) findNodeColumns(t *table.Head, wanted Want) (NodeLayout, er
 	case WantFeatures:
 		err = in.findFeatureColumns(t, &c, rest, true)
 	default:
-		if t.Names == nil && len(rest) > 0 {
-			return c, &Question{Problem: "a table of nodes with several columns needs a header, such as id, kind, label, split; for ids alone, quote them"}
-		}
+		rest = slices.DeleteFunc(rest, func(i int) bool {
+			_, declared := CutPropertyType(table.Cell(t.Names, i))
+			return t.Nested[i] || declared == TextProperty || len(in.NodeColumns) > 0 && table.Cell(t.Names, i) == ""
+		})
 		c.Kind, c.Label, c.Split = kind, label, split
 		err = in.findFeatureColumns(t, &c, rest, false)
 	}
@@ -146,10 +169,31 @@ func (in *inference) findNodeColumns(t *table.Head, wanted Want) (NodeLayout, er
 	return c, err
 }
 
+// checkNamed asks for the names of the columns of a table of nodes that has no header.
+func (in *inference) checkNamed(t *table.Head, wanted Want) error {
+	if wanted != WantAll || t.Names != nil || len(t.Columns()) < 2 && len(in.Properties) == 0 {
+		return nil
+	}
+	names := []string{"id"}
+	for _, choice := range in.Properties {
+		if name, _ := CutPropertyType(choice); choice != AllProperties && !table.IsInteger(name) {
+			names = append(names, name)
+		}
+	}
+	for len(names) < min(t.Width, comparedColumns) && slices.Contains(in.Properties, AllProperties) {
+		names = append(names, fmt.Sprint("column", len(names)+1))
+	}
+	return show(t, 0, question.New(errors.New("a table of nodes needs a header, such as id, kind, label, split, or names for its columns; for ids alone, quote them"),
+		question.If("these are its first columns", "--node-columns "+question.Quote(strings.Join(names, ","))), question.If("the first row names the columns", "--header yes")))
+}
+
 // findIDColumn prefers a usual name, then an index that pandas saved, then the first column.
 // A first column such as user_id comes before a mere name, unless it repeats more.
 func findIDColumn(t *table.Head, names []string) int {
 	distinct := func(column int) int { return len(slices.Compact(slices.Sorted(slices.Values(t.Values(column))))) }
+	if len(t.Index) == 1 && findName(names, "id node vertex") == Absent {
+		return t.Index[0]
+	}
 	if data := dataColumns(t); len(data) > 0 && t.Names != nil && findName(names, "id node vertex") == Absent {
 		if endsInID(t.Names[data[0]]) && distinct(data[0]) >= distinct(findName(names, idNames)) {
 			return data[0]
@@ -169,7 +213,8 @@ func findIDColumn(t *table.Head, names []string) int {
 }
 
 func endsInID(name string) bool {
-	return strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "ID") || strings.HasSuffix(name, "_id")
+	name = bare(name)
+	return strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "ID") || strings.HasSuffix(name, "_id") || strings.HasSuffix(name, ".id") || strings.HasSuffix(name, " id")
 }
 
 // findFilled finds a column by name, preferring one that has values.
@@ -223,10 +268,6 @@ func (in *inference) describeNodeColumns(t *table.Head, c NodeLayout, wanted Wan
 	}
 	if ids := t.Values(c.ID); t.Names == nil && in.Header == "" && len(ids) > 2 && !hasDigit(ids[0]) && table.All(ids[1:], hasDigit) {
 		in.note("the first node is %.40q; if that is a header, import this file on its own with --header yes", ids[0])
-	}
-	labels := t.Values(c.Label)
-	if i := slices.IndexFunc(labels, func(label string) bool { return among(label, `NA NaN nan NULL \N #N/A`) }); i >= 0 {
-		in.note("took %q as a label; leave the cell empty for a node that has none", labels[i])
 	}
 	ignored := slices.DeleteFunc(dataColumns(t, append(c.propertyColumns(), used[:4]...)...), func(i int) bool {
 		_, isFeature := slices.BinarySearch(c.Features, i)

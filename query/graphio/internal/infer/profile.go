@@ -23,7 +23,7 @@ const (
 )
 
 // clockOrDate matches the start of 2024-01-31, 31/01/2024, 31.01.2024 and 09:30.
-var clockOrDate = regexp.MustCompile(`^(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d?:\d\d(:\d\d(\.\d+)?)?)($|[ T])`)
+var clockOrDate = regexp.MustCompile(`^(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.][01]\d[-.]\d\d|\d\d?[- ]\pL{3}[- ]\d\d(\d\d)?|\pL{3,9} \d\d?, \d{4}|\d\d?:\d\d(:\d\d(\.\d+)?)?)($|[ T])`)
 
 // A profile is what the first rows show of a column.
 type profile struct {
@@ -36,9 +36,12 @@ type profile struct {
 }
 
 func newProfile(t *table.Head, column int) *profile {
-	p := &profile{column: column, name: table.Cell(t.Names, column), cells: t.Values(column), distinct: map[string]bool{}}
+	p := &profile{column: column, name: bare(table.Cell(t.Names, column)), cells: t.Values(column), distinct: map[string]bool{}}
 	if t.Names == nil {
 		p.name = table.Cell(t.Comment, column)
+	}
+	if known := slices.DeleteFunc(slices.Clone(p.cells), table.IsNull); len(known) > 0 {
+		p.cells = known
 	}
 	p.whole = table.All(p.cells, table.IsInteger)
 	for _, cell := range p.cells {
@@ -54,10 +57,20 @@ func newProfile(t *table.Head, column int) *profile {
 	return p
 }
 
+// stem is the normal name, of the innermost key if the column is nested.
+func (p *profile) stem() string {
+	if inner := normal(p.name[strings.LastIndexByte(p.name, '.')+1:]); !among(inner, "id name") && strings.Contains(p.name, ".") && len(inner) > 1 {
+		return inner
+	}
+	return normal(p.name)
+}
+
 func (p *profile) isText() bool { return p.numbers == nil && len(p.cells) > 0 }
 func (p *profile) unique() bool { return len(p.distinct) == len(p.cells) }
 
 func (p *profile) largest() float64 { return p.numbers[len(p.numbers)-1] }
+
+func (p *profile) top() string { return strconv.FormatFloat(p.largest(), 'f', -1, 64) }
 
 func (p *profile) isRating() bool { return p.numbers != nil && p.largest() <= maxRating }
 
@@ -124,7 +137,7 @@ func (p *profile) nameEndsIn(usual string) bool {
 }
 
 func (p *profile) namesNodes() bool {
-	name := normal(p.name)
+	name := p.stem()
 	return !among(name, "id name") && !p.namesType() && (among(strings.TrimSuffix(name, "name"), nouns) || endsInID(p.name))
 }
 

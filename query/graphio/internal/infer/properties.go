@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -29,7 +30,7 @@ const (
 
 // propertyTypes are the words that may follow a column's name and a colon: ours, Neo4j's and RecBole's.
 var propertyTypes = map[string]PropertyType{
-	"text": TextProperty, "string": TextProperty, "token": TextProperty, "bool": BoolProperty, "boolean": BoolProperty,
+	"text": TextProperty, "string": TextProperty, "token": TextProperty, "token_seq": TextProperty, "bool": BoolProperty, "boolean": BoolProperty,
 	"int": IntProperty, "integer": IntProperty, "long": IntProperty, "float": FloatProperty, "double": FloatProperty,
 	"time": TimeProperty, "date": TimeProperty, "datetime": TimeProperty, "list": ListProperty, "string[]": ListProperty,
 }
@@ -46,13 +47,15 @@ func CutPropertyType(column string) (name string, declared PropertyType) {
 
 // A PropertyColumn is a column of a table of nodes that is kept as a property.
 type PropertyColumn struct {
-	Column int
-	Name   string
-	Choice string // the item of Choices.Properties that names it, if one does
+	Column  int
+	Name    string
+	Choices []string // the items of Choices.Properties that name it; the last counts
 
-	holds    PropertyType
-	declared bool // by the header or the options
-	mark     table.Decimal
+	holds     PropertyType
+	declared  bool // by the header or the options
+	mark      table.Decimal
+	parseTime TimeParser
+	verbatim  bool // NULL is text
 }
 
 // chosenProperties finds the columns that Choices.Properties names.
@@ -76,7 +79,10 @@ func (in *inference) chosenProperties(t *table.Head) (chosen []PropertyColumn, e
 			return nil, fmt.Errorf("--properties %s: a property takes its name from the header, which has none for it", choice)
 		}
 		p := in.newPropertyColumn(t, column, declared)
-		p.Choice = choice
+		p.Choices = []string{choice}
+		if i := slices.IndexFunc(chosen, func(earlier PropertyColumn) bool { return earlier.Column == column }); i >= 0 {
+			p.Choices, chosen = append(p.Choices, chosen[i].Choices...), slices.Delete(chosen, i, i+1)
+		}
 		chosen = append(chosen, p)
 	}
 	return chosen, nil
@@ -84,15 +90,33 @@ func (in *inference) chosenProperties(t *table.Head) (chosen []PropertyColumn, e
 
 func (in *inference) newPropertyColumn(t *table.Head, column int, declared PropertyType) PropertyColumn {
 	name, inHeader := CutPropertyType(t.Names[column])
-	p := PropertyColumn{Column: column, Name: name, holds: cmp.Or(declared, inHeader, PropertyType(t.Declared[column])), mark: in.decimal(t, t.Values(column))}
-	p.declared = p.holds != ""
+	p := PropertyColumn{Column: column, Name: name, holds: cmp.Or(declared, inHeader, PropertyType(t.Declared[column])), mark: in.decimal(t, undressed(t.Values(column)))}
+	p.declared, p.verbatim = p.holds != "", in.Verbatim || t.Delimiter == 0 || hasExportedColumns(t)
+	if p.holds == TimeProperty {
+		p.parseTime = table.ParseTime
+		if orders := table.DateOrders(t.Values(column)); len(orders) == 1 {
+			p.parseTime, _ = table.TimeParser(orders[0]) // every order is a format
+		}
+	}
 	if p.declared {
 		return p
 	}
+	// A stray cell does not make text of a column of numbers. Parse refuses it in its turn.
+	var numbers PropertyType
+	values, numeric, codes := 0, 0, hasExportedColumns(t)
+	var cells []string
 	for _, cell := range t.Values(column) {
-		for _, item := range table.Items(cell) {
-			p.holds = p.holds.With(TypeOfCell(item))
+		cells = append(cells, table.Items(cell)...)
+	}
+	for _, cell := range slices.DeleteFunc(cells, isNoValue) {
+		own, plain := TypeOfCell(cell), TypeOfCell(table.Undress(cell))
+		p.holds, values, codes = p.holds.With(own), values+1, codes || own == TextProperty && table.IsNumber(cell) && hasDigit(cell)
+		if plain == IntProperty || plain == FloatProperty || plain == "" {
+			numbers, numeric = numbers.With(plain), numeric+1
 		}
+	}
+	if p.holds == TextProperty && 2*numeric > values && !codes && numbers != "" {
+		p.holds = numbers
 	}
 	return p
 }
@@ -114,6 +138,13 @@ func TypeOfCell(cell string) PropertyType {
 		return FloatProperty
 	}
 	return TextProperty
+}
+
+func undressed(cells []string) []string {
+	for i, cell := range cells {
+		cells[i] = table.Undress(cell)
+	}
+	return cells
 }
 
 func isNoValue(cell string) bool { return table.IsMissing(cell) || strings.EqualFold(cell, "nan") }
@@ -161,7 +192,10 @@ func (p *PropertyColumn) Parse(cell string) (any, error) {
 func isObject(cell string) bool { return strings.Contains(cell, table.ListMark+"{") }
 
 func (p *PropertyColumn) parseValue(cell string) (value any, err error) {
-	if cell == "" || p.holds != TextProperty && isNoValue(cell) {
+	if p.declared && (p.holds == IntProperty || p.holds == FloatProperty) && !table.IsNumber(cell) {
+		cell = table.Undress(cell)
+	}
+	if cell == "" || p.holds != TextProperty && isNoValue(cell) || !p.verbatim && table.IsSQLNull(cell) {
 		return nil, nil
 	}
 	if !p.declared && p.holds != TextProperty {
@@ -177,10 +211,10 @@ func (p *PropertyColumn) parseValue(cell string) (value any, err error) {
 	case IntProperty:
 		value, err = strconv.ParseInt(strings.TrimSuffix(cell, ".0"), 10, 64) // pandas writes 7.0 in a column with gaps
 	case TimeProperty:
-		if len(cell) == 4 && table.IsYear(cell) || table.IsCompactDate(cell) { // neither is meant as Unix seconds
-			value, err = time.Parse("20060102"[:len(cell)], cell)
+		if layout := digitsLayout(cell); layout != "" { // which is not meant as Unix seconds
+			value, err = time.Parse(layout, cell)
 		} else {
-			value, err = table.ParseTime(cell)
+			value, err = p.parseTime(cell)
 		}
 	case ListProperty:
 		value, err = table.ParseList(cell)
@@ -202,8 +236,13 @@ func (p *PropertyColumn) parseValue(cell string) (value any, err error) {
 }
 
 func (p *PropertyColumn) mismatch(cell string) error {
-	return fmt.Errorf("property %q is of the type %s, and %.40q is not; --properties %s keeps the column as text",
-		p.Name, p.holds, cell, shellWord(p.Name+":text"))
+	as := func(holds PropertyType) string { return "--properties " + question.Quote(p.Name+":"+string(holds)) }
+	q := question.New(fmt.Errorf("property %q is of the type %s, and %.40q is not", p.Name, p.holds, cell))
+	if plain := table.Undress(cell); p.holds != BoolProperty && !p.declared && !table.IsNumber(cell) && (plain == "" || table.IsNumber(plain)) {
+		q.Suggestions = append(q.Suggestions, question.If("it holds numbers, with currency signs, spaces or a dash for none", as(FloatProperty)))
+	}
+	q.Suggestions = append(q.Suggestions, question.If("it holds text", as(TextProperty)))
+	return q
 }
 
 // addOtherProperties carries out AllProperties on the columns not taken, but for objects, vectors and the rows' numbers.

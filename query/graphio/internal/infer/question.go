@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -8,53 +9,22 @@ import (
 	"text/tabwriter"
 	"unicode/utf8"
 
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
-// A Question refuses a table because of what its first rows hold. It belongs to the line of the first of them.
-type Question struct {
-	Problem     string
-	Suggestions []Suggestion // likeliest first; there may be none
-
-	rows  [][]string // to show, under the columns' numbers
-	hints []string   // on ways that are not listed
-}
-
-// A Suggestion is one way to take a table, and the flags that ask for it. The flags must settle every
-// problem of the table, so that following them gives that graph and no second question.
-type Suggestion struct{ Flags, Condition string }
+// A Suggestion is one way to take a table.
+type Suggestion = question.Suggestion
 
 // How much of a table a question shows.
 const shownRows, shownColumns, shownRunes = 3, 12, 20
 
-// Error shows the problem, the first rows and each suggestion.
-func (q *Question) Error() string {
-	var text strings.Builder
-	text.WriteString(q.Problem + "\n")
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range q.rows {
-		fmt.Fprintf(w, "    %s\n", showRow(row))
-	}
-	_ = w.Flush() // a Builder takes everything
-	for _, r := range q.Suggestions {
-		fmt.Fprintf(w, "  if %s:\t%s\n", r.Condition, r.Flags)
-	}
-	_ = w.Flush()
-	for _, hint := range q.hints {
-		text.WriteString("  " + hint + "\n")
-	}
-	return strings.TrimSuffix(text.String(), "\n")
-}
+// refuse returns a question that has no flags to list.
+func refuse(problem string) error { return question.New(errors.New(problem)) }
 
 // ask refuses a table that can be read in more than one way.
-func (in *inference) ask(t *table.Head, problem string, suggestions ...Suggestion) error {
-	q := &Question{Problem: problem, Suggestions: suggestions}
-	numbers := make([]string, t.Width)
-	for i := range numbers {
-		numbers[i] = strconv.Itoa(i + 1)
-	}
-	q.rows = slices.Concat([][]string{numbers, t.Names, t.Comment}, t.Sample[:min(len(t.Sample), shownRows)])
-	q.rows = slices.DeleteFunc(q.rows, func(row []string) bool { return row == nil })
+func (in *inference) ask(t *table.Head, problem string, suggestions ...Suggestion) *question.Question {
+	q := show(t, 0, question.New(errors.New(problem), suggestions...))
 	header := in.headerLikelihood(t)
 	for i, r := range suggestions {
 		if header == table.Sure && !strings.HasPrefix(r.Flags, "--header") {
@@ -62,18 +32,42 @@ func (in *inference) ask(t *table.Head, problem string, suggestions ...Suggestio
 		}
 	}
 	if header == table.Likely {
-		q.hints = append(q.hints, "if the first row names the columns, add --header yes")
+		q.Hints = append(q.Hints, "if the first row names the columns, add --header yes")
 	}
-	if in.Source == "" && in.Target == "" && t.Width > 2 && !strings.HasPrefix(suggestions[0].Flags, "--header") {
-		q.hints = append(q.hints, "for any other reading, give the column of each end (--source, --target)")
+	if in.Source == "" && in.Target == "" && t.Width > 2 && (t.Names == nil || strings.HasPrefix(suggestions[0].Flags, "--source")) && !strings.HasPrefix(suggestions[0].Flags, "--header") {
+		q.Hints = append(q.Hints, "for any other reading, give the column of each end (--source, --target)")
 	}
 	return q
+}
+
+// show lays a question on a row of the sample, and shows the rows from there under the columns' numbers and names.
+func show(t *table.Head, row int, q *question.Question) *question.Question {
+	numbers := make([]string, t.Width)
+	for i := range numbers {
+		numbers[i] = strconv.Itoa(i + 1)
+	}
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range slices.Concat([][]string{numbers, t.Names, t.Comment}, t.Sample[row:min(len(t.Sample), row+shownRows)]) {
+		if row != nil {
+			fmt.Fprintf(w, "    %s\n", showRow(row))
+		}
+	}
+	_ = w.Flush() // a Builder takes everything
+	q.Row, q.Shown = row, text.String()
+	return q
+}
+
+// firstRow returns the first row of the sample whose cell in a column passes a test, or else 0.
+func firstRow(t *table.Head, column int, test func(cell string) bool) int {
+	return max(0, slices.IndexFunc(t.Sample, func(row []string) bool { return test(table.Cell(row, column)) }))
 }
 
 // headerLikelihood says how surely a first row that was taken for an edge is a header. It may be if it is
 // words that no other row has, and all but is if the rows below follow a pattern that it breaks.
 func (in *inference) headerLikelihood(t *table.Head) table.Likelihood {
-	first, below := t.Sample[0][:min(len(t.Sample[0]), shownColumns)], &table.Head{Sample: t.Sample[1:]}
+	first, below := t.Sample[0][:min(len(t.Sample[0]), shownColumns)], &table.Head{}
+	below.Sample = slices.DeleteFunc(slices.Clone(t.Sample), func(row []string) bool { return slices.Equal(row, t.Sample[0]) })
 	if in.Header != "" || t.Names != nil || t.Delimiter == 0 || !table.All(first, func(word string) bool {
 		return !hasDigit(word) && !slices.ContainsFunc(below.Sample, func(row []string) bool { return slices.Contains(row, word) })
 	}) {
@@ -112,7 +106,7 @@ func columnFlag(t *table.Head, flag string, column int) string {
 	if name == "" || table.IsNumber(name) || name == "none" || name[0] == '-' || slices.Index(t.Names, name) != column || !strconv.CanBackquote(name) {
 		name = strconv.Itoa(column + 1)
 	}
-	return flag + " " + shellWord(name)
+	return flag + " " + question.Quote(name)
 }
 
 // suggestEnds suggests two columns as the ends. With no header it settles the weight too.
@@ -132,9 +126,6 @@ func (in *inference) suggestEnds(t *table.Head, c EdgeColumns, source, target *p
 		} else {
 			r.Flags += " --weight none"
 		}
-	}
-	if kinds := twoKinds(source, target); len(in.Kinds) == 0 && kinds != "" && source.namesNodes() && target.namesNodes() {
-		r.Flags += " --kinds " + kinds
 	}
 	return r
 }

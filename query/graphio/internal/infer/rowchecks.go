@@ -1,11 +1,11 @@
 package infer
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -52,46 +52,8 @@ func (c *CountLine) Check() error {
 	if c == nil || c.rows-1 != c.edges {
 		return nil
 	}
-	return fmt.Errorf("this row may be an edge, or the counts of the nodes (%d) and edges (%d) that follow; "+
-		"pass over it with --skip %d, or keep it with --header no", c.nodes, c.edges, c.Line)
-}
-
-// Sides watches a file that says it has two kinds of node, for an id that is on both sides.
-type Sides struct {
-	kinds string
-	seen  map[string]int // the end at which each id was first met
-}
-
-// declaredSides returns nil unless the file declares two kinds that nothing keeps apart. Choosing both
-// columns says that they share their ids.
-func (in *inference) declaredSides(t *table.Head, c EdgeColumns) *Sides {
-	kinds := ""
-	a, b := idSpace.FindStringSubmatch(table.Cell(t.Names, c.Source)), idSpace.FindStringSubmatch(table.Cell(t.Names, c.Target))
-	if a != nil && b != nil && a[1] != b[1] {
-		kinds = a[1] + "," + b[1]
-	} else if in.declared.bipartite {
-		kinds = cmp.Or(twoKinds(newProfile(t, c.Source), newProfile(t, c.Target)), "left,right")
-	}
-	if kinds == "" || len(in.Kinds) > 0 {
-		return nil
-	}
-	if in.Source != "" && in.Target != "" {
-		in.note("the file says that it has two kinds of node; --kinds %s keeps their ids apart", shellWord(kinds))
-		return nil
-	}
-	return &Sides{kinds, map[string]int{}}
-}
-
-// Check takes the ends of an edge.
-func (s *Sides) Check(ends ...string) error {
-	for end, id := range ends {
-		if earlier, seen := s.seen[id]; !seen {
-			s.seen[strings.Clone(id)] = end
-		} else if earlier != end {
-			return fmt.Errorf("the file says that it has two kinds of node, and both have the id %.40q; keep them apart with --kinds %s", id, shellWord(s.kinds))
-		}
-	}
-	return nil
+	return question.New(fmt.Errorf("this row may be an edge, or the counts of the nodes (%d) and edges (%d) that follow", c.nodes, c.edges),
+		question.If("it holds the counts", fmt.Sprint("--skip ", c.Line)), question.If("it is an edge", "--header no"))
 }
 
 // UnevenRow explains a row of edges whose length does not fit the table. counts may be nil.

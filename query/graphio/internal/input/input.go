@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/formats"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/source"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
@@ -32,14 +34,29 @@ type Input struct {
 	// SharedProperties is set if several tables share Properties, and records those that one of them has.
 	SharedProperties map[string]bool
 
-	given  Options // as the caller set them
-	listed bool    // the lines are the items of a JSON list
+	// OneKind is set, and Kinds empty, if the user has said that both ends are one kind of node.
+	OneKind bool
+	// Offers are flags that would keep more of the file. With OnlyOffers, reading stops as soon as there are any.
+	Offers     []string
+	OnlyOffers bool
+
+	given      Options // as the caller set them
+	incomplete int     // rows skipped
+	listed     bool    // the lines are the items of a JSON list
+}
+
+func newInput(ctx context.Context, options Options) *Input {
+	in := &Input{Options: options, given: options, Ctx: ctx, OneKind: options.oneKind()}
+	if in.OneKind {
+		in.Kinds = nil
+	}
+	return in
 }
 
 // Read opens r, settles its format, and gives errors from parse their place in the file.
 func Read(ctx context.Context, r io.Reader, options Options, parse func(*Input) error) (Report, error) {
 	options.Name = cmp.Or(options.Name, "input")
-	in := &Input{Options: options, given: options, Ctx: ctx}
+	in := newInput(ctx, options)
 	if err := options.Validate(); err != nil {
 		return Report{}, err
 	}
@@ -57,9 +74,16 @@ func Read(ctx context.Context, r io.Reader, options Options, parse func(*Input) 
 	case ctx.Err() != nil:
 		return in.Report, ctx.Err()
 	case err == nil:
+		if in.incomplete > 0 {
+			in.Note("skipped the rows that lack an id: %d", in.incomplete)
+		}
 		return in.Report, nil
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		err = fmt.Errorf("the file is cut short: %w", err)
+	case errors.Is(err, limits.ErrNotUTF8) && in.Encoding == "" && in.Text.Reader != nil:
+		q := question.New(err, question.If("it was saved by Windows in Western Europe or America", "--encoding windows-1252"))
+		q.Hints = []string{"for another encoding, give its name, such as windows-1251, iso-8859-2, shift_jis or gbk"}
+		err = q
 	}
 	if in.Lines != nil {
 		return in.Report, &Error{Name: options.Name, Line: in.Lines.Number, Err: err, binary: in.listed}
@@ -83,7 +107,10 @@ func (in *Input) Choices() infer.Choices {
 		Decimal: decimalMarks[in.Decimal], Matrix: in.Format == formats.Matrix,
 		Source: in.Source, Target: in.Target, Weight: in.Weight, TargetSeparator: in.TargetSeparator,
 		Type: in.Type, TypeColumn: in.TypeColumn, TimeColumn: in.TimeColumn,
-		Kinds: in.Kinds, Directed: in.Directed, Undirected: in.Undirected,
+		TimeFormat: in.TimeFormat, Dislikes: in.DislikeBelow != nil,
+		IntegerIDs: in.IntegerIDs, SkipIncomplete: in.SkipIncomplete, Verbatim: in.Verbatim,
+		LabelSeparator: in.LabelSeparator, NodeColumns: in.NodeColumns,
+		Kinds: in.Kinds, OneKind: in.OneKind, Directed: in.Directed, Undirected: in.Undirected,
 		ID: in.ID, Label: in.Label, Kind: in.Kind, NamedRows: in.RowIDs != nil,
 		Properties: in.Properties, OptionalProperties: in.SharedProperties != nil,
 	}
@@ -91,8 +118,14 @@ func (in *Input) Choices() infer.Choices {
 
 // Accept takes the outcome of an inference. It reports the remarks, and moves on to the line that a question belongs to.
 func (in *Input) Accept(t *table.Table, remarks infer.Remarks, err error) error {
-	if _, asked := errors.AsType[*infer.Question](err); asked {
-		_, _ = t.Next() // the row is in the sample
+	if q, asked := errors.AsType[*question.Question](err); asked {
+		for range q.Row + 1 {
+			_, _ = t.Next() // the row is in the sample
+		}
+	}
+	in.Offers = remarks.Offers
+	if in.OnlyOffers && len(in.Offers) > 0 {
+		return errors.New("the file has more to offer")
 	}
 	for _, phrase := range remarks.Description {
 		in.Describe("%s", phrase)
@@ -101,13 +134,24 @@ func (in *Input) Accept(t *table.Table, remarks infer.Remarks, err error) error 
 	return err
 }
 
+// SkipIfIncomplete takes the outcome of reading a row. It counts the row, and returns nil, if that is infer.ErrIncomplete.
+func (in *Input) SkipIfIncomplete(err error) error {
+	if errors.Is(err, infer.ErrIncomplete) {
+		in.incomplete++
+		return nil
+	}
+	return err
+}
+
 // Table opens any format that has rows and columns. optional are keys that JSON objects may lack.
 func (in *Input) Table(layout table.Layout, optional ...string) (*table.Table, error) {
 	t, err := in.openTable(layout, optional)
-	if err == nil {
-		in.findLateValues(t, layout, optional)
+	if err != nil {
+		return nil, err
 	}
-	return t, err
+	in.findLateValues(t, layout, optional)
+	in.findDateOrder(t, layout, optional)
+	return t, nil
 }
 
 func (in *Input) openTable(layout table.Layout, optional []string) (t *table.Table, err error) {

@@ -15,9 +15,10 @@ import (
 // may be missing. So a file is looked through once beforehand for the first value of each such column.
 // A pipe cannot be, and there a late value that might have mattered is an error.
 
-// again opens the file once more from its start, or returns nil if that cannot be done.
-func (in *Input) again() *Input {
-	second := &Input{Options: in.given, given: in.given, Ctx: in.Ctx, File: in.File.Reopen()}
+// Again opens the file once more from its start, or returns nil if that cannot be done. Close its File after use.
+func (in *Input) Again() *Input {
+	second := newInput(in.Ctx, in.given)
+	second.File = in.File.Reopen()
 	if second.File == nil || second.recognize() != nil {
 		return nil
 	}
@@ -26,10 +27,11 @@ func (in *Input) again() *Input {
 
 func (in *Input) jsonLines(optional []string) (*table.Table, error) {
 	var keys table.Keys
-	if second := in.again(); second != nil && second.Lines != nil {
-		keys = table.ScanKeys(second.Lines)
+	choices := []string{in.Source, in.Target, in.ID, in.Weight, in.TypeColumn, in.TimeColumn, in.Label}
+	if second := in.Again(); second != nil && second.Lines != nil {
+		keys = table.ScanKeys(second.Lines, slices.Concat(choices, in.Properties)...)
 	}
-	for _, chosen := range []string{in.Weight, in.TypeColumn, in.TimeColumn, in.Label} {
+	for _, chosen := range choices[3:] {
 		if keys == nil && chosen != "" && chosen != "none" && !table.IsInteger(chosen) && !in.inSample(chosen) {
 			optional = append(optional, chosen)
 		}
@@ -59,25 +61,52 @@ func (in *Input) findLateValues(t *table.Table, layout table.Layout, optional []
 	if len(blank) == 0 || in.Format == formats.JSONLines {
 		return
 	}
-	second := in.again()
+	late := map[int]string{}
+	in.scan(t, layout, optional, func(row []string) bool {
+		blank = slices.DeleteFunc(blank, func(i int) bool {
+			late[i] = strings.Clone(table.Cell(row, i))
+			return late[i] != ""
+		})
+		return len(blank) > 0
+	})
+	t.Late = late
+}
+
+// scan shows a table's rows to more until that returns false, and leaves the table where it is. It shows none of a pipe's.
+func (in *Input) scan(t *table.Table, layout table.Layout, optional []string, more func(row []string) bool) {
+	second := in.Again()
 	if second == nil {
 		return
 	}
 	defer second.File.Close()
 	rest, err := second.openTable(layout, optional)
-	if err != nil || !slices.Equal(rest.Names, t.Names) {
+	if err != nil || rest.Next == nil || !slices.Equal(rest.Names, t.Names) {
 		return
 	}
-	t.Late = map[int]string{}
 	_ = rest.Each(func(row []string) error { // a fault comes again in its turn
-		blank = slices.DeleteFunc(blank, func(i int) bool {
-			t.Late[i] = strings.Clone(table.Cell(row, i))
-			return t.Late[i] != ""
-		})
-		if len(blank) == 0 {
+		if !more(row) {
 			return io.EOF
 		}
 		return nil
+	})
+}
+
+// findDateOrder completes t.Further, if the first times leave open whether the day or the month comes first.
+func (in *Input) findDateOrder(t *table.Table, layout table.Layout, optional []string) {
+	column, _ := infer.ChosenColumn(&t.Head, "", in.TimeColumn) // inference reports a bad choice
+	orders := table.DateOrders(t.Values(column))
+	if in.TimeFormat != "" || len(orders) < 2 {
+		return
+	}
+	last := ""
+	in.scan(t, layout, optional, func(row []string) bool {
+		if cell := table.Cell(row, column); cell != last {
+			last = cell
+			if fewer := table.FittingOrders(orders, cell); len(fewer) > 0 && len(fewer) < len(orders) {
+				orders, t.Further = fewer, append(t.Further, strings.Clone(cell))
+			}
+		}
+		return len(orders) > 1
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/formats"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/source"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -18,6 +19,7 @@ type Options struct {
 	Format formats.Format
 	Part   string
 
+	Encoding                     string
 	Delimiter                    string
 	Header                       string
 	Comments                     string
@@ -28,20 +30,38 @@ type Options struct {
 	ID, Label                    string
 	TargetSeparator              string
 	IntegerIDs                   bool
+	SkipIncomplete               bool
+	Verbatim                     bool
+	LabelSeparator               string
+	NodeColumns                  []string
 	RowIDs                       []string
 	Kinds                        []string
 	Kind                         string
 	Directed, Undirected         bool
 	Type, TypeColumn, TimeColumn string
+	TimeFormat                   string
 	DislikeBelow                 *float64
 	Properties                   []string
 }
+
+// OneKind, alone in Kinds, says that both ends of the edges are one kind of node.
+const OneKind = "none"
+
+func (o Options) oneKind() bool { return slices.Equal(o.Kinds, []string{OneKind}) }
 
 // Validate reports a setting that no file could satisfy.
 func (o Options) Validate() error {
 	_, known := o.delimiter()
 	_, knownSeparator := o.ListSeparator()
+	_, unknownEncoding := source.Encoding(o.Encoding)
+	_, badTimes := table.TimeParser(o.TimeFormat)
 	switch {
+	case unknownEncoding != nil:
+		return fmt.Errorf("encoding is %q; give a name such as windows-1252, iso-8859-2, shift_jis, gbk or utf-16le", o.Encoding)
+	case badTimes != nil:
+		return badTimes
+	case slices.Contains(o.NodeColumns, ""):
+		return errors.New("node-columns has an empty name")
 	case !knownSeparator:
 		return fmt.Errorf("target-separator is %q; give one character, or tab, comma, semicolon, space or none", o.TargetSeparator)
 	case !known:
@@ -52,8 +72,8 @@ func (o Options) Validate() error {
 		return fmt.Errorf("decimal is %q; choose from point, comma", o.Decimal)
 	case o.Skip < 0:
 		return fmt.Errorf("skip is %d; it cannot be negative", o.Skip)
-	case len(o.Kinds) != 0 && len(o.Kinds) != 2:
-		return fmt.Errorf("kinds is %q; give the kinds of the two ends, such as user,item", strings.Join(o.Kinds, ","))
+	case len(o.Kinds) != 0 && len(o.Kinds) != 2 && !o.oneKind():
+		return fmt.Errorf("kinds is %q; give the kinds of the two ends, such as user,item, or none", strings.Join(o.Kinds, ","))
 	case slices.Contains(o.Kinds, "") || strings.Contains(strings.Join(o.Kinds, "")+o.Kind, ":"):
 		return errors.New("a kind that goes before ids cannot be empty or hold a colon")
 	case o.Directed && o.Undirected:
@@ -74,11 +94,14 @@ func (o Options) Validate() error {
 
 // ForNodes leaves out what only a file of edges can use.
 func (o Options) ForNodes() Options {
-	o.Kinds, o.Directed, o.Type, o.TypeColumn, o.TimeColumn, o.DislikeBelow = nil, false, "", "", "", nil
+	if !o.oneKind() {
+		o.Kinds = nil
+	}
+	o.Directed, o.Type, o.TypeColumn, o.TimeColumn, o.DislikeBelow = false, "", "", "", nil
 	return o
 }
 
-var delimiterNames = [...]string{'\t': "tab", ',': "comma", ';': "semicolon", table.Spaces: "space", table.WholeLine: "none"}
+var delimiterNames = [...]string{'\t': "tab", ',': "comma", ';': "semicolon", table.Spaces: "space", table.WholeLine: "none", table.Colons: "::"}
 
 var decimalMarks = map[string]table.Decimal{"point": '.', "comma": ','}
 
@@ -101,5 +124,17 @@ func (o Options) ListSeparator() (separator byte, known bool) {
 	if separator == table.WholeLine {
 		separator = 0
 	}
-	return separator, known
+	return separator, known && separator != table.Colons
+}
+
+// SplitLabels returns the labels in a cell.
+func (o Options) SplitLabels(cell string) []string {
+	separator := o.LabelSeparator
+	if i := slices.Index(delimiterNames[:table.Colons], separator); i > 0 {
+		separator = string(rune(i))
+	}
+	if separator == "" || o.LabelSeparator == "none" {
+		return table.Items(cell)
+	}
+	return table.SplitList(cell, separator)
 }

@@ -32,7 +32,7 @@ func (in *Input) recognize() error {
 		return fmt.Errorf("there is no file, sheet or array named %.60q in it", f.Part)
 	case f.IsSheet:
 		in.Describe("sheet %.40q", f.Sheet)
-		in.Report.Format, in.Delimiter = formats.XLSX, ","
+		in.Report.Format, in.Delimiter, in.Encoding = formats.XLSX, ",", ""
 		if in.Format != formats.AdjacencyList && in.Format != formats.Matrix {
 			in.Format = formats.CSV
 		}
@@ -60,7 +60,8 @@ func (in *Input) recognize() error {
 // recognizeDocument decodes the text, and settles the format if it describes a whole graph. It turns
 // a JSON list into JSON Lines, to be read as any table is.
 func (in *Input) recognizeDocument() error {
-	in.Text = in.File.Text(infer.HeadSize)
+	encoding, _ := source.Encoding(in.Encoding) // it is validated
+	in.Text = in.File.Text(encoding, infer.HeadSize)
 	head, extension := in.Text.Head, source.Extension(in.File.Name)
 	if in.Format == "" {
 		columns := in.Source != "" || in.Target != "" || in.Delimiter != ""

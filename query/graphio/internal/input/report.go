@@ -1,9 +1,11 @@
 package input
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/gelsumm/gelsumm/query/graphio/internal/formats"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 )
 
 // Report is graphio.Report, which describes it.
@@ -20,18 +22,24 @@ type Error struct {
 	Name string
 	Line int // from 1, or 0 for the file as a whole; in a binary format, the row
 	Err  error
+	// Flags, if there are any, are all that the likeliest reading needs, as a shell takes them.
+	Flags string
 
 	binary bool
 }
 
 func (e *Error) Error() string {
+	cause := fmt.Sprint(e.Err)
+	if q, asked := errors.AsType[*question.Question](e.Err); asked {
+		cause += q.Details()
+	}
 	switch {
 	case e.Line == 0:
-		return fmt.Sprintf("%s: %v", e.Name, e.Err)
+		return fmt.Sprintf("%s: %s", e.Name, cause)
 	case e.binary:
-		return fmt.Sprintf("%s: row %d: %v", e.Name, e.Line, e.Err)
+		return fmt.Sprintf("%s: row %d: %s", e.Name, e.Line, cause)
 	}
-	return fmt.Sprintf("%s: line %d: %v", e.Name, e.Line, e.Err)
+	return fmt.Sprintf("%s: line %d: %s", e.Name, e.Line, cause)
 }
 
 // Unwrap returns the cause.

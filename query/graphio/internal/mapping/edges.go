@@ -2,11 +2,14 @@ package mapping
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
 
+	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -23,17 +26,45 @@ func Between(source, target string) Edge {
 	return Edge{TypedEdge: query.TypedEdge{Source: source, Target: target, Weight: 1}}
 }
 
-// ParseWeight reads an edge's weight, which may be negative if that makes it a dislike.
+// ParseWeight reads an edge's weight. It may be negative if that makes it a dislike, or if weights add up.
+// Among ratings it may be missing.
 func (m *Mapper) ParseWeight(e *Edge, cell string, decimal table.Decimal) (err error) {
+	below := m.options.DislikeBelow
+	if below != nil && (cell == "" || table.IsNull(cell)) {
+		return nil
+	}
 	e.Weighted = true
-	if below := m.options.DislikeBelow; below != nil {
-		e.Weight, err = table.ParseSignedWeight(cell, decimal)
-		if err != nil || e.Weight < *below {
-			return err
+	e.Weight, err = table.ParseSignedWeight(cell, decimal)
+	switch {
+	case err != nil:
+		return m.askWeight(err, false)
+	case e.Weight >= 0, below != nil && e.Weight < *below:
+		return nil
+	case Sums(m.sink):
+		m.returns++
+		return nil
+	}
+	return m.askWeight(fmt.Errorf("%w: weight %v is negative", limits.ErrInvalid, e.Weight), true)
+}
+
+// askWeight adds to a bad weight the flags that get past it.
+func (m *Mapper) askWeight(err error, negative bool) error {
+	if _, asked := errors.AsType[*question.Question](err); asked || m.options.DislikeBelow != nil {
+		return err
+	}
+	if m.options.Weight != "" && !negative {
+		return fmt.Errorf("%w; correct it, or ignore the weights with --weight none", err)
+	}
+	q := question.New(err, question.If("the weights are of no use", "--weight none"))
+	if negative {
+		signed := []question.Suggestion{question.If("negative weights are returns", "--duplicates sum"), question.If("negative weights are dislikes", "--dislike-below 0")}
+		if m.options.Weight != "" || len(m.options.Kinds) > 0 {
+			q.Suggestions = append(signed, q.Suggestions...)
+		} else {
+			q.Suggestions = append(q.Suggestions, signed...)
 		}
 	}
-	e.Weight, err = table.ParseWeight(cell, decimal)
-	return err
+	return q
 }
 
 // AddEdge applies the options to an edge, in place, and passes it on.
@@ -84,6 +115,10 @@ func (m *Mapper) apply(e *Edge) error {
 // applyDislike makes a dislike of an edge whose weight is below the threshold.
 func (m *Mapper) applyDislike(e *Edge) error {
 	m.weighted++
+	if loader, ok := m.sink.(interface{ DeclareRatings(string) }); ok && !e.Time.IsZero() && !m.rated[e.Type] {
+		m.rated[strings.Clone(e.Type)] = true
+		loader.DeclareRatings(e.Type)
+	}
 	if e.Weight >= *m.options.DislikeBelow {
 		return nil
 	}

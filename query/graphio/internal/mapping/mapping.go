@@ -30,6 +30,12 @@ type Sink interface {
 	Meaning(edgeType string) query.Meaning
 }
 
+// Sums reports whether a sink adds up the weights of a repeated edge, and so takes negative ones.
+func Sums(sink Sink) bool {
+	loader, ok := sink.(interface{ SumsDuplicates() bool })
+	return ok && loader.SumsDuplicates()
+}
+
 // A Side is one end of the edges.
 type Side int
 
@@ -50,6 +56,8 @@ type Mapper struct {
 	changesEdges bool // some option does
 
 	edges, weighted int             // all, and those whose weight the file gives
+	returns         int             // edges whose weight is negative
+	rated           map[string]bool // the types that have been declared as ratings
 	undirected      map[string]bool // the types that have been declared so
 
 	// Under Kinds, only its edges tell which side a declared node is on, so what is said of it waits for Finish.
@@ -64,9 +72,15 @@ type description struct {
 
 // New returns a Mapper that applies a file's options, and adds its notes to the file's report.
 func New(in *input.Input, sink Sink) *Mapper {
-	o := &in.Options
-	changesEdges := len(o.Kinds) > 0 || o.IntegerIDs || o.Type != "" || o.Directed || o.Undirected || o.DislikeBelow != nil
-	return &Mapper{sink: sink, in: in, options: o, changesEdges: changesEdges, undirected: map[string]bool{}}
+	m := &Mapper{sink: sink, in: in, options: &in.Options, undirected: map[string]bool{}, rated: map[string]bool{}}
+	m.Refresh()
+	return m
+}
+
+// Refresh takes up what a reader has added to the options, because the file declares it.
+func (m *Mapper) Refresh() {
+	o := m.options
+	m.changesEdges = len(o.Kinds) > 0 || o.IntegerIDs || o.Type != "" || o.Directed || o.Undirected || o.DislikeBelow != nil
 }
 
 // AddEnd adds a node whose side is known, such as the head of an adjacency list, and returns its id in the graph.
@@ -189,6 +203,9 @@ func (m *Mapper) Finish() error {
 		m.in.Note("warning: the file has no edges")
 	} else if m.options.DislikeBelow != nil && m.weighted == 0 {
 		return errors.New("--dislike-below compares weights, and the file gives none; name their column with --weight")
+	}
+	if m.returns > 0 {
+		m.in.Note("took the negative weights off their edges' sums: %d; an edge whose sum is not above 0 is dropped", m.returns)
 	}
 	var lone string
 	lones := 0

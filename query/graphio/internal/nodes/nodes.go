@@ -4,12 +4,14 @@ package nodes
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/gelsumm/gelsumm/query/graphio/internal/formats"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/input"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/mapping"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/table"
 )
 
@@ -42,11 +44,19 @@ func Split(file *input.Input, sink mapping.Sink) error {
 func (in *reader) nodeLayout(wanted infer.Want) table.Layout {
 	layout := in.Layout()
 	layout.Recognize = in.Choices().NodeHeader
-	if len(in.Properties) > 0 && wanted == infer.WantAll { // which take their names from it
-		layout.Header = cmp.Or(layout.Header, "yes")
+	if wanted == infer.WantAll {
+		layout.Names = in.NodeColumns
+	}
+	if recognize := layout.Recognize; len(in.Properties) > 0 && wanted == infer.WantAll && layout.Names == nil { // which take their names from a header
+		layout.Recognize = func(row []string) table.Likelihood {
+			if hasData := func(cell string) bool { return table.IsNumber(cell) || table.IsDate(cell) }; slices.ContainsFunc(row, hasData) {
+				return recognize(row)
+			}
+			return max(recognize(row), table.Likely)
+		}
 	}
 	isText := in.Lines != nil && in.Format != formats.JSONLines
-	if isText && wanted == infer.WantAll && layout.Delimiter == 0 && in.Choices().IsListOfIDs(in.Lines.Ahead(), layout.Marks()) {
+	if isText && wanted == infer.WantAll && layout.Delimiter == 0 && len(layout.Names) < 2 && in.Choices().IsListOfIDs(in.Lines.Ahead(), layout.Marks()) {
 		layout.Delimiter = table.WholeLine
 	}
 	return layout
@@ -74,10 +84,11 @@ func (in *reader) readNodeRows(t *table.Table, wanted infer.Want) error {
 		return err
 	}
 	for _, p := range c.Properties {
-		if in.SharedProperties != nil {
-			in.SharedProperties[p.Choice] = true
+		for i := 0; i < len(p.Choices) && in.SharedProperties != nil; i++ {
+			in.SharedProperties[p.Choices[i]] = true
 		}
 	}
+	in.Kind, in.LabelSeparator = cmp.Or(in.Kind, c.IDSpace), c.LabelSeparator
 	var features featureRow
 	var early infer.FeatureIDs
 	var last string
@@ -92,13 +103,13 @@ func (in *reader) readNodeRows(t *table.Table, wanted infer.Want) error {
 		}
 		in.Report.Records++
 		last = table.Cell(row, c.ID)
-		return in.addNode(t, row, c, &features)
+		return in.SkipIfIncomplete(in.addNode(t, row, c, &features))
 	})
 	if err == nil && c.ID == infer.Absent && in.RowIDs != nil && in.Report.Records != len(in.RowIDs) {
 		return fmt.Errorf("the file has %d rows, but --nodes names %d nodes", in.Report.Records, len(in.RowIDs))
 	}
-	if infer.IsTotal(last) {
-		in.Note("took the last row, %q, as a node; remove it if it adds up the others", last)
+	if err == nil && infer.IsTotal(last) && in.Report.Records > 1 && !in.Verbatim && t.Delimiter != 0 && t.Width > 1 {
+		return question.New(fmt.Errorf("the last row, %q, may add up the others; if it does, remove it", last), question.If("it is a node", "--verbatim"))
 	}
 	if features.missing > 0 {
 		in.Note("took %d missing feature values as 0", features.missing)
@@ -107,11 +118,11 @@ func (in *reader) readNodeRows(t *table.Table, wanted infer.Want) error {
 }
 
 // nodeID returns the id in a row, or without a column of ids, the one for its position.
-func (in *reader) nodeID(t *table.Table, row []string, column int) (string, error) {
-	if column == infer.Absent {
+func (in *reader) nodeID(row []string, c *infer.NodeLayout) (string, error) {
+	if c.ID == infer.Absent {
 		return in.rowID(in.Report.Records - 1)
 	}
-	return t.ID(row, column)
+	return c.IDs.Check(row, c.ID)
 }
 
 // rowID names row i of a file that holds no ids.
@@ -126,19 +137,22 @@ func (in *reader) rowID(i int) (string, error) {
 }
 
 func (in *reader) addNode(t *table.Table, row []string, c infer.NodeLayout, features *featureRow) error {
-	id, err := in.nodeID(t, row, c.ID)
+	id, err := in.nodeID(row, &c)
 	if err != nil {
 		return err
 	}
 	if err := in.graph.AddNode(id); err != nil {
 		return err
 	}
-	for _, kind := range table.Items(table.Cell(row, c.Kind)) {
+	for _, kind := range slices.DeleteFunc(table.Items(table.Cell(row, c.Kind)), c.IsNull) {
 		if err := in.graph.SetKind(id, kind); err != nil {
 			return err
 		}
 	}
-	for _, label := range table.Items(table.Cell(row, c.Label)) {
+	if err := c.CheckLabel(table.Cell(row, c.Label)); err != nil {
+		return err
+	}
+	for _, label := range slices.DeleteFunc(in.SplitLabels(table.Cell(row, c.Label)), c.IsNull) {
 		if err := in.graph.AddLabel(id, label); err != nil {
 			return err
 		}

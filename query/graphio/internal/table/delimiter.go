@@ -19,6 +19,13 @@ func GuessDelimiter(text, marks string) byte {
 			break
 		}
 	}
+	if All(sample, func(line string) bool {
+		id, _, found := strings.Cut(line, "::")
+		return found && IsInteger(id) && !strings.Contains(line, "\t")
+	}) &&
+		strings.Count(sample[0], "::") > 1 { // as MovieLens lists its films
+		return Colons
+	}
 	best, most := byte(Spaces), 0
 	for _, delimiter := range []byte("\t;,|") {
 		if fit := fit(sample, delimiter); fit > most {

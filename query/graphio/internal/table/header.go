@@ -37,8 +37,24 @@ func findHeader(rows [][]string, layout Layout) (titles int, header bool) {
 	if layout.Header != "" {
 		return titles, layout.Header == "yes"
 	}
-	first, below := rows[titles], rows[titles+1:]
-	return titles, isHeader(first, below, layout.Recognize(first))
+	first := rows[titles]
+	below := slices.DeleteFunc(slices.Clone(rows[titles+1:]), func(row []string) bool { return isRepeat(row, Trimmed(first)) })
+	likelihood := layout.Recognize(first)
+	if others := slices.DeleteFunc(slices.Clone(below), func(row []string) bool { return isReordered(row, first) }); likelihood == Likely && len(others) > 0 {
+		below = others
+	}
+	return titles, isHeader(first, below, likelihood)
+}
+
+// isRepeat recognizes a header that comes again, as in files joined end to end.
+func isRepeat(row, header []string) bool {
+	return slices.EqualFunc(Trimmed(row), header, strings.EqualFold)
+}
+
+// isReordered reports whether a row has a header's names, in any order.
+func isReordered(row, header []string) bool {
+	return len(header) > 1 && slices.Contains(header, row[0]) && !IsNumber(row[0]) &&
+		slices.Equal(slices.Sorted(slices.Values(Trimmed(row))), slices.Sorted(slices.Values(header)))
 }
 
 // isTitle reports whether a row is words that do not fit the table below it.

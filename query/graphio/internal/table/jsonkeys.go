@@ -1,6 +1,9 @@
 package table
 
 import (
+	"iter"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
@@ -10,12 +13,15 @@ import (
 type Keys map[string]any
 
 // ScanKeys finds the keys of all the objects in JSON Lines. It decodes only the lines that bring
-// something new, and stops at a fault, to be met again in its turn.
-func ScanKeys(lines *Lines) Keys {
+// something new, and stops at a fault, to be met again in its turn. Of the keys of inner objects, it finds those in wanted.
+func ScanKeys(lines *Lines, wanted ...string) Keys {
 	keys := Keys{}
+	wanted = slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return !strings.Contains(name, ".") })
 	settled := map[string]bool{} // as they are spelled
 	_ = lines.Each("#/", func(line string) error {
-		news := false
+		news := slices.ContainsFunc(wanted, func(name string) bool {
+			return keys[name] == nil && strings.Contains(line, name[strings.LastIndexByte(name, '.')+1:]+`"`)
+		})
 		eachFilledKey(line, func(key string) {
 			if !settled[key] {
 				news, settled[strings.Clone(key)] = true, true
@@ -29,6 +35,11 @@ func ScanKeys(lines *Lines) Keys {
 		for key, value := range object {
 			if keys[key] == nil && cellOf(value) != "" {
 				keys[key] = value
+			}
+		}
+		for _, name := range wanted {
+			if value, _ := member(object, name); keys[name] == nil && cellOf(value) != "" {
+				keys[name] = value
 			}
 		}
 		if len(settled) > limits.MaxColumns {
@@ -69,4 +80,56 @@ func startsEmpty(value string) bool {
 		return strings.HasPrefix(strings.TrimLeft(list, " \t"), "]")
 	}
 	return strings.HasPrefix(value, "null") || strings.HasPrefix(value, `""`)
+}
+
+// The limits on the keys of inner objects that become columns unasked. More are data, such as ids, and not names.
+const maxInnerKeys, maxInnerDepth = 256, 8
+
+// innerKeys returns the dotted names of the plain values and lists in objects within records, apart from those in outer.
+func innerKeys(records []any, outer map[string]bool) map[string]bool {
+	names := map[string]bool{}
+	var visit func(path string, value any, depth int)
+	visit = func(path string, value any, depth int) {
+		object, isObject := value.(map[string]any)
+		if !isObject && depth > 1 && !outer[path[1:]] {
+			names[path[1:]] = true
+		}
+		for key, inner := range object {
+			if depth < maxInnerDepth && len(names) <= maxInnerKeys {
+				visit(path+"."+key, inner, depth+1)
+			}
+		}
+	}
+	for _, record := range records {
+		visit("", record, 0)
+	}
+	if len(names) > maxInnerKeys {
+		return nil
+	}
+	return names
+}
+
+// member returns the value under a key, or under a dotted name such as properties.sku.
+func member(object map[string]any, name string) (value any, found bool) {
+	value, found = object[name]
+	for i := 0; i < len(name) && !found; i++ {
+		if name[i] != '.' {
+			continue
+		}
+		if inner, isObject := object[name[:i]].(map[string]any); isObject {
+			value, found = member(inner, name[i+1:])
+		}
+	}
+	return value, found
+}
+
+// members yields an object's keys and these dotted names, each with its value.
+func members(object map[string]any, inner map[string]bool) iter.Seq2[string, any] {
+	return func(yield func(string, any) bool) {
+		for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(object)), maps.Keys(inner)) {
+			if value, _ := member(object, name); !yield(name, value) {
+				return
+			}
+		}
+	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // JSONLines reads a JSON object, or array, a line. The columns are the keys of the first objects,
-// and those in optional. Numbers keep their spelling.
+// those of objects within them as outer.inner, and those in optional. Numbers keep their spelling.
 func JSONLines(lines *Lines, optional ...string) (*Table, error) {
 	return Keys(nil).JSONLines(lines, optional...)
 }
@@ -22,7 +22,7 @@ var errTooManyKeys = fmt.Errorf("the objects have more than the limit of %d keys
 
 // JSONLines is the function [JSONLines], with a column for each of the keys as well.
 func (all Keys) JSONLines(lines *Lines, optional ...string) (*Table, error) {
-	t := &Table{Head: Head{JSON: true, Late: map[int]string{}}, Absent: map[int]string{}}
+	t := &Table{Head: Head{JSON: true, Nested: map[int]bool{}, Late: map[int]string{}}, Absent: map[int]string{}}
 	var records []any
 	for peek := lines.Peek(); len(records) < sampleRows; {
 		record, err := nextRecord(peek)
@@ -51,12 +51,14 @@ func (all Keys) JSONLines(lines *Lines, optional ...string) (*Table, error) {
 			keys[key] = true
 		}
 	}
+	inner := innerKeys(records, keys)
+	maps.Copy(keys, inner)
 	if len(keys) > limits.MaxColumns {
 		return nil, errTooManyKeys
 	}
 	t.Names = slices.Sorted(maps.Keys(keys))
 	for i, name := range t.Names {
-		t.Late[i] = cellOf(all[name])
+		t.Late[i], t.Nested[i] = cellOf(all[name]), inner[name]
 	}
 	for _, record := range records[:min(len(records), 1+blockSize/(1+len(keys)))] {
 		t.Sample = append(t.Sample, t.cells(nil, record))
@@ -64,7 +66,7 @@ func (all Keys) JSONLines(lines *Lines, optional ...string) (*Table, error) {
 	t.Declared = map[int]string{}
 	for _, record := range append(records, map[string]any(all)) {
 		object, _ := record.(map[string]any)
-		for key, value := range object {
+		for key, value := range members(object, inner) {
 			if _, isText := value.(string); isText {
 				column, _ := slices.BinarySearch(t.Names, key)
 				t.Declared[column] = "text"
@@ -108,7 +110,7 @@ func nextRecord(lines *Lines) (record any, err error) {
 
 func decodeRecord(line string) (record any, err error) {
 	if !utf8.ValidString(line) {
-		return nil, errors.New("the line is not UTF-8; save the file as UTF-8")
+		return nil, fmt.Errorf("the line is %w", limits.ErrNotUTF8)
 	}
 	decoder := json.NewDecoder(strings.NewReader(line))
 	decoder.UseNumber()
@@ -134,7 +136,7 @@ func (t *Table) cells(row []string, record any) []string {
 		}
 	case map[string]any:
 		for i, name := range t.Names {
-			if value, ok := record[name]; ok {
+			if value, ok := member(record, name); ok {
 				row = append(row, cellOf(value))
 			} else {
 				row = append(row, t.Absent[i])

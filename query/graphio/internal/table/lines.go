@@ -90,7 +90,7 @@ func (l *Lines) fill() {
 	}
 	block := l.block[:n]
 	if i := bytes.IndexByte(block, 0); i >= 0 {
-		block, l.err = block[:i], errors.New("a zero byte: this is not UTF-8 text; save it as UTF-8")
+		block, l.err = block[:i], errors.New("a zero byte: this is not UTF-8 text; if it is UTF-16, give --encoding utf-16le or utf-16be")
 	}
 	if l.afterCR {
 		block = bytes.TrimPrefix(block, []byte("\n"))

@@ -4,13 +4,22 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 )
 
 // Decimal is a column's decimal mark, '.' or ','. The other mark may group thousands.
 // The zero Decimal takes either mark, and refuses a number that would differ by it.
 type Decimal byte
+
+// Unsettled is the zero Decimal for a file in which a point is as likely to group thousands as a comma is.
+const Unsettled Decimal = '?'
 
 // GuessDecimal returns the mark that some cell settles, if any does.
 func GuessDecimal(cells []string, delimiter byte) Decimal {
@@ -39,6 +48,10 @@ func GuessDecimal(cells []string, delimiter byte) Decimal {
 func (d Decimal) Parse(cell string) (float64, error) {
 	text := cell
 	switch {
+	case d == Unsettled && strings.Count(cell, ".") == 1 && !strings.Contains(cell, ",") && ungroup(cell, ".", ",") != "":
+		return 0, askDecimal(cell, "point", "comma")
+	case d == Unsettled:
+		return GuessDecimal([]string{cell}, 0).Parse(cell)
 	case d == ',':
 		text = strings.Replace(ungroup(cell, ".", ","), ",", ".", 1)
 	case !strings.Contains(cell, ","):
@@ -50,7 +63,7 @@ func (d Decimal) Parse(cell string) (float64, error) {
 			return mark.Parse(cell)
 		}
 		if ungroup(cell, ",", ".") != "" {
-			return 0, fmt.Errorf("%.40q may have a decimal comma or a thousands separator; say which with --decimal comma or --decimal point", cell)
+			return 0, askDecimal(cell, "comma", "point")
 		}
 	}
 	value, err := strconv.ParseFloat(text, 64)
@@ -58,6 +71,37 @@ func (d Decimal) Parse(cell string) (float64, error) {
 		return 0, fmt.Errorf("%.40q is not a number%s", cell, d.hint(cell))
 	}
 	return value, nil
+}
+
+// askDecimal asks about a cell that has only this mark.
+func askDecimal(cell, mark, other string) error {
+	return question.New(fmt.Errorf("%.40q may have a decimal %s or a thousands separator", cell, mark),
+		question.If("the "+mark+" groups thousands", "--decimal "+other), question.If("the "+mark+" comes before a fraction", "--decimal "+mark))
+}
+
+// spacedThousands matches a number whose thousands stand apart.
+var spacedThousands = regexp.MustCompile(`^[-+]?\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?$`)
+
+// Undress returns a number as a shop displays it, such as "$ 1 250,75", without its currency and its spaces. A dash becomes "".
+func Undress(cell string) string {
+	if strings.TrimFunc(cell, func(r rune) bool { return unicode.Is(unicode.Pd, r) }) == "" {
+		return ""
+	}
+	plain := strings.TrimSpace(strings.Map(func(r rune) rune {
+		switch {
+		case unicode.Is(unicode.Sc, r):
+			return -1
+		case unicode.IsSpace(r):
+			return ' '
+		case r == '−':
+			return '-'
+		}
+		return r
+	}, width.Narrow.String(cell)))
+	if spacedThousands.MatchString(plain) {
+		return strings.NewReplacer(" ", "", "'", "", "’", "").Replace(plain)
+	}
+	return plain
 }
 
 func (d Decimal) hint(cell string) string {
@@ -99,11 +143,23 @@ func IsMissing(cell string) bool {
 		return false
 	}
 	switch strings.ToLower(cell) {
-	case "", "na", "n/a", "#n/a", "null", "none", "-", "?", `\n`:
+	case "", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "?", `\n`:
 		return true
 	}
 	return false
 }
+
+// IsNull reports whether a cell is what databases, R, pandas, JavaScript or spreadsheets write for no value.
+func IsNull(cell string) bool {
+	switch cell {
+	case "NULL", `\N`, "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "null", "(null)", "None", "undefined":
+		return true
+	}
+	return false
+}
+
+// IsSQLNull is IsNull for the spellings that are hardly ever a name.
+func IsSQLNull(cell string) bool { return cell == "NULL" || cell == `\N` }
 
 // IsDate reports whether a cell is a date in digits, with or without a time.
 func IsDate(cell string) bool {

@@ -1,12 +1,15 @@
 package table
 
 import (
+	"cmp"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"io"
 	"math/big"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"codeberg.org/sbinet/npyio/npy/float16"
@@ -16,9 +19,13 @@ import (
 	"github.com/gelsumm/gelsumm/internal/limits"
 )
 
+// maxIndexLevels is how many levels of an index are looked at.
+const maxIndexLevels = 8
+
 type parquetReader struct {
 	rows    parquet.RowReader
 	columns []parquetColumn
+	index   []int // see Head.Index
 	batch   []parquet.Row
 	pending []parquet.Row
 	err     error             // what follows pending
@@ -53,6 +60,7 @@ func openParquet(whole *io.SectionReader) (reader *parquetReader, err error) {
 		return nil, damaged(err)
 	}
 	reader = &parquetReader{rows: parquet.NewGenericReader[any](opened), columns: parquetColumns(opened), batch: make([]parquet.Row, prefetchedRows)}
+	reader.addPandasIndex(opened)
 	reader.leaves, reader.row = make([][]parquet.Value, len(paths)), make([]string, len(reader.columns))
 	if !slices.ContainsFunc(opened.RowGroups(), func(group parquet.RowGroup) bool { return group.NumRows() != 0 }) && opened.NumRows() == 0 {
 		reader.err = io.EOF // the library cannot seek in the empty group that pyarrow writes
@@ -60,9 +68,37 @@ func openParquet(whole *io.SectionReader) (reader *parquetReader, err error) {
 	return reader, nil
 }
 
+// addPandasIndex finds the columns of a named index. pandas keeps one that is a range only in its metadata.
+func (r *parquetReader) addPandasIndex(file *parquet.File) {
+	var pandas struct {
+		Index []json.RawMessage `json:"index_columns"`
+	}
+	text, _ := file.Lookup("pandas")
+	_ = json.Unmarshal([]byte(text), &pandas) // other writers have none
+	for _, level := range pandas.Index[:min(len(pandas.Index), maxIndexLevels)] {
+		var index struct {
+			Name              string
+			Start, Stop, Step int64
+		}
+		if json.Unmarshal(level, &index.Name) != nil && json.Unmarshal(level, &index) != nil || index.Name == "" || strings.HasPrefix(index.Name, "__index") {
+			continue
+		}
+		column := slices.IndexFunc(r.columns, func(c parquetColumn) bool { return c.name == index.Name })
+		if column < 0 && index.Step != 0 && (index.Stop-index.Start+index.Step-int64(cmp.Compare(index.Step, 0)))/index.Step == file.NumRows() {
+			column, r.columns = len(r.columns), append(r.columns, parquetColumn{name: index.Name, cell: func([][]parquet.Value) string {
+				index.Start += index.Step
+				return strconv.FormatInt(index.Start-index.Step, 10)
+			}})
+		}
+		if column >= 0 {
+			r.index = append(r.index, column)
+		}
+	}
+}
+
 // table returns the columns, without rows.
 func (r *parquetReader) table() *Table {
-	t := &Table{Head: Head{Width: len(r.columns), Declared: map[int]string{}}}
+	t := &Table{Head: Head{Width: len(r.columns), Index: r.index, Declared: map[int]string{}}}
 	for i, column := range r.columns {
 		t.Names = append(t.Names, column.name)
 		if column.declared != "" {
@@ -138,6 +174,9 @@ func parquetText(column parquet.Type) func(parquet.Value) string {
 	if column.Kind() == parquet.Int96 {
 		return int96Text
 	}
+	if column.Kind() == parquet.Float {
+		return func(v parquet.Value) string { return strconv.FormatFloat(float64(v.Float()), 'f', -1, 32) }
+	}
 	if column.Kind() == parquet.Double {
 		return func(v parquet.Value) string { return strconv.FormatFloat(v.Double(), 'f', -1, 64) }
 	}
@@ -163,7 +202,9 @@ func decimalText(v parquet.Value, scale int) string {
 			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
 		}
 	}
-	return new(big.Rat).SetFrac(n, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)).FloatString(scale)
+	number := new(big.Rat).SetFrac(n, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil))
+	digits, _ := number.FloatPrec() // a decimal fraction ends
+	return number.FloatString(digits)
 }
 
 // recoverDamage turns the panics that the Parquet library raises on a damaged file into an error.

@@ -83,9 +83,10 @@ func plainColumn(i int, leaf parquet.LeafColumn, element format.SchemaElement) (
 	if _, half := element.LogicalType.Value.(*format.Float16Type); half { // the library's schema omits this type
 		text = halfText
 	}
+	decimal, _ := element.LogicalType.Value.(*format.DecimalType)
 	if _, isText := element.LogicalType.Value.(*format.StringType); isText {
 		column.declared = "text"
-	} else if kind := leaf.Node.Type().Kind(); kind == parquet.Float || kind == parquet.Double {
+	} else if kind := leaf.Node.Type().Kind(); kind == parquet.Float || kind == parquet.Double || decimal != nil && decimal.Scale > 0 {
 		column.declared = "float"
 	}
 	var inner int

@@ -86,7 +86,7 @@ func (r *partsReader) open(part Part) error {
 	}
 	t := r.table
 	if t.Names == nil {
-		t.Names, t.Width, t.Declared, r.row = own.Names, len(own.Names), own.Declared, make([]string, len(own.Names))
+		t.Names, t.Width, t.Declared, t.Index, r.row = own.Names, len(own.Names), own.Declared, own.Index, make([]string, len(own.Names))
 	}
 	sorted := slices.Sorted(slices.Values(own.Names))
 	if !slices.Equal(sorted, slices.Sorted(slices.Values(t.Names))) {

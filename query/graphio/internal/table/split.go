@@ -178,14 +178,14 @@ func AppendQuoted(text []byte, field string) []byte {
 }
 
 // SplitList returns the ids in a cell such as "a b", "a|b" or "['a', 'b']", or in a list of JSON or Parquet.
-func SplitList(cell string, separator byte) []string {
+func SplitList(cell, separator string) []string {
 	items := Items(cell)
 	if !strings.HasPrefix(cell, ListMark) {
 		bracketed := strings.HasPrefix(cell, "[") && strings.HasSuffix(cell, "]") || IsAttributes(cell)
 		if bracketed {
 			cell = cell[1 : len(cell)-1]
 		}
-		items = strings.Split(cell, string(separator))
+		items = strings.Split(cell, separator)
 		for i, item := range items {
 			items[i] = strings.TrimSpace(item)
 			if bracketed {

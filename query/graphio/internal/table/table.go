@@ -31,6 +31,12 @@ type Head struct {
 	Declared map[int]string
 	// Late holds the first value of each column that has none in the sample, where that is known.
 	Late map[int]string
+	// Further holds times from after the sample, which settle the order of a date's parts.
+	Further []string
+	// Index lists the columns that pandas saved as a frame's named index.
+	Index []int
+	// Nested marks the columns that are keys of an inner JSON object.
+	Nested map[int]bool
 }
 
 // Table is a file's rows.

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
+	"github.com/gelsumm/gelsumm/query/graphio/internal/question"
 )
 
 // DefaultMarks start comment lines.
@@ -21,6 +22,9 @@ type Layout struct {
 	Delimiter byte
 	Header    string // "yes" or "no"
 	Comments  string // the marks that start a comment line, or "none"
+
+	// Names are for the first columns, unless the file is sure to have a header.
+	Names []string
 
 	// Recognize says how surely a row is made of column names.
 	Recognize func(row []string) Likelihood
@@ -66,6 +70,10 @@ func Text(lines *Lines, layout Layout) (*Table, error) {
 		return &Table{Head: Head{Delimiter: layout.Delimiter}, Next: reader.next}, reader.expectEnd()
 	}
 
+	named := layout.Names != nil && (layout.Header != "" || layout.Recognize(rows[0]) != Sure)
+	if named {
+		layout.Header = cmp.Or(layout.Header, "no")
+	}
 	titles, header := findHeader(rows, layout)
 	t := &Table{Head: Head{Delimiter: layout.Delimiter, Sample: rows[titles:]}}
 	for i := range titles {
@@ -77,7 +85,7 @@ func Text(lines *Lines, layout Layout) (*Table, error) {
 		if len(t.Sample) > 0 && isRule(t.Sample[0]) {
 			t.Sample, skip = t.Sample[1:], skip+1
 		}
-		t.Sample = slices.DeleteFunc(t.Sample, func(row []string) bool { return slices.Equal(Trimmed(row), t.Names) })
+		t.Sample = slices.DeleteFunc(t.Sample, func(row []string) bool { return isRepeat(row, t.Names) })
 		if n := len(t.Names); len(rows[titles]) > n && Counts(t.Values(n)) { // unnamed row numbers come last
 			t.Names = rows[titles][:n+1]
 		} else if hasRowNames(t) {
@@ -99,12 +107,26 @@ func Text(lines *Lines, layout Layout) (*Table, error) {
 			return nil, err
 		}
 	}
-	if layout.Comments == "" && !All(t.Values(0), IsInteger) {
+	if layout.Comments == "" && (header || layout.Delimiter == ',' || layout.Delimiter == ';' || !All(t.Values(0), IsInteger)) {
 		reader.width = t.Width
 	}
+	if len(rows) == 1 && reader.width > 0 { // all its rows may look like comments, and then show nothing of the header
+		peek := newTextReader(lines.Peek(), layout)
+		peek.width = reader.width
+		if err := (&Table{Next: peek.next}).Each(func([]string) error { return nil }); errors.As(err, new(*question.Question)) {
+			lines.Number = peek.lines.Number
+			return nil, err
+		}
+	}
 	t.Next = reader.next
-	if header {
-		t.Next = func() ([]string, error) { return reader.nextBut(Trimmed(t.Names)) }
+	if names := Trimmed(t.Names); header {
+		t.Next = func() ([]string, error) { return reader.nextBut(names) }
+	}
+	if named {
+		if len(layout.Names) > t.Width {
+			return nil, fmt.Errorf("--node-columns names %d columns, but the rows have %s", len(layout.Names), Fields(t.Width))
+		}
+		t.Names = append(slices.Clone(layout.Names), make([]string, t.Width-len(layout.Names))...)
 	}
 	return t, nil
 }
@@ -149,24 +171,40 @@ func (r *textReader) next() ([]string, error) {
 			return nil, err
 		}
 		r.start = r.lines.Number
+		if strings.HasPrefix(line, ZeroWidthSpace+`"`) && !r.splitter.Literal { // where files were joined
+			line = line[len(ZeroWidthSpace):]
+		}
 		if text := r.splitter.skipSpace(line); text != "" && strings.IndexByte(r.marks, text[0]) >= 0 && !r.isCountColumn(text) {
 			r.comment = text
 			if r.mayBeData(text) {
-				return nil, fmt.Errorf("%.60q may be a comment or a row; say which with --comments %q or --comments none", text, text[:1])
+				return nil, question.New(fmt.Errorf("%.60q may be a row or a comment", text),
+					question.If("such lines are rows", "--comments none"), question.If("they are comments", "--comments "+question.Quote(text[:1])))
 			}
 			continue
 		}
-		if row, err := r.splitter.Split(line); err != nil || len(Trimmed(row)) > 0 {
+		if row, err := r.splitter.Split(line); err != nil || len(Trimmed(row)) > 0 && !r.isFence(row) {
 			return row, err
 		}
 	}
 }
 
+// isFence recognizes the lines around a table that was copied from Markdown.
+func (r *textReader) isFence(row []string) bool {
+	return len(row) == 1 && strings.HasPrefix(row[0], "```") && r.Delimiter != WholeLine
+}
+
 // nextBut skips repeats of the header, which files joined end to end have.
 func (r *textReader) nextBut(header []string) ([]string, error) {
 	for {
-		if row, err := r.next(); err != nil || !slices.Equal(Trimmed(row), header) {
+		row, err := r.next()
+		switch {
+		case err != nil || len(header) == 0 || len(row) < len(header) || row[0] != "" && row[0][0] <= '9' && header[0] > "9":
 			return row, err
+		case isRepeat(row, header):
+		case isReordered(row, header):
+			return nil, errors.New("the header comes again with its columns in another order; import each of the joined files on its own")
+		default:
+			return row, nil
 		}
 	}
 }
@@ -184,7 +222,8 @@ func (r *textReader) mayBeData(comment string) bool {
 		return false
 	}
 	row := r.splitComment(comment)
-	return (r.width < 0 || len(row) == r.width) && r.Recognize(row) == Unlikely
+	padded := r.Delimiter != Spaces && len(row) < r.width && strings.Count(comment, string(r.Delimiter)) >= r.width-1
+	return (r.width < 0 || len(row) == r.width || padded) && r.Recognize(row) == Unlikely
 }
 
 func (r *textReader) splitComment(comment string) []string {

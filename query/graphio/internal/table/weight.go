@@ -27,6 +27,9 @@ func ParseSignedWeight(cell string, decimal Decimal) (float64, error) {
 		return 0, errors.New("the weight is missing")
 	}
 	weight, err := decimal.Parse(cell)
+	if err != nil && Undress(cell) != cell && IsNumber(Undress(cell)) {
+		weight, err = decimal.Parse(Undress(cell))
+	}
 	switch {
 	case err != nil:
 		return 0, fmt.Errorf("weight %w", err)

@@ -48,7 +48,7 @@ func (l EdgeLayout) Columns() int {
 	switch {
 	case l.meanings != nil:
 		return formats.MeaningColumns
-	case l.Directed && l.Undirected:
+	case l.Directed:
 		return formats.DirectedColumns
 	case l.Named || l.Timed:
 		return formats.TypedColumns

@@ -69,7 +69,7 @@ func (w *Workbook) readSheetNames(worksheets map[string]string) error {
 	return w.eachElement(Marker, func(_ *decoder, e xml.StartElement) error {
 		switch e.Name.Local {
 		case "workbookPr":
-			w.is1904 = isTrue(attribute(e, "date1904"))
+			w.is1904 = w.is1904 || isTrue(attribute(e, "date1904")) // an extension has an element of this name too
 		case "sheet":
 			if id := attribute(e, "id"); worksheets[id] != "" { // any other is a chart
 				w.Sheets = append(w.Sheets, Sheet{attribute(e, "name"), worksheets[id]})
