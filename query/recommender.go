@@ -23,7 +23,7 @@ const recommenderName = "the recommender"
 // That training belongs to the database, and is refreshed as a model is. A read-only handle that finds no
 // recommender gets ErrReadOnly here, while a recommendation has one trained in memory.
 func (db *DB) PrepareRecommender(ctx context.Context, options ...ReadOption) error {
-	o, err := db.readOptions("PrepareRecommender", forRecommend, options)
+	o, err := db.readOptions("PrepareRecommender", forRecommend|basketOptions, options)
 	if err == nil {
 		_, err = prepareCall.on(ctx, db, o, none{})
 	}

@@ -3,6 +3,8 @@
 //	go run ./internal/bench/recommend [-known] accuracy TRAIN TEST   recall, NDCG and MRR, at 20
 //	go run ./internal/bench/recommend [-dislike-below STARS] dislikes TRAIN [TEST]   the same for likes, with and without the dislikes
 //	go run ./internal/bench/recommend baskets TRAIN                  unseen users, beside RP3beta and co-occurrence
+//	go run ./internal/bench/recommend also TRAIN TEST                lists for one item, beside cosine co-occurrence
+//	go run ./internal/bench/recommend burst TRAIN                    where an item shows that 300 users take at once
 //	go run ./internal/bench/recommend stream TRAIN TEST              a model that lacks the last fifth of the events, beside a fresh one
 //	go run ./internal/bench/recommend steady TRAIN                   deadlines and changed lists, over a reopening, a write and a refresh
 //	go run ./internal/bench/recommend speed TRAIN...                 times on one thread
@@ -60,6 +62,10 @@ func main() {
 		stream(readEdges(flag.Arg(1)), readEdges(flag.Arg(2)))
 	case study == "baskets" && files == 1:
 		baskets(readEdges(flag.Arg(1)))
+	case study == "also" && files == 2:
+		alsoBought(readEdges(flag.Arg(1)), readEdges(flag.Arg(2)))
+	case study == "burst" && files == 1:
+		burst(readEdges(flag.Arg(1)))
 	case study == "steady" && files == 1:
 		steady(readEdges(flag.Arg(1)))
 	case study == "speed" && files >= 1:
@@ -67,7 +73,8 @@ func main() {
 	case study == "hub" && files == 0:
 		hub(500_000)
 	default:
-		log.Fatal("usage: recommend [flags] accuracy TRAIN TEST | dislikes TRAIN [TEST] | stream TRAIN TEST | baskets TRAIN | steady TRAIN | speed TRAIN... | hub")
+		log.Fatal("usage: recommend [flags] accuracy TRAIN TEST | dislikes TRAIN [TEST] | stream TRAIN TEST | baskets TRAIN | " +
+			"also TRAIN TEST | burst TRAIN | steady TRAIN | speed TRAIN... | hub")
 	}
 }
 
