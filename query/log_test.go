@@ -98,8 +98,8 @@ func TestExpiryOnAReplicaGoesByTheLogsClock(t *testing.T) {
 func TestAKeyCountsForItsWindowAndIsThenDeleted(t *testing.T) {
 	t.Parallel()
 	db, log := openOnList(t, "")
-	ctx := replicated.WithKey(t.Context(), replicated.Key{1})
 	for i, want := range []float64{1, 1, 2, 2, 3, 3, 4, 4, 5} {
+		ctx := replicated.WithKey(t.Context(), replicated.Key{1})
 		log.now = log.now.Add(replicated.Window * 2 / 3)
 		must(t, db.Update(ctx, func(tx *Tx) error { return tx.AddWeight(TypedEdge{Source: "a", Target: "b", Weight: 1}) }))
 		must(t, db.local().view(func(v *store.View) error {
@@ -119,9 +119,31 @@ func TestAReplicaResumesAfterItsLastCommit(t *testing.T) {
 	must(t, err)
 	addNode := func(tx *Tx) error { return tx.AddNode("a") }
 	must(t, errors.Join(db.Update(ctx, addNode), other.Update(ctx, addNode), other.Update(ctx, addNode), db.DropGraph(ctx, "other"), db.Close()))
-	if _, log := openOnList(t, dir); log.machine.State().Mark.Position != 3 { // only the drop is applied again
+	if _, log := openOnList(t, dir); log.machine.State().Mark.Position != 4 {
 		t.Error(log.machine.State())
 	}
+}
+
+func TestAWriteThatFailsHereIsAppliedLater(t *testing.T) {
+	t.Parallel()
+	db, log := openOnList(t, "")
+	ctx, g := t.Context(), db.local()
+	must(t, db.Update(ctx, func(tx *Tx) error { return tx.SetEdge("a", "b", 1) }))
+	g.env.Budget.Bytes = 1
+	_, err := db.Import(ctx, func(l *Loader) error { return l.AddEdge("c", "d", 1) }, nil)
+	wantError(t, err, ErrOverBudget)
+	wantError(t, db.SetFactor(ctx, "", 2), ErrOverBudget) // in its second transaction
+	if stored, err := g.store.ReplicaState(); err != nil || stored.Mark.Position != 1 || len(log.messages) != 2 {
+		t.Fatal(stored, err, log.messages)
+	}
+	g.env.Budget.Bytes = 0
+	log.replay(t, log.messages[1:])
+	must(t, db.View(ctx, func(s *Snapshot) error {
+		if factor := s.Types()[0].Factor; factor != 2 {
+			t.Errorf("the factor is %v", factor)
+		}
+		return nil
+	}))
 }
 
 // These stand for calls that are added later.
@@ -150,6 +172,9 @@ func TestNoWriteBypassesTheLog(t *testing.T) {
 	wantError(t, g.setFeatureProperties(ctx, []string{"title"}), ErrReadOnly)
 	wantError(t, g.dropGraph(ctx, none{}), ErrReadOnly)
 	wantError(t, g.update(ctx, transaction{change: func(tx *Tx) error { return tx.SetEdge("a", "b", 2) }}), ErrReadOnly)
+	empty, err := g.open("empty")
+	must(t, err)
+	wantError(t, empty.setFeatureProperties(ctx, []string{"title"}), ErrReadOnly)
 	if got := edgesAsText(t, db); got != before {
 		t.Errorf("got %s, want %s", got, before)
 	}

@@ -274,6 +274,8 @@ func (m *machine) applyCall(ctx context.Context, g *localGraph, message *replica
 	}
 	if refused(err) {
 		message.Err, err = err, nil
+	} else if err == nil && !stamp.Stored {
+		_ = m.save(store.ReplicaState{Mark: message.Mark, Purge: m.state.Purge}) // or else a reopening applies it again
 	}
 	return err
 }
@@ -285,11 +287,11 @@ func (g *localGraph) applyImport(ctx context.Context, input []byte) error {
 	}
 	defer packed.Close()
 	in := backend.NewDecoder(packed)
-	sum, err := in.DecodeBool()
-	if err != nil {
+	var header importInput
+	if err := in.Decode(&header); err != nil {
 		return backend.Unknown(err)
 	}
-	_, err = g.importBatch(ctx, importInput{Sum: sum, load: func(l *Loader) error {
+	header.load = func(l *Loader) error {
 		for {
 			var e edit.Edit
 			if err := in.Decode(&e); errors.Is(err, io.EOF) {
@@ -303,6 +305,7 @@ func (g *localGraph) applyImport(ctx context.Context, input []byte) error {
 				return err
 			}
 		}
-	}})
+	}
+	_, err = g.importBatch(ctx, header)
 	return err
 }

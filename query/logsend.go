@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"iter"
@@ -24,10 +23,15 @@ import (
 func (g *localGraph) Replicated() bool { return g.options.log != nil || g.store.IsReplica() }
 
 // Append takes the place of every call that writes, on a replica.
-func (g *localGraph) Append(ctx context.Context, call string, in any) (any, error) {
+func (g *localGraph) Append(ctx context.Context, call string, in any) (out any, err error) {
 	if g.options.log == nil {
 		return nil, store.ErrReplica
 	}
+	ctx, ended, err := replicated.TakeKey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { ended(err == nil) }()
 	switch in := in.(type) {
 	case *transaction:
 		return nil, g.sendUpdate(ctx, in)
@@ -36,29 +40,18 @@ func (g *localGraph) Append(ctx context.Context, call string, in any) (any, erro
 	case backend.Packer, backend.Callback: // it holds a function, which cannot travel
 		return nil, fmt.Errorf("%s on a replica: %w", call, errors.ErrUnsupported)
 	}
-	input, err := msgpack.Marshal(in)
-	if err != nil {
+	var input bytes.Buffer
+	if err := backend.NewEncoder(&input).Encode(in); err != nil {
 		return nil, err
 	}
-	return g.send(keyed(ctx), call, input)
+	return g.send(ctx, call, input.Bytes())
 }
 
 func (g *localGraph) send(ctx context.Context, call string, input []byte) (any, error) {
 	if g.options.log == nil {
 		return nil, store.ErrReplica
 	}
-	key, _ := replicated.KeyOf(ctx)
-	return g.options.log.Append(ctx, replicated.Write{Graph: g.name, Call: call, Key: key, Input: input})
-}
-
-// keyed returns a context that has a key, which is a new one unless the caller gave it.
-func keyed(ctx context.Context) context.Context {
-	key, has := replicated.KeyOf(ctx)
-	if has {
-		return ctx
-	}
-	_, _ = rand.Read(key[:]) // it never fails
-	return replicated.WithKey(ctx, key)
+	return g.options.log.Append(ctx, replicated.Write{Graph: g.name, Call: call, Key: replicated.KeyOf(ctx), Input: input})
 }
 
 func (g *localGraph) requestExpiry(ctx context.Context) error {
@@ -74,7 +67,6 @@ type loggedUpdate struct {
 
 func (g *localGraph) sendUpdate(ctx context.Context, t *transaction) (err error) {
 	defer g.meters.updates.Record(meter.Now(), &err)
-	ctx = keyed(ctx)
 	attempt := func() error {
 		update, err := loggedUpdate{Edits: t.Edits}, ctx.Err()
 		if t.change != nil && err == nil {
@@ -150,7 +142,7 @@ func (g *localGraph) rehearse(ctx context.Context, change func(*Tx) error) (upda
 	return update, cmp.Or(failed, err, ctx.Err())
 }
 
-// sendImport sends whether to sum, and then the edits, compressed. Each replica carries out the import itself.
+// sendImport sends the options, and then the edits, compressed. Each replica carries out the import itself.
 func (g *localGraph) sendImport(ctx context.Context, in *importInput) (report *ImportReport, err error) {
 	stored, err := g.storedTypes(ctx, none{})
 	if err != nil {
@@ -159,12 +151,16 @@ func (g *localGraph) sendImport(ctx context.Context, in *importInput) (report *I
 	var input bytes.Buffer
 	err = in.gather(ctx, g.env, stored, func(batch *bulk.Batch) error {
 		report = cmp.Or(in.Report, new(ImportReport(batch.Report)))
+		if err := g.view(func(v *store.View) error { return g.admitImport(ctx, v, batch) }); err != nil {
+			return err
+		}
 		packed, err := zstd.NewWriter(&input, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
 		if err != nil {
 			return err
 		}
-		out := msgpack.NewEncoder(packed)
-		err = out.EncodeBool(in.Sum)
+		out, header := backend.NewEncoder(packed), *in
+		header.Edits, header.Report = nil, nil
+		err = out.Encode(&header)
 		batch.EachEdit(func(edits ...edit.Edit) {
 			for i := 0; i < len(edits) && err == nil; i++ {
 				err = cmp.Or(ctx.Err(), out.Encode(&edits[i]))
@@ -173,10 +169,19 @@ func (g *localGraph) sendImport(ctx context.Context, in *importInput) (report *I
 		return cmp.Or(err, packed.Close())
 	})
 	if err == nil {
-		_, err = g.send(keyed(ctx), replicated.Import, input.Bytes())
+		_, err = g.send(ctx, replicated.Import, input.Bytes())
 	}
 	if err != nil {
 		return nil, err
 	}
 	return report, nil
+}
+
+// admitImport refuses an import that this replica's memory would not let it apply, since it could not skip that.
+func (g *localGraph) admitImport(ctx context.Context, v *store.View, batch *bulk.Batch) error {
+	if batch.SmallFor(v.Head(), 0) {
+		return nil
+	}
+	budget := g.env.Budget.WithArea(batch.Area)
+	return budget.Import(batch.Size, budget.Measure(ctx, v))
 }

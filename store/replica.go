@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -115,7 +116,7 @@ type Stamp struct {
 	Mark     Mark      // of the last of them
 	Clock    time.Time // stands for the machine's clock, so that the outcome is the same whenever it runs
 	Receipts []Receipt
-	Stored   bool // set if a transaction has changed something under this stamp
+	Stored   bool // set once a transaction has stored it, which one that leaves the graph as it is does not
 }
 
 // A Receipt says that the write with this key was applied, so that a repeat can be told.
@@ -165,9 +166,7 @@ func (w *Writer) applyStamp() error {
 		}
 		return nil
 	}
-	c := &w.current
-	changed := len(c.values.Entries)+len(c.pages)+len(c.rows)+len(w.dirtyLists) > 0 || slices.ContainsFunc(c.records[:], func(r any) bool { return r != nil })
-	if !changed || !w.Head().Exists() {
+	if w.current.records[logSlot] == nil && !w.changesGraph() || !w.Head().Exists() {
 		return nil
 	}
 	record := Edit[logRecord](w, logSlot)
@@ -194,8 +193,16 @@ func (w *Writer) changesGraph() bool {
 		return true
 	}
 	if c.records[headSlot] != nil {
-		before := Record[Head](&View{graph: w.graph, snapshot: w.snapshot, cache: w.cache}, headSlot)
-		if before.Exists() && before.Data != data {
+		before, has := w.batch.records[headSlot].(*Head)
+		if !has {
+			before = Record[Head](&View{graph: w.graph, snapshot: w.snapshot, cache: w.cache}, headSlot)
+		}
+		same := *w.Head()
+		same.TableGroups = before.TableGroups
+		if !before.Exists() { // a training may create an empty graph
+			same.Data = 0
+		}
+		if !reflect.DeepEqual(&same, before) {
 			return true
 		}
 	}

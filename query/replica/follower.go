@@ -237,6 +237,7 @@ func (f *follower) sync(ctx context.Context) (err error) {
 
 // Metrics says how far the replica has come.
 func (f *follower) Metrics() replicated.Metrics {
+	connected := f.stream.Connected()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	m := f.counts
@@ -245,7 +246,10 @@ func (f *follower) Metrics() replicated.Metrics {
 	if !f.applying.IsZero() {
 		m.Lag = max(time.Since(f.applying), 0)
 	} else if silence > 5*quietTime || f.failure() != nil {
-		m.Lag, m.Error = silence, ErrUnavailable.Error()
+		m.Lag = silence
+	}
+	if !connected || silence > 5*quietTime && m.Behind == 0 {
+		m.Error = ErrUnavailable.Error()
 	}
 	if err := f.failure(); err != nil {
 		m.Error = err.Error()

@@ -15,13 +15,18 @@ import (
 // reader starts at that last message, whose time must be what it was: if NATS had lost the end of the stream, other
 // messages would have the same positions. So trimming keeps the message at a checkpoint's position.
 
-// quietTime is how long a reader may be silent before the stream is asked whether it has more.
-const quietTime = 500 * time.Millisecond
+const (
+	// quietTime is how long a reader may be silent before the stream is asked whether it has more.
+	quietTime = 500 * time.Millisecond
+	// firstWait is the same for a reader's first message. It doubles while none comes, as over a slow link.
+	firstWait = 2 * time.Second
+)
 
 // read queues the messages after last, until ctx ends.
 func (f *follower) read(ctx context.Context, last store.Mark) {
-	for {
-		err := f.readOn(ctx, &last)
+	for first := firstWait; ; {
+		before := last
+		err := f.readOn(ctx, &last, first)
 		if errors.Is(err, ErrBehind) || errors.Is(err, ErrWrongLog) || errors.Is(err, query.ErrNewerFormat) {
 			f.report(&f.readErr, err)
 		} else if ctx.Err() == nil {
@@ -29,7 +34,10 @@ func (f *follower) read(ctx context.Context, last store.Mark) {
 		}
 		pause := retryPause
 		if errors.Is(err, stream.ErrQuiet) {
-			pause = 0
+			pause, first = 0, min(2*first, stream.Patience)
+		}
+		if last != before {
+			first = firstWait
 		}
 		if stream.Sleep(ctx, pause) != nil {
 			return
@@ -38,7 +46,7 @@ func (f *follower) read(ctx context.Context, last store.Mark) {
 }
 
 // readOn queues the messages of one reader, and returns why that has ended.
-func (f *follower) readOn(ctx context.Context, last *store.Mark) error {
+func (f *follower) readOn(ctx context.Context, last *store.Mark, first time.Duration) error {
 	state, err := f.check(ctx, *last)
 	if err == nil {
 		err = f.checkNext(ctx, *last, state)
@@ -58,8 +66,7 @@ func (f *follower) readOn(ctx context.Context, last *store.Mark) error {
 		}
 	})
 	f.heard(state.Last)
-	// A first message may be slow to come, as when the server has to find it.
-	for wait, overdue := 4*quietTime, false; ; {
+	for wait, overdue := first, false; ; {
 		if last.Position == state.Last {
 			wait = quietTime
 		}

@@ -129,7 +129,7 @@ func (r *Replica) Checkpoint(ctx context.Context) error { return r.log.checkpoin
 
 // WithKey returns a context for one write, such as an Update, that may be sent again. Of the writes to a graph with one
 // key, on any replica and within five minutes, only the first that is stored counts. The rest store nothing, and
-// return nil. The empty key is none.
+// return nil. Once a write with the context has succeeded, another gives [query.ErrInvalid]. The empty key is none.
 func WithKey(ctx context.Context, key string) context.Context {
 	if key == "" {
 		return ctx

@@ -106,10 +106,11 @@ func TestAWriteThatIsSentAgainCountsOnce(t *testing.T) {
 		must(t, err)
 	}
 	must(t, add(keyed, a.DB, "a", "b"))
+	wantError(t, add(keyed, a.DB, "another", "write"), query.ErrInvalid)
 	load(a)
 	must(t, errors.Join(a.Checkpoint(keyed), a.Close()))
 	for _, r := range []*Replica{s.open(dir), s.open(t.TempDir())} {
-		must(t, add(keyed, r.DB, "a", "b"))
+		must(t, add(WithKey(t.Context(), "order-1"), r.DB, "a", "b"))
 		load(r)
 		wantWeight(t, r, "a", "b", 1)
 		wantWeight(t, r, "c", "d", 1)
@@ -202,6 +203,13 @@ func TestCheckpointsComeOnScheduleAndTrimTheLog(t *testing.T) {
 		must(t, add(t.Context(), a.DB, "a", "b"))
 		if first := s.stream("").CachedInfo().State.FirstSeq; first < 5 {
 			return fmt.Errorf("the log starts at %d", first)
+		}
+		return nil
+	})
+	eventually(t, func() error { // after which none is due
+		made, err := a.log.checkpoints(t.Context(), a.log.mark().Log)
+		if err != nil || len(made) == 0 || made[len(made)-1].mark != a.log.mark() {
+			return errors.Join(errors.New("the last write is in no checkpoint"), err)
 		}
 		return nil
 	})

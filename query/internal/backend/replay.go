@@ -30,7 +30,7 @@ func throughLog[T, In, Out any](name string, run func(T, context.Context, In) (O
 			return run(on, ctx, in)
 		}
 		got, err := replica.Append(ctx, name, new(in))
-		if got, has := got.(*Out); has {
+		if got, _ := got.(*Out); got != nil {
 			out = *got
 		}
 		return out, err
@@ -62,6 +62,13 @@ func (t Table) Replay(ctx context.Context, target any, call string, input []byte
 		return nil, Unknown(fmt.Errorf("there is no call %.40q", call))
 	}
 	return t[call].replay(ctx, target, input)
+}
+
+// NewEncoder returns an encoder that leaves out empty fields, so that adding a field changes nothing until it is used.
+func NewEncoder(w io.Writer) *msgpack.Encoder {
+	e := msgpack.NewEncoder(w)
+	e.SetOmitEmpty(true)
+	return e.SetSortMapKeys(true)
 }
 
 // NewDecoder returns a decoder that refuses the fields of a later release.
@@ -113,10 +120,11 @@ func (r recorder) send(ctx context.Context, name string, _ Effect, in, out any) 
 	if err != nil {
 		return err
 	}
-	read.Input, err = msgpack.Marshal(in)
-	if err != nil {
+	var input bytes.Buffer
+	if err := NewEncoder(&input).Encode(in); err != nil {
 		return err
 	}
+	read.Input = input.Bytes()
 	found, err := r.table.Replay(ctx, target, name, read.Input)
 	if err != nil {
 		return err
@@ -143,7 +151,7 @@ func digest(out any) ([16]byte, error) {
 	encoded := make([][]byte, len(parts))
 	for i, part := range parts {
 		var b bytes.Buffer
-		if err := msgpack.NewEncoder(&b).SetSortMapKeys(true).Encode(part); err != nil {
+		if err := NewEncoder(&b).Encode(part); err != nil {
 			return [16]byte{}, err
 		}
 		encoded[i] = b.Bytes()

@@ -83,16 +83,3 @@ type Message struct {
 
 // ErrConflict is the outcome of a transaction that read what an earlier message has changed since.
 var ErrConflict = errors.New("the transaction read what another has changed")
-
-type keyKey struct{}
-
-// WithKey returns a context whose writes have this key.
-func WithKey(ctx context.Context, key Key) context.Context {
-	return context.WithValue(ctx, keyKey{}, key)
-}
-
-// KeyOf returns the key that WithKey gave, and whether it did.
-func KeyOf(ctx context.Context) (Key, bool) {
-	key, has := ctx.Value(keyKey{}).(Key)
-	return key, has
-}
