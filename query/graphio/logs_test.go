@@ -105,7 +105,6 @@ var catalogueCases = []fileCase{
 	{name: "no header", text: "1|Quiet Harbour|1995\n2|Up|2009\n", options: Options{Properties: []string{"title"}},
 		want: "?--node-columns id,title: 1.title=string(Quiet Harbour) 2.title=string(Up)"},
 	{name: "double colons", text: "1::Up (2009)::Fun|Sad\n", want: "1+Fun 1+Sad", options: Options{NodeColumns: []string{"id", "title", "label"}, LabelSeparator: "|"}},
-	{name: "a Markdown fence", text: "```csv\nid,label\na,x\n```\n", want: "a+x"},
 	{name: "a total", text: "id,n\na,1\nTotal,1\n", want: "?--verbatim: Total[1] a[1]"},
 }
 

@@ -256,6 +256,7 @@ var nodeCases = []fileCase{
 	{name: "a header over one column", text: "node_name\nn1\nn2\n", want: "n1|n2"},
 	{name: "another id is no feature", text: "id,page_id\na,77\nb,78\n", want: "a|b"},
 	{name: "no header", text: "1,x\n2,y\n", want: "!header"},
+	{name: "a Markdown fence", text: "```csv\nid,label\na,x\n```\n", want: "a//x//"},
 	{name: "no values", text: "[null, null]\n", want: "!no values"},
 	{name: "bad split", text: "id,split\na,later\n", want: "!line 2…later"},
 	{name: "stray word", text: "id,f\na,1\nb,2\nc,three\n", want: "!line 4…three"},

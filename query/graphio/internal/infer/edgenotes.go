@@ -66,12 +66,12 @@ func (in *inference) describeEdgeColumns(t *table.Head, c EdgeColumns) {
 }
 
 // offerFlags notes the flags that would keep a table's kinds, types, times and ratings.
-func (in *inference) offerFlags(t *table.Head, c EdgeColumns, unused []*profile, sides *Sides) {
+func (in *inference) offerFlags(t *table.Head, c EdgeColumns, ends pair, weights *profile, unused []*profile, sides *Sides) {
 	offer := func(flags, effect string) {
 		in.Offers = append(in.Offers, flags)
 		in.note("%s %s", flags, effect)
 	}
-	source, target := newProfile(t, c.Source), newProfile(t, c.Target)
+	source, target := ends.source, ends.target
 	if sides != nil && t.Names != nil && in.Source+in.Target == "" && target.isActor() && !source.isActor() && source.namesNodes() {
 		offer(in.suggestEnds(t, c, target, source).Flags+" --kinds "+question.Quote(twoKinds(target, source)), "gives the two ends their kinds")
 	} else if sides != nil && (t.Names == nil || source.namesNodes() && target.namesNodes() || source.isActor()) && (source.whole || source.shared(target) == 0) {
@@ -87,7 +87,7 @@ func (in *inference) offerFlags(t *table.Head, c EdgeColumns, unused []*profile,
 		offer(columnFlag(t, "--time-column", column), "keeps the times")
 	}
 	ratings := slices.IndexFunc(unused, func(p *profile) bool { return p.nameEndsIn("stars") && p.isScale() })
-	switch weights := newProfile(t, c.Weight); {
+	switch {
 	case in.Weight != "" || in.Dislikes:
 	case len(weights.cells) == 0 && ratings >= 0:
 		offer(ratingFlags(t, unused[ratings]), "makes dislikes of the low ratings")

@@ -70,7 +70,8 @@ func (in *inference) edgeLayout(t *table.Head, c EdgeColumns) (layout EdgeLayout
 		in.Directed, layout.AllDirected = true, true
 		in.describe("directed")
 	}
-	layout.Sides = in.suspectSides(t, c)
+	ends, weights := pair{newProfile(t, c.Source), newProfile(t, c.Target)}, newProfile(t, c.Weight)
+	layout.Sides = in.suspectSides(t, c, ends)
 	for i := 0; i < len(t.Sample) && layout.Sides != nil; i++ {
 		err := layout.Sides.Check(table.Cell(t.Sample[i], c.Source), table.Cell(t.Sample[i], c.Target))
 		if q, asked := errors.AsType[*question.Question](err); asked {
@@ -78,7 +79,7 @@ func (in *inference) edgeLayout(t *table.Head, c EdgeColumns) (layout EdgeLayout
 		}
 	}
 	unused := unusedColumns(t, c)
-	if err := cmp.Or(in.checkRatings(t, c, unused), in.checkDirections(t, c, unused)); err != nil {
+	if err := cmp.Or(in.checkRatings(t, ends, weights, unused), in.checkDirections(t, c, unused)); err != nil {
 		return layout, err
 	}
 	if in.TimeFormat != "" && c.Time == Absent {
@@ -89,7 +90,7 @@ func (in *inference) edgeLayout(t *table.Head, c EdgeColumns) (layout EdgeLayout
 		return layout, show(t, firstRow(t, c.Time, func(cell string) bool { return !table.IsMissingTime(cell) }), q)
 	}
 	in.describeEdgeColumns(t, c)
-	in.offerFlags(t, c, unused, layout.Sides)
+	in.offerFlags(t, c, ends, weights, unused, layout.Sides)
 	layout.Remarks = in.Remarks
 	return layout, err
 }

@@ -286,11 +286,15 @@ func (in *inference) checkNotNodes(t *table.Head, e *endsCheck) error {
 		question.If("each row describes a node", "--nodes "+question.Quote(in.Name)))
 }
 
+func isWord(cell string) bool { return !hasDigit(cell) }
+
 // checkTriples asks about rows of a number, a word and a number, in which the word may be a relation.
 func (in *inference) checkTriples(t *table.Head, c EdgeColumns, named bool) error {
-	source, word, third := newProfile(t, c.Source), newProfile(t, c.Target), newProfile(t, c.Target+1)
-	if named || in.Weight != "" || len(in.Kinds) > 0 || t.Width != 3 || c.Source != 0 || slices.Contains(c.taken(), third.column) ||
-		!source.whole || !third.whole || third.mayBeTime() || !word.isText() || slices.ContainsFunc(word.cells, hasDigit) ||
+	if named || in.Weight != "" || len(in.Kinds) > 0 || t.Width != 3 || c.Target != 1 || slices.Contains(c.taken(), 2) || !slices.ContainsFunc(t.Values(1), isWord) {
+		return nil
+	}
+	source, word, third := newProfile(t, 0), newProfile(t, 1), newProfile(t, 2)
+	if !source.whole || !third.whole || third.mayBeTime() || !table.All(word.cells, isWord) ||
 		t.Names != nil && (word.namesNodes() || source.shared(third) == 0 && !third.marksIDs()) {
 		return nil
 	}

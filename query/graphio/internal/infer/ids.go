@@ -26,11 +26,18 @@ type IDCheck struct {
 	forgiven  map[string]bool // the nulls that have been met once; nil if once is too often
 }
 
-// IsPlain is a quick test that passes most whole numbers, and no id that Check would refuse.
+// IsPlain is a quick test that passes most ids, and none that Check would refuse. A null starts with
+// one of a few characters and ends in no digit, and a float has a point or a plus near its end.
 func IsPlain(id string) bool {
 	n := len(id)
-	return n > 0 && id[0]-'0' <= 9 && (n < 3 || id[n-2] >= '0' && id[n-3] >= '0')
+	if n > 2 && id[n-1]-'0' <= 9 {
+		return min(id[0], id[n-2], id[n-3]) >= '0'
+	}
+	return n > 0 && !startsNull[id[0]]
 }
+
+// startsNull marks the first characters of nulls and of lists.
+var startsNull = [256]bool{0: true, 'N': true, 'n': true, 'u': true, '\\': true, '#': true, '<': true, '(': true}
 
 // newIDCheck returns the check for these columns. An export is taken at its word as far as it can be.
 func (in *inference) newIDCheck(t *table.Head, exported bool, columns ...int) *IDCheck {

@@ -34,8 +34,8 @@ type Sides struct {
 }
 
 // suspectSides returns nil unless the file seems to have two kinds that nothing keeps apart.
-func (in *inference) suspectSides(t *table.Head, c EdgeColumns) *Sides {
-	source, target := newProfile(t, c.Source), newProfile(t, c.Target)
+func (in *inference) suspectSides(t *table.Head, c EdgeColumns, ends pair) *Sides {
+	source, target := ends.source, ends.target
 	kinds := twoKinds(source, target)
 	switch {
 	case in.hasKinds():

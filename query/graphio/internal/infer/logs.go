@@ -213,18 +213,18 @@ func ratingFlags(t *table.Head, p *profile) string {
 }
 
 // checkRatings asks what to make of a column of ratings, since a low one is no like.
-func (in *inference) checkRatings(t *table.Head, c EdgeColumns, unused []*profile) error {
-	source, target := newProfile(t, c.Source), newProfile(t, c.Target)
+func (in *inference) checkRatings(t *table.Head, ends pair, weights *profile, unused []*profile) error {
+	source, target := ends.source, ends.target
 	isRatings := func(p *profile) bool {
-		switch stars := p.column == c.Weight && p.isScale() && p.top() == "5" && len(p.distinct) > 2; {
+		switch stars := p == weights && p.isScale() && p.top() == "5" && len(p.distinct) > 2; {
 		case t.Names == nil:
 			return stars && t.Width > formats.PlainColumns && !in.hasKinds() && !in.declared.konect && source.shared(target) == 0
 		case p.stem() == "score":
 			return stars && source.isActor() != target.isActor() && twoKinds(source, target) != ""
 		}
-		return p.nameEndsIn("rating ratings") && (p.column == c.Weight || p.isScale())
+		return p.nameEndsIn("rating ratings") && (p == weights || p.isScale())
 	}
-	if weights := newProfile(t, c.Weight); len(weights.cells) > 0 {
+	if len(weights.cells) > 0 {
 		unused = []*profile{weights}
 	}
 	i := slices.IndexFunc(unused, isRatings)

@@ -84,6 +84,9 @@ var spacedThousands = regexp.MustCompile(`^[-+]?\d{1,3}(?:[ '’]\d{3})+(?:[.,]\
 
 // Undress returns a number as a shop displays it, such as "$ 1 250,75", without its currency and its spaces. A dash becomes "".
 func Undress(cell string) string {
+	if cell != "" && !strings.ContainsFunc(cell, func(r rune) bool { return r < '.' || r > '9' }) {
+		return cell
+	}
 	if strings.TrimFunc(cell, func(r rune) bool { return unicode.Is(unicode.Pd, r) }) == "" {
 		return ""
 	}
@@ -135,7 +138,9 @@ func IsNumber(cell string) bool {
 }
 
 // IsInteger reports whether a cell is all digits.
-func IsInteger(cell string) bool { return cell != "" && strings.Trim(cell, "0123456789") == "" }
+func IsInteger(cell string) bool {
+	return cell != "" && !strings.ContainsFunc(cell, func(r rune) bool { return r < '0' || r > '9' })
+}
 
 // IsMissing reports whether a cell is one of the usual ways to write that a number is missing.
 func IsMissing(cell string) bool {

@@ -25,7 +25,7 @@ func newPlainSplitter(delimiter byte, marks string) *plainSplitter {
 		return s
 	}
 	for c := byte('!'); c <= '~'; c++ {
-		if strings.IndexByte(`"{#`+marks, c) < 0 {
+		if strings.IndexByte("\"{#`"+marks, c) < 0 {
 			s.classes[c] = ordinary
 		}
 	}
@@ -41,11 +41,15 @@ func newPlainSplitter(delimiter byte, marks string) *plainSplitter {
 // next takes the next line if it is plain, and returns its fields in a slice that the next call reuses.
 func (s *plainSplitter) next(l *Lines) (row []string, plain bool) {
 	text, row, start := l.text[:min(len(l.text), longestPlainLine)], s.fields[:0], 0
-	for i := range len(text) {
-		class := s.classes[text[i]]
-		if class == ordinary {
-			continue
+	classes := &s.classes
+	for i := 0; ; i++ {
+		for uint(i) < uint(len(text)) && classes[text[i]] == ordinary {
+			i++
 		}
+		if uint(i) >= uint(len(text)) {
+			break
+		}
+		class := classes[text[i]]
 		if i == start || class == special && text[i] != '\n' {
 			break
 		}
