@@ -4,6 +4,8 @@
 //	go run ./internal/bench/search copies EDGES                  how often a near copy of a node finds it
 //	go run ./internal/bench/search [-any] links EDGES            hidden edges found, compared with Adamic-Adar
 //	go run ./internal/bench/search [-edges FILE] speed DIR       time and memory compared with hnswlib
+//	go run ./internal/bench/search features FEATURES             recall@10 under the model features
+//	go run ./internal/bench/search -edges FILE graph DIR         Path and Related compared with a copy into gonum
 package main
 
 import (
@@ -22,16 +24,17 @@ import (
 const k = 10
 
 var (
-	seed     = flag.Uint64("seed", 1, "seeds the choice of queries and hidden edges")
-	queries  = flag.Int("queries", 1000, "the most nodes to search from")
-	anyEdges = flag.Bool("any", false, "links: hide any edges, even if components then fall apart")
-	labels   = flag.String("labels", "", "recall: a `file` of labels to filter by")
-	nodes    = flag.Int("nodes", 1_000_000, "speed: the nodes of the graph to generate, if the folder holds none yet")
-	edgeFile = flag.String("edges", "", "speed: a `file` of edges to import in its place")
-	kinds    = flag.String("kinds", "", "the `kinds` of the edges' two ends, such as user,item")
-	cache    = flag.Int("cache", 0, "recall: the database's CacheBytes; with too few for an IVF index, every search walks")
-	peer     = flag.String("python", "", "speed: a Python `program` with hnswlib, to measure that too")
-	profile  = flag.String("cpuprofile", "", "write a CPU profile to this `file`")
+	seed       = flag.Uint64("seed", 1, "seeds the choice of queries and hidden edges")
+	queries    = flag.Int("queries", 1000, "the most nodes to search from")
+	anyEdges   = flag.Bool("any", false, "links: hide any edges, even if components then fall apart")
+	labels     = flag.String("labels", "", "recall: a `file` of labels to filter by")
+	nodes      = flag.Int("nodes", 1_000_000, "speed: the nodes of the graph to generate, if the folder holds none yet")
+	edgeFile   = flag.String("edges", "", "speed, graph: a `file` of edges to import, if the folder holds no graph yet")
+	simpleCopy = flag.Bool("simple", false, "graph: also time a copy into gonum's own graph type")
+	kinds      = flag.String("kinds", "", "the `kinds` of the edges' two ends, such as user,item")
+	cache      = flag.Int("cache", 0, "recall: the database's CacheBytes; with too few for an IVF index, every search walks")
+	peer       = flag.String("python", "", "speed: a Python `program` with hnswlib, to measure that too")
+	profile    = flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 
 	ctx = context.Background()
 )
@@ -42,9 +45,9 @@ func main() {
 		timer(flag.Arg(1), flag.Args()[2:])
 		return
 	}
-	study := map[string]func(string){"recall": recall, "copies": copies, "links": links, "speed": speed}[flag.Arg(0)]
+	study := map[string]func(string){"recall": recall, "copies": copies, "links": links, "speed": speed, "features": features, "graph": graphQueries}[flag.Arg(0)]
 	if study == nil || flag.NArg() != 2 {
-		log.Fatal("usage: search [flags] recall EDGES | copies EDGES | links EDGES | speed DIR")
+		log.Fatal("usage: search [flags] recall EDGES | copies EDGES | links EDGES | speed DIR | features FEATURES | graph DIR")
 	}
 	if *profile != "" {
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))

@@ -22,7 +22,10 @@ const (
 
 	// A ranking is distinct if maxWrong of its results are expected to be wrong, and on average maxEstimated of a
 	// score is estimated. It has settled if no score has moved by more than tolerance in a round.
-	maxWrong, maxEstimated, tolerance = 0.04, 0.3, 0.01
+	maxWrong, maxEstimated, tolerance = 0.025, 0.3, 0.01
+	// Past longRun the tolerance grows with the work. From a hub, the scores drift until the whole graph has been swept
+	// many times, long after their order has stopped changing much.
+	longRun = 2 << 20
 )
 
 // estimates reports whether every step can be taken back.
@@ -148,12 +151,13 @@ func (p *pusher) distinct(best []keyed, k int) bool {
 }
 
 // settled reports whether the results have about the scores that they had a round before.
-func settled(best, before []keyed, q Ranking) bool {
+func settled(best, before []keyed, q Ranking, work int) bool {
+	allowed := tolerance * max(float64(work)/longRun, 1)
 	was := make(map[uint32]float64, len(before))
 	for _, b := range before {
 		was[b.slot] = b.key
 	}
 	return !slices.ContainsFunc(best[:min(q.K, len(best))], func(b keyed) bool {
-		return b.key >= q.Floor/2 && math.Abs(b.key-was[b.slot]) > tolerance*b.key
+		return b.key >= q.Floor/2 && math.Abs(b.key-was[b.slot]) > allowed*b.key
 	})
 }

@@ -61,7 +61,7 @@ func (g *Graph) Related(seeds []Seed, q Ranking) ([]Ranked, error) {
 			return nil, g.err()
 		}
 		complete := len(best) >= q.K || p.unread == 0 || left < q.Floor
-		if p.threshold <= leastThreshold || complete && (left < exactResidual || !q.Exact && (p.distinct(best, q.K) || work > firstWork && settled(best, before, q))) {
+		if p.threshold <= leastThreshold || complete && (left < exactResidual || !q.Exact && (p.distinct(best, q.K) || work > firstWork && settled(best, before, q, work))) {
 			break
 		}
 	}
