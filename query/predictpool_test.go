@@ -51,7 +51,13 @@ func TestPredictReadsTypesDirectionsAndProperties(t *testing.T) {
 	ctx, db := t.Context(), fraudGraph(t, func(truth string) string { return truth })
 	var by, named Predictor
 	all := allPredictions(t, db, ReportPredictor(&by))
-	if fit := by.Fit; fit.Positive != "fraud" || fit.ROCAUC < 0.99 || fit.AveragePrecision < 0.95 || by.Parts[0].Name != "trees" || !strings.HasPrefix(by.Inputs[0].Name, "outgoing paid") {
+	outgoing := 0.0
+	for _, input := range by.Inputs {
+		if strings.Contains(input.Name, "outgoing paid") {
+			outgoing += input.Share
+		}
+	}
+	if fit := by.Fit; fit.Positive != "fraud" || fit.ROCAUC < 0.99 || fit.AveragePrecision < 0.95 || by.Parts[0].Name != "trees" || outgoing < by.Parts[0].Share/2 {
 		t.Fatalf("answered by %+v", by)
 	}
 	allPredictions(t, db, UseModel("netmf"), ReportPredictor(&named))
@@ -102,6 +108,30 @@ func TestPredictIgnoresAGraphThatSaysNothing(t *testing.T) {
 		got, err := db.Predict(t.Context(), []string{"new"})
 		if err != nil || got[0].Label != topic(2) || by.Fit.Accuracy < 0.99 || edges > 0 && by.Inputs[0].Name != "text" {
 			t.Errorf("with %d edges: %v, %v, by %+v", edges, got, err, by)
+		}
+	}
+}
+
+func TestPredictWithstandsWildValuesAndWeights(t *testing.T) {
+	t.Parallel()
+	// The label follows from the age in one graph, and in the other from which device an account shares with others.
+	for _, byAge := range []bool{true, false} {
+		db, random := open(t, "", Options{}), rand.New(rand.NewPCG(1, 2))
+		must(t, db.SetFeatureProperties(t.Context(), "age"))
+		must(t, db.Update(t.Context(), func(tx *Tx) (err error) {
+			for i := range accounts {
+				age, device := random.Float64(), random.IntN(devices)
+				err = errors.Join(err, tx.SetProperty(account(i), "age", age), tx.SetLabels(account(i), fmt.Sprint(byAge && age < 0.1 || !byAge && device < devices/10)),
+					tx.SetTypedEdge(TypedEdge{Source: account(i), Target: fmt.Sprint("device", device), Type: "uses", Weight: 1}),
+					tx.SetTypedEdge(TypedEdge{Source: account(i), Target: fmt.Sprint("shop", random.IntN(devices)), Type: "pays", Weight: 1e9}))
+			}
+			return errors.Join(err, tx.SetProperty(account(0), "age", 1e300))
+		}))
+		must(t, db.Train(t.Context(), quick))
+		var by Predictor
+		allPredictions(t, db, ReportPredictor(&by))
+		if by.Fit.ROCAUC < 0.97 {
+			t.Errorf("by age %t: %+v", byAge, by)
 		}
 	}
 }

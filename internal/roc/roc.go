@@ -46,5 +46,6 @@ func Of(scores []float32, positive []bool) Curve {
 		c.AUC += tiedHits * below / positives
 		c.AveragePrecision += tiedHits / positives * hits / float64(end)
 	}
+	c.AUC, c.AveragePrecision = min(c.AUC, 1), min(c.AveragePrecision, 1) // the sums may round up
 	return c
 }

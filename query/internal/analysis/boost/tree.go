@@ -3,6 +3,8 @@ package boost
 import (
 	"math"
 	"slices"
+
+	"github.com/gelsumm/gelsumm/internal/simd"
 )
 
 const (
@@ -61,7 +63,12 @@ func (t *tree) add(logits, inputs []float32) {
 		}
 		at = s.next[side]
 	}
-	for class, step := range t.steps[int(^at)*len(logits):][:len(logits)] {
+	steps := t.steps[int(^at)*len(logits):][:len(logits)]
+	if len(steps) >= 8 { // fewer do not repay the call
+		simd.Axpy(1, steps, logits)
+		return
+	}
+	for class, step := range steps {
 		logits[class] += step
 	}
 }

@@ -42,6 +42,8 @@ type Samples struct {
 type Model struct {
 	weights dense.Matrix // a row for each class
 	biases  []float32
+
+	byColumn dense.Matrix // the weights' transpose, if they were fitted to sparse rows
 }
 
 // Fit minimizes Σ log loss + ½‖W‖², the objective of scikit-learn's LogisticRegression at C = 1:
@@ -50,11 +52,12 @@ func Fit(ctx context.Context, samples Samples, threads int) (*Model, error) {
 	r := &regression{Samples: samples, threads: threads}
 	if x := samples.Sparse; x != nil {
 		r.Vectors = dense.Matrix{Rows: x.Rows, Cols: x.Cols}
+		r.byColumn, r.transposed, r.sums = dense.New(x.Cols, r.Classes), x.Transpose(), dense.New(x.Cols, r.Classes)
 	}
 	if err := r.fit(ctx); err != nil {
 		return nil, err
 	}
-	return &Model{r.weights, r.biases}, nil
+	return new(r.Model), nil
 }
 
 // Logits returns a score for each row of x and each class.
@@ -67,20 +70,23 @@ func (m *Model) Logits(x dense.Matrix, threads int) dense.Matrix {
 	return logits
 }
 
-// SparseLogits is Logits for sparse rows.
+// SparseLogits is Logits for a model that was fitted to sparse rows.
 func (m *Model) SparseLogits(x dense.Sparse) dense.Matrix {
-	logits := dense.New(x.Rows, len(m.biases))
+	logits := dense.Matrix{Rows: x.Rows, Cols: len(m.biases), Data: slices.Repeat(m.biases, x.Rows)}
 	for i := range x.Rows {
 		indices, values := x.Row(i)
-		for class, sum := range m.biases {
-			weights := m.weights.Row(class)
-			for at, column := range indices {
-				sum += weights[column] * values[at]
-			}
-			logits.Row(i)[class] = sum
-		}
+		simd.Gather(logits.Row(i), m.byColumn.Data, logits.Cols, indices, values)
 	}
 	return logits
+}
+
+// transpose sets dst to mᵀ.
+func transpose(dst, m dense.Matrix) {
+	for i := range m.Rows {
+		for j, x := range m.Row(i) {
+			dst.Data[j*m.Rows+i] = x
+		}
+	}
 }
 
 // SquaredWeights returns the sum over the classes of a column's squared weight.
@@ -96,6 +102,9 @@ type regression struct {
 	Samples
 	Model
 	threads int
+
+	transposed dense.Sparse // of sparse rows
+	sums       dense.Matrix // room for their gradient, by column
 }
 
 func (r *regression) fit(ctx context.Context) error {
@@ -134,6 +143,9 @@ func (r *regression) set(parameters []float64) {
 	for class, bias := range parameters[len(r.weights.Data):] {
 		r.biases[class] = float32(bias)
 	}
+	if r.Sparse != nil {
+		transpose(r.byColumn, r.weights)
+	}
 }
 
 // loss returns the objective divided by the number of rows, and sets its gradient.
@@ -151,9 +163,9 @@ func (r *regression) loss(parameters, gradient []float64) (loss float64) {
 		gradient[i] = penalty * w
 	}
 	product := dense.New(r.Classes, r.Vectors.Cols)
-	for first := 0; first < r.Vectors.Rows; first += BlockRows {
-		rows := min(BlockRows, r.Vectors.Rows-first)
-		slopes, multiply := r.block(first, rows)
+	for first, rows := 0, 0; first < r.Vectors.Rows; first += rows {
+		slopes, multiply := r.block(first)
+		rows = slopes.Rows
 		for i := range rows {
 			loss += rowLoss(slopes.Row(i), r.Labels[first+i])
 			for class, slope := range slopes.Row(i) {
@@ -171,28 +183,20 @@ func (r *regression) loss(parameters, gradient []float64) (loss float64) {
 	return loss / float64(r.Vectors.Rows)
 }
 
-// block returns the logits of some rows X, and a function that sets product to (what has become of the logits)ᵀ·X.
-func (r *regression) block(first, rows int) (logits dense.Matrix, multiply func(product dense.Matrix)) {
-	if r.Sparse == nil {
-		x := dense.Matrix{Rows: rows, Cols: r.Vectors.Cols, Data: r.Vectors.Data[first*r.Vectors.Cols:][:rows*r.Vectors.Cols]}
-		logits = r.Logits(x, r.threads)
-		return logits, func(product dense.Matrix) { dense.TMul(product, logits, x, r.threads) }
-	}
-	x := *r.Sparse
-	x.Rows, x.Offsets = rows, x.Offsets[first:]
-	logits = r.SparseLogits(x)
-	return logits, func(product dense.Matrix) {
-		clear(product.Data)
-		for i := range rows {
-			indices, values := x.Row(i)
-			for class, slope := range logits.Row(i) {
-				sums := product.Row(class)
-				for at, column := range indices {
-					sums[column] += slope * values[at]
-				}
-			}
+// block returns the logits of some rows X from the first on, and a function that sets product to
+// (what has become of the logits)ᵀ·X. Sparse rows are all one block.
+func (r *regression) block(first int) (logits dense.Matrix, multiply func(product dense.Matrix)) {
+	if r.Sparse != nil {
+		logits = r.SparseLogits(*r.Sparse)
+		return logits, func(product dense.Matrix) {
+			dense.SparseMul(r.sums, r.transposed, logits, r.threads)
+			transpose(product, r.sums)
 		}
 	}
+	rows := min(BlockRows, r.Vectors.Rows-first)
+	x := dense.Matrix{Rows: rows, Cols: r.Vectors.Cols, Data: r.Vectors.Data[first*r.Vectors.Cols:][:rows*r.Vectors.Cols]}
+	logits = r.Logits(x, r.threads)
+	return logits, func(product dense.Matrix) { dense.TMul(product, logits, x, r.threads) }
 }
 
 // softmaxLoss returns the loss of a row with one class, and replaces the logits by its gradient.

@@ -18,79 +18,110 @@ import (
 
 const (
 	// A table of up to fewColumns is used as it is. A wider one is reduced to its maxAxes principal axes, which are
-	// found from axisRows rows.
-	fewColumns, maxAxes, axisRows = 32, 128, 20_000
+	// found from a sample of the rows.
+	fewColumns, maxAxes, sampledRows = 32, 128, 20_000
+	commonShare                      = 0.02 // of the nodes, that have a common column
 	// Only the commonest columns are kept: at most maxColumns, and maxWeights / classes.
 	maxColumns, maxWeights = 1 << 15, 1 << 19
 )
 
 // columns scale features. Measurements are standardized, and counts such as words get TF-IDF weights and unit length.
 type columns struct {
-	place        map[uint32]uint32 // by feature index; the measurements come first, and then the commonest
-	names        []string
-	measurements int
-	common       int       // the columns before this are set in many nodes
-	mean, factor []float64 // of a measurement; the factor of a count is its IDF
-	weight       float64   // of a standardized measurement, which makes it count as much as one word
-	axes         dense.Matrix
-	centre       []float32 // of the reduced rows
+	place map[uint32]uint32 // by feature index
+	names []string
+	// The columns start with the numeric properties, which are the first measurements. The commonest counts follow.
+	properties, measurements, common int
+
+	median, factor []float64 // of a measurement; the factor of a count is its IDF
+	weight         float64   // of a standardized measurement, which makes it count as much as one word
+	axes           dense.Matrix
+	axisNames      []string  // of the leading axes
+	centre         []float32 // of the reduced rows
 }
 
-type columnStats struct {
-	count         int
-	sum, variance float64
-}
+// The sorts of columns, in their order.
+const (
+	numericProperty = iota
+	otherMeasurement
+	count
+)
 
 // newColumns returns nil if no node has features. properties names the indices that come from those.
 func newColumns(ctx context.Context, rows dense.Sparse, properties map[uint32]string, classes, threads int) (*columns, error) {
-	stats, described := map[uint32]*columnStats{}, 0.0
+	nodes, described := map[uint32]int{}, 0
 	for row := range rows.Rows {
-		indices, values := rows.Row(row)
-		described += float64(min(len(indices), 1))
-		for i, index := range indices {
-			if stats[index] == nil {
-				stats[index] = new(columnStats)
-			}
-			stats[index].count++
-			stats[index].sum += float64(values[i])
+		indices, _ := rows.Row(row)
+		described += min(len(indices), 1)
+		for _, index := range indices {
+			nodes[index]++
 		}
 	}
-	if len(stats) == 0 {
+	if described == 0 {
 		return nil, nil
 	}
-	for at, index := range rows.Indices {
-		s := stats[index]
-		d := float64(rows.Values[at]) - s.sum/described
-		s.variance += d * d / described
-	}
-	isCount := func(index uint32) int {
-		if len(stats) <= fewColumns || features.IsExact(index) || 2*float64(stats[index].count) > described {
-			return 0
+	sortOf := func(index uint32) int {
+		switch {
+		case features.IsExact(index):
+			return numericProperty
+		case len(nodes) <= fewColumns || 2*nodes[index] > described:
+			return otherMeasurement
 		}
-		return 1
+		return count
 	}
-	indices := slices.SortedFunc(maps.Keys(stats), func(a, b uint32) int {
-		return cmp.Or(isCount(a)-isCount(b), stats[b].count-stats[a].count, cmp.Compare(a, b))
+	indices := slices.SortedFunc(maps.Keys(nodes), func(a, b uint32) int {
+		return cmp.Or(sortOf(a)-sortOf(b), nodes[b]-nodes[a], cmp.Compare(a, b))
 	})
 	c, entries := &columns{place: map[uint32]uint32{}}, 0.0
 	for column, index := range indices[:min(len(indices), maxColumns, maxWeights/classes)] {
-		s, share := stats[index], float64(stats[index].count)/described
+		share := float64(nodes[index]) / float64(described)
 		c.place[index], c.names = uint32(column), append(c.names, cmp.Or(properties[index], fmt.Sprint("feature ", index)))
-		if isCount(index) == 0 || share >= 0.02 {
+		c.factor = append(c.factor, 1-math.Log(share))
+		if sortOf(index) == numericProperty {
+			c.properties++
+		}
+		if sortOf(index) != count {
+			c.measurements, share = column+1, 1
+		}
+		if share >= commonShare {
 			c.common++
 		}
-		if isCount(index) == 1 {
-			c.factor, entries = append(c.factor, 1-math.Log(share)), entries+share
-			continue
-		}
-		mean, factor := s.sum/described, 0.0
-		if variance := s.variance + (1-share)*mean*mean; variance > 1e-13*mean*mean { // else it is constant, but for rounding
-			factor = 1 / math.Sqrt(variance)
-		}
-		c.mean, c.factor, c.measurements, entries = append(c.mean, mean), append(c.factor, factor), column+1, entries+1
+		entries += share
 	}
 	c.weight = 1 / math.Sqrt(entries)
-	return c, c.findAxes(ctx, rows, threads)
+	var sampled []store.Features
+	for _, row := range sample.Spaced(rows.Rows, sampledRows, func(row uint32) bool { return rows.Offsets[row+1] > rows.Offsets[row] }) {
+		indices, values := rows.Row(int(row))
+		sampled = append(sampled, store.Features{Indices: indices, Values: values})
+	}
+	c.standardize(sampled)
+	return c, c.findAxes(ctx, sampled, threads)
+}
+
+// standardize finds each measurement's centre and spread from its quantiles, which a wild value does not move.
+// A stored feature that a node lacks is 0, and a property that it lacks is left out.
+func (c *columns) standardize(sampled []store.Features) {
+	byColumn := make([][]float32, c.measurements)
+	for _, f := range sampled {
+		for i, index := range f.Indices {
+			if column, kept := c.place[index]; kept && int(column) < c.measurements {
+				byColumn[column] = append(byColumn[column], f.Values[i])
+			}
+		}
+	}
+	for column, values := range byColumn {
+		if column >= c.properties || len(values) == 0 {
+			values = append(values, make([]float32, len(sampled)-len(values))...)
+		}
+		slices.Sort(values)
+		const decilesApart = 2.56 // in a normal distribution, the first and the last
+		n := len(values)
+		median, square := float64(values[n/2]), 0.0
+		for _, x := range values {
+			square += (float64(x) - median) * (float64(x) - median) / float64(n)
+		}
+		spread := (float64(values[n-1-n/10]) - float64(values[n/10])) / decilesApart
+		c.median, c.factor[column] = append(c.median, median), 1/cmp.Or(spread, math.Sqrt(square), math.Abs(median), 1)
+	}
 }
 
 func (c *columns) narrow() bool { return len(c.names) <= fewColumns }
@@ -101,13 +132,14 @@ func (c *columns) appendRow(to *dense.Sparse, f store.Features) {
 		to.Cols, to.Offsets = len(c.names), []int{0}
 	}
 	standard := func(column uint32, x float64) float32 {
-		return float32(c.weight * math.Asinh((x-c.mean[column])*c.factor[column])) // which tames a long tail
+		return float32(c.weight * math.Asinh((x-c.median[column])*c.factor[column])) // which tames a long tail
 	}
 	first := len(to.Values)
 	if len(f.Indices) > 0 || c.narrow() { // zeros are not stored, so a narrow row may just have nothing else
 		for column := range uint32(c.measurements) {
 			to.Indices, to.Values = append(to.Indices, column), append(to.Values, standard(column, 0))
 		}
+		clear(to.Values[first:][:c.properties])
 	}
 	counts := len(to.Values)
 	for i, index := range f.Indices {
@@ -136,15 +168,14 @@ func (c *columns) reduce(f store.Features) []float32 {
 	return reduced
 }
 
-func (c *columns) findAxes(ctx context.Context, rows dense.Sparse, threads int) (err error) {
+func (c *columns) findAxes(ctx context.Context, sampled []store.Features, threads int) (err error) {
 	if c.narrow() {
 		c.axes, c.centre = dense.Identity(len(c.names)), make([]float32, len(c.names))
 		return nil
 	}
 	var x dense.Sparse
-	for _, row := range sample.Spaced(rows.Rows, axisRows, func(row uint32) bool { return rows.Offsets[row+1] > rows.Offsets[row] }) {
-		indices, values := rows.Row(int(row))
-		c.appendRow(&x, store.Features{Indices: indices, Values: values})
+	for _, f := range sampled {
+		c.appendRow(&x, f)
 	}
 	c.axes, err = svd.Leading(ctx, gram{x, x.Transpose(), threads}, svd.Options{Rank: min(maxAxes, x.Cols), Extra: 8, Passes: 3, Seed: 1, Threads: threads})
 	if err != nil {
@@ -160,7 +191,23 @@ func (c *columns) findAxes(ctx context.Context, rows dense.Sparse, threads int) 
 	c.centre = make([]float32, c.axes.Cols)
 	simd.Gather(c.centre, c.axes.Data, c.axes.Cols, x.Indices, x.Values)
 	simd.Scale(1/float32(x.Rows), c.centre)
+	for axis := range leadingAxes {
+		c.axisNames = append(c.axisNames, c.nameOfAxis(axis))
+	}
 	return nil
+}
+
+// nameOfAxis returns the name of the columns that make up most of an axis, if they have one.
+func (c *columns) nameOfAxis(axis int) string {
+	squares := map[string]float32{}
+	for column, name := range c.names {
+		x := c.axes.Row(column)[axis]
+		squares[name] += x * x
+		if squares[name] > 0.5 {
+			return name
+		}
+	}
+	return "features"
 }
 
 // gram is XᵀX.

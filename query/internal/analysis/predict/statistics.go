@@ -2,7 +2,6 @@ package predict
 
 import (
 	"math"
-	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/dense"
 	"github.com/gelsumm/gelsumm/internal/simd"
@@ -111,7 +110,8 @@ func (t *task) labelTable(known [][]uint32) dense.Matrix {
 	return t.newSignal(labels).mean
 }
 
-// putLabels adds each class's share of the training nodes among the neighbours, two steps away, and in each relation.
+// putLabels adds each class's share of the training nodes among the neighbours and two steps away, by any first
+// step and by one in each relation.
 func (s *scheme) putLabels(r *inputRow, table dense.Matrix, sub *subject) {
 	classes := len(s.classes)
 	put := func(prefix string, sums []float32) {
@@ -137,8 +137,10 @@ func (s *scheme) putLabels(r *inputRow, table dense.Matrix, sub *subject) {
 	}
 	put("neighbours", count(sub.neighbors))
 	far, _ := moments(table, nil, sub.neighbors, false)
-	put("two steps away", slices.Clip(far))
+	put("two steps away", far)
 	for i, group := range sub.related {
 		put(s.relations[i].name+" neighbours", count(group))
+		far, _ := moments(table, nil, group, false)
+		put("neighbours of "+s.relations[i].name+" neighbours", far)
 	}
 }

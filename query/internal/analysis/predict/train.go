@@ -73,7 +73,7 @@ func (t *task) bytes(rows *model.FeatureRows, pooled bool) int {
 	signals := 1 + maxKinds + classes // the columns of a node's row in the trees' tables
 	if len(rows.Values) > 0 {
 		columns := min(rows.Cols, len(rows.Values), maxColumns, maxWeights/classes)
-		eachFold = max(eachFold, 4*optimizerCopies*columns*classes+8*len(rows.Values)*learned/order)
+		eachFold = max(eachFold, 4*(optimizerCopies*columns+learned)*classes+16*len(rows.Values)*learned/order)
 		held += 4 * min(columns, maxAxes) * 3 * (order + columns)
 		signals += min(columns, fewColumns) + (maxFolds+1)*classes
 	}

@@ -55,7 +55,7 @@ func (t *trees) ownSignal(d *description, names *[]string) []float32 {
 	case c.narrow():
 		r.put("", c.names, d.reduced...)
 	default:
-		r.put("features", nil, d.reduced[:leadingAxes]...)
+		r.put("", c.axisNames, d.reduced[:leadingAxes]...)
 		var row dense.Sparse
 		c.appendRow(&row, d.features)
 		measurements := make([]float32, min(c.measurements, leadingMeasurements))
