@@ -15,7 +15,8 @@ import (
 )
 
 // Purge erases from the database's files all that was removed, overwritten or dropped before the call, in every graph.
-// A model that names a label or a kind which no node has any more is trained again. Backups are not touched.
+// A model that names a label or a kind which no node has any more is trained again, and so is a recommender that
+// indexed features which may be gone. Backups are not touched.
 //
 // It waits for open snapshots, backups and running trainings, so do not call it inside View or Update. Reads and
 // writes go on, with short pauses. It rewrites the files, and needs as much free disk as they take.
@@ -68,6 +69,7 @@ func (g *localGraph) purge(ctx context.Context) error {
 type purgeBuild struct{}
 
 // namingRemoved returns the stored models, and the recommender, that hold a label or a kind which no node has.
+// It also returns a recommender that may have indexed features which are gone.
 func (g *localGraph) namingRemoved(ctx context.Context) (things []derived.Thing, err error) {
 	err = g.view(func(v *store.View) error {
 		var labels, kinds map[string]bool
@@ -91,7 +93,7 @@ func (g *localGraph) namingRemoved(ctx context.Context) (things []derived.Thing,
 				things = append(things, g.modelThing(m.Settings.Model))
 			}
 		}
-		if names, readable := recommend.Kinds(v); !readable || lacksAny(&kinds, names) {
+		if names, readable := recommend.Kinds(v); !readable || lacksAny(&kinds, names) || recommend.HoldsOldFeatures(v) {
 			things = append(things, g.recommenderThing(nil))
 		}
 		return nil

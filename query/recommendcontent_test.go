@@ -83,3 +83,14 @@ func TestFeaturesThatComeAfterTheTrainingMakeTheRecommenderStale(t *testing.T) {
 		t.Errorf("the drift is %v", drift)
 	}
 }
+
+func TestPurgeTrainsAgainARecommenderThatIndexedARemovedNode(t *testing.T) {
+	t.Parallel()
+	db := trainedBlend(t, t.TempDir(), wordsOf)
+	must(t, db.PrepareRecommender(t.Context()))
+	removeNode(t, db, "78")
+	must(t, db.Purge(t.Context()))
+	if drift := metricsOf(t, db).Drift["recommender"]; drift != 0 {
+		t.Errorf("the drift is %v, so the recommender is the old one", drift)
+	}
+}

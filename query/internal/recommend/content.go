@@ -161,3 +161,9 @@ func (s *Session) unindexed() []uint32 {
 	}
 	return slices.Compact(numbers)
 }
+
+// HoldsOldFeatures reports whether the stored model has an index of features, and nodes have changed or gone since.
+func HoldsOldFeatures(v *store.View) bool {
+	h, found := storedHeader(v)
+	return found && h.Described > 0 && (h.Removals != v.Head().Removals || h.NodeChanges != uint64(v.Head().NodeChanges))
+}
