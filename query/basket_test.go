@@ -2,9 +2,23 @@ package query
 
 import (
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 )
+
+func TestTheLaterItemsOfASessionCountMoreInAGraphWithoutTimes(t *testing.T) {
+	t.Parallel()
+	db := trainedBlend(t, "", wordsOf) // node u is in community u%4
+	for _, last := range []int{1, 2} {
+		session := []BasketItem{{ID: strconv.Itoa(3 - last)}, {ID: strconv.Itoa(last)}}
+		got, err := db.RecommendForBasket(t.Context(), session, 1, Ordered(), Untrained())
+		must(t, err)
+		if node, _ := strconv.Atoi(got[0].ID); node%4 != last {
+			t.Errorf("%v gets %v", session, got)
+		}
+	}
+}
 
 func TestTheLaterItemsOfASessionCountMore(t *testing.T) {
 	t.Parallel()

@@ -48,8 +48,8 @@ func Explain(reasons int) ReadOption { return func(o *readOptions) { o.Reasons =
 func Untrained() ReadOption { return func(o *readOptions) { o.Untrained = true } }
 
 // OrPopular answers a cold start with what is popular, lately if edges have times. A cold start is a node that
-// is unknown or has no edges, or a basket with only such nodes or none. Before the call returns, mark is
-// given the index of each id that was answered so, or 0 for a basket. It may be nil.
+// is unknown or has neither edges nor useful features, or a basket with only such nodes or none. Before the call
+// returns, mark is given the index of each id that was answered so, or 0 for a basket. It may be nil.
 func OrPopular(mark func(i int)) ReadOption {
 	return func(o *readOptions) { o.OrPopular, o.popular = true, mark }
 }

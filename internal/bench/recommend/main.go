@@ -106,7 +106,7 @@ func readEdges(path string) (edges []query.TypedEdge) {
 				e.Type = cells[i]
 			case column == "stars" && must(strconv.ParseFloat(cells[i], 64)) < *below:
 				e.Type = dislike
-			case column == "time" && !*timeless:
+			case column == "time" && !*timeless && cells[i] != "":
 				e.Time = time.Unix(must(strconv.ParseInt(cells[i], 10, 64)), 0)
 			}
 		}

@@ -17,7 +17,7 @@ const (
 )
 
 // version changes whenever the meaning of a stored model does. A model of another version counts as absent.
-const version = 4
+const version = 5
 
 // A header identifies a model, and describes the graph that it was trained on. Its layout is part of the disk format.
 type header struct {

@@ -83,6 +83,9 @@ func (s *Search) basketLinks(basket []Event, now int64) Links {
 		if link.Time != NoTime {
 			place, _ := slices.BinarySearch(times, link.Time)
 			link.Time = now - int64(len(times)-1-place)
+			if s.now == NoTime { // a graph without times cannot teach what an order means
+				weight /= float64(len(times) - place)
+			}
 		}
 		const least = 1e-4 // the lowest strength of an edge
 		weight *= float64(len(basket)) / total

@@ -2,8 +2,7 @@ package ranker
 
 import "slices"
 
-// The sources of candidates. Each ranks nodes in its own cheap way. Those from popularSource on read the model, so
-// they may name nodes that have been removed.
+// The sources of candidates. Each ranks nodes in its own cheap way.
 const (
 	askedPathsSource = iota
 	anyPathsSource
@@ -206,9 +205,16 @@ func (s *Search) admit(node uint32) bool {
 	return s.keep == nil || s.keep(node)
 }
 
-// stillLinked reports whether a node that the model lists still exists, and is the far end of a link of the asked role.
-func (s *Search) stillLinked(node uint32) bool {
-	return !s.model.Stats.isRemoved(node) && s.graph.Has(node) && s.profileOf(node).inRole(s.role.inverse()).count > 0
+// isCurrent reports whether a node from a source still exists. A popular or a predicted one must also still be the far
+// end of a link of the asked role.
+func (s *Search) isCurrent(node uint32, source int) bool {
+	switch source {
+	case termsSource, newSource:
+		return s.graph.Has(node)
+	case popularSource, predictedSource:
+		return !s.model.Stats.isRemoved(node) && s.graph.Has(node) && s.profileOf(node).inRole(s.role.inverse()).count > 0
+	}
+	return true
 }
 
 // next returns a candidate from the source that is furthest behind its quota. Sources without a quota come last.
@@ -225,7 +231,7 @@ func (s *Search) next() (node uint32, found bool) {
 			break
 		}
 		for q := s.queue(from); len(*q) > 0 && !s.graph.Stopped(); {
-			if node := q.pop().Node; (from < popularSource || s.stillLinked(node)) && s.admit(node) {
+			if node := q.pop().Node; s.isCurrent(node, from) && s.admit(node) {
 				s.taken[from]++
 				return node, true
 			}

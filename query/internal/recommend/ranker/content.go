@@ -126,7 +126,7 @@ func (s *Search) likenessOf(p *profile) *likeness {
 func (s *Search) borrowLinks() {
 	l := s.likenessOf(s.origin)
 	for _, other := range l.nodes {
-		if s.model.Stats.isRemoved(other.Node) || s.graph.Stopped() {
+		if s.model.Stats.isRemoved(other.Node) || !s.graph.Has(other.Node) || s.graph.Stopped() {
 			continue
 		}
 		links := s.graph.Node(other.Node)

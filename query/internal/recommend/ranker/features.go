@@ -17,7 +17,6 @@ const (
 	cosinesFeature
 	cubesFeature
 	nearestFeature
-	sharesFeature
 	sharpSharesFeature
 	predictedFeature
 	growthFeature // the share of its degree that was added after training
@@ -39,8 +38,7 @@ const (
 	// If the graph has times:
 	recentFeatures          = cosineFeatures + bands
 	recentSquareFeatures    = recentFeatures + len(halfLives)
-	recentCosineFeatures    = recentSquareFeatures + len(halfLives)
-	recentPredictedFeatures = recentCosineFeatures + 3
+	recentPredictedFeatures = recentSquareFeatures + len(halfLives)
 	recentLinkFeatures      = recentPredictedFeatures + len(halfLives)
 	contemporaryFeatures    = recentLinkFeatures + 2
 	idleFeatures            = contemporaryFeatures + 2
@@ -107,8 +105,6 @@ const (
 	beforeFeature
 	matchedAfterFeature // after any of them, weighted by what else the user shares with the origin
 	matchedBeforeFeature
-	transitionsFeature // a count in place of a share
-	nearbyFeature      // on either side of any of them, however early
 	orderFeatures
 )
 
@@ -124,7 +120,6 @@ func addPeer(end *[endFeatures]float32, t pathSum, strength, inverseRoots float3
 		end[nearestFeature] = cosine
 	}
 	share := t.share * inverseRoots
-	end[sharesFeature] += strength * share
 	end[sharpSharesFeature] += strength * share * cosine
 }
 
@@ -313,18 +308,13 @@ func addSameRolePeer(three []float32, t pathSum, strength, inverseDegrees float3
 
 func (s *Search) setSVDFeatures(to *profile, t *features) {
 	factors, theirs := &s.model.SVD, &to.inRole(s.role.inverse()).source
-	var all, recent dotProducts
+	var all dotProducts
 	all.add(factors, &s.origin.inRole(s.role).source, &to.target)
 	all.add(factors, theirs, &s.origin.target)
-	recent.add(factors, &s.recent[0], &to.target)
-	recent.add(factors, theirs, &s.recent[1])
 	for band := range bands {
 		t[cosineFeatures+band] = all.cosine(band)
 	}
 	t[productFeature], t[lowRankProductFeature] = max(all.products[bands-1], 0), max(all.products[1], 0)
-	for k := range 3 {
-		t[recentCosineFeatures+k] = recent.cosine(2 * k)
-	}
 }
 
 // setOtherRoleFeatures describes the pair's links of other roles.

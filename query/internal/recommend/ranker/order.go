@@ -207,8 +207,6 @@ func (s *Search) follow(item event, budget int, weight float32, last bool) {
 			}
 			t[matchedAfterFeature] += share * match * after
 			t[matchedBeforeFeature] += share * match * before
-			t[transitionsFeature] += weight * (after + before/2)
-			t[nearbyFeature] += share / weight
 		}
 	}
 	clear(s.visited)

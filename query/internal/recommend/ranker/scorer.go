@@ -123,5 +123,5 @@ func linear(feature int) bool {
 	if feature >= termsFeature {
 		return feature >= alikeDegreeFeature && feature < classFeatures
 	}
-	return feature >= cosineFeatures && feature < cosineFeatures+bands || feature >= recentCosineFeatures && feature < recentPredictedFeatures
+	return feature >= cosineFeatures && feature < cosineFeatures+bands
 }

@@ -40,7 +40,6 @@ type Search struct {
 	twoHops []twoHop
 	others  []otherPaths // parallel to twoHops, if otherRoles is set
 	steps   []step
-	recent  [2]projection // of the origin's recent links, as a source and as a target
 
 	recentPredictors [len(halfLives)][]predictor
 	stepMatrix       stepMatrix
@@ -142,7 +141,7 @@ func (s *Search) clear() {
 	for i := range s.twoHops {
 		s.slots[s.twoHops[i].node] = 0
 	}
-	s.oneHops, s.twoHops, s.others, s.steps, s.recent = s.oneHops[:0], s.twoHops[:0], s.others[:0], s.steps[:0], [2]projection{}
+	s.oneHops, s.twoHops, s.others, s.steps = s.oneHops[:0], s.twoHops[:0], s.others[:0], s.steps[:0]
 	for k := range s.recentPredictors {
 		s.recentPredictors[k] = s.recentPredictors[k][:0]
 	}
@@ -226,7 +225,7 @@ func (s *Search) from(origin *profile, links *Links, role Role) {
 	s.weighTwoHops()
 	s.buildStepMatrix()
 	if times != nil {
-		s.projectRecent()
+		s.weighRecentPredictors()
 	}
 	if s.now != NoTime {
 		s.countTransitions()
@@ -292,17 +291,8 @@ func (s *Search) weighTwoHops() {
 	}
 }
 
-func (s *Search) projectRecent() {
+func (s *Search) weighRecentPredictors() {
 	const negligible = 0.01
-	var k projector
-	for side, row := range [2]func(Link) uint32{s.model.targetRow, s.model.sourceRow} {
-		for _, l := range s.oneHops {
-			if l.recency[1] > negligible {
-				k.add(row(Link{Node: l.node, Role: s.role}), l.strength*l.recency[1])
-			}
-		}
-		s.recent[side] = k.finish(&s.model.SVD, 1)
-	}
 	for _, l := range s.oneHops {
 		column := s.model.columnOf(l.node, s.role.inverse())
 		for k, recency := range l.recency {
