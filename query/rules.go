@@ -2,7 +2,6 @@ package query
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/gelsumm/gelsumm/internal/limits"
@@ -37,7 +36,8 @@ func Without(ids ...string) ReadOption {
 }
 
 // Boost adds a number to each score. In a recommendation, 1 stands for e times the odds. Several boosts add up.
-// The function is called on the caller's goroutine, perhaps more than once for a node.
+// The function is called on the caller's goroutine, perhaps more than once for a node. It must not change its
+// arguments, which are shared.
 //
 // It sees the best 200 or so candidates that are left, and the nodes named in also. So to lift a node from anywhere in
 // the graph, such as a sponsored one, name it there.
@@ -62,7 +62,7 @@ func Vary(property string, most int) ReadOption {
 
 // Novelty goes from 0, for the likeliest nodes, to 1, for those that are most particular to the query. It raises the nodes
 // that mostly go with the query's own, and lowers the popular ones.
-// The default is 0, and 0.5 for a basket of one item that is no session.
+// The default is 0, and 0.5 for a basket of one item that is no session, if the asked edges have times.
 func Novelty(x float64) ReadOption { return func(o *readOptions) { o.Novelty = &x } }
 
 // ReportUnknown stores the ids of a basket, and of Among, that no node has.
@@ -94,13 +94,12 @@ func (o *readOptions) rulesOn(v *store.View) recommend.Rules {
 	}
 	descriptions := v.Descriptions()
 	r.Boost = func(number uint32) (boost float64) {
-		node := Node(*descriptions.Node(number))
-		if o.ask != nil {
-			_ = o.ask([]candidate{{node, descriptions.Properties(number), true}}, &boost) // the call fails with that error
-			return boost
+		node, properties := Node(*descriptions.Node(number)), descriptions.Properties(number)
+		if o.ask == nil {
+			return o.boost(node, properties)
 		}
-		node.Labels = slices.Clone(node.Labels) // the application may change them
-		return o.boost(node, store.CloneProperties(descriptions.Properties(number)))
+		_ = o.ask([]candidate{{Node: node, Properties: properties, Boost: true}}, &boost) // the call fails with that error
+		return boost
 	}
 	return r
 }

@@ -221,15 +221,17 @@ func TestABoostAddsToTheScoreOfAnyNodeThatItNames(t *testing.T) {
 	t.Parallel()
 	ctx, c := t.Context(), newCatalogue(t, "", 200, 500)
 	lift := func(by float64) ReadOption {
-		return Boost(func(n Node, p Properties) float64 {
-			clear(p) // which must not reach the cache
+		return Boost(func(n Node, _ Properties) float64 {
 			return map[string]float64{"item499": by}[n.ID]
 		}, "item499")
 	}
 	scores, err := c.LinkScores(ctx, [][2]string{{"user1", "item499"}})
 	must(t, err)
 	var properties map[string]Properties
-	got := recommended(t, c.DB, "user1", 1, lift(30), lift(20), WithProperties(&properties), WhereProperties(func(_ Node, p Properties) bool { return p != nil }))
+	got := recommended(t, c.DB, "user1", 1, lift(30), lift(20), WithProperties(&properties), WhereProperties(func(_ Node, p Properties) bool {
+		defer clear(p) // which must not reach the cache
+		return len(p) > 0
+	}))
 	if got[0].ID != "item499" || math.Abs(got[0].Score-scores[0]-50) > 1e-4 || len(properties["item499"]) == 0 {
 		t.Errorf("got %v with %v, and %v without the boost", got, properties, scores)
 	}
@@ -360,7 +362,7 @@ func BenchmarkShopLists(b *testing.B) {
 			ctx, c := b.Context(), newCatalogue(b, b.TempDir(), users, users/2)
 			item := OfKind("item")
 			rules := []ReadOption{
-				item, Vary("brand", 1), Without(c.items[:10]...), Novelty(0.3),
+				item, Vary("brand", 1), Without(c.items[:10]...),
 				Boost(func(_ Node, p Properties) float64 { return float64(p["price"].(int64)) / 100 }),
 				WhereProperties(func(_ Node, p Properties) bool { return p["price"].(int64) < 90 }),
 			}
@@ -370,22 +372,22 @@ func BenchmarkShopLists(b *testing.B) {
 					return errorOf(c.Recommend(ctx, user, 100, Among(c.items[i:i+100]...)))
 				},
 				"rules":    func(user string, _ int) error { return errorOf(c.Recommend(ctx, user, 20, rules...)) },
+				"novelty":  func(user string, _ int) error { return errorOf(c.Recommend(ctx, user, 20, item, Novelty(0.5))) },
 				"trending": func(string, int) error { return errorOf(c.Trending(ctx, 20, item)) },
 				"window":   func(string, int) error { return errorOf(c.Trending(ctx, 20, item, Window(24*time.Hour))) },
 			}
-			times := map[string][]time.Duration{}
+			least := map[string][]time.Duration{} // by user
 			for b.Loop() {
 				for name, call := range calls {
-					for i := range 600 {
+					least[name] = slices.Repeat([]time.Duration{time.Hour}, 100)
+					for i := range 400 {
 						start := time.Now()
-						must(b, call(fmt.Sprint("user", i%200), i%200))
-						times[name] = append(times[name], time.Since(start))
+						must(b, call(fmt.Sprint("user", i%100), i%100))
+						least[name][i%100] = min(least[name][i%100], time.Since(start))
 					}
 				}
 			}
-			median := func(name string) float64 {
-				return float64(slices.Sorted(slices.Values(times[name]))[len(times[name])/2])
-			}
+			median := func(name string) float64 { return float64(slices.Sorted(slices.Values(least[name]))[50]) }
 			for name := range calls {
 				b.ReportMetric(median(name)/median("plain"), name+"/plain")
 			}

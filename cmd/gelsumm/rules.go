@@ -38,7 +38,7 @@ func addRuleFlags(command *cobra.Command, properties *propertyFlags) *ruleFlags 
 
 func (r *ruleFlags) addNovelty() *ruleFlags {
 	r.command.Flags().Float64Var(&r.novelty, "novelty", 0,
-		"from 0, the likeliest, to 1, the most particular to the query (default 0, or 0.5 for a basket of one item)")
+		"from 0, the likeliest, to 1, the most particular to the query (default 0, or 0.5 for a basket of one item if edges have times)")
 	return r
 }
 

@@ -6,7 +6,8 @@ import (
 	"github.com/gelsumm/gelsumm/query/internal/recommend/ranker"
 )
 
-// oneItemNovelty is the novelty of "also bought". It was chosen on validation edges.
+// oneItemNovelty is the novelty of "also bought" where edges have times, since the model then leans on what has sold
+// lately. It was chosen on validation edges. Without times, novelty only lowered recall.
 const oneItemNovelty = 0.5
 
 // rising holds the nodes that have gained far more edges since training than is usual, each with a bonus. The model
@@ -14,12 +15,12 @@ const oneItemNovelty = 0.5
 type rising []ranker.Scored
 
 // rising returns the nodes that are rising in the asked role. A node rises once its recent edges that the training has
-// not seen pass a share of all recent edges. Its odds then grow with the square of that excess.
+// not seen pass a share of all recent edges. Its odds then grow with that excess.
 func (s *Session) rising(role ranker.Role) (nodes rising) {
 	const (
-		share, fewest  = 0.005, 10
-		power, highest = 2, 6
-		mostNodes      = 32
+		share, fewest = 0.005, 10
+		highest       = 6
+		mostNodes     = 32
 	)
 	t := s.view.Types().At(role.Type())
 	if t.Timed == 0 || !s.recommender.trained.Knows(role) || s.view.Types().Changes == s.recommender.header.TypeChanges {
@@ -40,7 +41,7 @@ func (s *Session) rising(role ranker.Role) (nodes rising) {
 		}
 		now, trained := s.ranking.Degree(c.Node)
 		if unseen := float64(c.Score * (1 - trained/now)); unseen > usual {
-			nodes = append(nodes, ranker.Scored{Node: c.Node, Score: float32(min(power*math.Log(unseen/usual), highest))})
+			nodes = append(nodes, ranker.Scored{Node: c.Node, Score: float32(min(math.Log(unseen/usual), highest))})
 		}
 	}
 	return nodes

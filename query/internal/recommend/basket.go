@@ -53,7 +53,7 @@ func (s *Session) ForBasket(basket []BasketItem) Answer {
 		}
 	}
 	items, novelty := s.ranking.FromBasket(events, role), 0.0
-	if len(items) == 1 && !s.Ordered && known[0].Time == store.NoTime && s.Among == nil {
+	if len(items) == 1 && !s.Ordered && known[0].Time == store.NoTime && s.Among == nil && s.view.Types().At(role.Type()).Timed > 0 {
 		novelty = oneItemNovelty
 	}
 	answer := s.answer(items, csr.None, role, novelty)
