@@ -106,7 +106,21 @@ func (f *follower) checkpointIfDue(ctx context.Context) error {
 }
 
 // Erase makes a checkpoint of the purged folder, and removes all that is older.
-func (f *follower) Erase(ctx context.Context) error { return f.checkpoint(ctx, true) }
+func (f *follower) Erase(ctx context.Context) (err error) {
+	ctx, release := f.whileOpen(ctx, &err)
+	defer release()
+	if err := f.stream.CreateBucket(ctx, f.options.Servers); err != nil {
+		return err
+	}
+	padded, err := f.stream.Pad(ctx)
+	if err != nil {
+		return err
+	}
+	if err := f.await(ctx, func() (bool, error) { return f.last.Position >= padded, f.failure() }); err != nil {
+		return err
+	}
+	return f.checkpoint(ctx, true)
+}
 
 var errUnpurged = errors.New("a purge came first")
 

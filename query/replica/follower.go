@@ -186,6 +186,7 @@ func (f *follower) applied(messages []*replicated.Message) {
 				own.applied()
 			}
 			switch {
+			case errors.Is(m.Err, errPadding):
 			case errors.Is(m.Err, replicated.ErrConflict):
 				f.counts.Conflicts++
 			case m.Err != nil:

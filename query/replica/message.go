@@ -35,6 +35,9 @@ const (
 // outlives its receipt or its object.
 const lateness = replicated.Window - stream.Patience
 
+// errPadding is the outcome of a message that is only there to be passed over.
+var errPadding = errors.New("padding")
+
 // An envelope is a write by a replica. It is sent as its CRC-32 and its msgpack, whose names are part of the format.
 type envelope struct {
 	ID    string         `msgpack:"id"` // of this try
@@ -55,6 +58,10 @@ func (e *envelope) encode() ([]byte, error) {
 func (f *follower) decode(ctx context.Context, raw stream.Message, log string) (*replicated.Message, error) {
 	m := &replicated.Message{Mark: store.Mark{Log: log, Position: raw.Position, Time: raw.Time.UnixNano()}}
 	large := strings.HasPrefix(raw.Subject, largePrefix)
+	if raw.Subject == stream.PadSubject {
+		m.Err = errPadding
+		return m, nil
+	}
 	if raw.Subject == changesSubject {
 		m.Graph, m.Call = cmp.Or(raw.Header.Get(graphHeader), query.DefaultGraph), replicated.Update
 		m.Key = hashKey(raw.Header.Get(jetstream.MsgIDHeader))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"io/fs"
@@ -254,10 +255,13 @@ func holds(t *testing.T, dir, text string) (found error) {
 	return found
 }
 
+var purgeServers = flag.Int("purge-servers", 1, "how many servers the test of a purge runs")
+
 func TestAPurgeReachesReplicasCheckpointsAndTheLog(t *testing.T) {
 	t.Parallel()
 	const secret = "ada@example.org"
-	s, ctx := newSite(t), t.Context()
+	cluster := startCluster(t, *purgeServers)
+	s, ctx := siteOn(t, cluster), t.Context()
 	dirs := []string{t.TempDir(), t.TempDir(), t.TempDir()}
 	a, b, away := s.open(dirs[0]), s.open(dirs[1]), s.open(dirs[2])
 	must(t, a.Update(ctx, func(tx *query.Tx) (err error) {
@@ -285,6 +289,9 @@ func TestAPurgeReachesReplicasCheckpointsAndTheLog(t *testing.T) {
 		t.Errorf("the checkpoint holds it: %v", err)
 	}
 	wantEqual(t, a, b, s.open(dirs[2]))
+	for _, server := range cluster.Servers {
+		dirs = append(dirs, server.Dir())
+	}
 	for _, dir := range dirs {
 		eventually(t, func() error { return holds(t, dir, secret) })
 	}
