@@ -273,9 +273,9 @@ func TestABurstShowsAtOnceAndAfterAReopening(t *testing.T) {
 	t.Parallel()
 	ctx, dir := t.Context(), t.TempDir()
 	c := newCatalogue(t, dir, 400, 200)
-	var burst []TypedEdge
+	var burst []TypedEdge // by new users, so that no path leads to the item
 	for u := range 100 {
-		burst = append(burst, event(fmt.Sprint("user", u), "buys", "item-hit", 1002))
+		burst = append(burst, event(fmt.Sprint("user-new", u), "buys", "item-hit", 1002))
 	}
 	record(t, c.DB, burst...)
 	check := func(db *DB) {

@@ -2,20 +2,28 @@ package recommend
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gelsumm/gelsumm/query/internal/recommend/ranker"
+	"github.com/gelsumm/gelsumm/query/internal/recommend/trend"
 )
 
 // oneItemNovelty is the novelty of "also bought" where edges have times, since the model then leans on what has sold
 // lately. It was chosen on validation edges. Without times, novelty only lowered recall.
 const oneItemNovelty = 0.5
 
-// rising holds the nodes that have gained far more edges since training than is usual, each with a bonus. The model
-// knows little of such a node, and scores it too low.
-type rising []ranker.Scored
+// rising holds the nodes that have gained far more edges since training than is usual. The model knows little of such
+// a node, and scores it too low.
+type rising []risingNode
 
-// rising returns the nodes that are rising in the asked role. A node rises once its recent edges that the training has
-// not seen pass a share of all recent edges. Its odds then grow with that excess.
+type risingNode struct {
+	node         uint32
+	floor, bonus float32
+}
+
+// rising returns the nodes that are rising in the asked role, for the origin. A node rises once its recent edges that the training has
+// not seen pass a share of all recent edges. It is then at least as likely as a usual bestseller, and its odds grow
+// with the excess.
 func (s *Session) rising(role ranker.Role) (nodes rising) {
 	const (
 		share, fewest = 0.005, 10
@@ -41,24 +49,49 @@ func (s *Session) rising(role ranker.Role) (nodes rising) {
 		}
 		now, trained := s.ranking.Degree(c.Node)
 		if unseen := float64(c.Score * (1 - trained/now)); unseen > usual {
-			nodes = append(nodes, ranker.Scored{Node: c.Node, Score: float32(min(math.Log(unseen/usual), highest))})
+			nodes = append(nodes, risingNode{node: c.Node, bonus: float32(min(math.Log(unseen/usual), highest))})
 		}
 	}
+	floors := map[string]float32{}
+	for i, n := range nodes {
+		kind := s.descriptions.Node(n.node).Kind
+		if _, known := floors[kind]; !known {
+			floors[kind] = s.bestsellerScore(board, kind, nodes.nodes())
+		}
+		nodes[i].floor = floors[kind]
+	}
 	return nodes
+}
+
+// bestsellerScore returns the median score of the first few nodes of a kind on a board, other than the rising ones.
+func (s *Session) bestsellerScore(board *trend.Board, kind string, rising []uint32) float32 {
+	const few, scanned = 5, 256
+	var scores []float32
+	for _, c := range board.Top(scanned) {
+		if len(scores) < few && s.Has(c.Node) && s.descriptions.Node(c.Node).Kind == kind && !s.ranking.IsOwn(c.Node) && !slices.Contains(rising, c.Node) {
+			scores = append(scores, s.ranking.Score(c.Node))
+		}
+	}
+	if scores == nil {
+		return -math.MaxFloat32
+	}
+	slices.Sort(scores)
+	return scores[len(scores)/2]
 }
 
 func (r rising) nodes() (nodes []uint32) {
 	for _, n := range r {
-		nodes = append(nodes, n.Node)
+		nodes = append(nodes, n.node)
 	}
 	return nodes
 }
 
-func (r rising) bonus(node uint32) float32 {
+// raise returns a node's score, raised if it is rising.
+func (r rising) raise(node uint32, score float32) float32 {
 	for _, n := range r {
-		if n.Node == node {
-			return n.Score
+		if n.node == node {
+			return max(score, n.floor) + n.bonus
 		}
 	}
-	return 0
+	return score
 }

@@ -176,10 +176,11 @@ func (s *Session) answer(nodes []ranker.Scored, origin uint32, role ranker.Role,
 	}
 	rising := s.rising(role)
 	adjust := func(found ranker.Scored) float32 {
+		found.Score = rising.raise(found.Node, found.Score)
 		if novelty != 0 {
 			found.Score += float32(novelty) * s.ranking.Novelty(found.Node)
 		}
-		return found.Score + rising.bonus(found.Node)
+		return found.Score
 	}
 	if s.Among != nil {
 		return Answer{Results: s.page(s.given(s.ranking.Allows, func(node uint32) float32 {
@@ -246,5 +247,5 @@ func (s *Session) Score(from, to uint32) float64 {
 			score += cosineBonus(dense.Cosine(a, b))
 		}
 	}
-	return float64(score + s.rising(role).bonus(to))
+	return float64(s.rising(role).raise(to, score))
 }
