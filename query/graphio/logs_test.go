@@ -73,6 +73,7 @@ var logCases = []fileCase{
 	{name: "minutes in digits", text: at("197001020001"), want: "a-b@86460", options: timed},
 	{name: "Excel's days", text: at("25570,5"), want: "?--time-format excel: a-b@129600", options: timed},
 	{name: "Excel's days among dates", text: at("1970-01-02", "1970-01-02", "25571"), want: "?--time-format excel: a-b@172800 a-b@86400", options: timed},
+	{name: "six digits", text: at("700102"), want: "?--time-format 060102: a-b@86400", options: timed},
 	{name: "a layout", text: at("002/1970"), want: "a-b@86400", options: Options{TimeColumn: "at", TimeFormat: "002/2006"}},
 	{name: "a named zone", text: at("1970 EST"), want: "!names its zone", options: Options{TimeColumn: "at", TimeFormat: "2006 MST"}},
 	{name: "no layout", want: "!Go layout", options: Options{TimeFormat: "%Y-%m-%d"}},
@@ -105,6 +106,8 @@ var catalogueCases = []fileCase{
 	{name: "no header", text: "1|Quiet Harbour|1995\n2|Up|2009\n", options: Options{Properties: []string{"title"}},
 		want: "?--node-columns id,title: 1.title=string(Quiet Harbour) 2.title=string(Up)"},
 	{name: "double colons", text: "1::Up (2009)::Fun|Sad\n", want: "1+Fun 1+Sad", options: Options{NodeColumns: []string{"id", "title", "label"}, LabelSeparator: "|"}},
+	{name: "codes before a name", text: "sku,name\nA1,Pan\n", want: "A1.name=string(Pan)", options: allProperties},
+	{name: "no header over words", text: "A1|Pan\nB2|Pot\n", options: allProperties, want: "?--node-columns id,column2: A1.column2=string(Pan) B2.column2=string(Pot)"},
 	{name: "a total", text: "id,n\na,1\nTotal,1\n", want: "?--verbatim: Total[1] a[1]"},
 }
 

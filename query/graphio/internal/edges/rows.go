@@ -42,7 +42,7 @@ func (in *reader) readEdgeRows(t *table.Table, c infer.EdgeLayout) error {
 			return in.SkipIfIncomplete(r.addList(row))
 		}
 		if len(row) != t.Width || row[len(row)-1] == "" {
-			if checked && !t.Fits(row) || len(row) <= max(c.Source, c.Target) && !(in.SkipIncomplete && t.Names != nil) {
+			if checked && !t.Fits(row) || len(row) <= max(c.Source, c.Target) && (!in.SkipIncomplete || t.Names == nil) {
 				return infer.UnevenRow(&t.Head, row, counts, in.Choices())
 			}
 		}

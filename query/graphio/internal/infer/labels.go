@@ -29,7 +29,7 @@ func (in *inference) findLabels(t *table.Head, c *NodeLayout, exported bool) err
 		has := func(cell string) bool {
 			return strings.Contains(cell, separator) && !strings.HasPrefix(cell, table.ListMark)
 		}
-		if c.LabelSeparator == "" && slices.ContainsFunc(cells, has) && (separator == "|" || shareItems(cells, separator)) {
+		if c.LabelSeparator == "" && slices.ContainsFunc(cells, has) && (separator != "," || shareItems(cells, separator)) {
 			row := firstRow(t, c.Label, has)
 			return show(t, row, askLabels(table.Cell(t.Sample[row], c.Label), separator))
 		}

@@ -169,7 +169,7 @@ func findTypes(t *table.Head, c EdgeColumns, columns []*profile) int {
 	return best(columns, func(p *profile) int {
 		words := nameWords(p.name)
 		switch few := len(p.cells) < patternRows || p.isCategory(); {
-		case !few, p.marksIDs() && !(p.isCategory() && p.namesType()), p.holdsTimes(), p.namesTime(), p.hasFractions(), strings.HasPrefix(p.cells[0], table.ListMark):
+		case !few, p.marksIDs() && (!p.isCategory() || !p.namesType()), p.holdsTimes(), p.namesTime(), p.hasFractions(), strings.HasPrefix(p.cells[0], table.ListMark):
 			return 0
 		case among(p.stem(), typeNames):
 			return 5

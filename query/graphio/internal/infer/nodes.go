@@ -188,14 +188,18 @@ func (in *inference) checkNamed(t *table.Head, wanted Want) error {
 }
 
 // findIDColumn prefers a usual name, then an index that pandas saved, then the first column.
-// A first column such as user_id comes before a mere name, unless it repeats more.
+// A first column such as user_id, or one of codes such as A12, comes before a mere name, unless it repeats more.
 func findIDColumn(t *table.Head, names []string) int {
 	distinct := func(column int) int { return len(slices.Compact(slices.Sorted(slices.Values(t.Values(column))))) }
 	if len(t.Index) == 1 && findName(names, "id node vertex") == Absent {
 		return t.Index[0]
 	}
 	if data := dataColumns(t); len(data) > 0 && t.Names != nil && findName(names, "id node vertex") == Absent {
-		if endsInID(t.Names[data[0]]) && distinct(data[0]) >= distinct(findName(names, idNames)) {
+		isCode := func(cell string) bool {
+			return hasDigit(cell) && !strings.Contains(cell, " ") && !table.IsNumber(cell) && !table.IsDate(cell)
+		}
+		first := newProfile(t, data[0])
+		if (first.marksIDs() || table.All(first.cells, isCode) && findName(names, "key") == Absent) && distinct(data[0]) >= distinct(findName(names, idNames)) {
 			return data[0]
 		}
 	}

@@ -49,6 +49,9 @@ func Times(cells []string, format string) (TimeParser, error) {
 		}, err
 	case mostly(cells, isExcelDay, 0.5):
 		return nil, askExcel(middle)
+	case table.All(cells, func(cell string) bool { return len(cell) == len("240131") && table.IsCompactDate("20"+cell) }):
+		return nil, question.New(fmt.Errorf("time %.40q may be a date, or count seconds", middle),
+			question.If("it is year, month and day", "--time-format 060102"), question.If("the times count seconds since 1970", "--time-format seconds"))
 	case mostly(cells, isSmallNumber, 0.5):
 		return orAsk(table.ParseTime), nil
 	}

@@ -44,7 +44,7 @@ type Options struct {
 	Properties                   []string
 }
 
-// OneKind, alone in Kinds, says that both ends of the edges are one kind of node.
+// OneKind is the single kind which says that both ends of the edges are one kind of node.
 const OneKind = "none"
 
 func (o Options) oneKind() bool { return slices.Equal(o.Kinds, []string{OneKind}) }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gelsumm/gelsumm/query/graphio/internal/formats"
 	"github.com/gelsumm/gelsumm/query/graphio/internal/infer"
@@ -49,7 +50,7 @@ func (in *reader) nodeLayout(wanted infer.Want) table.Layout {
 	}
 	if recognize := layout.Recognize; len(in.Properties) > 0 && wanted == infer.WantAll && layout.Names == nil { // which take their names from a header
 		layout.Recognize = func(row []string) table.Likelihood {
-			if hasData := func(cell string) bool { return table.IsNumber(cell) || table.IsDate(cell) }; slices.ContainsFunc(row, hasData) {
+			if hasData := func(cell string) bool { return table.IsNumber(cell) || table.IsDate(cell) }; slices.ContainsFunc(row, hasData) || strings.ContainsAny(row[0], "0123456789") {
 				return recognize(row)
 			}
 			return max(recognize(row), table.Likely)

@@ -21,7 +21,7 @@ type unixUnit struct {
 	microseconds float64
 }
 
-// LikelyUnix, in March 1973, parts Unix times from the steps, years and days that are also called time.
+// LikelyUnix is in March 1973. It parts Unix times from the steps, years and days that are also called time.
 const LikelyUnix = 1e8
 
 // isoLayouts are the forms of ISO 8601 that are read, commonest first. Any seconds may have a fraction.
