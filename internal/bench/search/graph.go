@@ -90,13 +90,13 @@ func graphQueries(dir string) {
 }
 
 // listsOf returns the ids and the neighbours of an unweighted graph's nodes.
-func listsOf(g *query.GonumGraph) (ids []string, lists [][]int32) {
+func listsOf(g *query.GonumGraph) (ids []string, lists [][]uint32) {
 	nodes := graph.NodesOf(g.Nodes())
-	ids, lists = make([]string, len(nodes)), make([][]int32, len(nodes))
+	ids, lists = make([]string, len(nodes)), make([][]uint32, len(nodes))
 	for _, node := range nodes {
 		ids[node.ID()] = g.Name(node.ID())
 		for others := g.From(node.ID()); others.Next(); {
-			lists[node.ID()] = append(lists[node.ID()], int32(others.Node().ID()))
+			lists[node.ID()] = append(lists[node.ID()], uint32(others.Node().ID()))
 		}
 	}
 	return ids, lists
@@ -105,22 +105,21 @@ func listsOf(g *query.GonumGraph) (ids []string, lists [][]int32) {
 const batchSize = 32
 
 // pageRanks returns, by node, its PageRank from each start. Gauss-Seidel sweeps leave about 0.72 of the error each.
-func pageRanks(lists [][]int32, starts []int) [][batchSize]float32 {
+func pageRanks(lists [][]uint32, starts []int) [][batchSize]float32 {
 	const sweeps, restart = 40, 0.15
-	ranks, shares := make([][batchSize]float32, len(lists)), make([][batchSize]float32, len(lists))
+	ranks, shares := make([][batchSize]float32, len(lists)), make([]float32, batchSize*len(lists))
+	weights := slices.Repeat([]float32{1 - restart}, len(lists))
 	for range sweeps {
 		for node, list := range lists {
-			var sum [batchSize]float32
-			for _, other := range list {
-				simd.Axpy(1-restart, shares[other][:], sum[:])
-			}
+			sum := ranks[node][:]
+			clear(sum)
+			simd.Gather(sum, shares, batchSize, list, weights[:len(list)])
 			for j, start := range starts {
 				if start == node {
 					sum[j] += restart
 				}
-				shares[node][j] = sum[j] / float32(max(len(list), 1))
+				shares[batchSize*node+j] = sum[j] / float32(max(len(list), 1))
 			}
-			ranks[node] = sum
 		}
 	}
 	return ranks

@@ -23,6 +23,8 @@ const (
 	// A ranking is distinct if maxWrong of its results are expected to be wrong, and on average maxEstimated of a
 	// score is estimated. It has settled if no score has moved by more than tolerance in a round.
 	maxWrong, maxEstimated, tolerance = 0.025, 0.3, 0.01
+	// leastError is the relative error of an estimate that is a small share of its score.
+	leastError = 0.15
 	// Past longRun the tolerance grows with the work. From a hub, the scores drift until the whole graph has been swept
 	// many times, long after their order has stopped changing much.
 	longRun = 2 << 20
@@ -141,7 +143,7 @@ func (p *pusher) distinct(best []keyed, k int) bool {
 	for i, b := range best {
 		share := 1 - p.leastScore(b.slot)/b.key
 		if share > tolerance {
-			wrong += math.Erfc(math.Abs(b.key-border)/(b.key*share*share*math.Sqrt2)) / 4 // a swap has two ends
+			wrong += math.Erfc(math.Abs(b.key-border)/(b.key*share*(share+leastError)*math.Sqrt2)) / 4 // a swap has two ends
 		}
 		if i < k {
 			shares += share
