@@ -348,7 +348,8 @@ func TestABatchYieldsEachListAndGoesOnAfterAnUnknownNode(t *testing.T) {
 		}
 	}
 	var marked []int
-	for range db.Recommendations(t.Context(), slices.Values(ids), 3, OrPopular(func(i int) { marked = append(marked, i) })) {
+	for _, err := range db.Recommendations(t.Context(), slices.Values(ids), 3, OrPopular(func(i int) { marked = append(marked, i) })) {
+		must(t, err)
 	}
 	if !slices.Equal(seen, ids[:3]) || !slices.Equal(marked, []int{1}) {
 		t.Errorf("the lists are for %q, and %v are marked", seen, marked)

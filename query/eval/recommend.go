@@ -122,7 +122,7 @@ func newRecommendTask(e *Evaluation) (task, error) {
 	case plan.Ask == Sessions:
 		return nil, errors.New("no node has hidden edges with two different times")
 	default:
-		return nil, errors.New("no node has more hidden edges than a basket holds")
+		return nil, errors.New("no node has more hidden edges than a basket holds; hide more, or choose the split random")
 	}
 	e.Recommend = t.describe(h, asked)
 	return t, nil

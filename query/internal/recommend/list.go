@@ -147,7 +147,10 @@ func (s *Session) pooled(nodes iter.Seq[ranker.Scored]) iter.Seq[ranker.Scored] 
 			at, _ := slices.BinarySearchFunc(pool, next, s.compare)
 			pool = slices.Insert(pool, at, next)
 		}
-		for len(pool) > 0 && pop() {
+		for len(pool) > 0 {
+			if !pop() {
+				return
+			}
 		}
 	}
 }
