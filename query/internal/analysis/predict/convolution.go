@@ -32,7 +32,7 @@ func (c *convolution) vector(s *subject) []float32 {
 	return vector
 }
 
-func (c *convolution) probabilities(s *subject) []float32 { return c.linear.of(c.vector(s), s) }
+func (c *convolution) probabilities(s *subject) []float32 { return c.of(c.vector(s), s) }
 
 func (c *convolution) importance() map[string]float64 {
 	return map[string]float64{"features averaged over the graph": 1}
