@@ -114,7 +114,7 @@ func (db *DB) readOptions(call string, takes optionSet, options []ReadOption) (*
 		{"OfKind", filterOptions, o.Kinds != nil},
 		{"WithLabel", filterOptions, o.Labels != nil},
 		{"Where", filterOptions, o.HasWhere},
-		{o.traversal.given(), graphOptions, o.traversal.given() != ""},
+		{o.traversalOption(), graphOptions, o.traversalOption() != ""},
 		{"MinScore", listOptions, !math.IsInf(o.floor(), -1)},
 		{"Offset", listOptions, o.Offset != 0},
 		{"WithProperties", listOptions, o.WithProperties},

@@ -67,8 +67,8 @@ func (db *DB) traversalOptions(call string, k int, options []ReadOption, takes .
 	return o, nil
 }
 
-// given names one of the options that are set, or is empty.
-func (t *traversal) given() string {
+// traversalOption names one of the options that are set, or is empty.
+func (t *traversal) traversalOption() string {
 	switch {
 	case t.Types != nil:
 		return "OfTypes"
