@@ -21,6 +21,8 @@ import (
 const (
 	// queueMessages and queueBytes bound what is read and not yet applied.
 	queueMessages, queueBytes = 10_000, 64 << 20
+	// gatherTime is the longest that a message waits for those behind it.
+	gatherTime = 250 * time.Millisecond
 	// retryPause comes after a failure to read or to apply the log.
 	retryPause = 500 * time.Millisecond
 )
@@ -139,13 +141,11 @@ func (f *follower) apply(ctx context.Context) {
 	var batch []*replicated.Message
 	var sizes []int64
 	for failed := false; ctx.Err() == nil; {
-		for len(batch) == 0 || len(batch) < queueMessages && len(f.queue) > 0 {
-			select {
-			case next := <-f.queue:
-				batch, sizes = append(batch, next.Message), append(sizes, next.bytes)
-			case <-ctx.Done():
-				return
-			}
+		f.gather(ctx, len(batch) == 0, queueMessages-len(batch), func(next queued) {
+			batch, sizes = append(batch, next.Message), append(sizes, next.bytes)
+		})
+		if ctx.Err() != nil {
+			return
 		}
 		f.mu.Lock()
 		f.applying = time.Unix(0, batch[0].Mark.Time)
@@ -173,6 +173,33 @@ func (f *follower) apply(ctx context.Context) {
 		clear(batch[:n])
 		batch, sizes = batch[n:], sizes[n:]
 	}
+}
+
+// gather takes up to so many messages from the queue. If it must wait for a first, it also waits briefly for those that
+// are known to follow, since a replica that is catching up spends far less on a few large commits.
+func (f *follower) gather(ctx context.Context, wait bool, most int, take func(queued)) {
+	var late <-chan time.Time
+	for edits := 0; most > 0 && (wait || len(f.queue) > 0); most-- {
+		select {
+		case next := <-f.queue:
+			take(next)
+			edits += max(next.Size, 1)
+			wait = wait && edits < queueMessages && f.knowsOf(next.Mark.Position+1)
+		case <-late:
+			return
+		case <-ctx.Done():
+			return
+		}
+		if wait && late == nil {
+			late = time.After(gatherTime)
+		}
+	}
+}
+
+func (f *follower) knowsOf(position uint64) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.known >= position
 }
 
 // applied counts the outcomes of messages, and hands them to those who wait.
