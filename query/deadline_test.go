@@ -148,7 +148,10 @@ func takingContexts(t *testing.T) (names []string) {
 		must(t, err)
 		for _, declaration := range file.Decls {
 			f, isFunc := declaration.(*ast.FuncDecl)
-			if !isFunc || !f.Name.IsExported() || f.Name.Name == "Pack" || strings.HasSuffix(path, "_test.go") {
+			if !isFunc || !f.Name.IsExported() || strings.HasSuffix(path, "_test.go") {
+				continue
+			}
+			if f.Recv != nil && !ast.IsExported(strings.TrimPrefix(types.ExprString(f.Recv.List[0].Type), "*")) {
 				continue
 			}
 			if params := f.Type.Params.List; len(params) > 0 && types.ExprString(params[0].Type) == "context.Context" {

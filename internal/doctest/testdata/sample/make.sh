@@ -38,6 +38,8 @@ gelsumm -q import shop --nodes item=items.csv --properties all
 # Both, beside a graph and a model to drop.
 cp -r shop db
 gelsumm -q import db edges.tsv --labels labels.tsv
+printf 'item:dune 0:0.1 1:-0.4 2:0.9\nitem:ubik 0:0.3 1:-0.2 2:0.7\n' >embeddings.svm
+gelsumm -q import db --features embeddings.svm
 gelsumm -q import db edges.tsv --graph old
 gelsumm -q train db --model deepwalk --walks 1
 gelsumm -q train db --model netmf
