@@ -108,8 +108,12 @@ func stream(train, test []query.TypedEdge) {
 	check(db.PrepareRecommender(ctx))
 	for events := range slices.Chunk(train[early:], batch) {
 		check(db.Update(ctx, func(tx *query.Tx) (err error) {
+			write := tx.SetTypedEdge
+			if *sum {
+				write = tx.AddWeight
+			}
 			for _, e := range events {
-				err = errors.Join(err, tx.AddWeight(e))
+				err = errors.Join(err, write(e))
 				if hasKinds(train) {
 					err = errors.Join(err, tx.SetKind(e.Source, "user"), tx.SetKind(e.Target, "item"))
 				}

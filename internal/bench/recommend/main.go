@@ -41,6 +41,7 @@ var (
 	seed     = flag.Uint64("seed", 1, "seeds the choice of queries")
 	queries  = flag.Int("queries", 2000, "the most nodes to ask for, except under accuracy and stream")
 	known    = flag.Bool("known", false, "accuracy: also recommend the nodes that are linked already")
+	sum      = flag.Bool("sum", false, "count repeated events, as the weight of their edge")
 	timeless = flag.Bool("timeless", false, "ignore the column time")
 	below    = flag.Float64("dislike-below", 0, "an edge with fewer `stars` than this is a dislike")
 	profile  = flag.String("cpuprofile", "", "speed, hub: write a CPU profile of the calls to this `file`")
@@ -139,7 +140,7 @@ func load(dir string, edges []query.TypedEdge) *query.DB {
 		}
 		describeItems(l)
 		return nil
-	}, nil))
+	}, &query.ImportOptions{SumDuplicates: *sum}))
 	return db
 }
 
