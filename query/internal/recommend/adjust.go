@@ -18,7 +18,7 @@ type rising []risingNode
 
 type risingNode struct {
 	node         uint32
-	floor, bonus float32
+	floor, bonus float32 // the least score that it gets, and what its own gains
 }
 
 // rising returns the nodes that are rising in the asked role, for the origin. A node rises once its recent edges that the training has
@@ -28,6 +28,7 @@ func (s *Session) rising(role ranker.Role) (nodes rising) {
 	const (
 		share, fewest = 0.005, 10
 		highest       = 6
+		burst         = 2.5 // the bonus from which it is as likely as the bestseller that suits the origin best
 		mostNodes     = 32
 	)
 	t := s.view.Types().At(role.Type())
@@ -52,19 +53,22 @@ func (s *Session) rising(role ranker.Role) (nodes rising) {
 			nodes = append(nodes, risingNode{node: c.Node, bonus: float32(min(math.Log(unseen/usual), highest))})
 		}
 	}
-	floors := map[string]float32{}
+	scores := map[string][]float32{}
 	for i, n := range nodes {
 		kind := s.descriptions.Node(n.node).Kind
-		if _, known := floors[kind]; !known {
-			floors[kind] = s.bestsellerScore(board, kind, nodes.nodes())
+		if _, known := scores[kind]; !known {
+			scores[kind] = s.bestsellerScores(board, kind, nodes.nodes())
 		}
-		nodes[i].floor = floors[kind]
+		nodes[i].floor = -math.MaxFloat32
+		if others := scores[kind]; len(others) > 0 {
+			nodes[i].floor = max(others[len(others)/2]+n.bonus, others[len(others)-1]+min(n.bonus-burst, 0))
+		}
 	}
 	return nodes
 }
 
-// bestsellerScore returns the median score of the first few nodes of a kind on a board, other than the rising ones.
-func (s *Session) bestsellerScore(board *trend.Board, kind string, rising []uint32) float32 {
+// bestsellerScores returns the sorted scores of the first few nodes of a kind on a board, other than the rising ones.
+func (s *Session) bestsellerScores(board *trend.Board, kind string, rising []uint32) []float32 {
 	const few, scanned = 5, 256
 	var scores []float32
 	for _, c := range board.Top(scanned) {
@@ -72,11 +76,8 @@ func (s *Session) bestsellerScore(board *trend.Board, kind string, rising []uint
 			scores = append(scores, s.ranking.Score(c.Node))
 		}
 	}
-	if scores == nil {
-		return -math.MaxFloat32
-	}
 	slices.Sort(scores)
-	return scores[len(scores)/2]
+	return scores
 }
 
 func (r rising) nodes() (nodes []uint32) {
@@ -90,7 +91,7 @@ func (r rising) nodes() (nodes []uint32) {
 func (r rising) raise(node uint32, score float32) float32 {
 	for _, n := range r {
 		if n.node == node {
-			return max(score, n.floor) + n.bonus
+			return max(score+n.bonus, n.floor)
 		}
 	}
 	return score

@@ -1,6 +1,7 @@
 package trend
 
 import (
+	"cmp"
 	"container/heap"
 	"math"
 	"slices"
@@ -15,6 +16,8 @@ const (
 	oldWeight = 0.01
 	// Decay moves in this many steps per half-life. Each step sorts the nodes again.
 	decaySteps = 64
+	// The latest few events do not age the others, so that one with a mistyped year does not make them all old.
+	outliers = 4
 	// maxClockSkew is how far ahead of the clock a time may be. A later one, such as a mistyped year, is not recent.
 	maxClockSkew = 24 * time.Hour
 )
@@ -132,6 +135,9 @@ func newBoard(v *store.View, key Key) *Board {
 	b := &Board{Key: key, commit: v.CommitID(), data: v.Head().Data, present: store.NoTime, unsorted: true}
 	if key.Window == 0 {
 		b.halfLife = halfLifeOf(v)
+		if times := v.SampleTimes(); len(times) > 0 && v.Types().Now() != store.NoTime { // advance moves it on
+			b.present = min(times[max(len(times)-1-len(times)/100-4*outliers, 0)], v.Types().Now())
+		}
 	}
 	b.advance(v)
 	return b
@@ -145,8 +151,8 @@ func halfLifeOf(v *store.View) int64 {
 	if len(times) == 0 {
 		return 1 << longest
 	}
-	outliers := len(times) / 50
-	span := float64(times[len(times)-1-outliers] - times[outliers])
+	ends := len(times) / 50
+	span := float64(times[len(times)-1-ends] - times[ends])
 	return 1 << int(min(math.Round(math.Log2(max(span/30, 1))), longest))
 }
 
@@ -215,6 +221,14 @@ func (b *Board) score(e *entry) {
 // advance moves the present to the view's.
 func (b *Board) advance(v *store.View) {
 	now, before := v.Types().Now(), b.present
+	if b.Window == 0 && now > before {
+		slices.SortFunc(b.held, func(x, y event) int { return cmp.Compare(x.time, y.time) }) // which is a heap too
+		if len(b.held) > outliers {
+			now = min(now, b.held[len(b.held)-1-outliers].time)
+		} else {
+			now = store.NoTime
+		}
+	}
 	if step := max(b.halfLife/decaySteps, 1); now != store.NoTime {
 		b.present = max(before, (now+step-1)&-step)
 	}
@@ -266,8 +280,8 @@ func (b *Board) follow(v *store.View) bool {
 	if v.Head().Data != b.data {
 		return false
 	}
-	b.advance(v)
 	known := v.CountEdgesSince(b.commit, b.counter())
+	b.advance(v)
 	b.sort()
 	if known && b.Window == 0 && b.untilReview < 0 {
 		known, b.untilReview = halfLifeOf(v) == b.halfLife, reviewEvery(v)

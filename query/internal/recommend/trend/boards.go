@@ -122,6 +122,7 @@ func (bs *Boards) run(j *job) {
 		}
 		b = newBoard(v, j.key)
 		v.CountEdges(ctx, b.counter())
+		b.advance(v)
 		b.sort()
 		b.untilReview = reviewEvery(v)
 		return nil
