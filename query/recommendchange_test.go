@@ -117,7 +117,9 @@ func TestANewNodeInheritsNothingFromARemovedOne(t *testing.T) {
 						t.Errorf("for %s the twins score %v", user, scores)
 					}
 				}
-				if popular := recommended(t, db, "unknown", 100, OrPopular(nil), OfType("buys")); holds(popular, c.heir) {
+				popular := recommended(t, db, "unknown", 100, OrPopular(nil), OfType("buys"))
+				popular = slices.DeleteFunc(popular, func(r Recommendation) bool { return r.ID != c.heir && r.ID != "item-twin" })
+				if len(popular) != 2 || popular[0].Score != popular[1].Score {
 					t.Errorf("%s has a removed node's place among the popular", c.heir)
 				}
 				wantRecommenderTrainings(t, db, 0)
