@@ -126,16 +126,15 @@ func (s *simulation) importSome() {
 func (s *simulation) load(l *Loader, random *rand.Rand, sum bool) (err error) {
 	defer func(own *rand.Rand) { s.random = own }(s.random)
 	s.random = random
-	given := map[edgeKey]bool{}
+	repeats := map[edgeKey][]TypedEdge{}
 	for i := range 1 << s.random.IntN(8+len(s.directed)/2) {
 		e := s.edge(s.id(), s.id())
 		if i >= 1<<7 {
 			e = s.hubEdge(s.random.IntN(leaves))
 		}
-		if sum && given[keyOf(e)] { // three terms would add up in an order of the import's own
+		if sum && repeats[keyOf(e)] != nil { // three terms would add up in an order of the import's own
 			continue
 		}
-		given[keyOf(e)] = true
 		if isPlain(e) {
 			err = errors.Join(err, l.AddEdge(e.Source, e.Target, e.Weight))
 		} else {
@@ -144,14 +143,18 @@ func (s *simulation) load(l *Loader, random *rand.Rand, sum bool) (err error) {
 		node := s.want.add(e.Source)
 		node.Kind = "imported"
 		s.want.nodes[node.ID], err = node, errors.Join(err, l.SetKind(node.ID, node.Kind), s.describe(l, s.want, node.ID))
-		if stored := s.want.edges[keyOf(e)].Weight; sum {
-			e.Weight += stored
-		} else {
-			e.Weight = max(e.Weight, stored)
-		}
 		if e.Source != e.Target {
-			s.want.setEdge(e)
+			repeats[keyOf(e)] = append(repeats[keyOf(e)], e)
 		}
+	}
+	for key, edges := range repeats {
+		slices.SortFunc(edges, func(a, b TypedEdge) int { return b.Time.Compare(a.Time) })
+		merged := edges[0]
+		for _, e := range edges[1:] {
+			merged.Weight = importedWeight(merged, e, sum)
+		}
+		merged.Weight = importedWeight(merged, s.want.edges[key], sum)
+		s.want.setEdge(merged)
 	}
 	return err
 }
@@ -197,6 +200,19 @@ func (s *simulation) importUnderWrites() {
 	}
 	must(s, errors.Join(err, load(&Loader{})))
 	s.expire()
+}
+
+// importedWeight returns the weight of an edge that an import has twice: the sum, or else the later, or else the greater.
+func importedWeight(a, b TypedEdge, sum bool) float64 {
+	switch {
+	case sum:
+		return a.Weight + b.Weight
+	case a.Time.IsZero() || b.Time.IsZero() || a.Time.UnixMilli() == b.Time.UnixMilli():
+		return max(a.Weight, b.Weight)
+	case a.Time.After(b.Time):
+		return a.Weight
+	}
+	return b.Weight
 }
 
 // passThrough adds nodes and removes them again.
