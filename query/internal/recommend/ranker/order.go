@@ -15,6 +15,8 @@ const (
 	maxTimeline = 512
 	// reach is how many events on either side of an item are counted.
 	reach = 6
+	// maxTies is the most events with one time that are counted. More say nothing about order.
+	maxTies = 32
 	// freshVisits is how many of an item's users count as its very latest.
 	freshVisits = 48
 	// stepDecay is the weight of one of the origin's events, relative to the one after it.
@@ -122,12 +124,14 @@ func (s *Search) countTransitions() {
 		t.own = max(t.own, 1/s.moments)
 	}
 	events = slices.DeleteFunc(events, func(e event) bool { return e.role != s.role && e.role == s.role.inverse() })
-	events = events[:min(len(events), len(visits))]
+	events = events[:min(len(events), len(visits)+maxTies)]
 	weight := float32(1)
-	for lo, hi := 0, 0; lo < len(events) && !s.graph.Stopped(); lo, weight = hi, weight*stepDecay {
+	for lo, hi := 0, 0; lo < min(len(events), len(visits)) && !s.graph.Stopped(); lo, weight = hi, weight*stepDecay {
 		budget := 0
 		for ; hi < len(events) && events[hi].time == events[lo].time; hi++ {
-			budget += visits[hi]
+			if hi < len(visits) {
+				budget += visits[hi]
+			}
 		}
 		for _, e := range events[lo:hi] {
 			s.follow(e, budget/(hi-lo), weight/float32(hi-lo), lo == 0)
@@ -158,49 +162,82 @@ func (s *Search) follow(item event, budget int, weight float32, last bool) {
 		s.support += weight * float32(len(s.visited))
 	}
 	for n, v := range s.visited {
-		at, _ := slices.BinarySearchFunc(v.timeline, v.time, func(e event, time int64) int { return cmp.Compare(time, e.time) })
-		for at < len(v.timeline) && v.timeline[at].node != item.node && v.timeline[at].time == v.time {
-			at++
-		}
-		if at == len(v.timeline) || v.timeline[at].node != item.node {
-			continue
-		}
 		if n == freshVisits {
 			freshShare = 0
 		}
-		lo, hi := max(at-reach, 0), min(at+reach+1, len(v.timeline))
-		var match float32 // how much else the user shares with the origin around this event
-		for _, e := range v.timeline[lo:hi] {
-			if slot := s.tallySlots[e.node]; slot != 0 && e.node != item.node {
-				match += s.tallies[slot-1].own
-			}
+		s.countAround(v, item, share, freshShare, last)
+	}
+	clear(s.visited)
+}
+
+// tiesFrom returns where the run of events that have the time of events[i] ends, going by step.
+func tiesFrom(events []event, i, step int) int {
+	end := i + step
+	for end >= 0 && end < len(events) && events[end].time == events[i].time && (end-i)*step <= maxTies {
+		end += step
+	}
+	return end
+}
+
+// countAround tallies the events of one user around an item. Events with one time count alike, whatever their order in
+// the timeline, so that two nodes with the same edges get the same tally.
+func (s *Search) countAround(v visit, item event, share, freshShare float32, last bool) {
+	events := v.timeline
+	first, found := slices.BinarySearchFunc(events, v.time, func(e event, time int64) int { return cmp.Compare(time, e.time) })
+	if !found {
+		return
+	}
+	end := tiesFrom(events, first, 1)
+	ties := end - first
+	if ties > maxTies || !slices.ContainsFunc(events[first:end], func(e event) bool { return e.node == item.node }) {
+		return
+	}
+	steps := max(reach-ties/2, 0) // from the item's ties; its own place among them is the middle on average
+	lo, hi := first, end
+	for lo > 0 && first-lo < steps {
+		lo = tiesFrom(events, lo-1, -1) + 1
+	}
+	for hi < len(events) && hi-end < steps {
+		hi = tiesFrom(events, hi, 1)
+	}
+	var match float32 // how much else the user shares with the origin around this event
+	for _, e := range events[lo:hi] {
+		if slot := s.tallySlots[e.node]; slot != 0 && e.node != item.node {
+			match += s.tallies[slot-1].own
 		}
-		for i := lo; i < hi; i++ {
-			e := v.timeline[i]
-			if i == at || e.time == NoTime || e.role != s.role && e.role != item.role {
+	}
+	for i, next := lo, 0; i < hi; i = next {
+		next = min(tiesFrom(events, i, 1), hi)
+		if next-i > maxTies || events[i].time == NoTime {
+			continue
+		}
+		var after, before, adjacent float32
+		switch {
+		case i < first:
+			after = nearness(first-next, next-i, steps, ties)
+			if next == first {
+				adjacent = 1 / float32((next-i)*ties)
+			}
+		case i > first:
+			before = nearness(i-end, next-i, steps, ties)
+		default:
+			after = 0.25 * min(2*reach/float32(ties), 1)
+			before = after
+		}
+		for _, e := range events[i:next] {
+			if e.node == item.node && i == first || e.role != s.role && e.role != item.role {
 				continue
 			}
-			near := 1 / float32(max(i-at, at-i))
-			var after, before float32
-			switch {
-			case e.time > v.time:
-				after = near
-			case e.time < v.time:
-				before = near
-			default:
-				after, before = 0.25, 0.25
-			}
+			scale := float32(1)
 			if e.role != s.role {
-				after, before = after/4, before/4
+				scale = 0.25
 			}
-			t := &s.tallyOf(e.node).order
+			after, before, t := scale*after, scale*before, &s.tallyOf(e.node).order
 			if last {
 				t[lastAfterFeature] += share * after
 				t[lastBeforeFeature] += share * before
 				t[freshFeature] += freshShare * (after + before/2)
-				if i == at-1 {
-					t[nextFeature] += share * after
-				}
+				t[nextFeature] += share * scale * adjacent
 			} else {
 				t[afterFeature] += share * after
 				t[beforeFeature] += share * before
@@ -209,7 +246,15 @@ func (s *Search) follow(item event, budget int, weight float32, last bool) {
 			t[matchedBeforeFeature] += share * match * before
 		}
 	}
-	clear(s.visited)
+}
+
+// nearness returns the mean of 1 / distance over a run of events that starts gap events away from an item's ties.
+// Those beyond steps count 0.
+func nearness(gap, length, steps, ties int) (mean float32) {
+	for step := gap + 1; step <= min(gap+length, steps); step++ {
+		mean += 1 / (float32(step) + float32(ties-1)/2)
+	}
+	return mean / float32(length)
 }
 
 // transitionScore is a fixed blend of the features of order.
