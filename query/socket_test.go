@@ -17,6 +17,7 @@ import (
 	"github.com/dgraph-io/badger/v4"
 	"github.com/vmihailenco/msgpack/v5"
 
+	"github.com/gelsumm/gelsumm/query/internal/backend"
 	"github.com/gelsumm/gelsumm/query/internal/edit"
 )
 
@@ -62,7 +63,7 @@ func TestBadRequestsGetErrorsAndServingGoesOn(t *testing.T) {
 		return append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...)
 	}
 	call := func(name, input string) []byte {
-		header, err := msgpack.Marshal(map[string]any{"v": 3, "c": name, "g": DefaultGraph})
+		header, err := msgpack.Marshal(map[string]any{"v": backend.Version, "c": name, "g": DefaultGraph})
 		must(t, err)
 		return framed(string(header) + input)
 	}

@@ -195,7 +195,7 @@ func TestAnotherVersionIsRefused(t *testing.T) {
 	conn, err := wire.Dial(f.client.Dir)
 	must(t, err)
 	defer conn.Abort(nil)
-	must(t, conn.Send(request{Version: version + 1, Call: "echo"}, echoed{}))
+	must(t, conn.Send(request{Version: Version + 1, Call: "echo"}, echoed{}))
 	if _, err := f.client.await(conn, nil, &echoed{}); !errors.Is(err, ErrVersion) {
 		t.Errorf("another client got %v", err)
 	}
@@ -223,7 +223,7 @@ func TestBadRequestsGetErrorsAndServingGoesOn(t *testing.T) {
 		return append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...)
 	}
 	call := func(name, in string) []byte {
-		return framed(fmt.Sprintf("\x82\xa1v%c\xa1c%s%s", version, append([]byte{0xa0 + byte(len(name))}, name...), in))
+		return framed(fmt.Sprintf("\x82\xa1v%c\xa1c%s%s", Version, append([]byte{0xa0 + byte(len(name))}, name...), in))
 	}
 	for what, raw := range map[string][]byte{
 		"text":          []byte("GET / HTTP/1.1\r\n\r\n"),

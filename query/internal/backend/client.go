@@ -220,7 +220,7 @@ func (c *Client) exchange(conn *wire.Conn, r request, in, out any) (replied bool
 }
 
 func sendCall(conn *wire.Conn, r request, in any) error {
-	r.Version = version
+	r.Version = Version
 	err := conn.Send(r, in)
 	if errors.Is(err, wire.ErrTooLong) {
 		return fmt.Errorf("%w: %w; make it in parts", store.ErrTooLarge, err)
@@ -273,5 +273,5 @@ func (c *Client) answer(conn *wire.Conn, in any) (err error) {
 	if failed = cmp.Or(failed, conn.Err()); failed != nil {
 		return failed
 	}
-	return conn.Send(request{Version: version}, answer)
+	return conn.Send(request{Version: Version}, answer)
 }

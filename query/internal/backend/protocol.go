@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// version changes with any call's name, input or output, and with the list of causes. Both ends must have the same.
-const version = 4
+// Version changes with any call's name, input or output, and with the list of causes. Both ends must have the same.
+const Version = 4
 
 // ErrVersion means that the two programs cannot understand each other.
 var ErrVersion = errors.New("the program that has the database open uses another version of gelsumm; use the same version in both, or close that program")

@@ -66,7 +66,7 @@ func (s *session) serve(scope any) error {
 		if err := s.conn.Receive(); err != nil {
 			return err
 		}
-		if err := s.conn.Decode(&r); err != nil || r.Version != version {
+		if err := s.conn.Decode(&r); err != nil || r.Version != Version {
 			return ErrVersion
 		}
 		if r.Call == "" {
