@@ -31,6 +31,11 @@ func (l *Loader) DeclareMeaning(edgeType string, meaning Meaning) error {
 // in the graph. That needs both to have times, and does not hold under SumDuplicates.
 func (l *Loader) DeclareRatings(edgeType string) { l.bulk.DeclareRatings(edgeType) }
 
+// AddEvent is AddTypedEdge for a row of a log, whose weight is 1. An edge's weight then counts its events with different
+// times, unless the import gives some edge of the type another weight. The count adds to a stored edge that is older than
+// all of the import's events, and otherwise the greater stays. So a log that is imported twice counts once.
+func (l *Loader) AddEvent(e TypedEdge) error { return l.bulk.AddEvent(bulk.Edge(e)) }
+
 // SumsDuplicates reports whether the import adds up the weights of a repeated edge.
 func (l *Loader) SumsDuplicates() bool { return l.bulk.Sum }
 

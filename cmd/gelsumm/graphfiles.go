@@ -30,7 +30,8 @@ func addGraphFileFlags(command *cobra.Command) *graphFiles {
 	flags.StringArrayVar(&g.Split, "split", nil, "a `file` of node and train, val or test")
 	flags.StringArrayVar(&g.Partition, "partition", nil, "a `file` of node and supernode, to use in place of the summarizer's")
 	flags.StringArrayVar(&g.Superedges, "superedges", nil, "a `file` of two supernodes and a weight, which must match the edges and --partition")
-	flags.StringVar(&g.duplicates, "duplicates", "max", "a repeated edge keeps its latest weight, or without times the max; sum adds them up, negative ones too")
+	flags.StringVar(&g.duplicates, "duplicates", "count",
+		"max keeps a repeated edge's latest weight, or without times the greatest; count does too, but counts the events in a log without weights; sum adds up all")
 	flags.StringVar((*string)(&o.Format), "format", "", "the input's format: edgelist, tsv, csv, adjlist, matrix, mtx, graphml, gexf, gml, pajek, dot, sif, ntriples, nquads, json, jsonl, parquet, xlsx, svm, npy or npz")
 	flags.StringVar(&o.Encoding, "encoding", "", "the `name` of the text's encoding, such as windows-1252 (default utf-8)")
 	flags.StringVar(&o.Delimiter, "delimiter", "", "one character, or ::, tab, comma, semicolon, space or none")
@@ -69,7 +70,7 @@ func addGraphFileFlags(command *cobra.Command) *graphFiles {
 	complete(command, "format", "edgelist", "tsv", "csv", "adjlist", "matrix", "mtx", "graphml", "gexf", "gml", "pajek", "dot", "sif", "ntriples", "nquads", "json",
 		"jsonl", "parquet", "xlsx", "svm", "npy", "npz")
 	complete(command, "delimiter", "tab", "comma", "semicolon", "space", "none")
-	complete(command, "duplicates", "max", "sum")
+	complete(command, "duplicates", "count", "max", "sum")
 	complete(command, "header", "yes", "no")
 	complete(command, "decimal", "point", "comma")
 	return g
@@ -83,10 +84,11 @@ func (g *graphFiles) check() error {
 	if err := g.cutKinds(); err != nil {
 		return err
 	}
+	g.Options.IgnoreRepeats = g.duplicates == "max"
 	paths, o := g.Paths(), g.Options
 	switch stdin := slices.Index(paths, "-"); {
-	case g.duplicates != "max" && g.duplicates != "sum":
-		return wrongCallf("duplicates is %q; choose from max, sum", g.duplicates)
+	case !slices.Contains([]string{"count", "max", "sum"}, g.duplicates):
+		return wrongCallf("duplicates is %q; choose from count, max, sum", g.duplicates)
 	case len(paths) == 0:
 		return wrongCallf("name a file to read, or - for standard input")
 	case len(g.Edges) == 0 && (len(o.Kinds) > 1 || o.Directed || o.DislikeBelow != nil || o.Type+o.TypeColumn+o.TimeColumn+o.TimeFormat != ""):

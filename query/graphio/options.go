@@ -69,6 +69,9 @@ type Options struct {
 	// DislikeBelow, unless it is nil, gives the type "dislike" to each edge whose weight in the file is lower, unless
 	// its own type is a dislike or a hide already. Such a weight may be negative, and loses its sign, or 0, and becomes 1.
 	DislikeBelow *float64
+	// IgnoreRepeats leaves the weight 1 to an edge that a file with times and no weights repeats. By default the weight
+	// counts the edge's events; see query.Loader.AddEvent.
+	IgnoreRepeats bool
 
 	// Properties are the columns of a table of nodes to keep as properties, or "all" for every column
 	// that is not the id, kind, label or split. After a colon may come text, bool, int or float.

@@ -82,8 +82,9 @@ func (in *Batch) Apply(w *store.Writer) error {
 		return err
 	}
 	edges, replaced := in.againstStored(&w.View, w.Types(), edges)
+	weightOf := in.storedWeight(w.Types())
 	for i, e := range edges {
-		edges[i].Weight = max(0, in.weightOf(w.LiveEdge(e), e))
+		edges[i].Weight = max(0, weightOf(w.LiveEdge(e), e))
 	}
 	for _, e := range replaced {
 		e.Weight = 0

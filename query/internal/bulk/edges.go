@@ -81,7 +81,7 @@ func (in *Batch) weightOf(a, b store.TypedEdge) float64 {
 }
 
 // mergeRepeats sorts edges, and makes one of each edge's repeats, with the latest of their times.
-func (in *Batch) mergeRepeats(edges []store.TypedEdge) []store.TypedEdge {
+func mergeRepeats(edges []store.TypedEdge, weightOf func(a, b store.TypedEdge) float64) []store.TypedEdge {
 	slices.SortFunc(edges, func(a, b store.TypedEdge) int {
 		if order := a.Compare(b); order != 0 {
 			return order
@@ -91,7 +91,7 @@ func (in *Batch) mergeRepeats(edges []store.TypedEdge) []store.TypedEdge {
 	merged := edges[:0]
 	for _, e := range edges {
 		if last := len(merged) - 1; last >= 0 && merged[last].Compare(e) == 0 {
-			merged[last].Weight = in.weightOf(merged[last], e)
+			merged[last].Weight = weightOf(merged[last], e)
 		} else {
 			merged = append(merged, e)
 		}

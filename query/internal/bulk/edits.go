@@ -52,6 +52,9 @@ func (in *Batch) EachEdit(put func(...edit.Edit)) {
 	for _, name := range in.rated {
 		put(edit.Edit{Kind: edit.DeclareRatings, Type: name})
 	}
+	for name, first := range in.firstEvents {
+		put(edit.Edit{Kind: edit.DeclareEvent, Type: name, Time: edit.TimeOf(first)})
+	}
 	for e := range in.edges() {
 		t := in.types.At(e.Type)
 		put(edit.Edit{
@@ -71,6 +74,9 @@ func (l *Loader) Load(e edit.Edit) (err error) {
 		return l.DeclareMeaning(e.Type, store.Meaning(e.Text))
 	case edit.DeclareRatings:
 		l.DeclareRatings(e.Type)
+		return nil
+	case edit.DeclareEvent:
+		l.declareEvent(e.Type, e.Time)
 		return nil
 	case edit.SetProperty:
 		return l.SetProperty(e.ID, e.Text, e.Property.Value())

@@ -43,22 +43,24 @@ type Loader struct {
 	// Stored are the types of the graph that is being added to, whose directions need not be repeated.
 	Stored store.Types
 
-	size       estimate.Size
-	unchecked  int // numbers kept since Admit was last asked
-	numbers    numbering
-	ids        []string
-	attributes map[uint32]*Attributes
-	edges      csr.Edges    // the plain ones,
-	queue      []queuedEdge // but for the last few
-	typed      []store.TypedEdge
-	typedMoved bool // to the area
-	types      store.Types
-	meanings   map[string]store.Meaning // as declared, by type
-	rated      []string                 // see DeclareRatings
-	supernodes numbering
-	partition  csr.Partition
-	superedges matrixSums // nil unless some were given
-	report     Report
+	size        estimate.Size
+	unchecked   int // numbers kept since Admit was last asked
+	numbers     numbering
+	ids         []string
+	attributes  map[uint32]*Attributes
+	edges       csr.Edges    // the plain ones,
+	queue       []queuedEdge // but for the last few
+	typed       []store.TypedEdge
+	typedMoved  bool // to the area
+	types       store.Types
+	meanings    map[string]store.Meaning // as declared, by type
+	rated       []string                 // see DeclareRatings
+	firstEvents map[string]int64         // the earliest time of each type whose edges are events
+	uncounted   bool                     // those are single events, and not the counts that Load gives
+	supernodes  numbering
+	partition   csr.Partition
+	superedges  matrixSums // nil unless some were given
+	report      Report
 }
 
 // AddNode adds a node, which need have no edge.
@@ -347,9 +349,10 @@ type Batch struct {
 	Area              *spill.Area // for the edges and all that is derived from them; may be nil
 	Spilled           bool        // the edges are in its files
 
-	superedges matrixSums // as they were given
-	meanings   map[string]store.Meaning
-	rated      []string
+	superedges  matrixSums // as they were given
+	meanings    map[string]store.Meaning
+	rated       []string
+	firstEvents map[string]int64
 }
 
 // Finish empties the loader into a Batch. Repeats of an edge merge as weightOf says.
@@ -366,7 +369,7 @@ func (l *Loader) Finish(threads int) (Batch, error) {
 		return Batch{}, err
 	}
 	batch.Report.Nodes, batch.superedges, batch.meanings, batch.rated = len(l.ids), l.superedges, l.meanings, l.rated
-	batch.Area, batch.Spilled = l.Area, l.Area.Started()
+	batch.Area, batch.Spilled, batch.firstEvents = l.Area, l.Area.Started(), l.firstEvents
 	l.edges.Discard()
 	netted := 0 // edges whose sum is not above 0
 	if len(l.typed) > 0 || l.meanings[""] != "" && len(batch.Graph.Targets) > 0 {
@@ -375,7 +378,10 @@ func (l *Loader) Finish(threads int) (Batch, error) {
 			return Batch{}, err
 		}
 		all = slices.AppendSeq(all, plainEdges(batch.Graph))
-		batch.typed, batch.Graph = batch.dropEarlierRatings(batch.mergeRepeats(all)), nil
+		if l.uncounted {
+			batch.spareWeighted(all)
+		}
+		batch.typed, batch.Graph = batch.dropEarlierRatings(mergeRepeats(all, batch.repeatWeight())), nil
 		for _, e := range batch.typed {
 			if e.Weight <= 0 {
 				netted++

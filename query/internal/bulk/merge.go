@@ -89,7 +89,7 @@ func (in *Batch) mergeEdges(ctx context.Context, old *store.View, types *store.T
 			return nil, err
 		}
 	}
-	return positive(in.mergeRepeats(edges)), old.Err()
+	return positive(mergeRepeats(edges, in.storedWeight(types))), old.Err()
 }
 
 // mergeLists returns the union of the stored and the imported plain edges, and how much it differs from the stored.

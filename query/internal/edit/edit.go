@@ -55,6 +55,7 @@ const (
 	DeclareMeaning // its Text is the meaning
 	MergeNode      // its Text is the node that stays
 	DeclareRatings // in an import only
+	DeclareEvent   // in an import only
 )
 
 // Check returns why a graph cannot take the edit, if it cannot.

@@ -41,6 +41,7 @@ type Options struct {
 	Type, TypeColumn, TimeColumn string
 	TimeFormat                   string
 	DislikeBelow                 *float64
+	IgnoreRepeats                bool
 	Properties                   []string
 }
 

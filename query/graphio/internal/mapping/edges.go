@@ -75,6 +75,9 @@ func (m *Mapper) AddEdge(e *Edge) error {
 			return err
 		}
 	}
+	if !e.Weighted && !e.Time.IsZero() && m.events != nil && !m.options.IgnoreRepeats {
+		return m.events.AddEvent(e.TypedEdge)
+	}
 	return m.sink.AddTypedEdge(e.TypedEdge)
 }
 

@@ -30,6 +30,8 @@ type Sink interface {
 	Meaning(edgeType string) query.Meaning
 }
 
+type eventSink interface{ AddEvent(query.TypedEdge) error }
+
 // Sums reports whether a sink adds up the weights of a repeated edge, and so takes negative ones.
 func Sums(sink Sink) bool {
 	loader, ok := sink.(interface{ SumsDuplicates() bool })
@@ -51,6 +53,7 @@ type Mapper struct {
 	OnlyEnds bool
 
 	sink         Sink
+	events       eventSink // the sink, if it counts events
 	in           *input.Input
 	options      *input.Options
 	changesEdges bool // some option does
@@ -73,6 +76,7 @@ type description struct {
 // New returns a Mapper that applies a file's options, and adds its notes to the file's report.
 func New(in *input.Input, sink Sink) *Mapper {
 	m := &Mapper{sink: sink, in: in, options: &in.Options, undirected: map[string]bool{}, rated: map[string]bool{}}
+	m.events, _ = sink.(eventSink)
 	m.Refresh()
 	return m
 }
