@@ -93,7 +93,11 @@ type trainer struct {
 func (t *trainer) round(ctx context.Context, round int) (*Model, error) {
 	w, area := t.full, t.full.Area.Part()
 	defer area.Close()
-	rest, queries, err := holdOut(w, t.history, round, maxExamples-t.asked, area)
+	wanted := maxExamples - t.asked
+	if round == 0 && w.Now != NoTime {
+		wanted = maxExamples * 2 / 3 // leaves some for a round with stale statistics
+	}
+	rest, queries, err := holdOut(w, t.history, round, wanted, area)
 	if err != nil {
 		return nil, err
 	}
