@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -96,7 +97,7 @@ func TestEndlessTrainingsCancel(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		job := newJob(t, testgraphs.Planted(1, 500, 2, 3, false), s, testDevice(t))
 		job.Progress = func(stage string, done, _ int) {
-			if done > 0 && !strings.HasSuffix(stage, "walk") {
+			if done > 0 && !slices.Contains(strings.Fields(stage), "walk") {
 				cancel()
 			}
 		}
