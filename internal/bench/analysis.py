@@ -19,7 +19,11 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import load_svmlight_file
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score, normalized_mutual_info_score, roc_auc_score
+from sklearn.metrics import (
+    average_precision_score,
+    normalized_mutual_info_score,
+    roc_auc_score,
+)
 from sklearn.preprocessing import normalize
 
 PLANTED, PLANTED_EDGES = 200, 20
