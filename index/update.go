@@ -44,6 +44,7 @@ func Update(w *store.Writer, summary store.TableGroup, changes []store.Change, o
 		if w.Err() != nil {
 			return
 		}
+		w.Trim()
 		switch {
 		case change.V != csr.None:
 			u.reweigh(change)

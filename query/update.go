@@ -128,6 +128,7 @@ func (tx *Tx) make(e edit.Edit) error {
 	if err := tx.writer.Err(); err != nil {
 		return err
 	}
+	tx.writer.Trim()
 	err := e.Apply(tx.writer)
 	return cmp.Or(tx.writer.Err(), err)
 }

@@ -29,6 +29,6 @@ func (s *Store) Activity() Activity {
 	return Activity{
 		Commits: commits, CommitTime: commitTime, WrittenBytes: uint64(s.db.Written()),
 		CacheHits: c.hits.Load(), CacheMisses: c.misses.Load(), CacheResets: c.resets.Load(),
-		CacheBytes: int(s.cached.readers.Load() + s.cached.writers.Load() + s.cached.reserved.Load()),
+		CacheBytes: int(s.cached.readers.Load() + s.cached.writers.Load() + s.cached.reserved.Load() + s.db.Memory()),
 	}
 }

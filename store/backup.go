@@ -56,7 +56,7 @@ func writeBackup(ctx context.Context, txn *badger.Txn, w io.Writer) error {
 
 // eachLiveValue visits a graph's records and live table groups, as they will be once its sealed journal is applied.
 func eachLiveValue(txn *badger.Txn, name string, visit func(key, value []byte) error) error {
-	journal, _, err := commit.ReadJournal(txn, name)
+	journal, err := commit.ReadJournal(txn, name)
 	if err != nil {
 		return err
 	}

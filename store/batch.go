@@ -6,24 +6,22 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/gelsumm/gelsumm/store/internal/codec"
-	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
 // A batch is the merged changes of the transactions that are committed together.
-type batch struct {
-	overlay
-	memory codec.Arena // of the encoded lists
-}
+type batch struct{ overlay }
 
 func newBatch() batch { return batch{overlay: newOverlay()} }
 
-func (b *batch) merge(changes *overlay, lists []*OpenList) {
-	b.values.Grow(len(changes.values.Entries) + len(lists))
-	b.values.PutAll(&changes.values)
-	maps.Copy(b.pages, changes.pages)
-	maps.Copy(b.rows, changes.rows)
-	for _, l := range lists {
-		l.flush(&b.values, &b.memory)
+// merge takes over a transaction's changes.
+func (b *batch) merge(changes *overlay) {
+	if len(b.values.Entries)+len(b.pages)+len(b.rows)+len(b.edges) == 0 {
+		b.values, b.pages, b.rows, b.edges = changes.values, changes.pages, changes.rows, changes.edges
+	} else {
+		b.values.PutAll(changes.values.Entries)
+		maps.Copy(b.pages, changes.pages)
+		maps.Copy(b.rows, changes.rows)
+		b.edges = append(b.edges, changes.edges...)
 	}
 	for slot, record := range changes.records {
 		if record != nil {
@@ -31,7 +29,6 @@ func (b *batch) merge(changes *overlay, lists []*OpenList) {
 		}
 	}
 	b.pairs, b.newGroups = append(b.pairs, changes.pairs...), append(b.newGroups, changes.newGroups...)
-	b.edges = append(b.edges, changes.edges...)
 	b.dropped, b.freeing = b.dropped || changes.dropped, b.freeing || changes.freeing
 }
 
@@ -60,36 +57,37 @@ func (g *Graph) publish(b *batch) error {
 	if before.err != nil {
 		return before.err
 	}
-	values, err := b.encode(g.keys, head.Exists())
-	if err != nil || len(values.Entries) == 0 {
+	entries, err := b.encode(g.keys, head.Exists())
+	if err != nil || len(entries) == 0 {
 		return err
 	}
 	room := s.db.Disk.RoomFor
 	if b.freeing {
 		room = s.db.Disk.RoomToGiveUp
 	}
-	if err := room(values.Bytes); err != nil {
+	if err := room(codec.DiskBytes(entries)); err != nil {
 		return err
 	}
 	inPlace := b.freeing || !head.Exists() || !before.Head().Exists() // Store.Graphs and a drop do not read the journal
-	return g.snapshots.Publish(func() error { return g.journal.Commit(values, inPlace) }, func() *cache {
+	return g.snapshots.Publish(func() error { return g.journal.Commit(entries, inPlace) }, func() *cache {
 		if a := g.attempt.Load(); a != nil {
-			a.missed = append(a.missed, missedCommit{values, b.pairs, b.edges})
+			a.missed = append(a.missed, missedCommit{entries, b.pairs, b.edges})
 		}
-		g.changeLog.Add(before.cache.commit+1, func() []codec.Ref { return writtenRefs(g.keys, values.Entries) })
+		g.changeLog.Add(before.cache.commit+1, func() []codec.Ref { return writtenRefs(g.keys, entries) })
 		g.edgeLog.Add(before.cache.commit+1, func() []edgeEvent { return b.edges })
 		return before.cache.after(&b.overlay, g.keys, head.TableGroups)
 	})
 }
 
 // encode returns all changes by key. A graph that does not exist keeps no records.
-func (o *overlay) encode(keys codec.Keyspace, exists bool) (*commit.Values, error) {
-	values := o.values.Clone(len(o.pages) + len(o.rows) + int(slots) + 1)
+func (o *overlay) encode(keys codec.Keyspace, exists bool) ([]codec.Entry, error) {
+	entries := append(make([]codec.Entry, 0, len(o.values.Entries)+len(o.pages)+len(o.rows)+int(slots)+1), o.values.Entries...)
+	put := func(key, value []byte) { entries = append(entries, codec.Entry{Key: key, Value: value}) }
 	for at, p := range o.pages {
-		values.Put(keys.Numbered(at.Table, at.ID), p.Encode())
+		put(keys.Numbered(at.Table, at.ID), p.Encode())
 	}
 	for at, row := range o.rows {
-		values.Put(keys.Numbered(at.Table, at.ID), codec.EncodeRow(*row))
+		put(keys.Numbered(at.Table, at.ID), codec.EncodeRow(*row))
 	}
 	for slot, record := range o.records {
 		if record == nil {
@@ -103,7 +101,7 @@ func (o *overlay) encode(keys codec.Keyspace, exists bool) (*commit.Values, erro
 				return nil, err
 			}
 		}
-		values.Put(keys.Record(byte(slot)), value)
+		put(keys.Record(byte(slot)), value)
 	}
-	return values, nil
+	return entries, nil
 }

@@ -17,8 +17,8 @@ import (
 // So nothing is ever invalidated. A cached value never changes, and a shared branch means the same data in every
 // commit that shares it. Any of their views may fill it, and none can see another commit's value.
 //
-// All graphs of a store share one budget: 3/4 for these caches, and 1/4 for the lists and numbers that writers keep.
-// When a share runs out, all graphs empty their caches.
+// All graphs of a store share one budget: 3/4 for these caches, and 1/4 for the lists that writers keep.
+// When a share runs out, all graphs empty their caches. While writes go on, the journals borrow what readers leave.
 
 // cacheUse counts the bytes that a store's graphs have cached, roughly.
 type cacheUse struct{ readers, writers, reserved atomic.Int64 }
@@ -105,6 +105,12 @@ func (v *View) charge(bytes int) {
 func (s *Store) ReserveCache(bytes int) { s.cached.reserved.Store(int64(bytes)) }
 
 func (s *Store) writersShare() int64 { return int64(s.options.CacheBytes) / 4 }
+
+// journalsShare returns what the readers leave of their share, or if that is little an eighth of the budget.
+func (s *Store) journalsShare() int64 {
+	budget := int64(s.options.CacheBytes)
+	return max(budget/4*3-s.cached.readers.Load()-s.cached.reserved.Load(), budget/8)
+}
 
 // chargeCache counts what a transaction has cached. When the writers' share is used up, it empties the cache of every
 // idle writer. A busy writer counts its cache when it finishes.

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -32,7 +33,13 @@ func TestALargeTransactionIsAtomic(t *testing.T) {
 			}
 			return txn.Commit()
 		}
-		err := g.Write(t.Context(), func(w *Writer) error { w.RemoveNode(w.Number("hub")); return nil })
+		err := g.Write(t.Context(), func(w *Writer) error {
+			for i := range 100 { // so that its record is too large too
+				w.SetValue(fmt.Sprint(i), strings.Repeat("x", 4000))
+			}
+			w.RemoveNode(w.Number("hub"))
+			return nil
+		})
 		finished = err == nil
 		if !finished {
 			wantError(t, err, crash)

@@ -11,6 +11,8 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 
+	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/store/internal/background"
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
@@ -119,16 +121,62 @@ func TestATableIsReadAheadAsTheTransactionHasIt(t *testing.T) {
 		for leaf := range 2 * minMisses {
 			w.EdgeList(w.Number(fmt.Sprint(500 + leaf)))
 		}
-		if len(w.numbers) != 1001 || !w.useOf(w.table(edgesTable)).has(w.Number("400")) {
-			t.Errorf("the tables were not read: %d numbers are cached", len(w.numbers))
-		}
-		if _, known := w.numbers["999"]; known || w.Weight(w.Number("998"), w.Number("new")) != 2 {
+		must(t, background.Poll(t.Context(), func() bool {
+			_, numbers := w.snapshot.InMemory(g.keys.Text(w.table(numbersTable), "absent"))
+			_, lists := w.snapshot.InMemory(g.keys.Numbered(w.table(edgesTable), 400))
+			return numbers && lists
+		}))
+		w.flushLists()
+		w.clearCache()
+		if w.Number("999") != csr.None || w.Weight(w.Number("998"), w.Number("new")) != 2 {
 			t.Error("reading ahead has undone the transaction's changes")
 		}
 		return nil
 	}))
 	if edges := checkedEdges(t, g); edges != 1000 {
 		t.Errorf("%d edges, want 1000", edges)
+	}
+}
+
+func TestATransactionWhoseListsOutgrowTheCacheIsWholeOrAbsent(t *testing.T) {
+	s, g := openTest(t, starFolder(t, 10), Options{CacheBytes: 64 << 10})
+	refusal := errors.New("refused")
+	for _, outcome := range []error{refusal, nil} {
+		wantError(t, g.Write(t.Context(), func(w *Writer) error {
+			for i := range 3000 {
+				w.Trim()
+				if int64(w.cached) > s.writersShare() {
+					t.Fatalf("%d bytes are cached", w.cached)
+				}
+				w.SetTypedEdge(PlainEdge(w.AddNode("hub"), w.AddNode(fmt.Sprint(i)), 1))
+			}
+			return outcome
+		}), outcome)
+		if got, want := checkedEdges(t, g), map[error]int{refusal: 10, nil: 3000}[outcome]; got != want {
+			t.Errorf("%d edges, want %d", got, want)
+		}
+	}
+}
+
+func TestACheckpointWaitsForRoomOnTheDisk(t *testing.T) {
+	dir := starFolder(t, 1)
+	s, g := openTest(t, dir, Options{})
+	s.leftovers.Wait()
+	var free atomic.Int64
+	free.Store(1 << 40)
+	s.db.Disk.Free = func(string) (int64, error) { return free.Load(), nil }
+	must(t, g.Write(t.Context(), addStar(2000)))
+	free.Store(1 << 20)
+	wantError(t, g.journal.AwaitApplied(t.Context()), ErrDiskFull)
+	free.Store(1 << 40)
+	must(t, errors.Join(g.Write(t.Context(), addStar(2100)), g.journal.AwaitApplied(t.Context()), g.Write(t.Context(), addStar(2500))))
+	free.Store(1 << 20)
+	wantError(t, s.Close(), ErrDiskFull)
+	free.Store(1 << 40)
+	must(t, s.Close())
+	_, g = openTest(t, dir, Options{})
+	if edges := checkedEdges(t, g); edges != 2500 {
+		t.Errorf("%d edges, want 2500", edges)
 	}
 }
 
@@ -222,6 +270,7 @@ func TestACancelledOptimisticTxLeavesNothing(t *testing.T) {
 			}
 		})), context.Canceled)
 		cancel()
+		must(t, g.journal.AwaitApplied(t.Context()))
 		if got, left := checkedEdges(t, g), countKeys(t, s, commit.JournalKey("g")); got != edges || left > 0 {
 			t.Errorf("cancelled at step %d: %d edges, want %d, and %d journal keys", last, got, edges, left)
 		}

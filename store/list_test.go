@@ -68,6 +68,7 @@ func TestAListAgreesWithAMap(t *testing.T) {
 			return nil
 		}))
 		must(t, g.Write(t.Context(), func(w *Writer) error { w.List(table, 5).Delete(); return nil }))
+		must(t, g.journal.AwaitApplied(t.Context()))
 		if keys := countKeys(t, s, g.keys.Table(table)); keys != 0 {
 			t.Errorf("a deleted list left %d keys", keys)
 		}

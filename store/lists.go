@@ -19,7 +19,7 @@ func (v *View) ReadList(t Table, id uint32, into *List) bool {
 	var long codec.Directory
 	exists := v.readHead(t.Ref(id), into, &long)
 	for _, bound := range long.Bounds {
-		v.readChunk(t.Ref(id), bound, into)
+		v.readChunk(t.Ref(id), bound, into.Decode)
 	}
 	if v.err != nil {
 		*into = List{}
@@ -41,11 +41,11 @@ func (v *View) listTotals(t Table, id uint32) (length int, sum float64) {
 
 // readHead reads a list's own key: into short if it holds a chunk, or else into long.
 func (v *View) readHead(at codec.Ref, short *List, long *codec.Directory) bool {
-	return v.get(v.graph.keys.Numbered(at.Table, at.ID), func(value []byte) error { return codec.DecodeHead(value, short, long) })
+	return v.get(v.numbered(at), func(value []byte) error { return codec.DecodeHead(value, short, long) })
 }
 
-func (v *View) readChunk(at codec.Ref, bound uint32, into *List) {
-	if !v.get(v.graph.keys.Chunk(at.Table, at.ID, bound), into.Decode) {
+func (v *View) readChunk(at codec.Ref, bound uint32, decode func(value []byte) error) {
+	if !v.get(binary.BigEndian.AppendUint32(v.numbered(at), bound), decode) {
 		v.Damaged("a chunk of list %d in table %c is missing", at.ID, at.Table.Letter())
 	}
 }
@@ -66,6 +66,7 @@ func (v *View) LoadLists(ctx context.Context, area *spill.Area, t Table, n, idLi
 	offsets, exists := make([]int, 0, n+1), make([]bool, n)
 	promised := 0 // entries, according to the directories
 	var chunk List
+	var spare []uint32 // the memory of its counts
 	v.scan(ctx, t, func(suffix, value []byte) error {
 		if len(suffix) != 4 && len(suffix) != 8 || binary.BigEndian.Uint32(suffix) >= n {
 			return codec.ErrMalformed
@@ -81,13 +82,14 @@ func (v *View) LoadLists(ctx context.Context, area *spill.Area, t Table, n, idLi
 			promised += long.Length
 			return err
 		}
-		chunk = List{IDs: chunk.IDs[:0]}
+		chunk = List{IDs: chunk.IDs[:0], Weights: chunk.Weights[:0], Counts: spare[:0]} // nil until a chunk has them
 		if err := chunk.Decode(value); err != nil || len(chunk.IDs) > 0 && chunk.IDs[len(chunk.IDs)-1] >= idLimit {
 			return codec.ErrMalformed
 		}
 		if isHead {
 			promised += len(chunk.IDs)
 		}
+		spare = chunk.Counts
 		if !counts {
 			chunk.Counts = nil
 		}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/vmihailenco/msgpack/v5"
 
@@ -52,14 +51,6 @@ func checkSize(value []byte) error {
 		return fmt.Errorf("a node's labels or features are %w: %d bytes, and the limit is %d", ErrTooLarge, len(value), maxValue)
 	}
 	return nil
-}
-
-// numberOverhead is what a cached number takes in memory beside its id.
-const numberOverhead = 48
-
-func (w *Writer) remember(id string, number uint32) {
-	w.numbers[strings.Clone(id)] = number
-	w.cached += len(id) + numberOverhead
 }
 
 // AddNode returns the number of the node with this id, adding it if it is new. The id must be valid.
@@ -111,7 +102,6 @@ func (w *Writer) takeNumber(number uint32) {
 
 func (w *Writer) addNode(id string, number uint32) {
 	w.set(w.graph.keys.Text(w.table(numbersTable), id), codec.EncodeNumber(number))
-	w.remember(id, number)
 	w.putNode(number, Node{ID: id})
 	w.NewList(w.table(edgesTable), number)
 	w.changes = append(w.changes, Change{U: number, V: csr.None, New: 1})
@@ -138,7 +128,6 @@ func (w *Writer) vacate(number uint32) {
 	w.SetFeatures(number, Features{})
 	w.set(w.graph.keys.Numbered(w.table(nodesTable), number), nil)
 	w.set(w.graph.keys.Text(w.table(numbersTable), id), nil)
-	delete(w.numbers, id)
 	head := Edit[Head](w, headSlot)
 	w.SetCell(w.table(vacantTable), head.Order-uint32(head.Nodes), number)
 	head.Nodes--

@@ -82,15 +82,6 @@ func (n Node) SameLabelsAndSplit(other Node) bool {
 
 // Number returns the number of the node with this id, or csr.None.
 func (v *View) Number(id string) uint32 {
-	w := v.writer
-	if w != nil {
-		if number, known := w.numbers[id]; known {
-			return number
-		}
-		if len(w.numbers) == w.Head().Nodes { // it knows them all
-			return csr.None
-		}
-	}
 	head, number := v.Head(), uint32(csr.None)
 	if !head.Exists() || len(id) > limits.MaxText {
 		return csr.None
@@ -100,12 +91,7 @@ func (v *View) Number(id string) uint32 {
 		return err
 	})
 	if !found {
-		number = csr.None
-	} else if w != nil {
-		w.remember(id, number)
-	}
-	if w != nil && w.missed(w.useOf(head.Data.Table(numbersTable)), head.Nodes, len(id)+numberOverhead) {
-		w.readNumbers()
+		return csr.None
 	}
 	return number
 }
@@ -143,7 +129,7 @@ func (v *View) Weight(u, target uint32) float64 {
 	var long codec.Directory
 	at := v.table(edgesTable).Ref(u)
 	if v.readHead(at, &entries, &long) && long.Bounds != nil {
-		v.readChunk(at, long.Bounds[long.ChunkOf(target)], &entries)
+		v.readChunk(at, long.Bounds[long.ChunkOf(target)], entries.Decode)
 	}
 	return entries.Find(target)
 }

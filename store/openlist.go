@@ -5,11 +5,10 @@ import (
 	"slices"
 
 	"github.com/gelsumm/gelsumm/store/internal/codec"
-	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
 // An OpenList is a list as a transaction reads and changes it. It loads chunks as they are needed,
-// so a change to a hub costs about as much as any other. It is valid until the transaction ends.
+// so a change to a hub costs about as much as any other. It is valid until the transaction ends, or calls Trim.
 type OpenList struct {
 	// Work on many lists is bound by cache misses. So the fields that are read most come first, the struct takes three
 	// cache lines, and the single chunk of a short list is inside it.
@@ -47,8 +46,14 @@ func (w *Writer) List(t Table, id uint32) *OpenList {
 	if l := w.lists.get(t.Ref(id)); l != nil {
 		return l
 	}
-	l := &OpenList{writer: w, at: t.Ref(id)}
-	l.exists = w.readList(l)
+	l := w.newList(t.Ref(id))
+	l.exists = w.get(w.numbered(l.at), func(value []byte) (err error) {
+		if codec.IsDirectory(value) {
+			return l.dir.Decode(value)
+		}
+		l.only.List, err = w.memory.decode(value)
+		return err
+	})
 	l.stored = l.exists
 	w.cacheList(l)
 	return l
@@ -58,10 +63,16 @@ func (w *Writer) List(t Table, id uint32) *OpenList {
 func (w *Writer) NewList(t Table, id uint32) {
 	l := w.lists.get(t.Ref(id))
 	if l == nil {
-		l = &OpenList{writer: w, at: t.Ref(id)}
+		l = w.newList(t.Ref(id))
 		w.cacheList(l)
 	}
 	l.touch()
+}
+
+func (w *Writer) newList(at codec.Ref) *OpenList {
+	l := &w.memory.lists.take(1)[0]
+	*l = OpenList{writer: w, at: at}
+	return l
 }
 
 // cacheList completes a list whose own key has been read.
@@ -100,10 +111,14 @@ func (l *OpenList) chunk(i int) *chunk {
 }
 
 func (l *OpenList) load(i int) *chunk {
-	if l.chunks[i] == nil {
-		l.chunks[i] = &chunk{}
-		l.writer.readChunk(l.at, l.dir.Bounds[i], &l.chunks[i].List)
-		l.writer.cached += l.chunks[i].MemoryBytes()
+	if w := l.writer; l.chunks[i] == nil {
+		c := &w.memory.chunks.take(1)[0]
+		*c = chunk{}
+		w.readChunk(l.at, l.dir.Bounds[i], func(value []byte) (err error) {
+			c.List, err = w.memory.decode(value)
+			return err
+		})
+		l.chunks[i], w.cached = c, w.cached+c.MemoryBytes()
 	}
 	return l.chunks[i]
 }
@@ -226,38 +241,4 @@ func (l *OpenList) Delete() {
 	}
 	l.only = chunk{}
 	l.useOnly()
-}
-
-// flush encodes the list's changes into memory, and puts them in values.
-func (l *OpenList) flush(values *commit.Values, memory *codec.Arena) {
-	if !l.exists && !l.stored { // created and deleted in one transaction
-		l.dirty, l.retired = false, nil
-		return
-	}
-	keys := l.writer.graph.keys
-	put := func(bound uint32, value []byte) { values.Put(keys.Chunk(l.at.Table, l.at.ID, bound), value) }
-	encode := func(c *chunk) []byte { return memory.Keep(c.AppendTo(memory.Reserve(c.MaxBytes()))) }
-	if l.retired != nil {
-		for _, bound := range *l.retired {
-			put(bound, nil)
-		}
-	}
-	var head []byte
-	switch {
-	case len(l.chunks) > 1:
-		head = l.dir.Encode()
-		for i, c := range l.chunks {
-			if c != nil && (c.dirty || !l.chunked) {
-				put(l.dir.Bounds[i], encode(c))
-				c.dirty = false
-			}
-		}
-	case l.exists:
-		head = encode(l.chunk(0))
-	}
-	if l.chunked && len(l.chunks) == 1 {
-		put(0, nil)
-	}
-	values.Put(memory.Keep(keys.AppendNumbered(memory.Reserve(len(keys)+codec.NumberedBytes), l.at)), head)
-	l.dirty, l.stored, l.chunked, l.retired = false, l.exists, len(l.chunks) > 1, nil
 }

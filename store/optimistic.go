@@ -17,8 +17,8 @@ import (
 // It maintains the tables of the layers above itself. Any other key that the other commits wrote gets the snapshot's
 // value back. So at the end of a round, its values on top of the graph's last commit are exactly the fork.
 //
-// Those values are written to an unsealed journal as they arise. The last round is short, and holds the write lock. It
-// ends by sealing the journal, which is the commit (see commit.Journal).
+// Those values are written to the journal as they arise. The last round is short, and holds the write lock. It ends
+// with the record that makes them count, which is the commit (see commit.Reservation).
 
 // An OptimisticTx is a long transaction for [Graph.WriteOptimistic]. It may add and change nodes and edges, but not
 // remove them. What it does to a node or an edge may depend only on that node or edge.
@@ -57,8 +57,7 @@ type attempt struct {
 
 	writer  *Writer
 	cache   *cache
-	values  commit.Layers // one set per round
-	journal *commit.Reservation
+	values  *commit.Reservation
 	written []codec.Ref // for the change log
 	edges   []edgeEvent // for the edge log: the fork's, less those of the commits that it has copied
 
@@ -66,9 +65,9 @@ type attempt struct {
 }
 
 type missedCommit struct {
-	values *commit.Values
-	pairs  [][2]uint32
-	edges  []edgeEvent
+	entries []codec.Entry
+	pairs   [][2]uint32
+	edges   []edgeEvent
 }
 
 // WriteOptimistic is Write for a long transaction. It blocks other writers only for a moment, and counts as later than
@@ -79,7 +78,7 @@ func (g *Graph) WriteOptimistic(ctx context.Context, work OptimisticTx) error {
 	}
 	defer g.optimisticLock.Unlock()
 	for range maxAttempts {
-		a := &attempt{graph: g, work: work, writer: newWriter(g), journal: g.journal.Reserve()}
+		a := &attempt{graph: g, work: work, writer: newWriter(g), values: g.journal.Reserve()}
 		if err := a.run(ctx); !errors.Is(err, errRestart) {
 			return err
 		}
@@ -117,12 +116,9 @@ func (a *attempt) run(ctx context.Context) error {
 		return err
 	})
 	if err == nil {
-		err = a.step(a.work.Change, nil)
+		err = a.step(ctx, a.work.Change, nil)
 	}
 	for round, last, done := 0, 0, false; err == nil && !done; round++ {
-		if err = a.journal.Save(ctx, a.values); err != nil {
-			break
-		}
 		var now *View
 		var missed []missedCommit
 		err = g.withAllCommitted(ctx, func() (err error) {
@@ -133,21 +129,21 @@ func (a *attempt) run(ctx context.Context) error {
 			missed, a.missed = a.missed, nil
 			keys := 0
 			for _, c := range missed {
-				keys += len(c.values.Entries)
+				keys += len(c.entries)
 			}
 			short := keys <= lastRoundKeys || len(missed) == 1
-			done = short && a.journal.Held() || round > 0 && keys >= last && !short || round == maxRounds
+			done = short || round > 0 && keys >= last || round == maxRounds
 			if !done {
 				last = keys
 				return nil
 			}
-			if err := a.catchUp(now, missed); err != nil {
+			if err := a.catchUp(ctx, now, missed); err != nil {
 				return err
 			}
 			return a.commit(ctx)
 		})
 		if err == nil && !done {
-			err = a.catchUp(now, missed)
+			err = a.catchUp(ctx, now, missed)
 		}
 	}
 	if err == nil && g.store.options.Badger != nil { // an application may close its handle as soon as this returns
@@ -158,7 +154,7 @@ func (a *attempt) run(ctx context.Context) error {
 
 func (a *attempt) close() {
 	a.graph.attempt.Store(nil)
-	a.journal.Close()
+	a.values.Close()
 	if a.base != nil {
 		a.base.Close()
 		a.seen.Close()
@@ -166,7 +162,7 @@ func (a *attempt) close() {
 }
 
 // step runs change on the fork. Each key of missed that the fork has not set gets the snapshot's value.
-func (a *attempt) step(change func(*Writer) error, missed *commit.Values) error {
+func (a *attempt) step(ctx context.Context, change func(*Writer) error, missed []codec.Entry) error {
 	g := a.graph
 	changes, err := a.writer.dryRun(a.base.snapshot.With(a.values), a.cache, change)
 	if err != nil {
@@ -175,30 +171,29 @@ func (a *attempt) step(change func(*Writer) error, missed *commit.Values) error 
 	if len(changes.newGroups) > 0 || changes.dropped {
 		return errRestart
 	}
-	values, err := changes.encode(g.keys, true)
+	entries, err := changes.encode(g.keys, true)
 	if err != nil {
 		return err
 	}
-	for i := 0; missed != nil && i < len(missed.Entries); i++ {
-		key := missed.Entries[i].Key
-		if _, own := a.values.Find(key); own {
-			continue
-		}
-		if _, own := values.Find(key, commit.Hash(key)); !own {
-			var value []byte
-			a.base.get(key, func(stored []byte) error { value = append([]byte{}, stored...); return nil })
-			values.Put(key, value)
+	if err := a.values.Save(ctx, entries); err != nil {
+		return err
+	}
+	var restored []codec.Entry
+	for _, e := range missed {
+		if !a.values.Has(e.Key) {
+			e.Value = nil
+			a.base.get(e.Key, func(stored []byte) error { e.Value = append([]byte{}, stored...); return nil })
+			restored = append(restored, e)
 		}
 	}
-	a.values = append(a.values, values)
 	a.edges = append(a.edges, changes.edges...)
-	a.written = append(a.written, writtenRefs(g.keys, values.Entries)...)
+	a.written = append(append(a.written, writtenRefs(g.keys, entries)...), writtenRefs(g.keys, restored)...)
 	a.cache = a.cache.after(changes, g.keys, a.base.Head().TableGroups)
-	return a.base.err
+	return cmp.Or(a.base.err, a.values.Save(ctx, restored))
 }
 
 // catchUp follows the commits that led to now. It takes over the view now, and closes it later.
-func (a *attempt) catchUp(now *View, missed []missedCommit) error {
+func (a *attempt) catchUp(ctx context.Context, now *View, missed []missedCommit) error {
 	before := a.seen
 	defer before.Close()
 	a.seen = now
@@ -208,10 +203,10 @@ func (a *attempt) catchUp(now *View, missed []missedCommit) error {
 	var values commit.Values
 	var pairs [][2]uint32
 	for _, c := range missed {
-		values.PutAll(c.values)
+		values.PutAll(c.entries)
 		pairs, a.edges = append(pairs, c.pairs...), undone(a.edges, c.edges)
 	}
-	err := a.step(func(w *Writer) error {
+	err := a.step(ctx, func(w *Writer) error {
 		w.minNew = now.Head().Order + minGap + gapFactor*(now.Head().Order-min(a.base.Head().Order, now.Head().Order))
 		reached := w.Types().Now()
 		conflicts, err := w.follow(before, now, &values, pairs, a.work.Maintains)
@@ -219,19 +214,18 @@ func (a *attempt) catchUp(now *View, missed []missedCommit) error {
 			return err
 		}
 		return w.asOf(now.Types(), reached, func() error { return a.work.Redo(w, now, conflicts) })
-	}, &values)
+	}, values.Entries)
 	return cmp.Or(before.err, now.err, err)
 }
 
-// commit seals the journal. The caller holds the write lock, and the attempt has missed no commit.
+// commit ends the attempt. The caller holds the write lock, and the attempt has missed no commit.
 func (a *attempt) commit(ctx context.Context) error {
 	g := a.graph
-	_, bytes := a.values.Size()
-	if err := cmp.Or(a.journal.Save(ctx, a.values), g.store.db.Disk.RoomFor(bytes), ctx.Err()); err != nil {
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 	a.work.Ending()
-	return g.snapshots.Publish(func() error { return a.journal.Seal(a.values) }, func() *cache {
+	return g.snapshots.Publish(a.values.Commit, func() *cache {
 		g.writer.clearCache()
 		a.cache.commit = a.seen.cache.commit + 1
 		g.changeLog.Add(a.cache.commit, func() []codec.Ref { return a.written })
@@ -248,7 +242,7 @@ func (w *Writer) dryRun(snapshot *commit.Snapshot, cache *cache, change func(*Wr
 	if err := w.apply(change); err != nil {
 		return nil, err
 	}
-	w.batch.merge(&w.current, w.dirtyLists)
+	w.batch.merge(&w.current)
 	return &w.batch.overlay, nil
 }
 
@@ -261,15 +255,15 @@ func (s *StagingArea) Revise(v *View, change func(*Writer) error) error {
 		return err
 	}
 	changes.records = [slots]any{}
-	values, err := changes.encode(s.keys, true)
+	entries, err := changes.encode(s.keys, true)
 	if err != nil {
 		return err
 	}
 	live := v.Head().TableGroups
-	if slices.ContainsFunc(values.Entries, func(e codec.Entry) bool { return slices.Contains(live, s.keys.GroupOf(e.Key)) }) {
+	if slices.ContainsFunc(entries, func(e codec.Entry) bool { return slices.Contains(live, s.keys.GroupOf(e.Key)) }) {
 		return errors.New("a revision of a staging area has changed a live table group")
 	}
-	for _, e := range values.Entries {
+	for _, e := range entries {
 		s.put(e.Key, e.Value)
 	}
 	return cmp.Or(v.err, s.Flush())

@@ -61,3 +61,15 @@ func (m *refMap[T]) set(at codec.Ref, value *T) (bytes int) {
 	t.blocks[place][at.ID%refBlock] = value
 	return bytes
 }
+
+// clear empties the map, and keeps its memory.
+func (m *refMap[T]) clear() {
+	clear(m.far)
+	for _, t := range m.tables {
+		for _, block := range t.blocks {
+			if block != nil {
+				clear(block[:])
+			}
+		}
+	}
+}

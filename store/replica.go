@@ -195,7 +195,7 @@ func (w *Writer) changesGraph() bool {
 	if c.records[headSlot] != nil {
 		before, has := w.batch.records[headSlot].(*Head)
 		if !has {
-			before = Record[Head](&View{graph: w.graph, snapshot: w.snapshot, cache: w.cache}, headSlot)
+			before = w.committedHead()
 		}
 		same := *w.Head()
 		same.TableGroups = before.TableGroups

@@ -86,7 +86,6 @@ func (r Rows) Scan(ctx context.Context, visit func(id uint32, row []float32)) {
 
 // SetRow sets a row, or deletes it if row is nil. The table keeps the slice.
 func (w *Writer) SetRow(t Table, id uint32, row []float32) {
-	w.useOf(t).take(id)
 	w.current.rows[t.Ref(id)] = &row
 }
 

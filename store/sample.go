@@ -59,7 +59,7 @@ func (v *View) SampleEdges(node uint32) (edges []TypedEdge, counts []float32) {
 		}
 		if hasImplied {
 			for _, bound := range overlapping(long.Bounds, lo, hi) {
-				v.readChunk(at, bound, &lists)
+				v.readChunk(at, bound, lists.Decode)
 			}
 			part = appendImplied(part, part, node, lists.IDs, lists.Weights)
 			slices.SortFunc(part, TypedEdge.Compare)

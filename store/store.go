@@ -82,7 +82,7 @@ func openUnswept(dir string, o Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.db, s.options.ReadOnly = db, db.ReadOnly()
+	s.db, s.options.ReadOnly, db.MemoryLimit = db, db.ReadOnly(), s.journalsShare
 	if err := s.loadReplicaState(); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}

@@ -78,9 +78,8 @@ func pairsOf(edges []TypedEdge) iter.Seq[[]TypedEdge] {
 // EdgesBetween returns the edges between two nodes, of every type and in both directions.
 func (v *View) EdgesBetween(a, b uint32) []TypedEdge {
 	if !v.Types().Plain() {
-		chunk := v.typedChunkOf(a, b)
-		if lo, hi := chunk.span(b); lo < hi {
-			return chunk.edges[lo:hi]
+		if pair := v.readPair(a, b, nil); len(pair) > 0 {
+			return pair
 		}
 	}
 	if weight := v.Weight(a, b); weight > 0 {
@@ -211,10 +210,9 @@ func (w *Writer) putEdge(e TypedEdge) {
 	}
 	types := w.editTypes()
 	e = types.Oriented(e)
-	chunk := w.typedChunkOf(e.Source, e.Target)
-	lo, hi := chunk.span(e.Target)
-	typed := chunk.edges[lo:hi]
-	pair := slices.Clone(typed)
+	var room [2][4]TypedEdge // enough for most pairs
+	typed := w.readPair(e.Source, e.Target, room[0][:0])
+	pair := append(room[1][:0], typed...)
 	if weight := w.Weight(e.Source, e.Target); len(typed) == 0 && weight > 0 {
 		pair = append(pair, PlainEdge(e.Source, e.Target, weight))
 	}
@@ -243,8 +241,8 @@ func (w *Writer) putEdge(e TypedEdge) {
 	if len(typed)+len(pair) > 0 {
 		types.count(typed, -1)
 		types.count(pair, 1)
-		w.putPair(chunk, e.Target, pair)
-		w.putPair(w.typedChunkOf(e.Target, e.Source), e.Source, pair)
+		w.putPair(e.Source, e.Target, pair)
+		w.putPair(e.Target, e.Source, pair)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 // A node's part of the typed table is stored like a list: as one chunk, or as a directory and several chunks. A
 // chunk's bound is the lowest neighbour that it may hold. All edges to one neighbour are in one chunk.
 
-// maxTypedChunk returns the length past which a chunk is split. Every change decodes and encodes a whole chunk.
+// maxTypedChunk returns the length past which a chunk is split. Every change reads and copies a whole chunk.
 func (g *Graph) maxTypedChunk() int { return g.maxChunk() / 2 }
 
 type typedChunk struct {
@@ -124,8 +124,56 @@ func cutAt(node uint32, edges []TypedEdge, i int) int {
 	return min(i, len(edges))
 }
 
-// putPair stores a chunk after replacing its edges to one neighbour.
-func (w *Writer) putPair(c *typedChunk, neighbor uint32, pair []TypedEdge) {
+// withChunk passes use the key and the value of the chunk that holds a node's edges to a neighbour, or would. It
+// reports whether the node has one.
+func (v *View) withChunk(node, neighbor uint32, use func(key, value []byte) error) bool {
+	key, bounds := v.graph.keys.Numbered(v.table(typedTable), node), []uint32(nil)
+	found := v.get(key, func(value []byte) (err error) {
+		if !codec.IsDirectory(value) {
+			return use(key, value)
+		}
+		bounds, err = codec.DecodeBounds(value)
+		return err
+	})
+	if len(bounds) == 0 {
+		return found
+	}
+	key = binary.BigEndian.AppendUint32(key, bounds[(&codec.Directory{Bounds: bounds}).ChunkOf(neighbor)])
+	if !v.get(key, func(value []byte) error { return use(key, value) }) {
+		v.Damaged("some typed edges of node number %d are missing", node)
+	}
+	return true
+}
+
+// readPair appends what the typed table has for a node and one neighbour.
+func (v *View) readPair(node, neighbor uint32, edges []TypedEdge) []TypedEdge {
+	v.withChunk(node, neighbor, func(_, value []byte) (err error) {
+		edges, err = codec.DecodePair(edges, node, neighbor, value, uint32(len(v.Types().List)))
+		return err
+	})
+	return edges
+}
+
+// putPair replaces a node's edges to one neighbour.
+func (w *Writer) putPair(node, neighbor uint32, pair []TypedEdge) {
+	count := 0
+	fits := func() bool { return 0 < count && count <= w.graph.maxTypedChunk() }
+	found := w.withChunk(node, neighbor, func(key, value []byte) (err error) {
+		w.spliced, count, err = codec.ReplacePair(w.spliced[:0], node, neighbor, value, pair)
+		if fits() {
+			w.set(key, w.current.memory.Keep(append(w.current.memory.Reserve(len(w.spliced)), w.spliced...)))
+		}
+		return err
+	})
+	if !found {
+		w.set(w.graph.keys.Numbered(w.table(typedTable), node), codec.EncodeEdges(node, pair))
+	} else if !fits() {
+		w.reshape(w.typedChunkOf(node, neighbor), neighbor, pair)
+	}
+}
+
+// reshape is putPair for a chunk that must be split or removed.
+func (w *Writer) reshape(c *typedChunk, neighbor uint32, pair []TypedEdge) {
 	lo, hi := c.span(neighbor)
 	edges, bounds, t, keys := slices.Replace(c.edges, lo, hi, pair...), c.bounds, w.table(typedTable), w.graph.keys
 	put := func(bound uint32, edges []TypedEdge) {

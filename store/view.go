@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 	"github.com/gelsumm/gelsumm/store/internal/commit"
 )
 
@@ -15,6 +16,7 @@ type View struct {
 	cache    *cache
 	writer   *Writer // set in a Writer's own view, which sees its changes too
 	err      error
+	key      []byte // see numbered
 	hits     uint64 // in the cache; counted here, so that a lookup writes nothing shared
 }
 
@@ -55,6 +57,14 @@ func (v *View) Damaged(format string, args ...any) {
 	v.fail(fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...)))
 }
 
+// numbered returns a key that is valid until the next call.
+func (v *View) numbered(at codec.Ref) []byte {
+	if v.key == nil {
+		v.key = v.graph.keys.Chunk(at.Table, at.ID, 0)
+	}
+	return v.graph.keys.AppendNumbered(v.key[:0], at)
+}
+
 // errStopScan is what a decoder returns to end a scan early.
 var errStopScan = errors.New("stop")
 
@@ -63,16 +73,27 @@ func (v *View) get(key []byte, decode func(value []byte) error) bool {
 	if v.err != nil {
 		return false
 	}
+	var value []byte
+	known := false
 	if v.writer != nil {
-		if value, changed := v.writer.changedValue(key); changed {
-			return value != nil && v.decoded(key, decode(value))
-		}
+		value, known = v.writer.changedValue(key)
 	}
-	found, err := v.snapshot.Get(key, func(value []byte) error {
+	if !known {
+		value, known = v.snapshot.InMemory(key)
+	}
+	if known {
+		return value != nil && v.decoded(key, decode(value))
+	}
+	bytes := 0
+	found, err := v.snapshot.Stored(key, func(value []byte) error {
+		bytes = len(value)
 		v.decoded(key, decode(value))
 		return nil
 	})
 	v.fail(err)
+	if v.writer != nil {
+		v.writer.missed(key, bytes)
+	}
 	return found && v.err == nil
 }
 

@@ -18,21 +18,26 @@ type Writer struct {
 	changes  []Change
 	expiring []TypedEdge        // edges that need an entry in the expiry table
 	ownPages refMap[codec.Page] // those of current, for lookups
+	flushed  bool               // some of its lists are among its values, so the cache may hold its changes
+	trimmed  bool               // the cache holds more memory than it counts
 	minNew   uint32             // in an optimistic transaction that is catching up, the lowest number for a new node
 
-	// Decoded lists and node numbers outlive a transaction, since the next one tends to want them.
+	// Decoded lists outlive a transaction, since the next one tends to want them.
 	lists      refMap[OpenList]
 	dirtyLists []*OpenList
-	numbers    map[string]uint32
-	uses       []*tableUse
+	memory     listMemory
 	cached     int             // bytes in those, roughly
 	charged    atomic.Int64    // cached, as the store last counted it
 	dependsOn  *commit.Outcome // of the last batch whose changes those may hold
+
+	uses    []tableUse
+	spliced []byte // scratch
 }
 
 // overlay is a set of changes to the last commit.
 type overlay struct {
 	values  commit.Values
+	memory  codec.Arena // of those values
 	pages   map[codec.Ref]*codec.Page
 	rows    map[codec.Ref]*[]float32
 	records [slots]any
@@ -50,7 +55,7 @@ func newOverlay() overlay {
 }
 
 func newWriter(g *Graph) *Writer {
-	w := &Writer{numbers: map[string]uint32{}, current: newOverlay()}
+	w := &Writer{current: newOverlay()}
 	w.View = View{graph: g, writer: w}
 	return w
 }
@@ -151,8 +156,11 @@ func (w *Writer) run(ctx context.Context, read *commit.Batch[batch], change func
 		if joined == nil {
 			w.rollBack()
 		}
-		if w.current.dropped {
+		if w.current.dropped || w.trimmed {
 			w.clearCache()
+		}
+		if w.current.dropped {
+			w.uses = nil
 		}
 		w.chargeCache()
 		w.end()
@@ -161,7 +169,7 @@ func (w *Writer) run(ctx context.Context, read *commit.Batch[batch], change func
 	if err := w.apply(change); err != nil {
 		return nil, err
 	}
-	joined, err = w.graph.commits.Join(ctx, read, func(b *batch) { b.merge(&w.current, w.dirtyLists) })
+	joined, err = w.graph.commits.Join(ctx, read, func(b *batch) { b.merge(&w.current) })
 	if err == nil {
 		w.dependsOn = joined.Outcome
 	}
@@ -174,11 +182,9 @@ func (w *Writer) apply(change func(*Writer) error) error {
 	if err == nil {
 		w.queueExpiring()
 		err = w.applyStamp()
-		for _, l := range w.dirtyLists {
-			if l.Chunks() == 1 {
-				l.chunk(0) // flush needs it, and cannot report an error
-			}
-		}
+	}
+	if err == nil && w.err == nil {
+		w.flushLists()
 	}
 	return cmp.Or(w.err, err) // w.err may be what made change fail
 }
@@ -187,7 +193,7 @@ func (w *Writer) rollBack() {
 	for _, l := range w.dirtyLists {
 		w.lists.set(l.at, nil)
 	}
-	if w.err != nil || len(w.current.values.Entries) > 0 {
+	if w.err != nil || w.flushed {
 		w.clearCache()
 	}
 	w.abandonGroups()
@@ -204,13 +210,22 @@ func (w *Writer) abandonGroups() {
 func (w *Writer) end() {
 	w.Close()
 	w.current, w.changes, w.expiring, w.dirtyLists = newOverlay(), nil, nil, nil
+	w.flushed, w.trimmed = false, false
 	w.batch, w.cache, w.err, w.stamp, w.ownPages = nil, nil, nil, nil, refMap[codec.Page]{}
-	for _, use := range w.uses {
-		use.mine = 0
-	}
 }
 
 // clearCache empties the writer's cache.
 func (w *Writer) clearCache() {
-	w.lists, w.numbers, w.uses, w.cached = refMap[OpenList]{}, map[string]uint32{}, nil, 0
+	w.lists, w.memory, w.cached = refMap[OpenList]{}, listMemory{}, 0
+}
+
+// Trim empties the writer's cache if that has outgrown its share, so that the lists of a large transaction take little
+// more memory than they will on disk. Lists that were opened before are then invalid.
+func (w *Writer) Trim() {
+	if int64(w.cached) > w.graph.store.writersShare() && w.err == nil {
+		w.flushLists()
+		w.lists.clear()
+		w.memory.reuse()
+		w.cached, w.trimmed = 0, true
+	}
 }

@@ -13,3 +13,10 @@ line:
 	SUBQ $16, CX
 	JG   line
 	RET
+
+// func fetch(p unsafe.Pointer)
+TEXT ·fetch(SB), NOSPLIT, $0-8
+	MOVQ       p+0(FP), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	RET

@@ -145,7 +145,7 @@ const spreadFactor, spreadSlack = 4, 256
 func (t rowTable) fillMissing(queue []uint32, linksOf links) {
 	limit := spreadFactor*len(queue) + spreadSlack
 	for at := 0; at < len(queue); at++ {
-		if t.Has(queue[at]) {
+		if t.At(queue[at]) != nil {
 			continue
 		}
 		var mean rowMean

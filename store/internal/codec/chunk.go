@@ -14,6 +14,7 @@ const (
 	hasCounts  = 1 << iota // else every count is 1
 	hasWeights             // else every weight equals its count
 	directoryTag
+	wholeWeights // with hasWeights: each is a varint, and not a float
 )
 
 // MaxChunk is the most entries in a chunk. A longer one is split in half.
@@ -30,63 +31,93 @@ func (l *List) MaxBytes() int {
 
 // AppendTo appends the list as one chunk.
 func (l *List) AppendTo(value []byte) []byte {
-	var flags byte
-	if slices.ContainsFunc(l.Counts, func(count uint32) bool { return count != 1 }) {
-		flags |= hasCounts
-	}
-	if l.Weights != nil || flags != 0 {
-		for i := range l.IDs {
-			if weight, count := l.At(i); weight != float64(count) {
-				flags |= hasWeights
-				break
-			}
-		}
-	}
+	flags := l.flags()
 	value = appendAscending(append(value, flags), l.IDs)
 	if flags&hasCounts != 0 {
 		for _, count := range l.Counts {
 			value = binary.AppendUvarint(value, uint64(count))
 		}
 	}
-	if flags&hasWeights != 0 {
+	switch {
+	case flags&wholeWeights != 0:
 		for _, weight := range orOnes(l.Weights, len(l.IDs)) {
+			value = binary.AppendUvarint(value, uint64(int64(weight)))
+		}
+	case flags&hasWeights != 0:
+		for _, weight := range l.Weights {
 			value = binary.LittleEndian.AppendUint64(value, math.Float64bits(weight))
 		}
 	}
 	return value
 }
 
+// flags returns those of the list's shortest form. Its loops have no branches, which would often be mispredicted.
+func (l *List) flags() (flags byte) {
+	var counted, weighed, inexact uint64 // not 0 if a count is not 1, a weight is not its count, or is no uint32
+	for _, count := range l.Counts {
+		counted |= uint64(count ^ 1)
+	}
+	if l.Weights == nil {
+		weighed = counted
+	}
+	for i, weight := range l.Weights {
+		whole, count := int64(weight), uint32(1)
+		if l.Counts != nil {
+			count = l.Counts[i]
+		}
+		weighed |= uint64(whole) ^ uint64(count)
+		inexact |= uint64(whole)>>32 | (math.Float64bits(float64(whole)) ^ math.Float64bits(weight))
+	}
+	if counted != 0 {
+		flags = hasCounts
+	}
+	switch {
+	case inexact != 0:
+		return flags | hasWeights
+	case weighed != 0:
+		return flags | hasWeights | wholeWeights
+	}
+	return flags
+}
+
 // Decode appends the entries of a chunk.
 func (l *List) Decode(value []byte) error {
-	if len(value) == 0 || value[0]&^(hasCounts|hasWeights) != 0 {
+	if len(value) == 0 || value[0]&^(hasCounts|hasWeights|wholeWeights) != 0 || value[0]&(hasWeights|wholeWeights) == wholeWeights {
 		return ErrMalformed
 	}
 	flags, in, first := value[0], decoder{rest: value[1:]}, len(l.IDs)
 	l.IDs = in.ascending(l.IDs)
 	n := len(l.IDs) - first
 	if flags&hasCounts != 0 || l.Counts != nil {
-		l.Counts = slices.Grow(orOnes(l.Counts, first), n+1)
-		for range n {
-			count := uint32(1)
-			if flags&hasCounts != 0 {
-				count = in.number()
-			}
-			l.Counts = append(l.Counts, count)
-		}
+		l.Counts = slices.Grow(orOnes(l.Counts, first), n+1)[:first+n]
+		readSmall(&in, l.Counts[first:], flags&hasCounts != 0)
 	}
-	if flags != 0 || l.Weights != nil {
-		l.Weights = slices.Grow(orOnes(l.Weights, first), n+1)
-		for i := range n {
-			weight := 1.0
-			if flags&hasWeights != 0 {
-				weight = in.float()
-			} else if flags&hasCounts != 0 {
-				weight = float64(l.Counts[first+i])
-			}
-			l.Weights = append(l.Weights, weight)
+	if flags == 0 && l.Weights == nil {
+		return in.finish()
+	}
+	l.Weights = slices.Grow(orOnes(l.Weights, first), n+1)[:first+n]
+	switch weights := l.Weights[first:]; flags {
+	case hasWeights, hasWeights | hasCounts:
+		for i := range weights {
+			weights[i] = in.float()
 		}
+	case hasCounts:
+		for i, count := range l.Counts[first:] {
+			weights[i] = float64(count)
+		}
+	default:
+		readSmall(&in, weights, flags != 0)
 	}
 	return in.finish()
+}
+
+// ChunkShape returns how many entries a chunk has, and whether Decode gives them weights and counts.
+func ChunkShape(value []byte) (entries int, weighed, counted bool) {
+	if len(value) == 0 {
+		return 0, false, false
+	}
+	in := decoder{rest: value[1:]}
+	return int(min(in.number(), MaxChunk)), value[0] != 0, value[0]&hasCounts != 0
 }
 
 // A Directory describes a list of several chunks.

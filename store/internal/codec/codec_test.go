@@ -16,6 +16,8 @@ func TestTheEncodingsNeverChange(t *testing.T) {
 
 		"\x00\x02\x01\xab\x02":                                 (&List{IDs: []uint32{1, 300}}).Encode(),
 		"\x03\x01\x05\x02\x00\x00\x00\x00\x00\x00\xe0\x3f":     (&List{[]uint32{5}, []float64{0.5}, []uint32{2}}).Encode(),
+		"\x0a\x02\x05\x01\x01\xac\x02":                         (&List{IDs: []uint32{5, 6}, Weights: []float64{1, 300}}).Encode(),
+		"\x01\x01\x02xy\x03\x00\x00":                           AppendDelta(nil, []byte("abcde"), []byte("axycde")),
 		"\x04\x03\x00\x00\x00\x00\x00\x00\xf8\x3f\x02\x00\x09": (&Directory{3, 1.5, []uint32{0, 9}}).Encode(),
 		"\x00\x00\x00\x80\x3f":                                 (&Features{[]uint32{0}, []float32{1}}).Encode(),
 		"\x01\x03\x00\x00\x80\x3f":                             (&Features{[]uint32{3}, []float32{1}}).Encode(),
@@ -47,6 +49,8 @@ func FuzzDecoders(f *testing.F) {
 				t.Errorf("%v does not survive encoding", edges)
 			}
 		}
+		_, _ = DecodePair(nil, 1, 2, value, 4)
+		_, _, _ = ReplacePair(nil, 1, 2, value, nil)
 		var long Directory
 		if IsDirectory(value) && long.Decode(value) == nil && len(long.Bounds) == 0 {
 			t.Error("a directory has no chunks")

@@ -43,72 +43,147 @@ const (
 	tagBits = iota
 )
 
+// An edgeCursor is what the encoding of a node's next edge depends on.
+type edgeCursor struct {
+	neighbor, tag uint32
+	time          int64
+}
+
+func (c *edgeCursor) write(value []byte, node uint32, e TypedEdge) []byte {
+	tag := e.Type << tagBits
+	if e.Source != node {
+		tag |= tagInbound
+	}
+	if e.Weight != 1 {
+		tag |= tagWeighted
+	}
+	if e.Time != NoTime {
+		tag |= tagTimed
+	}
+	if gap := uint64(e.Other(node)-c.neighbor) << 1; tag == c.tag {
+		value = binary.AppendUvarint(value, gap)
+	} else {
+		value = binary.AppendUvarint(binary.AppendUvarint(value, gap|1), uint64(tag))
+	}
+	c.neighbor, c.tag = e.Other(node), tag
+	if e.Weight != 1 { // reversed, a round number is short
+		value = binary.AppendUvarint(value, bits.ReverseBytes64(math.Float64bits(e.Weight)))
+	}
+	if e.Time != NoTime {
+		value, c.time = appendInterval(value, e.Time-c.time), e.Time
+	}
+	return value
+}
+
+// advance moves past an edge, and returns its weight as it is stored.
+func (c *edgeCursor) advance(in *decoder) (weight uint64) {
+	gap := in.number()
+	c.neighbor += gap >> 1
+	if gap&1 != 0 {
+		c.tag = in.number()
+	}
+	if c.tag&tagWeighted != 0 {
+		weight = in.long()
+	}
+	if c.tag&tagTimed != 0 {
+		c.time += in.interval()
+	}
+	return weight
+}
+
+func (c *edgeCursor) read(in *decoder, node uint32) TypedEdge {
+	weight := c.advance(in)
+	e := TypedEdge{Source: node, Target: c.neighbor, Type: c.tag >> tagBits, Weight: 1, Time: NoTime}
+	if c.tag&tagInbound != 0 {
+		e.Source, e.Target = c.neighbor, node
+	}
+	if c.tag&tagWeighted != 0 {
+		e.Weight = math.Float64frombits(bits.ReverseBytes64(weight))
+	}
+	if c.tag&tagTimed != 0 {
+		e.Time = c.time
+	}
+	return e
+}
+
+// seek moves past the edges to neighbours below this one, and returns how many they are.
+func (c *edgeCursor) seek(in *decoder, neighbor uint32) (passed int) {
+	for ; len(in.rest) > 0 && !in.bad; passed++ {
+		before, rest := *c, in.rest
+		c.advance(in)
+		if c.neighbor >= neighbor {
+			*c, in.rest = before, rest
+			break
+		}
+	}
+	return passed
+}
+
+func openEdges(value []byte) decoder {
+	if len(value) == 0 || value[0] != 0 {
+		return decoder{bad: true}
+	}
+	return decoder{rest: value[1:]}
+}
+
 // EncodeEdges returns a chunk of a node's edges. For no edges it returns nil, which deletes the key.
 func EncodeEdges(node uint32, edges []TypedEdge) []byte {
 	if len(edges) == 0 {
 		return nil
 	}
-	value := append(make([]byte, 0, 8+8*len(edges)), 0)
-	neighbor, lastTag, time := uint32(0), uint32(0), int64(0)
+	value, cursor := append(make([]byte, 0, 8+8*len(edges)), 0), edgeCursor{}
 	for _, e := range edges {
-		tag := e.Type << tagBits
-		if e.Source != node {
-			tag |= tagInbound
-		}
-		if e.Weight != 1 {
-			tag |= tagWeighted
-		}
-		if e.Time != NoTime {
-			tag |= tagTimed
-		}
-		if gap := uint64(e.Other(node)-neighbor) << 1; tag == lastTag {
-			value = binary.AppendUvarint(value, gap)
-		} else {
-			value, lastTag = binary.AppendUvarint(binary.AppendUvarint(value, gap|1), uint64(tag)), tag
-		}
-		neighbor = e.Other(node)
-		if e.Weight != 1 { // reversed, a round number is short
-			value = binary.AppendUvarint(value, bits.ReverseBytes64(math.Float64bits(e.Weight)))
-		}
-		if e.Time != NoTime {
-			value, time = appendInterval(value, e.Time-time), e.Time
-		}
+		value = cursor.write(value, node, e)
 	}
 	return value
 }
 
 // DecodeEdges appends the edges of a node's chunk. Their nodes must be below order, and their types below types.
 func DecodeEdges(edges []TypedEdge, node uint32, value []byte, order, types uint32) ([]TypedEdge, error) {
-	if len(value) == 0 || value[0] != 0 {
-		return edges, ErrMalformed
-	}
 	const usualBytes = 4 // of an edge
 	edges = slices.Grow(edges, len(value)/usualBytes+1)
-	in := decoder{rest: value[1:]}
-	neighbor, tag, time := uint32(0), uint32(0), int64(0)
+	in, cursor := openEdges(value), edgeCursor{}
 	for len(in.rest) > 0 && !in.bad {
-		gap := in.number()
-		neighbor += gap >> 1
-		if gap&1 != 0 {
-			tag = in.number()
-		}
-		e := TypedEdge{Source: node, Target: neighbor, Type: tag >> tagBits, Weight: 1, Time: NoTime}
-		if neighbor >= order || neighbor == node || e.Type >= types {
+		e := cursor.read(&in, node)
+		if cursor.neighbor >= order || cursor.neighbor == node || e.Type >= types {
 			return edges, ErrMalformed
-		}
-		if tag&tagInbound != 0 {
-			e.Source, e.Target = neighbor, node
-		}
-		if tag&tagWeighted != 0 {
-			e.Weight = math.Float64frombits(bits.ReverseBytes64(in.long()))
-		}
-		if tag&tagTimed != 0 {
-			time += in.interval()
-			e.Time = time
 		}
 		edges = append(edges, e)
 	}
 	return edges, in.finish()
+}
+
+// DecodePair appends the edges that a node's chunk has to one neighbour. Their types must be below types.
+func DecodePair(edges []TypedEdge, node, neighbor uint32, value []byte, types uint32) ([]TypedEdge, error) {
+	in, cursor := openEdges(value), edgeCursor{}
+	cursor.seek(&in, neighbor)
+	for len(in.rest) > 0 && !in.bad {
+		e := cursor.read(&in, node)
+		if cursor.neighbor != neighbor {
+			break
+		}
+		edges, in.bad = append(edges, e), in.bad || e.Type >= types
+	}
+	in.rest = nil
+	return edges, in.finish()
+}
+
+// ReplacePair appends a node's chunk with other edges to one neighbour, and returns how many edges that has.
+// It copies most of the chunk without encoding it again.
+func ReplacePair(to []byte, node, neighbor uint32, value []byte, pair []TypedEdge) (_ []byte, count int, err error) {
+	in, old := openEdges(value), edgeCursor{}
+	count = old.seek(&in, neighbor) + len(pair)
+	to = append(to, value[:len(value)-len(in.rest)]...)
+	cursor := old
+	for _, e := range pair {
+		to = cursor.write(to, node, e)
+	}
+	old.seek(&in, neighbor+1)
+	for ; cursor != old && len(in.rest) > 0 && !in.bad; count++ {
+		to = cursor.write(to, node, old.read(&in, node))
+	}
+	to = append(to, in.rest...)
+	return to, count + old.seek(&in, math.MaxUint32), in.finish()
 }
 
 // EncodeBounds returns the directory of a node's chunks of edges.

@@ -20,6 +20,14 @@ type Entry struct{ Key, Value []byte }
 // EntryOverhead is about what Badger adds to a key and its value on disk.
 const EntryOverhead = 32
 
+// DiskBytes returns about how much room entries take on disk.
+func DiskBytes(entries []Entry) (bytes int) {
+	for _, e := range entries {
+		bytes += len(e.Key) + len(e.Value) + EntryOverhead
+	}
+	return bytes
+}
+
 // A TableGroup is a set of tables that appears and disappears as one. Group 0 holds a graph's records.
 type TableGroup uint32
 

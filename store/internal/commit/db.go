@@ -2,7 +2,7 @@
 // It knows nothing of what the values mean.
 //
 // A [DB] is the whole database. Each graph in it has a [Group], which runs its transactions one at a time and
-// commits them together, a [Journal], through which large commits go, and its [Snapshots].
+// commits them together, a [Journal], which stores the commits, and its [Snapshots].
 package commit
 
 import (
@@ -35,6 +35,11 @@ const (
 type DB struct {
 	*folder.Folder
 	Pins
+
+	// MemoryLimit returns how many bytes the memtables of all graphs may take now. Set it before the first commit.
+	MemoryLimit func() int64
+
+	unapplied, readAhead atomic.Int64 // bytes in those memtables
 
 	stamped    atomic.Bool               // the database has the newest format version
 	lastCommit atomic.Pointer[time.Time] // of a transaction
@@ -98,11 +103,7 @@ func (db *DB) commitOnce(txn *badger.Txn, entries []codec.Entry) error {
 			}
 		}
 	}
-	bytes := 0
-	for _, e := range entries {
-		bytes += len(e.Key) + len(e.Value) + codec.EntryOverhead
-	}
-	return db.Commit(txn, bytes)
+	return db.Commit(txn, codec.DiskBytes(entries))
 }
 
 // EachItem visits the keys that have a prefix, in order, until visit fails.

@@ -1,96 +1,78 @@
 package commit
 
 import (
-	"cmp"
 	"context"
-	"slices"
+	"errors"
+	"time"
+
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
-// A Reservation writes an optimistic transaction's values to the journal as they arise, without a seal. Its commit is
-// then only the seal. A commit that needs the journal meanwhile takes it away, and the next Save starts again.
+// A Reservation writes an optimistic transaction's values to an attachment as they arise, and keeps them in a memtable
+// of its own. Its commit is then only a short record. It is for one goroutine.
 type Reservation struct {
-	journal *Journal
-	saved   int // how many sets are in the journal, if the reservation still holds that
+	journal  *Journal
+	values   *memtable
+	attached attachment
+	logged   int
+	kept     bool // a record names the attachment, or may
 }
 
 // Reserve returns a reservation that holds nothing yet. The caller closes it.
-func (j *Journal) Reserve() *Reservation { return &Reservation{journal: j} }
-
-// Held reports whether the journal has all that was saved.
-func (r *Reservation) Held() bool {
-	j := r.journal
+func (j *Journal) Reserve() *Reservation {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.holder == r
+	r := &Reservation{journal: j, values: newMemtable(0), attached: j.newAttachment()}
+	j.reserved[r.attached.id] = true
+	return r
 }
 
-// Save writes the sets that the journal lacks; values only grows from call to call.
-// It stops without an error if a commit takes the journal away.
-func (r *Reservation) Save(ctx context.Context, values Layers) error {
-	const partsAtOnce = busyBytes / partBytes
-	if err := r.claim(ctx); err != nil {
+// Has reports whether a key has been saved.
+func (r *Reservation) Has(key []byte) bool {
+	saved := unapplied{[]layer{layerOf(r.values)}, 1}
+	_, known := saved.find(key[len(r.journal.keys):])
+	return known
+}
+
+// Save adds entries, which take the place of any that their keys were saved with.
+func (r *Reservation) Save(ctx context.Context, entries []codec.Entry) error {
+	j := r.journal
+	changes := r.values.add(entries, len(j.keys), 0, nil) // other commits may change what Badger has, so no delta rests on that
+	r.logged += len(changes)
+	return j.writeParts(ctx, r.attached.add(j.graph, changes))
+}
+
+// Commit commits all that has been saved.
+func (r *Reservation) Commit() error {
+	j, m := r.journal, r.values
+	_, bytes := m.tables.size()
+	if err := j.db.Disk.RoomFor(bytes); err != nil {
+		return unwritten{err}
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	err := j.writeRecord(nil, r.attached, nil)
+	r.kept = !errors.As(err, new(unwritten))
+	if err != nil {
 		return err
 	}
-	for ; r.saved < len(values); r.saved++ {
-		for parts := range slices.Chunk(encodeParts(values[r.saved].Entries), partsAtOnce) {
-			if err := cmp.Or(ctx.Err(), r.writeParts(parts)); err != nil {
-				return err
-			}
-		}
-	}
+	u := j.latest.Load()
+	m.first, j.lastCommit = u.end, time.Now()
+	j.committed(u.layers, m, r.attached, r.logged)
 	return nil
 }
 
-func (r *Reservation) writeParts(parts [][]byte) error {
-	j := r.journal
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.holder != r {
-		return nil
-	}
-	return j.writeParts(parts)
-}
-
-// claim waits for the journal to be applied, and keeps others from starting a new one unless they must.
-func (r *Reservation) claim(ctx context.Context) error {
-	j := r.journal
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.holder == r {
-		return nil
-	}
-	j.holder, r.saved = r, 0
-	if err := j.await(ctx, func() bool { return !j.sealed || j.holder != r }); err != nil || j.holder != r {
-		return err
-	}
-	err := j.clear()
-	j.holder = r
-	return err
-}
-
-// Seal commits the values, which have been saved since the last commit.
-func (r *Reservation) Seal(values Layers) error {
-	j := r.journal
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	err := j.seal(nil, values)
-	if err == nil {
-		j.holder = nil
-		j.skipLinger()
-	}
-	return err
-}
-
-// Close deletes what was saved and not sealed.
+// Close deletes what was saved and not committed.
 func (r *Reservation) Close() {
 	j := r.journal
+	if !r.kept {
+		ctx, cancel := context.WithTimeout(context.Background(), blockedTimeout)
+		defer cancel()
+		out := j.db.Stream(ctx, j.db.Disk.RoomToDelete)
+		r.attached.delete(j.graph, out)
+		_ = out.Flush() // or else a purge does, or the next opening
+	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.holder != r {
-		return
-	}
-	j.holder = nil
-	if !j.sealed {
-		_ = j.clear() // or else the next journal does, or the next opening
-	}
+	delete(j.reserved, r.attached.id)
 }

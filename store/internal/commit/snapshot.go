@@ -7,22 +7,27 @@ import (
 	"sync/atomic"
 
 	"github.com/dgraph-io/badger/v4"
+
+	"github.com/gelsumm/gelsumm/store/internal/codec"
 )
 
 // A Snapshot is one commit of a graph. Readers share it, so that they need no Badger transaction of their own.
 type Snapshot struct {
-	db        *DB
+	unapplied // committed values that txn may lack
+	journal   *Journal
 	txn       *badger.Txn
+	whole     bool      // txn has none of those values
+	root      *Snapshot // the one that owns txn
 	pin       Pin
-	unapplied Layers // committed values that txn may lack
 	users     atomic.Int64
 }
 
-// snapshot returns the last commit, with one user.
+// snapshot returns the last commit, with one user. No commit may run beside it.
 func (j *Journal) snapshot() *Snapshot {
-	s := &Snapshot{db: j.db, pin: j.db.Pin(j.graph)}
-	s.unapplied = j.unapplied() // before txn, or values that are applied just now could be in neither
+	s := &Snapshot{journal: j, pin: j.db.Pin(j.graph)}
+	s.unapplied = *j.latest.Load() // before txn, or values that are applied just now could be in neither
 	s.txn = j.db.Badger.NewTransaction(false)
+	s.whole, s.root = !s.oldest().frozen.Load(), s
 	s.users.Store(1)
 	return s
 }
@@ -37,24 +42,26 @@ func (s *Snapshot) Share() *Snapshot {
 func (s *Snapshot) Release() {
 	if s.users.Add(-1) == 0 {
 		s.txn.Discard()
-		s.db.Unpin(s.pin)
+		s.journal.db.Unpin(s.pin)
 	}
 }
 
-// With returns the snapshot with more values on top. The result needs no Release, and is valid as long as s is.
-func (s *Snapshot) With(values Layers) *Snapshot {
-	fork := &Snapshot{db: s.db, txn: s.txn, unapplied: slices.Concat(s.unapplied, values)}
+// With returns the snapshot with a reservation's values on top. The result needs no Release, and is valid as long as s is.
+func (s *Snapshot) With(r *Reservation) *Snapshot {
+	fork := &Snapshot{unapplied: s.unapplied, journal: s.journal, txn: s.txn, whole: s.whole, root: s}
+	fork.layers = append(slices.Clip(s.layers), layerOf(r.values))
 	return fork.Share()
 }
 
-// Get passes the key's value to use, which must not keep it, and reports whether the key exists.
-func (s *Snapshot) Get(key []byte, use func(value []byte) error) (found bool, err error) {
-	if value, found := s.unapplied.Find(key); found && value == nil {
-		return false, nil
-	} else if found {
-		return true, use(value)
-	}
-	if _, err := s.db.VerifyRange(key, key); err != nil {
+// InMemory returns a key's value if that needs no Badger read. A key that does not exist has nil.
+// The caller must not change the value.
+func (s *Snapshot) InMemory(key []byte) (value []byte, known bool) {
+	return s.find(key[len(s.journal.keys):])
+}
+
+// Stored passes the value of a key that is not in memory to use, which must not keep it, and reports whether the key exists.
+func (s *Snapshot) Stored(key []byte, use func(value []byte) error) (found bool, err error) {
+	if _, err := s.journal.db.VerifyRange(key, key); err != nil {
 		return false, err
 	}
 	item, err := s.txn.Get(key)
@@ -67,18 +74,21 @@ func (s *Snapshot) Get(key []byte, use func(value []byte) error) (found bool, er
 }
 
 // Scan visits the keys that have a prefix in order, from a given one on, until visit fails.
+// The prefix names a table, or part of one.
 func (s *Snapshot) Scan(prefix, from []byte, visit func(key, value []byte) error) error {
-	unverified, err := s.db.VerifyRange(from, from) // the next key at which that must be done again
+	unverified, err := s.journal.db.VerifyRange(from, from) // the next key at which that must be done again
 	if err != nil {
 		return err
 	}
 	items := s.txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
 	defer items.Close()
 	visitItem := func(value []byte) error { return visit(items.Item().Key(), value) }
-	newer := s.unapplied.sorted(prefix, from)
+	keyspace := len(s.journal.keys)
+	newer, key := s.sorted(prefix[keyspace:], from[keyspace:]), bytes.Clone(prefix[:keyspace+codec.TableBytes])
+	tableBytes := len(key)
 	for items.Seek(from); items.Valid() || len(newer) > 0; {
 		if unverified != nil && items.Valid() && bytes.Compare(items.Item().Key(), unverified) >= 0 {
-			unverified, err = s.db.VerifyRange(from, items.Item().Key())
+			unverified, err = s.journal.db.VerifyRange(from, items.Item().Key())
 			if err != nil {
 				return err
 			}
@@ -87,12 +97,13 @@ func (s *Snapshot) Scan(prefix, from []byte, visit func(key, value []byte) error
 		if len(newer) == 0 {
 			order = 1
 		} else if items.Valid() {
-			order = bytes.Compare(newer[0].Key, items.Item().Key())
+			order = bytes.Compare(newer[0].Key, items.Item().Key()[tableBytes:])
 		}
 		if order > 0 {
 			err = items.Item().Value(visitItem)
 		} else if newer[0].Value != nil {
-			err = visit(newer[0].Key, newer[0].Value)
+			key = append(key[:tableBytes], newer[0].Key...)
+			err = visit(key, newer[0].Value)
 		}
 		if err != nil {
 			return err
@@ -105,7 +116,7 @@ func (s *Snapshot) Scan(prefix, from []byte, visit func(key, value []byte) error
 		}
 	}
 	if unverified != nil {
-		_, err = s.db.VerifyRange(from, pastPrefix(prefix))
+		_, err = s.journal.db.VerifyRange(from, pastPrefix(prefix))
 	}
 	return err
 }

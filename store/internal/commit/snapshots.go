@@ -75,7 +75,7 @@ func (s *Snapshots[S]) Publish(write func() error, next func() S) error {
 	s.mu.Unlock()
 
 	began := time.Now()
-	db.lastCommit.Store(&began)
+	db.markBusy()
 	err := write()
 	if errors.As(err, new(unwritten)) {
 		s.Renew()

@@ -3,7 +3,6 @@ package commit
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/dgraph-io/badger/v4"
@@ -19,6 +18,11 @@ const (
 	busyKeys, busyBytes = 1024, 256 << 10
 )
 
+// A stream leaves room in a transaction for its ending, and for the entry with which Badger ends it.
+const spareKeys, spareBytes = 3, 8 << 10
+
+func (db *DB) markBusy() { db.lastCommit.Store(new(time.Now())) }
+
 func (db *DB) isBusy() bool {
 	last := db.lastCommit.Load()
 	return last != nil && time.Since(*last) < busyTime
@@ -30,7 +34,9 @@ type Stream struct {
 	ctx  context.Context
 	room func(bytes int) error // nil if the disk was checked for all of it
 
-	urgent bool // writers are waiting for it anyway
+	urgent  bool                               // no commit will have to wait for it
+	ending  func(last codec.Entry) codec.Entry // if set, returns one more entry for each transaction
+	written int                                // entries that were put and are committed
 
 	txn     *badger.Txn
 	entries []codec.Entry // those in txn
@@ -71,20 +77,16 @@ func (s *Stream) Put(key, value []byte) {
 	if s.err != nil {
 		return
 	}
+	bytes := len(key) + len(value) + codec.EntryOverhead
+	if int64(len(s.entries)+spareKeys) >= s.db.Badger.MaxBatchCount() || int64(s.bytes+bytes+spareBytes) >= s.db.Badger.MaxBatchSize() {
+		s.send()
+	}
 	if s.txn == nil {
 		s.txn = s.db.Badger.NewTransaction(true)
 	}
-	s.err = s.db.Add(s.txn, codec.Entry{Key: key, Value: value})
-	if errors.Is(s.err, badger.ErrTxnTooBig) && s.bytes > 0 {
-		s.err = nil
-		s.send()
-		s.Put(key, value)
-		return
-	}
-	s.entries = append(s.entries, codec.Entry{Key: key, Value: value})
-	before := s.bytes
-	s.bytes += len(key) + len(value) + codec.EntryOverhead
-	if due := len(s.entries)%busyKeys == 0 || before/busyBytes < s.bytes/busyBytes; due && !s.urgent && s.db.isBusy() {
+	s.Fail(s.db.Add(s.txn, codec.Entry{Key: key, Value: value}))
+	s.entries, s.bytes = append(s.entries, codec.Entry{Key: key, Value: value}), s.bytes+bytes
+	if due := len(s.entries)%busyKeys == 0 || (s.bytes-bytes)/busyBytes < s.bytes/busyBytes; due && !s.urgent && s.db.isBusy() {
 		s.err = s.Flush()
 	}
 }
@@ -105,11 +107,19 @@ func (s *Stream) send() {
 	if s.err == nil && s.room != nil {
 		s.err = s.room(s.bytes)
 	}
+	count := len(s.entries)
+	if s.err == nil && s.ending != nil {
+		s.entries = append(s.entries, s.ending(s.entries[count-1]))
+		s.err = s.db.Add(s.txn, s.entries[count])
+	}
 	txn, entries, failure := s.txn, s.entries, s.err
 	s.txn, s.entries, s.sent.entries, s.bytes = nil, s.sent.entries[:0], entries, 0
 	commit := func() {
 		if failure == nil {
 			s.sent.err = s.db.commitEntries(s.ctx, txn, entries)
+		}
+		if failure == nil && s.sent.err == nil {
+			s.written += count
 		}
 		txn.Discard()
 		clear(entries)

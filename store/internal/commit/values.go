@@ -14,7 +14,6 @@ import (
 type Values struct {
 	Entries []codec.Entry // in the order in which their keys were first put
 	slots   []uint64      // open addressing: a key's hash, and below it the place of its entry plus 1
-	Bytes   int           // that the entries take on disk, about
 }
 
 var keySeed = maphash.MakeSeed()
@@ -51,17 +50,14 @@ func (s *Values) Put(key, value []byte) {
 	if *slot == 0 {
 		s.Entries = append(s.Entries, codec.Entry{Key: key})
 		*slot = uint64(hash)<<32 | uint64(len(s.Entries))
-		s.Bytes += len(key) + codec.EntryOverhead
 	}
-	e := &s.Entries[uint32(*slot)-1]
-	s.Bytes += len(value) - len(e.Value)
-	e.Value = value
+	s.Entries[uint32(*slot)-1].Value = value
 }
 
-// PutAll puts the entries of another set.
-func (s *Values) PutAll(other *Values) {
-	s.Grow(len(other.Entries))
-	for _, e := range other.Entries {
+// PutAll puts entries in order.
+func (s *Values) PutAll(entries []codec.Entry) {
+	s.Grow(len(entries))
+	for _, e := range entries {
 		s.Put(e.Key, e.Value)
 	}
 }
@@ -87,76 +83,4 @@ func (s *Values) Grow(more int) {
 		}
 		s.slots[i] = slot
 	}
-}
-
-// Clone returns a set that can be changed, with room for more entries.
-func (s *Values) Clone(more int) *Values {
-	return &Values{append(make([]codec.Entry, 0, len(s.Entries)+more), s.Entries...), slices.Clone(s.slots), s.Bytes}
-}
-
-// Layers are sets that nobody changes, oldest first. A key's value is that of the last set that has it.
-type Layers []*Values
-
-// Find returns a key's value, and whether any set has the key.
-func (l Layers) Find(key []byte) (value []byte, found bool) {
-	if len(l) == 0 {
-		return nil, false
-	}
-	hash := Hash(key)
-	for i := len(l) - 1; i >= 0 && !found; i-- {
-		value, found = l[i].Find(key, hash)
-	}
-	return value, found
-}
-
-// Size returns the keys and the bytes of all sets, counting a key in each set that has it.
-func (l Layers) Size() (keys, bytes int) {
-	for _, set := range l {
-		keys, bytes = keys+len(set.Entries), bytes+set.Bytes
-	}
-	return keys, bytes
-}
-
-// flat returns one set with the same values, which the caller must not change.
-func (l Layers) flat() *Values {
-	if len(l) == 0 {
-		return &Values{}
-	}
-	if len(l) == 1 {
-		return l[0]
-	}
-	all := l[0].Clone(0)
-	for _, set := range l[1:] {
-		all.PutAll(set)
-	}
-	return all
-}
-
-// mergedKeys is the size up to which sets are merged as they are added, so that a lookup has few to search.
-const mergedKeys = 2048
-
-// with returns the layers with a set on top, and leaves l and its first few sets as they are.
-func (l Layers) with(set *Values, keep int) Layers {
-	for len(l) > keep {
-		below := l[len(l)-1]
-		if n := len(below.Entries); n > 2*len(set.Entries) || n+len(set.Entries) > mergedKeys {
-			break
-		}
-		l, set = l[:len(l)-1], Layers{below, set}.flat()
-	}
-	return append(slices.Clip(l), set)
-}
-
-// sorted returns the entries whose keys have a prefix, in order from a given key on.
-func (l Layers) sorted(prefix, from []byte) []codec.Entry {
-	var found Values
-	for _, set := range l {
-		for _, e := range set.Entries {
-			if bytes.HasPrefix(e.Key, prefix) && bytes.Compare(e.Key, from) >= 0 {
-				found.Put(e.Key, e.Value)
-			}
-		}
-	}
-	slices.SortFunc(found.Entries, func(a, b codec.Entry) int { return bytes.Compare(a.Key, b.Key) })
-	return found.Entries
 }

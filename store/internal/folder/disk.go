@@ -18,6 +18,7 @@ type Disk struct {
 	dir    string       // empty for a store in memory
 	size   atomic.Int64 // an upper bound on the bytes stored
 	logged atomic.Int64 // an upper bound on the bytes that are in no table file yet
+	owed   atomic.Int64 // bytes that have been promised room, and are not written yet
 
 	// Free measures the free bytes. Tests replace it.
 	Free func(dir string) (int64, error)
@@ -66,7 +67,11 @@ func (d *Disk) RoomFor(bytes int) error {
 	if bytes == 0 {
 		return d.roomToOpen()
 	}
-	check := func() error { return d.need(int64(bytes) + 2*d.headroom(bytes)) }
+	return d.take(bytes, func() error { return d.need(int64(bytes) + d.owed.Load() + 2*d.headroom(bytes)) })
+}
+
+// take counts bytes as written, if check finds room.
+func (d *Disk) take(bytes int, check func() error) error {
 	err := check()
 	if counted := d.size.Load(); err != nil { // compaction may have dropped much of what was counted
 		d.measure()
@@ -81,7 +86,17 @@ func (d *Disk) RoomFor(bytes int) error {
 }
 
 // RoomBeside checks that a file of this size in the folder would leave Badger the room that it needs.
-func (d *Disk) RoomBeside(bytes int) error { return d.need(int64(bytes) + 2*d.headroom(0)) }
+func (d *Disk) RoomBeside(bytes int) error {
+	return d.need(int64(bytes) + d.owed.Load() + 2*d.headroom(0))
+}
+
+// Owe makes other writes leave room for this many more bytes, or fewer if they are negative.
+func (d *Disk) Owe(bytes int) { d.owed.Add(int64(bytes)) }
+
+// RoomOwed is RoomFor for bytes that are owed. They may use the half of the headroom that other writes leave.
+func (d *Disk) RoomOwed(bytes int) error {
+	return d.take(bytes, func() error { return d.RoomToDelete(bytes) })
+}
 
 // roomToCopy checks that all tables can be written a second time.
 func (d *Disk) roomToCopy(tables []badger.TableInfo) error {
