@@ -64,6 +64,7 @@ type Folder struct {
 	syncers      []*syncer
 	unverified   atomic.Pointer[[]unverifiedTable]
 	written      atomic.Int64
+	smallSyncs   atomic.Int64 // commits that were small, since the folder last changed
 
 	rewriting chan struct{} // a lock, held through a Drop or an Erase, which Badger cannot run together
 	pauseMu   sync.RWMutex  // commits share it, and whoever holds it alone pauses them
@@ -131,6 +132,7 @@ func (f *Folder) Commit(txn *badger.Txn, bytes int) error {
 	if err := f.CommitTxn(txn); err != nil || f.Borrowed() {
 		return err
 	}
+	f.noteSync(bytes)
 	return f.syncFolders()
 }
 

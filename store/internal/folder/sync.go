@@ -79,8 +79,17 @@ func (f *Folder) watchFolders() {
 					return err
 				}
 			}
+			f.smallSyncs.Store(0)
 			return atomicfile.SyncFolder(dir)
 		}})
+	}
+}
+
+// noteSync counts a commit in our own folder. Once a log has taken some small ones, it is made ready for more.
+func (f *Folder) noteSync(bytes int) {
+	const small, some = 128 << 10, 16
+	if len(f.syncers) > 0 && bytes < small && f.smallSyncs.Add(1) == some {
+		cacheInSmallPages(f.Disk.dir)
 	}
 }
 
