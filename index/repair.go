@@ -16,12 +16,16 @@ import (
 // supernode also carries a price, which rises while there are too many and falls while there are
 // too few, and so steers merges and splits toward the ratio.
 //
-// The effort grows with the summary's drift: one fresh from the summarizer needs little, and one
-// grown from an empty graph gets the most.
+// The effort grows with the square of the summary's drift: one fresh from the summarizer needs little,
+// and one grown from an empty graph gets the most.
 const (
 	minWork   = 0.5 // a node of degree d is visited with the chance work/d,
 	maxWork   = 8.0 // where work goes from minWork to maxWork
 	fullDrift = 1.0 // as the drift goes from 0 to this, at which the summarizer has seen half the changes at most
+
+	// runChanges is how many changes share their visits. Events come in bursts on one node, where one visit does for all.
+	// Much longer runs leave too few visits for the size of the summary to settle.
+	runChanges = 256
 
 	// randomNodeWork is for a node drawn at random. It is high because such a node gets no other chance.
 	randomNodeWork = 2 * maxWork
@@ -66,11 +70,12 @@ type repairer struct {
 
 func newRepairer(u *updater) *repairer {
 	head := u.w.Head()
+	drift := min(u.drift(head)/fullDrift, 1)
 	r := &repairer{
 		updater: u,
 		random:  sample.New(u.Settings.Seed, u.Steps),
 		score:   summarize.NewScore(u.Supernodes, head.TypicalWeight()),
-		effort:  min(u.drift(head)/fullDrift, 1),
+		effort:  drift * drift,
 		wanted:  u.wanted(head),
 	}
 	r.unmerged = r.wanted >= u.Members(head)
@@ -99,33 +104,47 @@ func (r *repairer) price() float64 { return r.Price * math.Exp(r.pressure()) }
 
 func (r *repairer) repair(changes []store.Change) {
 	r.Steps += uint64(len(changes))
-	head := r.w.Head()
-	if r.unmerged && r.Supernodes == r.Members(head) {
+	if r.unmerged && r.Supernodes == r.Members(r.w.Head()) {
 		return
 	}
-	work := minWork + r.effort*(maxWork-minWork)
-	for _, change := range changes {
-		if r.w.Err() != nil {
-			return
-		}
-		if change.V == csr.None {
-			r.consider(change.U, maxDegree) // always, since it starts alone
-			continue
-		}
-		r.consider(change.U, work)
-		r.consider(change.V, work)
-		if r.random.Float64() < r.effort { // a node whose own edges never change can be misplaced too
-			r.consider(uint32(r.random.IntN(int(head.Order))), randomNodeWork)
-		}
+	for run := range slices.Chunk(changes, runChanges) {
+		r.repairRun(run, minWork+r.effort*(maxWork-minWork))
 	}
 	// The settled price follows the present one, slowly enough for the size to respond.
 	settling := min(float64(len(changes))/float64(r.wanted), maxSettling)
 	r.Price = min(max(r.Price*math.Exp(settling*r.pressure()), minPrice), maxPrice)
 }
 
+// repairRun visits each node once at most, with the chances that the changes give it added up.
+func (r *repairer) repairRun(changes []store.Change, work float64) {
+	ends := make([]uint32, 0, 2*len(changes)) // twice a node, plus 1 if the change adds or removes that
+	for _, change := range changes {
+		if change.V == csr.None {
+			ends = append(ends, 2*change.U+1)
+		} else {
+			ends = append(ends, 2*change.U, 2*change.V)
+		}
+	}
+	slices.Sort(ends)
+	chances := 0.0
+	for i, end := range ends {
+		chances += work + float64(end%2)*maxDegree // a new node is always visited, since it starts alone
+		if i+1 == len(ends) || ends[i+1]/2 != end/2 {
+			r.consider(end/2, chances)
+			chances = 0
+		}
+	}
+	for _, change := range changes {
+		if change.V != csr.None && r.random.Float64() < r.effort { // a node whose own edges never change can be misplaced too
+			r.consider(uint32(r.random.IntN(int(r.w.Head().Order))), randomNodeWork)
+		}
+	}
+}
+
 func (r *repairer) consider(node uint32, work float64) {
+	r.w.Trim()
 	degree := r.w.EdgeList(node).Len()
-	if degree == 0 || degree > maxDegree || r.random.Float64()*float64(degree) >= work {
+	if r.w.Err() != nil || degree == 0 || degree > maxDegree || r.random.Float64()*float64(degree) >= work {
 		return
 	}
 	r.visit(node)
