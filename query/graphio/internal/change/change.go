@@ -40,13 +40,13 @@ func (c *Change) Apply(tx *query.Tx) error {
 
 func (c *Change) then(step func(*query.Tx) error) { c.steps = append(c.steps, step) }
 
-// parseChange reads a line that is not blank, and has no space at either end.
-func parseChange(line string) (Change, error) {
+// parse reads a line that is not blank, and has no space at either end.
+func (p *parser) parse(line string) (Change, error) {
 	switch {
 	case strings.Contains(line, "\x00"):
 		return Change{}, errors.New("a zero byte: this is not UTF-8 text; save it as UTF-8")
 	case line[0] == '{', line[0] == '[':
-		return parseJSONChange(line)
+		return p.parseJSON(line)
 	}
 	signed, err := parseSignedLine(line)
 	c := Change{steps: []func(*query.Tx) error{signed.apply}}
@@ -115,13 +115,13 @@ func Scan(ctx context.Context, r io.Reader, name string, changes chan<- Change) 
 	lines := bufio.NewScanner(source.Decode(r))
 	lines.Buffer(make([]byte, 64<<10), limits.MaxLine)
 	lines.Split(anyLineEnding())
-	number := 1
+	number, p := 1, parser{}
 	for ; lines.Scan() && lines.Err() == nil; number++ { // after a failed read the last line is partial
 		line := strings.TrimSpace(lines.Text())
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		c, err := parseChange(line)
+		c, err := p.parse(line)
 		if err != nil {
 			return &input.Error{Name: name, Line: number, Err: err}
 		}

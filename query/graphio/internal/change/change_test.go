@@ -32,7 +32,7 @@ func FuzzJSONChange(f *testing.F) {
 		f.Add(line)
 	}
 	f.Fuzz(func(t *testing.T, line string) {
-		if _, err := parseJSONChange(line); err == nil && !json.Valid([]byte(line)) {
+		if _, err := new(parser).parseJSON(line); err == nil && !json.Valid([]byte(line)) {
 			t.Errorf("%q was accepted", line)
 		}
 	})

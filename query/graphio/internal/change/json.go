@@ -23,8 +23,8 @@ var (
 
 // parseJSONChange reads an object, or a list of objects that commit together. It leaves to the
 // transaction what that checks, such as the range of a weight.
-func parseJSONChange(line string) (c Change, err error) {
-	value, err := decodeLine(line)
+func (p *parser) parseJSON(line string) (c Change, err error) {
+	value, err := p.decodeLine(line)
 	if err != nil {
 		return c, err
 	}
@@ -45,10 +45,14 @@ func (c *Change) addObject(value any) error {
 	if !isObject {
 		return errors.New(`a change is an object, such as {"source": "a", "target": "b"}`)
 	}
-	for _, key := range slices.Sorted(maps.Keys(members)) {
+	var unknown []string
+	for key := range members {
 		if !slices.Contains(changeKeys, key) {
-			return fmt.Errorf("unknown key %.40q; the keys are %s", key, strings.Join(changeKeys, ", "))
+			unknown = append(unknown, key)
 		}
+	}
+	if len(unknown) > 0 {
+		return fmt.Errorf("unknown key %.40q; the keys are %s", slices.Min(unknown), strings.Join(changeKeys, ", "))
 	}
 	o := &jsonObject{members: members}
 	switch edgeKey, nodeKey := o.firstOf(edgeKeys), o.firstOf(nodeKeys); {

@@ -12,17 +12,27 @@ import (
 	"unicode/utf8"
 )
 
+// A parser reads lines until one is bad. It keeps one JSON decoder for all, which costs as much to make as to use.
+type parser struct {
+	line    strings.Reader
+	decoder *json.Decoder
+}
+
 // decodeLine decodes a line that holds one JSON value. Numbers keep their digits, as json.Number.
-func decodeLine(line string) (value any, err error) {
+func (p *parser) decodeLine(line string) (value any, err error) {
 	if !utf8.ValidString(line) {
 		return nil, errors.New("the line is not UTF-8; save the file as UTF-8")
 	}
-	decoder := json.NewDecoder(strings.NewReader(line))
-	decoder.UseNumber()
-	if err := decoder.Decode(&value); err != nil {
+	if p.decoder == nil {
+		p.decoder = json.NewDecoder(&p.line)
+		p.decoder.UseNumber()
+	}
+	p.line.Reset(line)
+	start := p.decoder.InputOffset()
+	if err := p.decoder.Decode(&value); err != nil {
 		return nil, fmt.Errorf("not JSON Lines, which has one whole object a line: %s", err.Error())
 	}
-	if rest := line[decoder.InputOffset():]; rest != "" {
+	if rest := line[p.decoder.InputOffset()-start:]; rest != "" {
 		return nil, fmt.Errorf("not JSON Lines: %.20q follows the object", rest)
 	}
 	return value, nil
@@ -110,6 +120,9 @@ func (o *jsonObject) each(key string, visit func(name string, value any)) {
 	members, ok := o.members[key].(map[string]any)
 	if !ok && o.has(key) {
 		o.wrongType(strconv.Quote(key), o.members[key], "an object")
+	}
+	if len(members) == 0 {
+		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		visit(name, members[name])

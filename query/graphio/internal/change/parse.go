@@ -9,14 +9,14 @@ import (
 
 // Parse is Scan for a text that is in memory.
 func Parse(text string) (changes []Change, err error) {
-	number := 0
+	number, p := 0, parser{}
 	for line := range strings.Lines(text) {
 		number++
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		c, err := parseChange(line)
+		c, err := p.parse(line)
 		if err != nil {
 			return nil, fmt.Errorf("%w: line %d: %w", limits.ErrInvalid, number, err)
 		}
