@@ -105,11 +105,7 @@ func (e *Embedding) restore(b *restoredBlock, first int) {
 			}
 		})
 	}
-	if parallel.Threads(e.env.Threads) > 1 {
-		b.task = parallel.Start(fill)
-	} else {
-		fill()
-	}
+	b.task = parallel.Beside(e.env.Threads, fill)
 }
 
 func (b *restoredBlock) wait() {

@@ -80,8 +80,8 @@ func (r *Rewrite) PutFeatures(number uint32, features Features) {
 	}
 }
 
-// PutEdges stores all edges, after the nodes. It returns them as LoadGraph will.
-func (r *Rewrite) PutEdges(g *csr.Graph) Lists {
+// PutEdges stores all edges, after the nodes.
+func (r *Rewrite) PutEdges(g *csr.Graph) {
 	r.putNumbers()
 	edges := Lists{Graph: g, Exists: r.exists}
 	r.staging.PutLists(edgesTable, edges)
@@ -94,7 +94,6 @@ func (r *Rewrite) PutEdges(g *csr.Graph) Lists {
 		}
 	}
 	r.staging.PutCells(vacantTable, vacant)
-	return edges
 }
 
 // Replace makes the rewrite the graph, and adds to the counts of changes. This transaction cannot read the new nodes

@@ -16,6 +16,15 @@ func Start(work func()) *Task {
 	return t
 }
 
+// Beside is Start if threads allows more than one. Otherwise it does the work before it returns.
+func Beside(threads int, work func()) *Task {
+	t := Start(work)
+	if Threads(threads) == 1 {
+		t.Wait()
+	}
+	return t
+}
+
 // Wait returns once the work has. If the work panicked, so does Wait, with a *Panic.
 func (t *Task) Wait() {
 	<-t.ended

@@ -1,11 +1,13 @@
 package bulk
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 
 	"github.com/gelsumm/gelsumm/internal/csr"
+	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/query/internal/edit"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/report"
@@ -28,7 +30,8 @@ func (in *Batch) Rewrite(ctx context.Context, models *model.Manager) error {
 	return models.Graph.WriteAlone(ctx, func(w *store.Writer) error {
 		models.Reporter.For(ctx).Report("store", 0, 0)
 		old := &w.View
-		numbers, order := in.renumber(old.LoadIDs(ctx))
+		numbers, exists := in.renumber(old.LoadIDs(ctx))
+		order := len(exists)
 		stored := old.LoadGraph(ctx, in.Area).Graph
 		if err := old.Err(); err != nil {
 			return err
@@ -38,18 +41,20 @@ func (in *Batch) Rewrite(ctx context.Context, models *model.Manager) error {
 		if err != nil {
 			return err
 		}
-		nodeChanges := in.putNodes(ctx, old, rewrite, numbers) + in.putProperties(ctx, old, rewrite, numbers)
-		for name, value := range old.Values(ctx) {
-			rewrite.PutValue(name, value)
-		}
-		if err := old.Err(); err != nil {
-			return err
-		}
-		edges := rewrite.PutEdges(graph)
-		if err := staging.Flush(); err != nil {
-			return err
-		}
 
+		// Badger's one writing goroutine bounds the storing, so the summaries are made meanwhile.
+		nodeChanges, fork := 0, old.Fork()
+		defer fork.Close()
+		storing := parallel.Beside(models.Threads, func() {
+			nodeChanges = in.putNodes(ctx, fork, rewrite, numbers) + in.putProperties(ctx, fork, rewrite, numbers)
+			for name, value := range fork.Values(ctx) {
+				rewrite.PutValue(name, value)
+			}
+			rewrite.PutEdges(graph)
+		})
+		defer storing.Abandon()
+
+		edges := store.Lists{Graph: graph, Exists: exists}
 		var given *csr.Partition
 		if in.Report.Placed > 0 {
 			given = new(in.partition(edges, numbers))
@@ -57,22 +62,28 @@ func (in *Batch) Rewrite(ctx context.Context, models *model.Manager) error {
 		if err := summaries.Follow(ctx, in.Area, w, edges, given, edgeChanges); err != nil {
 			return err
 		}
+		storing.Wait()
+		if err := cmp.Or(fork.Err(), staging.Flush()); err != nil {
+			return err
+		}
 		w.Replace(rewrite, edgeChanges, nodeChanges)
 		return ctx.Err()
 	})
 }
 
-// renumber gives each imported node its stored number, or else a vacant or new one.
-func (in *Batch) renumber(stored []string) (numbers []uint32, order int) {
+// renumber gives each imported node its stored number, or else a vacant or new one. It also returns which numbers
+// then have a node.
+func (in *Batch) renumber(stored []string) (numbers []uint32, exists []bool) {
+	exists = make([]bool, len(stored))
 	known, vacant := make(map[string]uint32, len(stored)), []uint32(nil)
 	for number, id := range slices.Backward(stored) {
 		if id == "" {
 			vacant = append(vacant, uint32(number))
 		} else {
-			known[id] = uint32(number)
+			known[id], exists[number] = uint32(number), true
 		}
 	}
-	numbers, order = make([]uint32, len(in.IDs)), len(stored)
+	numbers = make([]uint32, len(in.IDs))
 	for i, id := range in.IDs {
 		number, found := known[id]
 		switch {
@@ -80,11 +91,11 @@ func (in *Batch) renumber(stored []string) (numbers []uint32, order int) {
 		case len(vacant) > 0:
 			number, vacant = vacant[len(vacant)-1], vacant[:len(vacant)-1]
 		default:
-			number, order = uint32(order), order+1
+			number, exists = uint32(len(exists)), append(exists, true)
 		}
-		numbers[i] = number
+		numbers[i], exists[number] = number, true
 	}
-	return numbers, order
+	return numbers, exists
 }
 
 // putNodes writes the stored and the imported nodes, and counts changes to labels, splits and features.

@@ -9,8 +9,10 @@ import (
 	"github.com/gelsumm/gelsumm/internal/budget"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/internal/dense"
+	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/internal/spill"
 	"github.com/gelsumm/gelsumm/query/internal/estimate"
+	"github.com/gelsumm/gelsumm/store"
 )
 
 // Loaded is a model in memory with its graph. Any vector can be restored from it without the database.
@@ -106,16 +108,12 @@ func (r *Reader) loadFromView(ctx context.Context) (_ *Loaded, err error) {
 	if err := r.reserve(ctx, estimate.LoadedBytes(r.rule.Settings, size, rows)); err != nil {
 		return nil, err
 	}
-	edges := v.LoadGraph(ctx, r.area)
-	memory := &embed.Memory{
-		Graph: edges.Graph, Partition: summary.Partition(v),
-		Rows: dense.New(rows, r.rule.Settings.Dim), Missing: make([]bool, rows),
-	}
-	for node, supernode := range memory.Partition.Supernode {
-		if edges.Len(uint32(node)) > 0 && supernode == csr.None {
-			v.Damaged("node number %d has no supernode", node)
-		}
-	}
+	var edges store.Lists
+	fork := v.Fork()
+	defer fork.Close()
+	loading := parallel.Beside(r.Env.Threads, func() { edges = fork.LoadGraph(ctx, r.area) })
+	defer loading.Abandon()
+	memory := &embed.Memory{Partition: summary.Partition(v), Rows: dense.New(rows, r.rule.Settings.Dim), Missing: make([]bool, rows)}
 	for p := range memory.Missing {
 		memory.Missing[p] = true
 	}
@@ -126,6 +124,16 @@ func (r *Reader) loadFromView(ctx context.Context) (_ *Loaded, err error) {
 		}
 	})
 	loaded := &Loaded{IDs: v.LoadIDs(ctx), Nodes: v.Head().Nodes, Dim: r.rule.Settings.Dim, Summary: *summary, missing: memory.Missing}
+	loading.Wait()
+	if err := fork.Err(); err != nil {
+		return nil, err
+	}
+	memory.Graph = edges.Graph
+	for node, supernode := range memory.Partition.Supernode {
+		if edges.Len(uint32(node)) > 0 && supernode == csr.None {
+			v.Damaged("node number %d has no supernode", node)
+		}
+	}
 	loaded.Settings, loaded.Graph, loaded.Partition = r.Model.Settings, memory.Graph, memory.Partition
 	loaded.Device, loaded.GPUFailure = r.Model.Device, r.Model.GPUFailure
 	if r.Model.Settings.Inductive() || r.Model.Settings.Untrained() || r.Model.Blend != nil {
