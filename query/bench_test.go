@@ -81,41 +81,6 @@ func updateCost(b *testing.B, db *DB, edges []Edge, batch int) float64 {
 	return perEdge(edges, batch, func(some []Edge) { setEdges(b, db, some...) })
 }
 
-func bareCost(b *testing.B, edges []Edge, batch int, sync bool) float64 {
-	db := bareBadger(b, b.TempDir(), sync)
-	return perEdge(edges, batch, func(some []Edge) {
-		must(b, db.Update(func(txn *badger.Txn) (err error) {
-			for _, e := range some {
-				err = errors.Join(err, txn.Set([]byte(e.A+"/"+e.B), make([]byte, 8)), txn.Set([]byte(e.B+"/"+e.A), make([]byte, 8)))
-			}
-			return err
-		}))
-	})
-}
-
-// BenchmarkUpdateRate adds edges to a trained graph of 20,000 nodes, and grows that graph from nothing.
-func BenchmarkUpdateRate(b *testing.B) {
-	const nodes = 20_000
-	g := socialGraph(nodes)
-	for _, sync := range []bool{true, false} {
-		for _, batch := range []int{1, 10, 100, 1000} {
-			for _, start := range []string{"trained", "empty"} {
-				b.Run(fmt.Sprintf("sync=%v/batch=%d/%s", sync, batch, start), func(b *testing.B) {
-					edges, db := newEdges(min(5000*batch, 20_000), nodes), (*DB)(nil)
-					if start == "trained" {
-						db = trainedDB(b, g, Options{NoSync: !sync})
-					} else {
-						db = open(b, b.TempDir(), Options{NoSync: !sync})
-					}
-					ours := updateCost(b, db, edges, batch)
-					b.ReportMetric(ours, "µs/edge")
-					b.ReportMetric(bareCost(b, edges, batch, sync)/ours, "rate/bare")
-				})
-			}
-		}
-	}
-}
-
 // BenchmarkUpdateScaling compares updates to a graph ten times the size, and at a hub of 200,000 edges.
 func BenchmarkUpdateScaling(b *testing.B) {
 	const nodes, count = 20_000, 4000
