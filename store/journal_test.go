@@ -288,3 +288,17 @@ func TestPartsThatAFailedCommitLeftAreNeverSealed(t *testing.T) {
 		t.Errorf("%d edges are recovered, want 300", edges)
 	}
 }
+
+func TestFeaturesThatOnlyTheJournalHasComeAndGo(t *testing.T) {
+	_, g := openTest(t, "", Options{InMemory: true})
+	must(t, g.Write(t.Context(), addStar(1)))
+	for _, features := range []Features{{Indices: []uint32{1}, Values: []float32{1}}, {}} {
+		must(t, g.Write(t.Context(), func(w *Writer) error { w.SetFeatures(0, features); return nil }))
+		v, err := g.View()
+		must(t, err)
+		if got := v.HasFeatures(t.Context()); got != (features.Indices != nil) {
+			t.Errorf("with the features %v, HasFeatures is %v", features, got)
+		}
+		v.Close()
+	}
+}

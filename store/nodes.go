@@ -202,6 +202,9 @@ func (v *View) ScanFeatures(ctx context.Context, visit func(number uint32, featu
 
 // HasFeatures reports whether any node has committed features.
 func (v *View) HasFeatures(ctx context.Context) (found bool) {
+	if v.snapshot.Holds(v.graph.keys.Table(v.table(featuresTable))) {
+		return true
+	}
 	v.scanByNumber(ctx, featuresTable, func(uint32, []byte) error {
 		found = true
 		return errStopScan

@@ -85,6 +85,9 @@ func verifySnapshot(t *testing.T, s *Snapshot, want state, keys int) {
 			last, scanned[string(key)] = bytes.Clone(key), bytes.Clone(value)
 			return nil
 		}))
+		if s.Holds(testTable(letter)) && last == nil {
+			t.Errorf("the empty table %c holds a key", letter)
+		}
 		for i := range keys {
 			key := fmt.Append(testTable(letter), i)
 			keep := func(value []byte) error { looked[string(key)] = bytes.Clone(value); return nil }

@@ -214,14 +214,14 @@ func (u *unapplied) sorted(prefix, from []byte) []codec.Entry {
 			most := len(*t.slots.Load()) * 3 / 4
 			found, ranks = slices.Grow(found, most), slices.Grow(ranks, most)
 		}
-		t.each(u.end, func(_ uint64, e entry) {
+		for _, e := range t.all(u.end) {
 			if bytes.HasPrefix(e.key, prefix[codec.TableBytes:]) && bytes.Compare(e.key, from[codec.TableBytes:]) >= 0 {
 				var start [8]byte
 				copy(start[:], e.key)
 				ranks = append(ranks, rank{binary.BigEndian.Uint64(start[:]), len(found)})
 				found = append(found, codec.Entry{Key: e.key, Value: e.value})
 			}
-		})
+		}
 	}
 	slices.SortFunc(ranks, func(a, b rank) int {
 		if a.start != b.start {

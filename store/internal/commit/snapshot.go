@@ -59,6 +59,22 @@ func (s *Snapshot) InMemory(key []byte) (value []byte, known bool) {
 	return s.find(key[len(s.journal.keys):])
 }
 
+// Holds reports whether memory has a key of a table. That is far quicker than starting a Scan, which sorts them all.
+func (s *Snapshot) Holds(prefix []byte) bool {
+	for _, l := range slices.Backward(s.layers) {
+		t := l.pinned.of(prefixOf(prefix[len(s.journal.keys):]))
+		if t == nil {
+			continue
+		}
+		for _, e := range t.all(s.end) {
+			if value, _ := s.find(append(t.key(), e.key...)); value != nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Stored passes the value of a key that is not in memory to use, which must not keep it, and reports whether the key exists.
 func (s *Snapshot) Stored(key []byte, use func(value []byte) error) (found bool, err error) {
 	if _, err := s.journal.db.VerifyRange(key, key); err != nil {

@@ -3,6 +3,7 @@ package commit
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 	"math/bits"
 	"sync/atomic"
 
@@ -190,20 +191,22 @@ func (t *table) index(held []uint64) {
 	}
 }
 
-// each visits every key's entry after the commits below end, in no set order.
-func (t *table) each(end uint64, visit func(hash uint64, e entry)) {
-	slots := *t.slots.Load()
-	var held [fetchKeys]uint64
-	for next := 0; next < len(slots); {
-		count := 0
-		for ; next < len(slots) && count < len(held); next++ {
-			held[count] = atomic.LoadUint64(&slots[next])
-			count += int(min(held[count], 1))
-		}
-		t.fetch(held[:count])
-		for _, h := range held[:count] {
-			if e, found := t.before(place(h%(1<<placeBits)), end); found {
-				visit(h>>placeBits, e)
+// all yields every key's hash and its entry after the commits below end, in no set order.
+func (t *table) all(end uint64) iter.Seq2[uint64, entry] {
+	return func(yield func(uint64, entry) bool) {
+		slots := *t.slots.Load()
+		var held [fetchKeys]uint64
+		for next := 0; next < len(slots); {
+			count := 0
+			for ; next < len(slots) && count < len(held); next++ {
+				held[count] = atomic.LoadUint64(&slots[next])
+				count += int(min(held[count], 1))
+			}
+			t.fetch(held[:count])
+			for _, h := range held[:count] {
+				if e, found := t.before(place(h%(1<<placeBits)), end); found && !yield(h>>placeBits, e) {
+					return
+				}
 			}
 		}
 	}
@@ -213,11 +216,11 @@ func (t *table) each(end uint64, visit func(hash uint64, e entry)) {
 func (t *table) rebuilt(end uint64) *table {
 	next := newTable(t.prefix, t.keys)
 	slots := *next.slots.Load()
-	t.each(end, func(hash uint64, e entry) {
+	for hash, e := range t.all(end) {
 		e.older = 0
 		next.keys++
 		insert(slots, hash<<placeBits|uint64(next.pack(e)))
-	})
+	}
 	return next
 }
 
