@@ -31,7 +31,7 @@ func Embed(ctx context.Context, load func(*Loader) error, settings Settings, imp
 	}()
 	budget := env.Budget.WithArea(area)
 	// Training is judged on the whole input only: a part of it says little about the model's form.
-	in, err := gather(ctx, area, load, importing, o.Threads, func(in estimate.Size) error { return budget.Loading(in, estimate.Size{}, 0) })
+	in, err := gather(ctx, area, load, importing != nil && importing.SumDuplicates, o.Threads, func(in estimate.Size) error { return budget.Loading(in, estimate.Size{}, 0) })
 	if err != nil {
 		return nil, ImportReport{}, err
 	}

@@ -63,7 +63,7 @@ func (in *importInput) gather(ctx context.Context, env *model.Env, stored store.
 	area := spill.New(env.Spill)
 	defer area.Close()
 	admit := func(size estimate.Size) error { return env.Budget.WithArea(area).Import(size, estimate.Size{}) }
-	batch, err := gather(ctx, area, load, &ImportOptions{SumDuplicates: in.Sum}, env.Threads, admit)
+	batch, err := gather(ctx, area, load, in.Sum, env.Threads, admit)
 	if err != nil {
 		return err
 	}
@@ -135,11 +135,10 @@ func (g *localGraph) rewrite(ctx context.Context, in *bulk.Batch) error {
 }
 
 // gather runs load, and stops it as soon as admit refuses what it has given.
-func gather(ctx context.Context, area *spill.Area, load func(*Loader) error, options *ImportOptions, threads int, admit func(estimate.Size) error) (*bulk.Batch, error) {
+func gather(ctx context.Context, area *spill.Area, load func(*Loader) error, sum bool, threads int, admit func(estimate.Size) error) (*bulk.Batch, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	sum := options != nil && options.SumDuplicates
 	loader := Loader{bulk: bulk.Loader{Area: area, Sum: sum}}
 	defer func() { loader = Loader{} }() // load may have kept it, and the area will be closed
 	loader.bulk.Admit = func(given estimate.Size) error {

@@ -169,7 +169,7 @@ func (s *simulation) importUnderWrites() {
 		return s.load(l, rand.New(rand.NewPCG(seed, 0)), sum)
 	}
 	s.want = before.clone()
-	in, err := gather(s.Context(), nil, load, &ImportOptions{SumDuplicates: sum}, 1, func(estimate.Size) error { return nil })
+	in, err := gather(s.Context(), nil, load, sum, 1, func(estimate.Size) error { return nil })
 	must(s, err)
 	s.want = before
 
