@@ -61,7 +61,7 @@ func TestNewKilledFixture(t *testing.T) {
 	must(t, db.Close())
 }
 
-// commitAndDie ends the process while its last commit, a large one, is only in the journal.
+// commitAndDie ends the process while its last commits, of which one has deltas, are only in the journal.
 func commitAndDie(t *testing.T, dir string) {
 	slog.SetDefault(slog.New(slog.DiscardHandler)) // any output counts as a failure
 	db, err := query.Open(dir, &query.Options{Refresh: query.RefreshOnRequest})
@@ -70,14 +70,16 @@ func commitAndDie(t *testing.T, dir string) {
 	must(t, db.Close())
 	db, err = query.Open(dir, &query.Options{Refresh: query.RefreshOnRequest})
 	must(t, err)
-	must(t, db.Update(t.Context(), func(tx *query.Tx) (err error) {
-		for i := range users {
-			at := time.Unix(1e9, 0).Add(time.Duration(20+i) * time.Hour)
-			err = errors.Join(err, tx.SetProperty(user(i), "age", 20+i),
-				tx.AddWeight(query.TypedEdge{Source: user(i), Target: id(i), Type: "viewed", Directed: true, Weight: 1, Time: at}))
-		}
-		return errors.Join(err, tx.RemoveNode("n50"), tx.SetValue("offset", "journalled"))
-	}))
+	for range 3 {
+		must(t, db.Update(t.Context(), func(tx *query.Tx) (err error) {
+			for i := range users {
+				at := time.Unix(1e9, 0).Add(time.Duration(20+i) * time.Hour)
+				err = errors.Join(err, tx.SetProperty(user(i), "age", 20+i),
+					tx.AddWeight(query.TypedEdge{Source: user(i), Target: id(i), Type: "viewed", Directed: true, Weight: 1, Time: at}))
+			}
+			return errors.Join(err, tx.RemoveNode("n50"), tx.SetValue("offset", "journalled"))
+		}))
+	}
 	self, err := os.FindProcess(os.Getpid())
 	must(t, err)
 	must(t, self.Kill())
