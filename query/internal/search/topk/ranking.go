@@ -33,9 +33,6 @@ func (r *Ranking) Offer(hit Hit) {
 	}
 }
 
-// Unsorted returns the hits kept, which may be more than K.
-func (r *Ranking) Unsorted() []Hit { return r.hits }
-
 // Merge takes in the hits of another ranking.
 func (r *Ranking) Merge(other *Ranking) { r.hits = append(r.hits, other.hits...) }
 

@@ -63,6 +63,7 @@ type walker struct {
 	restored   []float32
 
 	best        topk.Ranking
+	near        topk.Ranking      // the best, and as many again that only rounding may have put behind them
 	numbers     map[string]uint32 // of the hits offered
 	idle        int               // nodes since one reached the hits' scores
 	rejected    int               // nodes that a filter rejected
@@ -88,6 +89,7 @@ func Search(ctx context.Context, r *model.Reader, profiles *index.ProfileReader,
 		profiles: profiles, maxRejected: maxRejected,
 		discovered: sparse.New[visit](summary.Order), restored: make([]float32, len(t.Vector)),
 		best: topk.Ranking{K: q.K, Floor: q.Floor - topk.RoundingSlack}, numbers: map[string]uint32{},
+		near: topk.Ranking{K: 2 * q.K, Floor: q.Floor - topk.RoundingSlack},
 	}
 	defer w.discovered.Release()
 	w.rule.Sketch = 0
@@ -253,7 +255,7 @@ func (w *walker) fetch(supernodes []uint32) {
 
 func (w *walker) consider(member uint32, score float64) {
 	w.idle++
-	if score < w.best.Floor {
+	if score < max(w.best.Floor-topk.RoundingSlack, w.near.Floor) {
 		return
 	}
 	if score > w.best.Floor {
@@ -266,12 +268,16 @@ func (w *walker) consider(member uint32, score float64) {
 	}
 	w.numbers[node.ID] = member
 	w.best.Offer(topk.Hit{ID: node.ID, Score: score})
+	w.near.Offer(topk.Hit{ID: node.ID, Score: score})
 }
 
 // rescored returns the hits with the scores that their own lists give.
 func (w *walker) rescored() []topk.Hit {
 	final := topk.Ranking{K: w.criteria.K, Floor: w.criteria.Floor}
-	for _, hit := range w.best.Unsorted() {
+	for _, hit := range w.near.Best() {
+		if hit.Score < w.best.Floor-topk.RoundingSlack {
+			break
+		}
 		clear(w.restored)
 		if w.Rule().Restore(w.Reader, w.numbers[hit.ID], w.restored) == embed.Restored {
 			final.Offer(topk.Hit{ID: hit.ID, Score: dense.Cosine(w.target.Vector, w.restored)})
