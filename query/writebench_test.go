@@ -1,6 +1,7 @@
 package query
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -22,32 +23,65 @@ func mustRun(b *testing.B, dir, program string, args ...string) {
 	}
 }
 
-// BenchmarkUpdateCommand times `gelsumm update` from start to exit.
-func BenchmarkUpdateCommand(b *testing.B) {
+func buildCommand(b *testing.B) string {
 	gelsumm := filepath.Join(b.TempDir(), "gelsumm")
 	mustRun(b, "..", "go", "build", "-o", gelsumm, "./cmd/gelsumm")
+	return gelsumm
+}
+
+// updateFolder returns a folder with a file "lines" of new edges, and perhaps a trained database "db".
+func updateFolder(b *testing.B, gelsumm string, trained bool, nodes, count int) string {
+	dir := b.TempDir()
+	var edges, lines []byte
+	for _, e := range newEdges(count, nodes) {
+		lines = fmt.Appendln(lines, "+", e.A, e.B)
+	}
+	must(b, os.WriteFile(filepath.Join(dir, "lines"), lines, 0o600))
+	if trained {
+		testgraphs.EachEdge(socialGraph(nodes), func(u, v uint32, _ float64) { edges = fmt.Appendln(edges, name(u), name(v)) })
+		must(b, os.WriteFile(filepath.Join(dir, "edges.txt"), edges, 0o600))
+		mustRun(b, dir, gelsumm, "import", "db", "edges.txt")
+		mustRun(b, dir, gelsumm, "train", "db")
+	}
+	return dir
+}
+
+// BenchmarkUpdateCommand times `gelsumm update` from start to exit.
+func BenchmarkUpdateCommand(b *testing.B) {
+	gelsumm := buildCommand(b)
 	for _, load := range []struct {
 		start        string
 		nodes, lines int
 	}{{"empty", 20_000, 100_000}, {"trained", 20_000, 100_000}, {"trained", 300_000, 200_000}} {
 		b.Run(fmt.Sprintf("%s/nodes=%d", load.start, load.nodes), func(b *testing.B) {
-			dir := b.TempDir()
-			var edges, lines []byte
-			for _, e := range newEdges(load.lines, load.nodes) {
-				lines = fmt.Appendln(lines, "+", e.A, e.B)
-			}
-			must(b, os.WriteFile(filepath.Join(dir, "lines"), lines, 0o600))
-			if load.start == "trained" {
-				testgraphs.EachEdge(socialGraph(load.nodes), func(u, v uint32, _ float64) { edges = fmt.Appendln(edges, name(u), name(v)) })
-				must(b, os.WriteFile(filepath.Join(dir, "edges.txt"), edges, 0o600))
-				mustRun(b, dir, gelsumm, "import", "db", "edges.txt")
-				mustRun(b, dir, gelsumm, "train", "db")
-			}
+			dir := updateFolder(b, gelsumm, load.start == "trained", load.nodes, load.lines)
 			took := seconds(func() { mustRun(b, dir, gelsumm, "update", "db", "lines") })
 			mustRun(b, dir, gelsumm, "check", "db")
 			b.ReportMetric(float64(load.lines)/took, "edges/s")
 		})
 	}
+}
+
+// BenchmarkOpeningAfterAKill kills `gelsumm update` after 1 to 12 seconds of a stream that fills its journal more than once.
+func BenchmarkOpeningAfterAKill(b *testing.B) {
+	gelsumm := buildCommand(b)
+	dir := updateFolder(b, gelsumm, true, 600_000, 3_000_000)
+	var waits []float64
+	for lasted := range 12 {
+		killed := b.TempDir()
+		must(b, os.CopyFS(killed, os.DirFS(filepath.Join(dir, "db"))))
+		ctx, cancel := context.WithTimeout(b.Context(), time.Duration(1+lasted)*time.Second)
+		if exec.CommandContext(ctx, gelsumm, "update", killed, filepath.Join(dir, "lines")).Run() == nil {
+			b.Fatal("the stream ended before the kill")
+		}
+		cancel()
+		var db *DB
+		waits = append(waits, seconds(func() { db = open(b, killed, Options{Refresh: RefreshOnRequest}) }))
+		must(b, errors.Join(db.Check(b.Context()), db.Close(), os.RemoveAll(killed)))
+	}
+	slices.Sort(waits)
+	b.ReportMetric(waits[len(waits)/2], "s/median")
+	b.ReportMetric(waits[len(waits)-1], "s/longest")
 }
 
 // waitsDuring returns the sorted milliseconds of synced Updates of one edge, a millisecond apart, while work runs.
