@@ -96,11 +96,13 @@ func (g *Graph) writable() error {
 	return err
 }
 
-func (g *Graph) close() {
+// close reports whether the disk was too full to apply the journal.
+func (g *Graph) close() (full bool) {
 	g.sweeper.Stop()
 	g.commits.WriteLock.Hold(func() {
 		g.commits.Flush()
-		g.journal.Close()
+		full = g.journal.Close()
 		g.snapshots.Close()
 	})
+	return full
 }

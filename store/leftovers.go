@@ -62,13 +62,13 @@ func liveGroups(txn *badger.Txn, name string, journal map[string][]byte) ([]Tabl
 	return head.TableGroups, nil
 }
 
-// unlistedGroups returns a graph's table groups that have keys and are not live. It returns none while a journal is
-// sealed, because the head may still change.
+// unlistedGroups returns a graph's table groups that have keys and are not live.
 func unlistedGroups(txn *badger.Txn, name string) ([]TableGroup, error) {
-	if _, err := txn.Get(commit.JournalKey(name)); !errors.Is(err, badger.ErrKeyNotFound) {
+	journal, err := commit.ReadJournal(txn, name)
+	if err != nil {
 		return nil, err
 	}
-	live, err := liveGroups(txn, name, nil)
+	live, err := liveGroups(txn, name, journal)
 	if err != nil {
 		return nil, err
 	}

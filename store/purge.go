@@ -119,6 +119,9 @@ func (s *Store) untidyGraphs() (names []string, err error) {
 	err = s.db.Badger.View(func(txn *badger.Txn) error {
 		names = commit.JournaledNames(txn)
 		for _, name := range storedNames(txn) {
+			if slices.Contains(names, name) {
+				continue
+			}
 			groups, err := unlistedGroups(txn, name)
 			if err != nil {
 				return err

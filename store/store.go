@@ -52,8 +52,9 @@ type Store struct {
 	closed bool
 	graphs openGraphs
 
-	closeMu  sync.Mutex // guards released, and is held throughout Close
-	released bool
+	closeMu   sync.Mutex // guards the rest, and is held throughout Close
+	unapplied []string   // the graphs whose journals met a full disk
+	released  bool
 }
 
 // Open opens the store in dir, creating it if need be, or as the options say.
@@ -169,7 +170,9 @@ func (s *Store) Close() error {
 	s.closed = true
 	s.mu.Unlock()
 	for _, g := range graphs {
-		g.close()
+		if g.close() {
+			s.unapplied = append(s.unapplied, g.name)
+		}
 	}
 	s.busy.Wait()
 	s.db.AwaitUnpinned()
@@ -182,9 +185,18 @@ func (s *Store) Close() error {
 	if s.released {
 		return nil
 	}
-	if err := s.db.RoomToClose(); err != nil {
+	if err := s.readyToClose(); err != nil {
 		return fmt.Errorf("closing: %w; committed writes are safe", err)
 	}
 	s.released = true
 	return s.db.Close()
+}
+
+func (s *Store) readyToClose() error {
+	for ; len(s.unapplied) > 0; s.unapplied = s.unapplied[1:] {
+		if err := s.db.RecoverJournal(s.unapplied[0], false); err != nil {
+			return err
+		}
+	}
+	return s.db.RoomToClose()
 }

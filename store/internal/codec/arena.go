@@ -5,6 +5,7 @@ import "slices"
 // An Arena provides the memory of many small keys and values from few allocations. The zero value is ready to use.
 type Arena struct {
 	free  []byte // empty, with the capacity that is left
+	bytes int    // that were kept
 	block int    // the size of the last allocation
 }
 
@@ -20,6 +21,17 @@ func (a *Arena) Reserve(n int) []byte {
 
 // Keep takes the filled part of the last reservation out of the arena, and returns it.
 func (a *Arena) Keep(filled []byte) []byte {
-	a.free = a.free[len(filled):len(filled)]
+	a.free, a.bytes = a.free[len(filled):len(filled)], a.bytes+len(filled)
 	return slices.Clip(filled)
 }
+
+// Clone returns a copy in the arena. That of nil is nil.
+func (a *Arena) Clone(value []byte) []byte {
+	if len(value) == 0 {
+		return slices.Clip(value)
+	}
+	return a.Keep(append(a.Reserve(len(value)), value...))
+}
+
+// Bytes returns how much has been kept.
+func (a *Arena) Bytes() int { return a.bytes }

@@ -118,8 +118,9 @@ func (j *Journal) AwaitApplied(ctx context.Context) error {
 	return j.await(ctx, func() bool { return j.latest.Load().oldest().first >= end })
 }
 
-// Close waits until the journal is applied. If that fails, the journal stays for the next opening. It takes mu.
-func (j *Journal) Close() {
+// Close waits until the journal is applied. If that fails, the journal stays for the next opening. It reports whether
+// it failed for a full disk, after which DB.RecoverJournal can try again. It takes mu.
+func (j *Journal) Close() (full bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.closed = true
@@ -127,6 +128,7 @@ func (j *Journal) Close() {
 		j.start()
 		j.progress.Wait()
 	}
+	return errors.Is(j.checkpoints.failure, folder.ErrDiskFull)
 }
 
 // run is the goroutine. It ends when the memtables hold nothing. If it fails, readers keep them. It takes mu.
@@ -223,10 +225,7 @@ func (db *DB) apply(graph string, m *memtable, urgent bool) error {
 			// Badger's one writing goroutine is the slower, so this one gathers the values for it.
 			key := append(append(memory.Reserve(len(keys)+len(prefix)+len(e.Key)), keys...), prefix...)
 			key = memory.Keep(append(key, e.Key...))
-			if len(e.Value) > 0 {
-				e.Value = memory.Keep(append(memory.Reserve(len(e.Value)), e.Value...))
-			}
-			out.Put(key, e.Value)
+			out.Put(key, memory.Clone(e.Value))
 		}
 	}
 	err := out.Flush()

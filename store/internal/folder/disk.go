@@ -93,9 +93,19 @@ func (d *Disk) RoomBeside(bytes int) error {
 // Owe makes other writes leave room for this many more bytes, or fewer if they are negative.
 func (d *Disk) Owe(bytes int) { d.owed.Add(int64(bytes)) }
 
-// RoomOwed is RoomFor for bytes that are owed. They may use the half of the headroom that other writes leave.
+// RoomOwed is RoomFor for bytes that are owed. A drop and an opening wait for those, so it asks only for what they
+// can cause: room to be flushed, and if they may fill Badger's log, room for a compaction.
 func (d *Disk) RoomOwed(bytes int) error {
-	return d.take(bytes, func() error { return d.RoomToDelete(bytes) })
+	return d.take(bytes, func() error {
+		if d.RoomToDelete(bytes) == nil {
+			return nil
+		}
+		needed := slack + 2*int64(bytes)
+		if d.logBytes()+int64(bytes) >= memTableBytes/2 { // a key takes more room in memory than in the log
+			needed += min(d.size.Load(), maxHeadroom)
+		}
+		return d.need(needed)
+	})
 }
 
 // roomToCopy checks that all tables can be written a second time.
