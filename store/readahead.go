@@ -7,6 +7,10 @@ import "slices"
 const (
 	scanShare = 64  // read ahead once 1 in this many of the keys has been looked up,
 	minMisses = 128 // and at least this many
+
+	// On an application's handle the writer scans by itself, and the result lasts for one transaction. So only that
+	// transaction's lookups count, and it takes more of them.
+	borrowedScanShare = 16
 )
 
 // A tableUse is what a writer has looked up of one table in Badger since it last asked to read that ahead.
@@ -42,7 +46,11 @@ func (w *Writer) missed(key []byte, bytes int) {
 	}
 	u := w.useOf(t)
 	u.misses, u.found, u.bytes, u.keys = u.misses+1, u.found+min(bytes, 1), u.bytes+bytes, max(u.keys, count)
-	if u.misses < max(u.keys/scanShare, minMisses) {
+	share := scanShare
+	if w.graph.store.db.Borrowed() {
+		share = borrowedScanShare
+	}
+	if u.misses < max(u.keys/share, minMisses) {
 		return
 	}
 	if slices.Contains(w.committedHead().TableGroups, t.Group()) { // a staged group may still change

@@ -156,12 +156,13 @@ func (v *View) readPair(node, neighbor uint32, edges []TypedEdge) []TypedEdge {
 
 // putPair replaces a node's edges to one neighbour.
 func (w *Writer) putPair(node, neighbor uint32, pair []TypedEdge) {
+	w.current.compact()
 	count := 0
 	fits := func() bool { return 0 < count && count <= w.graph.maxTypedChunk() }
 	found := w.withChunk(node, neighbor, func(key, value []byte) (err error) {
 		w.spliced, count, err = codec.ReplacePair(w.spliced[:0], node, neighbor, value, pair)
 		if fits() {
-			w.set(key, w.current.memory.Keep(append(w.current.memory.Reserve(len(w.spliced)), w.spliced...)))
+			w.set(key, w.current.memory.Clone(w.spliced))
 		}
 		return err
 	})

@@ -36,11 +36,12 @@ type Writer struct {
 
 // overlay is a set of changes to the last commit.
 type overlay struct {
-	values  commit.Values
-	memory  codec.Arena // of those values
-	pages   map[codec.Ref]*codec.Page
-	rows    map[codec.Ref]*[]float32
-	records [slots]any
+	values    commit.Values
+	memory    codec.Arena // of those values
+	compacted int         // the bytes of memory when it last held nothing else
+	pages     map[codec.Ref]*codec.Page
+	rows      map[codec.Ref]*[]float32
+	records   [slots]any
 
 	pairs     [][2]uint32 // whose edges were set; kept only while an optimistic transaction runs
 	edges     []edgeEvent // for the edge log
@@ -52,6 +53,19 @@ type overlay struct {
 
 func newOverlay() overlay {
 	return overlay{pages: map[codec.Ref]*codec.Page{}, rows: map[codec.Ref]*[]float32{}}
+}
+
+// compact copies the values to new memory if the old may be mostly values that were replaced.
+func (o *overlay) compact() {
+	const slack = 8 << 20
+	if o.memory.Bytes() < 2*o.compacted+slack {
+		return
+	}
+	o.memory = codec.Arena{}
+	for i, e := range o.values.Entries {
+		o.values.Entries[i] = codec.Entry{Key: o.memory.Clone(e.Key), Value: o.memory.Clone(e.Value)}
+	}
+	o.compacted = o.memory.Bytes()
 }
 
 func newWriter(g *Graph) *Writer {
@@ -159,7 +173,7 @@ func (w *Writer) run(ctx context.Context, read *commit.Batch[batch], change func
 		if w.current.dropped || w.trimmed {
 			w.clearCache()
 		}
-		if w.current.dropped {
+		if w.current.dropped || w.graph.store.db.Borrowed() {
 			w.uses = nil
 		}
 		w.chargeCache()
@@ -224,6 +238,7 @@ func (w *Writer) clearCache() {
 func (w *Writer) Trim() {
 	if int64(w.cached) > w.graph.store.writersShare() && w.err == nil {
 		w.flushLists()
+		w.current.compact()
 		w.lists.clear()
 		w.memory.reuse()
 		w.cached, w.trimmed = 0, true
