@@ -28,7 +28,7 @@ func loadData(ctx context.Context, area *spill.Area, v *store.View, settings emb
 }
 
 func (e *Env) warnOfIgnoredFeatures(settings embed.Settings) {
-	e.Logger.Warn(settings.Model + " ignores the nodes' features; the model blend uses them")
+	e.Logger.Warn("the vectors of " + settings.Model + " leave out the nodes' features, which the recommender and the model blend use")
 }
 
 func loadFeatures(ctx context.Context, v *store.View) dense.Sparse {
