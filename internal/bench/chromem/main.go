@@ -29,6 +29,7 @@ var (
 	clusters = flag.Int("clusters", 1000, "clusters")
 	spread   = flag.Float64("spread", 1, "the length of a vector's offset from its cluster's centre, relative to the centre's")
 	queries  = flag.Int("queries", 200, "searches, for new vectors from the same clusters")
+	settle   = flag.Duration("settle", 15*time.Second, "a pause in which Badger compacts the import, and then frees 200 MB of buffers")
 
 	ctx = context.Background()
 )
@@ -104,6 +105,7 @@ func gelsumm(questions [][]float32) figures {
 			fmt.Printf("gelsumm's search %d takes %.0f ms\n", i+1, time.Since(began).Seconds()*1e3)
 		}
 	}
+	time.Sleep(*settle)
 	return measure(questions, before, search)
 }
 
