@@ -356,6 +356,40 @@ func TestABatchYieldsEachListAndGoesOnAfterAnUnknownNode(t *testing.T) {
 	}
 }
 
+func TestAWriteDuringAListDropsNoNodeFromIt(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		name, during, rises string
+		k                   int
+		list                func(*DB, int, ...ReadOption) []string
+	}{
+		{"trending", "book0", "book49", 50, func(db *DB, k int, options ...ReadOption) []string {
+			hits, err := db.Trending(t.Context(), k, options...)
+			must(t, err)
+			return idsOfResults(hits)
+		}},
+		{"cold start", "book49", "book-unsold", 51, func(db *DB, k int, options ...ReadOption) []string {
+			return idsOfResults(recommended(t, db, "stranger", k, append(options, OrPopular(nil), Untrained())...))
+		}},
+	} {
+		db := open(t, "", Options{Refresh: RefreshOnRequest})
+		for i := range uint32(50) {
+			record(t, db, event("user0", "buys", "book"+name(i), 0))
+		}
+		must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.SetKind("book-unsold", "book") }))
+		must(t, db.Train(t.Context(), quick))
+		got := c.list(db, c.k, OfKind("book"), Where(func(node Node) bool {
+			if node.ID == c.during {
+				record(t, db, event("user1", "buys", c.rises, 0), event("user2", "buys", c.rises, 0))
+			}
+			return true
+		}))
+		if len(got) != c.k || !slices.Contains(got, c.rises) {
+			t.Errorf("%s: %s rose during the call, which gave %d results: %q", c.name, c.rises, len(got), got)
+		}
+	}
+}
+
 // BenchmarkShopLists reports the time of each sort of list as a multiple of a plain recommendation's.
 func BenchmarkShopLists(b *testing.B) {
 	for _, users := range []int{2000, 30_000} {

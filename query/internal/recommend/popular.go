@@ -90,9 +90,13 @@ func (s *Session) counted(board *trend.Board, allows func(uint32) bool, score fu
 			}
 		}
 		const first, widening = 32, 8
-		for n, read, more := first, 0, true; more; n *= widening {
+		var read []trend.Count
+		for n, more := first, true; more; n *= widening {
 			top := board.Top(n)
-			for _, c := range top[min(read, len(top)):] {
+			for i, c := range top {
+				if i < len(read) && read[i].Node == c.Node { // otherwise a write has moved it here, perhaps from the unread part
+					continue
+				}
 				if !offer(c) {
 					return
 				}
@@ -100,10 +104,19 @@ func (s *Session) counted(board *trend.Board, allows func(uint32) bool, score fu
 					kinds[s.descriptions.Node(c.Node).Kind] = true
 				}
 			}
-			read, more = len(top), len(top) == n
+			read, more = top, len(top) == n
 		}
-		for node := uint32(0); everyNode && node < s.order && !s.Stopped(); node++ {
-			if c := board.Of(node); c.Score == 0 && (s.Keep != nil || kinds[s.descriptions.Node(node).Kind]) && !offer(c) {
+		if !everyNode {
+			return
+		}
+		wasRead := make([]bool, s.order)
+		for _, c := range read {
+			if c.Node < s.order {
+				wasRead[c.Node] = true
+			}
+		}
+		for node := uint32(0); node < s.order && !s.Stopped(); node++ {
+			if !wasRead[node] && (s.Keep != nil || kinds[s.descriptions.Node(node).Kind]) && !offer(board.Of(node)) {
 				return
 			}
 		}
