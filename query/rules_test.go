@@ -390,6 +390,29 @@ func TestAWriteDuringAListDropsNoNodeFromIt(t *testing.T) {
 	}
 }
 
+func TestAColdStartGetsNoneOfItsOwnKindUnlessThatKindLinksToItself(t *testing.T) {
+	t.Parallel()
+	ctx, db, random := t.Context(), open(t, "", Options{Refresh: RefreshOnRequest}), rand.New(rand.NewPCG(1, 2))
+	var events []TypedEdge
+	for u := range uint32(20) { // each user has more edges than any book
+		for _, i := range random.Perm(100)[:20] {
+			events = append(events, TypedEdge{Source: "user" + name(u), Target: fmt.Sprint("book", i), Type: "buys", Weight: 1})
+		}
+		events = append(events, TypedEdge{Source: "user" + name(u), Target: "user" + name((u+1)%20), Type: "knows", Weight: 1})
+	}
+	record(t, db, events...)
+	must(t, db.Train(ctx, quick))
+	must(t, db.PrepareRecommender(ctx))
+	must(t, db.Update(ctx, func(tx *Tx) error { return errors.Join(tx.SetKind("user-new", "user"), tx.SetKind("book-new", "book")) }))
+	wantAll(t, recommended(t, db, "user-new", 200, OrPopular(nil)), "book")
+	wantAll(t, recommended(t, db, "book-new", 200, OrPopular(nil)), "user")
+	wantAll(t, recommended(t, db, "user-new", 5, OrPopular(nil), OfType("knows")), "user")
+	wantAll(t, recommended(t, db, "user-new", 5, OrPopular(nil), OfKind("user")), "user")
+	also, err := db.RecommendForBasket(ctx, []BasketItem{{ID: "book-new"}}, 5, OrPopular(nil))
+	must(t, err)
+	wantAll(t, also, "book")
+}
+
 // BenchmarkShopLists reports the time of each sort of list as a multiple of a plain recommendation's.
 func BenchmarkShopLists(b *testing.B) {
 	for _, users := range []int{2000, 30_000} {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/query/internal/recommend/ranker"
@@ -60,7 +61,14 @@ func (s *Session) popular(role ranker.Role) Answer {
 	if board == nil {
 		return Answer{}
 	}
-	allows := func(node uint32) bool { return s.ranking.Allows(node) && (s.Among != nil || !s.ranking.IsOwn(node)) }
+	// An undirected edge counts at both ends, so the board has the users too. Without a filter, a user gets none of them.
+	dropsPeers := s.Keep == nil && !s.view.Types().At(role.Type()).Directed
+	isPeer := func(node uint32) bool {
+		return dropsPeers && node < s.order && s.ranking.IsPeer(s.descriptions.Node(node).Kind) && !slices.Contains(s.boosted, node)
+	}
+	allows := func(node uint32) bool {
+		return s.ranking.Allows(node) && (s.Among != nil || !s.ranking.IsOwn(node) && !isPeer(node))
+	}
 	logCount := func(c trend.Count) float32 {
 		const noEdge = 1e-3 // less than any edge counts
 		return float32(math.Log(max(float64(c.Score), noEdge)))

@@ -6,6 +6,12 @@ func (s *Search) Allows(node uint32) bool { return !s.isExcluded(node) }
 // IsOwn reports whether a node is the origin, or one that it has a link of the asked role to.
 func (s *Search) IsOwn(node uint32) bool { return node == s.origin.number || s.links.has(node, s.role) }
 
+// IsPeer reports whether a node of this kind is on the origin's own side of the graph, as one user is to another:
+// it has the origin's kind, which has links of the asked role to other kinds only.
+func (s *Search) IsPeer(kind string) bool {
+	return s.model.Stats.kind(kind) == s.origin.kind && !s.suits(s.origin.kind)
+}
+
 // Seen reports whether the ranking has considered a node.
 func (s *Search) Seen(node uint32) bool {
 	_, seen := s.seen[node]
