@@ -146,8 +146,18 @@ func (g *localGraph) recommendEach(ctx context.Context, o *readOptions, ids []st
 		clear(results)
 		return results, err
 	}
-	o.notes.Popular, o.notes.Unknown = popular, unknown
+	o.notes.Popular, o.notes.Unknown = popular, withoutRepeats(unknown)
 	return results, errors.Join(failures...)
+}
+
+// withoutRepeats keeps the first of each id, in place.
+func withoutRepeats(ids []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(ids, func(id string) bool {
+		repeat := seen[id]
+		seen[id] = true
+		return repeat
+	})
 }
 
 // LinkScores says how likely an edge is from the first node of each pair to the second. The order does not matter in

@@ -65,7 +65,8 @@ func Vary(property string, most int) ReadOption {
 // The default is 0, and 0.5 for a basket of one item that is no session, if the asked edges have times.
 func Novelty(x float64) ReadOption { return func(o *readOptions) { o.Novelty = &x } }
 
-// ReportUnknown stores the ids of a basket, and of Among, that no node has.
+// ReportUnknown stores the ids of a basket, and of Among, that no node has, each once. If a basket fails with
+// ErrUnknownNode, the error names its ids instead.
 func ReportUnknown(ids *[]string) ReadOption { return func(o *readOptions) { o.unknown = ids } }
 
 func (r *rules) checkRules() error {

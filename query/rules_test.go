@@ -413,6 +413,16 @@ func TestAColdStartGetsNoneOfItsOwnKindUnlessThatKindLinksToItself(t *testing.T)
 	wantAll(t, also, "book")
 }
 
+func TestEachUnknownIDIsReportedOnce(t *testing.T) {
+	t.Parallel()
+	var unknown []string
+	session := []BasketItem{{ID: "x"}, {ID: "book0-1"}, {ID: "y"}, {ID: "x"}}
+	must(t, errorOf(bookshop(t).RecommendForBasket(t.Context(), session, 3, Untrained(), Among("z", "x"), ReportUnknown(&unknown))))
+	if !slices.Equal(unknown, []string{"x", "y", "z"}) {
+		t.Errorf("%q are reported", unknown)
+	}
+}
+
 // BenchmarkShopLists reports the time of each sort of list as a multiple of a plain recommendation's.
 func BenchmarkShopLists(b *testing.B) {
 	for _, users := range []int{2000, 30_000} {
