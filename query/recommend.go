@@ -220,3 +220,13 @@ func (g *localGraph) question(v *store.View, o *readOptions) (*recommend.Questio
 	}
 	return question, nil
 }
+
+func init() {
+	recommend.AskedBy = func(options any) recommend.Asked {
+		var o readOptions
+		for _, option := range options.([]ReadOption) {
+			option(&o)
+		}
+		return recommend.Asked{Type: o.EdgeType, Kinds: o.Kinds, Incoming: o.Direction == In, Known: o.Known, Ordered: o.Ordered}
+	}
+}

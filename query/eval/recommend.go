@@ -11,6 +11,7 @@ import (
 	"github.com/gelsumm/gelsumm/internal/parallel"
 	"github.com/gelsumm/gelsumm/query"
 	"github.com/gelsumm/gelsumm/query/eval/internal/measure"
+	"github.com/gelsumm/gelsumm/query/internal/recommend"
 )
 
 // DefaultK is the length of the lists that Recommend scores unless told otherwise, as in most papers.
@@ -43,11 +44,39 @@ type RecommendPlan struct {
 	// default split is then LastOfEach, and ByTime is refused, since only an edge's latest time is known.
 	Known bool
 	// Options are those that the service passes, such as filters, rules and Novelty. Their functions are called on one
-	// goroutine at a time. The control takes none of them.
+	// goroutine at a time. OfType, OfKind, Known and Ordered fill in the fields above that are not set, and InDirection(In)
+	// is refused. The control takes none of the others.
 	Options []query.ReadOption
 }
 
+// adoptOptions makes the questions be about the edges that the options ask for.
+func (p *RecommendPlan) adoptOptions() error {
+	asked := recommend.AskedBy(p.Options)
+	if asked.Type != nil && len(p.Types) == 0 {
+		p.Types = []string{*asked.Type}
+	}
+	if asked.Kinds != nil && len(p.Kinds) == 0 {
+		p.Kinds = asked.Kinds[0]
+	}
+	if asked.Ordered {
+		p.Ask = cmp.Or(p.Ask, Sessions)
+	}
+	p.Known = p.Known || asked.Known
+	switch {
+	case asked.Type != nil && slices.ContainsFunc(p.Types, func(name string) bool { return name != *asked.Type }):
+		return fmt.Errorf("%w: the options ask for the type %.200q, and the plan for %.200q", query.ErrBadSetting, *asked.Type, p.Types)
+	case asked.Ordered && p.Ask != Sessions:
+		return fmt.Errorf("%w: the option Ordered is only for asking by %s", query.ErrBadSetting, Sessions)
+	case asked.Incoming:
+		return fmt.Errorf("%w: InDirection(In) cannot be scored, since a directed edge is asked for by its source", query.ErrBadSetting)
+	}
+	return nil
+}
+
 func (p RecommendPlan) resolved() (RecommendPlan, error) {
+	if err := p.adoptOptions(); err != nil {
+		return p, err
+	}
 	p.Types, p.Kinds, p.Options = slices.Clone(p.Types), slices.Clone(p.Kinds), slices.Clone(p.Options)
 	p.K, p.Ask = cmp.Or(p.K, DefaultK), cmp.Or(p.Ask, Nodes)
 	switch {

@@ -158,3 +158,38 @@ func TestColdNodesAndRepeatsAreScoredApart(t *testing.T) {
 		t.Errorf("the repeats have %+v", got)
 	}
 }
+
+func TestTheServicesOptionsChooseTheQuestions(t *testing.T) {
+	t.Parallel()
+	db := open(t, shop(false, false))
+	splitOf := func(p eval.RecommendPlan) *eval.RecommendSplit {
+		e, err := eval.New(t.Context(), db, recommendPlan(p))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return e.Recommend
+	}
+	for name, c := range map[string]struct {
+		option query.ReadOption
+		same   eval.RecommendPlan
+	}{
+		"OfType":  {query.OfType("bought"), eval.RecommendPlan{Types: []string{"bought"}}},
+		"OfKind":  {query.OfKind("item"), eval.RecommendPlan{Kinds: []string{"item"}}},
+		"Known":   {query.Known(), eval.RecommendPlan{Known: true}},
+		"Ordered": {query.Ordered(), eval.RecommendPlan{Ask: eval.Sessions, Split: eval.AtRandom}},
+	} {
+		got, want := splitOf(eval.RecommendPlan{Split: c.same.Split, Options: []query.ReadOption{c.option}}), splitOf(c.same)
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, want %+v", name, got, want)
+		}
+	}
+	for name, p := range map[string]eval.RecommendPlan{
+		"another type":      {Types: []string{"viewed"}, Options: []query.ReadOption{query.OfType("bought")}},
+		"an ordered basket": {Ask: eval.Baskets, Options: []query.ReadOption{query.Ordered()}},
+		"incoming edges":    {Options: []query.ReadOption{query.InDirection(query.In)}},
+	} {
+		if _, err := eval.New(t.Context(), db, recommendPlan(p)); !errors.Is(err, query.ErrBadSetting) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
