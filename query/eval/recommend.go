@@ -290,11 +290,16 @@ func (t *recommendTask) prepare(ctx context.Context, db *query.DB, settings quer
 	if err := db.Train(ctx, settings); err != nil {
 		return err
 	}
-	return db.PrepareRecommender(ctx)
+	return db.PrepareRecommender(ctx, t.readOptions()...)
+}
+
+// readOptions returns the service's options, for the model that is being scored.
+func (t *recommendTask) readOptions() []query.ReadOption {
+	return append(slices.Clip(t.Options), query.UseModel(""))
 }
 
 func (t *recommendTask) ask(ctx context.Context, db *query.DB, q measure.Question) (list []uint32, err error) {
-	options := append(slices.Clip(t.Options), query.OfType(t.data.types[q.Type].Name), query.OrPopular(nil))
+	options := append(t.readOptions(), query.OfType(t.data.types[q.Type].Name), query.OrPopular(nil))
 	if t.Known {
 		options = append(options, query.Known())
 	}

@@ -3,6 +3,7 @@ package eval_test
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -191,5 +192,16 @@ func TestTheServicesOptionsChooseTheQuestions(t *testing.T) {
 		if _, err := eval.New(t.Context(), db, recommendPlan(p)); !errors.Is(err, query.ErrBadSetting) {
 			t.Errorf("%s: got %v", name, err)
 		}
+	}
+}
+
+func TestOnlyWhatIsScoredIsTrained(t *testing.T) {
+	t.Parallel()
+	var log strings.Builder
+	plan := recommendPlan(eval.RecommendPlan{Options: []query.ReadOption{query.Untrained(), query.UseModel("line")}})
+	plan.Options = &query.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}
+	results(t, open(t, clubs), plan)
+	if got := log.String(); !strings.Contains(got, "model=netmf") || strings.Contains(got, "model=line") || strings.Contains(got, "recommender") {
+		t.Errorf("the log is:\n%s", got)
 	}
 }
