@@ -21,6 +21,9 @@ type dataset struct {
 	values  [][]float32
 	graph   *csr.Graph
 
+	storedLabels [][]string // with storedSplits, as they were before withholdTest
+	storedSplits []string
+
 	// These are read only if a task needs them.
 	kinds             []string
 	properties        []query.Properties
@@ -51,6 +54,7 @@ func readDataset(ctx context.Context, db *query.DB, plan Plan) (*dataset, error)
 				d.indices, d.values = append(d.indices, indices), append(d.values, values)
 			}
 		}
+		d.storedLabels, d.storedSplits = d.labels, d.splits
 		var edges csr.Edges
 		for edge := range s.Edges() {
 			u, hasA := d.numbers[edge.A]
@@ -86,6 +90,7 @@ func (d *dataset) readEvents(s *query.Snapshot) {
 // withholdTest adopts the task's split, and forgets the labels of its test nodes so
 // that no model can be given them.
 func (d *dataset) withholdTest(task *measure.Classification) {
+	d.labels, d.splits = slices.Clone(d.labels), slices.Clone(d.splits)
 	for _, node := range task.Train {
 		d.splits[node] = "train"
 	}
@@ -100,7 +105,7 @@ func (d *dataset) loader(g *csr.Graph, withAttributes bool) func(*query.Loader) 
 		for u, id := range d.ids {
 			err = cmp.Or(err, l.AddNode(id))
 			if withAttributes {
-				err = cmp.Or(err, d.loadAttributes(l, u))
+				err = cmp.Or(err, d.loadAttributes(l, u, d.labels[u], d.splits[u]))
 			}
 		}
 		for u, id := range d.ids {
@@ -115,8 +120,8 @@ func (d *dataset) loader(g *csr.Graph, withAttributes bool) func(*query.Loader) 
 	}
 }
 
-// eventLoader gives a database the nodes with their kinds, and these edges.
-func (d *dataset) eventLoader(events []measure.Event, withAttributes bool) func(*query.Loader) error {
+// eventLoader gives a database the nodes as they are stored, and these edges.
+func (d *dataset) eventLoader(events []measure.Event) func(*query.Loader) error {
 	return func(l *query.Loader) (err error) {
 		for u, id := range d.ids {
 			err = cmp.Or(err, l.AddNode(id))
@@ -128,9 +133,7 @@ func (d *dataset) eventLoader(events []measure.Event, withAttributes bool) func(
 					err = cmp.Or(err, l.SetProperty(id, name, value))
 				}
 			}
-			if withAttributes {
-				err = cmp.Or(err, d.loadAttributes(l, u))
-			}
+			err = cmp.Or(err, d.loadAttributes(l, u, d.storedLabels[u], d.storedSplits[u]))
 		}
 		for _, e := range events {
 			t := d.types[e.Type]
@@ -144,14 +147,14 @@ func (d *dataset) eventLoader(events []measure.Event, withAttributes bool) func(
 	}
 }
 
-func (d *dataset) loadAttributes(l *query.Loader, u int) (err error) {
+func (d *dataset) loadAttributes(l *query.Loader, u int, labels []string, split string) (err error) {
 	if len(d.indices[u]) > 0 {
 		err = l.SetFeatures(d.ids[u], d.indices[u], d.values[u])
 	}
-	if d.splits[u] != "" {
-		err = cmp.Or(err, l.SetSplit(d.ids[u], d.splits[u]))
+	if split != "" {
+		err = cmp.Or(err, l.SetSplit(d.ids[u], split))
 	}
-	for _, label := range d.labels[u] {
+	for _, label := range labels {
 		err = cmp.Or(err, l.AddLabel(d.ids[u], label))
 	}
 	return err

@@ -279,7 +279,7 @@ func (t *recommendTask) prepare(ctx context.Context, db *query.DB, settings quer
 			return err
 		}
 	}
-	if _, err := db.Import(ctx, t.data.eventLoader(t.kept, true), nil); err != nil {
+	if _, err := db.Import(ctx, t.data.eventLoader(t.kept), nil); err != nil {
 		return err
 	}
 	if len(t.data.featureProperties) > 0 {

@@ -205,3 +205,13 @@ func TestOnlyWhatIsScoredIsTrained(t *testing.T) {
 		t.Errorf("the log is:\n%s", got)
 	}
 }
+
+func TestAFilterSeesTheLabelsThatAnotherTaskHoldsOut(t *testing.T) {
+	t.Parallel()
+	db, plan := open(t, clubs), recommendPlan(eval.RecommendPlan{Options: []query.ReadOption{query.WithLabel("club 1"), query.Untrained()}})
+	alone := results(t, db, plan)[0].Recommend
+	plan.Tasks = append(plan.Tasks, eval.Labels)
+	if both := results(t, db, plan)[0].Recommend; !reflect.DeepEqual(both, alone) {
+		t.Errorf("got %+v together and %+v alone", both, alone)
+	}
+}
