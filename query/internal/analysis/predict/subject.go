@@ -96,7 +96,7 @@ var exact = features.Encoder{Exact: true}
 
 // stored returns a source that reads the reader's snapshot until ctx ends.
 func (s *scheme) stored(ctx context.Context, r *model.Reader) *source {
-	v := r.View
+	v, list := r.View, new(store.List)
 	return &source{
 		node: func(node uint32) store.Node {
 			if v.Stopped(ctx) {
@@ -106,8 +106,11 @@ func (s *scheme) stored(ctx context.Context, r *model.Reader) *source {
 		},
 		features: func(node uint32) store.Features { return exact.Of(v, node) },
 		degree:   func(node uint32) int { edges, _ := v.Degree(node); return edges },
-		edges:    r.Neighbors,
-		links:    func(node uint32) []link { return s.linksOf(v, node) },
+		edges: func(node uint32) ([]uint32, []float64) { // r.Neighbors gives none under the model features
+			v.Edges(node, list)
+			return list.IDs, list.Weights
+		},
+		links: func(node uint32) []link { return s.linksOf(v, node) },
 	}
 }
 
