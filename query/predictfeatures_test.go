@@ -38,3 +38,15 @@ func TestPredictReadsEdgesUnderTheModelFeatures(t *testing.T) {
 		}
 	}
 }
+
+func TestNewEdgesRefreshTheClassifierOfTheModelFeatures(t *testing.T) {
+	t.Parallel()
+	db := describeCircles(t, open(t, "", Options{Refresh: RefreshBeforeRead}))
+	must(t, db.Train(t.Context(), Settings{Model: "features"}))
+	var before, after Predictor
+	allPredictions(t, db, ReportPredictor(&before))
+	allPredictions(t, circleGraph(t, db), ReportPredictor(&after))
+	if before.Fit.Accuracy > 0.8 || after.Fit.Accuracy < 0.9 {
+		t.Errorf("the accuracy is %v without edges, and %v with them", before.Fit.Accuracy, after.Fit.Accuracy)
+	}
+}

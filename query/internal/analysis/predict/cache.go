@@ -52,7 +52,8 @@ func (c *Cache) Find(r *model.Reader, key Key) *Entry {
 }
 
 // Stale reports whether the classifier needs training again: the model is newer, or the labels, splits or features of
-// more than this share of the training nodes have changed. With a share of 0, or after a refusal, any change counts.
+// more than this share of the training nodes have changed. The model features is never newer, so under it that share
+// of the edges counts too. With a share of 0, or after a refusal, any change counts.
 func (e *Entry) Stale(r *model.Reader, maxDrift float64) bool {
 	if e == nil || e.superseded(r) {
 		return true
@@ -61,6 +62,9 @@ func (e *Entry) Stale(r *model.Reader, maxDrift float64) bool {
 	changes := head.NodeChanges - e.head.NodeChanges // below 0 if the entry is of a later snapshot
 	if e.Err != nil || maxDrift == 0 {
 		return changes > 0 || head.EdgeChanges > e.head.EdgeChanges
+	}
+	if r.Model.Settings.Untrained() && head.EdgeChanges-e.head.EdgeChanges > maxDrift*float64(max(e.head.Edges, 1)) {
+		return true
 	}
 	return float64(changes) > maxDrift*float64(e.report.TrainingNodes)
 }
