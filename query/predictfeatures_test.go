@@ -50,3 +50,20 @@ func TestNewEdgesRefreshTheClassifierOfTheModelFeatures(t *testing.T) {
 		t.Errorf("the accuracy is %v without edges, and %v with them", before.Fit.Accuracy, after.Fit.Accuracy)
 	}
 }
+
+func TestInputsSayWhatTheVectorsAreMadeOf(t *testing.T) {
+	t.Parallel()
+	db := describeCircles(t, open(t, "", Options{Refresh: RefreshBeforeRead}))
+	wantInput := func(model, want string) {
+		t.Helper()
+		var by Predictor
+		allPredictions(t, db, UseModel(model), ReportPredictor(&by))
+		if len(by.Inputs) != 1 || by.Inputs[0].Name != want {
+			t.Errorf("under %s the inputs are %v, want %q", model, by.Inputs, want)
+		}
+	}
+	wantInput("blend", "features")
+	circleGraph(t, db)
+	wantInput("blend", "features and place in the graph")
+	wantInput("features", "features")
+}

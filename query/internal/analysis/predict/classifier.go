@@ -31,13 +31,14 @@ type Classifier struct {
 
 // A scheme is how a classifier and its parts read a graph.
 type scheme struct {
-	classes    []string // sorted
-	multiLabel bool
-	split      string     // of the training nodes
-	dim        int        // of the model's vectors
-	ids        []string   // of the rows that the parts keep, since a number may pass to another node
-	columns    *columns   // nil if no features are read
-	relations  []relation // nil if edges are not told apart
+	classes     []string // sorted
+	multiLabel  bool
+	split       string     // of the training nodes
+	dim         int        // of the model's vectors
+	vectorInput string     // their name among the inputs
+	ids         []string   // of the rows that the parts keep, since a number may pass to another node
+	columns     *columns   // nil if no features are read
+	relations   []relation // nil if edges are not told apart
 }
 
 // A learner is one way to predict.

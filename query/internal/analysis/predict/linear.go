@@ -74,9 +74,7 @@ func (c *linear) regressionOutput(inputs dense.Matrix) dense.Matrix {
 
 func (c *linear) probabilities(s *subject) []float32 { return c.of(s.vector, s) }
 
-const vectorInput = "place in the graph"
-
-func (c *linear) importance() map[string]float64 { return map[string]float64{vectorInput: 1} }
+func (c *linear) importance() map[string]float64 { return map[string]float64{c.vectorInput: 1} }
 
 // of returns a node's probability of each class, given the vector to read.
 func (c *linear) of(vector []float32, s *subject) []float32 {

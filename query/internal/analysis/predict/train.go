@@ -29,7 +29,7 @@ func loadTask(ctx context.Context, r *model.Reader, pooled bool, threads int) (*
 	if err = cmp.Or(v.Err(), err); err != nil {
 		return nil, err
 	}
-	t.progress = r.Env.Reporter.For(ctx)
+	t.vectorInput, t.progress = vectorInputOf(r), r.Env.Reporter.For(ctx)
 	t.progress.Report("classify", 0, 0)
 	rows, properties := new(model.FeatureRows), map[uint32]string{}
 	if pooled {
@@ -49,6 +49,17 @@ func loadTask(ctx context.Context, r *model.Reader, pooled bool, threads int) (*
 		t.reduced, err = t.table(ctx, len(nodes), func(node int) []float32 { return t.columns.reduce(t.source.features(uint32(node))) })
 	}
 	return t, cmp.Or(v.Err(), ctx.Err(), err)
+}
+
+// vectorInputOf says what a reader's vectors are made of.
+func vectorInputOf(r *model.Reader) string {
+	switch s := r.Model.Settings; {
+	case !s.UsesFeatures():
+		return "place in the graph"
+	case s.Untrained() || r.View.Head().Edges == 0:
+		return "features"
+	}
+	return "features and place in the graph"
 }
 
 // sourceBytes estimates the memory of what inMemory takes, apart from the graph.

@@ -69,7 +69,7 @@ func (t *trees) ownSignal(d *description, names *[]string) []float32 {
 func (t *trees) putUnlabelled(r *inputRow, s *subject) {
 	r.put("", t.described.names, t.ownSignal(&s.description, nil)...)
 	r.put("degree", nil, float32(math.Log1p(s.weight)))
-	r.put(vectorInput, nil, dense.Normalize(slices.Clone(s.vector))[:min(len(s.vector), leadingDims)]...)
+	r.put(t.vectorInput, nil, dense.Normalize(slices.Clone(s.vector))[:min(len(s.vector), leadingDims)]...)
 	for i, group := range s.related {
 		r.put(t.relations[i].name, []string{" degree"}, float32(len(group)))
 	}
