@@ -1,6 +1,7 @@
 package query
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -132,6 +133,23 @@ func TestPredictWithstandsWildValuesAndWeights(t *testing.T) {
 		allPredictions(t, db, ReportPredictor(&by))
 		if by.Fit.ROCAUC < 0.97 {
 			t.Errorf("by age %t: %+v", byAge, by)
+		}
+	}
+}
+
+func TestAPredictionMayBeStoppedAtAnyStep(t *testing.T) {
+	t.Parallel()
+	db, ids := circleGraph(t, describeCircles(t, open(t, "", Options{}))), []string{member(1, 9), member(2, 20)}
+	must(t, db.Train(t.Context(), quick))
+	want, err := db.Predict(t.Context(), ids)
+	must(t, err)
+	for checks := 0; ; checks++ {
+		got, err := db.Predict(&endsAfter{Context: t.Context(), left: checks}, ids)
+		if err == nil && slices.Equal(got, want) {
+			return
+		}
+		if got != nil || !errors.Is(err, context.Canceled) {
+			t.Fatalf("stopped after %d checks: %v, %v", checks, got, err)
 		}
 	}
 }

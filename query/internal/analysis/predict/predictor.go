@@ -95,7 +95,11 @@ func (p *Predictor) One(ctx context.Context, id string) ([]model.Prediction, err
 	if err != nil {
 		return nil, err
 	}
-	return c.predictions(c.subject(c.stored(ctx, r), number, vector), p.Top), nil
+	sub := c.subject(c.stored(ctx, r), number, vector)
+	if err := r.View.Err(); err != nil { // some neighbours are then not described
+		return nil, err
+	}
+	return c.predictions(sub, p.Top), nil
 }
 
 // needsVector reports whether the classifier has nothing to go by for a node that is not embedded yet.
