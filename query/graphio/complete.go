@@ -26,7 +26,7 @@ const (
 
 // flagOrder lists the flags that a suggestion may have, in the order in which it shows them.
 var flagOrder = strings.Fields("--format --target-separator --source --target --kinds --directed --undirected --type-column --time-column --time-format " +
-	"--weight --dislike-below --duplicates --node-columns --properties --label-separator --skip-incomplete --integer-ids --verbatim " +
+	"--weight --dislike-below --duplicates --node-columns --id-column --properties --label-separator --skip-incomplete --integer-ids --verbatim " +
 	"--header --skip --comments --decimal --encoding")
 
 // A setting is a flag and its argument, which is empty if it takes none.
@@ -75,7 +75,7 @@ func (o *Options) switches() map[string]*bool {
 func (s settings) apply(o Options) (_ Options, sums bool) {
 	texts := map[string]*string{
 		"--format": (*string)(&o.Format), "--target-separator": &o.TargetSeparator, "--source": &o.Source, "--target": &o.Target,
-		"--type-column": &o.TypeColumn, "--time-column": &o.TimeColumn, "--time-format": &o.TimeFormat, "--weight": &o.Weight,
+		"--type-column": &o.TypeColumn, "--time-column": &o.TimeColumn, "--time-format": &o.TimeFormat, "--weight": &o.Weight, "--id-column": &o.ID,
 		"--label-separator": &o.LabelSeparator, "--header": &o.Header, "--comments": &o.Comments, "--decimal": &o.Decimal, "--encoding": &o.Encoding,
 	}
 	for _, one := range s {

@@ -146,8 +146,8 @@ func (f Files) load(ctx context.Context, loader *query.Loader, hasEdge func(id s
 				report, err := group.read(ctx, r, group.sink, options)
 				unread--
 				if err != nil {
-					if len(f.Edges) > 0 && !slices.Contains(f.Edges, path) {
-						checkShared(err)
+					if !slices.Contains(f.Edges, path) {
+						f.checkShared(err)
 					}
 					return err
 				}
@@ -188,12 +188,19 @@ func (o Options) shared() Options {
 	return shared
 }
 
-// checkShared corrects a question on a file of nodes, if its flags would describe the edge files instead.
-func checkShared(err error) {
+// checkShared corrects a question on a file of nodes, if its flags would describe other files.
+func (f Files) checkShared(err error) {
 	q, asked := errors.AsType[*question.Question](err)
+	if !asked {
+		return
+	}
 	fault, _ := errors.AsType[*Error](err)
-	if asked && slices.ContainsFunc(question.Split(fault.Flags), func(word string) bool { return word == "--header" || word == "--comments" }) {
+	has := func(flag string) bool { return slices.Contains(question.Split(fault.Flags), flag) }
+	switch {
+	case len(f.Edges) > 0 && (has("--header") || has("--comments")):
 		fault.Flags, q.Hints = "", append(q.Hints, "these flags would describe the edge files, so import this file on its own")
+	case len(f.Paths())-len(f.Edges) > 1 && has("--id-column"):
+		fault.Flags, q.Hints = "", append(q.Hints, "--id-column would describe every file of nodes, so import this file on its own")
 	}
 }
 

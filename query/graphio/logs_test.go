@@ -107,6 +107,14 @@ var catalogueCases = []fileCase{
 		want: "?--node-columns id,title: 1.title=string(Quiet Harbour) 2.title=string(Up)"},
 	{name: "double colons", text: "1::Up (2009)::Fun|Sad\n", want: "1+Fun 1+Sad", options: Options{NodeColumns: []string{"id", "title", "label"}, LabelSeparator: "|"}},
 	{name: "codes before a name", text: "sku,name\nA1,Pan\n", want: "A1.name=string(Pan)", options: allProperties},
+	{name: "a title before the ids", text: "title,product_id\nPan,7\nPot,9\n", want: "?--id-column product_id: 7.title=string(Pan) 9.title=string(Pot)", options: allProperties},
+	{name: "a name before codes", text: "name,sku\nPan,A-1\nPot,A-2\n", want: "?--id-column sku: A-1.name=string(Pan) A-2.name=string(Pot)", options: allProperties},
+	{name: "a group before the ids", text: "shelf_id,product_id\n1,7\n1,9\n", want: "?--id-column product_id: 7.shelf_id=int64(1) 9.shelf_id=int64(1)", options: allProperties},
+	{name: "a group before names", text: "brand,title\nx,Pan\nx,Pot\n", want: "?--id-column title: Pan.brand=string(x) Pot.brand=string(x)", options: allProperties},
+	{name: "ids among JSON keys", text: `{"sku":"A1","brand":"x"}` + "\n" + `{"sku":"A2","brand":"y"}`, options: allProperties,
+		want: "?--id-column sku: A1.brand=string(x) A2.brand=string(y)"},
+	{name: "codes chosen as a property", text: "name,sku\nPan,A1\nPot,A2\n", want: "Pan.sku=string(A1) Pot.sku=string(A2)", options: Options{Properties: []string{"sku"}}},
+	{name: "a row per label", text: "film_id,label\n1,c1\n1,c2\n", want: "1+c1 1+c2"},
 	{name: "no header over words", text: "A1|Pan\nB2|Pot\n", options: allProperties, want: "?--node-columns id,column2: A1.column2=string(Pan) B2.column2=string(Pot)"},
 	{name: "a total", text: "id,n\na,1\nTotal,1\n", want: "?--verbatim: Total[1] a[1]"},
 }
@@ -177,6 +185,23 @@ func textFiles(f Files) Files {
 	f.Open = func(text string, read func(io.Reader) error) error { return read(strings.NewReader(text)) }
 	f.Report = func(Report) {}
 	return f
+}
+
+func TestFlagsForOneFileAreNotGivenToAll(t *testing.T) {
+	t.Parallel()
+	const titled = "title,sku,price\nPan,A1,3\nPot,A2,4\n"
+	for _, c := range []struct {
+		files Files
+		want  string
+	}{
+		{Files{Nodes: []string{titled}, Edges: []string{"a,A1\n"}}, "--id-column sku"},
+		{Files{Nodes: []string{titled, "id,age\na,3\n"}}, ""},
+	} {
+		err := textFiles(c.files).Load(t.Context(), new(query.Loader))
+		if fault, _ := errors.AsType[*Error](err); fault == nil || fault.Flags != c.want || c.want == "" && !strings.Contains(err.Error(), "on its own") {
+			t.Errorf("got %v; want the flags %q", err, c.want)
+		}
+	}
 }
 
 func TestFilesKeepTheirNodesApart(t *testing.T) {

@@ -83,15 +83,16 @@ func (in *inference) checkLog(t *table.Head, c EdgeColumns) error {
 	return in.ask(t, "cannot tell which columns are the ends of the edges, since several hold ids", suggestions...)
 }
 
+func points(n int, holds bool) int {
+	if holds {
+		return n
+	}
+	return 0
+}
+
 // rank orders pairs of columns by how likely they are a log's ends. Those join an actor to a thing, and neither
 // follows from the other, as a user does from a session.
 func (e *endsCheck) rank(columns []*profile) []pair {
-	points := func(n int, holds bool) int {
-		if holds {
-			return n
-		}
-		return 0
-	}
 	own := map[*profile]int{}
 	for _, p := range columns {
 		record := p.unique() && (len(p.cells) >= patternRows || p.ascends() && len(p.cells) > 2 || p.column == 0 && !among(p.stem(), nouns))

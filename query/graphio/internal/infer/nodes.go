@@ -144,6 +144,9 @@ func (in *inference) findNodeColumns(t *table.Head, wanted Want) (NodeLayout, er
 		kind = Absent
 	}
 	if wanted == WantAll {
+		if err := in.checkIDColumn(t, c.ID, append(kept, kind, label, split)); err != nil {
+			return c, err
+		}
 		in.addOtherProperties(t, &c, c.ID, kind, label, split)
 	}
 	rest := filled(t, dataColumns(t, append(c.propertyColumns(), c.ID, kind, label, split)...))
@@ -195,9 +198,6 @@ func findIDColumn(t *table.Head, names []string) int {
 		return t.Index[0]
 	}
 	if data := dataColumns(t); len(data) > 0 && t.Names != nil && findName(names, "id node vertex") == Absent {
-		isCode := func(cell string) bool {
-			return hasDigit(cell) && !strings.Contains(cell, " ") && !table.IsNumber(cell) && !table.IsDate(cell)
-		}
 		first := newProfile(t, data[0])
 		if (first.marksIDs() || table.All(first.cells, isCode) && findName(names, "key") == Absent) && distinct(data[0]) >= distinct(findName(names, idNames)) {
 			return data[0]
@@ -214,6 +214,52 @@ func findIDColumn(t *table.Head, names []string) int {
 		return columns[1]
 	}
 	return columns[0]
+}
+
+func isCode(cell string) bool {
+	return hasDigit(cell) && !strings.Contains(cell, " ") && !table.IsNumber(cell) && !table.IsDate(cell)
+}
+
+// checkIDColumn asks if the ids were only guessed, and a column that is not taken looks more like them.
+// A wrong guess would merge rows, or make nodes that no edge names.
+func (in *inference) checkIDColumn(t *table.Head, column int, taken []int) error {
+	guess := newProfile(t, column)
+	namesKind := func(p *profile) bool { return in.Kind != "" && p.stem() == normal(in.Kind) }
+	if in.ID != "" || len(t.Sample) < 2 || len(t.Index) == 1 || among(normal(guess.name), "id node vertex key") || namesKind(guess) {
+		return nil
+	}
+	// An address or a file's name is no code.
+	holdsCodes := func(p *profile) bool {
+		return table.All(p.cells, func(cell string) bool { return isCode(cell) && !strings.ContainsAny(cell, "./:,"+table.ListMark) })
+	}
+	score := func(p *profile) int {
+		switch {
+		case p == guess && 2*len(p.distinct) <= len(t.Sample), p != guess && 10*len(p.distinct) < 9*len(t.Sample):
+			return 0
+		case p.marksIDs(), namesKind(p), holdsCodes(p):
+			return 2
+		case p == guess, !guess.marksIDs() && p.isText() && !p.holdsDates() && !strings.HasPrefix(p.cells[0], table.ListMark):
+			return 1
+		}
+		return 0
+	}
+	var better []*profile
+	others, own := dataColumns(t, taken...), score(guess)
+	for _, other := range others[:min(len(others), 4*comparedColumns)] {
+		if p := newProfile(t, other); table.Cell(t.Names, other) != "" && score(p) > own {
+			better = append(better, p)
+		}
+	}
+	if better == nil {
+		return nil
+	}
+	rank := func(p *profile) int { return points(4, namesKind(p)) + points(1, p.marksIDs()) + score(p) }
+	slices.SortStableFunc(better, func(a, b *profile) int { return cmp.Compare(rank(b), rank(a)) })
+	q := question.New(fmt.Errorf("cannot tell which column holds the nodes' ids, since %s looks more like them than %s", t.ColumnName(better[0].column), t.ColumnName(column)))
+	for _, p := range append(better[:min(len(better), maxSuggestions-1)], guess) {
+		q.Suggestions = append(q.Suggestions, question.If("the ids are "+t.ColumnName(p.column), columnFlag(t, "--id-column", p.column)))
+	}
+	return show(t, 0, q)
 }
 
 func endsInID(name string) bool {
