@@ -91,7 +91,8 @@ func (g *graphFiles) check() error {
 		return wrongCallf("duplicates is %q; choose from count, max, sum", g.duplicates)
 	case len(paths) == 0:
 		return wrongCallf("name a file to read, or - for standard input")
-	case len(g.Edges) == 0 && (len(o.Kinds) > 1 || o.Directed || o.DislikeBelow != nil || o.Type+o.TypeColumn+o.TimeColumn+o.TimeFormat != ""):
+	case len(g.Edges) == 0 && (len(o.Kinds) > 1 || o.Directed || o.DislikeBelow != nil || o.Type+o.TypeColumn+o.TimeColumn != "" ||
+		o.TimeFormat != "" && len(o.Properties) == 0):
 		return wrongCallf("--kinds, --directed, --dislike-below and the flags for types and times describe edge files, and none is named; " +
 			"for nodes of one kind, use --nodes KIND=FILE")
 	case len(g.Nodes) == 0 && len(o.NodeColumns) > 0:

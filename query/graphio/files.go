@@ -197,7 +197,7 @@ func (f Files) checkShared(err error) {
 	fault, _ := errors.AsType[*Error](err)
 	has := func(flag string) bool { return slices.Contains(question.Split(fault.Flags), flag) }
 	switch {
-	case len(f.Edges) > 0 && (has("--header") || has("--comments")):
+	case len(f.Edges) > 0 && (has("--header") || has("--comments") || has("--time-format")):
 		fault.Flags, q.Hints = "", append(q.Hints, "these flags would describe the edge files, so import this file on its own")
 	case len(f.Paths())-len(f.Edges) > 1 && has("--id-column"):
 		fault.Flags, q.Hints = "", append(q.Hints, "--id-column would describe every file of nodes, so import this file on its own")

@@ -115,6 +115,13 @@ var catalogueCases = []fileCase{
 		want: "?--id-column sku: A1.brand=string(x) A2.brand=string(y)"},
 	{name: "codes chosen as a property", text: "name,sku\nPan,A1\nPot,A2\n", want: "Pan.sku=string(A1) Pot.sku=string(A2)", options: Options{Properties: []string{"sku"}}},
 	{name: "a row per label", text: "film_id,label\n1,c1\n1,c2\n", want: "1+c1 1+c2"},
+	{name: "Excel's days as a property", text: "id,at:time\na,45316\n", want: "?--time-format excel: a.at=time.Time(2024-01-25 00:00:00 +0000 UTC)", options: allProperties},
+	{name: "either first in a property", text: "id,at:time\na,02/01/2024\n", want: "?--time-format dmy: a.at=time.Time(2024-01-02 00:00:00 +0000 UTC)", options: allProperties},
+	{name: "six digits in a property", text: "id,at:time\na,240131\n", want: "?--time-format 060102: a.at=time.Time(2024-01-31 00:00:00 +0000 UTC)", options: allProperties},
+	{name: "old years", text: "id,at:time\na,1851\nb,1999.0\nc,2001\n", options: allProperties,
+		want: "a.at=time.Time(1851-01-01 00:00:00 +0000 UTC) b.at=time.Time(1999-01-01 00:00:00 +0000 UTC) c.at=time.Time(2001-01-01 00:00:00 +0000 UTC)"},
+	{name: "years among dates", text: "id,at:time\na,1999\nb,2001-02-03\nc,0000-00-00\n", options: allProperties,
+		want: "a.at=time.Time(1999-01-01 00:00:00 +0000 UTC) b.at=time.Time(2001-02-03 00:00:00 +0000 UTC)"},
 	{name: "no header over words", text: "A1|Pan\nB2|Pot\n", options: allProperties, want: "?--node-columns id,column2: A1.column2=string(Pan) B2.column2=string(Pot)"},
 	{name: "a total", text: "id,n\na,1\nTotal,1\n", want: "?--verbatim: Total[1] a[1]"},
 }
@@ -195,6 +202,7 @@ func TestFlagsForOneFileAreNotGivenToAll(t *testing.T) {
 		want  string
 	}{
 		{Files{Nodes: []string{titled}, Edges: []string{"a,A1\n"}}, "--id-column sku"},
+		{Files{Nodes: []string{"id,at:time\na,45316\n"}, Edges: []string{"a,b\n"}, Options: allProperties}, ""},
 		{Files{Nodes: []string{titled, "id,age\na,3\n"}}, ""},
 	} {
 		err := textFiles(c.files).Load(t.Context(), new(query.Loader))

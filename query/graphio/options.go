@@ -64,6 +64,7 @@ type Options struct {
 
 	// TimeFormat is a layout of package time, or seconds, milliseconds, microseconds or nanoseconds since 1970,
 	// or excel for a count of days, or dmy, mdy or ymd for the order of a date's parts.
+	// In a table of nodes it describes the properties that are times.
 	TimeFormat string
 
 	// DislikeBelow, unless it is nil, gives the type "dislike" to each edge whose weight in the file is lower, unless

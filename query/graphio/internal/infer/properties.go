@@ -2,6 +2,7 @@ package infer
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -93,10 +94,7 @@ func (in *inference) newPropertyColumn(t *table.Head, column int, declared Prope
 	p := PropertyColumn{Column: column, Name: name, holds: cmp.Or(declared, inHeader, PropertyType(t.Declared[column])), mark: in.decimal(t, undressed(t.Values(column)))}
 	p.declared, p.verbatim = p.holds != "", in.Verbatim || t.Delimiter == 0 || hasExportedColumns(t)
 	if p.holds == TimeProperty {
-		p.parseTime = table.ParseTime
-		if orders := table.DateOrders(t.Values(column)); len(orders) == 1 {
-			p.parseTime, _ = table.TimeParser(orders[0]) // every order is a format
-		}
+		p.parseTime = propertyTimes(t.Values(column), in.TimeFormat)
 	}
 	if p.declared {
 		return p
@@ -119,6 +117,27 @@ func (in *inference) newPropertyColumn(t *table.Head, column int, declared Prope
 		p.holds = numbers
 	}
 	return p
+}
+
+// propertyTimes is Times for a column that may mix years and whole dates, as dates of release do. A question
+// waits for the first cell that needs its answer.
+func propertyTimes(cells []string, format string) TimeParser {
+	parse, unsettled := Times(cells, format)
+	return func(cell string) (time.Time, error) {
+		if format == "" {
+			digits := table.IntegerID(cell)
+			if layout := digitsLayout(digits); layout != "" {
+				return time.Parse(layout, digits)
+			}
+			if t, err := table.ParseTime(cell); err == nil && !table.IsNumber(cell) {
+				return t, nil
+			}
+		}
+		if unsettled != nil {
+			return time.Time{}, unsettled
+		}
+		return parse(cell)
+	}
 }
 
 // TypeOfCell takes digits for text if a number would lose some, as from the postcode 02139.
@@ -211,10 +230,12 @@ func (p *PropertyColumn) parseValue(cell string) (value any, err error) {
 	case IntProperty:
 		value, err = strconv.ParseInt(strings.TrimSuffix(cell, ".0"), 10, 64) // pandas writes 7.0 in a column with gaps
 	case TimeProperty:
-		if layout := digitsLayout(cell); layout != "" { // which is not meant as Unix seconds
-			value, err = time.Parse(layout, cell)
-		} else {
-			value, err = p.parseTime(cell)
+		if table.IsMissingTime(cell) {
+			return nil, nil
+		}
+		value, err = p.parseTime(cell)
+		if _, asked := errors.AsType[*question.Question](err); asked {
+			return nil, fmt.Errorf("property %q: %w", p.Name, err)
 		}
 	case ListProperty:
 		value, err = table.ParseList(cell)
