@@ -79,7 +79,7 @@ func (in *inference) edgeLayout(t *table.Head, c EdgeColumns) (layout EdgeLayout
 		}
 	}
 	unused := unusedColumns(t, c)
-	if err := cmp.Or(in.checkRatings(t, ends, weights, unused), in.checkDirections(t, c, unused)); err != nil {
+	if err := cmp.Or(in.checkRatings(t, c, ends, weights, unused), in.checkDirections(t, c, unused)); err != nil {
 		return layout, err
 	}
 	if in.TimeFormat != "" && c.Time == Absent {

@@ -196,12 +196,25 @@ func (p *profile) isScale() bool {
 	return p.isRating() && p.numbers[0] >= -maxRating && !slices.ContainsFunc(p.numbers, func(x float64) bool { return 2*x != float64(int(2*x)) })
 }
 
+// marksUnrated reports whether the lowest of some ratings seems to stand for none: a -1 under a scale from 1, or
+// a 0 that outnumbers the lower half of that scale.
+func (p *profile) marksUnrated() bool {
+	const shortestScale = 5
+	if p.numbers == nil || p.largest() < shortestScale {
+		return false
+	}
+	lowest := p.numbers[0]
+	marks := slices.IndexFunc(p.numbers, func(x float64) bool { return x > lowest })
+	low := slices.IndexFunc(p.numbers, func(x float64) bool { return x > p.largest()/2 }) - marks
+	return lowest == -1 && p.numbers[marks] > 0 || lowest == 0 && len(p.numbers) >= patternRows && marks > low
+}
+
 // ratingFlags read a column as ratings, of which the lower half are dislikes.
 func ratingFlags(t *table.Head, p *profile) string {
 	below := 3
 	switch {
 	case p.numbers == nil:
-	case p.numbers[0] < 0:
+	case p.numbers[0] < 0 && !p.marksUnrated():
 		below = 0
 	case p.largest() > maxRating:
 		below = 60
@@ -214,7 +227,7 @@ func ratingFlags(t *table.Head, p *profile) string {
 }
 
 // checkRatings asks what to make of a column of ratings, since a low one is no like.
-func (in *inference) checkRatings(t *table.Head, ends pair, weights *profile, unused []*profile) error {
+func (in *inference) checkRatings(t *table.Head, c EdgeColumns, ends pair, weights *profile, unused []*profile) error {
 	source, target := ends.source, ends.target
 	isRatings := func(p *profile) bool {
 		switch stars := p == weights && p.isScale() && p.top() == "5" && len(p.distinct) > 2; {
@@ -222,8 +235,12 @@ func (in *inference) checkRatings(t *table.Head, ends pair, weights *profile, un
 			return stars && t.Width > formats.PlainColumns && !in.hasKinds() && !in.declared.konect && source.shared(target) == 0
 		case p.stem() == "score":
 			return stars && source.isActor() != target.isActor() && twoKinds(source, target) != ""
+		case p.nameEndsIn("rating ratings") && (p == weights || p.isScale()):
+			return true
 		}
-		return p.nameEndsIn("rating ratings") && (p == weights || p.isScale())
+		// On any other scale, the rows must show that the rating is the edge's own, and not an item's mean.
+		return slices.Contains(nameWords(p.name), "rating") && len(p.numbers) >= patternRows && p.largest() <= maxRating*maxRating &&
+			(p.nameEndsIn("rating") || p.isScale() && !p.marksIDs()) && len(p.distinct) > 1 && !describesAnEnd(t, c, p)
 	}
 	if len(weights.cells) > 0 {
 		unused = []*profile{weights}
@@ -233,7 +250,13 @@ func (in *inference) checkRatings(t *table.Head, ends pair, weights *profile, un
 		return nil
 	}
 	p := unused[i]
-	return in.ask(t, t.ColumnName(p.column)+" holds ratings, and a low rating is no like",
-		question.If("low ratings are dislikes", ratingFlags(t, p)),
-		question.If("they are strengths", columnFlag(t, "--weight", p.column)), question.If("every row counts the same", "--weight none"))
+	problem := t.ColumnName(p.column) + " holds ratings, and a low rating is no like"
+	dislikes, same := question.If("low ratings are dislikes", ratingFlags(t, p)), question.If("every row counts the same", "--weight none")
+	if p.marksUnrated() {
+		same.Condition = fmt.Sprintf("%v stands for no rating, and %s", p.numbers[0], same.Condition)
+		q := in.ask(t, problem, same, dislikes)
+		q.Hints = append(q.Hints, fmt.Sprintf("to make dislikes of the low ratings alone, first empty the cells that hold %v", p.numbers[0]))
+		return q
+	}
+	return in.ask(t, problem, dislikes, question.If("they are strengths", columnFlag(t, "--weight", p.column)), same)
 }
