@@ -235,7 +235,7 @@ func (e *endsCheck) pairs(columns []*profile) (all []pair) {
 	return all
 }
 
-// likeliest returns the pairs that pass the strictest test that any passes, or else the first pair.
+// likeliest returns the pairs that pass the strictest test that any passes, or else the best pair for a log.
 func (e *endsCheck) likeliest(columns []*profile) []pair {
 	all := e.pairs(columns)
 	marked := func(r pair) bool { return pairedNames(r) && (len(e.columns) < 3 || !e.numbered()) }
@@ -243,6 +243,9 @@ func (e *endsCheck) likeliest(columns []*profile) []pair {
 		if passed := slices.DeleteFunc(slices.Clone(all), func(r pair) bool { return !test(r) }); len(passed) > 0 {
 			return passed
 		}
+	}
+	if e.t.Names != nil && len(e.t.Sample) >= patternRows {
+		all = e.rank(columns)
 	}
 	return all[:min(len(all), 1)]
 }

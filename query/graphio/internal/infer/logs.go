@@ -100,8 +100,9 @@ func (e *endsCheck) rank(columns []*profile) []pair {
 			return q.marksIDs() && len(q.distinct) > len(p.distinct) && determines(e.t, q, p)
 		})
 		visit := slices.ContainsFunc(e.columns, func(q *profile) bool { return q.holdsDates() && len(q.distinct) > 1 && determines(e.t, p, q) })
+		few := len(p.cells) >= patternRows && p.takesFewValues() // as a status or a quantity does
 		own[p] = points(2, p.marksIDs()) + points(2, among(p.stem(), nouns) && !among(p.stem(), placeNames+" "+groupNames+" id name")) -
-			points(3, record) - points(2, visit && !p.isActor()) - points(1, groups && !p.isActor())
+			points(3, record) - points(2, visit && !p.isActor()) - points(1, groups && !p.isActor()) - points(1, few && !p.isActor())
 	}
 	pairs, scores := e.pairs(columns), map[pair]int{}
 	for i, r := range pairs {
@@ -160,7 +161,7 @@ func findTimes(t *table.Head, c EdgeColumns, columns []*profile) int {
 		if len(p.cells[0]) > len("2024-01-31") || p.numbers != nil && len(p.cells[0]) > len("20240131") { // it has the time of day
 			score++
 		}
-		return score
+		return 2*score + points(1, len(p.cells) == len(t.Sample)) // among equals, one that no row lacks
 	})
 }
 
