@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/internal/csr"
 	"github.com/gelsumm/gelsumm/query/internal/derived"
 	"github.com/gelsumm/gelsumm/query/internal/meter"
@@ -18,10 +19,12 @@ import (
 // Seeds says from how many of the nearest nodes Retrieve starts. The default is k, plus any Offset.
 func Seeds(n int) ReadOption { return func(o *readOptions) { o.Seeds = n } }
 
-// Retrieve searches as SimilarToFeatures does and then follows the graph, all on one snapshot. The nearest nodes are
-// the seeds of a walk as in RelatedToBasket, and may be results themselves. Each weighs as much as its cosine exceeds
-// that of the nearest node that is no seed, or 0 if that is more. With a filter, the nearest nodes that pass it are
-// seeds too, and under Within only those.
+// Retrieve searches the stored features and then follows the graph, all on one snapshot. It trains nothing, unless
+// UseModel names blend, under which it searches as SimilarToFeatures does.
+//
+// The nearest nodes with a cosine above 0 are the seeds of a walk as in RelatedToBasket, and may be results themselves.
+// Each weighs as much as its cosine exceeds that of the nearest node that is no seed, or 0 if that is more. With a
+// filter, the nearest nodes that pass it are seeds too, and under Within only those.
 func (db *DB) Retrieve(ctx context.Context, features []float32, k int, options ...ReadOption) ([]RelatedNode, error) {
 	o, err := db.traversalOptions("Retrieve", k, options, "MinScore", "Offset", "Exact", "WithPaths", "Seeds", "UseModel", "ReportGeneration")
 	if err != nil {
@@ -40,6 +43,7 @@ func (g *localGraph) retrieve(ctx context.Context, o *readOptions, features []fl
 	if err := checkQuery(features); err != nil {
 		return nil, err
 	}
+	o.Model = cmp.Or(o.Model, embed.FeaturesModel) // blend would mix the graph in before the walk does
 	err = g.readChosen(ctx, o, nil, o.modelForFeatures, func(r *model.Reader, _ *derived.Read) error {
 		rules, err := o.traversalRules(r.View)
 		if err != nil {

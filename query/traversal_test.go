@@ -299,3 +299,23 @@ func TestRetrieveFollowsTheGraphFromTheNearestNodes(t *testing.T) {
 		wantError(t, err, ErrBadSetting)
 	}
 }
+
+func TestRetrieveSearchesTheFeaturesWhateverIsTrained(t *testing.T) {
+	t.Parallel()
+	db, ctx, stored := open(t, "", Options{}), t.Context(), embeddings{}
+	planted(t, db, 200)
+	stored.put(t, db, rand.New(rand.NewPCG(3, 3)), 0, 200, 32)
+	retrieved := func(options ...ReadOption) string {
+		found, err := db.Retrieve(ctx, stored["9"], 5, append(options, Exact())...)
+		must(t, err)
+		return fmt.Sprint(found)
+	}
+	before := retrieved()
+	must(t, db.Train(ctx, Settings{Model: "blend", Dim: 8}))
+	if after := retrieved(); after != before {
+		t.Errorf("a training changes the answer from %s to %s", before, after)
+	}
+	if retrieved(UseModel("blend")) == before {
+		t.Error("a named model is not used")
+	}
+}
