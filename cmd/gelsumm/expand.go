@@ -22,7 +22,6 @@ reads ids from standard input, one per line. No step crosses a hide or a dislike
 		Args: arguments(2, -1),
 	}
 	flags := addTraversalFlags(command, nil)
-	flags.addWithin(command)
 	hops := command.Flags().Int("hops", 1, "the most `steps` from the query")
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
 		options, err := flags.options()

@@ -15,7 +15,8 @@ func newPath(a *app) *cobra.Command {
 		Use:   "path DB A B",
 		Short: "Print a shortest path between two nodes",
 		Long: `Print the nodes of a shortest path from A to B, one per line, and fail if there is none. No step
-crosses a hide or a dislike. --kind, --label and --where say which nodes may lie between the ends.
+crosses a hide or a dislike. --kind, --label and --where say which nodes may lie between the ends,
+with or without --within.
 
 --cost weight takes an edge's weight as its length, and --cost inverse prefers heavy edges.`,
 		Example: `  gelsumm path db ada bob

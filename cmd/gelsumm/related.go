@@ -35,7 +35,6 @@ an embedding, and those may be results too.
 		Args: arguments(1, -1),
 	}
 	flags, f := addTraversalFlags(command, addSearchFlags(command)), command.Flags()
-	flags.addWithin(command)
 	exact := f.Bool("exact", false, "compute the scores to 1e-10, which may read the whole graph")
 	paths := f.Bool("paths", false, "print the path that led to each result")
 	file := f.String("basket", "", "start from each line of this `file` in place of a NODE; - is standard input")

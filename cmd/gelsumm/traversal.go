@@ -30,13 +30,10 @@ func addTraversalFlags(command *cobra.Command, list *searchFlags) *traversalFlag
 	t := &traversalFlags{searchFlags: list}
 	flags.StringArrayVar(&t.types, "type", nil, "follow only edges of this `type`; repeat it to allow several")
 	flags.StringVar(&t.direction, "direction", "both", "the way to follow directed edges: both, out or in")
+	flags.BoolVar(&t.within, "within", false, "do not pass through the nodes that --kind, --label or --where reject")
 	flags.IntVar(&t.maxWork, "max-work", 0, "fail past this many `units` of work: 1 per edge, and 100 per read (default 50 million)")
 	complete(command, "direction", "both", "out", "in")
 	return t
-}
-
-func (t *traversalFlags) addWithin(command *cobra.Command) {
-	command.Flags().BoolVar(&t.within, "within", false, "do not pass through the nodes that --kind, --label or --where reject")
 }
 
 func (t *traversalFlags) options() ([]query.ReadOption, error) {
