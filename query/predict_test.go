@@ -103,6 +103,15 @@ func TestPredictNeedsNoFeatures(t *testing.T) {
 	}
 }
 
+func TestPredictNeedsTwoLabels(t *testing.T) {
+	t.Parallel()
+	db := circleGraph(t, open(t, "", Options{}))
+	label(t, db, 0, 6, "", func(int) []string { return []string{"fraud"} })
+	wantError(t, errorOf(db.Predict(t.Context(), []string{member(0, 9)})), ErrInvalid)
+	label(t, db, 0, 6, "", ownTopic)
+	wantTopics(t, db, ownTopic)
+}
+
 func TestPredictGivesSeveralLabels(t *testing.T) {
 	t.Parallel()
 	db := circleGraph(t, open(t, "", Options{}))

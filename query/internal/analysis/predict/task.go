@@ -60,6 +60,10 @@ func newTask(loaded *model.Loaded, nodes []store.Node, threads int) (*task, erro
 			labels[label] = true
 		}
 	}
+	if len(labels) == 1 {
+		return nil, fmt.Errorf("%w: every training node has the label %.200q, so every node would be given it; give some others another label",
+			limits.ErrInvalid, data.Labels[t.training[0]][0])
+	}
 	if len(labels) > classify.MaxClasses {
 		return nil, fmt.Errorf("%w: the training nodes have %d different labels, and a classifier can learn %d; with features, the model gcn can learn more",
 			limits.ErrInvalid, len(labels), classify.MaxClasses)
