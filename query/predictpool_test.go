@@ -153,3 +153,34 @@ func TestAPredictionMayBeStoppedAtAnyStep(t *testing.T) {
 		}
 	}
 }
+
+// inputsOnRandomEdges returns the shares of the inputs, where the label follows from the properties a and b alone.
+func inputsOnRandomEdges(t *testing.T, edges int, labelOf func(a, b bool) bool) map[string]float64 {
+	db, random := open(t, "", Options{}), rand.New(rand.NewPCG(1, 2))
+	must(t, db.SetFeatureProperties(t.Context(), "a", "b"))
+	must(t, db.Update(t.Context(), func(tx *Tx) (err error) {
+		for i := range accounts {
+			a, b := random.IntN(2) == 0, random.IntN(2) == 0
+			err = errors.Join(err, tx.SetProperty(account(i), "a", a), tx.SetProperty(account(i), "b", b), tx.SetLabels(account(i), fmt.Sprint(labelOf(a, b))))
+		}
+		for range edges {
+			u := random.IntN(accounts)
+			err = errors.Join(err, tx.SetEdge(account(u), account((u+1+random.IntN(accounts-1))%accounts), 1))
+		}
+		return err
+	}))
+	var by Predictor
+	allPredictions(t, db, ReportPredictor(&by))
+	shares := map[string]float64{}
+	for _, input := range by.Inputs {
+		shares[input.Name] = input.Share
+	}
+	return shares
+}
+
+func TestNoiseIsNotAMainInput(t *testing.T) {
+	t.Parallel()
+	if shares := inputsOnRandomEdges(t, 2*accounts, func(a, b bool) bool { return a != b }); shares["a"]+shares["b"] < 0.6 {
+		t.Errorf("the inputs are %v", shares)
+	}
+}

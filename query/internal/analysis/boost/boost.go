@@ -47,7 +47,7 @@ func (f *Forest) Probabilities(dst, inputs []float32) {
 	f.link.Probabilities(dst, logits)
 }
 
-// AddGains adds, for each input, how much the splits on it lowered the loss.
+// AddGains adds, for each input, how much the splits on it lowered the loss of the held-out rows. That may be below 0.
 func (f *Forest) AddGains(gains []float64) {
 	for _, t := range f.trees {
 		for _, s := range t.splits {
@@ -151,7 +151,7 @@ type fit struct {
 	random        sample.Random
 
 	logits        dense.Matrix
-	probabilities dense.Matrix // of the rows that the present tree learns from
+	probabilities dense.Matrix // of the rows that the present tree learns from or is judged on
 	sums          []sums       // by row: its sketched gradient and its curvature
 	rows, inputs  []int32      // that the present tree learns from
 	spare         [][]sums     // histograms

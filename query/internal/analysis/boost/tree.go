@@ -42,10 +42,19 @@ func (s *sums) merit() float32 {
 	return (g[0]*g[0] + g[1]*g[1] + g[2]*g[2] + g[3]*g[3]) / (s.curvature + penalty)
 }
 
+// confirmedMerit is how much that step lowers the loss of other rows, to first order. For noise it is 0 on average,
+// whereas merit is never below 0.
+func (s *sums) confirmedMerit(other *sums) (merit float32) {
+	for i, g := range &s.gradient {
+		merit += g * other.gradient[i]
+	}
+	return merit / (s.curvature + penalty)
+}
+
 // A split sends a row to next[0] if its input is at most the cut, and else to next[1]. Leaf i is numbered ^i.
 type split struct {
 	input     int32
-	cut, gain float32
+	cut, gain float32 // the gain is that of the held-out rows
 	next      [2]int32
 }
 
@@ -75,10 +84,11 @@ func (t *tree) add(logits, inputs []float32) {
 
 // A leaf is the rows that reach one end of a growing tree, with their best split.
 type leaf struct {
-	rows      []int32
-	histogram []sums // by sampled input and bin
-	from      *int32 // what refers to it; nil for the root
+	rows, held []int32
+	histogram  []sums // by sampled input and bin
+	from       *int32 // what refers to it; nil for the root
 
+	confirmed  float32 // its merit on the held-out rows
 	gain       float32
 	input, bin int32
 }
@@ -93,7 +103,7 @@ func (f *fit) grow() (t tree) {
 		most = binaryLeaves
 	}
 	t.splits = make([]split, 0, most-1)
-	leaves := []*leaf{{rows: f.rows, histogram: f.histogram(f.rows)}}
+	leaves := []*leaf{{rows: f.rows, held: slices.Clone(f.held), histogram: f.histogram(f.rows)}}
 	f.findSplit(leaves[0])
 	for len(leaves) < most {
 		best := slices.MaxFunc(leaves, func(a, b *leaf) int { return int(math.Copysign(1, float64(a.gain-b.gain))) })
@@ -103,7 +113,7 @@ func (f *fit) grow() (t tree) {
 		if best.from != nil {
 			*best.from = int32(len(t.splits))
 		}
-		t.splits = append(t.splits, split{input: best.input, cut: f.cuts[best.input][best.bin], gain: best.gain})
+		t.splits = append(t.splits, split{input: best.input, cut: f.cuts[best.input][best.bin]})
 		leaves = append(leaves, f.divide(best, &t.splits[len(t.splits)-1]))
 	}
 	for i, l := range leaves {
@@ -137,11 +147,7 @@ func (f *fit) sample() {
 			}
 		}
 	}
-	f.rows = f.rows[:0]
-	for _, row := range f.learned {
-		if f.random.Float32() >= rowShare {
-			continue
-		}
+	sumsOf := func(row int32) sums {
 		p, s := f.probabilities.Row(int(row)), sums{count: 1}
 		f.link.Probabilities(p, f.logits.Row(int(row)))
 		for class, chance := range p {
@@ -155,7 +161,16 @@ func (f *fit) sample() {
 				s.gradient[i] += weight
 			}
 		}
-		f.rows, f.sums[row] = append(f.rows, row), s
+		return s
+	}
+	f.rows = f.rows[:0]
+	for _, row := range f.learned {
+		if f.random.Float32() < rowShare {
+			f.rows, f.sums[row] = append(f.rows, row), sumsOf(row)
+		}
+	}
+	for _, row := range f.held {
+		f.sums[row] = sumsOf(row)
 	}
 }
 
@@ -182,15 +197,19 @@ func (f *fit) histogram(rows []int32) (histogram []sums) {
 	return histogram
 }
 
+func (f *fit) total(rows []int32) (total sums) {
+	for _, row := range rows {
+		total.add(&f.sums[row], 1)
+	}
+	return total
+}
+
 func (f *fit) findSplit(l *leaf) {
-	l.gain = 0
+	total, held := f.total(l.rows), f.total(l.held)
+	l.gain, l.confirmed = 0, total.confirmedMerit(&held)
 	least := float32(min(max(len(f.learned)/rowsPerMinLeaf, leastMinLeaf), mostMinLeaf))
 	if float32(len(l.rows)) < 2*least {
 		return
-	}
-	var total sums
-	for _, row := range l.rows {
-		total.add(&f.sums[row], 1)
 	}
 	whole := total.merit()
 	for i, input := range f.inputs {
@@ -212,21 +231,26 @@ func (f *fit) findSplit(l *leaf) {
 	}
 }
 
-// divide leaves the greater part of l's rows in it, and returns a leaf of the rest.
-func (f *fit) divide(l *leaf, s *split) *leaf {
+// sides reorders rows, and returns those on each side of l's split.
+func (f *fit) sides(l *leaf, rows []int32) [2][]int32 {
 	bins, left := f.bins[l.input], 0
-	for i, row := range l.rows {
+	for i, row := range rows {
 		if int32(bins[row]) <= l.bin {
-			l.rows[i], l.rows[left] = l.rows[left], row
+			rows[i], rows[left] = rows[left], row
 			left++
 		}
 	}
-	parts, small := [2][]int32{l.rows[:left], l.rows[left:]}, 0
-	if len(parts[1]) < left {
+	return [2][]int32{rows[:left], rows[left:]}
+}
+
+// divide leaves the greater part of l's rows in it, and returns a leaf of the rest.
+func (f *fit) divide(l *leaf, s *split) *leaf {
+	parts, held, before, small := f.sides(l, l.rows), f.sides(l, l.held), l.confirmed, 0
+	if len(parts[1]) < len(parts[0]) {
 		small = 1
 	}
-	other := &leaf{rows: parts[small], histogram: f.histogram(parts[small]), from: &s.next[small]}
-	l.rows, l.from = parts[1-small], &s.next[1-small]
+	other := &leaf{rows: parts[small], held: held[small], histogram: f.histogram(parts[small]), from: &s.next[small]}
+	l.rows, l.held, l.from = parts[1-small], held[1-small], &s.next[1-small]
 	for i := range other.histogram {
 		if part := &other.histogram[i]; part.count > 0 {
 			l.histogram[i].add(part, -1)
@@ -234,6 +258,7 @@ func (f *fit) divide(l *leaf, s *split) *leaf {
 	}
 	f.findSplit(l)
 	f.findSplit(other)
+	s.gain = l.confirmed + other.confirmed - before
 	return other
 }
 

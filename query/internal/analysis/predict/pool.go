@@ -161,11 +161,11 @@ func spread(values []float32, columns int) (sum float64) {
 	return sum
 }
 
-// addShares divides total among some names, in proportion to their amounts.
+// addShares divides total among some names, in proportion to their amounts that are above 0.
 func addShares(to, amounts map[string]float64, total float64) {
 	sum := 0.0
 	for _, name := range slices.Sorted(maps.Keys(amounts)) {
-		sum += amounts[name]
+		sum += max(amounts[name], 0)
 	}
 	for name, amount := range amounts {
 		if amount > 0 {

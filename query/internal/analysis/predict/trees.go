@@ -126,7 +126,7 @@ func (t *trees) probabilities(s *subject) []float32 {
 	return t.average(t.last, t.lastInputs(r, s, guess))
 }
 
-// importance is the gain of the splits on each input. That of the node's own guess goes to the first round's inputs.
+// importance is the held-out gain of the splits on each input. That of the node's own guess goes to the first round's inputs.
 func (t *trees) importance() map[string]float64 {
 	blank := &subject{vector: make([]float32, t.dim), related: make([][]neighbor, len(t.relations))}
 	if t.columns != nil {
@@ -147,7 +147,7 @@ func (t *trees) importance() map[string]float64 {
 	}
 	gains := gainsOf(t.last, func(r inputRow) { t.lastInputs(r, blank, make([]float32, t.guessWidth())) })
 	if t.guesses != nil {
-		addShares(gains, gainsOf(t.first, func(r inputRow) { t.firstInputs(r, blank) }), gains[ownGuess])
+		addShares(gains, gainsOf(t.first, func(r inputRow) { t.firstInputs(r, blank) }), max(gains[ownGuess], 0))
 		delete(gains, ownGuess)
 	}
 	return gains
