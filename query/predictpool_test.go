@@ -184,3 +184,13 @@ func TestNoiseIsNotAMainInput(t *testing.T) {
 		t.Errorf("the inputs are %v", shares)
 	}
 }
+
+func TestAveragedInputsAreNamed(t *testing.T) {
+	t.Parallel()
+	for edges, averaged := range map[int]string{0: "a", 2 * accounts: "a averaged over the graph"} {
+		shares := inputsOnRandomEdges(t, edges, func(a, _ bool) bool { return a })
+		if shares[averaged] <= shares["b averaged over the graph"] || shares["features averaged over the graph"] > 0 {
+			t.Errorf("with %d edges the inputs are %v", edges, shares)
+		}
+	}
+}

@@ -35,7 +35,7 @@ type columns struct {
 	median, factor []float64 // of a measurement; the factor of a count is its IDF
 	weight         float64   // of a standardized measurement, which makes it count as much as one word
 	axes           dense.Matrix
-	axisNames      []string  // of the leading axes
+	axisNames      []string
 	centre         []float32 // of the reduced rows
 }
 
@@ -170,7 +170,7 @@ func (c *columns) reduce(f store.Features) []float32 {
 
 func (c *columns) findAxes(ctx context.Context, sampled []store.Features, threads int) (err error) {
 	if c.narrow() {
-		c.axes, c.centre = dense.Identity(len(c.names)), make([]float32, len(c.names))
+		c.axes, c.axisNames, c.centre = dense.Identity(len(c.names)), c.names, make([]float32, len(c.names))
 		return nil
 	}
 	var x dense.Sparse
@@ -191,7 +191,7 @@ func (c *columns) findAxes(ctx context.Context, sampled []store.Features, thread
 	c.centre = make([]float32, c.axes.Cols)
 	simd.Gather(c.centre, c.axes.Data, c.axes.Cols, x.Indices, x.Values)
 	simd.Scale(1/float32(x.Rows), c.centre)
-	for axis := range leadingAxes {
+	for axis := range c.axes.Cols {
 		c.axisNames = append(c.axisNames, c.nameOfAxis(axis))
 	}
 	return nil

@@ -14,7 +14,8 @@ const convolutionSteps, restart = 8, 0.1
 // A convolution is a graph convolution without hidden layers (Wu et al., 2019; Gasteiger et al., 2019).
 type convolution struct {
 	*linear
-	averaged dense.Matrix // by node, one step short
+	averaged dense.Matrix       // by node, one step short
+	amounts  map[string]float64 // of importance
 }
 
 func (c *convolution) vector(s *subject) []float32 {
@@ -34,8 +35,29 @@ func (c *convolution) vector(s *subject) []float32 {
 
 func (c *convolution) probabilities(s *subject) []float32 { return c.of(c.vector(s), s) }
 
-func (c *convolution) importance() map[string]float64 {
-	return map[string]float64{"features averaged over the graph": 1}
+func (c *convolution) importance() map[string]float64 { return c.amounts }
+
+// weighInputs returns the importance of c's inputs by name, from their weights and their variance.
+func (t *linearTask) weighInputs(c *linear) map[string]float64 {
+	_, nodes := t.samples(t.known)
+	inputs, amounts := t.inputsOf(c, nodes, t.known), map[string]float64{}
+	column := make([]float32, inputs.Rows)
+	for input := range inputs.Cols {
+		name := "neighbours: labels"
+		switch {
+		case input == c.width:
+			name = "degree"
+		case input < c.width && len(t.Graph.Targets) == 0:
+			name = t.columns.axisNames[input]
+		case input < c.width:
+			name = t.columns.axisNames[input] + " averaged over the graph"
+		}
+		for row := range column {
+			column[row] = inputs.Row(row)[input]
+		}
+		amounts[name] += spread(column, 1) * c.regression.SquaredWeights(input)
+	}
+	return amounts
 }
 
 func (t *task) trainConvolution(ctx context.Context) (learner, *outcomes, error) {
@@ -47,6 +69,10 @@ func (t *task) trainConvolution(ctx context.Context) (learner, *outcomes, error)
 	}
 	var held *outcomes
 	var err error
-	c.linear, held, err = t.trainLinear(ctx, last.Cols, func(node uint32, vector []float32) { copy(vector, last.Row(int(node))) })
+	vector := func(node uint32, into []float32) { copy(into, last.Row(int(node))) }
+	c.linear, held, err = t.trainLinear(ctx, last.Cols, vector)
+	if err == nil {
+		c.amounts = (&linearTask{task: t, vector: vector}).weighInputs(c.linear)
+	}
 	return c, held, err
 }
