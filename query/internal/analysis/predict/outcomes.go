@@ -132,6 +132,9 @@ func (o *outcomes) beats(other *outcomes) bool {
 		d := merit - others[i]
 		gain, squares = gain+d, squares+d*d
 	}
+	if o.binary { // each class's parts add up to half of the AUC, and the two halves are always equal
+		squares *= 4
+	}
 	if len(o.classes) <= fewHeldOut {
 		margin = marginOfFew
 	}
