@@ -93,6 +93,9 @@ func describePredictor(p query.Predictor) string {
 		nodes = "held-out node"
 	}
 	learned = fmt.Sprintf("%s; %s %.1f%% on %s%s", learned, measure, 100*p.Fit.Accuracy, count(p.Fit.ValidationNodes, nodes), describeRanking(&p.Fit))
+	if p.Fit.Classes == 2 && p.Threshold == 0 && p.Fit.Positive == "" {
+		learned += "; these lack one of the two labels, so the accuracy says little and there is no ROC AUC"
+	}
 	if len(p.Inputs) > 1 {
 		learned += "\nmain inputs: " + describeShares(p.Inputs[:min(len(p.Inputs), 6)])
 	}
