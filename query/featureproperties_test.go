@@ -3,6 +3,7 @@ package query
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -69,4 +70,27 @@ func TestPropertiesServeAsFeatures(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+func TestTheModelFeaturesLeavesPropertiesOut(t *testing.T) {
+	t.Parallel()
+	db, ctx, stored := open(t, "", Options{}), t.Context(), embeddings{}
+	stored.put(t, db, rand.New(rand.NewPCG(1, 1)), 0, 100, 8)
+	must(t, db.SetFeatureProperties(ctx, "title"))
+	must(t, db.Update(ctx, func(tx *Tx) error {
+		return errors.Join(tx.SetProperty("7", "title", "dune"), tx.SetProperty("plain", "title", "emma"))
+	}))
+	for range 3 { // the second search builds the index
+		hits, err := db.SimilarToFeatures(ctx, stored["7"], 3)
+		must(t, err)
+		wantHits(t, hits, stored.nearest(stored["7"], 3))
+	}
+	wantError(t, errorOf(db.Vector(ctx, "plain", byFeatures)), ErrNoSignal)
+	exported, err := db.Export(ctx, byFeatures)
+	must(t, err)
+	for id, vector := range exported.All() {
+		if id != "plain" && !slices.Equal(vector, stored[id]) {
+			t.Errorf("the vector of %s is %v, and its features %v", id, vector, stored[id])
+		}
+	}
 }

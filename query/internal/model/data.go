@@ -15,7 +15,7 @@ import (
 func loadData(ctx context.Context, area *spill.Area, v *store.View, settings embed.Settings) *embed.Data {
 	head := v.Head()
 	data := &embed.Data{
-		Graph: v.LoadGraph(ctx, area).Graph, Loop: head.TypicalWeight(), Features: loadFeatures(ctx, v),
+		Graph: v.LoadGraph(ctx, area).Graph, Loop: head.TypicalWeight(), Features: loadFeatures(ctx, v, settings),
 	}
 	if !settings.Neural() {
 		return data
@@ -31,9 +31,15 @@ func (e *Env) warnOfIgnoredFeatures(settings embed.Settings) {
 	e.Logger.Warn("the vectors of " + settings.Model + " leave out the nodes' features, which the recommender and the model blend use")
 }
 
-func loadFeatures(ctx context.Context, v *store.View) dense.Sparse {
+// loadFeatures returns what Reader.Features gives for each node.
+func loadFeatures(ctx context.Context, v *store.View, settings embed.Settings) dense.Sparse {
 	var rows FeatureRows
-	features.Scan(ctx, v, func(number uint32, f store.Features) { rows.Put(number, f.Indices, f.Values) })
+	put := func(number uint32, f store.Features) { rows.Put(number, f.Indices, f.Values) }
+	if settings.Untrained() {
+		v.ScanFeatures(ctx, put)
+	} else {
+		features.Scan(ctx, v, put)
+	}
 	return rows.UpTo(int(v.Head().Order))
 }
 

@@ -71,7 +71,7 @@ func (r *Reader) Streamed(ctx context.Context) (loaded *Loaded, failure func() e
 	var once sync.Once
 	var first error
 	loaded.Restore = func(node uint32, vector []float32) embed.Outcome {
-		own := &Reader{View: r.View.Fork()}
+		own := &Reader{View: r.View.Fork(), Model: r.Model}
 		defer own.View.Close()
 		outcome := r.rule.Restore(own, node, vector)
 		if err := own.View.Err(); err != nil {

@@ -137,7 +137,7 @@ func (r *Reader) loadFromView(ctx context.Context) (_ *Loaded, err error) {
 	loaded.Settings, loaded.Graph, loaded.Partition = r.Model.Settings, memory.Graph, memory.Partition
 	loaded.Device, loaded.GPUFailure = r.Model.Device, r.Model.GPUFailure
 	if r.Model.Settings.Inductive() || r.Model.Settings.Untrained() || r.Model.Blend != nil {
-		memory.IDs, memory.NodeFeatures = loaded.IDs, loadFeatures(ctx, v)
+		memory.IDs, memory.NodeFeatures = loaded.IDs, loadFeatures(ctx, v, r.Model.Settings)
 	} else if r.rule.Perceptron != nil {
 		memory.NodeFeatures = featuresWithoutRow(ctx, v, memory, edges.Exists)
 	}

@@ -64,9 +64,13 @@ func (r *Reader) Supernode(node uint32) uint32 {
 // Row returns a supernode's row, or nil.
 func (r *Reader) Row(supernode uint32) []float32 { return r.rows.At(supernode) }
 
-// Features returns a node's features.
+// Features returns a node's features. The model features has no columns for those of properties.
 func (r *Reader) Features(node uint32) ([]uint32, []float32) {
-	f := features.Of(r.View, node)
+	of := features.Of
+	if r.Model.Settings.Untrained() {
+		of = (*store.View).Features
+	}
+	f := of(r.View, node)
 	return f.Indices, f.Values
 }
 
