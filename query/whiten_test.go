@@ -51,7 +51,7 @@ func TestAModelThatIgnoresFeaturesSaysSo(t *testing.T) {
 	options := Options{Logger: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn})), Refresh: RefreshOnRequest}
 	want := func(warnings int, errs ...error) {
 		t.Helper()
-		if must(t, errors.Join(errs...)); strings.Count(log.String(), "netmf ignores") != warnings || strings.Contains(log.String(), "blend ignores") {
+		if must(t, errors.Join(errs...)); strings.Count(log.String(), "netmf leave out") != warnings || strings.Contains(log.String(), "blend leave out") {
 			t.Errorf("logged %q", log.String())
 		}
 	}
