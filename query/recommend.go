@@ -57,7 +57,7 @@ func OrPopular(mark func(i int)) ReadOption {
 // Recommend returns the k nodes that this one is likeliest to gain an edge to, best first, and ties by id.
 // The first results never depend on k. Their scores are those of LinkScores, except that one far down the list
 // may be lowered to keep the order. The list is short only if no more nodes pass the filters and rules.
-// On a graph of users and items, ask for OfKind("item").
+// Without OfKind or Among, it holds only the kinds that the node's own kind has such edges to.
 // No result is a node that this one dislikes, or that a Hide joins it to; see DB.SetMeaning.
 //
 // The first call waits for the database to train the recommender, as PrepareRecommender does.
@@ -210,7 +210,7 @@ func (g *localGraph) question(v *store.View, o *readOptions) (*recommend.Questio
 	question := &recommend.Question{
 		Criteria: search.Criteria{K: o.K, Floor: o.floor(), Keep: o.on(v)}, Type: recommend.AnyType, Incoming: o.Direction == In,
 		Known: o.Known, Ordered: o.Ordered, Popular: o.OrPopular || o.HasAmong, Offset: o.Offset, Reasons: o.Reasons,
-		Rules: o.rulesOn(v), Boards: g.boards,
+		Rules: o.rulesOn(v), Boards: g.boards, NamesKinds: o.Kinds != nil,
 	}
 	if o.EdgeType != nil {
 		if err := checkTypes(v, *o.EdgeType); err != nil {

@@ -22,11 +22,16 @@ func (s *Session) View() *store.View { return s.view }
 
 // ForBasket recommends for a node that would have edges to the items of a basket. It leaves out the unknown ones,
 // and fails only if that leaves none.
-func (s *Session) ForBasket(basket []BasketItem) Answer {
+func (s *Session) ForBasket(basket []BasketItem) Answer { return s.forBasket("", basket) }
+
+// forBasket takes the id of the unknown node that the basket stands for, which may be empty.
+func (s *Session) forBasket(id string, basket []BasketItem) Answer {
+	who := asker{id: id}
 	var unknown []string
 	var known []BasketItem
 	var nodes []uint32
 	for i := 0; i < len(basket) && !s.Stopped(); i++ {
+		who.items = append(who.items, basket[i].ID)
 		if node := s.view.Number(basket[i].ID); node == csr.None {
 			unknown = append(unknown, basket[i].ID)
 		} else {
@@ -56,6 +61,7 @@ func (s *Session) ForBasket(basket []BasketItem) Answer {
 	if len(items) == 1 && !s.Ordered && known[0].Time == store.NoTime && s.Among == nil && s.view.Types().At(role.Type()).Timed > 0 {
 		novelty = oneItemNovelty
 	}
+	s.chooseSides(who, role)
 	answer := s.answer(items, csr.None, role, novelty)
 	answer.Unknown = unknown
 	return answer

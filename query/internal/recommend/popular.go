@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"math"
-	"slices"
 
 	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/query/internal/recommend/ranker"
@@ -61,13 +60,8 @@ func (s *Session) popular(role ranker.Role) Answer {
 	if board == nil {
 		return Answer{}
 	}
-	// An undirected edge counts at both ends, so the board has the users too. Without a filter, a user gets none of them.
-	dropsPeers := s.Keep == nil && !s.view.Types().At(role.Type()).Directed
-	isPeer := func(node uint32) bool {
-		return dropsPeers && node < s.order && s.ranking.IsPeer(s.descriptions.Node(node).Kind) && !slices.Contains(s.boosted, node)
-	}
 	allows := func(node uint32) bool {
-		return s.ranking.Allows(node) && (s.Among != nil || !s.ranking.IsOwn(node) && !isPeer(node))
+		return s.ranking.Allows(node) && (s.Among != nil || !s.ranking.IsOwn(node))
 	}
 	logCount := func(c trend.Count) float32 {
 		const noEdge = 1e-3 // less than any edge counts
@@ -76,17 +70,15 @@ func (s *Session) popular(role ranker.Role) Answer {
 	return Answer{Results: s.page(s.counted(board, allows, logCount, true), 0), Popular: true}
 }
 
-// counted ranks by a board. If everyNode is set, the nodes that are not on it come last. Without a filter,
-// only those of its nodes' kinds do, so that a list of items does not end with users.
+// counted ranks by a board. If everyNode is set, the nodes that are not on it come last.
 func (s *Session) counted(board *trend.Board, allows func(uint32) bool, score func(trend.Count) float32, everyNode bool) iter.Seq[ranker.Scored] {
 	if s.Among != nil {
 		return s.given(allows, func(node uint32) float32 { return score(board.Of(node)) })
 	}
 	return s.pooled(func(yield func(ranker.Scored) bool) {
 		seen := map[uint32]bool{} // a write may move a node between two readings of the board
-		kinds := map[string]bool{}
 		offer := func(c trend.Count) bool {
-			if seen[c.Node] || !allows(c.Node) || !s.keeps(c.Node) {
+			if seen[c.Node] || !allows(c.Node) || !s.keeps(c.Node) || !s.suits(c.Node) {
 				return !s.Stopped()
 			}
 			seen[c.Node] = true
@@ -108,13 +100,10 @@ func (s *Session) counted(board *trend.Board, allows func(uint32) bool, score fu
 				if !offer(c) {
 					return
 				}
-				if everyNode && s.Keep == nil && c.Node < s.order {
-					kinds[s.descriptions.Node(c.Node).Kind] = true
-				}
 			}
 			read, more = top, len(top) == n
 		}
-		if !everyNode {
+		if !everyNode || len(read) == 0 && s.Keep == nil { // without edges, only a filter can tell items from users
 			return
 		}
 		wasRead := make([]bool, s.order)
@@ -124,7 +113,7 @@ func (s *Session) counted(board *trend.Board, allows func(uint32) bool, score fu
 			}
 		}
 		for node := uint32(0); node < s.order && !s.Stopped(); node++ {
-			if !wasRead[node] && (s.Keep != nil || kinds[s.descriptions.Node(node).Kind]) && !offer(board.Of(node)) {
+			if !wasRead[node] && s.wants(node) && !offer(board.Of(node)) {
 				return
 			}
 		}

@@ -31,6 +31,8 @@ type Question struct {
 	Popular  bool // for an origin without edges
 	Offset   int
 	Reasons  int
+
+	NamesKinds bool // Keep has a filter by kind
 }
 
 func (q *Question) direction() ranker.Role {
@@ -89,6 +91,7 @@ type Session struct {
 	failed      error
 
 	lists
+	sides        sides
 	descriptions store.Descriptions
 	lastBoard    *trend.Board
 }
@@ -149,12 +152,13 @@ func (s *Session) roleFor(asking bool, nodes ...uint32) ranker.Role {
 func (s *Session) ForNode(id string) Answer {
 	origin := s.view.Number(id)
 	if origin == csr.None && s.Popular {
-		return s.ForBasket(nil)
+		return s.forBasket(id, nil)
 	} else if origin == csr.None {
 		return Answer{Err: model.NodeError(model.ErrUnknownNode, id)}
 	}
 	role := s.roleFor(true, origin)
 	s.ranking.From(origin, role)
+	s.chooseSides(asker{id: id}, role)
 	return s.answer([]ranker.Scored{{Node: origin, Score: 1}}, origin, role, 0)
 }
 
@@ -195,9 +199,9 @@ func (s *Session) answer(nodes []ranker.Scored, origin uint32, role ranker.Role,
 		options.Adjust = func(found ranker.Scored) float32 { return adjust(found) + s.boost(found.Node) }
 	}
 	if cold {
-		return Answer{Results: s.page(s.ranking.FallbackRanking(options), s.Reasons)}
+		return Answer{Results: s.page(s.suited(s.ranking.FallbackRanking(options)), s.Reasons)}
 	}
-	return Answer{Results: s.page(s.ranking.Ranking(options), s.Reasons)}
+	return Answer{Results: s.page(s.suited(s.ranking.Ranking(options)), s.Reasons)}
 }
 
 // scoreGiven scores a node of Among.
@@ -224,7 +228,7 @@ func (s *Session) orTheRest(fallback func() ([]ranker.Scored, bool)) func() ([]r
 			return nodes, true
 		}
 		for ; next < s.order && len(nodes) < poolSize && !s.Stopped(); next++ {
-			if !s.ranking.Seen(next) && !s.ranking.IsOwn(next) && s.keeps(next) {
+			if !s.ranking.Seen(next) && !s.ranking.IsOwn(next) && s.wants(next) && s.keeps(next) {
 				nodes = append(nodes, ranker.Scored{Node: next, Score: s.ranking.Score(next)})
 			}
 		}

@@ -6,10 +6,21 @@ func (s *Search) Allows(node uint32) bool { return !s.isExcluded(node) }
 // IsOwn reports whether a node is the origin, or one that it has a link of the asked role to.
 func (s *Search) IsOwn(node uint32) bool { return node == s.origin.number || s.links.has(node, s.role) }
 
-// IsPeer reports whether a node of this kind is on the origin's own side of the graph, as one user is to another:
-// it has the origin's kind, which has links of the asked role to other kinds only.
-func (s *Search) IsPeer(kind string) bool {
-	return s.model.Stats.kind(kind) == s.origin.kind && !s.suits(s.origin.kind)
+// Targets returns up to n of the nodes that the origin has a link of the asked role to.
+func (s *Search) Targets(n int) []uint32 { return s.links.first(n, s.role) }
+
+// Sources returns up to n of the nodes that have a link of the asked role to this one.
+func (s *Search) Sources(node uint32, n int) []uint32 {
+	return s.profileOf(node).sampled.first(n, s.role.inverse())
+}
+
+func (l *Links) first(n int, role Role) (nodes []uint32) {
+	for i := 0; i < l.Len() && len(nodes) < n; i++ {
+		if l.role(i) == role {
+			nodes = append(nodes, l.nodes[i])
+		}
+	}
+	return nodes
 }
 
 // Seen reports whether the ranking has considered a node.

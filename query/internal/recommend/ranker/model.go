@@ -73,6 +73,16 @@ func (m *Model) Degree(node uint32) (degree float32) {
 // Knows reports whether the graph had links of a role at training.
 func (m *Model) Knows(role Role) bool { return m.Stats.ofRole(role).Links > 0 }
 
+// KindPairs calls visit with the kinds at the two ends of a role's links at training, but not with the rarest kinds.
+func (m *Model) KindPairs(role Role, visit func(from, to string)) {
+	kinds := m.Stats.Kinds
+	for _, p := range m.Stats.ofRole(role).KindPairs {
+		if uint(p.From) < uint(len(kinds)) && p.To < len(kinds) {
+			visit(kinds[p.From], kinds[p.To])
+		}
+	}
+}
+
 // Encode returns the model in the form that Decode reads.
 func (m *Model) Encode() ([]byte, error) { return msgpack.Marshal(m) }
 

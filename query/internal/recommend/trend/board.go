@@ -311,6 +311,19 @@ func (b *Board) Top(n int) []Count {
 	return top
 }
 
+// Sample returns up to n nodes that have an edge, from all parts of the board. Those with low scores tend to come first.
+func (b *Board) Sample(n int) (nodes []uint32) {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	list := b.entries.list
+	for i := len(list) - 1; i >= 0; i -= 1 + len(list)/n {
+		if list[i].Score > 0 {
+			nodes = append(nodes, list[i].Node)
+		}
+	}
+	return nodes
+}
+
 // A frontier is a heap of the entries whose parents have been taken.
 type frontier struct {
 	list   []entry

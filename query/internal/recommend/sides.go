@@ -1,0 +1,168 @@
+package recommend
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/gelsumm/gelsumm/query/internal/recommend/ranker"
+)
+
+// The kinds that a type joins now are judged by this many nodes, and this many edges of each.
+const sampledNodes, sampledEdges = 32, 8
+
+// sides says which kinds a list holds where the question names none: those that the origin's kind links to in the asked
+// role. So a user's list of items does not go on with users. The zero value allows every kind.
+//
+// The pairs of kinds are those that training counted, or else come from a sample. A kind that they miss, such as a new
+// one, is wanted from the first of its nodes that has such a link.
+type sides struct {
+	pairs          []kindPair
+	askers, wanted []string
+	misfits        map[string]int // by kind, the nodes that had no such link
+}
+
+type kindPair struct{ from, to string }
+
+// kindOf returns a kind, or if that is empty, the kind that an id such as "user:ada" starts with.
+func (s *Session) kindOf(id, kind string) string {
+	if kind != "" {
+		return kind
+	}
+	prefix, _, found := strings.Cut(id, ":")
+	joins := func(p kindPair) bool { return p.from == prefix || p.to == prefix }
+	if found && (slices.Contains(s.model.Stats.Kinds, prefix) || slices.ContainsFunc(s.sides.pairs, joins)) {
+		return prefix
+	}
+	return ""
+}
+
+func with[T comparable](set []T, member T) []T {
+	if slices.Contains(set, member) {
+		return set
+	}
+	return append(set, member)
+}
+
+// An asker names an origin: a node by its id, or a basket by those of its items. They need not exist.
+type asker struct {
+	id    string
+	items []string
+}
+
+func (s *Session) kindOfNode(node uint32) string {
+	record := s.descriptions.Node(node)
+	return s.kindOf(record.ID, record.Kind)
+}
+
+// chooseSides sets the sides for the current origin.
+func (s *Session) chooseSides(who asker, role ranker.Role) {
+	s.sides = sides{}
+	if s.NamesKinds || s.Among != nil {
+		return
+	}
+	d, targets := &s.sides, s.ranking.Targets(sampledEdges)
+	s.model.KindPairs(role, func(from, to string) { d.pairs = append(d.pairs, kindPair{from, to}) })
+	if d.pairs == nil {
+		d.pairs = s.samplePairs(role, targets)
+	}
+	if d.pairs == nil {
+		if board := s.board(role.Type(), 0); board != nil {
+			d.pairs = s.samplePairs(role, board.Sample(sampledNodes))
+		}
+	}
+	for _, node := range targets {
+		d.wanted = with(d.wanted, s.kindOfNode(node))
+	}
+	for i := 0; i < min(len(who.items), sampledEdges) && targets == nil; i++ {
+		if kind := s.kindOfID(who.items[i]); slices.ContainsFunc(d.pairs, func(p kindPair) bool { return p.to == kind }) {
+			d.wanted = with(d.wanted, kind)
+		}
+	}
+	own := s.kindOfID(who.id)
+	for _, asks := range []func(kindPair) bool{ // the first that some pair passes
+		func(p kindPair) bool { return who.id != "" && p.from == own },
+		func(p kindPair) bool { return slices.Contains(d.wanted, p.to) },
+		func(kindPair) bool { return true },
+	} {
+		for _, p := range d.pairs {
+			if asks(p) {
+				d.askers = with(d.askers, p.from)
+			}
+		}
+		if d.askers != nil {
+			break
+		}
+	}
+	for _, p := range d.pairs {
+		if slices.Contains(d.askers, p.from) {
+			d.wanted = with(d.wanted, p.to)
+		}
+	}
+}
+
+func (s *Session) kindOfID(id string) string {
+	if node := s.view.Number(id); node < s.order {
+		return s.kindOfNode(node)
+	}
+	return s.kindOf(id, "")
+}
+
+// samplePairs returns the kinds of some links of the asked role to these nodes.
+func (s *Session) samplePairs(role ranker.Role, targets []uint32) (pairs []kindPair) {
+	for _, node := range targets {
+		if !s.Has(node) {
+			continue
+		}
+		for _, source := range s.ranking.Sources(node, sampledEdges) {
+			from, to := s.descriptions.Node(source).Kind, s.descriptions.Node(node).Kind
+			pairs = with(pairs, kindPair{from, to})
+			if !s.view.Types().At(role.Type()).Directed {
+				pairs = with(pairs, kindPair{to, from})
+			}
+		}
+	}
+	return pairs
+}
+
+// wants reports whether a node is of a kind that the list is known to hold.
+func (s *Session) wants(node uint32) bool {
+	return s.sides.askers == nil || slices.Contains(s.sides.wanted, s.kindOfNode(node))
+}
+
+// suits is wants for a node that something has led to, and also looks at its links. It allows a node that Boost names,
+// and one without a kind if the askers have one.
+func (s *Session) suits(node uint32) bool {
+	if s.wants(node) || slices.Contains(s.boosted, node) {
+		return true
+	}
+	d, kind := &s.sides, s.kindOfNode(node)
+	if kind == "" && !slices.Contains(d.askers, "") {
+		return true
+	}
+	if d.misfits[kind] == sampledNodes {
+		return false
+	}
+	for _, source := range s.ranking.Sources(node, sampledEdges) {
+		if slices.Contains(d.askers, s.kindOfNode(source)) {
+			d.wanted = append(d.wanted, kind)
+			return true
+		}
+	}
+	if d.misfits == nil {
+		d.misfits = map[string]int{}
+	}
+	d.misfits[kind]++
+	return false
+}
+
+// suited yields the nodes of a list that suit the origin.
+func (s *Session) suited(list iter.Seq[ranker.Scored]) iter.Seq[ranker.Scored] {
+	return func(yield func(ranker.Scored) bool) {
+		for found := range list {
+			if s.suits(found.Node) && !yield(found) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package query
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+// twoSidedShop has 20 users, who each have more edges than any of its 100 books. Each book has one of 3 brands.
+// "book:unsold" has no edge.
+func twoSidedShop(t *testing.T, directed bool) *DB {
+	t.Helper()
+	db, random := open(t, "", Options{Refresh: RefreshOnRequest}), rand.New(rand.NewPCG(1, 2))
+	must(t, db.Update(t.Context(), func(tx *Tx) (err error) {
+		for i := range 100 {
+			book := fmt.Sprint("book:", i)
+			err = errors.Join(err, join(tx, book, "made by", fmt.Sprint("brand:", i%3), directed), tx.SetProperty(book, "brand", i%3))
+		}
+		for u := range 20 {
+			for _, i := range random.Perm(100)[:20] {
+				err = errors.Join(err, join(tx, fmt.Sprint("user:", u), "buys", fmt.Sprint("book:", i), directed))
+			}
+		}
+		return errors.Join(err, tx.SetKind("book:unsold", "book"))
+	}))
+	must(t, db.Train(t.Context(), quick))
+	must(t, db.PrepareRecommender(t.Context()))
+	return db
+}
+
+// join adds an edge, and gives its ends the kinds that their ids start with.
+func join(tx *Tx, source, edgeType, target string, directed bool) error {
+	kind := func(id string) string { return id[:strings.Index(id, ":")] }
+	return errors.Join(tx.SetKind(source, kind(source)), tx.SetKind(target, kind(target)),
+		tx.SetTypedEdge(TypedEdge{Source: source, Target: target, Type: edgeType, Directed: directed, Weight: 1}))
+}
+
+func TestAListHoldsTheKindsThatItsAskerLinksTo(t *testing.T) {
+	t.Parallel()
+	for _, directed := range []bool{false, true} {
+		ctx, db := t.Context(), twoSidedShop(t, directed)
+		must(t, db.Update(ctx, func(tx *Tx) error {
+			return errors.Join(join(tx, "visitor:1", "buys", "book:1", directed),
+				tx.SetTypedEdge(TypedEdge{Source: "user:kindless", Target: "book:2", Type: "buys", Directed: directed, Weight: 1}))
+		}))
+		inStock := WhereProperties(func(_ Node, p Properties) bool { return p["sold out"] != true })
+		for _, ranking := range []ReadOption{Explain(0), Untrained()} {
+			for _, rule := range []ReadOption{Offset(0), Vary("brand", 1), inStock} {
+				options := []ReadOption{OfType("buys"), OrPopular(nil), ranking, rule}
+				lists, err := db.RecommendForEach(ctx, []string{"user:1", "visitor:1", "user:kindless", "user:unknown"}, 200, options...)
+				must(t, err)
+				for _, item := range []string{"book:1", "book:unsold", "book:unknown"} {
+					also, err := db.RecommendForBasket(ctx, []BasketItem{{ID: item}}, 200, append(options, Without("book:unsold"))...)
+					must(t, err)
+					wantAll(t, also, "book")
+				}
+				for _, list := range lists {
+					wantAll(t, list, "book")
+					if !holds(list, "book:unsold") {
+						t.Errorf("%v ends before the book without edges", list)
+					}
+				}
+			}
+		}
+		wantAll(t, recommended(t, db, "book:1", 200, OfType("made by")), "brand")
+		wantAll(t, recommended(t, db, "user:1", 5, OfKind("user")), "user")
+		wantAll(t, recommended(t, db, "user:1", 5, Among("brand:1")), "brand")
+	}
+}
+
+func TestAKindThatIsNewerThanTheRecommenderIsOffered(t *testing.T) {
+	t.Parallel()
+	for _, directed := range []bool{false, true} {
+		db := twoSidedShop(t, directed)
+		must(t, db.Update(t.Context(), func(tx *Tx) error { return join(tx, "user:2", "buys", "film:1", directed) }))
+		for _, user := range []string{"user:1", "user:unknown"} {
+			if got := recommended(t, db, user, 200, OrPopular(nil)); !holds(got, "film:1") {
+				t.Errorf("%s gets %v", user, got)
+			}
+		}
+	}
+}
