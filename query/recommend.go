@@ -50,6 +50,7 @@ func Untrained() ReadOption { return func(o *readOptions) { o.Untrained = true }
 // OrPopular answers a cold start with what is popular, lately if edges have times. A cold start is a node that
 // is unknown or has neither edges nor useful features, or a basket with only such nodes or none. Before the call
 // returns, mark is given the index of each id that was answered so, or 0 for a basket. It may be nil.
+// If neither its kind nor its id, such as "user:zoe", says what the node is, it needs OfKind where Trending does.
 func OrPopular(mark func(i int)) ReadOption {
 	return func(o *readOptions) { o.OrPopular, o.popular = true, mark }
 }

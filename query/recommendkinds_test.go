@@ -82,3 +82,24 @@ func TestAKindThatIsNewerThanTheRecommenderIsOffered(t *testing.T) {
 		}
 	}
 }
+
+func TestAPopularListOfBothUsersAndItemsIsRefused(t *testing.T) {
+	t.Parallel()
+	ctx, db := t.Context(), twoSidedShop(t, false)
+	lists := func(db *DB, options ...ReadOption) error {
+		_, trending := db.Trending(ctx, 3, options...)
+		options = append(options, OrPopular(nil))
+		_, stranger := db.Recommend(ctx, "stranger", 3, options...)
+		_, basket := db.RecommendForBasket(ctx, nil, 3, options...)
+		if fmt.Sprint(trending) != fmt.Sprint(stranger) || fmt.Sprint(trending) != fmt.Sprint(basket) {
+			t.Errorf("the errors differ: %v, %v and %v", trending, stranger, basket)
+		}
+		return trending
+	}
+	wantError(t, lists(db), ErrBadSetting)
+	wantError(t, lists(db, Where(func(Node) bool { return true })), ErrBadSetting)
+	for _, choice := range []ReadOption{OfKind("book"), OfKind("book", "user"), Among("book:1"), Where(func(n Node) bool { return n.Kind == "book" })} {
+		must(t, lists(db, choice))
+	}
+	must(t, lists(twoSidedShop(t, true)))
+}

@@ -15,7 +15,8 @@ func Window(d time.Duration) ReadOption { return func(o *readOptions) { o.Window
 
 // Trending returns the k nodes that have gained the most edges lately. A score is a count of edges. Without Window an
 // edge counts less as it ages, down to 0.01; if its type has no times, it counts 1. Without OfType the type is the
-// graph's commonest Interest. On a graph of users and items, ask for OfKind("item").
+// graph's commonest Interest. If that is undirected and joins two kinds, such as users and items, a filter must choose
+// between them, or the error is ErrBadSetting.
 //
 // It needs no model, and sees each write at once. The first call for a type and a window reads the graph's edges.
 // The list is for nobody in particular, so no dislike or hide applies; for one node's, see OrPopular.

@@ -49,6 +49,9 @@ func Trending(ctx context.Context, v *store.View, q *Question, window int64) Ans
 	if s.failed != nil {
 		return Answer{Err: s.failed}
 	}
+	if err := s.refuseBothSides(board); err != nil {
+		return Answer{Err: err}
+	}
 	all, count := func(uint32) bool { return true }, func(c trend.Count) float32 { return c.Score }
 	results := s.page(s.counted(board, all, count, false), 0)
 	return Answer{Results: results, Unknown: s.unknown, Err: s.failed}
@@ -59,6 +62,11 @@ func (s *Session) popular(role ranker.Role) Answer {
 	board := s.board(role.Type(), 0)
 	if board == nil {
 		return Answer{}
+	}
+	if !s.sides.known {
+		if err := s.refuseBothSides(board); err != nil {
+			return Answer{Err: err}
+		}
 	}
 	allows := func(node uint32) bool {
 		return s.ranking.Allows(node) && (s.Among != nil || !s.ranking.IsOwn(node))

@@ -1,11 +1,15 @@
 package recommend
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
 
+	"github.com/gelsumm/gelsumm/embed"
 	"github.com/gelsumm/gelsumm/query/internal/recommend/ranker"
+	"github.com/gelsumm/gelsumm/query/internal/recommend/trend"
+	"github.com/gelsumm/gelsumm/store"
 )
 
 // The kinds that a type joins now are judged by this many nodes, and this many edges of each.
@@ -19,6 +23,7 @@ const sampledNodes, sampledEdges = 32, 8
 type sides struct {
 	pairs          []kindPair
 	askers, wanted []string
+	known          bool           // the origin's kind, or its items', says which side it is on
 	misfits        map[string]int // by kind, the nodes that had no such link
 }
 
@@ -80,25 +85,26 @@ func (s *Session) chooseSides(who asker, role ranker.Role) {
 		}
 	}
 	own := s.kindOfID(who.id)
-	for _, asks := range []func(kindPair) bool{ // the first that some pair passes
-		func(p kindPair) bool { return who.id != "" && p.from == own },
-		func(p kindPair) bool { return slices.Contains(d.wanted, p.to) },
-		func(kindPair) bool { return true },
-	} {
-		for _, p := range d.pairs {
-			if asks(p) {
-				d.askers = with(d.askers, p.from)
-			}
-		}
-		if d.askers != nil {
-			break
-		}
+	d.known = d.chooseAskers(func(p kindPair) bool { return who.id != "" && p.from == own }) ||
+		d.chooseAskers(func(p kindPair) bool { return slices.Contains(d.wanted, p.to) })
+	if !d.known {
+		d.chooseAskers(func(kindPair) bool { return true })
 	}
 	for _, p := range d.pairs {
 		if slices.Contains(d.askers, p.from) {
 			d.wanted = with(d.wanted, p.to)
 		}
 	}
+}
+
+// chooseAskers takes the askers from the pairs that pass, and reports whether there are any.
+func (d *sides) chooseAskers(passes func(kindPair) bool) bool {
+	for _, p := range d.pairs {
+		if passes(p) {
+			d.askers = with(d.askers, p.from)
+		}
+	}
+	return d.askers != nil
 }
 
 func (s *Session) kindOfID(id string) string {
@@ -165,4 +171,40 @@ func (s *Session) suited(list iter.Seq[ranker.Scored]) iter.Seq[ranker.Scored] {
 			}
 		}
 	}
+}
+
+// refuseBothSides returns an error if a list by a board's counts would hold both sides of a graph, such as users and
+// items. An undirected edge counts at both ends, and does not say which is the item. So the list is refused if most of
+// the sampled edges whose ends both pass the filters join two kinds.
+func (s *Session) refuseBothSides(board *trend.Board) error {
+	t := s.view.Types().At(board.Type)
+	if t.Directed || s.NamesKinds || s.Among != nil {
+		return nil
+	}
+	const enough = 4 // nodes, since their edges are not cached
+	var across, within, read int
+	var kinds [2]string
+	for _, node := range board.Sample(sampledNodes) {
+		if read == enough || !s.keeps(node) {
+			continue
+		}
+		read++
+		edges, _ := s.view.SampleEdges(node)
+		edges = slices.DeleteFunc(edges, func(e store.TypedEdge) bool { return e.Type != board.Type })
+		for _, e := range edges[:min(len(edges), sampledEdges)] {
+			if !s.keeps(e.Other(node)) {
+				continue
+			}
+			if a, b := s.descriptions.Node(node).Kind, s.descriptions.Node(e.Other(node)).Kind; a == b {
+				within++
+			} else {
+				across, kinds = across+1, [2]string{min(a, b), max(a, b)}
+			}
+		}
+	}
+	if across <= within {
+		return nil
+	}
+	return fmt.Errorf("%w: undirected edges join the kinds %.200q and %.200q, so both have popular nodes; choose with OfKind (--kind)",
+		embed.ErrBadSetting, kinds[0], kinds[1])
 }
