@@ -103,3 +103,52 @@ func TestAPopularListOfBothUsersAndItemsIsRefused(t *testing.T) {
 	}
 	must(t, lists(twoSidedShop(t, true)))
 }
+
+func TestNewcomersWithoutAKindDoNotDecideTheKindsOfAList(t *testing.T) {
+	t.Parallel()
+	for _, directed := range []bool{false, true} {
+		ctx, db := t.Context(), twoSidedShop(t, directed)
+		must(t, db.Update(ctx, func(tx *Tx) (err error) {
+			for _, pair := range [][2]string{{"visitor-1", "book:1"}, {"visitor-2", "book-new"}, {"user:2", "book-newer"}} {
+				err = errors.Join(err, tx.SetTypedEdge(TypedEdge{Source: pair[0], Target: pair[1], Type: "buys", Directed: directed, Weight: 1}))
+			}
+			return err
+		}))
+		for range 2 {
+			for _, user := range []string{"user:1", "user:unknown"} {
+				if got := recommended(t, db, user, 200, OrPopular(nil)); holds(got, "visitor-1") || !holds(got, "book-newer") {
+					t.Errorf("%s gets %v", user, got)
+				}
+			}
+			if got, err := db.Recommend(ctx, "stranger", 50, OrPopular(nil)); directed {
+				wantAll(t, got, "book")
+			} else {
+				wantError(t, err, ErrBadSetting)
+			}
+			must(t, db.Refresh(ctx))
+		}
+	}
+}
+
+func TestKindsMayChangeAfterTheTraining(t *testing.T) {
+	t.Parallel()
+	ctx, db := t.Context(), twoSidedShop(t, true)
+	for _, kinds := range [][2]string{{"person", "product"}, {"", ""}, {"user", "book"}} {
+		must(t, db.Update(ctx, func(tx *Tx) (err error) {
+			for i := range 100 {
+				err = errors.Join(err, tx.SetKind(fmt.Sprint("user:", i%20), kinds[0]), tx.SetKind(fmt.Sprint("book:", i), kinds[1]))
+			}
+			return err
+		}))
+		for _, user := range []string{"user:1", "stranger"} {
+			if got := recommended(t, db, user, 50, OrPopular(nil)); len(got) < 50 {
+				t.Errorf("with the kinds %q, %s gets %v", kinds, user, got)
+			}
+		}
+		if kinds[0] != "" {
+			wantAll(t, recommended(t, db, "user:1", 200), "book")
+		}
+		must(t, db.Update(ctx, func(tx *Tx) error { return tx.AddWeight(TypedEdge{Source: "user:3", Target: "book:3", Type: "buys", Weight: 1}) }))
+		must(t, db.Refresh(ctx))
+	}
+}

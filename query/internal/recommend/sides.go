@@ -67,15 +67,7 @@ func (s *Session) chooseSides(who asker, role ranker.Role) {
 		return
 	}
 	d, targets := &s.sides, s.ranking.Targets(sampledEdges)
-	s.model.KindPairs(role, func(from, to string) { d.pairs = append(d.pairs, kindPair{from, to}) })
-	if d.pairs == nil {
-		d.pairs = s.samplePairs(role, targets)
-	}
-	if d.pairs == nil {
-		if board := s.board(role.Type(), 0); board != nil {
-			d.pairs = s.samplePairs(role, board.Sample(sampledNodes))
-		}
-	}
+	d.pairs = s.kindPairs(role, targets)
 	for _, node := range targets {
 		d.wanted = with(d.wanted, s.kindOfNode(node))
 	}
@@ -114,6 +106,29 @@ func (s *Session) kindOfID(id string) string {
 	return s.kindOf(id, "")
 }
 
+// kindPairs returns the pairs of kinds that a role joins. targets are some that the origin links to.
+func (s *Session) kindPairs(role ranker.Role, targets []uint32) (pairs []kindPair) {
+	s.model.KindPairs(role, func(from, to string) {
+		if from != "" || to != "" { // the nodes may have been given kinds since
+			pairs = append(pairs, kindPair{from, to})
+		}
+	})
+	if pairs == nil {
+		pairs = s.samplePairs(role, targets)
+	}
+	if pairs == nil && !s.model.Knows(role) {
+		if board := s.board(role.Type(), 0); board != nil {
+			pairs = s.samplePairs(role, board.Sample(sampledNodes))
+		}
+	}
+	// Where both ends usually have kinds, a node without one is a newcomer from either side.
+	lacksKind := func(p kindPair) bool { return p.from == "" || p.to == "" }
+	if complete := slices.DeleteFunc(slices.Clone(pairs), lacksKind); len(complete) > 0 {
+		return complete
+	}
+	return pairs
+}
+
 // samplePairs returns the kinds of some links of the asked role to these nodes.
 func (s *Session) samplePairs(role ranker.Role, targets []uint32) (pairs []kindPair) {
 	for _, node := range targets {
@@ -136,24 +151,24 @@ func (s *Session) wants(node uint32) bool {
 	return s.sides.askers == nil || slices.Contains(s.sides.wanted, s.kindOfNode(node))
 }
 
-// suits is wants for a node that something has led to, and also looks at its links. It allows a node that Boost names,
-// and one without a kind if the askers have one.
+// suits is wants for a node that something has led to, and also looks at its links. It allows a node that Boost names.
 func (s *Session) suits(node uint32) bool {
 	if s.wants(node) || slices.Contains(s.boosted, node) {
 		return true
 	}
 	d, kind := &s.sides, s.kindOfNode(node)
-	if kind == "" && !slices.Contains(d.askers, "") {
-		return true
+	isAsker := func(source uint32) bool { return !d.known || slices.Contains(d.askers, s.kindOfNode(source)) }
+	if kind == "" && !slices.Contains(d.askers, "") { // a newcomer, which says nothing about the others
+		return s.Node(node).Len() == 0 || slices.ContainsFunc(s.ranking.Sources(node, sampledEdges), func(source uint32) bool {
+			return isAsker(source) || s.kindOfNode(source) == ""
+		})
 	}
 	if d.misfits[kind] == sampledNodes {
 		return false
 	}
-	for _, source := range s.ranking.Sources(node, sampledEdges) {
-		if slices.Contains(d.askers, s.kindOfNode(source)) {
-			d.wanted = append(d.wanted, kind)
-			return true
-		}
+	if slices.ContainsFunc(s.ranking.Sources(node, sampledEdges), isAsker) {
+		d.wanted = append(d.wanted, kind)
+		return true
 	}
 	if d.misfits == nil {
 		d.misfits = map[string]int{}
