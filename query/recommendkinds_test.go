@@ -152,3 +152,25 @@ func TestKindsMayChangeAfterTheTraining(t *testing.T) {
 		must(t, db.Refresh(ctx))
 	}
 }
+
+func TestABurstOnAnItemWithoutAKindReachesOtherUsers(t *testing.T) {
+	t.Parallel()
+	for _, item := range []string{"item:hit", "hit"} {
+		c := newCatalogue(t, "", 400, 200)
+		must(t, c.Update(t.Context(), func(tx *Tx) (err error) {
+			for u := range 100 {
+				err = errors.Join(err, tx.SetTypedEdge(event(fmt.Sprint("visitor", u), "buys", item, 1002)))
+			}
+			return err
+		}))
+		reached := 0
+		for u := range 100 {
+			if holds(recommended(t, c.DB, fmt.Sprint("user", u), 20), item) {
+				reached++
+			}
+		}
+		if reached < 25 {
+			t.Errorf("%d of 100 users get %s", reached, item)
+		}
+	}
+}

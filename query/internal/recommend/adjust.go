@@ -68,11 +68,15 @@ func (s *Session) rising(role ranker.Role) (nodes rising) {
 }
 
 // bestsellerScores returns the sorted scores of the first few nodes of a kind on a board, other than the rising ones.
+// For the empty kind, as of an item that only its edges have named, it takes the kinds that the origin links to.
 func (s *Session) bestsellerScores(board *trend.Board, kind string, rising []uint32) []float32 {
 	const few, scanned = 5, 256
 	var scores []float32
 	for _, c := range board.Top(scanned) {
-		if len(scores) < few && s.Has(c.Node) && s.descriptions.Node(c.Node).Kind == kind && !s.ranking.IsOwn(c.Node) && !slices.Contains(rising, c.Node) {
+		if len(scores) == few || !s.Has(c.Node) || s.ranking.IsOwn(c.Node) || slices.Contains(rising, c.Node) {
+			continue
+		}
+		if theirs := s.descriptions.Node(c.Node).Kind; theirs == kind || kind == "" && s.ranking.Suits(theirs) {
 			scores = append(scores, s.ranking.Score(c.Node))
 		}
 	}

@@ -6,6 +6,9 @@ func (s *Search) Allows(node uint32) bool { return !s.isExcluded(node) }
 // IsOwn reports whether a node is the origin, or one that it has a link of the asked role to.
 func (s *Search) IsOwn(node uint32) bool { return node == s.origin.number || s.links.has(node, s.role) }
 
+// Suits reports whether the origin's kind had links of the asked role to this kind at training, or had none at all.
+func (s *Search) Suits(kind string) bool { return s.suits(s.model.Stats.kind(kind)) }
+
 // Targets returns up to n of the nodes that the origin has a link of the asked role to.
 func (s *Search) Targets(n int) []uint32 { return s.links.first(n, s.role) }
 
