@@ -27,7 +27,7 @@ type Recommendation struct {
 
 // OfType recommends edges of this type. The other types are evidence, but for a Hide and an Interest of factor 0.
 // A type that the graph has never had gives ErrNoMatch, and a Hide gives ErrBadSetting. Without OfType, each
-// node is asked for the Interest that it has the most edges of.
+// node is asked for the Interest that it has the most edges of, and one without edges for the commonest that its kind has.
 func OfType(name string) ReadOption { return func(o *readOptions) { o.EdgeType = &name } }
 
 // InDirection says which way the recommended edges of a directed type go. In asks who will link to the node.

@@ -148,7 +148,9 @@ func TestKindsMayChangeAfterTheTraining(t *testing.T) {
 		if kinds[0] != "" {
 			wantAll(t, recommended(t, db, "user:1", 200), "book")
 		}
-		must(t, db.Update(ctx, func(tx *Tx) error { return tx.AddWeight(TypedEdge{Source: "user:3", Target: "book:3", Type: "buys", Weight: 1}) }))
+		must(t, db.Update(ctx, func(tx *Tx) error {
+			return tx.AddWeight(TypedEdge{Source: "user:3", Target: "book:3", Type: "buys", Weight: 1})
+		}))
 		must(t, db.Refresh(ctx))
 	}
 }
@@ -172,5 +174,25 @@ func TestABurstOnAnItemWithoutAKindReachesOtherUsers(t *testing.T) {
 		if reached < 25 {
 			t.Errorf("%d of 100 users get %s", reached, item)
 		}
+	}
+}
+
+func TestANodeWithoutEdgesIsAskedForATypeThatItsKindHas(t *testing.T) {
+	t.Parallel()
+	for _, directed := range []bool{false, true} {
+		ctx, db := t.Context(), twoSidedShop(t, directed)
+		must(t, db.Update(ctx, func(tx *Tx) (err error) {
+			for i := range 500 { // more than the purchases
+				err = errors.Join(err, join(tx, fmt.Sprint("shop:", i/10), "is in", fmt.Sprint("town:", i%10), directed))
+			}
+			return errors.Join(err, tx.SetKind("zoe", "user"))
+		}))
+		must(t, db.Refresh(ctx))
+		for id, want := range map[string]string{"zoe": "book", "user:unknown": "book", "shop:unknown": "town"} {
+			wantAll(t, recommended(t, db, id, 5, OrPopular(nil)), want)
+		}
+		also, err := db.RecommendForBasket(ctx, []BasketItem{{ID: "book:unsold"}}, 5, OrPopular(nil))
+		must(t, err)
+		wantAll(t, also, "book")
 	}
 }

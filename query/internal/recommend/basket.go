@@ -45,7 +45,7 @@ func (s *Session) forBasket(id string, basket []BasketItem) Answer {
 		}
 		return Answer{Err: errors.Join(failures...)}
 	}
-	role := s.roleFor(false, nodes...)
+	role := s.roleFor(who, nodes...)
 	events := make([]ranker.Event, len(known))
 	for i, item := range known {
 		events[i] = ranker.Event{Node: nodes[i], Role: role, Weight: item.Weight, Time: item.Time}

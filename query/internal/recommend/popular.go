@@ -26,7 +26,7 @@ func (s *Session) board(edgeType uint32, window int64) *trend.Board {
 // PrepareCounts makes the live counts that the question may need: those of its type, or else of the commonest.
 func PrepareCounts(ctx context.Context, v *store.View, q *Question) error {
 	s := countingSession(ctx, v, q)
-	if edgeType := s.roleFor(true).Type(); s.failed == nil && (q.Popular || v.Types().At(edgeType).Timed > 0) {
+	if edgeType := s.roleFor(asker{}).Type(); s.failed == nil && (q.Popular || v.Types().At(edgeType).Timed > 0) {
 		s.board(edgeType, 0)
 	}
 	return s.failed
@@ -41,7 +41,7 @@ func countingSession(ctx context.Context, v *store.View, q *Question) *Session {
 func Trending(ctx context.Context, v *store.View, q *Question, window int64) Answer {
 	s := countingSession(ctx, v, q)
 	s.resolveRules()
-	edgeType := s.roleFor(true).Type()
+	edgeType := s.roleFor(asker{}).Type()
 	if t := v.Types().At(edgeType); window > 0 && t.Timed == 0 && v.Types().Count(edgeType, v.Head()) > 0 {
 		return Answer{Err: fmt.Errorf("%w: the edges of type %.200q have no times, so no window can hold them; leave the window out", embed.ErrBadSetting, t.Name)}
 	}

@@ -122,13 +122,14 @@ func (s *Session) Close() error {
 func (s *Session) Stopped() bool { return s.failed != nil || s.graph.Stopped() }
 
 // roleFor returns the asked role. If the question names no type, it takes the usual type of the first node that has
-// one, or else the graph's commonest interest. asking says whether the nodes are at the asking end of the edge.
-func (s *Session) roleFor(asking bool, nodes ...uint32) ranker.Role {
+// one, or else the commonest interest: of those that the asker's kind has, or else of all. The nodes are a basket's
+// items if the asker has any.
+func (s *Session) roleFor(who asker, nodes ...uint32) ranker.Role {
 	if s.Type != AnyType {
 		return s.role(s.view, s.Type)
 	}
 	direction := s.direction()
-	if !asking {
+	if who.items != nil {
 		direction = ranker.Outgoing + ranker.Incoming - direction
 	}
 	for _, node := range nodes {
@@ -141,7 +142,11 @@ func (s *Session) roleFor(asking bool, nodes ...uint32) ranker.Role {
 		commonest = uint32(len(types.List)) // a type without edges
 	}
 	for number := range uint32(len(types.List)) {
-		if count := types.Count(number, s.view.Head()); count > most && types.At(number).EffectiveFactor() > 0 {
+		count := types.Count(number, s.view.Head())
+		if count > 0 && s.kindAsks(who, s.role(s.view, number)) {
+			count += types.Total(s.view.Head()) // more than any other type has
+		}
+		if count > most && types.At(number).EffectiveFactor() > 0 {
 			commonest, most = number, count
 		}
 	}
@@ -156,7 +161,7 @@ func (s *Session) ForNode(id string) Answer {
 	} else if origin == csr.None {
 		return Answer{Err: model.NodeError(model.ErrUnknownNode, id)}
 	}
-	role := s.roleFor(true, origin)
+	role := s.roleFor(asker{id: id}, origin)
 	s.ranking.From(origin, role)
 	s.chooseSides(asker{id: id}, role)
 	return s.answer([]ranker.Scored{{Node: origin, Score: 1}}, origin, role, 0)
@@ -241,7 +246,7 @@ func (s *Session) Score(from, to uint32) float64 {
 	if from == csr.None || to == csr.None {
 		return ranker.ExcludedScore
 	}
-	role := s.roleFor(true, from, to)
+	role := s.roleFor(asker{}, from, to)
 	if s.ranking.Excludes(from, to, role) {
 		return ranker.ExcludedScore
 	}

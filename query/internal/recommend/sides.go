@@ -60,6 +60,22 @@ func (s *Session) kindOfNode(node uint32) string {
 	return s.kindOf(record.ID, record.Kind)
 }
 
+// kindAsks reports whether the training saw links of a role from the asker's kind, or to that of a basket's first item.
+func (s *Session) kindAsks(who asker, role ranker.Role) (found bool) {
+	id := who.id
+	if who.items != nil {
+		id = who.items[0]
+	}
+	if id == "" {
+		return false
+	}
+	kind := s.kindOfID(id)
+	s.model.KindPairs(role, func(from, to string) {
+		found = found || who.items == nil && from == kind || who.items != nil && to == kind
+	})
+	return found && kind != ""
+}
+
 // chooseSides sets the sides for the current origin.
 func (s *Session) chooseSides(who asker, role ranker.Role) {
 	s.sides = sides{}
