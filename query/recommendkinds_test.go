@@ -196,3 +196,12 @@ func TestANodeWithoutEdgesIsAskedForATypeThatItsKindHas(t *testing.T) {
 		wantAll(t, also, "book")
 	}
 }
+
+func TestAVisitorTakesItsSideFromEdgesOfAnotherType(t *testing.T) {
+	t.Parallel()
+	ctx, db := t.Context(), twoSidedShop(t, false)
+	must(t, db.Update(ctx, func(tx *Tx) error { return join(tx, "user:1", "views", "book:1", false) }))
+	must(t, db.Refresh(ctx))
+	must(t, db.Update(ctx, func(tx *Tx) error { return join(tx, "visitor:1", "views", "book:1", false) }))
+	wantAll(t, recommended(t, db, "visitor:1", 200, OfType("buys")), "book")
+}

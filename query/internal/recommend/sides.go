@@ -23,7 +23,7 @@ const sampledNodes, sampledEdges = 32, 8
 type sides struct {
 	pairs          []kindPair
 	askers, wanted []string
-	known          bool           // the origin's kind, or its items', says which side it is on
+	known          bool           // the origin's kind or links say which side it is on
 	misfits        map[string]int // by kind, the nodes that had no such link
 }
 
@@ -94,7 +94,8 @@ func (s *Session) chooseSides(who asker, role ranker.Role) {
 	}
 	own := s.kindOfID(who.id)
 	d.known = d.chooseAskers(func(p kindPair) bool { return who.id != "" && p.from == own }) ||
-		d.chooseAskers(func(p kindPair) bool { return slices.Contains(d.wanted, p.to) })
+		d.chooseAskers(func(p kindPair) bool { return slices.Contains(d.wanted, p.to) }) ||
+		d.chooseAskers(func(p kindPair) bool { return s.linksLike(p.from) })
 	if !d.known {
 		d.chooseAskers(func(kindPair) bool { return true })
 	}
@@ -103,6 +104,15 @@ func (s *Session) chooseSides(who asker, role ranker.Role) {
 			d.wanted = with(d.wanted, p.to)
 		}
 	}
+}
+
+// linksLike reports whether the origin's first link, of whatever role, is one that the training saw from this kind.
+func (s *Session) linksLike(kind string) (found bool) {
+	if link, has := s.ranking.FirstLink(); has {
+		other := s.kindOfNode(link.Node)
+		s.model.KindPairs(link.Role, func(from, to string) { found = found || from == kind && to == other })
+	}
+	return found
 }
 
 // chooseAskers takes the askers from the pairs that pass, and reports whether there are any.

@@ -12,6 +12,14 @@ func (s *Search) Suits(kind string) bool { return s.suits(s.model.Stats.kind(kin
 // Targets returns up to n of the nodes that the origin has a link of the asked role to.
 func (s *Search) Targets(n int) []uint32 { return s.links.first(n, s.role) }
 
+// FirstLink returns one of the origin's links, if it has any.
+func (s *Search) FirstLink() (link Link, found bool) {
+	if s.links.Len() == 0 {
+		return link, false
+	}
+	return s.links.at(0), true
+}
+
 // Sources returns up to n of the nodes that have a link of the asked role to this one.
 func (s *Search) Sources(node uint32, n int) []uint32 {
 	return s.profileOf(node).sampled.first(n, s.role.inverse())
