@@ -131,7 +131,7 @@ func (f *follower) checkpoint(ctx context.Context, erase bool) (err error) {
 		return err
 	}
 	defer f.checkpointing.Release(1)
-	if _, err := f.check(ctx, f.mark()); err != nil {
+	if err := f.continues(ctx, f.mark()); err != nil {
 		return err
 	}
 	name, err := f.upload(ctx, f.mark().Log, 0)

@@ -123,6 +123,8 @@ func TestARecreatedStreamIsNotFollowed(t *testing.T) {
 			b := s.open(t.TempDir())
 			must(t, errors.Join(add(ctx, b.DB, "c", "d"), add(ctx, b.DB, "c", "d")))
 			wantError(t, a.Sync(ctx), ErrWrongLog)
+			wantError(t, a.Checkpoint(ctx), ErrWrongLog)
+			wantEqual(t, b, s.open(t.TempDir()))
 			var backup bytes.Buffer
 			must(t, errors.Join(a.Backup(ctx, &backup), a.Close()))
 			_, err := s.tryOpen(dir)
