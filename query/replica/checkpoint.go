@@ -20,7 +20,7 @@ import (
 const (
 	// abandonedAfter is the age at which an object that no message names, or a part of one, is deleted.
 	abandonedAfter = 10 * time.Minute
-	// eraseWait is how long a purge waits for the other replicas to read what it will trim.
+	// eraseWait is how long a purge waits for the other replicas to read it, and again to read what it will trim.
 	eraseWait = 30 * time.Second
 	// upkeepPause comes after a checkpoint or a purge that failed.
 	upkeepPause = 10 * time.Second
@@ -112,6 +112,9 @@ func (f *follower) Erase(ctx context.Context) (err error) {
 	if err := f.stream.CreateBucket(ctx, f.options.Servers); err != nil {
 		return err
 	}
+	if err := f.awaitReaders(ctx); err != nil { // so that they stop their uploads first
+		return err
+	}
 	padded, err := f.stream.Pad(ctx)
 	if err != nil {
 		return err
@@ -145,28 +148,52 @@ func (f *follower) checkpoint(ctx context.Context, erase bool) (err error) {
 	return nil
 }
 
-// upload stores a checkpoint of a log, at this position or else where the replica is.
+// upload stores a checkpoint of a log, at this position or else where the replica is. It starts again if a purge is
+// read meanwhile: its parts would bring removed data into the files that NATS begins for that purge.
 func (f *follower) upload(ctx context.Context, log string, position uint64) (name string, err error) {
-	for err = errUnpurged; errors.Is(err, errUnpurged); {
-		if err := f.machine.Purge(ctx); err != nil {
-			return "", err
-		}
-		err = f.put(ctx, func(w io.Writer) (string, error) {
-			state, err := f.machine.Backup(ctx, w)
-			if err == nil && state.Purge != 0 { // its models may still name what was removed
-				err = errUnpurged
-			}
-			name = checkpointName(store.Mark{Log: log, Position: cmp.Or(position, state.Mark.Position), Time: state.Mark.Time})
+	for {
+		attempt, stop := context.WithCancelCause(ctx)
+		f.change(func() { f.stopUpload = stop })
+		name, err = f.tryUpload(attempt, log, position)
+		stop(nil)
+		if err == nil || !errors.Is(context.Cause(attempt), errUnpurged) {
 			return name, err
-		})
+		}
 	}
+}
+
+func (f *follower) tryUpload(ctx context.Context, log string, position uint64) (name string, err error) {
+	if err := f.await(ctx, func() (bool, error) { return f.last.Position >= f.lastPurge, f.failure() }); err != nil {
+		return "", err
+	}
+	if err := f.machine.Purge(ctx); err != nil { // or its models might still name what was removed
+		return "", err
+	}
+	err = f.put(ctx, func(w io.Writer) (string, error) {
+		state, err := f.machine.Backup(ctx, w)
+		name = checkpointName(store.Mark{Log: log, Position: cmp.Or(position, state.Mark.Position), Time: state.Mark.Time})
+		return name, err
+	})
 	return name, err
+}
+
+// purgeRead stops any upload. It is called before the purge at this position is applied.
+func (f *follower) purgeRead(position uint64) {
+	f.change(func() {
+		f.lastPurge = position
+		f.stopUpload(errUnpurged)
+	})
 }
 
 // trim removes the checkpoints and the messages before one checkpoint, and then all objects that nothing needs. To
 // erase, that checkpoint is the one just made. Otherwise it is an older one, in case the latest is damaged, and for the
 // replicas that are away.
 func (f *follower) trim(ctx context.Context, made string, erase bool) error {
+	if erase { // before the objects are listed, since a replica that is slow may add an old checkpoint
+		if err := f.awaitReaders(ctx); err != nil {
+			return err
+		}
+	}
 	mark := f.mark()
 	named, err := f.stream.Subjects(ctx, largePrefix) // before the objects, since each is stored before its message
 	if err != nil {
@@ -227,26 +254,30 @@ func (f *follower) trim(ctx context.Context, made string, erase bool) error {
 	return f.stream.Sweep(ctx, abandoned)
 }
 
-// trimTo removes the messages before a mark that all running replicas have read. To erase, it gives them some time,
-// and then removes the rest too.
+// trimTo removes the messages before a mark that all running replicas have read, or to erase, the rest too.
 func (f *follower) trimTo(ctx context.Context, mark store.Mark, erase bool) error {
-	for end := time.Now().Add(eraseWait); ; {
+	slowest, err := f.stream.Slowest(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := f.check(ctx, mark); errors.Is(err, ErrBehind) { // it is trimmed further already
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if erase {
+		slowest = mark.Position
+	}
+	return f.stream.Trim(ctx, min(slowest, mark.Position))
+}
+
+// awaitReaders gives the running replicas some time to read what this one has applied.
+func (f *follower) awaitReaders(ctx context.Context) error {
+	for goal, end := f.mark().Position, time.Now().Add(eraseWait); ; {
 		slowest, err := f.stream.Slowest(ctx)
-		if err != nil {
+		if err != nil || slowest >= goal || time.Now().After(end) {
 			return err
 		}
-		if erase && slowest < mark.Position && time.Now().Before(end) {
-			_ = stream.Sleep(ctx, retryPause) // the next request reports the context's end
-			continue
-		}
-		if _, err := f.check(ctx, mark); errors.Is(err, ErrBehind) { // it is trimmed further already
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if erase {
-			slowest = mark.Position
-		}
-		return f.stream.Trim(ctx, min(slowest, mark.Position))
+		_ = stream.Sleep(ctx, retryPause) // the next request reports the context's end
 	}
 }

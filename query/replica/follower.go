@@ -54,6 +54,9 @@ type follower struct {
 	readErr   error      // why the stream cannot be followed, though NATS answers
 	applyErr  error
 	counts    replicated.Metrics
+
+	lastPurge  uint64                  // the position of the last purge that was read
+	stopUpload context.CancelCauseFunc // of the last checkpoint that was begun
 }
 
 type queued struct {
@@ -66,7 +69,7 @@ func newFollower(s *stream.Stream, o Options) *follower {
 		stream: s, options: o, logger: o.Database.Logger, background: parallel.NewGroup(),
 		queue: make(chan queued, queueMessages), room: semaphore.NewWeighted(queueBytes), checkpointing: semaphore.NewWeighted(1),
 		checkpointDue: make(chan struct{}, 1), purgeDue: make(chan struct{}, 1),
-		changed: make(chan struct{}), own: map[string]*ownWrite{}, contact: time.Now(),
+		changed: make(chan struct{}), own: map[string]*ownWrite{}, contact: time.Now(), stopUpload: func(error) {},
 	}
 }
 

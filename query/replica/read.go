@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/internal/replicated"
 	"github.com/gelsumm/gelsumm/query/replica/internal/stream"
 	"github.com/gelsumm/gelsumm/store"
 )
@@ -109,6 +110,9 @@ func (f *follower) enqueue(ctx context.Context, raw stream.Message, last store.M
 	m, err := f.decode(ctx, raw, last.Log)
 	if err != nil {
 		return last, err
+	}
+	if m.Call == replicated.Purge {
+		f.purgeRead(raw.Position)
 	}
 	next := queued{m, int64(min(len(raw.Data)+len(m.Input), queueBytes))}
 	if err := f.room.Acquire(ctx, next.bytes); err != nil {

@@ -13,10 +13,14 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/gelsumm/gelsumm/query"
+	"github.com/gelsumm/gelsumm/query/internal/replicated"
+	"github.com/gelsumm/gelsumm/query/replica/internal/stream"
+	"github.com/gelsumm/gelsumm/store"
 )
 
 func TestEveryKindOfWriteReachesEveryReplica(t *testing.T) {
@@ -360,4 +364,76 @@ func TestBadOptionsAreRefused(t *testing.T) {
 	}
 	_, err := Open(t.Context(), t.TempDir(), nil, nil)
 	wantError(t, err, query.ErrBadSetting)
+}
+
+// A slowMachine holds back its first backup, after the moment that it is of, until release is closed.
+type slowMachine struct {
+	replicated.Machine
+	used           atomic.Bool
+	taken, release chan struct{}
+	ending         string // of that backup, which is compressed
+}
+
+func (m *slowMachine) Backup(ctx context.Context, w io.Writer) (store.ReplicaState, error) {
+	var backup bytes.Buffer
+	state, err := m.Machine.Backup(ctx, &backup)
+	if !m.used.Swap(true) {
+		m.ending = backup.String()[backup.Len()-32:]
+		close(m.taken)
+		<-m.release
+	}
+	_, failed := backup.WriteTo(w)
+	return state, errors.Join(err, failed)
+}
+
+// openSlow returns a replica whose first checkpoint waits for the test.
+func (s *site) openSlow(dir string) (*Replica, *slowMachine) {
+	o, err := s.options.resolved()
+	must(s, err)
+	r := &Replica{log: newFollower(stream.New(s.js, o.Stream), o)}
+	r.lock, err = lockFolder(s.Context(), dir, 0)
+	must(s, err)
+	s.Cleanup(func() { must(s, r.Close()) })
+	must(s, r.join(s.Context(), dir))
+	slow := &slowMachine{Machine: r.log.machine, taken: make(chan struct{}), release: make(chan struct{})}
+	r.log.machine = slow
+	r.log.start()
+	return r, slow
+}
+
+func TestAPurgeReachesACheckpointThatIsUnderWay(t *testing.T) {
+	t.Parallel()
+	const secret = "ada@example.org"
+	for name, own := range map[string]bool{"its own": true, "another's": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			cluster := startCluster(t, 1)
+			s, ctx := siteOn(t, cluster), t.Context()
+			b, slow := s.openSlow(t.TempDir())
+			a := b
+			if !own {
+				a = s.open(t.TempDir())
+			}
+			must(t, add(ctx, b.DB, secret, "b"))
+			checkpointed, purged := make(chan error, 1), make(chan error, 1)
+			go func() { checkpointed <- b.Checkpoint(ctx) }()
+			<-slow.taken
+			must(t, a.Update(ctx, func(tx *query.Tx) error { return tx.RemoveNode(secret) }))
+			go func() { purged <- a.Purge(ctx) }()
+			if own { // the purge then waits for the checkpoint
+				eventually(t, func() error {
+					if size := s.stream("").CachedInfo().State.Bytes; size < 9<<20 {
+						return fmt.Errorf("the log has %d bytes of padding", size)
+					}
+					return nil
+				})
+			} else {
+				purged <- <-purged
+			}
+			close(slow.release)
+			must(t, errors.Join(<-checkpointed, <-purged))
+			eventually(t, func() error { return holds(t, cluster.Servers[0].Dir(), slow.ending) })
+			wantEqual(t, a, b, s.open(t.TempDir()))
+		})
+	}
 }
