@@ -2,6 +2,7 @@ package replica
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"errors"
 	"flag"
@@ -289,7 +290,9 @@ func TestAPurgeReachesReplicasCheckpointsAndTheLog(t *testing.T) {
 	if err != nil || len(objects) != 1 || s.stream("OBJ_").CachedInfo().State.NumSubjects != 2 {
 		t.Fatal(objects, err)
 	}
-	if backup, err := io.ReadAll(a.log.stream.Open(ctx, objects[0])); err != nil || bytes.Contains(backup, []byte(secret)) {
+	unpacked, err := gzip.NewReader(a.log.stream.Open(ctx, objects[0]))
+	must(t, err)
+	if backup, err := io.ReadAll(unpacked); err != nil || bytes.Contains(backup, []byte(secret)) {
 		t.Errorf("the checkpoint holds it: %v", err)
 	}
 	wantEqual(t, a, b, s.open(dirs[2]))
