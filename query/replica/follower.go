@@ -217,6 +217,7 @@ func (f *follower) applied(messages []*replicated.Message) {
 			}
 			switch {
 			case errors.Is(m.Err, errPadding):
+			case errors.Is(m.Err, query.ErrNotTrained): // the drop of a model that only others may have
 			case errors.Is(m.Err, replicated.ErrConflict):
 				f.counts.Conflicts++
 			case m.Err != nil:

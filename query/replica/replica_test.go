@@ -67,6 +67,21 @@ func TestEveryKindOfWriteReachesEveryReplica(t *testing.T) {
 	}
 }
 
+func TestADroppedModelGoesFromTheReplicasThatHaveIt(t *testing.T) {
+	t.Parallel()
+	s, ctx := newSite(t), t.Context()
+	a, b := s.open(t.TempDir()), s.open(t.TempDir())
+	_, err := importRing(ctx, b.DB, 30)
+	must(t, errors.Join(err, b.Train(ctx, query.Settings{Model: "netmf", Dim: 4})))
+	wantError(t, a.DropModel(ctx, "netmf"), query.ErrNotTrained)
+	must(t, b.Sync(ctx))
+	_, err = b.Vector(ctx, "start", query.NoTrain())
+	wantError(t, err, query.ErrNotTrained)
+	if m := metrics(t, a); m.Skipped != 0 {
+		t.Errorf("%+v", m)
+	}
+}
+
 func increment(tx *query.Tx) error {
 	n, _ := strconv.Atoi(tx.Value("count"))
 	return tx.SetValue("count", strconv.Itoa(n+1))
