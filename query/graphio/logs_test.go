@@ -127,7 +127,9 @@ var catalogueCases = []fileCase{
 	{name: "a group before the ids", text: "shelf_id,product_id\n1,7\n1,9\n", want: "?--id-column product_id: 7.shelf_id=int64(1) 9.shelf_id=int64(1)", options: allProperties},
 	{name: "a group before names", text: "brand,title\nx,Pan\nx,Pot\n", want: "?--id-column title: Pan.brand=string(x) Pot.brand=string(x)", options: allProperties},
 	{name: "ids among JSON keys", text: `{"sku":"A1","brand":"x"}` + "\n" + `{"sku":"A2","brand":"y"}`, options: allProperties,
-		want: "?--id-column sku: A1.brand=string(x) A2.brand=string(y)"},
+		want: "A1.brand=string(x) A2.brand=string(y)"},
+	{name: "the first JSON key", text: `{"sku":7,"price":2.5}` + "\n" + `{"sku":9,"price":3.5}`, want: "7[2.5] 9[3.5]"},
+	{name: "sorted JSON keys", text: `{"price":2.5,"product_id":7}` + "\n" + `{"price":3.5,"product_id":9}`, want: "7[2.5] 9[3.5]"},
 	{name: "codes chosen as a property", text: "name,sku\nPan,A1\nPot,A2\n", want: "Pan.sku=string(A1) Pot.sku=string(A2)", options: Options{Properties: []string{"sku"}}},
 	{name: "a row per label", text: "film_id,label\n1,c1\n1,c2\n", want: "1+c1 1+c2"},
 	{name: "Excel's days as a property", text: "id,at:time\na,45316\n", want: "?--time-format excel: a.at=time.Time(2024-01-25 00:00:00 +0000 UTC)", options: allProperties},
@@ -180,6 +182,14 @@ func checkAnswers(t *testing.T, read reader, cases []fileCase) {
 
 func TestLogs(t *testing.T)       { t.Parallel(); checkAnswers(t, ReadEdges, logCases) }
 func TestCatalogues(t *testing.T) { t.Parallel(); checkAnswers(t, ReadNodes, catalogueCases) }
+
+func TestLabelsAreNotTakenForIDs(t *testing.T) {
+	t.Parallel()
+	checkAnswers(t, ReadLabels, []fileCase{
+		{name: "JSON keys as written", text: `{"sku":7,"genre":"x"}` + "\n" + `{"sku":9,"genre":"y"}`, want: "7+x 9+y"},
+		{name: "sorted JSON keys", text: `{"genre":"x","movie_id":7}` + "\n" + `{"genre":"y","movie_id":9}`, want: "7+x 9+y"},
+	})
+}
 
 func TestAPipeGetsAllItsFlags(t *testing.T) {
 	t.Parallel()

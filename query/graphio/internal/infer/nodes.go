@@ -197,7 +197,8 @@ func findIDColumn(t *table.Head, names []string) int {
 	if len(t.Index) == 1 && findName(names, "id node vertex") == Absent {
 		return t.Index[0]
 	}
-	if data := dataColumns(t); len(data) > 0 && t.Names != nil && findName(names, "id node vertex") == Absent {
+	data := inFileOrder(t, dataColumns(t))
+	if len(data) > 0 && t.Names != nil && findName(names, "id node vertex") == Absent {
 		first := newProfile(t, data[0])
 		if (first.marksIDs() || table.All(first.cells, isCode) && findName(names, "key") == Absent) && distinct(data[0]) >= distinct(findName(names, idNames)) {
 			return data[0]
@@ -209,11 +210,40 @@ func findIDColumn(t *table.Head, names []string) int {
 	if i := findName(names, "indexlevel0"); i != Absent {
 		return i
 	}
+	if t.JSON && t.Names != nil && len(data) > 0 { // whose writer may have sorted the keys, so a name counts for more than a place
+		first := newProfile(t, data[0])
+		marked := slices.IndexFunc(data[:min(len(data), 4*comparedColumns)], func(column int) bool {
+			return newProfile(t, column).marksIDs() && distinct(column) >= len(first.distinct)
+		})
+		if first.holdsKeys() && 2*len(first.distinct) > len(first.cells) {
+			return first.column
+		}
+		return data[max(marked, 0)]
+	}
 	columns := t.Columns()
 	if len(columns) > 1 && t.Names != nil && names[columns[0]] == "" && among(names[columns[1]], nouns) {
 		return columns[1]
 	}
 	return columns[0]
+}
+
+// inFileOrder undoes the sorting of JSON keys as far as to put the file's first in front. It drops those that cannot hold ids.
+func inFileOrder(t *table.Head, columns []int) []int {
+	if !t.JSON {
+		return columns
+	}
+	columns = slices.DeleteFunc(columns, func(column int) bool { return !table.All(t.Values(column), table.IsID) })
+	if first := slices.Index(t.Names, t.FirstKey); slices.Contains(columns, first) {
+		return append([]int{first}, without(columns, first)...)
+	}
+	return columns
+}
+
+// holdsKeys reports whether most cells are spelled as keys are and titles are not: 1042, AB.7/x, oak-chair or ann@example.com.
+func (p *profile) holdsKeys() bool {
+	return !p.hasFractions() && !p.holdsDates() && mostly(p.cells, func(cell string) bool {
+		return table.IsID(cell) && !strings.Contains(cell, " ") && (hasDigit(cell) || strings.ContainsAny(cell, "@-_"))
+	}, 0.5)
 }
 
 func isCode(cell string) bool {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,6 +36,7 @@ func (all Keys) JSONLines(lines *Lines, optional ...string) (*Table, error) {
 		_, err := nextRecord(lines)
 		return nil, err
 	}
+	eachFilledKey(FirstLine(lines.Ahead(), "#/"), func(key string) { t.FirstKey = cmp.Or(t.FirstKey, key) })
 	keys := map[string]bool{}
 	for _, record := range records {
 		if object, ok := record.(map[string]any); ok {

@@ -37,6 +37,8 @@ type Head struct {
 	Index []int
 	// Nested marks the columns that are keys of an inner JSON object.
 	Nested map[int]bool
+	// FirstKey is the JSON key with which the file starts, of those that have a value.
+	FirstKey string
 }
 
 // Table is a file's rows.
