@@ -130,6 +130,14 @@ var catalogueCases = []fileCase{
 		want: "A1.brand=string(x) A2.brand=string(y)"},
 	{name: "the first JSON key", text: `{"sku":7,"price":2.5}` + "\n" + `{"sku":9,"price":3.5}`, want: "7[2.5] 9[3.5]"},
 	{name: "sorted JSON keys", text: `{"price":2.5,"product_id":7}` + "\n" + `{"price":3.5,"product_id":9}`, want: "7[2.5] 9[3.5]"},
+	{name: "numbers before a name", text: "sku,name\n4711,Pan\n1234,Pot\n", want: "?--id-column sku: 1234.name=string(Pot) 4711.name=string(Pan)", options: allProperties},
+	{name: "ages before a name", text: "age,name\n31,Ann\n45,Bo\n", want: "Ann[31] Bo[45]"},
+	{name: "numbers before codes", text: "sku,mpn\n7,M1\n9,M2\n", want: "7.mpn=string(M1) 9.mpn=string(M2)", options: allProperties},
+	{name: "addresses before codes", text: "email,postcode\na@x,N1\nb@x,N2\n", want: "a@x.postcode=string(N1) b@x.postcode=string(N2)", options: allProperties},
+	{name: "users before numbers", text: "username,phone_number\nann,55\nbo,56\n", want: "ann.phone_number=int64(55) bo.phone_number=int64(56)", options: allProperties},
+	{name: "a group that seldom repeats", text: "shelf_id,product_id\n1,7\n1,8\n2,9\n", options: allProperties,
+		want: "?--id-column product_id: 7.shelf_id=int64(1) 8.shelf_id=int64(1) 9.shelf_id=int64(2)"},
+	{name: "a note per label", text: "film,label,note\n1,x,good\n1,y,fine\n", want: "1+x 1+y"},
 	{name: "codes chosen as a property", text: "name,sku\nPan,A1\nPot,A2\n", want: "Pan.sku=string(A1) Pot.sku=string(A2)", options: Options{Properties: []string{"sku"}}},
 	{name: "a row per label", text: "film_id,label\n1,c1\n1,c2\n", want: "1+c1 1+c2"},
 	{name: "Excel's days as a property", text: "id,at:time\na,45316\n", want: "?--time-format excel: a.at=time.Time(2024-01-25 00:00:00 +0000 UTC)", options: allProperties},
@@ -182,6 +190,21 @@ func checkAnswers(t *testing.T, read reader, cases []fileCase) {
 
 func TestLogs(t *testing.T)       { t.Parallel(); checkAnswers(t, ReadEdges, logCases) }
 func TestCatalogues(t *testing.T) { t.Parallel(); checkAnswers(t, ReadNodes, catalogueCases) }
+
+func TestUnmarkedNumbersMayBeIDs(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		"category,sku\n" + countedRows("x,%d\n"):              "--id-column sku",
+		"title,sku\n" + countedRows("Pan %[1]d,1%03[1]d\n"):   "--id-column sku",
+		"name,salary\n" + countedRows("Ann %[1]d,1%03[1]d\n"): "",
+		"town,people\n" + countedRows("Oak %[1]d,%[1]d00\n"):  "",
+	} {
+		_, err := transcribe(t, ReadNodes, strings.NewReader(text), Options{}, false)
+		if fault, _ := errors.AsType[*Error](err); (err == nil) != (want == "") || fault != nil && fault.Flags != want {
+			t.Errorf("%.20q: got %v; want the flags %q", text, err, want)
+		}
+	}
+}
 
 func TestLabelsAreNotTakenForIDs(t *testing.T) {
 	t.Parallel()

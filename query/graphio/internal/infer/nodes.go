@@ -144,7 +144,7 @@ func (in *inference) findNodeColumns(t *table.Head, wanted Want) (NodeLayout, er
 		kind = Absent
 	}
 	if wanted == WantAll {
-		if err := in.checkIDColumn(t, c.ID, append(kept, kind, label, split)); err != nil {
+		if err := in.checkIDColumn(t, c.ID, label, append(kept, kind, split)); err != nil {
 			return c, err
 		}
 		in.addOtherProperties(t, &c, c.ID, kind, label, split)
@@ -250,40 +250,71 @@ func isCode(cell string) bool {
 	return hasDigit(cell) && !strings.Contains(cell, " ") && !table.IsNumber(cell) && !table.IsDate(cell)
 }
 
+// holdsCodes recognizes cells such as A12, among which some may be digits alone. An address or a file's name is no code.
+func (p *profile) holdsCodes() bool {
+	return p.isText() && table.All(p.cells, func(cell string) bool {
+		return table.IsInteger(cell) || isCode(cell) && !strings.ContainsAny(cell, "./:,"+table.ListMark)
+	})
+}
+
+// isSerial recognizes whole numbers of one width, such as article numbers, that are no years or times.
+func (p *profile) isSerial() bool {
+	const shortest = 4
+	return p.whole && len(p.cells[0]) >= shortest && !table.All(p.cells, table.IsYear) && !p.holdsTimes() &&
+		table.All(p.cells, func(cell string) bool { return len(cell) == len(p.cells[0]) })
+}
+
+// hasRowPerLabel reports whether the rows that repeat an id may do so to give it further labels.
+func hasRowPerLabel(t *table.Head, id, label int) bool {
+	pairs := map[[2]string]bool{}
+	for _, row := range t.Sample {
+		pairs[[2]string{table.Cell(row, id), table.Cell(row, label)}] = true
+	}
+	return 10*len(pairs) >= 9*len(t.Sample)
+}
+
 // checkIDColumn asks if the ids were only guessed, and a column that is not taken looks more like them.
 // A wrong guess would merge rows, or make nodes that no edge names.
-func (in *inference) checkIDColumn(t *table.Head, column int, taken []int) error {
+func (in *inference) checkIDColumn(t *table.Head, column, label int, taken []int) error {
 	guess := newProfile(t, column)
 	namesKind := func(p *profile) bool { return in.Kind != "" && p.stem() == normal(in.Kind) }
 	if in.ID != "" || len(t.Sample) < 2 || len(t.Index) == 1 || among(normal(guess.name), "id node vertex key") || namesKind(guess) {
 		return nil
 	}
-	// An address or a file's name is no code.
-	holdsCodes := func(p *profile) bool {
-		return table.All(p.cells, func(cell string) bool { return isCode(cell) && !strings.ContainsAny(cell, "./:,"+table.ListMark) })
-	}
-	score := func(p *profile) int {
-		switch {
-		case p == guess && 2*len(p.distinct) <= len(t.Sample), p != guess && 10*len(p.distinct) < 9*len(t.Sample):
-			return 0
-		case p.marksIDs(), namesKind(p), holdsCodes(p):
-			return 2
-		case p == guess, !guess.marksIDs() && p.isText() && !p.holdsDates() && !strings.HasPrefix(p.cells[0], table.ListMark):
-			return 1
+	data := inFileOrder(t, dataColumns(t))
+	first := func(p *profile) bool { return slices.Index(data, p.column) == 0 }
+	nearlyUnique := func(p *profile) bool { return 10*len(p.distinct) >= 9*len(t.Sample) }
+	keyed := guess.marksIDs() || guess.namesNodes() || first(guess) && guess.holdsKeys()
+	// An unfit guess gives way even to a column that is merely unique.
+	unfit := guess.hasFractions() || !hasRowPerLabel(t, column, label) && (2*len(guess.distinct) <= len(t.Sample) || !keyed && !nearlyUnique(guess))
+	looksLikeIDs := func(p *profile) bool {
+		switch long := len(p.cells) >= patternRows; {
+		case !nearlyUnique(p) || !unfit && len(p.distinct) < len(guess.distinct):
+			return false
+		case keyed && nearlyUnique(guess): // a later column may be a key too, as a phone number is
+			return namesKind(p) && !guess.marksIDs()
+		case p.marksIDs(), namesKind(p), p.holdsCodes():
+			return true
+		case p.whole && first(p):
+			return p.unique() && (long || p.isSerial())
+		case p.whole: // which may be amounts
+			return p.unique() && long && (unfit || p.isSerial() && p.ascends() && normal(guess.name) != "name")
 		}
-		return 0
+		return unfit && !guess.marksIDs() && p.isText() && !p.holdsDates() && table.IsID(p.cells[0])
 	}
 	var better []*profile
-	others, own := dataColumns(t, taken...), score(guess)
+	others := without(data, append(taken, label)...)
 	for _, other := range others[:min(len(others), 4*comparedColumns)] {
-		if p := newProfile(t, other); table.Cell(t.Names, other) != "" && score(p) > own {
+		if p := newProfile(t, other); table.Cell(t.Names, other) != "" && looksLikeIDs(p) {
 			better = append(better, p)
 		}
 	}
 	if better == nil {
 		return nil
 	}
-	rank := func(p *profile) int { return points(4, namesKind(p)) + points(1, p.marksIDs()) + score(p) }
+	rank := func(p *profile) int {
+		return points(4, namesKind(p)) + points(2, p.marksIDs()) + points(1, p.holdsCodes() || p.whole)
+	}
 	slices.SortStableFunc(better, func(a, b *profile) int { return cmp.Compare(rank(b), rank(a)) })
 	q := question.New(fmt.Errorf("cannot tell which column holds the nodes' ids, since %s looks more like them than %s", t.ColumnName(better[0].column), t.ColumnName(column)))
 	for _, p := range append(better[:min(len(better), maxSuggestions-1)], guess) {
