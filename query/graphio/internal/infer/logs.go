@@ -212,19 +212,23 @@ func (p *profile) marksUnrated() bool {
 
 // ratingFlags read a column as ratings, of which the lower half are dislikes.
 func ratingFlags(t *table.Head, p *profile) string {
-	below := 3
+	below := 3.0
 	switch {
 	case p.numbers == nil:
 	case p.numbers[0] < 0 && !p.marksUnrated():
 		below = 0
-	case p.largest() > maxRating:
+	case p.largest() > 2*maxRating:
 		below = 60
+	case p.largest() > maxRating:
+		below = 12
 	case p.largest() > maxRating/2:
 		below = 6
+	case p.largest() <= 1 && p.hasFractions() && len(p.distinct) > 2: // a share, and not half a star
+		below = 0.6
 	case p.largest() == 1 && p.numbers[0] == 0:
 		below = 1
 	}
-	return fmt.Sprintf("%s --dislike-below %d", columnFlag(t, "--weight", p.column), below)
+	return fmt.Sprintf("%s --dislike-below %v", columnFlag(t, "--weight", p.column), below)
 }
 
 // checkRatings asks what to make of a column of ratings, since a low one is no like.
