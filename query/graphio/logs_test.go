@@ -213,6 +213,9 @@ func TestUnmarkedNumbersMayBeIDs(t *testing.T) {
 func TestLabelsAreNotTakenForIDs(t *testing.T) {
 	t.Parallel()
 	checkAnswers(t, ReadLabels, []fileCase{
+		{name: "labels first", text: "label,user\nx,7\ny,9\n", want: "7+x 9+y"},
+		{name: "chosen labels first", text: "genre,sku\nx,7\nx,9\n", want: "7+x 9+x", options: Options{Label: "genre"}},
+		{name: "labels for categories", text: "category,aisle\npans,x\npots,x\n", want: "pans+x pots+x"},
 		{name: "JSON keys as written", text: `{"sku":7,"genre":"x"}` + "\n" + `{"sku":9,"genre":"y"}`, want: "7+x 9+y"},
 		{name: "sorted JSON keys", text: `{"genre":"x","movie_id":7}` + "\n" + `{"genre":"y","movie_id":9}`, want: "7+x 9+y"},
 	})

@@ -120,6 +120,9 @@ func (in *inference) findNodeColumns(t *table.Head, wanted Want) (NodeLayout, er
 	names := normals(t.Names)
 	if c.ID == Absent && (in.ID != "none" || wanted == WantAll) {
 		c.ID = findIDColumn(t, names)
+		if wanted == WantLabel && (c.ID == label || label == Absent && c.ID == findName(names, labelNames)) || wanted == WantSplit && c.ID == findName(names, splitNames) {
+			c.ID = idsBesideLabels(t, c.ID)
+		}
 	}
 	var err error
 	if wanted == WantAll {
@@ -225,6 +228,18 @@ func findIDColumn(t *table.Head, names []string) int {
 		return columns[1]
 	}
 	return columns[0]
+}
+
+// idsBesideLabels finds the ids in a table that starts with a column named as labels or splits are. That column
+// holds the ids only if no other has as many values, as when categories get labels.
+func idsBesideLabels(t *table.Head, named int) int {
+	others, fewest := dataColumns(t, named), len(newProfile(t, named).distinct)
+	for _, column := range inFileOrder(t, others[:min(len(others), comparedColumns)]) {
+		if len(newProfile(t, column).distinct) >= fewest {
+			return column
+		}
+	}
+	return named
 }
 
 // inFileOrder undoes the sorting of JSON keys as far as to put the file's first in front. It drops those that cannot hold ids.
