@@ -131,7 +131,8 @@ func (t trial) complete(q *question.Question) (flags string) {
 			edges = 0
 		}
 		o := t.follow(s.Flags, edges, true)
-		if o.err != nil {
+		repeats := slices.ContainsFunc(working, func(earlier question.Suggestion) bool { return earlier.Flags == o.settings.String() })
+		if o.err != nil || repeats { // the offers fail, or undo what sets this suggestion apart
 			o = t.follow(s.Flags, edges, false)
 		}
 		if o.settings == nil {

@@ -238,6 +238,7 @@ func TestARefusalBlamesItsLine(t *testing.T) {
 	t.Parallel()
 	checkTranscripts(t, ReadEdges, []fileCase{
 		{name: "an id on both sides", text: "user,item\n1,5\n\n2,6\n5,7\n", want: `!line 5…"5"`},
+		{name: "a time of no use", text: "1 2 1100000000\n2 3 1100000060\n", want: "!line 1…of no use:  --weight none\n"},
 		{name: "an odd cell", text: "src;dst\n" + countedRows("u;4400%d\n") + "u;440 13\n", want: `!line 42…"440 13"`},
 	})
 }
