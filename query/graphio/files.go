@@ -110,10 +110,15 @@ func (f Files) load(ctx context.Context, loader *query.Loader, hasEdge func(id s
 	if len(f.Nodes) > 1 {
 		found = map[string]bool{}
 	}
+	listed := map[string][]string{} // the ids in each file of nodes, if there are edge files
 	readNodes := func(ctx context.Context, r io.Reader, sink Sink, o Options) (Report, error) {
 		return read(ctx, r, sink, input.Options(o).ForNodes(), func(in *input.Input, sink mapping.Sink) error {
 			in.SharedProperties = found
+			before := len(order.ids)
 			err := nodes.Read(in, sink)
+			if len(f.Edges) > 0 && len(order.ids) > before {
+				listed[o.Name] = order.ids[before:]
+			}
 			if in.Kind != o.Kind {
 				spaces = append(spaces, in.Kind)
 			}
@@ -152,7 +157,7 @@ func (f Files) load(ctx context.Context, loader *query.Loader, hasEdge func(id s
 					return err
 				}
 				if unread == 0 {
-					report.Notes = append(report.Notes, idcheck.Warnings(loader, labels.labelled, hasEdge)...)
+					report.Notes = slices.Concat(report.Notes, idcheck.Warnings(loader, labels.labelled, hasEdge), idcheck.Strangers(loader, listed, hasEdge))
 				}
 				f.report(ctx, report)
 				return nil

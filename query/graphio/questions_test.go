@@ -110,18 +110,21 @@ func TestClearTablesAreNotQuestioned(t *testing.T) {
 
 func TestWarningsAboutIDs(t *testing.T) {
 	for _, c := range []struct {
-		edges, labels, want string
-		stored              bool
+		edges, labels, nodes, want string
+		stored                     bool
 	}{
 		{edges: "a,b\nb,c\n", labels: "a,x\n"},
 		{edges: "Oak\u00a0Hill,b\nb,Oak Hill\n", want: `"Oak Hill" and "Oak\u00a0Hill"`},
 		{edges: "Oak\u00a0Hill,b\nb,c\n"},
 		{edges: "0,1\n", labels: "00,x\n1,y\n", want: `1 of the 2 nodes with labels have no edge, such as "00"`},
 		{edges: "0,1\n", labels: "00,x\n1,y\n", stored: true},
+		{edges: "item:7,b\n", nodes: "id,n\n7,1\n9,1\n", want: `such as "7"; if the edges spell ids otherwise`},
+		{edges: "item:7,b\n", nodes: "id,n\n7,1\n9,1\n", stored: true},
+		{edges: "9,b\n", nodes: "id,n\n7,1\n9,1\n"},
 	} {
 		var warnings []string
 		files := Files{
-			Edges: []string{c.edges}, Labels: []string{c.labels},
+			Edges: []string{c.edges}, Labels: []string{c.labels}, Nodes: []string{c.nodes},
 			Open: func(text string, read func(io.Reader) error) error { return read(strings.NewReader(text)) },
 			Report: func(r Report) {
 				warnings = append(warnings, slices.DeleteFunc(r.Notes, func(note string) bool { return !strings.HasPrefix(note, "warning") })...)

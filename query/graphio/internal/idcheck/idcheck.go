@@ -4,6 +4,7 @@ package idcheck
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -82,6 +83,28 @@ func Warnings(loader *query.Loader, labelled map[string]bool, hasEdge func(id st
 	if unlinked.count > 0 && anyEdge {
 		notes = append(notes, fmt.Sprintf("warning: %d of the %d nodes with labels have no edge, such as %.40q; labels and edges must spell ids alike",
 			unlinked.count, len(labelled), unlinked.first))
+	}
+	return notes
+}
+
+// Strangers warns of each file of nodes that shares no node with the import's edges, as when its ids lack their kind
+// or come from the wrong column. files holds the ids by the file's name, and hasEdge is as for [Warnings].
+func Strangers(loader *query.Loader, files map[string][]string, hasEdge func(id string) bool) (notes []string) {
+	if len(files) == 0 {
+		return nil
+	}
+	unlinked, anyEdge := map[string]bool{}, false
+	for id, linked := range loader.Nodes() {
+		anyEdge = anyEdge || linked
+		if !linked {
+			unlinked[id] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		ids := files[name]
+		if anyEdge && len(ids) > 0 && !slices.ContainsFunc(ids, func(id string) bool { return !unlinked[id] || hasEdge != nil && hasEdge(id) }) {
+			notes = append(notes, fmt.Sprintf("warning: no edge has a node of %s, such as %.40q; if the edges spell ids otherwise, give --nodes KIND=FILE or --id-column", name, ids[0]))
+		}
 	}
 	return notes
 }
