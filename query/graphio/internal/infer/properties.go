@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -123,11 +124,25 @@ func (in *inference) newPropertyColumn(t *table.Head, column int, declared Prope
 // waits for the first cell that needs its answer.
 func propertyTimes(cells []string, format string) TimeParser {
 	parse, unsettled := Times(cells, format)
+	layouts, unix := map[int]string{}, map[int]bool{} // by the number of digits
+	for _, cell := range cells {
+		digits := table.IntegerID(cell)
+		if layout := digitsLayout(digits); layout != "" {
+			layouts[len(digits)] = layout
+		} else if table.IsInteger(digits) && !isSmallNumber(digits) && strings.Trim(digits, "0") != "" {
+			unix[len(digits)] = true
+		}
+	}
+	maps.DeleteFunc(layouts, func(digits int, _ string) bool { return unix[digits] }) // some Unix times spell a date by chance
 	return func(cell string) (time.Time, error) {
 		if format == "" {
 			digits := table.IntegerID(cell)
-			if layout := digitsLayout(digits); layout != "" {
+			switch layout := cmp.Or(digitsLayout(digits), layouts[len(digits)]); {
+			case !table.IsInteger(digits), unix[len(digits)], isExcelDay(cell):
+			case layout != "":
 				return time.Parse(layout, digits)
+			case len(layouts) > 0 && len(digits) <= len("20240131"):
+				return time.Time{}, errors.New("no date, as the other numbers are")
 			}
 			if t, err := table.ParseTime(cell); err == nil && !table.IsNumber(cell) {
 				return t, nil
