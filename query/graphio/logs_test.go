@@ -200,6 +200,22 @@ func checkAnswers(t *testing.T, read reader, cases []fileCase) {
 func TestLogs(t *testing.T)       { t.Parallel(); checkAnswers(t, ReadEdges, logCases) }
 func TestCatalogues(t *testing.T) { t.Parallel(); checkAnswers(t, ReadNodes, catalogueCases) }
 
+func TestOrderLinesAreNotJoinedToTheirCustomers(t *testing.T) {
+	t.Parallel()
+	lines, readings := "Beleg;Kunde;Artikel\n", "Sensor;Gateway;Bytes\n"
+	for i := range 60 {
+		lines += fmt.Sprintf("%d;%d;%d\n", 5000+i/3, 100+i/3%9, 70000+i*7%23)
+		readings += fmt.Sprintf("%d;%d;%d\n", 5000+i%20, 100+i%20%9, 70000+i*7%23)
+	}
+	_, err := transcribe(t, ReadEdges, strings.NewReader(lines), Options{}, false)
+	if text := fmt.Sprint(err); !strings.Contains(text, "--source Beleg --target Artikel") || !strings.Contains(text, "--source Kunde --target Artikel") {
+		t.Errorf("order lines: got %v", err)
+	}
+	if _, err := transcribe(t, ReadEdges, strings.NewReader(readings), Options{}, false); err != nil {
+		t.Errorf("repeated edges: got %v", err)
+	}
+}
+
 func TestUnmarkedNumbersMayBeIDs(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{

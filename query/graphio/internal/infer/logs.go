@@ -68,7 +68,11 @@ func (in *inference) checkLog(t *table.Head, c EdgeColumns) error {
 	same := best == e.taken || best == pair{target, source}
 	bothNouns := among(source.stem(), nouns) && among(target.stem(), nouns)
 	unordered := t.JSON && len(free) > 2 && len(ids) > 0 && in.Source+in.Target == ""
-	if len(ids) < 3 && !unordered && (same || !best.source.isActor() || bothNouns && (source.isActor() || target.isActor()) || source == best.source && !best.target.namesNodes()) {
+	// Whatever their names, the lines of an order stand together, repeat its customer, and differ in another column.
+	together := len(t.Sample) >= patternRows && len(slices.Compact(slices.Clone(source.cells))) == len(source.distinct)
+	lines := together && !same && !bothNouns && in.Source+in.Target == "" && determines(t, source, target) &&
+		!best.target.takesFewValues() && !determines(t, best.source, best.target)
+	if len(ids) < 3 && !unordered && !lines && (same || !best.source.isActor() || bothNouns && (source.isActor() || target.isActor()) || source == best.source && !best.target.namesNodes()) {
 		return nil
 	}
 	var suggestions []Suggestion
@@ -76,7 +80,7 @@ func (in *inference) checkLog(t *table.Head, c EdgeColumns) error {
 		if in.Source != "" && r.target == source || in.Target != "" && r.source == target {
 			r = pair{r.target, r.source}
 		}
-		if len(suggestions) < maxSuggestions && (i == 0 || slices.Contains(ids, r.source) && slices.Contains(ids, r.target)) {
+		if len(suggestions) < maxSuggestions && (i == 0 || lines && r.target == best.target || slices.Contains(ids, r.source) && slices.Contains(ids, r.target)) {
 			suggestions = append(suggestions, in.suggestEnds(t, c, r.source, r.target))
 		}
 	}
