@@ -52,6 +52,7 @@ var logCases = []fileCase{
 		want: "?--source customer_id --target sku --kinds customer,sku: customer:c1-sku:pan customer:c1-sku:pot customer:c2-sku:pan"},
 	{name: "order lines in other words", text: "Beleg;Datum;Kunde;Artikel\n" + strings.Repeat("1;02.01.1970;30;70\n1;02.01.1970;30;71\n2;13.01.1970;31;70\n3;14.01.1970;30;72\n", 5),
 		want: "?--source Kunde --target Artikel --time-column Datum: 30-70@86400 30-71@86400 30-72@1123200 31-70@1036800"},
+	{name: "a flag is no type", text: "user,item,verified\n" + strings.Repeat("1,1,true\n1,1,false\n", 10), want: "?--kinds user,item: user:1-item:1"},
 	{name: "a time that some rows lack", text: "user,item,paid_at,created_at\n1,1,1970-01-03,1970-01-02\n1,2,,1970-01-02\n",
 		want: "?--kinds user,item --time-column created_at: user:1-item:1@86400 user:1-item:2@86400"},
 	{name: "one end chosen", text: "session_id,user_id,item_id\ns,u,a\ns,u,b\n", options: Options{Source: "user_id"},

@@ -187,7 +187,8 @@ func findTypes(t *table.Head, c EdgeColumns, columns []*profile) int {
 			return 3
 		case among(p.stem(), "label kind"):
 			return 2
-		case slices.ContainsFunc(columns, func(q *profile) bool { return q.marksIDs() && determines(t, q, p) }): // as a session's device
+		case slices.ContainsFunc(columns, func(q *profile) bool { return q.marksIDs() && determines(t, q, p) }), // as a session's device
+			table.All(p.cells, func(cell string) bool { return TypeOfCell(cell) == BoolProperty }):
 			return 0
 		case p.isText() && (t.Names == nil && t.Width == 3 && !p.unique() || p.isCategory() && len(p.distinct) > 1 && len(p.distinct) <= mostUnnamed):
 			return 1
