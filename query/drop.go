@@ -20,7 +20,9 @@ func (db *DB) DropGraph(ctx context.Context, name string) error {
 	return dropGraphCall.Do(ctx, dropped, none{})
 }
 
-var dropGraphCall = backend.DeclareAction(calls, "DropGraph", backend.Writes, (*localGraph).dropGraph)
+const dropGraphName = "DropGraph"
+
+var dropGraphCall = backend.DeclareAction(calls, dropGraphName, backend.Writes, (*localGraph).dropGraph)
 
 func (g *localGraph) dropGraph(ctx context.Context, _ none) error {
 	return g.dropping(ctx, "", func(bool) error {

@@ -27,6 +27,9 @@ func (g *localGraph) Append(ctx context.Context, call string, in any) (out any, 
 	if g.options.log == nil {
 		return nil, store.ErrReplica
 	}
+	if call == dropGraphName && replicated.HasCallersKey(ctx) {
+		return nil, fmt.Errorf("%w: a graph's keys are dropped with it, so a repeat of DropGraph would count again; call it without WithKey", ErrInvalid)
+	}
 	ctx, ended, err := replicated.TakeKey(ctx)
 	if err != nil {
 		return nil, err

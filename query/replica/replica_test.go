@@ -128,6 +128,7 @@ func TestAWriteThatIsSentAgainCountsOnce(t *testing.T) {
 	}
 	must(t, add(keyed, a.DB, "a", "b"))
 	wantError(t, add(keyed, a.DB, "another", "write"), query.ErrInvalid)
+	wantError(t, a.DropGraph(WithKey(t.Context(), "drop-1"), "default"), query.ErrInvalid)
 	load(a)
 	must(t, errors.Join(a.Checkpoint(keyed), a.Close()))
 	for _, r := range []*Replica{s.open(dir), s.open(t.TempDir())} {

@@ -38,6 +38,9 @@ func TakeKey(ctx context.Context) (keyed context.Context, ended func(succeeded b
 	return context.WithValue(ctx, takenKey{}, given.key), given.taken.Store, nil
 }
 
+// HasCallersKey reports whether a context comes from WithKey.
+func HasCallersKey(ctx context.Context) bool { return ctx.Value(givenKey{}) != nil }
+
 // KeyOf returns the key of a context from TakeKey, or none.
 func KeyOf(ctx context.Context) Key {
 	key, _ := ctx.Value(takenKey{}).(Key)
