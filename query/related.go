@@ -65,7 +65,9 @@ func (g *localGraph) related(ctx context.Context, o *readOptions, basket []Baske
 				seeds = append(seeds, traverse.Seed{Node: number, Weight: weight})
 			}
 		}
-		found, err = g.rank(ctx, v, o, graph, seeds, false)
+		found, err = g.rank(ctx, v, o, func(n int) ([]traverse.Ranked, error) {
+			return traverse.New(ctx, v, graph.Rules).Related(seeds, o.ranking(n, false))
+		})
 		return err
 	})
 	if err != nil {
@@ -74,12 +76,26 @@ func (g *localGraph) related(ctx context.Context, o *readOptions, basket []Baske
 	return found, errors.Join(unknown...)
 }
 
-// rank returns the page of related nodes that the options ask for.
-func (g *localGraph) rank(ctx context.Context, v *store.View, o *readOptions, graph *traverse.Graph, seeds []traverse.Seed, listSeeds bool) (found []RelatedNode, _ error) {
-	ranked, err := graph.Related(seeds, traverse.Ranking{K: o.Offset + o.K, Floor: o.floor(), Exact: o.Exact, Paths: o.WithPaths, ListSeeds: listSeeds})
-	for _, r := range ranked[min(o.Offset, len(ranked)):] {
-		found = append(found, RelatedNode{Hit{r.ID, r.Score}, r.Path})
+func (o *readOptions) ranking(n int, listSeeds bool) traverse.Ranking {
+	return traverse.Ranking{K: n, Floor: o.floor(), Exact: o.Exact, Paths: o.WithPaths, ListSeeds: listSeeds}
+}
+
+// rank returns the page of related nodes that the options ask for. best estimates the first n, and may order them
+// differently for each n. So the list grows from the first page by doubling, and each stage only adds nodes to it.
+func (g *localGraph) rank(ctx context.Context, v *store.View, o *readOptions, best func(n int) ([]traverse.Ranked, error)) (_ []RelatedNode, err error) {
+	var list []RelatedNode
+	listed := map[string]bool{}
+	for n, more := o.K, true; more && err == nil && len(list) < o.Offset+o.K; n *= 2 {
+		var ranked []traverse.Ranked
+		ranked, err = best(n)
+		for _, r := range ranked {
+			if len(list) < n && !listed[r.ID] {
+				list, listed[r.ID] = append(list, RelatedNode{Hit{r.ID, r.Score}, r.Path}), true
+			}
+		}
+		more = len(ranked) == n
 	}
-	reportProperties(v, o, [][]RelatedNode{found})
-	return found, g.explained(ctx, v, o, len(ranked) > 0, err)
+	page := list[min(o.Offset, len(list)):min(o.Offset+o.K, len(list))]
+	reportProperties(v, o, [][]RelatedNode{page})
+	return page, g.explained(ctx, v, o, len(list) > 0, err)
 }

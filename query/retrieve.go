@@ -16,7 +16,7 @@ import (
 	"github.com/gelsumm/gelsumm/query/internal/traverse"
 )
 
-// Seeds says from how many of the nearest nodes Retrieve starts. The default is k, plus any Offset.
+// Seeds says from how many of the nearest nodes Retrieve starts. The default is k, and more for later pages.
 func Seeds(n int) ReadOption { return func(o *readOptions) { o.Seeds = n } }
 
 // Retrieve searches the stored features and then follows the graph, all on one snapshot. It trains nothing, unless
@@ -53,31 +53,38 @@ func (g *localGraph) retrieve(ctx context.Context, o *readOptions, features []fl
 		if err != nil {
 			return err
 		}
-		criteria := []search.Criteria{{Keep: rules.Keep}}
-		if rules.Keep != nil && !o.Within {
-			criteria = append(criteria, search.Criteria{})
-		}
-		var seeds []traverse.Seed
-		for _, q := range criteria {
-			q.K, q.Floor, q.Exact = cmp.Or(o.Seeds, o.Offset+o.K)+1, math.SmallestNonzeroFloat64, o.Exact
-			hits := make([][]search.Hit, 1)
-			if err := search.Nearest(ctx, r, g.searches.Of(g.name), &q, []search.Target{{Vector: vector, Node: csr.None}}, hits); err != nil {
-				return err
+		found, err = g.rank(ctx, r.View, o, func(n int) ([]traverse.Ranked, error) {
+			seeds, err := g.seeds(ctx, r, o, rules, vector, cmp.Or(o.Seeds, n))
+			if err != nil || r.View.Stopped(ctx) {
+				return nil, err
 			}
-			for _, hit := range weighSeeds(hits[0], q.K-1) {
-				seeds = append(seeds, traverse.Seed{Node: r.View.Number(hit.ID), Weight: hit.Score})
-			}
-		}
-		if r.View.Stopped(ctx) {
-			return nil
-		}
-		found, err = g.rank(ctx, r.View, o, traverse.New(ctx, r.View, rules), seeds, true)
+			return traverse.New(ctx, r.View, rules).Related(seeds, o.ranking(n, true))
+		})
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return found, nil
+}
+
+// seeds returns the n nearest nodes, and the n nearest that pass any filter.
+func (g *localGraph) seeds(ctx context.Context, r *model.Reader, o *readOptions, rules traverse.Rules, vector []float32, n int) (seeds []traverse.Seed, _ error) {
+	criteria := []search.Criteria{{Keep: rules.Keep}}
+	if rules.Keep != nil && !o.Within {
+		criteria = append(criteria, search.Criteria{})
+	}
+	for _, q := range criteria {
+		q.K, q.Floor, q.Exact = n+1, math.SmallestNonzeroFloat64, o.Exact
+		hits := make([][]search.Hit, 1)
+		if err := search.Nearest(ctx, r, g.searches.Of(g.name), &q, []search.Target{{Vector: vector, Node: csr.None}}, hits); err != nil {
+			return nil, err
+		}
+		for _, hit := range weighSeeds(hits[0], n) {
+			seeds = append(seeds, traverse.Seed{Node: r.View.Number(hit.ID), Weight: hit.Score})
+		}
+	}
+	return seeds, nil
 }
 
 // weighSeeds returns the first n hits, each scored by its lead over the next one. Embedding models differ widely in

@@ -319,3 +319,31 @@ func TestRetrieveSearchesTheFeaturesWhateverIsTrained(t *testing.T) {
 		t.Error("a named model is not used")
 	}
 }
+
+func TestPagesOfRelatedNodesDoNotOverlap(t *testing.T) {
+	t.Parallel()
+	g, _, err := generate.Graph(generate.Default(2000))
+	must(t, err)
+	db, ctx, stored := open(t, "", Options{}), t.Context(), embeddings{}
+	must(t, errorOf(db.Import(ctx, loadOf(g), nil)))
+	stored.put(t, db, rand.New(rand.NewPCG(1, 1)), 0, 2000, 8)
+	const k, pages = 5, 6
+	for _, id := range []string{"3", "500", "1500"} {
+		for call, page := range map[string]func(ReadOption) ([]RelatedNode, error){
+			"Related":  func(offset ReadOption) ([]RelatedNode, error) { return db.Related(ctx, id, k, offset) },
+			"Retrieve": func(offset ReadOption) ([]RelatedNode, error) { return db.Retrieve(ctx, stored[id], k, offset) },
+		} {
+			seen := map[string]bool{}
+			for i := range pages {
+				found, err := page(Offset(k * i))
+				must(t, err)
+				for _, r := range found {
+					seen[r.ID] = true
+				}
+			}
+			if len(seen) != k*pages {
+				t.Errorf("%s from %s: %d pages of %d hold %d nodes", call, id, pages, k, len(seen))
+			}
+		}
+	}
+}
