@@ -281,6 +281,8 @@ func TestFlagsForOneFileAreNotGivenToAll(t *testing.T) {
 	}{
 		{Files{Nodes: []string{titled}, Edges: []string{"a,A1\n"}}, "--id-column sku"},
 		{Files{Nodes: []string{"id,at:time\na,45316\n"}, Edges: []string{"a,b\n"}, Options: allProperties}, ""},
+		{Files{Labels: []string{"title,sku,label\nPan,A1,x\nPot,A2,y\n"}}, "--id-column sku"},
+		{Files{Features: []string{"title,product_id,price\nPan,7,3\nPot,9,4\n"}}, "--id-column product_id"},
 		{Files{Nodes: []string{titled, "id,age\na,3\n"}}, ""},
 	} {
 		err := textFiles(c.files).Load(t.Context(), new(query.Loader))

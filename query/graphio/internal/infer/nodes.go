@@ -168,6 +168,9 @@ func (in *inference) findNodeColumns(t *table.Head, wanted Want) (NodeLayout, er
 		c.Kind, c.Label, c.Split = kind, label, split
 		err = in.findFeatureColumns(t, &c, rest, false)
 	}
+	if err == nil && wanted != WantAll && c.ID != Absent {
+		err = in.checkIDColumn(t, c.ID, max(c.Label, c.Split), nil)
+	}
 	in.checkIDFeatures(t, &c, wanted)
 	if err == nil && in.ID == "" && in.Label == "" {
 		err = checkUnique(t, "--id-column and --label-column", c.ID, c.Kind, c.Label, c.Split)
