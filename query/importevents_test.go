@@ -23,6 +23,8 @@ func TestAnImportCountsEventsOnce(t *testing.T) {
 				{days: []int{1, 2, 3}, want: 3},
 				{days: []int{4, 5}, want: 5},
 				{days: []int{5}, want: 5},
+				{days: []int{5, 6}, want: 6},          // logs that touch,
+				{days: []int{4, 5, 6, 7, 8}, want: 8}, // and that overlap
 				{days: []int{6, 7}, rating: 4, want: 4},
 			} {
 				on := func(day int, weight float64) TypedEdge {

@@ -32,8 +32,8 @@ func (l *Loader) DeclareMeaning(edgeType string, meaning Meaning) error {
 func (l *Loader) DeclareRatings(edgeType string) { l.bulk.DeclareRatings(edgeType) }
 
 // AddEvent is AddTypedEdge for a row of a log, whose weight is 1. An edge's weight then counts its events with different
-// times, unless the import gives some edge of the type another weight. The count adds to a stored edge that is older than
-// all of the import's events, and otherwise the greater stays. So a log that is imported twice counts once.
+// times, unless the import gives some edge of the type another weight. Events after a stored edge's time add to its
+// weight. The others raise it only if they outnumber it, so logs that overlap count each event once.
 func (l *Loader) AddEvent(e TypedEdge) error { return l.bulk.AddEvent(bulk.Edge(e)) }
 
 // SumsDuplicates reports whether the import adds up the weights of a repeated edge.

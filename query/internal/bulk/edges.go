@@ -12,7 +12,7 @@ import (
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// edges yields each of the batch's edges once, however it holds them.
+// edges yields each of the batch's edges once, or once for each of its events, however it holds them.
 func (in *Batch) edges() iter.Seq[store.TypedEdge] {
 	if in.typed != nil {
 		return slices.Values(in.typed)
@@ -80,8 +80,9 @@ func (in *Batch) weightOf(a, b store.TypedEdge) float64 {
 	return b.Weight
 }
 
-// mergeRepeats sorts edges, and makes one of each edge's repeats, with the latest of their times.
-func mergeRepeats(edges []store.TypedEdge, weightOf func(a, b store.TypedEdge) float64) []store.TypedEdge {
+// mergeRepeats sorts edges, an edge's repeats the latest first. It merges the repeats that areOne accepts, or all if
+// that is nil, under the latest of their times.
+func mergeRepeats(edges []store.TypedEdge, areOne func(a, b store.TypedEdge) bool, weightOf func(a, b store.TypedEdge) float64) []store.TypedEdge {
 	slices.SortFunc(edges, func(a, b store.TypedEdge) int {
 		if order := a.Compare(b); order != 0 {
 			return order
@@ -90,7 +91,7 @@ func mergeRepeats(edges []store.TypedEdge, weightOf func(a, b store.TypedEdge) f
 	})
 	merged := edges[:0]
 	for _, e := range edges {
-		if last := len(merged) - 1; last >= 0 && merged[last].Compare(e) == 0 {
+		if last := len(merged) - 1; last >= 0 && merged[last].Compare(e) == 0 && (areOne == nil || areOne(merged[last], e)) {
 			merged[last].Weight = weightOf(merged[last], e)
 		} else {
 			merged = append(merged, e)

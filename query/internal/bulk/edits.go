@@ -14,7 +14,7 @@ import (
 
 // Edits returns an import as edits that fill a Loader alike.
 func (in *Batch) Edits() (all edit.List, err error) {
-	if in.Report.Nodes+in.Report.Edges+in.Report.Placed+4*len(in.Attributes) > edit.MaxPerTransaction {
+	if in.Report.Nodes+max(in.Report.Edges, len(in.typed))+in.Report.Placed+4*len(in.Attributes) > edit.MaxPerTransaction {
 		return nil, fmt.Errorf("an import through the socket is %w: it may have about %d nodes and edges; "+
 			"import it in parts, or close the program that has the database open", store.ErrTooLarge, edit.MaxPerTransaction)
 	}
@@ -52,8 +52,8 @@ func (in *Batch) EachEdit(put func(...edit.Edit)) {
 	for _, name := range in.rated {
 		put(edit.Edit{Kind: edit.DeclareRatings, Type: name})
 	}
-	for name, first := range in.firstEvents {
-		put(edit.Edit{Kind: edit.DeclareEvent, Type: name, Time: edit.TimeOf(first)})
+	for name := range in.counted {
+		put(edit.Edit{Kind: edit.DeclareEvent, Type: name})
 	}
 	for e := range in.edges() {
 		t := in.types.At(e.Type)
@@ -76,7 +76,7 @@ func (l *Loader) Load(e edit.Edit) (err error) {
 		l.DeclareRatings(e.Type)
 		return nil
 	case edit.DeclareEvent:
-		l.declareEvent(e.Type, e.Time)
+		l.declareEvents(e.Type)
 		return nil
 	case edit.SetProperty:
 		return l.SetProperty(e.ID, e.Text, e.Property.Value())

@@ -1,74 +1,81 @@
 package bulk
 
 import (
+	"slices"
 	"strings"
-	"time"
 
-	"github.com/gelsumm/gelsumm/query/internal/edit"
 	"github.com/gelsumm/gelsumm/store"
 )
 
-// In a log without weights each row is an event, and an edge's weight counts its events.
+// In a log without weights each row is an event, and an edge's weight counts its events. Rows with one time are one
+// event given twice. A batch keeps the events apart until it meets the stored edges.
 
 // AddEvent adds an edge that stands for one event.
 func (l *Loader) AddEvent(e Edge) error {
 	err := l.Add(e)
 	if err == nil && !e.Time.IsZero() {
-		l.uncounted = true
-		l.declareEvent(e.Type, e.Time)
+		l.declareEvents(e.Type)
 	}
 	return err
 }
 
-// spareWeighted keeps a type from being counted if some of its edges have a weight of their own, such as a rating.
-func (in *Batch) spareWeighted(edges []store.TypedEdge) {
-	for _, e := range edges {
-		if e.Weight != 1 {
-			delete(in.firstEvents, in.types.At(e.Type).Name)
-		}
-	}
-}
-
-// declareEvent says that the edges of a type are events, and that one happened at this time.
-func (l *Loader) declareEvent(name string, at time.Time) {
-	stored := edit.StoredTime(at)
-	if first, known := l.firstEvents[name]; l.Sum || known && first <= stored {
+// declareEvents says that the edges of a type are events.
+func (l *Loader) declareEvents(name string) {
+	if l.Sum || l.counted[name] {
 		return
 	}
-	if l.firstEvents == nil {
-		l.firstEvents = map[string]int64{}
+	if l.counted == nil {
+		l.counted = map[string]bool{}
 	}
-	l.firstEvents[strings.Clone(name)] = stored
+	l.counted[strings.Clone(name)] = true
 }
 
-// repeatWeight returns the function that merges a repeat within the batch. It must get the repeats latest first.
-// Events add up, but for those with one time, which are one row given twice.
-func (in *Batch) repeatWeight() func(merged, next store.TypedEdge) float64 {
-	var previous store.TypedEdge
-	return func(merged, next store.TypedEdge) float64 {
-		_, counted := in.firstEvents[in.types.At(next.Type).Name]
-		isCopy := next.Time == merged.Time || next == previous
-		previous = next
-		switch {
-		case !counted:
-			return in.weightOf(merged, next)
-		case isCopy:
-			return merged.Weight
+// spareWeighted keeps a type from being counted if some of its edges have a weight of their own, such as a rating.
+func (in *Batch) spareWeighted(edges []store.TypedEdge) {
+	for i := 0; i < len(edges) && len(in.counted) > 0; i++ {
+		if edges[i].Weight != 1 {
+			delete(in.counted, in.types.At(edges[i].Type).Name)
 		}
-		return merged.Weight + next.Weight
 	}
+}
+
+// areOne reports whether two repeats of an edge in the batch merge at once.
+func (in *Batch) areOne(a, b store.TypedEdge) bool {
+	return a.Time == b.Time || !in.counted[in.types.At(a.Type).Name]
+}
+
+// countEvents makes one edge of each edge's events, which come together and the latest first. Those after the stored
+// edge's time add to its weight. The others may be in that weight already, as when a log is imported twice.
+func (in *Batch) countEvents(types *store.Types, edges []store.TypedEdge, stored func(store.TypedEdge) store.TypedEdge) []store.TypedEdge {
+	if len(in.counted) == 0 {
+		return edges
+	}
+	merged := edges[:0]
+	for len(edges) > 0 {
+		e, n := edges[0], 1
+		for n < len(edges) && edges[n].Compare(e) == 0 {
+			n++
+		}
+		if in.counted[types.At(e.Type).Name] {
+			old := stored(e)
+			later := slices.IndexFunc(edges[:n], func(event store.TypedEdge) bool { return event.Time <= old.Time })
+			if later < 0 {
+				later = n
+			}
+			e.Weight = float64(later) + max(old.Weight, float64(n-later))
+		}
+		merged, edges = append(merged, e), edges[n:]
+	}
+	return merged
 }
 
 // storedWeight returns the function that merges a stored edge and an imported one, in either order, under the graph's
-// types. Events add to an edge only if it is older than all of them, so a log that is imported twice counts once.
+// types. A count from countEvents includes the stored weight.
 func (in *Batch) storedWeight(types *store.Types) func(a, b store.TypedEdge) float64 {
 	return func(a, b store.TypedEdge) float64 {
-		switch first, counted := in.firstEvents[types.At(b.Type).Name]; {
-		case !counted:
-			return in.weightOf(a, b)
-		case min(a.Time, b.Time) < first:
-			return a.Weight + b.Weight
+		if in.counted[types.At(b.Type).Name] {
+			return max(a.Weight, b.Weight)
 		}
-		return max(a.Weight, b.Weight)
+		return in.weightOf(a, b)
 	}
 }

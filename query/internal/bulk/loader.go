@@ -43,24 +43,23 @@ type Loader struct {
 	// Stored are the types of the graph that is being added to, whose directions need not be repeated.
 	Stored store.Types
 
-	size        estimate.Size
-	unchecked   int // numbers kept since Admit was last asked
-	numbers     numbering
-	ids         []string
-	attributes  map[uint32]*Attributes
-	edges       csr.Edges    // the plain ones,
-	queue       []queuedEdge // but for the last few
-	typed       []store.TypedEdge
-	typedMoved  bool // to the area
-	types       store.Types
-	meanings    map[string]store.Meaning // as declared, by type
-	rated       []string                 // see DeclareRatings
-	firstEvents map[string]int64         // the earliest time of each type whose edges are events
-	uncounted   bool                     // those are single events, and not the counts that Load gives
-	supernodes  numbering
-	partition   csr.Partition
-	superedges  matrixSums // nil unless some were given
-	report      Report
+	size       estimate.Size
+	unchecked  int // numbers kept since Admit was last asked
+	numbers    numbering
+	ids        []string
+	attributes map[uint32]*Attributes
+	edges      csr.Edges    // the plain ones,
+	queue      []queuedEdge // but for the last few
+	typed      []store.TypedEdge
+	typedMoved bool // to the area
+	types      store.Types
+	meanings   map[string]store.Meaning // as declared, by type
+	rated      []string                 // see DeclareRatings
+	counted    map[string]bool          // the types whose edges are events
+	supernodes numbering
+	partition  csr.Partition
+	superedges matrixSums // nil unless some were given
+	report     Report
 }
 
 // AddNode adds a node, which need have no edge.
@@ -349,10 +348,10 @@ type Batch struct {
 	Area              *spill.Area // for the edges and all that is derived from them; may be nil
 	Spilled           bool        // the edges are in its files
 
-	superedges  matrixSums // as they were given
-	meanings    map[string]store.Meaning
-	rated       []string
-	firstEvents map[string]int64
+	superedges matrixSums // as they were given
+	meanings   map[string]store.Meaning
+	rated      []string
+	counted    map[string]bool
 }
 
 // Finish empties the loader into a Batch. Repeats of an edge merge as weightOf says.
@@ -369,7 +368,7 @@ func (l *Loader) Finish(threads int) (Batch, error) {
 		return Batch{}, err
 	}
 	batch.Report.Nodes, batch.superedges, batch.meanings, batch.rated = len(l.ids), l.superedges, l.meanings, l.rated
-	batch.Area, batch.Spilled, batch.firstEvents = l.Area, l.Area.Started(), l.firstEvents
+	batch.Area, batch.Spilled, batch.counted = l.Area, l.Area.Started(), l.counted
 	l.edges.Discard()
 	netted := 0 // edges whose sum is not above 0
 	if len(l.typed) > 0 || l.meanings[""] != "" && len(batch.Graph.Targets) > 0 {
@@ -378,16 +377,16 @@ func (l *Loader) Finish(threads int) (Batch, error) {
 			return Batch{}, err
 		}
 		all = slices.AppendSeq(all, plainEdges(batch.Graph))
-		if l.uncounted {
-			batch.spareWeighted(all)
-		}
-		batch.typed, batch.Graph = batch.dropEarlierRatings(mergeRepeats(all, batch.repeatWeight())), nil
-		for _, e := range batch.typed {
+		batch.spareWeighted(all)
+		batch.typed, batch.Graph = batch.dropEarlierRatings(mergeRepeats(all, batch.areOne, batch.weightOf)), nil
+		for i, e := range batch.typed {
 			if e.Weight <= 0 {
 				netted++
+			} else if i == 0 || batch.typed[i-1].Compare(e) != 0 {
+				batch.Report.Edges++
 			}
 		}
-		batch.Report.Edges, batch.Report.ZeroWeights = len(batch.typed)-netted, batch.Report.ZeroWeights+netted
+		batch.Report.ZeroWeights += netted
 	} else {
 		batch.Report.Edges, batch.Size.Weighted = len(batch.Graph.Targets)/2, batch.Graph.Weights != nil
 	}

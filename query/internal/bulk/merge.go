@@ -72,11 +72,12 @@ func (in *Batch) mergeEdges(ctx context.Context, old *store.View, types *store.T
 		edges[i] = types.Oriented(e)
 	}
 	types.Advance(edges, old.Clock())
+	var live []store.TypedEdge
 	if old.Types().Total(old.Head()) > 0 {
 		var replaced []store.TypedEdge
 		edges, replaced = in.againstStored(old, types, edges)
 		slices.SortFunc(replaced, store.TypedEdge.Compare)
-		live := slices.DeleteFunc(old.LoadTypedEdges(ctx, in.Area), func(e store.TypedEdge) bool {
+		live = slices.DeleteFunc(old.LoadTypedEdges(ctx, in.Area), func(e store.TypedEdge) bool {
 			expired := old.Expired(e)
 			if expired {
 				types.List[e.Type].Expired++
@@ -84,12 +85,20 @@ func (in *Batch) mergeEdges(ctx context.Context, old *store.View, types *store.T
 			_, isReplaced := slices.BinarySearchFunc(replaced, e, store.TypedEdge.Compare)
 			return expired || isReplaced
 		})
+	}
+	edges = in.countEvents(types, edges, func(e store.TypedEdge) store.TypedEdge {
+		if i, found := slices.BinarySearchFunc(live, e, store.TypedEdge.Compare); found {
+			return live[i]
+		}
+		return store.TypedEdge{}
+	})
+	if len(live) > 0 {
 		edges, err = spill.Append(in.Area, live, edges...)
 		if err != nil {
 			return nil, err
 		}
 	}
-	return positive(mergeRepeats(edges, in.storedWeight(types))), old.Err()
+	return positive(mergeRepeats(edges, nil, in.storedWeight(types))), old.Err()
 }
 
 // mergeLists returns the union of the stored and the imported plain edges, and how much it differs from the stored.

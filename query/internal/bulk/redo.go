@@ -63,7 +63,7 @@ func (x *batchIndex) between(u, v uint32) []store.TypedEdge {
 // of returns the part of the batch that has conflicts, as a batch to Apply.
 func (x *batchIndex) of(conflicts store.Conflicts) *Batch {
 	in := x.in
-	part := &Batch{Attributes: map[uint32]*Attributes{}, typed: []store.TypedEdge{}, types: in.types, sum: in.sum, rated: in.rated, firstEvents: in.firstEvents}
+	part := &Batch{Attributes: map[uint32]*Attributes{}, typed: []store.TypedEdge{}, types: in.types, sum: in.sum, rated: in.rated, counted: in.counted}
 	renumbered, taken := map[uint32]uint32{}, map[[2]uint32]bool{}
 	node := func(u uint32) uint32 {
 		if _, known := renumbered[u]; !known {
