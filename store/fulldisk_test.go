@@ -47,7 +47,7 @@ func TestADropFreesAFullDiskWhileTheJournalHasCommits(t *testing.T) {
 func TestRecoveryNeedsNoMoreRoomThanOpening(t *testing.T) {
 	dir := t.TempDir()
 	s, g, _, free := openWithJournal(t, dir)
-	free.Store(4<<20 + int64(tableBytes(t, dir)))
+	free.Store(4<<20 + tableBytes(t, dir))
 	g.journal.Close()
 	must(t, s.db.Disk.RoomFor(0))
 	must(t, s.db.RecoverJournal("g", false))

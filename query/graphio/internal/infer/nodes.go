@@ -271,7 +271,7 @@ func isCode(cell string) bool {
 // holdsCodes recognizes cells such as A12, among which some may be digits alone. An address or a file's name is no code.
 func (p *profile) holdsCodes() bool {
 	return p.isText() && table.All(p.cells, func(cell string) bool {
-		return table.IsInteger(cell) || isCode(cell) && !strings.ContainsAny(cell, "./:,"+table.ListMark)
+		return table.IsInteger(cell) || isCode(cell) && !strings.ContainsAny(cell, "./:,") && !strings.Contains(cell, table.ListMark)
 	})
 }
 
