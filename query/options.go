@@ -68,7 +68,7 @@ type Options struct {
 	// MemoryBytes is a budget for imports and trainings. Edges that do not fit are kept in temporary files, and the
 	// default ratio is lowered if the rows do not fit. Work that needs more even so fails early with ErrOverBudget.
 	// Reads that load a whole graph, such as Export and an exact search, share a second budget of this size, and wait
-	// for each other. 0 goes by the machine's or the container's memory, and refuses nothing. The caches come on top.
+	// for each other. 0 goes by the machine's or the container's memory, and refuses only the recommender. The caches come on top.
 	// To hold Go's collector to the budget too, set GOMEMLIMIT or call debug.SetMemoryLimit.
 	MemoryBytes int
 	// SpillDir is the folder for those files. The default is the database's, or else the system's temporary folder.

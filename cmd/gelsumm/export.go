@@ -100,7 +100,11 @@ func (a *app) writeVectors(ctx context.Context, path string, format graphio.Form
 	}
 	noSignal, notEmbedded := embedding.Zeros()
 	if noSignal > 0 {
-		a.report("wrote zeros for %s with no edge that shapes the vectors", count(noSignal, "node"))
+		lacking := "edge that shapes the vectors"
+		if embedding.Settings().Model == "features" {
+			lacking = "features"
+		}
+		a.report("wrote zeros for %s with no %s", count(noSignal, "node"), lacking)
 	}
 	if notEmbedded > 0 {
 		a.report("wrote zeros for %s not embedded yet; gelsumm train embeds them", count(notEmbedded, "node"))

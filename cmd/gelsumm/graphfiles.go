@@ -61,7 +61,7 @@ func addGraphFileFlags(command *cobra.Command) *graphFiles {
 		o.DislikeBelow = &below
 		return nil
 	})
-	flags.StringSliceVar(&o.Properties, "properties", nil, "the `columns` of --nodes to keep as properties, or all; NAME:text, :bool, :int or :float sets a type")
+	flags.StringSliceVar(&o.Properties, "properties", nil, "the `columns` of --nodes to keep as properties, or all; NAME:text, :bool, :int, :float, :time or :list sets a type")
 	flags.StringVar(&o.ID, "id-column", "", "the `column` of ids in a table of nodes, or none if row i is node i")
 	flags.StringVar(&o.Label, "label-column", "", "the `column` of labels in a table of nodes")
 	flags.StringVar(&o.LabelSeparator, "label-separator", "", "the `text` between several labels in one cell, or space, comma, semicolon or none")

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/gelsumm/gelsumm/query/graphio/internal/input"
 )
 
@@ -93,7 +95,7 @@ type Report struct {
 
 // String gives the report as a line, and a line for each note.
 func (r Report) String() string {
-	text := fmt.Sprintf("%s: %d records, %s", r.Name, r.Records, r.Format)
+	text := fmt.Sprintf("%s: %d %s, %s", r.Name, r.Records, english.PluralWord(r.Records, "record", ""), r.Format)
 	if r.Layout != "" {
 		text += " (" + r.Layout + ")"
 	}
