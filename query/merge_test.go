@@ -53,6 +53,24 @@ func TestAMergeMovesAllThatANodeHas(t *testing.T) {
 	})
 }
 
+func TestAMergeAgesNoEdge(t *testing.T) {
+	t.Parallel()
+	db := open(t, "", Options{})
+	writeEdges(t, db, TypedEdge{Source: "ada", Target: "dune", Type: "saw", Weight: 1, Time: time.Unix(1e9, 0)})
+	must(t, db.SetKeep(t.Context(), "saw", time.Hour))
+	ahead := time.Now().Add(time.Second)
+	writeEdges(t, db, TypedEdge{Source: "guest", Target: "emma", Type: "saw", Weight: 1, Time: ahead})
+	if time.Until(ahead) < time.Millisecond {
+		t.Skip("the clock passed the edge before it was written")
+	}
+	time.Sleep(time.Until(ahead))
+	must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.MergeNode("guest", "ada") }))
+	must(t, db.Expire(t.Context()))
+	if edges := allEdges(t, db); len(edges) != 2 {
+		t.Errorf("the edges are %v", edges)
+	}
+}
+
 func TestARefusedMergeChangesNothing(t *testing.T) {
 	t.Parallel()
 	db := open(t, "", Options{})

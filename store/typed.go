@@ -199,6 +199,14 @@ func (w *Writer) SetTypedEdge(edges ...TypedEdge) {
 	}
 }
 
+// MoveTypedEdges is SetTypedEdge for edges whose times the graph has had before, and leaves Now as it is. One of
+// those times may have been ahead of the clock.
+func (w *Writer) MoveTypedEdges(edges []TypedEdge) {
+	for _, e := range edges {
+		w.putEdge(e)
+	}
+}
+
 // putEdge sets an edge, and leaves Now as it is.
 func (w *Writer) putEdge(e TypedEdge) {
 	if w.graph.attempt.Load() != nil && w == w.graph.writer {

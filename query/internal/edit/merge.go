@@ -44,7 +44,7 @@ func (e *Edit) merge(w *store.Writer) error {
 	if len(w.Features(into).Values) == 0 {
 		w.SetFeatures(into, w.Features(from))
 	}
-	w.SetTypedEdge(moved...)
+	w.MoveTypedEdges(moved)
 	w.RemoveNode(from)
 	return nil
 }
