@@ -103,6 +103,27 @@ func TestPredictNeedsNoFeatures(t *testing.T) {
 	}
 }
 
+func TestAClassifierForgetsARemovedNodeWhoseIDComesBack(t *testing.T) {
+	t.Parallel()
+	db := circleGraph(t, open(t, "", Options{Refresh: RefreshOnRequest}))
+	label(t, db, 0, 6, "", ownTopic)
+	wantTopics(t, db, ownTopic)
+	heir := member(0, 20)
+	removeNode(t, db, heir)
+	for _, id := range []string{heir, "twin"} {
+		setEdges(t, db, Edge{id, member(2, 20), 1}, Edge{id, member(2, 21), 1}, Edge{"fan of " + id, id, 1}, Edge{"fan of " + id, member(2, 22), 1})
+	}
+	fans := []string{"fan of " + heir, "fan of twin"}
+	alone, err := db.Predict(t.Context(), fans)
+	must(t, err)
+	amongAll := slices.DeleteFunc(allPredictions(t, db), func(p Prediction) bool { return !slices.Contains(fans, p.ID) })
+	for _, got := range [][]Prediction{alone, amongAll} {
+		if got[0].Label != got[1].Label || math.Abs(float64(got[0].Probability-got[1].Probability)) > 0.01 {
+			t.Errorf("the twins' fans are given %v", got)
+		}
+	}
+}
+
 func TestPredictNeedsTwoLabels(t *testing.T) {
 	t.Parallel()
 	db := circleGraph(t, open(t, "", Options{}))

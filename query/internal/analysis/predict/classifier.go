@@ -37,6 +37,7 @@ type scheme struct {
 	dim         int        // of the model's vectors
 	vectorInput string     // their name among the inputs
 	ids         []string   // of the rows that the parts keep, since a number may pass to another node
+	removals    uint32     // the graph's count of removed nodes at training, since an id may come back too
 	columns     *columns   // nil if no features are read
 	relations   []relation // nil if edges are not told apart
 }

@@ -89,6 +89,7 @@ type source struct {
 	degree   func(uint32) int
 	edges    func(uint32) ([]uint32, []float64)
 	links    func(uint32) []link
+	removed  func(uint32) bool // whether a number has lost its node since the training; nil if none has
 }
 
 // exact reads numeric properties as they are, since trees find their own ranges.
@@ -110,17 +111,24 @@ func (s *scheme) stored(ctx context.Context, r *model.Reader) *source {
 			v.Edges(node, list)
 			return list.IDs, list.Weights
 		},
-		links: func(node uint32) []link { return s.linksOf(v, node) },
+		links:   func(node uint32) []link { return s.linksOf(v, node) },
+		removed: v.RemovedSince(s.removals),
 	}
 }
 
-// inMemory returns a source that is safe for concurrent use. It reads the relations from the view.
+// inMemory returns a source that is safe for concurrent use. It reads the relations and removals from the view.
 func (s *scheme) inMemory(ctx context.Context, v *store.View, g *csr.Graph, nodes []store.Node, rows *model.FeatureRows) *source {
 	var links [][]link
 	for node := 0; s.relations != nil && node < len(nodes) && !v.Stopped(ctx); node++ {
 		links = append(links, nil)
 		if nodes[node].ID != "" {
 			links[node] = slices.Clip(s.linksOf(v, uint32(node)))
+		}
+	}
+	removed := make([]bool, len(nodes))
+	if since := v.RemovedSince(s.removals); since != nil {
+		for node := range removed {
+			removed[node] = since(uint32(node))
 		}
 	}
 	return &source{
@@ -130,7 +138,8 @@ func (s *scheme) inMemory(ctx context.Context, v *store.View, g *csr.Graph, node
 			return store.Features{Indices: indices, Values: values}
 		},
 		degree: g.Len, edges: g.Neighbors,
-		links: func(node uint32) []link { return links[node] },
+		links:   func(node uint32) []link { return links[node] },
+		removed: func(node uint32) bool { return removed[node] },
 	}
 }
 
@@ -166,7 +175,7 @@ func (s *scheme) subject(from *source, node uint32, vector []float32) *subject {
 		if record.Split == s.split {
 			n.known = s.classesOf(record.Labels)
 		}
-		if int(n.number) >= len(s.ids) || s.ids[n.number] != record.ID {
+		if int(n.number) >= len(s.ids) || s.ids[n.number] != record.ID || from.removed != nil && from.removed(n.number) {
 			n.newer = &description{}
 			if record.ID != "" { // else the read has been stopped
 				*n.newer = s.describe(from, n.number)

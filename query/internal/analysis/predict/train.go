@@ -29,7 +29,7 @@ func loadTask(ctx context.Context, r *model.Reader, pooled bool, threads int) (*
 	if err = cmp.Or(v.Err(), err); err != nil {
 		return nil, err
 	}
-	t.vectorInput, t.progress = vectorInputOf(r), r.Env.Reporter.For(ctx)
+	t.removals, t.vectorInput, t.progress = v.Head().Removals, vectorInputOf(r), r.Env.Reporter.For(ctx)
 	t.progress.Report("classify", 0, 0)
 	rows, properties := new(model.FeatureRows), map[uint32]string{}
 	if pooled {
