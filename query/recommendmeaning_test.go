@@ -48,6 +48,19 @@ func wantNeverOffered(t *testing.T, db *DB, id string, others ...string) {
 	}
 }
 
+func TestNoReasonCrossesAHide(t *testing.T) {
+	t.Parallel()
+	db := open(t, "", Options{})
+	for _, friend := range []string{"user1", "user2", "user3", "user4"} {
+		record(t, db, event("user0", "follows", friend, 0), event(friend, "follows", "user9", 0))
+	}
+	record(t, db, event("user1", "hide", "user9", 0), event("user9", "hide", "user2", 0), event("user3", "dislike", "user9", 0))
+	got := recommended(t, db, "user0", 1, Explain(10))
+	if len(got) != 1 || got[0].ID != "user9" || !slices.Equal(got[0].Shared, []string{"user4"}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestNoListCrossesAHide(t *testing.T) {
 	t.Parallel()
 	ctx, db := t.Context(), bookshop(t)

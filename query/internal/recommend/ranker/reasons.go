@@ -3,7 +3,8 @@ package ranker
 // Reasons returns the origin's neighbours that explain a result, the strongest first. shared are neighbours of the
 // result too, and related have a neighbour in common with it. Each list has at most limit nodes.
 //
-// No reason is a node that the origin hides or dislikes. None uses a dislike edge, unless that is the asked type.
+// No reason is a node that the origin hides or dislikes, and no shared one hides or dislikes the result. None uses a
+// dislike edge, unless that is the asked type.
 func (s *Search) Reasons(node uint32, limit int) (shared, related []uint32) {
 	gain := func(role Role) float32 {
 		if role.Type() != s.role.Type() && s.model.isDislike(role) {
@@ -30,7 +31,7 @@ func (s *Search) Reasons(node uint32, limit int) (shared, related []uint32) {
 	for i, neighbor := range s.origin.sampled.nodes {
 		first := s.origin.sampled.strength(i) * gain(s.origin.sampled.role(i))
 		for j, end := ends.span(neighbor); j < end && !isShared[neighbor]; j++ {
-			if path := first * ends.strength(j) * gain(ends.role(j)); path > 0 && !s.isExcluded(neighbor) {
+			if path := first * ends.strength(j) * gain(ends.role(j)); path > 0 && !s.isExcluded(neighbor) && !s.Excludes(neighbor, node, s.role) {
 				_, degree := s.degrees(neighbor, s.role.inverse())
 				near.push(neighbor, path/sqrt(degree))
 				isShared[neighbor] = true
