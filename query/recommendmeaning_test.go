@@ -61,6 +61,19 @@ func TestNoReasonCrossesAHide(t *testing.T) {
 	}
 }
 
+func TestABasketsDislikeHoldsInEitherDirection(t *testing.T) {
+	t.Parallel()
+	db := open(t, "", Options{})
+	setEdges(t, db, ring("n", 6)...)
+	writeEdges(t, db, event("n4", "dislike", "n5", 0))
+	for _, direction := range []Direction{Out, In} {
+		got, err := db.RecommendForBasket(t.Context(), []BasketItem{{ID: "n0"}, {ID: "n2", Type: "dislike"}}, 10, InDirection(direction))
+		if err != nil || len(got) == 0 || slices.ContainsFunc(got, func(r Recommendation) bool { return r.ID == "n2" }) {
+			t.Errorf("in direction %d the basket gets %v, %v", direction, got, err)
+		}
+	}
+}
+
 func TestNoListCrossesAHide(t *testing.T) {
 	t.Parallel()
 	ctx, db := t.Context(), bookshop(t)

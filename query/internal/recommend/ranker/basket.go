@@ -45,7 +45,7 @@ func (s *Search) FromBasket(basket []Event, role Role) (nodes []Scored) {
 		}
 	}
 	for _, e := range basket {
-		if s.model.isHide(e.Role) || s.model.rulesOut(e.Role, role) {
+		if s.model.isHide(e.Role) || s.model.isDislike(e.Role) {
 			s.excluded = append(s.excluded, e.Node)
 		}
 	}
