@@ -124,6 +124,24 @@ func TestAClassifierForgetsARemovedNodeWhoseIDComesBack(t *testing.T) {
 	}
 }
 
+func TestAPurgeTakesARemovedLabelFromAClassifier(t *testing.T) {
+	t.Parallel()
+	db := circleGraph(t, open(t, t.TempDir(), Options{Refresh: RefreshOnRequest, NoSync: true}))
+	label(t, db, 0, 6, "", ownTopic)
+	must(t, db.Update(t.Context(), func(tx *Tx) error { return tx.SetLabels(member(0, 20), "secret") }))
+	givesSecret := func() bool {
+		return slices.ContainsFunc(allPredictions(t, db, TopLabels(circles+1)), func(p Prediction) bool { return p.Label == "secret" })
+	}
+	if !givesSecret() {
+		t.Fatal("the label was never learned")
+	}
+	removeNode(t, db, member(0, 20))
+	must(t, db.Purge(t.Context()))
+	if givesSecret() {
+		t.Error("the label is still predicted")
+	}
+}
+
 func TestPredictNeedsTwoLabels(t *testing.T) {
 	t.Parallel()
 	db := circleGraph(t, open(t, "", Options{}))

@@ -15,8 +15,8 @@ import (
 )
 
 // Purge erases from the database's files all that was removed, overwritten or dropped before the call, in every graph.
-// A model that names a label or a kind which no node has any more is trained again, and so is a recommender that
-// indexed features which may be gone. Backups are not touched.
+// A model or a classifier that names a label or a kind which no node has any more is trained again, and so is a
+// recommender that indexed features which may be gone. Backups are not touched.
 //
 // It waits for open snapshots, backups and running trainings, so do not call it inside View or Update. Reads and
 // writes go on, with short pauses. It rewrites the files, and needs as much free disk as they take.
@@ -68,8 +68,8 @@ func (g *localGraph) purge(ctx context.Context) error {
 // purgeBuild tells a purge's trainings from others, which may have read the graph before a removal.
 type purgeBuild struct{}
 
-// namingRemoved returns the stored models, and the recommender, that hold a label or a kind which no node has.
-// It also returns a recommender that may have indexed features which are gone.
+// namingRemoved returns the stored models, the recommender and the classifiers that hold a label or a kind which no
+// node has. It also returns a recommender that may have indexed features which are gone.
 func (g *localGraph) namingRemoved(ctx context.Context) (things []derived.Thing, err error) {
 	err = g.view(func(v *store.View) error {
 		var labels, kinds map[string]bool
@@ -95,6 +95,11 @@ func (g *localGraph) namingRemoved(ctx context.Context) (things []derived.Thing,
 		}
 		if names, readable := recommend.Kinds(v); !readable || lacksAny(&kinds, names) || recommend.HoldsOldFeatures(v) {
 			things = append(things, g.recommenderThing(nil))
+		}
+		for key, names := range g.classifiers.Labels() {
+			if lacksAny(&labels, names) {
+				things = append(things, g.classifierThing(key))
+			}
 		}
 		return nil
 	})

@@ -88,6 +88,19 @@ func (c *Cache) empty() bool {
 	return len(c.entries) == 0
 }
 
+// Labels returns the labels that each classifier can give.
+func (c *Cache) Labels() map[Key][]string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	labels := map[Key][]string{}
+	for key, e := range c.entries {
+		if e.Err == nil {
+			labels[key] = e.classes
+		}
+	}
+	return labels
+}
+
 // Forget frees a classifier.
 func (c *Cache) Forget(key Key) {
 	c.mu.Lock()
