@@ -36,33 +36,33 @@ var purgeCall = backend.DeclareAction(calls, "Purge", backend.Trains, func(g *lo
 	return g.options.log.Erase(ctx)
 })
 
+// purge erases the files last. By then no model holds what was removed, whichever training replaces it meanwhile.
 func (g *localGraph) purge(ctx context.Context) error {
-	if err := g.store.Purge(ctx); err != nil {
+	if err := g.store.CanPurge(); err != nil {
+		return err
+	}
+	if err := g.pool.AwaitRunning(ctx); err != nil { // a training may store what it read before a removal
 		return err
 	}
 	names, err := g.store.Graphs()
-	retrained := false
 	for _, name := range names {
 		graph, openErr := g.open(name)
 		if openErr != nil {
 			return openErr
 		}
 		things, viewErr := graph.namingRemoved(ctx)
-		if viewErr != nil {
-			return viewErr
-		}
+		err = errors.Join(err, viewErr)
 		for _, thing := range things {
-			retrained = true
 			if failure := g.pool.Build(ctx, thing, purgeBuild{}); failure != nil {
 				err = errors.Join(err, fmt.Errorf("%s of graph %q names a removed label or kind, and could not be trained again; "+
 					"train or drop it, and purge again: %w", thing.Name, name, failure))
 			}
 		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
 	}
-	if retrained {
-		err = errors.Join(err, g.store.Purge(ctx))
-	}
-	return err
+	return errors.Join(err, g.store.Purge(ctx))
 }
 
 // purgeBuild tells a purge's trainings from others, which may have read the graph before a removal.

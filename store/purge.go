@@ -14,10 +14,7 @@ import (
 // views, staging areas and backups. Reads and writes continue, with short pauses. It needs as much free disk as the
 // database takes. It fails on an application's handle, unless that is in memory.
 func (s *Store) Purge(ctx context.Context) error {
-	if s.ReadOnly() {
-		return ErrReadOnly
-	}
-	if err := s.db.CanErase(); err != nil {
+	if err := s.CanPurge(); err != nil {
 		return err
 	}
 	if err := s.enter(); err != nil {
@@ -48,6 +45,14 @@ func (s *Store) Purge(ctx context.Context) error {
 		return err
 	}
 	return s.db.Erase(ctx, s.awaitOlderWork)
+}
+
+// CanPurge returns why Purge would be refused, or nil.
+func (s *Store) CanPurge() error {
+	if s.ReadOnly() {
+		return ErrReadOnly
+	}
+	return s.db.CanErase()
 }
 
 func (s *Store) eachGraph(ctx context.Context, names []string, do func(*Graph, context.Context) error) error {

@@ -155,14 +155,24 @@ func (p *Pool) Stop(graph, thing string, cause error) (found bool, wait func(con
 			p.finish(j, cause)
 		}
 	}
-	return len(stopped) > 0, func(ctx context.Context) error {
-		for _, j := range stopped {
-			if j.wait(ctx) != nil && ctx.Err() != nil {
-				return ctx.Err()
-			}
+	return len(stopped) > 0, func(ctx context.Context) error { return awaitAll(ctx, stopped) }
+}
+
+// AwaitRunning returns once the jobs that are running now have ended, whatever their outcomes.
+func (p *Pool) AwaitRunning(ctx context.Context) error {
+	p.mu.Lock()
+	running := slices.DeleteFunc(slices.Clone(p.jobs), func(j *job) bool { return !j.running })
+	p.mu.Unlock()
+	return awaitAll(ctx, running)
+}
+
+func awaitAll(ctx context.Context, jobs []*job) error {
+	for _, j := range jobs {
+		if j.wait(ctx) != nil && ctx.Err() != nil {
+			return ctx.Err()
 		}
-		return nil
 	}
+	return nil
 }
 
 // Forget clears the failures of a graph's thing, or with the empty name of all its things.
