@@ -205,3 +205,20 @@ func TestAVisitorTakesItsSideFromEdgesOfAnotherType(t *testing.T) {
 	must(t, db.Update(ctx, func(tx *Tx) error { return join(tx, "visitor:1", "views", "book:1", false) }))
 	wantAll(t, recommended(t, db, "visitor:1", 200, OfType("buys")), "book")
 }
+
+func TestKindsThatMixFreelyNeedNoFilter(t *testing.T) {
+	t.Parallel()
+	ctx, db := t.Context(), open(t, "", Options{})
+	must(t, db.Update(ctx, func(tx *Tx) (err error) {
+		for node := range uint32(60) {
+			err = errors.Join(err, tx.SetKind(name(node), []string{"person", "band", "club"}[node%3]))
+			for step := range uint32(3) {
+				err = errors.Join(err, tx.SetEdge(name(node), name((node+step+1)%60), 1))
+			}
+		}
+		return err
+	}))
+	if found, err := db.Trending(ctx, 5); err != nil || len(found) != 5 {
+		t.Errorf("got %v and %v", found, err)
+	}
+}

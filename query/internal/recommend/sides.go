@@ -215,18 +215,19 @@ func (s *Session) suited(list iter.Seq[ranker.Scored]) iter.Seq[ranker.Scored] {
 }
 
 // refuseBothSides returns an error if a list by a board's counts would hold both sides of a graph, such as users and
-// items. An undirected edge counts at both ends, and does not say which is the item. So the list is refused if most of
-// the sampled edges whose ends both pass the filters join two kinds.
+// items. An undirected edge counts at both ends, and does not say which is the item. So the list is refused if nearly
+// all the sampled edges whose ends both pass the filters join two kinds.
 func (s *Session) refuseBothSides(board *trend.Board) error {
 	t := s.view.Types().At(board.Type)
 	if t.Directed || s.NamesKinds || s.Among != nil {
 		return nil
 	}
-	const enough = 4 // nodes, since their edges are not cached
+	const enough = 4 // nodes to allow a list, since their edges are not cached; a refusal reads the whole sample
 	var across, within, read int
+	twoSided := func() bool { return across > 9*within }
 	var kinds [2]string
 	for _, node := range board.Sample(sampledNodes) {
-		if read == enough || !s.keeps(node) {
+		if read >= enough && !twoSided() || !s.keeps(node) {
 			continue
 		}
 		read++
@@ -243,7 +244,7 @@ func (s *Session) refuseBothSides(board *trend.Board) error {
 			}
 		}
 	}
-	if across <= within {
+	if !twoSided() {
 		return nil
 	}
 	return fmt.Errorf("%w: undirected edges join the kinds %.200q and %.200q, so both have popular nodes; choose with OfKind (--kind)",
