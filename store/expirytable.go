@@ -65,21 +65,31 @@ func (v *View) blockKey(number uint32, time int64) []byte {
 	return binary.BigEndian.AppendUint64(v.graph.keys.Numbered(v.table(expiryTable), number), uint64(time)^1<<63)
 }
 
-// noteTime notes an edge whose time was before, if it needs a new entry when the transaction ends. An edge that has an
-// entry in Past is noted with the weight 0: it needs another only if it ends up later than Newest.
+// A renewal is a later time for an edge that has an entry already, or will get one for its time before.
+type renewal struct {
+	TypedEdge
+	before int64
+}
+
+// noteTime notes an edge whose time was before, if it may need a new entry when the transaction ends. Newest may
+// advance until then, so only then is it known whether a renewal passes it.
 func (w *Writer) noteTime(e TypedEdge, before int64) {
 	switch types := w.Types(); {
 	case types.List[e.Type].Keep == 0 || e.Time == NoTime:
 	case before == NoTime || e.Time < before:
 		w.expiring = append(w.expiring, e)
-	case before <= types.Newest && e.Time > types.Newest:
-		e.Weight = 0
-		w.expiring = append(w.expiring, e)
+	case e.Time > types.Newest:
+		w.renewals = append(w.renewals, renewal{e, before})
 	}
 }
 
 // queueExpiring makes entries for the edges that the transaction has noted.
 func (w *Writer) queueExpiring() {
+	for _, r := range w.renewals {
+		if newest := w.Types().Newest; r.before <= newest && r.Time > newest { // its entry may be in Past
+			w.expiring = append(w.expiring, r.TypedEdge)
+		}
+	}
 	if len(w.expiring) == 0 || !w.Head().Exists() {
 		return
 	}
@@ -87,7 +97,7 @@ func (w *Writer) queueExpiring() {
 	for _, e := range w.expiring {
 		if e.Time > types.Newest {
 			byQueue[e.Type|aheadBit] = append(byQueue[e.Type|aheadBit], e)
-		} else if e.Weight > 0 {
+		} else {
 			byQueue[e.Type] = append(byQueue[e.Type], e)
 		}
 	}

@@ -17,6 +17,7 @@ type Writer struct {
 	stamp    *Stamp  // nil unless it applies a log's messages
 	changes  []Change
 	expiring []TypedEdge        // edges that need an entry in the expiry table
+	renewals []renewal          // edges that may need one
 	ownPages refMap[codec.Page] // those of current, for lookups
 	flushed  bool               // some of its lists are among its values, so the cache may hold its changes
 	trimmed  bool               // the cache holds more memory than it counts
@@ -223,7 +224,7 @@ func (w *Writer) abandonGroups() {
 // end releases all that the transaction held.
 func (w *Writer) end() {
 	w.Close()
-	w.current, w.changes, w.expiring, w.dirtyLists = newOverlay(), nil, nil, nil
+	w.current, w.changes, w.expiring, w.renewals, w.dirtyLists = newOverlay(), nil, nil, nil, nil
 	w.flushed, w.trimmed = false, false
 	w.batch, w.cache, w.err, w.stamp, w.ownPages = nil, nil, nil, nil, refMap[codec.Page]{}
 }
