@@ -35,12 +35,12 @@ func (db *DB) Expand(ctx context.Context, id string, hops int, options ...ReadOp
 var expandCall = declareRead("Expand", (*localGraph).expand)
 
 func (g *localGraph) expand(ctx context.Context, o *readOptions, in tuple[string, int]) (found []Neighbor, err error) {
-	err = g.traverse(ctx, o, func(v *store.View, graph *traverse.Graph) error {
+	err = g.traverse(ctx, o, func(v *store.View, rules traverse.Rules) error {
 		from, err := numberOf(v, in.A)
 		if err != nil {
 			return err
 		}
-		reached, err := graph.Expand(from, in.B)
+		reached, err := traverse.New(ctx, v, rules).Expand(from, in.B)
 		for _, r := range reached {
 			found = append(found, Neighbor(r))
 		}

@@ -35,14 +35,14 @@ func (db *DB) Path(ctx context.Context, from, to string, options ...ReadOption) 
 var pathCall = declareRead("Path", (*localGraph).path)
 
 func (g *localGraph) path(ctx context.Context, o *readOptions, ends [2]string) (path Path, err error) {
-	err = g.traverse(ctx, o, func(v *store.View, graph *traverse.Graph) error {
+	err = g.traverse(ctx, o, func(v *store.View, rules traverse.Rules) error {
 		from, noSource := numberOf(v, ends[0])
 		to, noTarget := numberOf(v, ends[1])
 		err := errors.Join(noSource, noTarget)
 		if err != nil {
 			return err
 		}
-		path.Nodes, path.Cost, err = graph.Path(from, to)
+		path.Nodes, path.Cost, err = traverse.New(ctx, v, rules).Path(from, to)
 		if errors.Is(err, ErrNoPath) {
 			err = fmt.Errorf("%w from %.200q to %.200q", err, ends[0], ends[1])
 		}

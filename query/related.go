@@ -49,7 +49,7 @@ func (g *localGraph) related(ctx context.Context, o *readOptions, basket []Baske
 		return nil, fmt.Errorf("%w: the basket is empty", ErrInvalid)
 	}
 	var unknown []error
-	err = g.traverse(ctx, o, func(v *store.View, graph *traverse.Graph) (err error) {
+	err = g.traverse(ctx, o, func(v *store.View, rules traverse.Rules) (err error) {
 		var seeds []traverse.Seed
 		for i := 0; i < len(basket) && !v.Stopped(ctx); i++ {
 			weight := cmp.Or(basket[i].Weight, 1)
@@ -66,7 +66,7 @@ func (g *localGraph) related(ctx context.Context, o *readOptions, basket []Baske
 			}
 		}
 		found, err = g.rank(ctx, v, o, func(n int) ([]traverse.Ranked, error) {
-			return traverse.New(ctx, v, graph.Rules).Related(seeds, o.ranking(n, false))
+			return traverse.New(ctx, v, rules).Related(seeds, o.ranking(n, false))
 		})
 		return err
 	})

@@ -112,7 +112,7 @@ func (o *readOptions) traversalRules(v *store.View) (traverse.Rules, error) {
 }
 
 // traverse runs a graph query that needs no model on a snapshot.
-func (g *localGraph) traverse(ctx context.Context, o *readOptions, run func(*store.View, *traverse.Graph) error) (err error) {
+func (g *localGraph) traverse(ctx context.Context, o *readOptions, run func(*store.View, traverse.Rules) error) (err error) {
 	defer g.meters.views.Record(meter.Now(), &err)
 	if err := ctx.Err(); err != nil {
 		return err
@@ -122,7 +122,7 @@ func (g *localGraph) traverse(ctx context.Context, o *readOptions, run func(*sto
 		if err != nil {
 			return err
 		}
-		return run(v, traverse.New(ctx, v, rules))
+		return run(v, rules)
 	})
 }
 
