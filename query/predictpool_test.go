@@ -97,11 +97,7 @@ func TestPredictIgnoresAGraphThatSaysNothing(t *testing.T) {
 				text := fmt.Sprintf("topic%d-%d word%d word%d", i%classes, random.IntN(3), random.IntN(50), random.IntN(50))
 				err = errors.Join(err, tx.SetProperty(account(i), "text", text), tx.SetLabels(account(i), topic(i%classes)))
 			}
-			for range edges {
-				u := random.IntN(nodes)
-				err = errors.Join(err, tx.SetEdge(account(u), account((u+1+random.IntN(nodes-1))%nodes), 1))
-			}
-			return err
+			return errors.Join(err, linkAtRandom(tx, random, nodes, edges))
 		}))
 		var by Predictor
 		allPredictions(t, db, ReportPredictor(&by))
@@ -163,11 +159,7 @@ func inputsOnRandomEdges(t *testing.T, edges int, labelOf func(a, b bool) bool) 
 			a, b := random.IntN(2) == 0, random.IntN(2) == 0
 			err = errors.Join(err, tx.SetProperty(account(i), "a", a), tx.SetProperty(account(i), "b", b), tx.SetLabels(account(i), fmt.Sprint(labelOf(a, b))))
 		}
-		for range edges {
-			u := random.IntN(accounts)
-			err = errors.Join(err, tx.SetEdge(account(u), account((u+1+random.IntN(accounts-1))%accounts), 1))
-		}
-		return err
+		return errors.Join(err, linkAtRandom(tx, random, accounts, edges))
 	}))
 	var by Predictor
 	allPredictions(t, db, ReportPredictor(&by))
@@ -193,4 +185,12 @@ func TestAveragedInputsAreNamed(t *testing.T) {
 			t.Errorf("with %d edges the inputs are %v", edges, shares)
 		}
 	}
+}
+
+func linkAtRandom(tx *Tx, random *rand.Rand, nodes, edges int) (err error) {
+	for range edges {
+		u := random.IntN(nodes)
+		err = errors.Join(err, tx.SetEdge(account(u), account((u+1+random.IntN(nodes-1))%nodes), 1))
+	}
+	return err
 }
