@@ -18,19 +18,21 @@ func TestAnImportCountsEventsOnce(t *testing.T) {
 				days   []int
 				rating float64 // of one more row, if not 0
 				want   float64
+				err    error
 			}{
 				{days: []int{1, 3, 2, 2}, want: 3}, // one row is there twice
 				{days: []int{1, 2, 3}, want: 3},
 				{days: []int{4, 5}, want: 5},
 				{days: []int{5}, want: 5},
-				{days: []int{5, 6}, want: 6},          // logs that touch,
-				{days: []int{4, 5, 6, 7, 8}, want: 8}, // and that overlap
+				{days: []int{5, 6}, want: 6},                  // logs that touch,
+				{days: []int{4, 5, 6, 7, 8}, want: 8},         // and that overlap
+				{days: []int{0, 9}, want: 8, err: ErrInvalid}, // the first may be counted or not
 				{days: []int{6, 7}, rating: 4, want: 4},
 			} {
 				on := func(day int, weight float64) TypedEdge {
 					return TypedEdge{Source: "ada", Target: "tea", Type: "bought", Weight: weight, Time: monday.Add(time.Duration(day) * 24 * time.Hour)}
 				}
-				must(t, errorOf(db.Import(t.Context(), func(l *Loader) (err error) {
+				_, err := db.Import(t.Context(), func(l *Loader) (err error) {
 					for _, day := range step.days {
 						err = errors.Join(err, l.AddEvent(on(day, 1)))
 					}
@@ -38,7 +40,10 @@ func TestAnImportCountsEventsOnce(t *testing.T) {
 						err = errors.Join(err, l.AddTypedEdge(on(9, step.rating)))
 					}
 					return err
-				}, nil)))
+				}, nil)
+				if !errors.Is(err, step.err) {
+					t.Fatalf("the days %v give %v, want %v", step.days, err, step.err)
+				}
 				must(t, db.View(t.Context(), func(s *Snapshot) error {
 					if e, _ := s.TypedEdge("ada", "tea", "bought"); e.Weight != step.want {
 						t.Errorf("beside %d nodes, after the days %v the weight is %v, want %v", nodes, step.days, e.Weight, step.want)

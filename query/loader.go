@@ -33,7 +33,8 @@ func (l *Loader) DeclareRatings(edgeType string) { l.bulk.DeclareRatings(edgeTyp
 
 // AddEvent is AddTypedEdge for a row of a log, whose weight is 1. An edge's weight then counts its events with different
 // times, unless the import gives some edge of the type another weight. Events after a stored edge's time add to its
-// weight. The others raise it only if they outnumber it, so logs that overlap count each event once.
+// weight. The others count once if one has that very time, as in logs that overlap. If none has, the import gives
+// ErrInvalid, since the weight may or may not hold them; use SumDuplicates if they are new.
 func (l *Loader) AddEvent(e TypedEdge) error { return l.bulk.AddEvent(bulk.Edge(e)) }
 
 // SumsDuplicates reports whether the import adds up the weights of a repeated edge.

@@ -82,7 +82,10 @@ func (in *Batch) Apply(w *store.Writer) error {
 		return err
 	}
 	edges, replaced := in.againstStored(&w.View, w.Types(), edges)
-	edges = in.countEvents(w.Types(), edges, w.LiveEdge)
+	edges, err = in.countEvents(&w.View, w.Types(), edges, w.LiveEdge)
+	if err != nil {
+		return err
+	}
 	weightOf := in.storedWeight(w.Types())
 	for i, e := range edges {
 		edges[i].Weight = max(0, weightOf(w.LiveEdge(e), e))

@@ -1,9 +1,11 @@
 package bulk
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/gelsumm/gelsumm/internal/limits"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -45,10 +47,11 @@ func (in *Batch) areOne(a, b store.TypedEdge) bool {
 }
 
 // countEvents makes one edge of each edge's events, which come together and the latest first. Those after the stored
-// edge's time add to its weight. The others may be in that weight already, as when a log is imported twice.
-func (in *Batch) countEvents(types *store.Types, edges []store.TypedEdge, stored func(store.TypedEdge) store.TypedEdge) []store.TypedEdge {
+// edge's time add to its weight. The others are in that weight already if one has that very time, as when a log is
+// imported twice. Otherwise nothing tells an old log from a repeated one, and they are refused.
+func (in *Batch) countEvents(v *store.View, types *store.Types, edges []store.TypedEdge, stored func(store.TypedEdge) store.TypedEdge) ([]store.TypedEdge, error) {
 	if len(in.counted) == 0 {
-		return edges
+		return edges, nil
 	}
 	merged := edges[:0]
 	for len(edges) > 0 {
@@ -61,12 +64,16 @@ func (in *Batch) countEvents(types *store.Types, edges []store.TypedEdge, stored
 			later := slices.IndexFunc(edges[:n], func(event store.TypedEdge) bool { return event.Time <= old.Time })
 			if later < 0 {
 				later = n
+			} else if at := edges[later].Time; old.Weight > 0 && at != store.NoTime && at < old.Time {
+				return nil, fmt.Errorf("%w: an event between %.60q and %.60q is older than their stored edge, which may count it already; "+
+					"if the log's events are all new, pass --duplicates sum (SumDuplicates), and else leave out those that were stored",
+					limits.ErrInvalid, v.Node(e.Source).ID, v.Node(e.Target).ID)
 			}
 			e.Weight = float64(later) + max(old.Weight, float64(n-later))
 		}
 		merged, edges = append(merged, e), edges[n:]
 	}
-	return merged
+	return merged, nil
 }
 
 // storedWeight returns the function that merges a stored edge and an imported one, in either order, under the graph's

@@ -86,12 +86,15 @@ func (in *Batch) mergeEdges(ctx context.Context, old *store.View, types *store.T
 			return expired || isReplaced
 		})
 	}
-	edges = in.countEvents(types, edges, func(e store.TypedEdge) store.TypedEdge {
+	edges, err = in.countEvents(old, types, edges, func(e store.TypedEdge) store.TypedEdge {
 		if i, found := slices.BinarySearchFunc(live, e, store.TypedEdge.Compare); found {
 			return live[i]
 		}
 		return store.TypedEdge{}
 	})
+	if err != nil {
+		return nil, err
+	}
 	if len(live) > 0 {
 		edges, err = spill.Append(in.Area, live, edges...)
 		if err != nil {
