@@ -152,8 +152,8 @@ func (j *Journal) run() {
 			j.sleep(idleTime)
 		} else if err != nil {
 			j.db.Logger().Error("could not apply a journal", "graph", j.graph, "error", err)
+			j.unlocked(func() { _ = j.fail(err) }) // before a waiter learns of it, so that its next write is refused
 			c.stop(err, &j.progress)
-			j.unlocked(func() { _ = j.fail(err) }) // for later writes to report
 		}
 		j.progress.Broadcast()
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/dgraph-io/badger/v4"
 
@@ -300,5 +301,20 @@ func TestAMissingOrAlteredRecordIsDamage(t *testing.T) {
 			t.Errorf("%s: got %v, or the keys have changed", name, err)
 		}
 		must(t, db.Badger.Close())
+	}
+}
+
+func TestWhoeverSeesACheckpointFailFindsCommitsStopped(t *testing.T) {
+	t.Parallel()
+	j, crash := openJournal(t, 1<<30), errors.New("crash")
+	j.onFail = func() { time.Sleep(50 * time.Millisecond) } // lets a waiter run, if one has been woken
+	j.db.CommitTxn = func(txn *badger.Txn) error {
+		j.db.CommitTxn = func(*badger.Txn) error { return crash }
+		return txn.Commit()
+	}
+	_, entries := state{}.changed(rand.New(rand.NewPCG(1, 0)), 1000, 1000)
+	must(t, j.Commit(entries, false))
+	if err := j.AwaitApplied(t.Context()); !errors.Is(err, crash) || !errors.Is(j.err(), crash) {
+		t.Errorf("the waiter got %v, and the next commit would get %v", err, j.err())
 	}
 }
