@@ -3,9 +3,11 @@ package query
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -96,6 +98,32 @@ func TestTheModelFeaturesFollowsWrites(t *testing.T) {
 	if models := statsOf(t, db).Models; len(models) > 0 {
 		t.Errorf("the reads trained %v", models)
 	}
+}
+
+func TestAQueryThatIsTooShortNamesALongerNode(t *testing.T) {
+	t.Parallel()
+	db, random, stored := open(t, "", Options{}), rand.New(rand.NewPCG(1, 1)), embeddings{}
+	stored.put(t, db, random, 0, 50, 24)
+	search := func() error { return errorOf(db.SimilarToFeatures(t.Context(), clustered(random, 24), 3)) }
+	for _, stray := range []uint32{31, 7} {
+		must(t, search())
+		stored.put(t, db, random, stray, 1, 40)
+		if err := search(); !errors.Is(err, ErrInvalid) || !strings.Contains(err.Error(), fmt.Sprintf(`"%d"`, stray)) {
+			t.Errorf("got %v, want an error that names %d", err, stray)
+		}
+		stored.put(t, db, random, stray, 1, 24)
+	}
+}
+
+func TestAFirstSearchThatMeetsClosingSaysSo(t *testing.T) {
+	t.Parallel()
+	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 1))
+	db := open(t, dir, Options{NoSync: true})
+	embeddings{}.put(t, db, random, 0, 50, 24)
+	must(t, db.Close())
+	db = open(t, dir, Options{NoSync: true})
+	db.local().background.End(ErrClosed) // the first step of Close
+	wantError(t, errorOf(db.SimilarToFeatures(t.Context(), clustered(random, 24), 3)), ErrClosed)
 }
 
 func TestSparseFeaturesOfAnySize(t *testing.T) {

@@ -132,7 +132,11 @@ func (g *localGraph) asFeatures(ctx context.Context, r *model.Reader, _ *readOpt
 		return nil, err
 	}
 	if len(features) < shape.Columns || !dense.AllZero(features[shape.Columns:]) {
-		return nil, fmt.Errorf("%w: the vector has %d numbers, and the longest stored features have %d", ErrInvalid, len(features), shape.Columns)
+		err := fmt.Errorf("%w: the vector has %d numbers, and the longest stored features have %d", ErrInvalid, len(features), shape.Columns)
+		if node, found := g.searches.Of(g.name).LongestFeatures(r.View, g.env); found {
+			err = fmt.Errorf("%w, as on the node %.200q", err, r.View.Node(node).ID)
+		}
+		return nil, err
 	}
 	if r.Model.Settings.Untrained() {
 		return dense.Normalize(slices.Clone(features[:shape.Columns])), nil

@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/gelsumm/gelsumm/embed"
@@ -78,12 +79,24 @@ func (c Cache) FeatureShape(ctx context.Context, v *store.View, env *model.Env) 
 	}
 }
 
+// LongestFeatures returns a node whose features have the most columns, or false if it would take a pass to find one.
+func (c Cache) LongestFeatures(v *store.View, env *model.Env) (node uint32, found bool) {
+	s := &c.indexes.count(entryKey{c.graph, embed.FeaturesModel}, env, 0).shape
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.lengths.follow(v) {
+		return 0, false
+	}
+	i := slices.IndexFunc(s.lengths.nodes, func(l length) bool { return int(l.columns) == s.lengths.shape.Columns })
+	return uint32(i), i >= 0
+}
+
 // beginPass starts a pass over a view, unless the database is closing. The caller holds e.shape.mu.
 func (c *indexCache) beginPass(e *entry, v *store.View) {
-	if v.HasFeatures(c.host.Background.Life()) {
+	s, own, p := &e.shape, v.Fork(), &pass{done: make(chan struct{}), version: versionOf(v.Head())}
+	if own.HasFeatures(c.host.Background.Life()) {
 		c.keepLog(e, v)
 	}
-	s, own, p := &e.shape, v.Fork(), &pass{done: make(chan struct{}), version: versionOf(v.Head())}
 	s.pass = p
 	work := func() {
 		defer close(p.done)
