@@ -33,8 +33,9 @@ type checkpoints struct {
 	running bool
 	wanted  bool
 	failure error // after which there are no more
-	refusal error // of the last that found the disk full, which is tried again
-	refused int   // how many did
+	begun   int   // how many have begun
+	refused int   // the number of the last that found the disk full, which is tried again
+	refusal error // its error
 }
 
 func (c *checkpoints) stop(err error, progress *sync.Cond) {
@@ -97,11 +98,11 @@ func (j *Journal) await(ctx context.Context, done func() bool) error {
 		j.progress.Broadcast()
 	})()
 	c := &j.checkpoints
-	for refused := c.refused; !done(); j.progress.Wait() {
+	for begun := c.begun; !done(); j.progress.Wait() {
 		if err := cmp.Or(c.failure, ctx.Err()); err != nil {
 			return err
 		}
-		if c.refused > refused {
+		if c.refused > begun { // an earlier one may have measured the disk before the caller made room
 			return c.refusal
 		}
 		c.wanted = true
@@ -141,13 +142,14 @@ func (j *Journal) run() {
 			j.sleep(idleTime - idle)
 			continue
 		}
+		c.begun++
 		err := j.checkpoint()
 		c.wanted = false
 		if refused := (unwritten{}); errors.As(err, &refused) {
 			err = refused.error // the records are written
 		}
 		if errors.Is(err, folder.ErrDiskFull) && !j.closed {
-			c.refusal, c.refused = err, c.refused+1
+			c.refusal, c.refused = err, c.begun
 			j.progress.Broadcast()
 			j.sleep(idleTime)
 		} else if err != nil {

@@ -318,3 +318,25 @@ func TestWhoeverSeesACheckpointFailFindsCommitsStopped(t *testing.T) {
 		t.Errorf("the waiter got %v, and the next commit would get %v", err, j.err())
 	}
 }
+
+func TestAFullDiskIsNotReportedToWhoeverCameAfterItWasMeasured(t *testing.T) {
+	t.Parallel()
+	j := openJournal(t, 1<<30)
+	measured, resume := make(chan struct{}), make(chan struct{})
+	j.db.CommitTxn = func(txn *badger.Txn) error {
+		j.db.CommitTxn = func(*badger.Txn) error {
+			j.db.CommitTxn = (*badger.Txn).Commit
+			close(measured)
+			<-resume
+			return folder.ErrDiskFull
+		}
+		return txn.Commit()
+	}
+	_, entries := state{}.changed(rand.New(rand.NewPCG(1, 0)), 1000, 1000)
+	must(t, j.Commit(entries, false))
+	<-measured
+	j.mu.Lock() // the checkpoint cannot end until await has let go of it
+	defer j.mu.Unlock()
+	close(resume)
+	must(t, j.await(t.Context(), j.empty))
+}
