@@ -120,8 +120,8 @@ func TestEdgesOverTheBudgetSpillAndAFullDiskStoresNothing(t *testing.T) {
 }
 
 func TestAnEmbeddingKeepsItsFilesUntilItIsGarbage(t *testing.T) {
-	options := &Options{MemoryBytes: spillingBudget, SpillDir: t.TempDir()}
-	want, _, err := Embed(t.Context(), repeated(10_000), Settings{Dim: 8}, nil, nil)
+	options := &Options{MemoryBytes: spillingBudget, SpillDir: t.TempDir(), Threads: 1}
+	want, _, err := Embed(t.Context(), repeated(10_000), Settings{Dim: 8}, nil, &Options{Threads: 1})
 	must(t, err)
 	got, _, err := Embed(t.Context(), repeated(500_000), Settings{Dim: 8}, nil, options)
 	must(t, err)
