@@ -59,7 +59,8 @@ func TrainingBytes(s Settings, z Size) int {
 	var matrix int
 	switch formOf(s, z.Order, z.Entries) {
 	case exact: // at most half of its entries are above chance
-		matrix = held(sparseEntry*z.Order*z.Order/2) + parallel.Threads(z.Threads)*4*float*z.Order*stripRows
+		workers := min(parallel.Threads(z.Threads), (z.Order+stripRows-1)/stripRows)
+		matrix = held(sparseEntry*z.Order*z.Order/2) + workers*4*float*z.Order*stripRows
 	case firstStep:
 		matrix = held(sparseEntry * z.Entries)
 	case sampled:

@@ -35,7 +35,7 @@ func TestAnImportOverBudgetStopsEarlyAndStoresNothing(t *testing.T) {
 
 func TestATrainingOverBudgetLeavesTheStoredModel(t *testing.T) {
 	t.Parallel()
-	db := open(t, "", Options{MemoryBytes: smallBudget})
+	db := open(t, "", Options{MemoryBytes: smallBudget, Threads: 64}) // more than so small a summary can use
 	planted(t, db, 400)
 	must(t, db.Train(t.Context(), Settings{Dim: 8}))
 	for _, model := range []string{"netmf", "deepwalk", "line"} {
