@@ -158,6 +158,9 @@ func TestATimeThatTheClockHasPassedSinceStillExpiresNothing(t *testing.T) {
 		soon = time.Now().Add(time.Second)
 		return errors.Join(tx.AddWeight(viewedAt("a", "typo", soon)), tx.AddWeight(viewedAt("a", "b", monday)))
 	}))
+	if time.Until(soon) < time.Millisecond {
+		t.Skip("the clock passed the edge before it was written")
+	}
 	time.Sleep(time.Until(soon))
 	writeEdges(t, db, viewedAt("a", "typo", monday), viewedAt("typo", "a", monday))
 	must(t, errors.Join(db.SetFactor(t.Context(), "viewed", 2), db.Expire(t.Context())))
