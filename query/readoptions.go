@@ -62,8 +62,8 @@ func ReportGeneration(generation *uint64) ReadOption {
 func MinScore(score float64) ReadOption { return func(o *readOptions) { o.MinScore = &score } }
 
 // Offset skips the first n results. While the graph stays the same, pages of recommendations, of outliers and of
-// an Exact search neither overlap nor leave gaps. Nor do pages of one size from Related, or from Retrieve while its
-// search finds the same nodes. Each page of another search is cut from a search of its own.
+// an Exact search neither overlap nor leave gaps. Nor do pages of one size from Related, Retrieve or another search,
+// unless the search's index is built or dropped between two of them.
 func Offset(n int) ReadOption { return func(o *readOptions) { o.Offset = n } }
 
 // Exact makes a search for similar nodes compare every node. It loads the whole graph for the call.

@@ -80,22 +80,19 @@ func (o *readOptions) ranking(n int, listSeeds bool) traverse.Ranking {
 	return traverse.Ranking{K: n, Floor: o.floor(), Exact: o.Exact, Paths: o.WithPaths, ListSeeds: listSeeds}
 }
 
-// rank returns the page of related nodes that the options ask for. best estimates the first n, and may order them
-// differently for each n. So the list grows from the first page by doubling, and each stage only adds nodes to it.
+// rank returns the page of related nodes that the options ask for. best estimates the first n.
 func (g *localGraph) rank(ctx context.Context, v *store.View, o *readOptions, best func(n int) ([]traverse.Ranked, error)) (_ []RelatedNode, err error) {
-	var list []RelatedNode
-	listed := map[string]bool{}
+	var list []traverse.Ranked
 	for n, more := o.K, true; more && err == nil && len(list) < o.Offset+o.K; n *= 2 {
 		var ranked []traverse.Ranked
 		ranked, err = best(n)
-		for _, r := range ranked {
-			if len(list) < n && !listed[r.ID] {
-				list, listed[r.ID] = append(list, RelatedNode{Hit{r.ID, r.Score}, r.Path}), true
-			}
-		}
+		list = extend(list, ranked, n, func(r traverse.Ranked) string { return r.ID })
 		more = len(ranked) == n
 	}
-	page := list[min(o.Offset, len(list)):min(o.Offset+o.K, len(list))]
+	var page []RelatedNode
+	for _, r := range pageOf(list, o) {
+		page = append(page, RelatedNode{Hit{r.ID, r.Score}, r.Path})
+	}
 	reportProperties(v, o, [][]RelatedNode{page})
 	return page, g.explained(ctx, v, o, len(list) > 0, err)
 }

@@ -77,7 +77,7 @@ func (g *localGraph) seeds(ctx context.Context, r *model.Reader, o *readOptions,
 	for _, q := range criteria {
 		q.K, q.Floor, q.Exact = n+1, math.SmallestNonzeroFloat64, o.Exact
 		hits := make([][]search.Hit, 1)
-		if err := search.Nearest(ctx, r, g.searches.Of(g.name), &q, []search.Target{{Vector: vector, Node: csr.None}}, hits); err != nil {
+		if _, err := search.Nearest(ctx, r, g.searches.Of(g.name), &q, []search.Target{{Vector: vector, Node: csr.None}}, hits); err != nil {
 			return nil, err
 		}
 		for _, hit := range weighSeeds(hits[0], n) {

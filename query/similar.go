@@ -10,6 +10,7 @@ import (
 	"github.com/gelsumm/gelsumm/query/internal/meter"
 	"github.com/gelsumm/gelsumm/query/internal/model"
 	"github.com/gelsumm/gelsumm/query/internal/search"
+	"github.com/gelsumm/gelsumm/query/internal/search/topk"
 	"github.com/gelsumm/gelsumm/store"
 )
 
@@ -74,16 +75,28 @@ func (g *localGraph) similar(ctx context.Context, o *readOptions, ids []string) 
 
 // nearest fills hits for each target.
 func (g *localGraph) nearest(ctx context.Context, r *model.Reader, o *readOptions, targets []search.Target, hits [][]Hit) error {
-	criteria := search.Criteria{K: o.Offset + o.K, Floor: o.floor(), Keep: o.on(r.View), Exact: o.Exact}
-	found := make([][]search.Hit, len(targets))
-	if err := search.Nearest(ctx, r, g.searches.Of(g.name), &criteria, targets, found); err != nil {
-		return err
-	}
-	for i := range found {
-		if err := g.searchAgainIfExcluded(ctx, r, criteria, targets[i:i+1], found[i:i+1]); err != nil {
+	criteria := search.Criteria{K: o.K, Floor: o.floor(), Keep: o.on(r.View), Exact: o.Exact}
+	lists := make([][]search.Hit, len(targets))
+	for searched := 0; searched < o.Offset+o.K && !r.View.Stopped(ctx); criteria.K *= 2 {
+		if criteria.Exact { // its order is the same for every K
+			criteria.K = o.Offset + o.K
+		}
+		found := make([][]search.Hit, len(targets))
+		exact, err := search.Nearest(ctx, r, g.searches.Of(g.name), &criteria, targets, found)
+		if err != nil {
 			return err
 		}
-		page := found[i][min(o.Offset, len(found[i])):]
+		for i := range found {
+			if err := g.searchAgainIfExcluded(ctx, r, criteria, targets[i:i+1], found[i:i+1]); err != nil {
+				return err
+			}
+			lists[i] = extend(lists[i], found[i], criteria.K, func(hit search.Hit) string { return hit.ID })
+		}
+		searched, criteria.Exact = criteria.K, exact
+	}
+	for i, list := range lists {
+		page := pageOf(list, o)
+		slices.SortFunc(page, topk.Compare) // it may span two stages
 		hits[i] = slices.Grow([]Hit(nil), len(page))
 		for _, hit := range page {
 			hits[i] = append(hits[i], Hit(hit))
@@ -114,7 +127,8 @@ func (g *localGraph) searchAgainIfExcluded(ctx context.Context, r *model.Reader,
 	}
 	narrowed := criteria
 	narrowed.Keep = func(number uint32, node store.Node) bool { return !isExcluded(number) && criteria.Keeps(number, node) }
-	return search.Nearest(ctx, r, g.searches.Of(g.name), &narrowed, target, found)
+	_, err := search.Nearest(ctx, r, g.searches.Of(g.name), &narrowed, target, found)
+	return err
 }
 
 func anyResult[T any](lists [][]T) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -142,6 +143,48 @@ func TestSearchByVectorAndItsRefusals(t *testing.T) {
 }
 
 func compareHits(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.ID, b.ID)) }
+
+func TestPagesOfSimilarNodesDoNotOverlap(t *testing.T) {
+	t.Parallel()
+	const nodes, k, pages = 20_000, 10, 5
+	db, ctx, random := open(t, "", Options{NoSync: true}), t.Context(), rand.New(rand.NewPCG(1, 1))
+	must(t, errorOf(db.Import(ctx, func(l *Loader) (err error) {
+		for i := range uint32(4 * nodes) {
+			err = errors.Join(err, l.AddEdge(name(i%nodes), name(random.Uint32N(nodes)), 1))
+		}
+		return err
+	}, nil)))
+	must(t, db.Train(ctx, Settings{Dim: 32}))
+	ids := make([]string, 100)
+	for i := range ids {
+		ids[i] = name(uint32(i))
+	}
+	page := func(offset int) [][]Hit {
+		lists, err := db.SimilarToEach(ctx, ids, k, Offset(offset))
+		must(t, err)
+		return lists
+	}
+	for range 3 { // until the index is built
+		page(0)
+		db.local().background.Wait()
+	}
+	seen := map[[2]string]bool{}
+	for i := range pages {
+		for target, hits := range page(k * i) {
+			for _, hit := range hits {
+				seen[[2]string{ids[target], hit.ID}] = true
+			}
+		}
+	}
+	if want := len(ids) * k * pages; len(seen) != want {
+		t.Errorf("the pages hold %d different results, want %d", len(seen), want)
+	}
+	for _, hits := range page(k / 2) {
+		if len(hits) != k || !slices.IsSortedFunc(hits, compareHits) {
+			t.Errorf("a page across two others is %v", hits)
+		}
+	}
+}
 
 func TestACopyFindsItsOriginalAmongLookAlikes(t *testing.T) {
 	t.Parallel()

@@ -55,7 +55,8 @@ func (s *Session) nearestByVector(vector func() []float32, origin uint32, role r
 		}
 		hits := make([][]search.Hit, 1)
 		criteria, target := &search.Criteria{Keep: s.Keep, K: k, Floor: -2}, search.Target{Vector: vector(), Node: origin}
-		s.failed = cmp.Or(s.failed, search.Nearest(s.ctx, s.reader, s.searches, criteria, []search.Target{target}, hits))
+		_, err := search.Nearest(s.ctx, s.reader, s.searches, criteria, []search.Target{target}, hits)
+		s.failed = cmp.Or(s.failed, err)
 		for _, hit := range hits[0] {
 			if node := s.view.Number(hit.ID); node != csr.None && !s.Stopped() {
 				score := s.ranking.Score(node)

@@ -23,15 +23,15 @@ type (
 )
 
 // Nearest fills hits for each target: from the model's index if there is one, or else by a walk on the summary,
-// and by a scan where neither will do.
-func Nearest(ctx context.Context, r *model.Reader, cache Cache, q *Criteria, targets []Target, hits [][]Hit) error {
+// and by a scan where neither will do. It reports whether the scan answered for all.
+func Nearest(ctx context.Context, r *model.Reader, cache Cache, q *Criteria, targets []Target, hits [][]Hit) (exact bool, err error) {
 	var left []int
 	for i, t := range targets {
 		if t.Vector != nil {
 			left = append(left, i)
 		}
 	}
-	var err error
+	asked := len(left)
 	if !q.Exact && q.K <= maxVisited(r) {
 		cache.indexes.with(ctx, cache.graph, r, len(left), func(ix *ivf.Index) {
 			switch {
@@ -45,13 +45,13 @@ func Nearest(ctx context.Context, r *model.Reader, cache Cache, q *Criteria, tar
 		})
 	}
 	if len(left) == 0 || r.View.Stopped(ctx) {
-		return err
+		return false, err
 	}
 	if r.Model.Settings.Untrained() {
 		scanFeatures(ctx, r, q, targets, left, hits)
-		return nil
+		return len(left) == asked, nil
 	}
-	return scan(ctx, r, q, targets, left, hits)
+	return len(left) == asked, scan(ctx, r, q, targets, left, hits)
 }
 
 // walkEach fills hits for the chosen targets in turn, and returns those that it leaves to a scan.

@@ -115,7 +115,7 @@ func mustAgreeWithSorting(t *testing.T, r *model.Reader, cache Cache) {
 		"too few kept":    {Criteria{K: 10, Floor: -1, Keep: every(1000)}, 1},
 	} {
 		hits := make([][]Hit, len(targets))
-		if err := Nearest(t.Context(), r, cache, &c.Criteria, targets, hits); err != nil {
+		if _, err := Nearest(t.Context(), r, cache, &c.Criteria, targets, hits); err != nil {
 			t.Fatal(err)
 		}
 		found, all := 0, 0
